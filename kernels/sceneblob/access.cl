@@ -1,0 +1,91 @@
+/* The scene as a kernel sees it, and reads from its tables. */
+#ifndef SCB_ACCESS_CL
+#define SCB_ACCESS_CL
+
+#include "directory.h"
+
+#define SCB_HAS(feature) ((SCB_FEATURES & SCB_FEATURE_##feature) != 0)
+#define SCB_INLINE static inline __attribute__((always_inline))
+
+#if SCB_HAS(PAGES)
+#define SCB_BUFFER_COUNT SCB_MAX_PAGES
+#define SCB_EIGHT_PAGES(f, n) f(n##0), f(n##1), f(n##2), f(n##3), f(n##4), f(n##5), f(n##6), f(n##7)
+#define SCB_EACH_BUFFER(f)                                                                         \
+    SCB_EIGHT_PAGES(f, 0), SCB_EIGHT_PAGES(f, 1), SCB_EIGHT_PAGES(f, 2), SCB_EIGHT_PAGES(f, 3),    \
+        SCB_EIGHT_PAGES(f, 4), SCB_EIGHT_PAGES(f, 5), SCB_EIGHT_PAGES(f, 6), SCB_EIGHT_PAGES(f, 7)
+#else
+#define SCB_BUFFER_COUNT 2
+#define SCB_EACH_BUFFER(f) f(0), f(1)
+#endif
+#define SCB_BUFFER_PARAMETER(n) global uchar *scb_buffer_##n
+#define SCB_BUFFER_NAME(n) scb_buffer_##n
+
+typedef struct scb_device_scene {
+    constant scb_directory *directory;
+    global uchar *buffers[SCB_BUFFER_COUNT];
+} scb_device_scene;
+
+/* The last parameters of a kernel, which scb_cl_set_scene_args fills. */
+#define SCB_SCENE_ARGS constant scb_directory *scb_directory_, SCB_EACH_BUFFER(SCB_BUFFER_PARAMETER)
+/* In such a kernel, the `scb_scene` that the library's calls take. */
+#define SCB_SCENE (&(const scb_device_scene){scb_directory_, {SCB_EACH_BUFFER(SCB_BUFFER_NAME)}})
+typedef const scb_device_scene *scb_scene;
+
+/* A page may end at any multiple of 4096, so read only one naturally aligned value through a
+ * pointer from these three. */
+SCB_INLINE global uchar *scb_at(scb_scene scene, ulong address)
+{
+#if SCB_HAS(PAGES)
+    uint shift = scene->directory->page_shift;
+    return scene->buffers[address >> shift] + (address & ((1UL << shift) - 1));
+#else
+    return address < SCB_WORK_ADDRESS ? scene->buffers[0] + address
+                                      : scene->buffers[1] + (address - SCB_WORK_ADDRESS);
+#endif
+}
+
+/* scb_at for `offset` bytes into a table that is known to be in the image. */
+SCB_INLINE global const uchar *scb_in_image(scb_scene scene, ulong table_address, ulong offset)
+{
+    return SCB_HAS(PAGES) ? scb_at(scene, table_address + offset)
+                          : scene->buffers[0] + table_address + offset;
+}
+
+/* The same for the work region. */
+SCB_INLINE global uchar *scb_in_work(scb_scene scene, ulong table_address, ulong offset)
+{
+    return SCB_HAS(PAGES) ? scb_at(scene, table_address + offset)
+                          : scene->buffers[1] + (table_address - SCB_WORK_ADDRESS) + offset;
+}
+
+SCB_INLINE ulong scb_row_count(scb_scene scene, uint table)
+{
+    return scene->directory->table_rows[table];
+}
+
+/* Lets a record of any type be filled word by word. */
+typedef uint __attribute__((may_alias)) scb_word;
+
+SCB_INLINE void scb_read_words(scb_scene scene, ulong address, uint count, scb_word *out)
+{
+    global const scb_word *words = (global const scb_word *)scb_at(scene, address);
+#pragma unroll
+    for (uint i = 0; i < count; i++)
+        out[i] =
+            SCB_HAS(PAGES) ? *(global const scb_word *)scb_at(scene, address + 4 * i) : words[i];
+}
+
+/* Copies a row, which must exist, into *out, whose type is the table's record. */
+#define SCB_READ_ROW(scene, table, row, out)                                                       \
+    scb_read_words(scene, (scene)->directory->table_address[table] + (ulong)(row) * sizeof *(out), \
+                   sizeof *(out) / 4, (scb_word *)(out))
+
+/* A row of a table of float[3]. */
+SCB_INLINE float3 scb_read_float3(scb_scene scene, uint table, ulong row)
+{
+    float xyz[3];
+    SCB_READ_ROW(scene, table, row, &xyz);
+    return (float3)(xyz[0], xyz[1], xyz[2]);
+}
+
+#endif

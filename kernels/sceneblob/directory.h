@@ -1,0 +1,47 @@
+/* What the loader tells kernels about a loaded scene. Never stored in a file.
+ *
+ * A device sees two regions: the scene's image (the plain file's bytes, read-only) and a work
+ * region that the loader makes. An address is a byte offset. Unpaged, each region is one buffer
+ * and the work region starts at SCB_WORK_ADDRESS. Paged, both are cut into buffers of
+ * 2 ^ page_shift bytes, and the work region starts on the page after the image's last. */
+#ifndef SCB_DIRECTORY_H
+#define SCB_DIRECTORY_H
+
+#include "records.h"
+
+#define SCB_WORK_ADDRESS ((scb_u64)1 << 48)
+#define SCB_MAX_PAGES 64
+
+/* Bits of SCB_FEATURES, the one macro on which a compiled program depends. */
+#define SCB_FEATURE_LINKS 1U       /* Some leaf is a link, or some instance is movable. */
+#define SCB_FEATURE_CUTOUTS 2U     /* Some material has an alpha mask. */
+#define SCB_FEATURE_MOTION 4U      /* The movable tree may lie in the work region. */
+#define SCB_FEATURE_PAGES 8U       /* SCB_MAX_PAGES buffers rather than two. */
+#define SCB_FEATURE_LEAF_CACHE 16U /* Leaves are read from the work region, ready to test. */
+
+/* A leaf with all that it refers to. Triangles: rows[axis][corner]. Link: rows[i] holds row i of
+ * the inverse of the transform's linear part, then component i of its translation. */
+typedef struct scb_ready_leaf {
+    float rows[3][4];
+    scb_u32 index; /* The first triangle, or the linked tree's root node. */
+    scb_u32 info;
+    scb_u32 placement;
+    scb_u32 mask;
+} scb_ready_leaf;
+SCB_RECORD_SIZE(scb_ready_leaf, 64);
+
+typedef struct scb_directory {
+    scb_u64 table_address[SCB_TABLE_COUNT];
+    scb_u64 table_rows[SCB_TABLE_COUNT];
+    scb_u64 leaf_cache_address; /* A scb_ready_leaf for each leaf. */
+    /* Node and leaf indices past the end of the image's tables continue here, as scb_bvh_node
+     * and scb_ready_leaf. */
+    scb_u64 motion_nodes_address;
+    scb_u64 motion_leaves_address;
+    scb_u32 page_shift;
+    scb_u32 scene;        /* Row of the scenes table. */
+    scb_u32 fixed_root;   /* Node, or SCB_NONE. */
+    scb_u32 movable_root; /* Node, or SCB_NONE. */
+} scb_directory;
+
+#endif

@@ -1,0 +1,29 @@
+/* Filling scb_error. */
+#ifndef SCB_BASE_ERROR_H
+#define SCB_BASE_ERROR_H
+
+#include <sceneblob/status.h>
+
+/* Fills `err` unless it is NULL, and returns `status`. */
+scb_status scb_fail(scb_error *err, scb_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* The same for a broken rule of the specification; returns SCB_ERR_INVALID. */
+scb_status scb_fail_rule(scb_error *err, const char *rule, uint64_t offset, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+static inline scb_status scb_fail_memory(scb_error *err)
+{
+    scb_fail(err, SCB_ERR_MEMORY, "out of memory");
+    return SCB_ERR_MEMORY;
+}
+
+/* Returns from the caller with the status of a failed call. */
+#define SCB_TRY(call)                                                                              \
+    do {                                                                                           \
+        scb_status tried_ = (call);                                                                \
+        if (tried_ != SCB_OK)                                                                      \
+            return tried_;                                                                         \
+    } while (0)
+
+#endif

@@ -1,0 +1,14 @@
+/* A scene as separate arrays, indexed by SCB_TABLE_*: what the scene builder, the BVH builder
+ * and the container hand to one another. */
+#ifndef SCB_BASE_TABLES_H
+#define SCB_BASE_TABLES_H
+
+#include "base/memory.h"
+
+#include <sceneblob/scene.h>
+
+typedef struct scb_tables {
+    scb_rows of[SCB_TABLE_COUNT];
+} scb_tables;
+
+#endif

@@ -1,0 +1,140 @@
+/* Making scenes from your own arrays. Every call copies what it is given. Ids count from 0 in
+ * the order of the calls, are the rows of the finished tables, and go to `out_id` unless that is
+ * NULL. A failed call changes nothing. One thread at a time may use a builder. */
+#ifndef SCB_BUILDER_H
+#define SCB_BUILDER_H
+
+#include <sceneblob/scene.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct scb_builder scb_builder;
+
+enum { SCB_QUALITY_BALANCED = 0, SCB_QUALITY_FAST = 1, SCB_QUALITY_BEST = 2 };
+enum { SCB_BUILD_PIN_ORIGIN = 1 };
+
+/* NULL and {0} select the defaults. */
+typedef struct scb_build_options {
+    uint32_t flags;
+    uint32_t quality;
+    uint32_t thread_count;     /* 0: one for each core. The result does not depend on it. */
+    uint32_t max_texture_size; /* Larger images are halved until they fit. 0: kept. */
+    double origin[3];          /* With SCB_BUILD_PIN_ORIGIN. */
+    scb_warning_fn *warning;
+    scb_progress_fn *progress;
+    void *user;
+} scb_build_options;
+
+SCB_API scb_status scb_builder_create(const scb_build_options *options, scb_builder **out,
+                                      scb_error *err);
+SCB_API void scb_builder_destroy(scb_builder *builder);
+
+enum { SCB_FLOAT32 = 0, SCB_FLOAT64 = 1 };
+enum { SCB_INDEX32 = 0, SCB_INDEX16 = 1 };
+
+/* Needs no alignment. NULL data: absent. */
+typedef struct scb_array {
+    const void *data;
+    uint64_t stride_bytes; /* 0: tightly packed. */
+} scb_array;
+
+typedef struct scb_mesh_input {
+    const char *name;
+    uint32_t vertex_count;
+    uint32_t triangle_count;
+    uint32_t position_type; /* SCB_FLOAT32 or SCB_FLOAT64. */
+    uint32_t index_type;    /* SCB_INDEX32 or SCB_INDEX16. */
+    scb_array positions;
+    scb_array triangles;   /* Three indices each. Absent: three vertices each, in order. */
+    scb_array normals;     /* float[3] */
+    scb_array tangents;    /* float[4] */
+    scb_array uvs[2];      /* float[2] */
+    scb_array colours;     /* float[4] */
+    const uint32_t *faces; /* The source face of each triangle, or NULL. */
+    const scb_group *groups;
+    uint32_t group_count;
+} scb_mesh_input;
+
+/* Meshes with identical data keep their own ids and names, and are stored once. */
+SCB_API scb_status scb_builder_add_mesh(scb_builder *builder, const scb_mesh_input *mesh,
+                                        uint32_t *out_id, scb_error *err);
+
+/* Flags of scb_instance_input, beside SCB_INSTANCE_OF_LIST and SCB_INSTANCE_MOVABLE. They make a
+ * zeroed input an untransformed, visible instance. */
+enum {
+    SCB_INPUT_TRANSFORM = 0x100,
+    SCB_INPUT_MASK = 0x200,
+    SCB_INPUT_USER_ID = 0x400,
+    SCB_INPUT_MATERIAL = 0x800
+};
+
+typedef struct scb_instance_input {
+    const char *name;
+    uint32_t target; /* A mesh or list that was added before, or SCB_NONE. */
+    uint32_t flags;
+    uint32_t mask;
+    uint32_t user_id;
+    uint32_t material;
+    uint32_t reserved;
+    double transform[3][4]; /* As scb_transform, in the source's coordinates. */
+} scb_instance_input;
+
+/* The instances get consecutive ids, after those of earlier lists. */
+SCB_API scb_status scb_builder_add_list(scb_builder *builder, const char *name,
+                                        const scb_instance_input *instances, uint32_t count,
+                                        uint32_t *out_id, scb_error *err);
+
+enum { SCB_SCENE_DEFAULT = 1 }; /* Without one, the first scene is the default. */
+
+SCB_API scb_status scb_builder_add_scene(scb_builder *builder, const char *name, uint32_t list,
+                                         uint32_t flags, uint32_t *out_id, scb_error *err);
+
+typedef struct scb_image_input {
+    const char *name;
+    uint32_t format; /* SCB_TEXELS_* */
+    uint32_t width;
+    uint32_t height;
+    const void *texels; /* Packed rows from the top. The builder makes the smaller levels. */
+} scb_image_input;
+
+/* Identical images share their texels. */
+SCB_API scb_status scb_builder_add_image(scb_builder *builder, const scb_image_input *image,
+                                         uint32_t *out_id, scb_error *err);
+
+/* glTF's defaults, with no texture. */
+SCB_API void scb_default_material(scb_material *out);
+/* Repeating, linear, UV set 0, untransformed. */
+SCB_API void scb_default_texture(uint32_t image, scb_texture *out);
+
+/* The calls below ignore a record's own `name` and `to_scene`. */
+SCB_API scb_status scb_builder_add_texture(scb_builder *builder, const scb_texture *texture,
+                                           uint32_t *out_id, scb_error *err);
+SCB_API scb_status scb_builder_add_material(scb_builder *builder, const char *name,
+                                            const scb_material *material, uint32_t *out_id,
+                                            scb_error *err);
+
+/* A camera or light appears wherever `list` is placed in a scene. `transform` is 3 rows of 4,
+ * into the list's space; NULL is the identity. */
+SCB_API scb_status scb_builder_add_camera(scb_builder *builder, uint32_t list, const char *name,
+                                          const scb_camera *camera, const double *transform,
+                                          scb_error *err);
+SCB_API scb_status scb_builder_add_light(scb_builder *builder, uint32_t list, const char *name,
+                                         const scb_light *light, const double *transform,
+                                         scb_error *err);
+
+/* Copies one scene of an open file, with all that it uses, and gives a list to place like any
+ * other. Its coordinates are its source's. */
+SCB_API scb_status scb_builder_add_open_scene(scb_builder *builder, const scb_scene *scene,
+                                              uint32_t scene_index, uint32_t *out_list,
+                                              scb_error *err);
+
+/* Builds the BVH and gives a scene to load or save. If no scene was added, the file has one
+ * empty scene. Afterwards the builder can only be destroyed. */
+SCB_API scb_status scb_builder_finish(scb_builder *builder, scb_scene **out, scb_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

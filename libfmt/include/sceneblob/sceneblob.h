@@ -1,0 +1,8 @@
+/* Everything but OpenCL, which is in <sceneblob/opencl.h>. */
+#ifndef SCB_SCENEBLOB_H
+#define SCB_SCENEBLOB_H
+
+#include <sceneblob/builder.h>
+#include <sceneblob/scene.h>
+
+#endif
