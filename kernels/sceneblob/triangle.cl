@@ -1,0 +1,76 @@
+/* A mesh's triangles. `triangle` must be below the mesh's triangle_count, which
+ * scb_resolve_hit makes sure of. */
+#ifndef SCB_TRIANGLE_CL
+#define SCB_TRIANGLE_CL
+
+#include "hierarchy.cl"
+
+/* The corners' vertices, counted from the mesh's first. */
+SCB_INLINE uint3 scb_triangle_vertices(scb_scene scene, const scb_mesh *mesh, uint triangle)
+{
+    uint vertices[3];
+    SCB_READ_ROW(scene, SCB_TABLE_TRIANGLES, (ulong)mesh->first_triangle + triangle, &vertices);
+    return (uint3)(vertices[0], vertices[1], vertices[2]);
+}
+
+/* The corners in the mesh's own space. */
+SCB_INLINE void scb_triangle_corners(scb_scene scene, const scb_mesh *mesh, uint triangle,
+                                     float3 corners[3])
+{
+    uint3 vertices = scb_triangle_vertices(scene, mesh, triangle);
+    ulong first = mesh->first_vertex;
+    corners[0] = scb_read_float3(scene, SCB_TABLE_POSITIONS, first + vertices.x);
+    corners[1] = scb_read_float3(scene, SCB_TABLE_POSITIONS, first + vertices.y);
+    corners[2] = scb_read_float3(scene, SCB_TABLE_POSITIONS, first + vertices.z);
+}
+
+/* The polygon of the source from which the triangle was cut. */
+SCB_INLINE uint scb_triangle_face(scb_scene scene, const scb_mesh *mesh, uint triangle)
+{
+    uint face = triangle;
+    if (mesh->first_face != SCB_NONE)
+        SCB_READ_ROW(scene, SCB_TABLE_FACES, (ulong)mesh->first_face + triangle, &face);
+    return face;
+}
+
+/* The mesh's own material for the triangle, or SCB_NONE. */
+SCB_INLINE uint scb_triangle_material(scb_scene scene, const scb_mesh *mesh, uint triangle)
+{
+    if (mesh->group_count == 0)
+        return SCB_NONE;
+    uint low = 0;
+    uint high = mesh->group_count - 1;
+    while (low < high) {
+        uint middle = high - (high - low) / 2;
+        if (scb_get_group(scene, mesh->first_group + middle).first_triangle <= triangle)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return scb_get_group(scene, mesh->first_group + low).material;
+}
+
+/* The placed triangle that a hit names. */
+typedef struct scb_hit_info {
+    scb_placement_info placement;
+    scb_mesh mesh;
+    uint material; /* The override, else the mesh's own, else SCB_NONE. */
+    uint face;
+} scb_hit_info;
+
+/* False for a miss, and for ids that name no triangle of the scene. */
+SCB_INLINE bool scb_resolve_hit(scb_scene scene, const scb_hit *hit, scb_hit_info *info)
+{
+    if (!scb_get_placement(scene, hit->placement, &info->placement, 0, 0))
+        return false;
+    info->mesh = scb_get_mesh(scene, info->placement.mesh);
+    if (hit->triangle >= info->mesh.triangle_count)
+        return false;
+    info->material = info->placement.material;
+    if (info->material == SCB_NONE)
+        info->material = scb_triangle_material(scene, &info->mesh, hit->triangle);
+    info->face = scb_triangle_face(scene, &info->mesh, hit->triangle);
+    return true;
+}
+
+#endif
