@@ -1,20 +1,25 @@
+# `make help` lists the targets. Each file in mk/ does one job.
+
 BUILD ?= build
-CFLAGS ?= -O2 -g
-WARNINGS = -Wall -Wextra -Wconversion
-# Contraction would make the bytes of a file depend on the processor.
-SCB_CFLAGS = -std=c17 -D_GNU_SOURCE -fopenmp -ffp-contract=off -fno-math-errno -fPIC \
-    -fvisibility=hidden -DCL_TARGET_OPENCL_VERSION=120 -Ilibfmt/include -Ikernels $(WARNINGS)
 
-LIB_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard libfmt/*/*.c))
+.PHONY: all help clean
+all: command library samples
 
-all: $(BUILD)/libsceneblob.a
+include mk/flags.mk
+include mk/packages.mk
+include mk/embed.mk
+include mk/library.mk
+include mk/tools.mk
+include mk/samples.mk
+include mk/test.mk
+include mk/sanitize.mk
+include mk/lint.mk
 
-$(BUILD)/libsceneblob.a: $(LIB_OBJECTS)
-	$(RM) $@ && $(AR) rcs $@ $^
+help: ## This list
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile mk/*.mk | \
+	    awk -F '|' '{ printf "make %-14s %s\n", $$1, $$2 }'
 
-$(BUILD)/libfmt/%.o: SCB_CFLAGS += -Ilibfmt -DSCB_BUILDING_LIBRARY
-$(BUILD)/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(SCB_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+clean: ## Remove the build folder (BUILD=dir chooses it, for every target)
+	$(RM) -r $(BUILD)
 
--include $(LIB_OBJECTS:.o=.d)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

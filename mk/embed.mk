@@ -1,0 +1,18 @@
+# OpenCL sources as C data.
+#   One file:            static const char source[] = {
+#                        #include "tools/render/trace.cl.inc"
+#                        };
+#   The device library:  "kernel_files.inc" has a row {name, text} for each file of kernels/.
+
+KERNEL_FILES = $(sort $(wildcard kernels/*.cl kernels/*/*.cl kernels/*/*.h))
+PROGRAM_KERNELS = $(wildcard $(addsuffix /*.cl,tools tools/* tools/*/* samples tests tests/*))
+
+.PHONY: embedded
+embedded: $(BUILD)/embedded/kernel_files.inc $(PROGRAM_KERNELS:%=$(BUILD)/embedded/%.inc)
+
+# The folders are prerequisites so that removing a file counts as a change.
+$(BUILD)/embedded/kernel_files.inc: $(KERNEL_FILES) $(sort $(dir $(KERNEL_FILES))) mk/embed.sh
+	$(call show,EMBED) sh mk/embed.sh table kernels $(KERNEL_FILES) > $@
+
+$(BUILD)/embedded/%.cl.inc: %.cl mk/embed.sh
+	$(call show,EMBED) sh mk/embed.sh text $< > $@

@@ -1,0 +1,36 @@
+# How sources become objects. CFLAGS, CXXFLAGS, CPPFLAGS and LDFLAGS are the caller's.
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+VERSION = 1.0.0
+ABI_VERSION = 1
+
+CFLAGS ?= -O2 -g
+CXXFLAGS ?= $(CFLAGS)
+WARNINGS = -Wall -Wextra -Wconversion $(if $(WERROR),-Werror)
+OPENMP ?= -fopenmp
+
+SCB_CPPFLAGS = -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 -DSCB_VERSION='"$(VERSION)"' \
+    -Ilibfmt/include -Ikernels -I$(BUILD)/embedded
+# Contraction would make the bytes of a file depend on the processor.
+SCB_CFLAGS = -std=c17 $(OPENMP) -ffp-contract=off -fno-math-errno -fPIC -fvisibility=hidden \
+    $(WARNINGS)
+SCB_CXXFLAGS = -std=c++17 -fPIC -fvisibility=hidden $(WARNINGS)
+
+# V=1 shows whole commands.
+show = $(if $(V),,@printf '  %-5s %s\n' '$(1)' '$@';) mkdir -p $(@D) &&
+
+objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
+
+LINK = $(call show,LINK) $(CC) $(OPENMP) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ \
+    $(filter %.o %.a,$^)
+ARCHIVE = $(call show,AR) $(RM) $@ && $(AR) rcs $@ $(filter %.o,$^)
+
+$(BUILD)/obj/%.o: %.c | embedded
+	$(call show,CC) $(CC) $(SCB_CPPFLAGS) $(CPPFLAGS) $(SCB_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/%.o: %.cpp
+	$(call show,CXX) $(CXX) $(SCB_CPPFLAGS) $(CPPFLAGS) $(SCB_CXXFLAGS) $(CXXFLAGS) -MMD -MP \
+	    -c $< -o $@

@@ -1,0 +1,23 @@
+# libsceneblob, static and shared.
+
+LIBRARY_SOURCES = $(sort $(wildcard libfmt/*/*.c))
+LIBRARY_OBJECTS = $(call objects_of,$(LIBRARY_SOURCES))
+LIBRARY_CPPFLAGS = -Ilibfmt -DSCB_BUILDING_LIBRARY
+
+STATIC_LIBRARY = $(BUILD)/libsceneblob.a
+SONAME = libsceneblob.so.$(ABI_VERSION)
+SHARED_LIBRARY = $(BUILD)/libsceneblob.so.$(VERSION)
+
+.PHONY: library
+library: $(STATIC_LIBRARY) $(BUILD)/libsceneblob.so ## The static and shared libraries
+
+$(LIBRARY_OBJECTS): SCB_CPPFLAGS += $(LIBRARY_CPPFLAGS)
+
+$(STATIC_LIBRARY): $(LIBRARY_OBJECTS)
+	$(ARCHIVE)
+
+$(SHARED_LIBRARY): $(LIBRARY_OBJECTS) mk/exports.map
+	$(LINK) -shared -Wl,-soname,$(SONAME) -Wl,--version-script=mk/exports.map $(LIBRARY_LIBS)
+
+$(BUILD)/libsceneblob.so: $(SHARED_LIBRARY)
+	@ln -sf $(<F) $(BUILD)/$(SONAME) && ln -sf $(SONAME) $@

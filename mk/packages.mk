@@ -1,0 +1,37 @@
+# The system's packages. WITHOUT="assimp draco" builds as if those were absent.
+
+PKG_CONFIG ?= pkg-config
+
+package_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1) 2>/dev/null))
+package_libs = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
+has_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes)
+
+# Meshoptimizer and Embree install no pkg-config file.
+FOUND := $(filter-out $(WITHOUT), \
+    $(foreach name,libjpeg stb assimp draco,$(shell $(PKG_CONFIG) --exists $(name) && echo $(name))) \
+    $(if $(call has_header,meshoptimizer.h),meshoptimizer) \
+    $(if $(call has_header,embree4/rtcore_config.h),embree4, \
+        $(if $(call has_header,embree3/rtcore_config.h),embree3)))
+if_found = $(if $(filter $(1),$(FOUND)),$(2))
+
+CORE_LIBS = -lz -lxxhash -lm
+OPENCL_LIBS = -lOpenCL
+LIBRARY_LIBS = $(CORE_LIBS) $(OPENCL_LIBS)
+
+TOOL_PACKAGES = $(filter libjpeg stb,$(FOUND))
+TOOL_CPPFLAGS := -Itools $(call package_cflags,libpng jansson $(TOOL_PACKAGES)) \
+    $(call if_found,libjpeg,-DSCB_HAVE_JPEG) $(call if_found,stb,-DSCB_HAVE_STB) \
+    $(call if_found,assimp,-DSCB_HAVE_ASSIMP) $(call if_found,draco,-DSCB_HAVE_DRACO) \
+    $(call if_found,meshoptimizer,-DSCB_HAVE_MESHOPTIMIZER)
+TOOL_LIBS := -lpng -ljansson $(call package_libs,$(TOOL_PACKAGES)) $(LIBRARY_LIBS) -ldl
+
+EMBREE = $(filter embree%,$(FOUND))
+TEST_CPPFLAGS = -Itests -Ilibfmt $(TOOL_CPPFLAGS) $(EMBREE:embree%=-DSCB_HAVE_EMBREE=%)
+TEST_LIBS = -lcmocka $(EMBREE:%=-l%) $(TOOL_LIBS)
+
+# Rewritten only when the findings change, so that installing a package rebuilds what uses it.
+$(BUILD)/packages: FORCE
+	@mkdir -p $(@D) && echo '$(FOUND)' | cmp -s - $@ || echo '$(FOUND)' > $@
+
+.PHONY: FORCE
+FORCE:

@@ -1,0 +1,10 @@
+# The samples, which see only the public headers.
+
+SAMPLE_SOURCES = $(wildcard samples/*.c)
+SAMPLES = $(SAMPLE_SOURCES:%.c=$(BUILD)/%)
+
+.PHONY: samples
+samples: $(SAMPLES) ## The programs in samples/
+
+$(SAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(STATIC_LIBRARY)
+	$(LINK) $(LIBRARY_LIBS)

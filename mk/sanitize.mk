@@ -1,0 +1,24 @@
+# Builds under AddressSanitizer and UBSan. They also carry libFuzzer's coverage counters, so the
+# sanitized tests and the fuzzers share their objects.
+
+SANITIZE_BUILD = $(BUILD)/sanitize
+SANITIZE_CFLAGS = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,fuzzer-no-link \
+    -fno-sanitize-recover=all -fno-sanitize-coverage=stack-depth
+SANITIZE_MAKE = $(MAKE) BUILD=$(SANITIZE_BUILD) CC=clang CXX=clang++ CFLAGS='$(SANITIZE_CFLAGS)'
+
+FUZZ_SOURCES = $(wildcard tests/fuzz/fuzz_*.c)
+FUZZ_HELPER_SOURCES = $(filter-out $(FUZZ_SOURCES),$(wildcard tests/fuzz/*.c))
+FUZZERS = $(FUZZ_SOURCES:%.c=$(BUILD)/%)
+
+.PHONY: sanitize fuzzers fuzz-programs
+sanitize: ## Make GOALS (default test-c) under ASan and UBSan, in build/sanitize
+	+@$(SANITIZE_MAKE) $(or $(GOALS),test-c)
+
+fuzzers: ## Build a libFuzzer program for each tests/fuzz/fuzz_*.c, in build/sanitize/tests/fuzz
+	+@$(SANITIZE_MAKE) fuzz-programs
+
+fuzz-programs: $(FUZZERS)
+
+$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects_of,$(FUZZ_HELPER_SOURCES)) \
+    $(SUPPORT_LIBRARY) $(TOOL_LIBRARY) $(STATIC_LIBRARY)
+	$(LINK) -fsanitize=fuzzer $($(@F)_LIBS) $(TEST_LIBS)

@@ -1,0 +1,39 @@
+# The tests: a cmocka program for each tests/test_*.c, then pytest.
+
+# The distribution's Python is the one that sees the distribution's numpy and pyopencl.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+
+TEST_SOURCES = $(sort $(wildcard tests/test_*.c))
+TEST_PROGRAMS = $(TEST_SOURCES:%.c=$(BUILD)/%)
+SUPPORT_SOURCES = $(wildcard tests/support/*.c)
+SUPPORT_LIBRARY = $(BUILD)/libsupport.a
+
+C_TESTS = $(notdir $(basename $(TEST_SOURCES)))
+PYTHON_TESTS = $(notdir $(wildcard tests/test_*.py))
+
+TEST_ENVIRONMENT = SCB_BUILD='$(abspath $(BUILD))' SCB_SHARED='$(abspath ../shared)' CC='$(CC)'
+PYTEST = $(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+.PHONY: test test-c test-python test-programs $(C_TESTS) $(PYTHON_TESTS)
+test: test-c test-python ## All tests. One file: make test_NAME, or make test_NAME.py
+test-c: $(C_TESTS) ## The cmocka tests
+test-programs: $(TEST_PROGRAMS)
+
+test-python: all ## The pytest tests (PYTEST_FLAGS="-k word" selects)
+	@$(PYTEST) tests
+
+$(C_TESTS): %: $(BUILD)/tests/%
+	@$(TEST_ENVIRONMENT) $<
+
+$(PYTHON_TESTS): all
+	@$(PYTEST) tests/$@
+
+$(BUILD)/obj/tests/%.o: SCB_CPPFLAGS += $(TEST_CPPFLAGS)
+$(call objects_of,$(TEST_SOURCES) $(SUPPORT_SOURCES)): $(BUILD)/packages
+
+$(SUPPORT_LIBRARY): $(call objects_of,$(SUPPORT_SOURCES))
+	$(ARCHIVE)
+
+# A test that needs more sets, for example, test_NAME_LIBS = -Wl,--wrap=malloc.
+$(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT_LIBRARY) $(TOOL_LIBRARY) $(STATIC_LIBRARY)
+	$(LINK) $($(@F)_LIBS) $(TEST_LIBS)

@@ -1,0 +1,42 @@
+"""Where things are, and how the tests run the command."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("SCB_BUILD", ROOT / "build"))
+SHARED = Path(os.environ.get("SCB_SHARED", ROOT.parent / "shared"))
+COMMAND = BUILD / "sceneblob"
+
+
+def run(*arguments, status=0, **options):
+    """Runs a program and checks its exit status, unless `status` is None."""
+    options.setdefault("timeout", 300)
+    result = subprocess.run(
+        [str(argument) for argument in arguments],
+        capture_output=True, encoding="utf-8", errors="replace", **options,
+    )
+    assert status in (None, result.returncode), result.stdout + result.stderr
+    return result
+
+
+@pytest.fixture(scope="session")
+def sceneblob():
+    """sceneblob("dump", path, status=0) gives the finished process."""
+    return lambda *arguments, **options: run(COMMAND, *arguments, **options)
+
+
+@pytest.fixture(scope="session")
+def build():
+    return BUILD
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of reference scenes beside the checkout; without it the test is skipped."""
+    if not SHARED.is_dir():
+        pytest.skip(f"{SHARED} is absent")
+    return SHARED
