@@ -4,5 +4,6 @@
 
 #include <sceneblob/builder.h>
 #include <sceneblob/scene.h>
+#include <sceneblob/tables.h>
 
 #endif
