@@ -18,6 +18,17 @@
 #define SCB_FEATURE_MOTION 4U      /* The movable tree may lie in the work region. */
 #define SCB_FEATURE_PAGES 8U       /* SCB_MAX_PAGES buffers rather than two. */
 #define SCB_FEATURE_LEAF_CACHE 16U /* Leaves are read from the work region, ready to test. */
+#define SCB_FEATURE_ALL 31U
+
+#if defined(__OPENCL_VERSION__) && defined(SCB_FEATURES)
+/* The loader reads a program's features from this kernel's name, which needs no launch and
+ * survives in a binary. So SCB_FEATURES must be a plain decimal number. */
+#define SCB_NAME_WITH_NUMBER(name, number) name##number
+#define SCB_FEATURES_KERNEL(features) SCB_NAME_WITH_NUMBER(scb_features_, features)
+kernel void SCB_FEATURES_KERNEL(SCB_FEATURES)(int unused)
+{
+}
+#endif
 
 /* A leaf with all that it refers to. Triangles: rows[axis][corner]. Link: rows[i] holds row i of
  * the inverse of the transform's linear part, then component i of its translation. */

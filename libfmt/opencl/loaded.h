@@ -1,0 +1,125 @@
+/* A loaded scene, as the files of this folder see it. */
+#ifndef SCB_OPENCL_LOADED_H
+#define SCB_OPENCL_LOADED_H
+
+#include "base/error.h"
+
+#include <sceneblob/opencl.h>
+
+#include <omp.h>
+#include <stdbool.h>
+
+typedef struct scb_cl_library_kernel scb_cl_library_kernel;
+
+struct scb_cl_scene {
+    const scb_scene *scene; /* Retained. */
+    cl_command_queue queue; /* Retained, and with it the context. */
+    cl_context context;
+    scb_cl_device device; /* Its limits are lowered as the options ask. */
+    uint32_t features;
+    bool in_place;
+    double origin[3];
+    char compiler_options[64];
+
+    uint64_t image_bytes;
+    uint64_t work_bytes;
+    uint32_t image_buffer_count;
+    uint32_t buffer_count; /* The image's buffers, then the work region's. */
+    cl_mem buffers[SCB_MAX_PAGES];
+    scb_directory directory;
+    cl_mem directory_buffer;
+
+    omp_nest_lock_t lock; /* Guards all below. */
+    bool leaf_cache_filled;
+    double leaf_cache_seconds;
+    scb_cl_library_kernel *kernels;
+};
+
+/* ---- Errors (call.c) ---- */
+
+/* SCB_OK for CL_SUCCESS; else an error that reads "cannot <action>: <name of the code>". */
+scb_status scb_cl_check(cl_int code, const char *action, scb_error *err);
+
+/* Waits for the event and releases it. Adds its time on the device to *seconds unless NULL. */
+scb_status scb_cl_finish_event(cl_event event, double *seconds, scb_error *err);
+
+/* ---- The work region (regions.c) ----
+ *
+ * Its size is fixed by the load, since bound kernels hold its buffers: reserve room from
+ * reserve_work() in load.c, and fill it from fill_work() there. Offsets count from its start. */
+
+/* Gives the offset of uninitialised room, a multiple of 128. */
+uint64_t scb_cl_reserve(scb_cl_scene *gpu, uint64_t size_bytes);
+
+/* What the directory and kernels call that offset. Known once the buffers exist. */
+uint64_t scb_cl_work_address(const scb_cl_scene *gpu, uint64_t offset);
+
+/* These take device addresses, span pages, and block on the scene's queue. Only the work region
+ * may be written. */
+scb_status scb_cl_write(scb_cl_scene *gpu, uint64_t address, const void *bytes, uint64_t size_bytes,
+                        scb_error *err);
+scb_status scb_cl_read(scb_cl_scene *gpu, uint64_t address, void *bytes, uint64_t size_bytes,
+                       scb_error *err);
+
+/* Sends gpu->directory to the device, and blocks. The load does so after fill_work(). */
+scb_status scb_cl_write_directory(scb_cl_scene *gpu, scb_error *err);
+
+/* ---- The library's own kernels (launch.c) ---- */
+
+typedef struct scb_cl_argument {
+    size_t size_bytes;
+    const void *value;
+} scb_cl_argument;
+
+#define SCB_CL_BUFFER(memory)                                                                      \
+    {                                                                                              \
+        sizeof(cl_mem), &(memory)                                                                  \
+    }
+#define SCB_CL_VALUE(value)                                                                        \
+    {                                                                                              \
+        sizeof(value), &(value)                                                                    \
+    }
+
+typedef struct scb_cl_launch {
+    const char *file;   /* An embedded file, such as "batch.cl". Must outlive the scene. */
+    const char *kernel; /* Likewise. Its parameters are `arguments`, then SCB_SCENE_ARGS. */
+    const scb_cl_argument *arguments;
+    uint32_t argument_count;
+    size_t first_item;      /* The global offset. */
+    size_t item_count;      /* Rounded up to whole groups, so the kernel must idle the excess. */
+    size_t group_size;      /* 0: one that suits the device. */
+    cl_command_queue queue; /* NULL: the scene's. */
+    const cl_event *wait_list;
+    uint32_t wait_count;
+} scb_cl_launch;
+
+/* Enqueues a kernel, or with no items a marker. Each file is built on first use, and kept.
+ * `done` may be NULL. */
+scb_status scb_cl_enqueue(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_event *done,
+                          scb_error *err);
+
+void scb_cl_release_kernels(scb_cl_scene *gpu);
+
+/* ---- Batches (batch.c, host_batch.c) ---- */
+
+/* An error unless `buffer` holds `row_count` rows; `name` says which buffer it is. */
+scb_status scb_cl_check_rows(cl_mem buffer, uint64_t row_count, size_t row_bytes, const char *name,
+                             scb_error *err);
+
+/* One kind of query on host rays. */
+typedef struct scb_cl_host_query {
+    size_t result_bytes; /* For each ray. */
+    /* Enqueues the query on a part of the rays. */
+    scb_status (*enqueue)(scb_cl_scene *gpu, const scb_cl_batch *batch, const void *user,
+                          cl_event *done, scb_error *err);
+    /* Rays from far away are moved closer before they are rounded to float32: this adds the
+     * distance back to one ray's results. NULL if they hold no distance. */
+    void (*add_distance)(void *result, double distance, const void *user);
+    const void *user;
+} scb_cl_host_query;
+
+/* Converts, sends and traces the rays in parts that fit the device, and reads the results. */
+scb_status scb_cl_query_host(scb_cl_scene *gpu, const scb_cl_host_query *query,
+                             const scb_cl_host_rays *rays, void *results, scb_error *err);
+
+#endif
