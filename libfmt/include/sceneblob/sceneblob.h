@@ -3,6 +3,8 @@
 #define SCB_SCENEBLOB_H
 
 #include <sceneblob/builder.h>
+#include <sceneblob/file.h>
+#include <sceneblob/format.h>
 #include <sceneblob/scene.h>
 #include <sceneblob/tables.h>
 
