@@ -12,7 +12,7 @@ typedef struct subcommand {
 } subcommand;
 
 static const subcommand subcommands[] = {
-    // {"convert", command_convert, "Turn scene files into one .sblob"},
+    {"convert", command_convert, "Turn scene files into one .sblob"},
 
     // {"dump", command_dump, "Show what a file holds"},
     // {"validate", command_validate, "Check a file against every rule of the format"},

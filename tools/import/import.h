@@ -10,6 +10,7 @@
 #include "polygon.h"
 #include "text.h"
 
+#include <sceneblob/file.h>
 #include <sceneblob/sceneblob.h>
 
 #define IMPORT_PRINTF(format_index)                                                                \
@@ -66,19 +67,22 @@ typedef struct import_file {
     size_t size;
     char *path;
     char *stem; /* UTF-8: the name without folder, ".gz" and extension. */
-    void *mapping;
+    scb_mapped_file mapping;
     char *buffer;
 } import_file;
 
 /* Reads one input in any format, and replaces the context's scenes with that input's. */
 scb_status import_read(import_context *context, const char *path);
+/* The same for a file that is open. */
+scb_status import_read_file(import_context *context, const import_file *file);
+/* Whether the path's extension is that of a format other than .sblob. */
+bool import_is_source_name(const char *path);
 /* Frees what the context holds, but not the builder. */
 void import_context_free(import_context *context);
 
 /* The readers, each with a row in formats.c. */
 typedef scb_status import_reader(import_context *context, const import_file *file);
-import_reader import_assimp, import_gltf, import_obj, import_pbrt, import_ply, import_sblob,
-    import_stl;
+import_reader import_assimp, import_gltf, import_obj, import_pbrt, import_ply, import_stl;
 
 /* Results */
 

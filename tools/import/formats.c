@@ -1,0 +1,103 @@
+/* Chooses the reader for a file. */
+#include "context.h"
+
+#include <sceneblob/format.h>
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct format {
+    const char *extension;
+    const char *magic; /* For files with another name; may be NULL. */
+    import_reader *read;
+} format;
+
+static scb_status import_sblob(import_context *context, const import_file *file)
+{
+    scb_open_options options = {.thread_count = context->options.thread_count};
+    scb_scene *scene = NULL;
+    IMPORT_TRY(scb_open_memory(file->data, file->size, &options, &scene, context->err));
+    uint64_t count = 0;
+    const scb_scene_record *records = scb_get_table(scene, SCB_TABLE_SCENES, &count);
+    scb_status status = SCB_OK;
+    for (uint32_t i = 0; i < count && status == SCB_OK; i++) {
+        uint32_t list = 0;
+        status = scb_builder_add_open_scene(context->builder, scene, i, &list, context->err);
+        if (status == SCB_OK)
+            status = import_add_scene(context, scb_get_name(scene, records[i].name), list,
+                                      i == scb_default_scene(scene));
+    }
+    scb_close(scene);
+    return status;
+}
+
+static const format formats[] = {
+    {".sblob", SCB_MAGIC, import_sblob},
+
+    // {".obj", NULL, import_obj},
+    // {".ply", "ply", import_ply},
+    // {".stl", "solid", import_stl},
+
+    // {".glb", "glTF", import_gltf},
+    // {".gltf", NULL, import_gltf},
+
+    // {".pbrt", NULL, import_pbrt},
+};
+
+static scb_status import_unknown(import_context *context, const import_file *file)
+{
+    return import_fail_as(context, SCB_ERR_UNSUPPORTED, file, "unknown format");
+}
+
+/* Takes every file that no row claims. */
+static import_reader *const other_reader = import_unknown;
+
+static const format *format_by_name(const char *path)
+{
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+        char gzipped[16];
+        snprintf(gzipped, sizeof gzipped, "%s.gz", formats[i].extension);
+        if (text_ends_with(path, formats[i].extension) || text_ends_with(path, gzipped))
+            return &formats[i];
+    }
+    return NULL;
+}
+
+bool import_is_source_name(const char *path)
+{
+    const format *named = format_by_name(path);
+    return named && named->read != import_sblob;
+}
+
+static import_reader *choose_reader(const import_file *file)
+{
+    const format *named = format_by_name(file->path);
+    if (named)
+        return named->read;
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+        const char *magic = formats[i].magic;
+        if (magic && file->size >= strlen(magic) && memcmp(file->data, magic, strlen(magic)) == 0)
+            return formats[i].read;
+    }
+    return other_reader;
+}
+
+scb_status import_read_file(import_context *context, const import_file *file)
+{
+    context_reset(context);
+    context->input_path = file->path;
+    scb_status status = choose_reader(file)(context, file);
+    context->input_path = NULL;
+    if (status == SCB_OK)
+        context_report(context, file);
+    return status;
+}
+
+scb_status import_read(import_context *context, const char *path)
+{
+    import_file file;
+    IMPORT_TRY(import_open(context, path, &file));
+    scb_status status = import_read_file(context, &file);
+    import_close(&file);
+    return status;
+}
