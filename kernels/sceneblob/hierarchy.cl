@@ -77,12 +77,18 @@ typedef struct scb_placement_info {
     uint material; /* Override, or SCB_NONE. */
     uint depth;    /* Instances on the path. */
     scb_transform to_scene;
+    /* For error bounds, since the steps of a path may cancel while their errors do not: the
+     * product of the steps' largest stretches, and the sum of their translations' sizes. */
+    float stretch;
+    float3 travel;
 } scb_placement_info;
 
 SCB_INLINE void scb_extend_path(scb_scene scene, uint row, const scb_instance *instance,
                                 scb_placement_info *info)
 {
     scb_transform to_parent = scb_get_transform(scene, row);
+    info->stretch *= scb_largest_stretch(&to_parent);
+    info->travel += scb_transform_bound(&info->to_scene, fabs(scb_column(&to_parent, 3)));
     info->to_scene = info->depth == 0 ? to_parent : scb_compose(&info->to_scene, &to_parent);
     info->mesh = instance->target;
     info->instance = row;
@@ -99,8 +105,12 @@ SCB_INLINE void scb_extend_path(scb_scene scene, uint row, const scb_instance *i
 SCB_INLINE bool scb_get_placement(scb_scene scene, uint placement, scb_placement_info *info,
                                   uint *path, uint path_capacity)
 {
-    *info = (scb_placement_info){SCB_NONE, SCB_NONE, SCB_MASK_ALL,  SCB_NONE,
-                                 SCB_NONE, 0,        scb_identity()};
+    info->mesh = info->instance = info->user_id = info->material = SCB_NONE;
+    info->mask = SCB_MASK_ALL;
+    info->depth = 0;
+    info->to_scene = scb_identity();
+    info->stretch = 1;
+    info->travel = 0;
     scb_list list = scb_get_list(scene, scb_get_scene(scene).list);
     if (placement >= list.placement_count)
         return false;

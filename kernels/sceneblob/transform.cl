@@ -1,8 +1,30 @@
-/* Affine transforms. */
+/* Vectors and affine transforms. */
 #ifndef SCB_TRANSFORM_CL
 #define SCB_TRANSFORM_CL
 
 #include "access.cl"
+
+SCB_INLINE float scb_largest(float3 v)
+{
+    return max(v.x, max(v.y, v.z));
+}
+
+/* `v` at length 1, or `fallback` if it has no direction. Works where the square of the length
+ * would overflow or vanish, and looks at bits because fast-math assumes that there is no NaN. */
+SCB_INLINE float3 scb_unit_or(float3 v, float3 fallback)
+{
+    uint3 exponents = as_uint3(v) & 0x7f800000U;
+    uint exponent = max(exponents.x, max(exponents.y, exponents.z));
+    if (exponent == 0 || exponent >= 0x7f000000U)
+        return fallback;
+    v *= as_float(0x7f000000U - exponent);
+    return v * rsqrt(dot(v, v));
+}
+
+SCB_INLINE float scb_length(float3 v)
+{
+    return dot(v, scb_unit_or(v, (float3)0));
+}
 
 SCB_INLINE scb_transform scb_identity(void)
 {
@@ -23,6 +45,48 @@ SCB_INLINE float3 scb_transform_vector(const scb_transform *m, float3 v)
 SCB_INLINE float3 scb_transform_point(const scb_transform *m, float3 p)
 {
     return scb_transform_vector(m, p) + scb_column(m, 3);
+}
+
+SCB_INLINE float3 scb_transposed_vector(const scb_transform *m, float3 v)
+{
+    return (float3)(dot(scb_column(m, 0), v), dot(scb_column(m, 1), v), dot(scb_column(m, 2), v));
+}
+
+/* Bounds each component of a transformed vector whose own components are at most `v`. */
+SCB_INLINE float3 scb_transform_bound(const scb_transform *m, float3 v)
+{
+    return fabs(scb_column(m, 0)) * v.x + fabs(scb_column(m, 1)) * v.y +
+           fabs(scb_column(m, 2)) * v.z;
+}
+
+/* No vector grows by more than this factor. It is exact for a scale followed by a rotation
+ * (Gershgorin's bound on the largest eigenvalue of the transpose times the matrix). */
+SCB_INLINE float scb_largest_stretch(const scb_transform *m)
+{
+    float3 sums = 0;
+#pragma unroll
+    for (uint column = 0; column < 3; column++)
+        sums += fabs(scb_transposed_vector(m, scb_column(m, column)));
+    return sqrt(scb_largest(sums));
+}
+
+/* Negative for a transform that mirrors. */
+SCB_INLINE float scb_determinant(const scb_transform *m)
+{
+    return dot(scb_column(m, 0), cross(scb_column(m, 1), scb_column(m, 2)));
+}
+
+/* Undoes the linear part; there is no translation. */
+SCB_INLINE scb_transform scb_linear_inverse(const scb_transform *m)
+{
+    scb_transform inverse;
+    float scale = 1 / scb_determinant(m);
+#pragma unroll
+    for (uint i = 0; i < 3; i++) {
+        float3 row = cross(scb_column(m, (i + 1) % 3), scb_column(m, (i + 2) % 3)) * scale;
+        vstore4((float4)(row, 0), 0, inverse.rows[i]);
+    }
+    return inverse;
 }
 
 /* The transform that applies `inner`, then `outer`. */

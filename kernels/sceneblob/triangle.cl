@@ -24,6 +24,51 @@ SCB_INLINE void scb_triangle_corners(scb_scene scene, const scb_mesh *mesh, uint
     corners[2] = scb_read_float3(scene, SCB_TABLE_POSITIONS, first + vertices.z);
 }
 
+/* The corners' texture coordinates in UV set 0 or 1; zero if the mesh lacks the set. */
+SCB_INLINE void scb_triangle_uvs(scb_scene scene, const scb_mesh *mesh, uint triangle, uint set,
+                                 float2 uvs[3])
+{
+    ulong first = set == 0 ? mesh->first_uv[0] : mesh->first_uv[1];
+    uvs[0] = uvs[1] = uvs[2] = 0;
+    if (first == SCB_NONE)
+        return;
+    uint3 vertices = scb_triangle_vertices(scene, mesh, triangle);
+    SCB_READ_ROW(scene, SCB_TABLE_UVS, first + vertices.x, &uvs[0]);
+    SCB_READ_ROW(scene, SCB_TABLE_UVS, first + vertices.y, &uvs[1]);
+    SCB_READ_ROW(scene, SCB_TABLE_UVS, first + vertices.z, &uvs[2]);
+}
+
+/* The value at a hit, from the values at the corners. */
+#define SCB_INTERPOLATE(corners, hit)                                                              \
+    ((corners)[0] + (((corners)[1] - (corners)[0]) * (hit)->u +                                    \
+                     ((corners)[2] - (corners)[0]) * (hit)->v))
+
+/* Interpolates the normals, tangents or colours that start at row `first`, unless SCB_NONE. */
+SCB_INLINE float4 scb_interpolate_attribute(scb_scene scene, const scb_mesh *mesh,
+                                            const scb_hit *hit, uint table, ulong first,
+                                            float4 absent)
+{
+    if (first == SCB_NONE)
+        return absent;
+    uint3 vertices = scb_triangle_vertices(scene, mesh, hit->triangle);
+    float4 corners[3];
+#pragma unroll
+    for (uint i = 0; i < 3; i++) {
+        ulong row = first + (i == 0 ? vertices.x : i == 1 ? vertices.y : vertices.z);
+        if (table == SCB_TABLE_NORMALS)
+            corners[i] = (float4)(scb_read_float3(scene, table, row), 0);
+        else
+            SCB_READ_ROW(scene, table, row, &corners[i]);
+    }
+    return SCB_INTERPOLATE(corners, hit);
+}
+
+/* Linear RGBA; white if the mesh has no colours. */
+SCB_INLINE float4 scb_vertex_colour(scb_scene scene, const scb_mesh *mesh, const scb_hit *hit)
+{
+    return scb_interpolate_attribute(scene, mesh, hit, SCB_TABLE_COLOURS, mesh->first_colour, 1);
+}
+
 /* The polygon of the source from which the triangle was cut. */
 SCB_INLINE uint scb_triangle_face(scb_scene scene, const scb_mesh *mesh, uint triangle)
 {
