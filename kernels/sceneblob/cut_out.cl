@@ -20,24 +20,27 @@ SCB_INLINE scb_material scb_get_material(scb_scene scene, uint row)
     return material;
 }
 
-/* Whether the material has an alpha mask and the hit's alpha, at the finest level, is below its
- * cutoff. */
+/* The base colour's alpha: factor times texture, at the finest level, times vertex alpha. */
+SCB_INLINE float scb_hit_alpha(scb_scene scene, const scb_hit *hit, const scb_mesh *mesh,
+                               const scb_material *material)
+{
+    float alpha = material->base_colour[3] * scb_vertex_colour(scene, mesh, hit).w;
+    if (material->textures[SCB_MAP_BASE_COLOUR] == SCB_NONE)
+        return alpha;
+    scb_texture texture = scb_get_texture(scene, material->textures[SCB_MAP_BASE_COLOUR]);
+    float2 uvs[3];
+    scb_triangle_uvs(scene, mesh, hit->triangle, texture.uv_set, uvs);
+    return alpha * scb_sample_texture_level(scene, &texture, SCB_INTERPOLATE(uvs, hit), 0).w;
+}
+
 SCB_INLINE bool scb_is_cut_out(scb_scene scene, const scb_hit *hit)
 {
     scb_hit_info info;
     if (!scb_resolve_hit(scene, hit, &info))
         return false;
     scb_material material = scb_get_material(scene, info.material);
-    if (material.alpha_mode != SCB_ALPHA_MASK)
-        return false;
-    float alpha = material.base_colour[3] * scb_vertex_colour(scene, &info.mesh, hit).w;
-    if (material.textures[SCB_MAP_BASE_COLOUR] != SCB_NONE) {
-        scb_texture texture = scb_get_texture(scene, material.textures[SCB_MAP_BASE_COLOUR]);
-        float2 uvs[3];
-        scb_triangle_uvs(scene, &info.mesh, hit->triangle, texture.uv_set, uvs);
-        alpha *= scb_sample_texture_level(scene, &texture, SCB_INTERPOLATE(uvs, hit), 0).w;
-    }
-    return alpha < material.alpha_cutoff;
+    return material.alpha_mode == SCB_ALPHA_MASK &&
+           scb_hit_alpha(scene, hit, &info.mesh, &material) < material.alpha_cutoff;
 }
 
 #endif

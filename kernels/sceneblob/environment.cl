@@ -9,7 +9,7 @@
 #define SCB_ENVIRONMENT_CELLS 512U
 
 /* The unit direction in the light's own space. */
-SCB_INLINE float3 scb_environment_local(const scb_light *light, float3 direction)
+SCB_INLINE float3 scb_to_light_space(const scb_light *light, float3 direction)
 {
     scb_transform to_light = scb_linear_inverse(&light->to_scene);
     return scb_unit_or(scb_transform_vector(&to_light, direction), (float3)(0, 0, -1));
@@ -17,9 +17,9 @@ SCB_INLINE float3 scb_environment_local(const scb_light *light, float3 direction
 
 SCB_INLINE float2 scb_environment_uv(const scb_light *light, float3 direction)
 {
-    float3 local = scb_environment_local(light, direction);
-    return (float2)(0.5f + atan2(local.x, -local.z) * (0.5f * M_1_PI_F),
-                    atan2(length(local.xz), local.y) * M_1_PI_F);
+    float3 own = scb_to_light_space(light, direction);
+    return (float2)(0.5f + atan2(own.x, -own.z) * (0.5f * M_1_PI_F),
+                    atan2(length(own.xz), own.y) * M_1_PI_F);
 }
 
 /* The radiance that a ray along `direction` meets. SCB_FILTER_NEAREST is what the sampling
@@ -119,13 +119,13 @@ SCB_INLINE float scb_environment_walk(scb_scene scene, const scb_image *image, f
     return density;
 }
 
-/* Turns a density over the image into one over the scene's directions. `local` is the unit
+/* Turns a density over the image into one over the scene's directions. `own` is the unit
  * direction in the light's space. */
-SCB_INLINE float scb_environment_density(const scb_light *light, float3 local, float density)
+SCB_INLINE float scb_environment_density(const scb_light *light, float3 own, float density)
 {
-    float stretch = length(scb_transform_vector(&light->to_scene, local));
+    float stretch = length(scb_transform_vector(&light->to_scene, own));
     float squeeze = stretch * stretch * stretch / fabs(scb_determinant(&light->to_scene));
-    return density * squeeze / (2 * M_PI_F * M_PI_F * max(length(local.xz), 0x1p-20f));
+    return density * squeeze / (2 * M_PI_F * M_PI_F * max(length(own.xz), 0x1p-20f));
 }
 
 /* The density, per solid angle, with which scb_sample_light picks the unit `direction`. */
@@ -135,7 +135,7 @@ SCB_INLINE float scb_environment_pdf(scb_scene scene, const scb_light *light, fl
         return 0.25f * M_1_PI_F;
     scb_image image = scb_get_image(scene, light->image);
     float2 uv = scb_environment_uv(light, direction);
-    return scb_environment_density(light, scb_environment_local(light, direction),
+    return scb_environment_density(light, scb_to_light_space(light, direction),
                                    scb_environment_walk(scene, &image, 0, &uv));
 }
 
@@ -155,9 +155,9 @@ SCB_INLINE float3 scb_pick_environment_direction(scb_scene scene, const scb_ligh
     float density = scb_environment_walk(scene, &image, &fraction, &random);
     float turn = 2 * M_PI_F * (random.x - 0.5f);
     float tilt = M_PI_F * random.y;
-    float3 local = (float3)(sin(tilt) * sin(turn), cos(tilt), -sin(tilt) * cos(turn));
-    *pdf = scb_environment_density(light, local, density);
-    return scb_unit_or(scb_transform_vector(&light->to_scene, local), local);
+    float3 own = (float3)(sin(tilt) * sin(turn), cos(tilt), -sin(tilt) * cos(turn));
+    *pdf = scb_environment_density(light, own, density);
+    return scb_unit_or(scb_transform_vector(&light->to_scene, own), own);
 }
 
 #endif

@@ -16,7 +16,7 @@ typedef struct scb_shading {
     float transmission;
     float ior;
     float occlusion;
-    bool double_sided;
+    uint flags; /* SCB_MATERIAL_* */
 } scb_shading;
 
 /* How the UVs of a texture's set change along the triangle's edge 0 or 1. */
@@ -112,7 +112,7 @@ SCB_INLINE scb_shading scb_evaluate_maps(scb_scene scene, const scb_surface *sur
                            .transmission = material.transmission,
                            .ior = material.ior,
                            .occlusion = 1,
-                           .double_sided = (material.flags & SCB_MATERIAL_DOUBLE_SIDED) != 0};
+                           .flags = material.flags};
 #pragma unroll
     for (uint slot = 0; slot < SCB_MAP_COUNT; slot++)
         if (material.textures[slot] == SCB_NONE)
@@ -147,7 +147,7 @@ SCB_INLINE scb_shading scb_evaluate_material(scb_scene scene, const scb_surface 
 SCB_INLINE float3 scb_emitted(const scb_surface *surface, const scb_shading *shading,
                               float3 direction)
 {
-    bool glows = shading->double_sided || dot(surface->geometric_normal, direction) > 0;
+    bool glows = (shading->flags & SCB_MATERIAL_DOUBLE_SIDED) || dot(surface->geometric_normal, direction) > 0;
     return glows ? shading->emission : (float3)0;
 }
 
