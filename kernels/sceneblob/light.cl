@@ -97,11 +97,11 @@ SCB_INLINE bool scb_sample_emitters(scb_scene scene, float3 point, uint pick, fl
     scb_shading shading = scb_evaluate_maps(scene, &surface, 0, maps);
 
     float3 direction = scb_unit_or(surface.position - point, 0);
-    *sample = (scb_light_sample){
-        .direction = direction,
-        .radiance = scb_emitted(&surface, &shading, -direction) * shading.alpha,
-        .target = scb_safe_target(&surface, point),
-        .pdf = scb_solid_angle_pdf(emitter.probability, &surface, point)};
+    *sample =
+        (scb_light_sample){.direction = direction,
+                           .radiance = scb_emitted(&surface, &shading, -direction) * shading.alpha,
+                           .target = scb_safe_target(&surface, point),
+                           .pdf = scb_solid_angle_pdf(emitter.probability, &surface, point)};
     return sample->pdf > 0 && scb_largest(sample->radiance) > 0;
 }
 

@@ -147,7 +147,8 @@ SCB_INLINE scb_shading scb_evaluate_material(scb_scene scene, const scb_surface 
 SCB_INLINE float3 scb_emitted(const scb_surface *surface, const scb_shading *shading,
                               float3 direction)
 {
-    bool glows = (shading->flags & SCB_MATERIAL_DOUBLE_SIDED) || dot(surface->geometric_normal, direction) > 0;
+    bool glows = (shading->flags & SCB_MATERIAL_DOUBLE_SIDED) ||
+                 dot(surface->geometric_normal, direction) > 0;
     return glows ? shading->emission : (float3)0;
 }
 

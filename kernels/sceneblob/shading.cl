@@ -1,4 +1,5 @@
-/* The calls that a renderer needs beyond traversal. Positions are relative to the scene's origin. */
+/* The calls that a renderer needs beyond traversal. Positions are relative to the scene's origin.
+ */
 #ifndef SCB_SHADING_CL
 #define SCB_SHADING_CL
 

@@ -40,8 +40,8 @@ SCB_INLINE void scb_triangle_uvs(scb_scene scene, const scb_mesh *mesh, uint tri
 
 /* The value at a hit, from the values at the corners. */
 #define SCB_INTERPOLATE(corners, hit)                                                              \
-    ((corners)[0] + (((corners)[1] - (corners)[0]) * (hit)->u +                                    \
-                     ((corners)[2] - (corners)[0]) * (hit)->v))
+    ((corners)[0] +                                                                                \
+     (((corners)[1] - (corners)[0]) * (hit)->u + ((corners)[2] - (corners)[0]) * (hit)->v))
 
 /* Interpolates the normals, tangents or colours that start at row `first`, unless SCB_NONE. */
 SCB_INLINE float4 scb_interpolate_attribute(scb_scene scene, const scb_mesh *mesh,
