@@ -31,6 +31,9 @@ SCB_API scb_status scb_builder_create(const scb_build_options *options, scb_buil
                                       scb_error *err);
 SCB_API void scb_builder_destroy(scb_builder *builder);
 
+/* How many meshes, instances, materials and so on (an SCB_TABLE_*) were added: the next id. */
+SCB_API uint32_t scb_builder_count(const scb_builder *builder, uint32_t table);
+
 enum { SCB_FLOAT32 = 0, SCB_FLOAT64 = 1 };
 enum { SCB_INDEX32 = 0, SCB_INDEX16 = 1 };
 
@@ -86,6 +89,9 @@ SCB_API scb_status scb_builder_add_list(scb_builder *builder, const char *name,
                                         const scb_instance_input *instances, uint32_t count,
                                         uint32_t *out_id, scb_error *err);
 
+/* Sets SCB_INSTANCE_MOVABLE on an instance that was added, such as one of an open scene. */
+SCB_API scb_status scb_builder_set_movable(scb_builder *builder, uint32_t instance, scb_error *err);
+
 enum { SCB_SCENE_DEFAULT = 1 }; /* Without one, the first scene is the default. */
 
 SCB_API scb_status scb_builder_add_scene(scb_builder *builder, const char *name, uint32_t list,
@@ -124,8 +130,10 @@ SCB_API scb_status scb_builder_add_light(scb_builder *builder, uint32_t list, co
                                          const scb_light *light, const double *transform,
                                          scb_error *err);
 
-/* Copies one scene of an open file, with all that it uses, and gives a list to place like any
- * other. Its coordinates are its source's. */
+/* Gives one scene of an open file as a list to place like any other, in its source's
+ * coordinates. The first call for a file copies all its meshes, lists, instances, materials,
+ * textures, images and typed tables, each kind in order after those that the builder has. To reuse
+ * the file's BVH, the builder keeps the scene open until it is destroyed. */
 SCB_API scb_status scb_builder_add_open_scene(scb_builder *builder, const scb_scene *scene,
                                               uint32_t scene_index, uint32_t *out_list,
                                               scb_error *err);

@@ -1,0 +1,135 @@
+/* Boxes and affine maps in double precision. */
+#ifndef SCB_BUILDER_AFFINE_H
+#define SCB_BUILDER_AFFINE_H
+
+#include <sceneblob/records.h>
+
+#include <math.h>
+#include <stdbool.h>
+
+typedef struct scb_box {
+    double min[3];
+    double max[3];
+} scb_box;
+
+typedef struct scb_affine {
+    double rows[3][4];
+} scb_affine;
+
+#define SCB_EMPTY_BOX ((scb_box){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}})
+#define SCB_IDENTITY ((scb_affine){{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}})
+
+/* One instruction each, which fmin and fmax are not. A NaN in `a` gives `b`. */
+static inline double scb_lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline double scb_greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static inline double scb_dot(const double a[3], const double b[3])
+{
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+static inline bool scb_box_is_empty(const scb_box *box)
+{
+    return box->min[0] > box->max[0];
+}
+
+/* Adding zero turns -0 into 0, so that the order of merging cannot show. */
+static inline void scb_merge_boxes(scb_box *box, const scb_box *other)
+{
+    for (int i = 0; i < 3; i++) {
+        box->min[i] = scb_lesser(other->min[i], box->min[i]) + 0.0;
+        box->max[i] = scb_greater(other->max[i], box->max[i]) + 0.0;
+    }
+}
+
+#pragma omp declare reduction(merge_boxes:scb_box                                                  \
+                              : scb_merge_boxes(&omp_out, &omp_in))                                \
+    initializer(omp_priv = SCB_EMPTY_BOX)
+
+static inline void scb_box_add_point(scb_box *box, const double point[3])
+{
+    for (int i = 0; i < 3; i++) {
+        box->min[i] = scb_lesser(point[i], box->min[i]);
+        box->max[i] = scb_greater(point[i], box->max[i]);
+    }
+}
+
+static inline void scb_shift_box(scb_box *box, const double shift[3], double sign)
+{
+    for (int i = 0; i < 3; i++) {
+        box->min[i] += sign * shift[i];
+        box->max[i] += sign * shift[i];
+    }
+}
+
+/* The largest dot product of `direction` with a point of a box that is not empty. */
+static inline double scb_box_reach(const scb_box *box, const double direction[3])
+{
+    double reach = 0;
+    for (int i = 0; i < 3; i++)
+        reach += scb_greater(direction[i] * box->min[i], direction[i] * box->max[i]);
+    return reach;
+}
+
+/* Encloses the image of a box that is not empty. */
+static inline scb_box scb_map_box(const scb_affine *map, const scb_box *box)
+{
+    scb_box mapped;
+    for (int i = 0; i < 3; i++) {
+        const double *row = map->rows[i];
+        mapped.min[i] = row[3] - scb_box_reach(box, (const double[3]){-row[0], -row[1], -row[2]});
+        mapped.max[i] = row[3] + scb_box_reach(box, row);
+    }
+    return mapped;
+}
+
+static inline scb_affine scb_widen_transform(const scb_transform *transform)
+{
+    scb_affine map;
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 4; j++)
+            map.rows[i][j] = transform->rows[i][j];
+    return map;
+}
+
+static inline scb_transform scb_round_affine(const scb_affine *map)
+{
+    scb_transform transform;
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 4; j++)
+            transform.rows[i][j] = (float)map->rows[i][j];
+    return transform;
+}
+
+/* Whether every element is finite as a float32. */
+static inline bool scb_affine_fits(const scb_affine *map)
+{
+    bool fits = true;
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 4; j++)
+            fits &= fabs(map->rows[i][j]) <= 0x1.fffffep127;
+    return fits;
+}
+
+/* `inner` first, then `outer`. */
+static inline scb_affine scb_chain_affine(const scb_affine *outer, const scb_affine *inner)
+{
+    scb_affine map;
+    for (int i = 0; i < 3; i++) {
+        const double *row = outer->rows[i];
+        for (int j = 0; j < 4; j++)
+            map.rows[i][j] = row[0] * inner->rows[0][j] + row[1] * inner->rows[1][j] +
+                             row[2] * inner->rows[2][j];
+        map.rows[i][3] += row[3];
+    }
+    return map;
+}
+
+#endif

@@ -1,0 +1,234 @@
+/* Tight scene bounds without expanding instances. Each side of a box is the reach of the corners
+ * in one direction, found by branch and bound: an instance is opened only if its box reaches
+ * further than the best corner so far. */
+#include "builder/state.h"
+#include "builder/vertex_tree.h"
+
+#include <stdlib.h>
+
+/* A search that takes more steps than this, and STEPS_PER_ROW for each vertex and instance in the
+ * file, settles for boxes. Only deep nests of rotated, overlapping instances get that far. */
+#define BASE_STEPS (1U << 24)
+#define STEPS_PER_ROW 256U
+
+/* A mesh that is placed more often than this repays a tree. */
+#define TREE_PLACEMENTS 32
+
+typedef struct shape {
+    double placements; /* In all scenes. A double cannot wrap. */
+    uint32_t parents;
+    bool tight; /* Its summary's box. */
+    scb_vertex_tree *tree;
+} shape;
+
+typedef struct search {
+    const scb_builder *builder;
+    shape *meshes;
+    shape *lists;
+    uint64_t steps;
+    uint64_t step_limit;
+} search;
+
+static double scan_mesh(search *s, const scb_mesh *mesh, const double direction[3], double best)
+{
+    const float *positions =
+        (float *)SCB_ROWS_OF(s->builder, POSITIONS) + 3 * (size_t)mesh->first_vertex;
+    const uint8_t *used = (uint8_t *)SCB_NOTES_OF(s->builder, USED) + mesh->first_vertex;
+    for (size_t i = 0; i < mesh->vertex_count; i++) {
+        const float *p = positions + 3 * i;
+        double reach = scb_dot(direction, (const double[3]){p[0], p[1], p[2]});
+        if (reach > best && used[i] && isfinite(reach))
+            best = reach;
+    }
+    s->steps += mesh->vertex_count;
+    return best;
+}
+
+static shape *shape_of(const search *s, const scb_instance *instance)
+{
+    return (instance->flags & SCB_INSTANCE_OF_LIST ? s->lists : s->meshes) + instance->target;
+}
+
+/* A direction as seen from inside an instance. */
+typedef struct view {
+    double direction[3];
+    double offset; /* The reach of the instance's translation. */
+    double limit;  /* The reach of its box, offset included. */
+} view;
+
+static inline view look_into(const search *s, uint32_t id, const double direction[3])
+{
+    const scb_instance *instance = (scb_instance *)SCB_ROWS_OF(s->builder, INSTANCES) + id;
+    const scb_transform *map = (scb_transform *)SCB_ROWS_OF(s->builder, TRANSFORMS) + id;
+    if (instance->target == SCB_NONE ||
+        scb_box_is_empty(&scb_summary_of(s->builder, instance)->box))
+        return (view){.limit = -INFINITY};
+    double columns[4];
+    for (int j = 0; j < 4; j++)
+        columns[j] = direction[0] * map->rows[0][j] + direction[1] * map->rows[1][j] +
+                     direction[2] * map->rows[2][j];
+    double box_reach = scb_box_reach(&scb_summary_of(s->builder, instance)->box, columns);
+    return (view){{columns[0], columns[1], columns[2]}, columns[3], columns[3] + box_reach};
+}
+
+static double search_list(search *s, uint32_t id, const double direction[3], double best);
+
+/* Each search returns the greater of `best` and the reach of what it is given. */
+static double search_instance(search *s, uint32_t id, const view *inside, double best)
+{
+    const scb_instance *instance = (scb_instance *)SCB_ROWS_OF(s->builder, INSTANCES) + id;
+    const shape *target = shape_of(s, instance);
+    const double *direction = inside->direction;
+    bool along_axis = (direction[0] != 0) + (direction[1] != 0) + (direction[2] != 0) <= 1;
+    if ((along_axis && target->tight) || s->steps > s->step_limit)
+        return inside->limit;
+    double start = best - inside->offset, reach;
+    if (instance->flags & SCB_INSTANCE_OF_LIST)
+        reach = search_list(s, instance->target, direction, start);
+    else if (target->tree)
+        reach = scb_vertex_tree_reach(target->tree, direction, start, &s->steps);
+    else
+        reach = scan_mesh(s, (scb_mesh *)SCB_ROWS_OF(s->builder, MESHES) + instance->target,
+                          direction, start);
+    return reach > start ? scb_greater(reach + inside->offset, best) : best;
+}
+
+static double search_list(search *s, uint32_t id, const double direction[3], double best)
+{
+    const scb_list *list = (scb_list *)SCB_ROWS_OF(s->builder, LISTS) + id;
+    uint32_t first = list->first_instance, end = first + list->instance_count, leader = first;
+    /* Opening the most promising instance first lets most of the others be skipped. */
+    view lead = {.limit = -INFINITY};
+    double runner_up = -INFINITY;
+    for (uint32_t i = first; i < end; i++) {
+        view inside = look_into(s, i, direction);
+        runner_up = scb_greater(scb_lesser(inside.limit, lead.limit), runner_up);
+        if (inside.limit > lead.limit) {
+            lead = inside;
+            leader = i;
+        }
+    }
+    s->steps += 4 * (uint64_t)list->instance_count;
+    if (lead.limit > best)
+        best = search_instance(s, leader, &lead, best);
+    for (uint32_t i = first; i < end && runner_up > best; i++) {
+        view inside = look_into(s, i, direction);
+        if (inside.limit > best && i != leader)
+            best = search_instance(s, i, &inside, best);
+    }
+    return best;
+}
+
+/* The six sides share what is left of the steps equally, so threads cannot change the result. */
+static void tighten_list(search *all, uint32_t id)
+{
+    const scb_builder *builder = all->builder;
+    scb_summary *summary = (scb_summary *)SCB_NOTES_OF(builder, LISTS) + id;
+    if (scb_box_is_empty(&summary->box))
+        return;
+    uint64_t steps = 0, left = all->step_limit > all->steps ? all->step_limit - all->steps : 0;
+    uint64_t size =
+        summary->triangle_count / 8 + ((scb_list *)SCB_ROWS_OF(builder, LISTS))[id].instance_count;
+    scb_box box;
+#pragma omp parallel for num_threads(scb_threads_for(builder, size)) reduction(+ : steps)
+    for (int side = 0; side < 6; side++) {
+        search one = {builder, all->meshes, all->lists, 0, left / 6};
+        double direction[3] = {0}, sign = side < 3 ? -1 : 1;
+        direction[side % 3] = sign;
+        (side < 3 ? box.min : box.max)[side % 3] =
+            sign * search_list(&one, id, direction, -INFINITY);
+        steps += one.steps;
+    }
+    all->steps += steps;
+    all->lists[id].tight = true;
+    summary->box = box;
+}
+
+static void count_placements(const search *s)
+{
+    const scb_builder *builder = s->builder;
+    const scb_scene_record *scenes = SCB_ROWS_OF(builder, SCENES);
+    const scb_list *lists = SCB_ROWS_OF(builder, LISTS);
+    const scb_instance *instances = SCB_ROWS_OF(builder, INSTANCES);
+    for (uint32_t i = 0; i < SCB_COUNT_OF(builder, SCENES); i++)
+        s->lists[scenes[i].list].placements = 1;
+    for (uint32_t id = SCB_COUNT_OF(builder, LISTS); id-- > 0;) {
+        double placements = s->lists[id].placements;
+        for (uint32_t i = 0; placements > 0 && i < lists[id].instance_count; i++) {
+            const scb_instance *instance = &instances[lists[id].first_instance + i];
+            if (instance->target != SCB_NONE) {
+                shape_of(s, instance)->placements += placements;
+                shape_of(s, instance)->parents++;
+            }
+        }
+    }
+}
+
+static bool wants_tree(const search *s, uint32_t mesh)
+{
+    return s->meshes[mesh].placements > TREE_PLACEMENTS &&
+           !scb_box_is_empty(&((scb_summary *)SCB_NOTES_OF(s->builder, MESHES))[mesh].box);
+}
+
+static bool prepare_meshes(const search *s)
+{
+    const scb_builder *builder = s->builder;
+    const scb_mesh *meshes = SCB_ROWS_OF(builder, MESHES);
+    uint64_t vertex_count = 0;
+    for (uint32_t id = 0; id < SCB_COUNT_OF(builder, MESHES); id++) {
+        s->meshes[id].tight = true;
+        vertex_count += wants_tree(s, id) ? meshes[id].vertex_count : 0;
+    }
+    bool made = true;
+#pragma omp parallel for num_threads(scb_threads_for(builder, vertex_count)) schedule(dynamic)     \
+    reduction(&& : made)
+    for (uint32_t id = 0; id < SCB_COUNT_OF(builder, MESHES); id++) {
+        if (!wants_tree(s, id))
+            continue;
+        size_t first = meshes[id].first_vertex;
+        s->meshes[id].tree = scb_make_vertex_tree(
+            (float *)SCB_ROWS_OF(builder, POSITIONS) + 3 * first,
+            (uint8_t *)SCB_NOTES_OF(builder, USED) + first, meshes[id].vertex_count);
+        made = made && s->meshes[id].tree;
+    }
+    return made;
+}
+
+static scb_status bound_scenes(search *s, scb_error *err)
+{
+    const scb_builder *builder = s->builder;
+    const scb_summary *summaries = SCB_NOTES_OF(builder, LISTS);
+    count_placements(s);
+    if (!prepare_meshes(s))
+        return scb_fail_memory(err);
+    /* A loose box around a shared list would be paid for at each of its instances. */
+    for (uint32_t id = 0; id < SCB_COUNT_OF(builder, LISTS); id++)
+        if (summaries[id].is_root || s->lists[id].parents > 1)
+            tighten_list(s, id);
+    scb_scene_record *scenes = SCB_ROWS_OF(builder, SCENES);
+    for (scb_scene_record *scene = scenes; scene < scenes + SCB_COUNT_OF(builder, SCENES);
+         scene++) {
+        scb_box box = summaries[scene->list].box;
+        scb_shift_box(&box, ((scb_list *)SCB_ROWS_OF(builder, LISTS))[scene->list].origin, 1);
+        for (int k = 0; k < 3; k++) {
+            scene->bounds_min[k] = box.min[k];
+            scene->bounds_max[k] = box.max[k];
+        }
+    }
+    return SCB_OK;
+}
+
+scb_status scb_find_scene_bounds(scb_builder *builder, scb_error *err)
+{
+    uint32_t mesh_count = SCB_COUNT_OF(builder, MESHES);
+    shape *shapes = calloc((size_t)mesh_count + SCB_COUNT_OF(builder, LISTS), sizeof *shapes);
+    if (!shapes)
+        return scb_fail_memory(err);
+    uint64_t rows = (uint64_t)SCB_COUNT_OF(builder, POSITIONS) + SCB_COUNT_OF(builder, INSTANCES);
+    search s = {builder, shapes, shapes + mesh_count, 0, 6 * (BASE_STEPS + STEPS_PER_ROW * rows)};
+    scb_status status = bound_scenes(&s, err);
+    for (uint32_t id = 0; id < mesh_count; id++)
+        free(shapes[id].tree);
+    free(shapes);
+    return status;
+}

@@ -1,0 +1,198 @@
+/* A builder's life: creation, the frame around each call, scenes, and the finish. */
+#include "builder/state.h"
+
+#include "bvh/bvh.h"
+#include "container/assemble.h"
+
+#include <omp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static scb_status check_options(const scb_build_options *options, scb_error *err)
+{
+    if (options->flags & ~(uint32_t)SCB_BUILD_PIN_ORIGIN)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "unknown build flags 0x%x", options->flags);
+    if (options->quality > SCB_QUALITY_BEST)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "unknown quality %u", options->quality);
+    for (int i = 0; i < 3; i++)
+        if ((options->flags & SCB_BUILD_PIN_ORIGIN) && !isfinite((float)options->origin[i]))
+            return scb_fail(err, SCB_ERR_ARGUMENT, "the pinned origin is not a finite float32");
+    return SCB_OK;
+}
+
+scb_status scb_builder_create(const scb_build_options *options, scb_builder **out, scb_error *err)
+{
+    if (!out)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "no place for the builder");
+    *out = NULL;
+    if (options)
+        SCB_TRY(check_options(options, err));
+    scb_builder *builder = calloc(1, sizeof *builder);
+    if (!builder)
+        return scb_fail_memory(err);
+    if (options)
+        builder->options = *options;
+    if (builder->options.thread_count == 0)
+        builder->options.thread_count = (uint32_t)omp_get_max_threads();
+    builder->default_scene = SCB_NONE;
+    scb_status status = scb_add_row(builder, SCB_TABLE_STRINGS, "", 1, err);
+    if (status == SCB_OK)
+        *out = builder;
+    else
+        free(builder);
+    return status;
+}
+
+static void release_notes(scb_builder *builder)
+{
+    for (int i = 0; i < SCB_NOTE_COUNT; i++)
+        free(builder->notes[i].rows);
+    memset(builder->notes, 0, sizeof builder->notes);
+}
+
+void scb_builder_destroy(scb_builder *builder)
+{
+    if (!builder)
+        return;
+    for (int i = 0; i < SCB_TABLE_COUNT; i++)
+        free(builder->tables.of[i].rows);
+    release_notes(builder);
+    free(builder->runs.slots);
+    free(builder->geometries.slots);
+    free(builder->images.slots);
+    free(builder->srgb);
+    free(builder);
+}
+
+scb_status scb_begin_call(const scb_builder *builder, scb_checkpoint *out, scb_error *err)
+{
+    if (!builder || builder->finished) {
+        scb_fail(err, SCB_ERR_ARGUMENT, builder ? "the builder has finished" : "no builder");
+        return SCB_ERR_ARGUMENT;
+    }
+    for (int i = 0; i < SCB_TABLE_COUNT; i++)
+        out->tables[i] = builder->tables.of[i].count;
+    for (int i = 0; i < SCB_NOTE_COUNT; i++)
+        out->notes[i] = builder->notes[i].count;
+    return SCB_OK;
+}
+
+scb_status scb_end_call(scb_builder *builder, const scb_checkpoint *before, scb_status status,
+                        uint32_t table, uint32_t *out_id)
+{
+    if (status == SCB_OK) {
+        if (out_id)
+            *out_id = (uint32_t)before->tables[table];
+        return SCB_OK;
+    }
+    for (int i = 0; i < SCB_TABLE_COUNT; i++)
+        builder->tables.of[i].count = before->tables[i];
+    for (int i = 0; i < SCB_NOTE_COUNT; i++)
+        builder->notes[i].count = before->notes[i];
+    return status;
+}
+
+scb_status scb_grow_table(scb_builder *builder, uint32_t table, uint64_t count, size_t row_size,
+                          void *out, scb_error *err)
+{
+    scb_rows *array = &builder->tables.of[table];
+    if (count >= SCB_NONE - array->count) {
+        scb_fail(err, SCB_ERR_LIMIT,
+                 "a file holds at most %u vertices, triangles, instances or bytes of names",
+                 SCB_NONE - 1);
+        return SCB_ERR_LIMIT;
+    }
+    void *rows = scb_append(array, count, row_size);
+    if (!rows)
+        return scb_fail_memory(err);
+    memcpy(out, &rows, sizeof rows);
+    return SCB_OK;
+}
+
+scb_status scb_add_row(scb_builder *builder, uint32_t table, const void *row, size_t row_size,
+                       scb_error *err)
+{
+    void *place;
+    SCB_TRY(scb_grow_table(builder, table, 1, row_size, &place, err));
+    memcpy(place, row, row_size);
+    return SCB_OK;
+}
+
+void scb_builder_warn(const scb_builder *builder, const char *format, ...)
+{
+    if (!builder->options.warning)
+        return;
+    char message[sizeof((scb_error *)0)->message];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message, sizeof message, format, values);
+    va_end(values);
+    builder->options.warning(builder->options.user, message);
+}
+
+uint32_t scb_builder_count(const scb_builder *builder, uint32_t table)
+{
+    return builder && table < SCB_TABLE_COUNT ? (uint32_t)builder->tables.of[table].count : 0;
+}
+
+static scb_status add_scene(scb_builder *builder, const char *name, uint32_t list, uint32_t flags,
+                            scb_error *err)
+{
+    if (list >= SCB_COUNT_OF(builder, LISTS))
+        return scb_fail(err, SCB_ERR_ARGUMENT, "scene \"%s\": there is no list %u",
+                        scb_name_or_empty(name), list);
+    if (flags & ~(uint32_t)SCB_SCENE_DEFAULT)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "unknown scene flags 0x%x", flags);
+    scb_summary *lists = SCB_NOTES_OF(builder, LISTS);
+    scb_scene_record scene = {.list = list, .triangle_count = lists[list].triangle_count};
+    SCB_TRY(scb_add_name(builder, name, &scene.name, err));
+    SCB_TRY(scb_add_row(builder, SCB_TABLE_SCENES, &scene, sizeof scene, err));
+    lists[list].is_root = true;
+    if (flags & SCB_SCENE_DEFAULT)
+        builder->default_scene = SCB_COUNT_OF(builder, SCENES) - 1;
+    return SCB_OK;
+}
+
+scb_status scb_builder_add_scene(scb_builder *builder, const char *name, uint32_t list,
+                                 uint32_t flags, uint32_t *out_id, scb_error *err)
+{
+    scb_checkpoint before;
+    SCB_TRY(scb_begin_call(builder, &before, err));
+    scb_status status = add_scene(builder, name, list, flags, err);
+    return scb_end_call(builder, &before, status, SCB_TABLE_SCENES, out_id);
+}
+
+static scb_status build_bvh(scb_builder *builder, scb_error *err)
+{
+    scb_bvh_options options = {.quality = builder->options.quality,
+                               .thread_count = builder->options.thread_count,
+                               .progress = builder->options.progress,
+                               .user = builder->options.user};
+    return scb_bvh_build(&builder->tables, &options, err);
+}
+
+scb_status scb_builder_finish(scb_builder *builder, scb_scene **out, scb_error *err)
+{
+    if (!out)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "no place for the scene");
+    *out = NULL;
+    scb_checkpoint before;
+    SCB_TRY(scb_begin_call(builder, &before, err));
+    if (SCB_COUNT_OF(builder, SCENES) == 0) {
+        uint32_t list;
+        SCB_TRY(scb_builder_add_list(builder, NULL, NULL, 0, &list, err));
+        SCB_TRY(add_scene(builder, NULL, list, 0, err));
+    }
+    builder->finished = true;
+    SCB_TRY(scb_check_references(builder, err));
+    if (builder->options.flags & SCB_BUILD_PIN_ORIGIN)
+        scb_pin_origins(builder);
+    SCB_TRY(scb_find_scene_bounds(builder, err));
+    SCB_TRY(scb_place_fixtures(builder, err));
+    release_notes(builder);
+    SCB_TRY(build_bvh(builder, err));
+    uint32_t default_scene = builder->default_scene == SCB_NONE ? 0 : builder->default_scene;
+    return scb_assemble(&builder->tables, default_scene, builder->options.thread_count, out, err);
+}

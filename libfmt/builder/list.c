@@ -1,0 +1,192 @@
+/* Copies a list of instances in, and carries its targets' origins up into its own. */
+#include "builder/state.h"
+
+#include <string.h>
+
+enum {
+    STORED_FLAGS = SCB_INSTANCE_OF_LIST | SCB_INSTANCE_MOVABLE,
+    INPUT_FLAGS = SCB_INPUT_TRANSFORM | SCB_INPUT_MASK | SCB_INPUT_USER_ID | SCB_INPUT_MATERIAL
+};
+
+/* A list on its way into the tables. */
+typedef struct list_copy {
+    const scb_instance_input *inputs;
+    scb_list record;
+    scb_instance *instances;
+    scb_transform *transforms;
+    double (*translations)[3];
+} list_copy;
+
+static const double *origin_of(const scb_builder *builder, const scb_instance *instance)
+{
+    return instance->flags & SCB_INSTANCE_OF_LIST
+               ? ((const scb_list *)SCB_ROWS_OF(builder, LISTS))[instance->target].origin
+               : ((const scb_mesh *)SCB_ROWS_OF(builder, MESHES))[instance->target].origin;
+}
+
+/* Copies instance `i` and gives its map from the target's stored coordinates to the list's
+ * source coordinates. Returns what is wrong with it, or NULL. */
+static const char *copy_instance(const scb_builder *builder, const list_copy *list, uint64_t i,
+                                 scb_affine *map)
+{
+    const scb_instance_input *input = &list->inputs[i];
+    uint32_t flags = input->flags;
+    bool of_list = flags & SCB_INSTANCE_OF_LIST, placed = input->target != SCB_NONE;
+    if (flags & ~(uint32_t)(STORED_FLAGS | INPUT_FLAGS))
+        return "has unknown flags";
+    if (placed && of_list && input->target >= SCB_COUNT_OF(builder, LISTS))
+        return "places a list that has not been added";
+    if (placed && !of_list && input->target >= SCB_COUNT_OF(builder, MESHES))
+        return "places a mesh that has not been added";
+    list->instances[i] =
+        (scb_instance){.target = input->target,
+                       .flags = flags & (placed ? STORED_FLAGS : SCB_INSTANCE_MOVABLE),
+                       .mask = flags & SCB_INPUT_MASK ? input->mask : SCB_MASK_ALL,
+                       .user_id = flags & SCB_INPUT_USER_ID ? input->user_id : SCB_NONE,
+                       .material = flags & SCB_INPUT_MATERIAL ? input->material : SCB_NONE};
+    *map = SCB_IDENTITY;
+    if (flags & SCB_INPUT_TRANSFORM)
+        memcpy(map, input->transform, sizeof *map);
+    if (placed && scb_summary_of(builder, &list->instances[i])->has_origin)
+        for (int k = 0; k < 3; k++)
+            map->rows[k][3] += scb_dot(map->rows[k], origin_of(builder, &list->instances[i]));
+    if (!scb_affine_fits(map))
+        return "has a transform that is not finite in float32";
+    list->transforms[i] = scb_round_affine(map);
+    for (int k = 0; k < 3; k++)
+        list->translations[i][k] = map->rows[k][3];
+    return NULL;
+}
+
+/* Gives a box around the contents, in source coordinates, and the furthest that any was moved. */
+static scb_status copy_instances(const scb_builder *builder, const list_copy *list,
+                                 const char *name, scb_box *out_box, double *out_furthest,
+                                 scb_error *err)
+{
+    uint64_t count = list->record.instance_count, bad = UINT64_MAX;
+    scb_box all = SCB_EMPTY_BOX;
+    double furthest = 0;
+#pragma omp parallel for num_threads(scb_threads_for(builder, count)) reduction(min                \
+                                                                                : bad)             \
+    reduction(max                                                                                  \
+              : furthest) reduction(merge_boxes                                                    \
+                                    : all)
+    for (uint64_t i = 0; i < count; i++) {
+        scb_affine map;
+        if (copy_instance(builder, list, i, &map)) {
+            bad = i < bad ? i : bad;
+            continue;
+        }
+        const scb_instance *instance = &list->instances[i];
+        if (instance->target == SCB_NONE ||
+            scb_box_is_empty(&scb_summary_of(builder, instance)->box))
+            continue;
+        scb_box box = scb_map_box(&map, &scb_summary_of(builder, instance)->box);
+        scb_merge_boxes(&all, &box);
+        for (int k = 0; k < 3; k++)
+            furthest = scb_greater(fabs(map.rows[k][3]), furthest);
+    }
+    if (bad != UINT64_MAX)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "list \"%s\": instance %u (\"%s\") %s",
+                        scb_name_or_empty(name), (uint32_t)bad,
+                        scb_name_or_empty(list->inputs[bad].name),
+                        copy_instance(builder, list, bad, &(scb_affine){0}));
+    *out_box = all;
+    *out_furthest = furthest;
+    return SCB_OK;
+}
+
+static void subtract_origin(const scb_builder *builder, const list_copy *list)
+{
+    uint64_t count = list->record.instance_count;
+#pragma omp parallel for num_threads(scb_threads_for(builder, count))
+    for (uint64_t i = 0; i < count; i++)
+        for (int k = 0; k < 3; k++) {
+            list->translations[i][k] -= list->record.origin[k];
+            list->transforms[i].rows[k][3] = (float)list->translations[i][k];
+        }
+}
+
+/* Names the instances, numbers their placements and adds up what lies below them. */
+static scb_status count_instances(scb_builder *builder, list_copy *list, const char *name,
+                                  scb_summary *summary, scb_error *err)
+{
+    const scb_list *lists = SCB_ROWS_OF(builder, LISTS);
+    uint64_t placements = 0;
+    for (uint32_t i = 0; i < list->record.instance_count; i++) {
+        scb_instance *instance = &list->instances[i];
+        if (i > 0 && list->inputs[i].name == list->inputs[i - 1].name)
+            instance->name = instance[-1].name;
+        else
+            SCB_TRY(scb_add_name(builder, list->inputs[i].name, &instance->name, err));
+        instance->first_placement = (uint32_t)placements;
+        if (instance->target == SCB_NONE)
+            continue;
+        const scb_summary *below = scb_summary_of(builder, instance);
+        placements +=
+            instance->flags & SCB_INSTANCE_OF_LIST ? lists[instance->target].placement_count : 1;
+        summary->triangle_count += below->triangle_count;
+        summary->has_origin |= below->has_origin;
+        summary->depth = below->depth > summary->depth ? below->depth : summary->depth;
+    }
+    if (placements >= SCB_NONE)
+        return scb_fail(err, SCB_ERR_LIMIT, "list \"%s\" places meshes more than %u times",
+                        scb_name_or_empty(name), SCB_NONE - 1);
+    if (++summary->depth > SCB_MAX_HIERARCHY_DEPTH)
+        return scb_fail(err, SCB_ERR_LIMIT, "list \"%s\": lists nest more than %u deep",
+                        scb_name_or_empty(name), SCB_MAX_HIERARCHY_DEPTH);
+    list->record.placement_count = (uint32_t)placements;
+    return SCB_OK;
+}
+
+static scb_status add_list(scb_builder *builder, const char *name, const scb_instance_input *inputs,
+                           uint32_t count, scb_error *err)
+{
+    if (count && !inputs)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "list \"%s\": %u instances are missing",
+                        scb_name_or_empty(name), count);
+    list_copy list = {
+        .inputs = inputs,
+        .record = {.first_instance = SCB_COUNT_OF(builder, INSTANCES), .instance_count = count}};
+    SCB_TRY(scb_grow_table(builder, SCB_TABLE_INSTANCES, count, sizeof *list.instances,
+                           &list.instances, err));
+    SCB_TRY(scb_grow_table(builder, SCB_TABLE_TRANSFORMS, count, sizeof *list.transforms,
+                           &list.transforms, err));
+    list.translations =
+        scb_append(&builder->notes[SCB_NOTE_TRANSLATIONS], count, sizeof *list.translations);
+    scb_summary *summary = scb_append(&builder->notes[SCB_NOTE_LISTS], 1, sizeof *summary);
+    if (!list.translations || !summary)
+        return scb_fail_memory(err);
+    *summary = (scb_summary){0};
+    double furthest = 0;
+    SCB_TRY(copy_instances(builder, &list, name, &summary->box, &furthest, err));
+    SCB_TRY(count_instances(builder, &list, name, summary, err));
+    /* A translation that float32 holds exactly still takes its mesh to where rays are coarse. */
+    if (scb_choose_origin(&summary->box, furthest * 0x1p-24, list.record.origin)) {
+        summary->has_origin = true;
+        scb_shift_box(&summary->box, list.record.origin, -1);
+        subtract_origin(builder, &list);
+    }
+    SCB_TRY(scb_add_name(builder, name, &list.record.name, err));
+    return scb_add_row(builder, SCB_TABLE_LISTS, &list.record, sizeof list.record, err);
+}
+
+scb_status scb_builder_add_list(scb_builder *builder, const char *name,
+                                const scb_instance_input *instances, uint32_t count,
+                                uint32_t *out_id, scb_error *err)
+{
+    scb_checkpoint before;
+    SCB_TRY(scb_begin_call(builder, &before, err));
+    scb_status status = add_list(builder, name, instances, count, err);
+    return scb_end_call(builder, &before, status, SCB_TABLE_LISTS, out_id);
+}
+
+scb_status scb_builder_set_movable(scb_builder *builder, uint32_t instance, scb_error *err)
+{
+    scb_checkpoint before;
+    SCB_TRY(scb_begin_call(builder, &before, err));
+    if (instance >= SCB_COUNT_OF(builder, INSTANCES))
+        return scb_fail(err, SCB_ERR_ARGUMENT, "there is no instance %u", instance);
+    ((scb_instance *)SCB_ROWS_OF(builder, INSTANCES))[instance].flags |= SCB_INSTANCE_MOVABLE;
+    return SCB_OK;
+}

@@ -1,0 +1,292 @@
+/* Copies a mesh in. Each array is read once, and checked and hashed while it is in the cache. */
+#include "builder/state.h"
+
+#include <float.h>
+#include <string.h>
+#include <xxhash.h>
+
+/* A mesh on its way into the tables. */
+typedef struct mesh_copy {
+    const scb_mesh_input *input;
+    scb_mesh record;
+    uint32_t *corners;
+    float *positions;
+    uint8_t *used;
+    scb_box box;  /* Of the finite corners, before rounding, relative to the record's origin. */
+    double error; /* The furthest that rounding moved a coordinate of theirs. */
+    uint64_t hash;
+} mesh_copy;
+
+#define MESH_FAIL(input, err, format, ...)                                                         \
+    scb_fail(err, SCB_ERR_ARGUMENT, "mesh \"%s\": " format, scb_name_or_empty((input)->name),      \
+             __VA_ARGS__)
+
+static scb_status check_input(const scb_mesh_input *input, scb_error *err)
+{
+    if (input->position_type > SCB_FLOAT64)
+        return MESH_FAIL(input, err, "unknown position type %u", input->position_type);
+    if (input->index_type > SCB_INDEX16)
+        return MESH_FAIL(input, err, "unknown index type %u", input->index_type);
+    if (input->vertex_count && !input->positions.data)
+        return MESH_FAIL(input, err, "%u vertices have no positions", input->vertex_count);
+    if (!input->triangles.data && input->triangle_count > input->vertex_count / 3)
+        return MESH_FAIL(input, err, "%u triangles without indices need more than %u vertices",
+                         input->triangle_count, input->vertex_count);
+    if (input->group_count && !input->groups)
+        return MESH_FAIL(input, err, "%u groups are missing", input->group_count);
+    for (uint32_t i = 0; i < input->group_count; i++) {
+        uint32_t first = input->groups[i].first_triangle;
+        if (first > input->triangle_count ||
+            (i ? first < input->groups[i - 1].first_triangle : first))
+            return MESH_FAIL(
+                input, err, "group %u starts at triangle %u of %u; groups must start at 0 and rise",
+                i, first, input->triangle_count);
+    }
+    return SCB_OK;
+}
+
+static void read_corners(const scb_mesh_input *input, uint64_t first, uint64_t count, uint32_t *out)
+{
+    uint64_t size = input->index_type == SCB_INDEX16 ? 6 : 12;
+    uint64_t stride = input->triangles.stride_bytes ? input->triangles.stride_bytes : size;
+    if (!input->triangles.data) {
+        for (uint64_t i = 0; i < 3 * count; i++)
+            out[i] = (uint32_t)(3 * first + i);
+        return;
+    }
+    const char *from = (const char *)input->triangles.data + first * stride;
+    if (input->index_type == SCB_INDEX16) {
+        for (uint64_t i = 0; i < count; i++) {
+            uint16_t narrow[3];
+            memcpy(narrow, from + i * stride, sizeof narrow);
+            for (uint64_t k = 0; k < 3; k++)
+                out[3 * i + k] = narrow[k];
+        }
+    } else if (stride == size) {
+        memcpy(out, from, count * size);
+    } else {
+        for (uint64_t i = 0; i < count; i++)
+            memcpy(out + 3 * i, from + i * stride, 12);
+    }
+}
+
+/* Returns how many corners came before the first that is out of range. */
+static uint64_t mark_used(const uint32_t *corners, uint64_t count, uint32_t vertex_count,
+                          uint8_t *used)
+{
+    for (uint64_t i = 0; i < count; i++) {
+        if (corners[i] >= vertex_count)
+            return i;
+        __atomic_store_n(&used[corners[i]], 1, __ATOMIC_RELAXED);
+    }
+    return count;
+}
+
+static scb_status copy_triangles(const scb_builder *builder, mesh_copy *mesh, scb_error *err)
+{
+    const scb_mesh_input *input = mesh->input;
+    uint64_t count = input->triangle_count, hash = 0, bad = UINT64_MAX;
+    memset(mesh->used, 0, input->vertex_count);
+#pragma omp parallel for num_threads(scb_threads_for(builder, count)) reduction(+ : hash)        \
+    reduction(min : bad)
+    for (uint64_t chunk = 0; chunk < scb_chunks_in(count); chunk++) {
+        uint64_t first = chunk * SCB_CHUNK_ROWS, rows = scb_chunk_end(chunk, count) - first;
+        uint32_t *corners = mesh->corners + 3 * first;
+        read_corners(input, first, rows, corners);
+        uint64_t good = mark_used(corners, 3 * rows, input->vertex_count, mesh->used);
+        if (good < 3 * rows && 3 * first + good < bad)
+            bad = 3 * first + good;
+        hash += XXH3_64bits_withSeed(corners, 12 * rows, chunk);
+    }
+    if (bad != UINT64_MAX)
+        return MESH_FAIL(input, err, "triangle %u uses vertex %u, but there are only %u",
+                         (uint32_t)(bad / 3), mesh->corners[bad], input->vertex_count);
+    mesh->hash = hash;
+    return SCB_OK;
+}
+
+static inline bool fits_float(const double point[3])
+{
+    return (fabs(point[0]) <= FLT_MAX) & (fabs(point[1]) <= FLT_MAX) & (fabs(point[2]) <= FLT_MAX);
+}
+
+/* Copies the vertices from `first` to `end`, and gives their box and their rounding error. */
+static double read_positions(const mesh_copy *mesh, uint64_t first, uint64_t end, scb_box *out_box)
+{
+    bool wide = mesh->input->position_type == SCB_FLOAT64;
+    scb_array from = mesh->input->positions;
+    uint64_t stride = from.stride_bytes ? from.stride_bytes : wide ? 24 : 12;
+    const double *origin = mesh->record.origin;
+    const uint8_t *used = mesh->used;
+    float *out = mesh->positions + 3 * first;
+    scb_box box = SCB_EMPTY_BOX;
+    double error = 0;
+    for (uint64_t i = first; i < end; i++, out += 3) {
+        const char *source = (const char *)from.data + i * stride;
+        double point[3];
+        if (wide) {
+            memcpy(point, source, sizeof point);
+            for (int k = 0; k < 3; k++) {
+                point[k] -= origin[k];
+                out[k] = (float)point[k];
+            }
+        } else {
+            memcpy(out, source, 12);
+            for (int k = 0; k < 3; k++)
+                point[k] = out[k];
+        }
+        if (!used[i] || !fits_float(point))
+            continue;
+        scb_box_add_point(&box, point);
+        for (int k = 0; wide && k < 3; k++)
+            error = scb_greater(fabs(point[k] - out[k]), error);
+    }
+    *out_box = box;
+    return error;
+}
+
+/* Returns the positions' hash. */
+static uint64_t copy_positions(const scb_builder *builder, mesh_copy *mesh)
+{
+    uint64_t count = mesh->input->vertex_count, hash = 0;
+    scb_box all = SCB_EMPTY_BOX;
+    double error = 0;
+#pragma omp parallel for num_threads(scb_threads_for(builder, count)) reduction(+ : hash)        \
+    reduction(max : error) reduction(merge_boxes : all)
+    for (uint64_t chunk = 0; chunk < scb_chunks_in(count); chunk++) {
+        uint64_t first = chunk * SCB_CHUNK_ROWS, end = scb_chunk_end(chunk, count);
+        scb_box box;
+        error = scb_greater(read_positions(mesh, first, end, &box), error);
+        scb_merge_boxes(&all, &box);
+        hash += XXH3_64bits_withSeed(mesh->positions + 3 * first, 12 * (end - first), ~chunk);
+    }
+    mesh->box = all;
+    mesh->error = error;
+    return hash;
+}
+
+/* Drops the copied positions and triangles if an earlier mesh has the same. */
+static scb_status share_geometry(scb_builder *builder, mesh_copy *mesh, scb_error *err)
+{
+    scb_mesh *record = &mesh->record;
+    uint32_t id = scb_index_find(&builder->geometries, mesh->hash);
+    if (id < SCB_COUNT_OF(builder, MESHES)) {
+        const scb_mesh *earlier = (scb_mesh *)SCB_ROWS_OF(builder, MESHES) + id;
+        const char *positions = SCB_ROWS_OF(builder, POSITIONS);
+        const char *triangles = SCB_ROWS_OF(builder, TRIANGLES);
+        if (earlier->vertex_count == record->vertex_count &&
+            earlier->triangle_count == record->triangle_count &&
+            memcmp(positions + 12 * (size_t)earlier->first_vertex, mesh->positions,
+                   12 * (size_t)record->vertex_count) == 0 &&
+            memcmp(triangles + 12 * (size_t)earlier->first_triangle, mesh->corners,
+                   12 * (size_t)record->triangle_count) == 0) {
+            builder->tables.of[SCB_TABLE_POSITIONS].count = record->first_vertex;
+            builder->notes[SCB_NOTE_USED].count = record->first_vertex;
+            builder->tables.of[SCB_TABLE_TRIANGLES].count = record->first_triangle;
+            record->first_vertex = earlier->first_vertex;
+            record->first_triangle = earlier->first_triangle;
+            return SCB_OK;
+        }
+    }
+    bool stored = scb_index_store(&builder->geometries, mesh->hash, SCB_COUNT_OF(builder, MESHES));
+    return stored ? SCB_OK : scb_fail_memory(err);
+}
+
+static scb_status copy_geometry(scb_builder *builder, mesh_copy *mesh, scb_summary *summary,
+                                scb_error *err)
+{
+    scb_mesh *record = &mesh->record;
+    SCB_TRY(scb_grow_table(builder, SCB_TABLE_POSITIONS, record->vertex_count, 12, &mesh->positions,
+                           err));
+    SCB_TRY(scb_grow_table(builder, SCB_TABLE_TRIANGLES, record->triangle_count, 12, &mesh->corners,
+                           err));
+    mesh->used = scb_append(&builder->notes[SCB_NOTE_USED], record->vertex_count, 1);
+    if (!mesh->used)
+        return scb_fail_memory(err);
+    SCB_TRY(copy_triangles(builder, mesh, err));
+    uint64_t hash = copy_positions(builder, mesh);
+    summary->has_origin = scb_choose_origin(&mesh->box, mesh->error, record->origin);
+    if (summary->has_origin)
+        hash = copy_positions(builder, mesh);
+    mesh->hash += hash;
+    /* Rounding keeps order, so the rounded box is the box of the rounded corners. */
+    for (int k = 0; k < 3; k++) {
+        summary->box.min[k] = (float)mesh->box.min[k];
+        summary->box.max[k] = (float)mesh->box.max[k];
+    }
+    return share_geometry(builder, mesh, err);
+}
+
+/* Keeps the groups that hold a triangle. */
+static scb_status copy_groups(scb_builder *builder, mesh_copy *mesh, scb_error *err)
+{
+    const scb_mesh_input *input = mesh->input;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < input->group_count; i++) {
+        uint32_t end = i + 1 < input->group_count ? input->groups[i + 1].first_triangle
+                                                  : input->triangle_count;
+        if (end > input->groups[i].first_triangle) {
+            SCB_TRY(
+                scb_add_row(builder, SCB_TABLE_GROUPS, &input->groups[i], sizeof(scb_group), err));
+            kept++;
+        }
+    }
+    mesh->record.group_count = kept;
+    if (kept == 0)
+        return SCB_OK;
+    const scb_group *groups = SCB_ROWS_OF(builder, GROUPS);
+    uint64_t hash =
+        XXH3_64bits(groups + SCB_COUNT_OF(builder, GROUPS) - kept, kept * sizeof *groups);
+    return scb_share_last_run(builder, SCB_TABLE_GROUPS, kept, sizeof *groups, hash,
+                              &mesh->record.first_group, err);
+}
+
+static scb_status copy_attributes(scb_builder *builder, mesh_copy *mesh, scb_error *err)
+{
+    const scb_mesh_input *input = mesh->input;
+    scb_mesh *record = &mesh->record;
+    const struct {
+        uint32_t table;
+        uint32_t row_size;
+        scb_array from;
+        uint32_t *first;
+    } attributes[] = {{SCB_TABLE_NORMALS, 12, input->normals, &record->first_normal},
+                      {SCB_TABLE_TANGENTS, 16, input->tangents, &record->first_tangent},
+                      {SCB_TABLE_UVS, 8, input->uvs[0], &record->first_uv[0]},
+                      {SCB_TABLE_UVS, 8, input->uvs[1], &record->first_uv[1]},
+                      {SCB_TABLE_COLOURS, 16, input->colours, &record->first_colour}};
+    for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++)
+        SCB_TRY(scb_add_run(builder, attributes[i].table, attributes[i].from, input->vertex_count,
+                            attributes[i].row_size, attributes[i].first, err));
+    return scb_add_run(builder, SCB_TABLE_FACES, (scb_array){input->faces, 0},
+                       input->triangle_count, 4, &record->first_face, err);
+}
+
+static scb_status add_mesh(scb_builder *builder, const scb_mesh_input *input, scb_error *err)
+{
+    if (!input)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "no mesh");
+    SCB_TRY(check_input(input, err));
+    mesh_copy mesh = {.input = input,
+                      .record = {.first_vertex = SCB_COUNT_OF(builder, POSITIONS),
+                                 .vertex_count = input->vertex_count,
+                                 .first_triangle = SCB_COUNT_OF(builder, TRIANGLES),
+                                 .triangle_count = input->triangle_count}};
+    scb_summary *summary = scb_append(&builder->notes[SCB_NOTE_MESHES], 1, sizeof *summary);
+    if (!summary)
+        return scb_fail_memory(err);
+    *summary = (scb_summary){.triangle_count = input->triangle_count};
+    SCB_TRY(copy_geometry(builder, &mesh, summary, err));
+    SCB_TRY(copy_groups(builder, &mesh, err));
+    SCB_TRY(copy_attributes(builder, &mesh, err));
+    SCB_TRY(scb_add_name(builder, input->name, &mesh.record.name, err));
+    return scb_add_row(builder, SCB_TABLE_MESHES, &mesh.record, sizeof mesh.record, err);
+}
+
+scb_status scb_builder_add_mesh(scb_builder *builder, const scb_mesh_input *mesh, uint32_t *out_id,
+                                scb_error *err)
+{
+    scb_checkpoint before;
+    SCB_TRY(scb_begin_call(builder, &before, err));
+    return scb_end_call(builder, &before, add_mesh(builder, mesh, err), SCB_TABLE_MESHES, out_id);
+}

@@ -1,0 +1,119 @@
+/* Copies arrays and names into the tables, keeping equal ones once. */
+#include "builder/state.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+static inline void gather(char *out, const char *from, uint64_t stride, uint64_t count, size_t size)
+{
+    for (uint64_t i = 0; i < count; i++)
+        memcpy(out + i * size, from + i * stride, size);
+}
+
+static void pack_chunk(char *out, const char *from, uint64_t stride, uint64_t count, size_t size)
+{
+    /* A constant size makes each row's copy a move or two. */
+    if (stride == size)
+        memcpy(out, from, count * size);
+    else if (size == 8)
+        gather(out, from, stride, count, 8);
+    else if (size == 12)
+        gather(out, from, stride, count, 12);
+    else if (size == 16)
+        gather(out, from, stride, count, 16);
+    else
+        gather(out, from, stride, count, size);
+}
+
+uint64_t scb_pack_rows(const scb_builder *builder, void *out, scb_array from, uint64_t count,
+                       size_t row_size)
+{
+    uint64_t stride = from.stride_bytes ? from.stride_bytes : row_size, hash = 0;
+#pragma omp parallel for num_threads(scb_threads_for(builder, count)) reduction(+ : hash)
+    for (uint64_t chunk = 0; chunk < scb_chunks_in(count); chunk++) {
+        uint64_t first = chunk * SCB_CHUNK_ROWS, rows = scb_chunk_end(chunk, count) - first;
+        char *to = (char *)out + first * row_size;
+        pack_chunk(to, (const char *)from.data + first * stride, stride, rows, row_size);
+        hash += XXH3_64bits_withSeed(to, rows * row_size, chunk);
+    }
+    return hash;
+}
+
+scb_status scb_share_last_run(scb_builder *builder, uint32_t table, uint64_t count, size_t row_size,
+                              uint64_t hash, uint32_t *out_first, scb_error *err)
+{
+    scb_rows *array = &builder->tables.of[table];
+    const char *rows = array->rows;
+    uint64_t first = array->count - count;
+    uint32_t earlier = scb_index_find(&builder->runs, hash + table);
+    if (earlier != SCB_NONE && earlier + count <= first &&
+        memcmp(rows + earlier * row_size, rows + first * row_size, count * row_size) == 0) {
+        array->count = first;
+        *out_first = earlier;
+        return SCB_OK;
+    }
+    *out_first = (uint32_t)first;
+    return scb_index_store(&builder->runs, hash + table, *out_first) ? SCB_OK
+                                                                     : scb_fail_memory(err);
+}
+
+scb_status scb_add_run(scb_builder *builder, uint32_t table, scb_array from, uint64_t count,
+                       size_t row_size, uint32_t *out_first, scb_error *err)
+{
+    *out_first = SCB_NONE;
+    if (!from.data || count == 0)
+        return SCB_OK;
+    void *rows;
+    SCB_TRY(scb_grow_table(builder, table, count, row_size, &rows, err));
+    uint64_t hash = scb_pack_rows(builder, rows, from, count, row_size);
+    return scb_share_last_run(builder, table, count, row_size, hash, out_first, err);
+}
+
+/* The length of the well-formed UTF-8 sequence at `text`, or 0. */
+static size_t sequence_length(const unsigned char *text)
+{
+    unsigned lead = text[0];
+    if (lead < 0x80)
+        return 1;
+    if (lead < 0xc2 || lead > 0xf4)
+        return 0;
+    size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    unsigned low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+    unsigned high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+    for (size_t i = 1; i < length; i++, low = 0x80, high = 0xbf)
+        if (text[i] < low || text[i] > high)
+            return 0;
+    return length;
+}
+
+/* Copies a name with its zero, reading each byte that is not UTF-8 as Latin-1. */
+static size_t copy_as_utf8(unsigned char *out, const unsigned char *text)
+{
+    size_t size = 0;
+    while (*text) {
+        size_t length = sequence_length(text);
+        if (length == 0) {
+            out[size++] = (unsigned char)(0xc0 | *text >> 6);
+            out[size++] = (unsigned char)(0x80 | (*text++ & 0x3f));
+        }
+        while (length--)
+            out[size++] = *text++;
+    }
+    out[size] = 0;
+    return size + 1;
+}
+
+scb_status scb_add_name(scb_builder *builder, const char *name, uint32_t *out, scb_error *err)
+{
+    *out = 0;
+    if (!name || !*name)
+        return SCB_OK;
+    size_t room = 2 * strlen(name) + 1;
+    unsigned char *text;
+    SCB_TRY(scb_grow_table(builder, SCB_TABLE_STRINGS, room, 1, &text, err));
+    size_t size = copy_as_utf8(text, (const unsigned char *)name);
+    builder->tables.of[SCB_TABLE_STRINGS].count -= room - size;
+    return scb_share_last_run(builder, SCB_TABLE_STRINGS, size, 1, XXH3_64bits(text, size), out,
+                              err);
+}
