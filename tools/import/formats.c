@@ -38,8 +38,8 @@ static const format formats[] = {
     // {".ply", "ply", import_ply},
     // {".stl", "solid", import_stl},
 
-    // {".glb", "glTF", import_gltf},
-    // {".gltf", NULL, import_gltf},
+    {".glb", "glTF", import_gltf},
+    {".gltf", NULL, import_gltf},
 
     // {".pbrt", NULL, import_pbrt},
 };

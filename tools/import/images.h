@@ -1,5 +1,5 @@
-/* Images for the readers. Ask for all of them first, then add the materials that use them: the
- * first call that needs a result decodes everything pending, in parallel. An image that is
+/* Images for the readers. Ask for all of them first, then add the materials that use them: a
+ * call that needs a result decodes what is pending, in parallel. An image that is
  * missing, damaged or too large is a warning, and its material keeps its factors. */
 #ifndef SCB_TOOLS_IMAGES_H
 #define SCB_TOOLS_IMAGES_H
@@ -10,6 +10,7 @@
 
 #define IMAGE_MAX_SIDE 32768U
 #define IMAGE_MAX_TEXELS (1U << 28)
+#define IMAGE_MAX_TOTAL_TEXELS ((uint64_t)1 << 34)
 
 typedef struct image_set image_set;
 
@@ -74,6 +75,11 @@ void images_destroy(image_set *set);
 scb_status images_request(image_set *set, const image_request *request, image_ticket *out);
 
 scb_status images_get(image_set *set, image_ticket ticket, image_result *out);
+
+/* Decodes one image for the caller: linear RGBA in rows from the top, to free(). Integer texels
+ * are taken as sRGB. *rgba is NULL after a warning, and under --no-textures. */
+scb_status images_read_linear(image_set *set, const image_source *given, float **rgba,
+                              uint32_t *width, uint32_t *height);
 
 /* scb_builder_add_material with `textures` made from those of `maps` that have an image. */
 scb_status images_add_material(image_set *set, const char *name, const scb_material *material,
