@@ -1,0 +1,153 @@
+#include "bvh/bvh.h"
+
+#include "base/error.h"
+#include "bvh/contents.h"
+#include "bvh/forest.h"
+#include "bvh/parallel.h"
+
+#include <stdlib.h>
+
+static const scb_effort efforts[] = {
+    [SCB_QUALITY_BALANCED] = {.bin_count = 32,
+                              .cluster_count = 8,
+                              .spare_share = 0.4F,
+                              .min_overlap = 0.05F,
+                              .max_split_cost = 0.97F},
+    [SCB_QUALITY_FAST] = {.bin_count = 16, .sample_count = 128, .cluster_count = 8},
+    [SCB_QUALITY_BEST] = {.bin_count = 64,
+                          .cluster_count = 2,
+                          .spare_share = 1.0F,
+                          .min_overlap = 0.01F,
+                          .max_split_cost = 0.99F,
+                          .reinsertion_rounds = 8},
+};
+
+typedef struct mesh_job {
+    scb_wide_tree wide;
+    uint32_t mesh;
+} mesh_job;
+
+typedef struct build {
+    scb_tables *tables;
+    const scb_bvh_options *options;
+    scb_effort effort;
+    scb_plan plan;
+    scb_rows mesh_jobs;
+    uint32_t failed_job; /* The first, so that the message does not depend on the threads. */
+    scb_error failure;
+} build;
+
+static void report(const build *b, float fraction)
+{
+    if (b->options->progress)
+        b->options->progress(b->options->user, "Building the BVH", fraction);
+}
+
+static void build_mesh_block(void *context, uint32_t block, uint32_t begin, uint32_t end)
+{
+    (void)block;
+    build *b = context;
+    for (uint32_t i = begin; i < end; i++) {
+        mesh_job *job = (mesh_job *)b->mesh_jobs.rows + i;
+        scb_error failure;
+        if (scb_build_mesh_tree(&b->plan, job->mesh, &b->effort, &job->wide, &failure) == SCB_OK)
+            continue;
+#pragma omp critical(scb_mesh_failure)
+        if (i < b->failed_job) {
+            b->failed_job = i;
+            b->failure = failure;
+        }
+    }
+}
+
+static scb_status build_mesh_trees(build *b, scb_error *err)
+{
+    for (uint32_t i = 0; i < b->tables->of[SCB_TABLE_MESHES].count; i++) {
+        if (!b->plan.meshes[i].needs_tree || b->plan.meshes[i].tree != SCB_NONE)
+            continue;
+        mesh_job *job = scb_append(&b->mesh_jobs, 1, sizeof *job);
+        if (!job)
+            return scb_fail_memory(err);
+        *job = (mesh_job){.mesh = i};
+    }
+    scb_for_blocks((uint32_t)b->mesh_jobs.count, 1, build_mesh_block, b);
+    mesh_job *jobs = b->mesh_jobs.rows;
+    for (uint32_t i = 0; i < b->mesh_jobs.count; i++) {
+        if (i == b->failed_job)
+            return scb_fail(err, b->failure.status, "mesh %u: %s", jobs[i].mesh,
+                            b->failure.message);
+        SCB_TRY(scb_add_tree(b->tables, SCB_TREE_MESH, jobs[i].mesh, &jobs[i].wide,
+                             &b->plan.meshes[jobs[i].mesh].tree, err));
+    }
+    return SCB_OK;
+}
+
+static scb_status add_list_tree(build *b, uint32_t list, uint32_t kind, uint32_t *out_tree,
+                                scb_error *err)
+{
+    scb_wide_tree wide = {0};
+    scb_status status =
+        scb_build_list_tree(&b->plan, b->tables, list, kind, &b->effort, &wide, err);
+    if (status == SCB_OK)
+        status = scb_add_tree(b->tables, kind, list, &wide, out_tree, err);
+    scb_free_wide(&wide);
+    return status;
+}
+
+static scb_status add_roots(build *b, scb_error *err)
+{
+    const scb_rows *scenes = &b->tables->of[SCB_TABLE_SCENES];
+    for (uint64_t i = 0; i < scenes->count; i++) {
+        uint32_t list = ((const scb_scene_record *)scenes->rows)[i].list;
+        scb_bvh_roots roots = {b->plan.lists[list].tree, SCB_NONE};
+        if (b->plan.lists[list].has_movable)
+            SCB_TRY(add_list_tree(b, list, SCB_TREE_MOVABLE, &roots.movable_tree, err));
+        if (scb_add_row(b->tables, SCB_TABLE_BVH_ROOTS, &roots, sizeof roots) == SCB_NONE)
+            return scb_fail_memory(err);
+    }
+    return SCB_OK;
+}
+
+static scb_status build_all(build *b, scb_error *err)
+{
+    scb_plan *plan = &b->plan;
+    report(b, 0);
+    const scb_bvh_part whole_mesh = {0, SCB_MASK_ALL, SCB_NONE};
+    if (scb_add_row(b->tables, SCB_TABLE_BVH_PARTS, &whole_mesh, sizeof whole_mesh) == SCB_NONE)
+        return scb_fail_memory(err);
+    SCB_TRY(scb_start_plan(b->tables, plan, err));
+    SCB_TRY(scb_finish_plan(plan, err));
+    plan->part_count = (uint32_t)b->tables->of[SCB_TABLE_BVH_PARTS].count;
+    uint64_t list_count = b->tables->of[SCB_TABLE_LISTS].count;
+    for (uint32_t i = 0; i < list_count; i++)
+        if (plan->lists[i].needs_tree && plan->lists[i].tree == SCB_NONE)
+            scb_mark_linked_meshes(plan, i);
+    SCB_TRY(build_mesh_trees(b, err));
+    report(b, b->mesh_jobs.count ? 0.5F : 0);
+    for (uint32_t i = 0; i < list_count; i++)
+        if (plan->lists[i].needs_tree && plan->lists[i].tree == SCB_NONE)
+            SCB_TRY(add_list_tree(b, i, SCB_TREE_LIST, &plan->lists[i].tree, err));
+    SCB_TRY(add_roots(b, err));
+    report(b, 1);
+    return SCB_OK;
+}
+
+scb_status scb_bvh_build(scb_tables *tables, const scb_bvh_options *options, scb_error *err)
+{
+    enum { MIN_PARALLEL_ROWS = 8192 };
+    build b = {.tables = tables,
+               .options = options,
+               .effort = efforts[options->quality],
+               .failed_job = SCB_NONE};
+    uint64_t rows = tables->of[SCB_TABLE_TRIANGLES].count + tables->of[SCB_TABLE_INSTANCES].count;
+    scb_status status = SCB_OK;
+    /* The calling thread leads, since progress is reported there; the others take its tasks. */
+#pragma omp parallel num_threads(rows < MIN_PARALLEL_ROWS ? 1 : options->thread_count)
+#pragma omp master
+    status = build_all(&b, err);
+    for (uint64_t i = 0; i < b.mesh_jobs.count; i++)
+        scb_free_wide(&((mesh_job *)b.mesh_jobs.rows)[i].wide);
+    free(b.mesh_jobs.rows);
+    scb_free_plan(&b.plan);
+    return status;
+}

@@ -1,0 +1,35 @@
+/* Encoding and decoding one wide node. */
+#ifndef SCB_BVH_NODE_H
+#define SCB_BVH_NODE_H
+
+#include "bvh/box.h"
+
+#include <sceneblob/bvh_records.h>
+
+/* Fills all but the indices. `boxes` is by slot, and is read only for occupied slots. */
+void scb_encode_node(const scb_box boxes[SCB_BVH_WIDTH], uint32_t node_slots, uint32_t leaf_slots,
+                     scb_bvh_node *node);
+
+void scb_set_children(scb_bvh_node *node, uint32_t first_node, uint32_t first_leaf);
+
+/* Rounded outwards. */
+scb_box scb_decode_slot(const scb_bvh_node *node, uint32_t slot);
+
+static inline uint32_t scb_node_slots(const scb_bvh_node *node)
+{
+    return node->frame[1] & 255;
+}
+
+static inline uint32_t scb_leaf_slots(const scb_bvh_node *node)
+{
+    return node->frame[2] & 255;
+}
+
+static inline uint32_t scb_slot_count(uint32_t slots)
+{
+    slots -= slots >> 1 & 0x55;
+    slots = (slots & 0x33) + (slots >> 2 & 0x33);
+    return (slots + (slots >> 4)) & 15;
+}
+
+#endif

@@ -1,0 +1,128 @@
+#include "bvh/wide.h"
+
+#include "base/error.h"
+#include "bvh/collapse.h"
+#include "bvh/node.h"
+#include "bvh/parallel.h"
+
+#include <stdlib.h>
+
+enum { BLOCK_NODES = 1024 };
+
+/* Where a block of a level puts its children; at first, how many it has. */
+typedef struct cursor {
+    uint32_t node;
+    uint32_t leaf;
+} cursor;
+
+/* The nodes at one depth. Their binary nodes wait in `first` until their children are known. */
+typedef struct level {
+    const scb_primitives *primitives;
+    const scb_binary_tree *binary;
+    const uint32_t *decisions;
+    scb_wide_tree *wide;
+    uint32_t first_node;
+    scb_wide_children *children;
+    cursor *cursors;
+} level;
+
+static void encode_block(void *context, uint32_t block, uint32_t begin, uint32_t end)
+{
+    const level *l = context;
+    scb_bvh_node *nodes = (scb_bvh_node *)l->wide->nodes.rows + l->first_node;
+    cursor counts = {0, 0};
+    for (uint32_t i = begin; i < end; i++) {
+        scb_wide_children *children = &l->children[i];
+        scb_choose_children(l->binary, l->decisions, nodes[i].first, children);
+        scb_box boxes[SCB_BVH_WIDTH];
+        for (uint32_t slot = 0; slot < SCB_BVH_WIDTH; slot++)
+            boxes[slot] = scb_box_of(&l->binary->boxes[children->by_slot[slot]]);
+        scb_encode_node(boxes, children->node_slots, children->leaf_slots, &nodes[i]);
+        counts.node += scb_slot_count(children->node_slots);
+        counts.leaf += scb_slot_count(children->leaf_slots);
+    }
+    l->cursors[block] = counts;
+}
+
+static void connect_block(void *context, uint32_t block, uint32_t begin, uint32_t end)
+{
+    const level *l = context;
+    scb_bvh_node *nodes = l->wide->nodes.rows;
+    scb_bvh_leaf *leaves = l->wide->leaves.rows;
+    cursor next = l->cursors[block];
+    for (uint32_t i = begin; i < end; i++) {
+        const scb_wide_children *children = &l->children[i];
+        scb_set_children(&nodes[l->first_node + i], next.node, next.leaf);
+        for (uint32_t left = children->node_slots; left; left &= left - 1)
+            nodes[next.node++].first = children->by_slot[__builtin_ctz(left)];
+        for (uint32_t left = children->leaf_slots; left; left &= left - 1)
+            leaves[next.leaf++] = scb_make_leaf(
+                l->primitives, &l->binary->boxes[children->by_slot[__builtin_ctz(left)]]);
+    }
+}
+
+/* Finishes the nodes from l->first_node on, and adds their children. False without memory. */
+static bool emit_level(level *l)
+{
+    scb_wide_tree *wide = l->wide;
+    uint32_t count = (uint32_t)wide->nodes.count - l->first_node;
+    uint32_t block_count = scb_block_count(count, BLOCK_NODES);
+    l->children = scb_allocate(count, sizeof *l->children);
+    l->cursors = scb_allocate(block_count, sizeof *l->cursors);
+    bool ok = l->children && l->cursors;
+    if (ok) {
+        scb_for_blocks(count, BLOCK_NODES, encode_block, l);
+        for (uint32_t i = 0; i < block_count; i++) {
+            cursor counts = l->cursors[i];
+            l->cursors[i] = (cursor){(uint32_t)wide->nodes.count, (uint32_t)wide->leaves.count};
+            wide->nodes.count += counts.node;
+            wide->leaves.count += counts.leaf;
+        }
+        scb_for_blocks(count, BLOCK_NODES, connect_block, l);
+    }
+    free(l->children);
+    free(l->cursors);
+    l->first_node += count;
+    return ok;
+}
+
+static bool emit(const scb_primitives *primitives, const scb_binary_tree *binary,
+                 scb_wide_tree *out)
+{
+    /* Room for the worst case; the pages that stay untouched cost nothing. */
+    out->nodes =
+        (scb_rows){scb_allocate(binary->capacity, sizeof(scb_bvh_node)), 1, binary->capacity};
+    out->leaves =
+        (scb_rows){scb_allocate(binary->capacity, sizeof(scb_bvh_leaf)), 0, binary->capacity};
+    out->bounds = scb_box_of(&binary->boxes[binary->root]);
+    uint32_t *decisions = scb_plan_collapse(binary);
+    bool ok = out->nodes.rows && out->leaves.rows && decisions;
+    if (ok)
+        ((scb_bvh_node *)out->nodes.rows)->first = binary->root;
+    level l = {.primitives = primitives, .binary = binary, .decisions = decisions, .wide = out};
+    while (ok && l.first_node < out->nodes.count)
+        ok = emit_level(&l);
+    free(decisions);
+    return ok;
+}
+
+scb_status scb_build_wide(const scb_primitives *primitives, const scb_effort *effort,
+                          scb_wide_tree *out, scb_error *err)
+{
+    scb_binary_tree binary = {0};
+    scb_status status = scb_make_refs(primitives, effort->spare_share, &binary, err);
+    if (status == SCB_OK && binary.ref_count) {
+        scb_build_binary(primitives, effort, &binary);
+        if (!scb_reinsert(&binary, effort->reinsertion_rounds) || !emit(primitives, &binary, out))
+            status = scb_fail_memory(err);
+    }
+    free(binary.boxes);
+    return status;
+}
+
+void scb_free_wide(scb_wide_tree *tree)
+{
+    free(tree->nodes.rows);
+    free(tree->leaves.rows);
+    *tree = (scb_wide_tree){0};
+}
