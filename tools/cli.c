@@ -4,6 +4,7 @@
 #include "import/text.h"
 
 #include <inttypes.h>
+#include <jansson.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -99,6 +100,16 @@ int cli_report(const char *path, const scb_error *err)
     if (!path || (strlen(path) > 3 && strstr(err->message, path)))
         return cli_error("%s%s", place, err->message);
     return cli_error("%s: %s%s", path, place, err->message);
+}
+
+int cli_print_json(json_t *value)
+{
+    if (!value)
+        return cli_error("out of memory");
+    int code = json_dumpf(value, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    json_decref(value);
+    putchar('\n');
+    return code == 0 ? CLI_SUCCESS : cli_error("cannot write to standard output");
 }
 
 void cli_on_warning(void *user, const char *message)

@@ -72,6 +72,11 @@ void cli_note(const char *format, ...) CLI_PRINTF(1);
 /* Writes text from a file with control characters and broken UTF-8 as \xNN. */
 void cli_put_text(FILE *stream, const char *text);
 
+/* Prints a jansson value to stdout and releases it; NULL means that memory ran out. Returns the
+ * exit status. */
+struct json_t;
+int cli_print_json(struct json_t *value);
+
 /* An scb_warning_fn and an scb_progress_fn; both ignore `user`. The bar shows only on a terminal,
  * and goes away at a fraction of 1 or before any message. */
 void cli_on_warning(void *user, const char *message);

@@ -17,7 +17,7 @@ static const subcommand subcommands[] = {
     // {"dump", command_dump, "Show what a file holds"},
     // {"validate", command_validate, "Check a file against every rule of the format"},
 
-    // {"trace", command_trace, "Trace the rays of a .npy file"},
+    {"trace", command_trace, "Trace the rays of a .npy file"},
 
     // {"render", command_render, "Draw a picture"},
 
@@ -25,7 +25,7 @@ static const subcommand subcommands[] = {
 
     // {"header", command_header, "Write the C and OpenCL C header of a file's typed tables"},
 
-    // {"devices", command_devices, "List the OpenCL devices"},
+    {"devices", command_devices, "List the OpenCL devices"},
 
     {NULL, NULL, NULL},
 };

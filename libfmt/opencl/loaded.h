@@ -12,7 +12,7 @@
 typedef struct scb_cl_library_kernel scb_cl_library_kernel;
 
 struct scb_cl_scene {
-    const scb_scene *scene; /* Retained. */
+    scb_scene *scene;       /* Retained. */
     cl_command_queue queue; /* Retained, and with it the context. */
     cl_context context;
     scb_cl_device device; /* Its limits are lowered as the options ask. */
@@ -23,8 +23,9 @@ struct scb_cl_scene {
 
     uint64_t image_bytes;
     uint64_t work_bytes;
+    uint64_t leaf_cache_offset;
     uint32_t image_buffer_count;
-    uint32_t buffer_count; /* The image's buffers, then the work region's. */
+    uint32_t buffer_count; /* The image's buffers, then the work region's; the rest are NULL. */
     cl_mem buffers[SCB_MAX_PAGES];
     scb_directory directory;
     cl_mem directory_buffer;
@@ -37,11 +38,40 @@ struct scb_cl_scene {
 
 /* ---- Errors (call.c) ---- */
 
+scb_status scb_cl_fail(cl_int code, const char *action, scb_error *err);
+
 /* SCB_OK for CL_SUCCESS; else an error that reads "cannot <action>: <name of the code>". */
-scb_status scb_cl_check(cl_int code, const char *action, scb_error *err);
+static inline scb_status scb_cl_check(cl_int code, const char *action, scb_error *err)
+{
+    if (code == CL_SUCCESS)
+        return SCB_OK;
+    scb_cl_fail(code, action, err);
+    return SCB_ERR_OPENCL;
+}
 
 /* Waits for the event and releases it. Adds its time on the device to *seconds unless NULL. */
 scb_status scb_cl_finish_event(cl_event event, double *seconds, scb_error *err);
+
+/* ---- Steps of a load (devices.c, regions.c, upload.c) ---- */
+
+scb_status scb_cl_describe_device(cl_device_id id, scb_cl_device *out, scb_error *err);
+
+/* Decides on paging, once the work region's size is known; an error if the scene cannot fit. */
+scb_status scb_cl_plan_regions(scb_cl_scene *gpu, scb_error *err);
+scb_status scb_cl_create_regions(scb_cl_scene *gpu, scb_error *err);
+
+/* Copies the image into its buffers, and checks what is not checked yet. */
+scb_status scb_cl_upload(scb_cl_scene *gpu, const scb_cl_load_options *options, scb_error *err);
+
+/* ---- Plain buffers (regions.c) ---- */
+
+scb_status scb_cl_create_buffer(const scb_cl_scene *gpu, cl_mem_flags flags, uint64_t size_bytes,
+                                const void *host_bytes, cl_mem *out, scb_error *err);
+/* Blocks on the scene's queue. */
+scb_status scb_cl_write_buffer(const scb_cl_scene *gpu, cl_mem buffer, uint64_t offset,
+                               const void *bytes, uint64_t size_bytes, scb_error *err);
+/* NULL is harmless. */
+void scb_cl_release_buffer(cl_mem buffer);
 
 /* ---- The work region (regions.c) ----
  *
@@ -60,6 +90,10 @@ scb_status scb_cl_write(scb_cl_scene *gpu, uint64_t address, const void *bytes, 
                         scb_error *err);
 scb_status scb_cl_read(scb_cl_scene *gpu, uint64_t address, void *bytes, uint64_t size_bytes,
                        scb_error *err);
+
+/* scb_cl_write, but `bytes` are in use until *done, and a size of 0 is not allowed. */
+scb_status scb_cl_start_write(scb_cl_scene *gpu, uint64_t address, const void *bytes,
+                              uint64_t size_bytes, cl_event *done, scb_error *err);
 
 /* Sends gpu->directory to the device, and blocks. The load does so after fill_work(). */
 scb_status scb_cl_write_directory(scb_cl_scene *gpu, scb_error *err);
@@ -98,6 +132,10 @@ typedef struct scb_cl_launch {
 scb_status scb_cl_enqueue(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_event *done,
                           scb_error *err);
 
+/* The same for a kernel that has its scene arguments; `file` and `kernel` are not used. */
+scb_status scb_cl_enqueue_kernel(scb_cl_scene *gpu, cl_kernel kernel, const scb_cl_launch *launch,
+                                 cl_event *done, scb_error *err);
+
 void scb_cl_release_kernels(scb_cl_scene *gpu);
 
 /* ---- Batches (batch.c, host_batch.c) ---- */
@@ -105,6 +143,9 @@ void scb_cl_release_kernels(scb_cl_scene *gpu);
 /* An error unless `buffer` holds `row_count` rows; `name` says which buffer it is. */
 scb_status scb_cl_check_rows(cl_mem buffer, uint64_t row_count, size_t row_bytes, const char *name,
                              scb_error *err);
+
+/* The same for all of a batch's buffers. */
+scb_status scb_cl_check_batch(const scb_cl_batch *batch, size_t result_bytes, scb_error *err);
 
 /* One kind of query on host rays. */
 typedef struct scb_cl_host_query {

@@ -130,6 +130,8 @@ enum {
     SCB_CL_NO_INTERVAL = 2 /* Host rays are origin and direction only: t from 0 to infinity. */
 };
 
+#define SCB_CL_MAX_BATCH_ROWS 0x80000000U
+
 /* Rows `first` to `first + count` of each buffer. A ray sees the instances that share a bit with
  * `mask` and, if there are `masks`, with its own too. */
 typedef struct scb_cl_batch {

@@ -1,0 +1,150 @@
+/* Listing and choosing devices. */
+#include "opencl/loaded.h"
+
+#include <CL/cl_ext.h>
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MAX_PLATFORMS = 32, MAX_DEVICES = 128, MAX_DRIVER_TEXT = 1024 };
+
+/* Drivers pad some names with spaces. */
+static void copy_name(char *out, size_t capacity, const char *text)
+{
+    text += strspn(text, " ");
+    size_t length = strnlen(text, capacity - 1);
+    while (length > 0 && text[length - 1] == ' ')
+        length--;
+    memcpy(out, text, length);
+    out[length] = '\0';
+}
+
+scb_status scb_cl_describe_device(cl_device_id id, scb_cl_device *out, scb_error *err)
+{
+    char name[MAX_DRIVER_TEXT] = "", driver[MAX_DRIVER_TEXT] = "", platform[MAX_DRIVER_TEXT] = "";
+    cl_platform_id platform_id = NULL;
+    *out = (scb_cl_device){.id = id};
+    const struct {
+        cl_device_info key;
+        size_t size_bytes;
+        void *value;
+    } facts[] = {
+        {CL_DEVICE_TYPE, sizeof out->type, &out->type},
+        {CL_DEVICE_GLOBAL_MEM_SIZE, sizeof out->memory_bytes, &out->memory_bytes},
+        {CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof out->max_buffer_bytes, &out->max_buffer_bytes},
+        {CL_DEVICE_MAX_COMPUTE_UNITS, sizeof out->compute_units, &out->compute_units},
+        {CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof out->shares_host_memory, &out->shares_host_memory},
+        {CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform_id},
+        {CL_DEVICE_NAME, sizeof name, name},
+        {CL_DRIVER_VERSION, sizeof driver, driver},
+    };
+    for (size_t i = 0; i < sizeof facts / sizeof *facts; i++) {
+        cl_int code = clGetDeviceInfo(id, facts[i].key, facts[i].size_bytes, facts[i].value, NULL);
+        SCB_TRY(scb_cl_check(code, "describe a device", err));
+    }
+    cl_int code = clGetPlatformInfo(platform_id, CL_PLATFORM_NAME, sizeof platform, platform, NULL);
+    SCB_TRY(scb_cl_check(code, "describe a platform", err));
+    out->shares_host_memory = out->shares_host_memory || out->type == CL_DEVICE_TYPE_CPU;
+    copy_name(out->name, sizeof out->name, name);
+    copy_name(out->driver, sizeof out->driver, driver);
+    copy_name(out->platform, sizeof out->platform, platform);
+    return SCB_OK;
+}
+
+static scb_status find_devices(cl_device_id ids[MAX_DEVICES], uint32_t *count, scb_error *err)
+{
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint platform_count = 0;
+    *count = 0;
+    cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count);
+    if (code != CL_PLATFORM_NOT_FOUND_KHR)
+        SCB_TRY(scb_cl_check(code, "list the OpenCL platforms", err));
+    for (cl_uint i = 0; i < platform_count && i < MAX_PLATFORMS && *count < MAX_DEVICES; i++) {
+        cl_uint room = MAX_DEVICES - *count, found = 0;
+        /* One driver without its hardware must not hide the others. */
+        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, room, ids + *count, &found) ==
+            CL_SUCCESS)
+            *count += found < room ? found : room;
+    }
+    if (*count > 0)
+        return SCB_OK;
+    return scb_fail(err, SCB_ERR_OPENCL,
+                    "no OpenCL device found: install your GPU's OpenCL driver, or PoCL to use the "
+                    "CPU (on Debian and Ubuntu, the package pocl-opencl-icd)");
+}
+
+scb_status scb_cl_list_devices(scb_cl_device *devices, uint32_t capacity, uint32_t *count,
+                               scb_error *err)
+{
+    cl_device_id ids[MAX_DEVICES];
+    SCB_TRY(find_devices(ids, count, err));
+    for (uint32_t i = 0; i < *count && i < capacity; i++)
+        SCB_TRY(scb_cl_describe_device(ids[i], &devices[i], err));
+    return SCB_OK;
+}
+
+/* A discrete GPU, then an integrated one, then a CPU; among equals the most compute units. */
+static uint64_t merit(const scb_cl_device *device)
+{
+    uint64_t kind = device->type & CL_DEVICE_TYPE_GPU   ? 4 - device->shares_host_memory
+                    : device->type & CL_DEVICE_TYPE_CPU ? 2
+                                                        : 1;
+    return kind << 32 | device->compute_units;
+}
+
+static scb_status choose_best(const cl_device_id *ids, uint32_t count, cl_device_type type,
+                              scb_cl_device *out, scb_error *err)
+{
+    uint64_t best = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        scb_cl_device device;
+        SCB_TRY(scb_cl_describe_device(ids[i], &device, err));
+        if ((device.type & type) && merit(&device) > best) {
+            best = merit(&device);
+            *out = device;
+        }
+    }
+    if (best > 0)
+        return SCB_OK;
+    return scb_fail(err, SCB_ERR_OPENCL, "no OpenCL %s",
+                    type == CL_DEVICE_TYPE_GPU
+                        ? "GPU found: install your GPU's OpenCL driver"
+                        : "CPU device found: install PoCL (the package pocl-opencl-icd)");
+}
+
+scb_status scb_cl_choose_device(const char *choice, scb_cl_device *out, scb_error *err)
+{
+    cl_device_type type = !choice || !*choice              ? CL_DEVICE_TYPE_ALL
+                          : strcasecmp(choice, "gpu") == 0 ? CL_DEVICE_TYPE_GPU
+                          : strcasecmp(choice, "cpu") == 0 ? CL_DEVICE_TYPE_CPU
+                                                           : 0;
+    if (type == 0 && choice[strspn(choice, "0123456789")] != '\0')
+        return scb_fail(err, SCB_ERR_ARGUMENT, "a device is cpu, gpu or a number, not '%s'",
+                        choice);
+    cl_device_id ids[MAX_DEVICES];
+    uint32_t count;
+    SCB_TRY(find_devices(ids, &count, err));
+    if (type != 0)
+        return choose_best(ids, count, type, out, err);
+    unsigned long long position = strtoull(choice, NULL, 10);
+    if (position >= count)
+        return scb_fail(err, SCB_ERR_OPENCL, "there is no OpenCL device %s: the last is %u", choice,
+                        count - 1);
+    return scb_cl_describe_device(ids[position], out, err);
+}
+
+scb_status scb_cl_create_queue(cl_device_id device, cl_context *context, cl_command_queue *queue,
+                               scb_error *err)
+{
+    cl_int code;
+    *queue = NULL;
+    *context = clCreateContext(NULL, 1, &device, NULL, NULL, &code);
+    SCB_TRY(scb_cl_check(code, "create an OpenCL context", err));
+    *queue = clCreateCommandQueue(*context, device, CL_QUEUE_PROFILING_ENABLE, &code);
+    if (code != CL_SUCCESS) {
+        clReleaseContext(*context);
+        *context = NULL;
+    }
+    return scb_cl_check(code, "create an OpenCL queue", err);
+}

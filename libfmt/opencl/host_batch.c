@@ -1,0 +1,182 @@
+/* Queries on rays in host memory: into device coordinates, through the device in parts, and back.
+ */
+#include "base/memory.h"
+#include "opencl/loaded.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A CPU does best on parts that stay in its cache; a GPU needs long ones to hide their tails. */
+enum { CPU_PART_RAYS = 1 << 18, GPU_PART_RAYS = 1 << 24, PARALLEL_RAYS = 1 << 19 };
+
+typedef struct host_run {
+    scb_cl_scene *gpu;
+    const scb_cl_host_query *query;
+    const scb_cl_host_rays *input;
+    scb_cl_batch batch;
+    /* Both NULL where the caller's rays can be sent as they are. */
+    scb_ray *converted;
+    double *distances;
+    /* A sphere around the scene, in device coordinates. */
+    double centre[3];
+    double radius;
+} host_run;
+
+static void read_ray(const scb_cl_host_rays *input, uint64_t row, double out[8])
+{
+    bool has_interval = !(input->flags & SCB_CL_NO_INTERVAL);
+    uint64_t width = has_interval ? 8 : 6;
+    out[3] = 0;
+    out[7] = INFINITY;
+    for (uint64_t i = 0; i < width; i++)
+        out[has_interval || i < 3 ? i : i + 1] =
+            input->type == SCB_FLOAT64 ? ((const double *)input->rays)[row * width + i]
+                                       : ((const float *)input->rays)[row * width + i];
+}
+
+/* Rounding a distant ray to float32 would move it sideways where it meets the scene. So it is
+ * first advanced, in float64, to just before the scene; this returns how far. */
+static double approach_scene(const host_run *run, double ray[8])
+{
+    double along = 0, length_squared = 0;
+    bool is_exact = true;
+    for (int axis = 0; axis < 3; axis++) {
+        double origin = ray[axis], direction = ray[4 + axis];
+        along += (run->centre[axis] - origin) * direction;
+        length_squared += direction * direction;
+        is_exact = is_exact && (float)origin == origin && (float)direction == direction;
+    }
+    double distance = (along - 2 * run->radius * sqrt(length_squared)) / length_squared;
+    if (is_exact || !(distance > 0 && isfinite(distance)))
+        return 0;
+    for (int axis = 0; axis < 3; axis++)
+        ray[axis] += distance * ray[4 + axis];
+    ray[3] -= distance;
+    ray[7] -= distance;
+    /* Nothing lies on the part that was passed, unless instances have moved there. */
+    if (ray[3] < 0 && !(run->gpu->features & SCB_FEATURE_MOTION))
+        ray[3] = 0;
+    return distance;
+}
+
+static void convert_rays(const host_run *run, uint64_t first, uint32_t count)
+{
+#pragma omp parallel for schedule(static) if (count >= PARALLEL_RAYS)
+    for (uint32_t i = 0; i < count; i++) {
+        double ray[8];
+        read_ray(run->input, first + i, ray);
+        for (int axis = 0; axis < 3; axis++)
+            ray[axis] -= run->gpu->origin[axis];
+        run->distances[i] = approach_scene(run, ray);
+        run->converted[i] = (scb_ray){{(float)ray[0], (float)ray[1], (float)ray[2]},
+                                      (float)ray[3],
+                                      {(float)ray[4], (float)ray[5], (float)ray[6]},
+                                      (float)ray[7]};
+    }
+}
+
+static void measure_scene(host_run *run)
+{
+    const scb_scene_record *scenes = scb_get_table(run->gpu->scene, SCB_TABLE_SCENES, NULL);
+    const scb_scene_record *scene = &scenes[run->gpu->directory.scene];
+    double radius_squared = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        double half = (scene->bounds_max[axis] - scene->bounds_min[axis]) / 2;
+        run->centre[axis] = scene->bounds_min[axis] + half - run->gpu->origin[axis];
+        radius_squared += half * half;
+    }
+    run->radius = sqrt(radius_squared);
+}
+
+static uint32_t choose_part_size(const host_run *run)
+{
+    const scb_cl_scene *gpu = run->gpu;
+    uint64_t result_bytes = run->query->result_bytes;
+    uint64_t free_bytes = gpu->device.memory_bytes - gpu->image_bytes - gpu->work_bytes;
+    const uint64_t limits[] = {
+        gpu->device.type & CL_DEVICE_TYPE_GPU ? GPU_PART_RAYS : CPU_PART_RAYS,
+        gpu->device.max_buffer_bytes / sizeof(scb_ray), gpu->device.max_buffer_bytes / result_bytes,
+        free_bytes / 2 / (sizeof(scb_ray) + sizeof(uint32_t) + result_bytes)};
+    uint64_t size = run->input->count;
+    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
+        size = limits[i] < size ? limits[i] : size;
+    return size ? (uint32_t)size : 1;
+}
+
+static scb_status prepare(host_run *run, uint32_t part_size, scb_error *err)
+{
+    const scb_cl_scene *gpu = run->gpu;
+    const scb_cl_host_rays *input = run->input;
+    if (input->type == SCB_FLOAT64 || (input->flags & SCB_CL_NO_INTERVAL) || gpu->origin[0] != 0 ||
+        gpu->origin[1] != 0 || gpu->origin[2] != 0) {
+        run->converted = scb_allocate(part_size, sizeof *run->converted);
+        run->distances = scb_allocate(part_size, sizeof *run->distances);
+        if (!run->converted || !run->distances)
+            return scb_fail_memory(err);
+        measure_scene(run);
+    }
+    scb_cl_batch *batch = &run->batch;
+    *batch = (scb_cl_batch){.flags = input->flags & SCB_CL_USE_MASK, .mask = input->mask};
+    SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY, part_size * sizeof(scb_ray), NULL,
+                                 &batch->rays, err));
+    if (input->masks)
+        SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY, part_size * sizeof(uint32_t), NULL,
+                                     &batch->masks, err));
+    return scb_cl_create_buffer(gpu, CL_MEM_READ_WRITE, part_size * run->query->result_bytes, NULL,
+                                &batch->results, err);
+}
+
+/* Each step blocks, since the queue may run its commands out of order. */
+static scb_status trace_part(host_run *run, uint64_t first, uint32_t count, char *results,
+                             scb_error *err)
+{
+    const scb_cl_host_rays *input = run->input;
+    const scb_cl_host_query *query = run->query;
+    if (run->converted)
+        convert_rays(run, first, count);
+    const scb_ray *rays = run->converted ? run->converted : (const scb_ray *)input->rays + first;
+    SCB_TRY(scb_cl_write_buffer(run->gpu, run->batch.rays, 0, rays, count * sizeof *rays, err));
+    if (input->masks)
+        SCB_TRY(scb_cl_write_buffer(run->gpu, run->batch.masks, 0, input->masks + first,
+                                    count * sizeof *input->masks, err));
+    cl_event done;
+    run->batch.count = count;
+    SCB_TRY(query->enqueue(run->gpu, &run->batch, query->user, &done, err));
+    SCB_TRY(scb_cl_finish_event(done, input->device_seconds, err));
+    cl_int code = clEnqueueReadBuffer(run->gpu->queue, run->batch.results, CL_TRUE, 0,
+                                      count * query->result_bytes, results, 0, NULL, NULL);
+    SCB_TRY(scb_cl_check(code, "read the results", err));
+    for (uint32_t i = 0; run->converted && query->add_distance && i < count; i++)
+        if (run->distances[i] != 0)
+            query->add_distance(results + i * query->result_bytes, run->distances[i], query->user);
+    return SCB_OK;
+}
+
+scb_status scb_cl_query_host(scb_cl_scene *gpu, const scb_cl_host_query *query,
+                             const scb_cl_host_rays *rays, void *results, scb_error *err)
+{
+    if (rays->type != SCB_FLOAT32 && rays->type != SCB_FLOAT64)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "rays must be SCB_FLOAT32 or SCB_FLOAT64");
+    if (rays->device_seconds)
+        *rays->device_seconds = 0;
+    if (rays->count == 0)
+        return SCB_OK;
+    if (!rays->rays || !results)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "the rays or their results are NULL");
+
+    host_run run = {.gpu = gpu, .query = query, .input = rays};
+    uint32_t part_size = choose_part_size(&run);
+    scb_status status = prepare(&run, part_size, err);
+    for (uint64_t first = 0; status == SCB_OK && first < rays->count; first += part_size) {
+        uint64_t left = rays->count - first;
+        status = trace_part(&run, first, left < part_size ? (uint32_t)left : part_size,
+                            (char *)results + first * query->result_bytes, err);
+    }
+    scb_cl_release_buffer(run.batch.rays);
+    scb_cl_release_buffer(run.batch.masks);
+    scb_cl_release_buffer(run.batch.results);
+    free(run.converted);
+    free(run.distances);
+    return status;
+}

@@ -1,0 +1,137 @@
+/* Building programs against the embedded library. */
+#include "opencl/loaded.h"
+#include "opencl/source.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *scb_cl_compiler_options(const scb_cl_scene *gpu)
+{
+    return gpu->compiler_options;
+}
+
+/* NULL if there is none to be had. */
+static char *read_log(cl_program program, cl_device_id device)
+{
+    size_t size_bytes = 0;
+    if (!program ||
+        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size_bytes))
+        return NULL;
+    char *log = calloc(size_bytes + 1, 1);
+    if (log &&
+        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size_bytes, log, NULL)) {
+        free(log);
+        return NULL;
+    }
+    return log;
+}
+
+/* The log from its first error on, as one line. */
+static scb_status fail_with_log(const char *log, scb_error *err)
+{
+    const char *start = strstr(log, "error");
+    start = start ? start : log;
+    while (start > log && start[-1] != '\n')
+        start--;
+    char summary[900];
+    size_t length = 0;
+    for (const char *at = start; *at && length + 4 < sizeof summary; at++) {
+        if (*at == '\n' && at[1]) {
+            memcpy(summary + length, " | ", 3);
+            length += 3;
+        } else if ((unsigned char)*at >= ' ') {
+            summary[length++] = *at;
+        }
+    }
+    return scb_fail(err, SCB_ERR_OPENCL, "the program does not build: %.*s", (int)length, summary);
+}
+
+/* The caller's own headers may include the library's, where only the compiler can find them. */
+static cl_int compile_with_headers(scb_cl_scene *gpu, cl_program program, const char *options)
+{
+    uint32_t count, made = 0;
+    const scb_cl_file *files = scb_cl_embedded_files(&count);
+    cl_program *headers = calloc(count, sizeof(cl_program));
+    const char **names = calloc(count, sizeof *names);
+    cl_int code = headers && names ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+    while (code == CL_SUCCESS && made < count) {
+        const char *text = files[made].text;
+        names[made] = files[made].name;
+        headers[made] = clCreateProgramWithSource(gpu->context, 1, &text, NULL, &code);
+        made += code == CL_SUCCESS;
+    }
+    if (code == CL_SUCCESS)
+        code = clCompileProgram(program, 1, &gpu->device.id, options, count, headers, names, NULL,
+                                NULL);
+    while (made > 0)
+        clReleaseProgram(headers[--made]);
+    free(headers);
+    free(names);
+    return code;
+}
+
+/* Leaves in *program the one whose log tells the outcome. */
+static cl_int build(scb_cl_scene *gpu, const char *source, bool includes_others,
+                    const char *options, cl_program *program)
+{
+    cl_int code;
+    *program = clCreateProgramWithSource(gpu->context, 1, &source, NULL, &code);
+    if (code != CL_SUCCESS)
+        return code;
+    if (!includes_others)
+        return clBuildProgram(*program, 1, &gpu->device.id, options, NULL, NULL);
+    code = compile_with_headers(gpu, *program, options);
+    if (code != CL_SUCCESS)
+        return code;
+    cl_program linked =
+        clLinkProgram(gpu->context, 1, &gpu->device.id, "", 1, program, NULL, NULL, &code);
+    if (linked) {
+        clReleaseProgram(*program);
+        *program = linked;
+    }
+    return code;
+}
+
+static char *join_options(const char *first, const char *second)
+{
+    size_t size_bytes = strlen(first) + strlen(second) + 2;
+    char *joined = malloc(size_bytes);
+    if (joined)
+        snprintf(joined, size_bytes, "%s %s", first, second);
+    return joined;
+}
+
+scb_status scb_cl_build_program(scb_cl_scene *gpu, const char *source,
+                                const scb_cl_build_options *options, cl_program *out,
+                                scb_error *err)
+{
+    scb_cl_build_options chosen = options ? *options : (scb_cl_build_options){0};
+    *out = NULL;
+    if (chosen.log)
+        *chosen.log = NULL;
+    char *expanded;
+    bool includes_others;
+    SCB_TRY(scb_cl_expand(source, chosen.source_name, &expanded, &includes_others, err));
+    char *all_options =
+        join_options(gpu->compiler_options, chosen.compiler_options ? chosen.compiler_options : "");
+    cl_program program = NULL;
+    cl_int code = all_options ? build(gpu, expanded, includes_others, all_options, &program)
+                              : CL_OUT_OF_HOST_MEMORY;
+    free(all_options);
+    free(expanded);
+
+    char *log = code != CL_SUCCESS || chosen.log ? read_log(program, gpu->device.id) : NULL;
+    scb_status status = code != CL_SUCCESS && log && log[strspn(log, " \n")]
+                            ? fail_with_log(log, err)
+                            : scb_cl_check(code, "build the program", err);
+    if (chosen.log)
+        *chosen.log = log;
+    else
+        free(log);
+    if (status == SCB_OK)
+        *out = program;
+    else if (program)
+        clReleaseProgram(program);
+    return status;
+}

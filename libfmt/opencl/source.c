@@ -1,0 +1,166 @@
+/* Puts the embedded files in place of their #include lines, with #line directives that keep the
+ * compiler's messages right. One flat source works with every driver and with its cache. */
+#include "opencl/source.h"
+
+#include "base/memory.h"
+#include "opencl/loaded.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const scb_cl_file files[] = {
+#include "kernel_files.inc"
+};
+enum { FILE_COUNT = sizeof files / sizeof *files };
+
+typedef struct expansion {
+    scb_rows text;
+    bool out_of_memory;
+    bool includes_others;
+    /* Being expanded, or expanded where no #if could skip it: its guard would drop a repeat. */
+    bool present[FILE_COUNT];
+} expansion;
+
+const scb_cl_file *scb_cl_embedded_files(uint32_t *count)
+{
+    *count = FILE_COUNT;
+    return files;
+}
+
+static void put(expansion *out, const char *text, size_t length)
+{
+    char *room = scb_append(&out->text, length, 1);
+    if (room)
+        memcpy(room, text, length);
+    else
+        out->out_of_memory = true;
+}
+
+static void put_position(expansion *out, const char *name, size_t line)
+{
+    char directive[40];
+    put(out, directive, (size_t)snprintf(directive, sizeof directive, "\n#line %zu \"", line));
+    for (; *name; name++)
+        put(out, *name == '\\' ? "/" : *name == '"' || (unsigned char)*name < ' ' ? "_" : name, 1);
+    put(out, "\"\n", 2);
+}
+
+/* Passes one character, or the whole comment, literal or line splice that starts with it. */
+static const char *skip_token(const char *at)
+{
+    if (at[0] == '/' && at[1] == '*') {
+        const char *end = strstr(at + 2, "*/");
+        return end ? end + 2 : at + strlen(at);
+    }
+    if (at[0] == '\\')
+        return at + (at[1] == '\r' && at[2] == '\n' ? 3 : at[1] ? 2 : 1);
+    bool is_comment = at[0] == '/' && at[1] == '/';
+    if (!is_comment && *at != '"' && *at != '\'')
+        return at + 1;
+    const char *end = at + 1;
+    while (*end && *end != '\n' && (is_comment || *end != *at))
+        end = *end == '\\' ? skip_token(end) : end + 1;
+    return *end == *at ? end + 1 : end;
+}
+
+static const char *skip_blanks(const char *at)
+{
+    while (*at == ' ' || *at == '\t' || (at[0] == '/' && at[1] == '*'))
+        at = skip_token(at);
+    return at;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static int find_file(const char *folder, size_t folder_length, const char *name, size_t length)
+{
+    for (int i = 0; i < FILE_COUNT; i++)
+        if (strlen(files[i].name) == folder_length + length &&
+            memcmp(files[i].name, folder, folder_length) == 0 &&
+            memcmp(files[i].name + folder_length, name, length) == 0)
+            return i;
+    return -1;
+}
+
+/* The embedded file that an #include names, or -1. The library's files see their neighbours. */
+static int find_included(const char *operand, const char *library_file)
+{
+    if (*operand != '"' && *operand != '<')
+        return -1;
+    const char *name = operand + 1, *slash = library_file ? strrchr(library_file, '/') : NULL;
+    size_t length = strcspn(name, "\">\n");
+    int found =
+        slash ? find_file(library_file, (size_t)(slash + 1 - library_file), name, length) : -1;
+    return found >= 0 ? found : find_file("", 0, name, length);
+}
+
+static void expand(expansion *out, const scb_cl_file *file, bool is_library, bool is_certain)
+{
+    /* A library file's guard is a condition that holds. */
+    int open_conditions = is_library ? -1 : 0;
+    size_t line = 1;
+    put_position(out, file->name, line);
+    for (const char *start = file->text, *end; *start; start = end + (*end != '\0')) {
+        for (end = start; *end && *end != '\n';)
+            end = skip_token(end);
+        for (const char *at = start; at <= end; at++)
+            line += *at == '\n';
+        const char *first = skip_blanks(start);
+        const char *directive = *first == '#' ? skip_blanks(first + 1) : "";
+        open_conditions += starts_with(directive, "if") - starts_with(directive, "endif");
+
+        bool is_include = starts_with(directive, "include");
+        int included = is_include ? find_included(skip_blanks(directive + strlen("include")),
+                                                  is_library ? file->name : NULL)
+                                  : -1;
+        if (included < 0) {
+            out->includes_others |= is_include;
+            put(out, start, (size_t)(end - start) + (*end != '\0'));
+        } else if (!out->present[included]) {
+            bool stays = is_certain && open_conditions <= 0;
+            out->present[included] = true;
+            expand(out, &files[included], true, stays);
+            out->present[included] = stays;
+        }
+        /* A branch that is skipped hides the #line directives within it. */
+        if (included >= 0 || starts_with(directive, "el") || starts_with(directive, "endif"))
+            put_position(out, file->name, line);
+    }
+}
+
+scb_status scb_cl_expand(const char *source, const char *source_name, char **out,
+                         bool *includes_others, scb_error *err)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    *out = NULL;
+    if (!source)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "the source is NULL");
+    if (starts_with(source, byte_order_mark))
+        source += strlen(byte_order_mark);
+    expansion result = {0};
+    expand(&result, &(scb_cl_file){source_name ? source_name : "source", source}, false, true);
+    put(&result, "\n", 2);
+    if (result.out_of_memory) {
+        free(result.text.rows);
+        return scb_fail_memory(err);
+    }
+    *out = result.text.rows;
+    *includes_others = result.includes_others;
+    return SCB_OK;
+}
+
+scb_status scb_cl_expand_source(const char *source, const char *source_name, char **out,
+                                scb_error *err)
+{
+    bool includes_others;
+    return scb_cl_expand(source, source_name, out, &includes_others, err);
+}
+
+void scb_cl_free_text(char *text)
+{
+    free(text);
+}

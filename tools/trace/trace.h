@@ -1,0 +1,49 @@
+/* What the trace command asks of each kind of query. */
+#ifndef SCB_TOOLS_TRACE_H
+#define SCB_TOOLS_TRACE_H
+
+#include "npy.h"
+
+#include <sceneblob/opencl.h>
+
+#include <stdbool.h>
+
+typedef struct trace_settings {
+    const char *scene_path;
+    const char *input_path;
+    const char *output_path; /* NULL: only timed. */
+    const char *device;
+    uint32_t mask;
+    uint32_t repeat_count;
+    scb_cl_load_options load;
+    bool any;
+    bool json;
+} trace_settings;
+
+typedef struct trace_job {
+    const trace_settings *settings;
+    scb_scene *scene;
+    scb_cl_scene *gpu;
+    /* The input's rows, as float32 or float64. A run sets *rays.device_seconds. */
+    scb_cl_host_rays rays;
+    /* Starts with the input's shape, less its last axis. The command frees its data. */
+    npy_array output;
+} trace_job;
+
+typedef struct trace_query {
+    bool takes_points; /* Rows of x y z, not rays. */
+    /* Describes and fills job->output. With --repeat it is called again on the same job. */
+    scb_status (*run)(trace_job *job, scb_error *err);
+} trace_query;
+
+extern const trace_query trace_closest_hit;
+extern const trace_query trace_any_hit;
+
+enum { TRACE_HIT_FIELD_COUNT = 5 };
+extern const scb_field trace_hit_fields[TRACE_HIT_FIELD_COUNT];
+
+/* Gives job->output its dtype and, on the first call, room for `count` items. NULL: no memory. */
+void *trace_make_output(trace_job *job, const scb_field *fields, uint32_t field_count,
+                        uint32_t item_bytes, uint64_t count, scb_error *err);
+
+#endif
