@@ -40,7 +40,7 @@ enum {
 #define SCB_MAX_FIELD_DEPTH 16U
 #define SCB_MAX_FIELD_RANK 4U
 #define SCB_MAX_ROW_BYTES (1U << 24)
-/* Rows and run offsets start at a multiple of this in the user data: OpenCL's widest vector. */
+/* Rows and runs start at a multiple of this in the user data: OpenCL's widest vector. */
 #define SCB_USER_ALIGNMENT 128U
 
 /* A table's fields are listed depth first: a record is followed by all that it holds. They are
@@ -56,7 +56,17 @@ typedef struct scb_user_field {
 } scb_user_field;
 SCB_RECORD_SIZE(scb_user_field, 40);
 
-/* Run r is the rows from offsets[r] up to offsets[r + 1]. */
+/* Consecutive rows of a table. Each run stands alone, so any chunk of a file can be checked alone.
+ */
+typedef struct scb_user_run {
+    scb_u64 first_row;
+    scb_u64 row_count;
+} scb_user_run;
+SCB_RECORD_SIZE(scb_user_run, 16);
+
+/* A row that does not exist. */
+#define SCB_NO_ROW (~(scb_u64)0)
+
 typedef struct scb_user_table {
     scb_u32 name;
     scb_u32 kind;
@@ -65,8 +75,8 @@ typedef struct scb_user_table {
     scb_u32 row_bytes;
     scb_u32 run_count;
     scb_u64 row_count;
-    scb_u64 rows_at;    /* Bytes into the user data. */
-    scb_u64 offsets_at; /* Likewise, of run_count + 1 scb_u64. 0 for a kind without runs. */
+    scb_u64 rows_at; /* Bytes into the user data. */
+    scb_u64 runs_at; /* Likewise. */
 } scb_user_table;
 SCB_RECORD_SIZE(scb_user_table, 48);
 

@@ -40,6 +40,15 @@ static inline bool scb_box_is_empty(const scb_box *box)
     return box->min[0] > box->max[0];
 }
 
+/* The largest coordinate in the box, by magnitude; 0 if it is empty. */
+static inline double scb_box_distance(const scb_box *box)
+{
+    double distance = 0;
+    for (int i = 0; i < 3; i++)
+        distance = scb_greater(scb_greater(box->max[i], -box->min[i]), distance);
+    return distance;
+}
+
 /* Adding zero turns -0 into 0, so that the order of merging cannot show. */
 static inline void scb_merge_boxes(scb_box *box, const scb_box *other)
 {

@@ -1,7 +1,6 @@
 /* A builder's life: creation, the frame around each call, scenes, and the finish. */
 #include "builder/state.h"
 
-#include "bvh/bvh.h"
 #include "container/assemble.h"
 
 #include <omp.h>
@@ -12,7 +11,7 @@
 
 static scb_status check_options(const scb_build_options *options, scb_error *err)
 {
-    if (options->flags & ~(uint32_t)SCB_BUILD_PIN_ORIGIN)
+    if (options->flags & ~(uint32_t)(SCB_BUILD_PIN_ORIGIN | SCB_BUILD_FRESH_BVH))
         return scb_fail(err, SCB_ERR_ARGUMENT, "unknown build flags 0x%x", options->flags);
     if (options->quality > SCB_QUALITY_BEST)
         return scb_fail(err, SCB_ERR_ARGUMENT, "unknown quality %u", options->quality);
@@ -45,11 +44,13 @@ scb_status scb_builder_create(const scb_build_options *options, scb_builder **ou
     return status;
 }
 
+/* All but the sources, which the BVH builder needs. */
 static void release_notes(scb_builder *builder)
 {
-    for (int i = 0; i < SCB_NOTE_COUNT; i++)
+    for (int i = 0; i < SCB_NOTE_SOURCES; i++) {
         free(builder->notes[i].rows);
-    memset(builder->notes, 0, sizeof builder->notes);
+        builder->notes[i] = (scb_rows){0};
+    }
 }
 
 void scb_builder_destroy(scb_builder *builder)
@@ -59,6 +60,10 @@ void scb_builder_destroy(scb_builder *builder)
     for (int i = 0; i < SCB_TABLE_COUNT; i++)
         free(builder->tables.of[i].rows);
     release_notes(builder);
+    scb_source *sources = SCB_NOTES_OF(builder, SOURCES);
+    for (uint64_t i = 0; i < builder->notes[SCB_NOTE_SOURCES].count; i++)
+        scb_close(sources[i].scene);
+    free(sources);
     free(builder->runs.slots);
     free(builder->geometries.slots);
     free(builder->images.slots);
@@ -164,15 +169,6 @@ scb_status scb_builder_add_scene(scb_builder *builder, const char *name, uint32_
     return scb_end_call(builder, &before, status, SCB_TABLE_SCENES, out_id);
 }
 
-static scb_status build_bvh(scb_builder *builder, scb_error *err)
-{
-    scb_bvh_options options = {.quality = builder->options.quality,
-                               .thread_count = builder->options.thread_count,
-                               .progress = builder->options.progress,
-                               .user = builder->options.user};
-    return scb_bvh_build(&builder->tables, &options, err);
-}
-
 scb_status scb_builder_finish(scb_builder *builder, scb_scene **out, scb_error *err)
 {
     if (!out)
@@ -191,8 +187,10 @@ scb_status scb_builder_finish(scb_builder *builder, scb_scene **out, scb_error *
         scb_pin_origins(builder);
     SCB_TRY(scb_find_scene_bounds(builder, err));
     SCB_TRY(scb_place_fixtures(builder, err));
+    SCB_TRY(scb_list_emitters(builder, err));
+    SCB_TRY(scb_gather_user_tables(builder, err));
     release_notes(builder);
-    SCB_TRY(build_bvh(builder, err));
+    SCB_TRY(scb_build_with_donors(builder, err));
     uint32_t default_scene = builder->default_scene == SCB_NONE ? 0 : builder->default_scene;
     return scb_assemble(&builder->tables, default_scene, builder->options.thread_count, out, err);
 }

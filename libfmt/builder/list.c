@@ -122,17 +122,14 @@ static scb_status count_instances(scb_builder *builder, list_copy *list, const c
         instance->first_placement = (uint32_t)placements;
         if (instance->target == SCB_NONE)
             continue;
-        const scb_summary *below = scb_summary_of(builder, instance);
         placements +=
             instance->flags & SCB_INSTANCE_OF_LIST ? lists[instance->target].placement_count : 1;
-        summary->triangle_count += below->triangle_count;
-        summary->has_origin |= below->has_origin;
-        summary->depth = below->depth > summary->depth ? below->depth : summary->depth;
+        scb_summary_add(summary, scb_summary_of(builder, instance));
     }
     if (placements >= SCB_NONE)
         return scb_fail(err, SCB_ERR_LIMIT, "list \"%s\" places meshes more than %u times",
                         scb_name_or_empty(name), SCB_NONE - 1);
-    if (++summary->depth > SCB_MAX_HIERARCHY_DEPTH)
+    if (summary->depth > SCB_MAX_HIERARCHY_DEPTH)
         return scb_fail(err, SCB_ERR_LIMIT, "list \"%s\": lists nest more than %u deep",
                         scb_name_or_empty(name), SCB_MAX_HIERARCHY_DEPTH);
     list->record.placement_count = (uint32_t)placements;
@@ -157,7 +154,7 @@ static scb_status add_list(scb_builder *builder, const char *name, const scb_ins
     scb_summary *summary = scb_append(&builder->notes[SCB_NOTE_LISTS], 1, sizeof *summary);
     if (!list.translations || !summary)
         return scb_fail_memory(err);
-    *summary = (scb_summary){0};
+    *summary = (scb_summary){.depth = 1};
     double furthest = 0;
     SCB_TRY(copy_instances(builder, &list, name, &summary->box, &furthest, err));
     SCB_TRY(count_instances(builder, &list, name, summary, err));

@@ -62,7 +62,8 @@ static const char *fault_of(const scb_builder *builder, const scb_material *mate
 {
     if (!material)
         return "is missing";
-    if ((material->flags & ~SCB_MATERIAL_DOUBLE_SIDED) || material->alpha_mode > SCB_ALPHA_BLEND)
+    if ((material->flags & ~(SCB_MATERIAL_DOUBLE_SIDED | SCB_MATERIAL_SOLID)) ||
+        material->alpha_mode > SCB_ALPHA_BLEND)
         return "has unknown flags or an unknown alpha mode";
     if (!scb_floats_are_finite(material, offsetof(scb_material, alpha_cutoff),
                                offsetof(scb_material, textures)))

@@ -5,6 +5,10 @@
 #include <string.h>
 #include <xxhash.h>
 
+/* From here out float32 steps by 8 mm or more. Float64 corners that happen to fall on those steps
+ * still get an origin, for the sake of the rays and hits between them. */
+#define MAP_DISTANCE 65536
+
 /* A mesh on its way into the tables. */
 typedef struct mesh_copy {
     const scb_mesh_input *input;
@@ -205,6 +209,8 @@ static scb_status copy_geometry(scb_builder *builder, mesh_copy *mesh, scb_summa
         return scb_fail_memory(err);
     SCB_TRY(copy_triangles(builder, mesh, err));
     uint64_t hash = copy_positions(builder, mesh);
+    if (mesh->input->position_type == SCB_FLOAT64 && scb_box_distance(&mesh->box) >= MAP_DISTANCE)
+        mesh->error = INFINITY;
     summary->has_origin = scb_choose_origin(&mesh->box, mesh->error, record->origin);
     if (summary->has_origin)
         hash = copy_positions(builder, mesh);

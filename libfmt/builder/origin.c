@@ -19,11 +19,10 @@ static double round_centre(double centre, double extent)
 
 bool scb_choose_origin(const scb_box *box, double error, double origin[3])
 {
-    double extent = 0, distance = 0;
+    double extent = 0, distance = scb_box_distance(box);
     for (int i = 0; i < 3; i++) {
         origin[i] = 0;
         extent = scb_greater(box->max[i] - box->min[i], extent);
-        distance = scb_greater(scb_greater(box->max[i], -box->min[i]), distance);
     }
     error = scb_lesser(error, distance * 0x1p-24);
     bool coarse = extent > 0 && error > extent * COARSE_FRACTION;

@@ -1,9 +1,17 @@
 /* Copies arrays and names into the tables, keeping equal ones once. */
 #include "builder/state.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
+
+void scb_copy_bytes(const scb_builder *builder, void *out, const void *from, uint64_t size_bytes)
+{
+    const uint64_t step = 1 << 20;
+#pragma omp parallel for num_threads(scb_threads_for(builder, size_bytes / 64))
+    for (uint64_t at = 0; at < size_bytes; at += step)
+        memcpy((char *)out + at, (const char *)from + at,
+               size_bytes - at < step ? size_bytes - at : step);
+}
 
 static inline void gather(char *out, const char *from, uint64_t stride, uint64_t count, size_t size)
 {

@@ -30,6 +30,12 @@ typedef struct scb_fixture {
     scb_affine to_list; /* In the source's coordinates. */
 } scb_fixture;
 
+/* An open scene that was copied in. */
+typedef struct scb_source {
+    scb_scene *scene;                /* Retained. */
+    uint32_t first[SCB_TABLE_COUNT]; /* Where its rows start in each of our tables. */
+} scb_source;
+
 /* Arrays that the file does not keep. */
 enum {
     SCB_NOTE_MESHES,       /* scb_summary */
@@ -37,6 +43,10 @@ enum {
     SCB_NOTE_USED,         /* uint8_t: whether a row of the positions is a triangle's corner. */
     SCB_NOTE_TRANSLATIONS, /* double[3]: an instance's translation before it was rounded. */
     SCB_NOTE_FIXTURES,     /* scb_fixture */
+    SCB_NOTE_PIECES,       /* Private to user_tables.c, as are the next two. */
+    SCB_NOTE_PIECE_ROWS,
+    SCB_NOTE_PIECE_RUNS,
+    SCB_NOTE_SOURCES, /* scb_source */
     SCB_NOTE_COUNT
 };
 
@@ -114,6 +124,8 @@ static inline const char *scb_stored_name(const scb_builder *builder, uint32_t n
 
 /* sharing.c */
 
+/* memcpy, on all threads. */
+void scb_copy_bytes(const scb_builder *builder, void *out, const void *from, uint64_t size_bytes);
 /* Packs strided rows into `out`, and returns their hash. */
 uint64_t scb_pack_rows(const scb_builder *builder, void *out, scb_array from, uint64_t count,
                        size_t row_size);
@@ -133,6 +145,28 @@ bool scb_choose_origin(const scb_box *box, double error, double origin[3]);
 /* Gives every scene's root the pinned origin, and leaves all geometry where it is. */
 void scb_pin_origins(scb_builder *builder);
 
+/* summary.c */
+
+/* Adds an instance's target to the summary of its list, all but the box. */
+static inline void scb_summary_add(scb_summary *list, const scb_summary *target)
+{
+    list->triangle_count += target->triangle_count;
+    list->has_origin |= target->has_origin;
+    list->depth = target->depth + 1 > list->depth ? target->depth + 1 : list->depth;
+}
+
+/* Makes the notes for the meshes and lists that were copied from `source`. */
+scb_status scb_summarise_source(scb_builder *builder, const scb_source *source, scb_error *err);
+
+/* user_tables.c */
+
+scb_status scb_copy_user_tables(scb_builder *builder, const scb_source *source, scb_error *err);
+
+/* compose.c */
+
+/* Builds the BVH, with the trees of those sources that are still as they came. */
+scb_status scb_build_with_donors(scb_builder *builder, scb_error *err);
+
 /* material.c */
 
 bool scb_floats_are_finite(const void *record, size_t first_offset, size_t end_offset);
@@ -141,6 +175,7 @@ bool scb_floats_are_finite(const void *record, size_t first_offset, size_t end_o
 scb_status scb_check_references(const scb_builder *builder, scb_error *err);
 scb_status scb_find_scene_bounds(scb_builder *builder, scb_error *err);
 scb_status scb_place_fixtures(scb_builder *builder, scb_error *err);
+scb_status scb_gather_user_tables(scb_builder *builder, scb_error *err);
 scb_status scb_list_emitters(scb_builder *builder, scb_error *err);
 
 #endif

@@ -83,6 +83,25 @@ SCB_API scb_status scb_get_placement(const scb_scene *scene, uint32_t scene_inde
                                      uint32_t placement, scb_placement_info *out, uint32_t *path,
                                      uint32_t path_capacity, scb_error *err);
 
+/* The placed triangle that a hit names. */
+typedef struct scb_hit_info {
+    scb_placement_info placement;
+    uint32_t triangle;
+    uint32_t face;        /* The polygon of the source from which the triangle was cut. */
+    uint32_t material;    /* The override, else the mesh's own, else SCB_NONE. */
+    uint32_t vertices[3]; /* Counted from the mesh's first. */
+    double corners[3][3]; /* In the source's coordinates. */
+} scb_hit_info;
+
+/* A miss is an error. Only the hit's `triangle` and `placement` are read. */
+SCB_API scb_status scb_resolve_hit(const scb_scene *scene, uint32_t scene_index, const scb_hit *hit,
+                                   scb_hit_info *out, scb_error *err);
+
+/* The first row from `first_row` on that has this name, or SCB_NONE, in a table of scenes, lists,
+ * instances, meshes, materials, images, cameras, lights or user tables. Names may repeat. */
+SCB_API uint32_t scb_find_by_name(const scb_scene *scene, uint32_t table, const char *name,
+                                  uint32_t first_row);
+
 #ifdef __cplusplus
 }
 #endif

@@ -17,15 +17,17 @@ typedef struct scb_field {
     uint32_t offset;                    /* Bytes into the record that holds it. */
     uint32_t lanes;                     /* 2, 3, 4, 8 or 16: an OpenCL vector. 0: a scalar. */
     uint32_t shape[SCB_MAX_FIELD_RANK]; /* Array dimensions, outermost first, then zeros. */
-    uint32_t stride_bytes;              /* Between array elements. 0: where the element ends. */
-    const struct scb_field *fields;     /* Of an SCB_TYPE_RECORD. */
+    uint32_t stride_bytes; /* Between array elements. 0: packed, unless that leaves doubt. */
+    const struct scb_field *fields; /* Of an SCB_TYPE_RECORD. */
     uint32_t field_count;
     uint32_t reserved;
 } scb_field;
 
 enum {
     /* If the name belongs to a table that these rows cannot join, warn and append _2, _3... */
-    SCB_ROWS_RENAME = 1
+    SCB_ROWS_RENAME = 1,
+    /* It is an error unless the rows reach the last owner that was added. */
+    SCB_ROWS_COMPLETE = 2
 };
 
 typedef struct scb_table_input {
@@ -37,7 +39,7 @@ typedef struct scb_table_input {
     /* The mesh, instance or material that the first row belongs to. Rows for triangles or
      * vertices cover whole meshes, from this one on. */
     uint32_t first_owner;
-    scb_array rows; /* NULL data: zeros. A stride of 0: where the last field ends. */
+    scb_array rows; /* NULL data: zeros. A stride of 0: packed, unless that leaves doubt. */
     uint64_t row_count;
     const uint64_t *offsets; /* Ragged only: run_count + 1, rising from 0 to row_count. */
     uint32_t run_count;
@@ -45,7 +47,7 @@ typedef struct scb_table_input {
 } scb_table_input;
 
 /* Add a table's owners before it. An attached table may come in several calls, with the same
- * name and fields, each for other owners. Meshes, instances and materials that get no row have
+ * name and fields, each for later owners. Meshes, instances and materials that get no row have
  * one of zeros; triangles and vertices have none. */
 SCB_API scb_status scb_builder_add_table(scb_builder *builder, const scb_table_input *table,
                                          uint32_t *out_id, scb_error *err);
@@ -55,7 +57,7 @@ typedef struct scb_table_view {
     const char *name;
     const scb_user_field *fields;
     const void *rows;
-    const uint64_t *offsets; /* NULL for a kind without runs. */
+    const scb_user_run *runs;
     uint64_t row_count;
     uint32_t row_bytes;
     uint32_t run_count;
@@ -67,6 +69,11 @@ typedef struct scb_table_view {
 SCB_API uint32_t scb_find_user_table(const scb_scene *scene, const char *name);
 SCB_API scb_status scb_get_user_table(const scb_scene *scene, uint32_t table, scb_table_view *out,
                                       scb_error *err);
+
+/* The row that belongs to a hit, or SCB_NO_ROW. `corner` (0 to 2) picks the vertex; the instance
+ * is the innermost. */
+SCB_API uint64_t scb_find_user_row(const scb_table_view *table, const scb_hit_info *hit,
+                                   uint32_t corner);
 
 /* The size of one scalar of an SCB_TYPE_*; 0 for a record. */
 SCB_API uint32_t scb_type_bytes(uint32_t type);

@@ -1,0 +1,284 @@
+/* Each scene's placed emissive triangles, and an alias table that picks them by power. */
+#include "builder/image.h"
+
+#include <stdlib.h>
+
+/* Past these a scene gets no table. Its triangles still emit, and a renderer finds them by hitting
+ * them, as it does any triangle that the table lacks. */
+#define MAX_EMITTERS 0x1p22
+#define MAX_WALK_STEPS 0x1p28
+
+/* What expanding a mesh or list yields and costs. A double cannot wrap. */
+typedef struct tally {
+    double emitters;
+    double steps;     /* To reach those. */
+    double all_steps; /* To reach every triangle, as under an emissive override. */
+} tally;
+
+typedef struct emitter_walk {
+    scb_builder *builder;
+    double *radiance; /* For each material. */
+    tally *meshes;
+    tally *lists;
+    scb_emitter *emitters; /* Of the scene in hand. */
+    double *powers;
+    uint32_t count;
+} emitter_walk;
+
+static double positive(double value)
+{
+    return scb_greater(value, 0);
+}
+
+/* `means` remembers each image's mean, and starts as zeros. */
+static double radiance_of(const scb_builder *builder, const scb_material *material,
+                          double (*means)[4])
+{
+    static const double luminance[3] = {0.2126, 0.7152, 0.0722};
+    double colour[3];
+    for (int k = 0; k < 3; k++)
+        colour[k] = positive(material->emission[k]) * positive(material->emission_strength);
+    uint32_t texture = material->textures[SCB_MAP_EMISSION];
+    if (texture != SCB_NONE && scb_dot(colour, luminance) > 0) {
+        uint32_t image = ((scb_texture *)SCB_ROWS_OF(builder, TEXTURES))[texture].image;
+        if (means[image][3] == 0)
+            scb_image_mean(builder, image, means[image]);
+        means[image][3] = 1;
+        for (int k = 0; k < 3; k++)
+            colour[k] *= means[image][k];
+    }
+    return scb_dot(colour, luminance) * (material->flags & SCB_MATERIAL_DOUBLE_SIDED ? 2 : 1);
+}
+
+static bool emits(const emitter_walk *walk, uint32_t material)
+{
+    return material != SCB_NONE && walk->radiance[material] > 0;
+}
+
+static uint32_t group_end(const scb_mesh *mesh, const scb_group *groups, uint32_t index)
+{
+    return index + 1 < mesh->group_count ? groups[mesh->first_group + index + 1].first_triangle
+                                         : mesh->triangle_count;
+}
+
+/* What an instance adds to its list, where `material` is the override in force below it. */
+static tally tally_of(const emitter_walk *walk, const scb_instance *instance, uint32_t material)
+{
+    if (instance->target == SCB_NONE || instance->mask == 0)
+        return (tally){0};
+    tally below =
+        (instance->flags & SCB_INSTANCE_OF_LIST ? walk->lists : walk->meshes)[instance->target];
+    if (material != SCB_NONE) {
+        below.emitters = emits(walk, material)
+                             ? (double)scb_summary_of(walk->builder, instance)->triangle_count
+                             : 0;
+        below.steps = below.all_steps;
+    }
+    below.steps = below.emitters > 0 ? below.steps : 0;
+    return below;
+}
+
+static void tally_all(const emitter_walk *walk)
+{
+    const scb_builder *builder = walk->builder;
+    const scb_group *groups = SCB_ROWS_OF(builder, GROUPS);
+    const scb_instance *instances = SCB_ROWS_OF(builder, INSTANCES);
+    for (uint32_t id = 0; id < SCB_COUNT_OF(builder, MESHES); id++) {
+        const scb_mesh *mesh = (scb_mesh *)SCB_ROWS_OF(builder, MESHES) + id;
+        walk->meshes[id].steps = mesh->group_count;
+        for (uint32_t i = 0; i < mesh->group_count; i++)
+            if (emits(walk, groups[mesh->first_group + i].material))
+                walk->meshes[id].emitters +=
+                    group_end(mesh, groups, i) - groups[mesh->first_group + i].first_triangle;
+    }
+    for (uint32_t id = 0; id < SCB_COUNT_OF(builder, LISTS); id++) {
+        const scb_list *list = (scb_list *)SCB_ROWS_OF(builder, LISTS) + id;
+        tally sum = {0, list->instance_count, list->instance_count};
+        for (uint32_t i = list->first_instance; i < list->first_instance + list->instance_count;
+             i++) {
+            tally below = tally_of(walk, &instances[i], instances[i].material);
+            sum = (tally){sum.emitters + below.emitters, sum.steps + below.steps,
+                          sum.all_steps + below.all_steps};
+        }
+        walk->lists[id] = sum;
+    }
+}
+
+/* Where the walk stands. */
+typedef struct path {
+    scb_affine to_scene;
+    uint32_t placement;
+    uint32_t material;
+    uint32_t mask;
+} path;
+
+static double placed_area(const scb_builder *builder, const scb_mesh *mesh, uint32_t triangle,
+                          const scb_affine *map)
+{
+    const uint32_t *corners =
+        (uint32_t *)SCB_ROWS_OF(builder, TRIANGLES) + 3 * ((size_t)mesh->first_triangle + triangle);
+    const float *positions =
+        (float *)SCB_ROWS_OF(builder, POSITIONS) + 3 * (size_t)mesh->first_vertex;
+    double edges[2][3], normal[3];
+    for (size_t e = 0; e < 2; e++) {
+        double local[3];
+        for (size_t k = 0; k < 3; k++)
+            local[k] = (double)positions[3 * (size_t)corners[e + 1] + k] -
+                       positions[3 * (size_t)corners[0] + k];
+        for (int k = 0; k < 3; k++)
+            edges[e][k] = scb_dot(map->rows[k], local);
+    }
+    for (int k = 0; k < 3; k++)
+        normal[k] = edges[0][(k + 1) % 3] * edges[1][(k + 2) % 3] -
+                    edges[0][(k + 2) % 3] * edges[1][(k + 1) % 3];
+    return sqrt(scb_dot(normal, normal)) / 2;
+}
+
+static void add_triangles(emitter_walk *walk, const scb_mesh *mesh, const path *at, scb_group group,
+                          uint32_t end)
+{
+    for (uint32_t triangle = group.first_triangle; triangle < end && emits(walk, group.material);
+         triangle++) {
+        double power = walk->radiance[group.material] *
+                       placed_area(walk->builder, mesh, triangle, &at->to_scene);
+        if (power > 0 && isfinite(power)) {
+            walk->powers[walk->count] = power;
+            walk->emitters[walk->count++] =
+                (scb_emitter){.placement = at->placement, .triangle = triangle};
+        }
+    }
+}
+
+static void walk_mesh(emitter_walk *walk, uint32_t id, const path *at)
+{
+    const scb_mesh *mesh = (scb_mesh *)SCB_ROWS_OF(walk->builder, MESHES) + id;
+    const scb_group *groups = SCB_ROWS_OF(walk->builder, GROUPS);
+    if (at->material != SCB_NONE)
+        add_triangles(walk, mesh, at, (scb_group){0, at->material}, mesh->triangle_count);
+    else
+        for (uint32_t i = 0; i < mesh->group_count; i++)
+            add_triangles(walk, mesh, at, groups[mesh->first_group + i],
+                          group_end(mesh, groups, i));
+}
+
+static void walk_list(emitter_walk *walk, uint32_t id, const path *at)
+{
+    const scb_list *list = (scb_list *)SCB_ROWS_OF(walk->builder, LISTS) + id;
+    const scb_instance *instances = SCB_ROWS_OF(walk->builder, INSTANCES);
+    const scb_transform *transforms = SCB_ROWS_OF(walk->builder, TRANSFORMS);
+    for (uint32_t i = list->first_instance; i < list->first_instance + list->instance_count; i++) {
+        const scb_instance *instance = &instances[i];
+        uint32_t material = at->material != SCB_NONE ? at->material : instance->material;
+        if (!(at->mask & instance->mask) || tally_of(walk, instance, material).emitters == 0)
+            continue;
+        scb_affine map = scb_widen_transform(&transforms[i]);
+        path below = {scb_chain_affine(&at->to_scene, &map),
+                      at->placement + instance->first_placement, material,
+                      at->mask & instance->mask};
+        (instance->flags & SCB_INSTANCE_OF_LIST ? walk_list : walk_mesh)(walk, instance->target,
+                                                                         &below);
+    }
+}
+
+static uint32_t next_large(const double *shares, uint32_t from, uint32_t count)
+{
+    while (from < count && shares[from] < 1)
+        from++;
+    return from;
+}
+
+/* Walker's alias method in one sweep: each slot that is short is topped up from the current large
+ * one, which in turn becomes short. `shares` come as powers. */
+static void fill_alias_table(scb_emitter *emitters, double *shares, uint32_t count)
+{
+    double total = 0;
+    for (uint32_t i = 0; i < count; i++)
+        total += shares[i];
+    for (uint32_t i = 0; i < count; i++) {
+        emitters[i].probability = (float)(shares[i] / total);
+        emitters[i].threshold = 1;
+        emitters[i].alias = i;
+        shares[i] = shares[i] / total * count;
+    }
+    uint32_t large = next_large(shares, 0, count);
+    for (uint32_t i = 0; i < count; i++)
+        for (uint32_t small = i; small <= i && shares[small] < 1 && large < count;) {
+            emitters[small].threshold = (float)shares[small];
+            emitters[small].alias = large;
+            shares[large] -= 1 - shares[small];
+            if (shares[large] >= 1)
+                break;
+            /* A slot that the sweep has passed must be topped up now. */
+            small = large;
+            large = next_large(shares, large + 1, count);
+        }
+}
+
+static scb_status list_in_scene(emitter_walk *walk, scb_scene_record *scene, tally *spent,
+                                scb_error *err)
+{
+    scb_builder *builder = walk->builder;
+    tally need = walk->lists[scene->list];
+    scene->first_emitter = SCB_COUNT_OF(builder, EMITTERS);
+    if (need.emitters == 0)
+        return SCB_OK;
+    if (spent->emitters + need.emitters > MAX_EMITTERS ||
+        spent->steps + need.steps > MAX_WALK_STEPS) {
+        scb_builder_warn(
+            builder,
+            "scene \"%s\" has too many placed emissive triangles (%.0f) for a sampling "
+            "table; they light it only through rays that hit them",
+            scb_stored_name(builder, scene->name), need.emitters);
+        return SCB_OK;
+    }
+    spent->emitters += need.emitters;
+    spent->steps += need.steps;
+    SCB_TRY(scb_grow_table(builder, SCB_TABLE_EMITTERS, (uint64_t)need.emitters,
+                           sizeof(scb_emitter), &walk->emitters, err));
+    walk->powers = scb_allocate((uint64_t)need.emitters, sizeof *walk->powers);
+    if (!walk->powers)
+        return scb_fail_memory(err);
+    walk->count = 0;
+    walk_list(walk, scene->list, &(path){SCB_IDENTITY, 0, SCB_NONE, SCB_MASK_ALL});
+    fill_alias_table(walk->emitters, walk->powers, walk->count);
+    free(walk->powers);
+    scene->emitter_count = walk->count;
+    builder->tables.of[SCB_TABLE_EMITTERS].count = scene->first_emitter + walk->count;
+    return SCB_OK;
+}
+
+static scb_status list_in_scenes(emitter_walk *walk, double (*means)[4], scb_error *err)
+{
+    scb_builder *builder = walk->builder;
+    bool any = false;
+    for (uint32_t id = 0; id < SCB_COUNT_OF(builder, MATERIALS); id++) {
+        walk->radiance[id] =
+            radiance_of(builder, (scb_material *)SCB_ROWS_OF(builder, MATERIALS) + id, means);
+        any |= emits(walk, id);
+    }
+    if (!any)
+        return SCB_OK;
+    tally_all(walk);
+    tally spent = {0};
+    for (uint32_t i = 0; i < SCB_COUNT_OF(builder, SCENES); i++)
+        SCB_TRY(
+            list_in_scene(walk, (scb_scene_record *)SCB_ROWS_OF(builder, SCENES) + i, &spent, err));
+    return SCB_OK;
+}
+
+scb_status scb_list_emitters(scb_builder *builder, scb_error *err)
+{
+    size_t mesh_count = SCB_COUNT_OF(builder, MESHES);
+    tally *tallies = calloc(mesh_count + SCB_COUNT_OF(builder, LISTS), sizeof *tallies);
+    double *radiance = scb_allocate(SCB_COUNT_OF(builder, MATERIALS), sizeof *radiance);
+    double(*means)[4] = calloc((size_t)SCB_COUNT_OF(builder, IMAGES) + 1, sizeof *means);
+    scb_status status = tallies && radiance && means
+                            ? list_in_scenes(&(emitter_walk){builder, radiance, tallies,
+                                                             tallies + mesh_count, NULL, NULL, 0},
+                                             means, err)
+                            : scb_fail_memory(err);
+    free(tallies);
+    free(radiance);
+    free(means);
+    return status;
+}

@@ -1,0 +1,286 @@
+/* Typed tables in the builder. Each call leaves a piece of a table, and the finish joins the
+ * pieces; so calls only ever append, and a failed one is easily undone. */
+#include "builder/user_rows.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct piece {
+    uint32_t table;
+    uint32_t first_owner;
+    uint32_t run_count;
+    uint64_t row_count;
+    uint64_t rows_at;   /* In SCB_NOTE_PIECE_ROWS. */
+    uint64_t first_run; /* In SCB_NOTE_PIECE_RUNS; they count from the piece's first row. */
+} piece;
+
+static uint64_t owners_end(const scb_builder *builder, uint32_t table, uint32_t kind)
+{
+    const piece *last =
+        (piece *)SCB_NOTES_OF(builder, PIECES) + builder->notes[SCB_NOTE_PIECES].count - 1;
+    while (last->table != table)
+        last--;
+    return last->first_owner + (scb_has_run_per_mesh(kind) ? last->run_count : last->row_count);
+}
+
+static bool can_join(const scb_builder *builder, uint32_t id, const scb_user_table *table,
+                     uint32_t first_owner)
+{
+    const scb_user_table *earlier = (scb_user_table *)SCB_ROWS_OF(builder, USER_TABLES) + id;
+    const scb_user_field *fields = SCB_ROWS_OF(builder, USER_FIELDS);
+    return scb_owner_table(table->kind) != SCB_NONE && earlier->kind == table->kind &&
+           earlier->field_count == table->field_count &&
+           memcmp(fields + earlier->first_field, fields + table->first_field,
+                  table->field_count * sizeof *fields) == 0 &&
+           first_owner >= owners_end(builder, id, table->kind);
+}
+
+static uint32_t table_named(const scb_builder *builder, uint32_t name)
+{
+    const scb_user_table *tables = SCB_ROWS_OF(builder, USER_TABLES);
+    for (uint32_t id = 0; id < SCB_COUNT_OF(builder, USER_TABLES); id++)
+        if (tables[id].name == name)
+            return id;
+    return SCB_NONE;
+}
+
+/* Gives the piece a table: an earlier one that it can join, or `table`, whose fields are the last
+ * that were added. */
+static scb_status find_table(scb_builder *builder, const char *name, bool may_rename,
+                             scb_user_table *table, piece *part, scb_error *err)
+{
+    char renamed[SCB_MAX_IDENTIFIER];
+    SCB_TRY(scb_add_name(builder, name, &table->name, err));
+    uint32_t number = 1;
+    while ((part->table = table_named(builder, table->name)) != SCB_NONE) {
+        if (can_join(builder, part->table, table, part->first_owner)) {
+            builder->tables.of[SCB_TABLE_USER_FIELDS].count = table->first_field;
+            return SCB_OK;
+        }
+        if (!may_rename)
+            return scb_fail(err, SCB_ERR_ARGUMENT,
+                            "there is already a table \"%s\", which these rows cannot join", name);
+        snprintf(renamed, sizeof renamed, "%.100s_%u", name, ++number);
+        SCB_TRY(scb_add_name(builder, renamed, &table->name, err));
+    }
+    part->table = SCB_COUNT_OF(builder, USER_TABLES);
+    if (part->table == SCB_MAX_USER_TABLES)
+        return scb_fail(err, SCB_ERR_LIMIT, "a file holds at most %u typed tables",
+                        SCB_MAX_USER_TABLES);
+    if (number > 1)
+        scb_builder_warn(builder, "there is already a table \"%s\", so another is stored as \"%s\"",
+                         name, renamed);
+    return scb_add_row(builder, SCB_TABLE_USER_TABLES, table, sizeof *table, err);
+}
+
+/* Makes room for the piece's rows and runs. */
+static scb_status grow_notes(scb_builder *builder, piece *part, uint32_t row_bytes, char **rows,
+                             scb_user_run **runs, scb_error *err)
+{
+    part->rows_at = builder->notes[SCB_NOTE_PIECE_ROWS].count;
+    part->first_run = builder->notes[SCB_NOTE_PIECE_RUNS].count;
+    if (part->row_count > SIZE_MAX / row_bytes)
+        return scb_fail_memory(err);
+    *rows = scb_append(&builder->notes[SCB_NOTE_PIECE_ROWS], part->row_count * row_bytes, 1);
+    *runs = scb_append(&builder->notes[SCB_NOTE_PIECE_RUNS], part->run_count, sizeof **runs);
+    return *rows && *runs ? SCB_OK : scb_fail_memory(err);
+}
+
+static scb_status keep_piece(scb_builder *builder, const piece *part, scb_error *err)
+{
+    piece *place = scb_append(&builder->notes[SCB_NOTE_PIECES], 1, sizeof *place);
+    if (!place)
+        return scb_fail_memory(err);
+    *place = *part;
+    return SCB_OK;
+}
+
+static scb_status check_offsets(const scb_table_input *input, scb_error *err)
+{
+    const uint64_t *offsets = input->offsets;
+    bool good = offsets && offsets[0] == 0 && offsets[input->run_count] == input->row_count;
+    for (uint32_t i = 0; good && i < input->run_count; i++)
+        good = offsets[i] <= offsets[i + 1];
+    if (good)
+        return SCB_OK;
+    return scb_fail(err, SCB_ERR_ARGUMENT,
+                    "table \"%s\": the offsets must rise from 0 to the number of rows, %" PRIu64,
+                    input->name, input->row_count);
+}
+
+/* Checks that an attached table's rows fit its owners, and counts its runs. */
+static scb_status match_owners(const scb_builder *builder, const scb_table_input *input,
+                               piece *part, scb_error *err)
+{
+    uint32_t owner_count = scb_builder_count(builder, scb_owner_table(input->kind));
+    uint64_t room = input->first_owner < owner_count ? owner_count - input->first_owner : 0;
+    bool complete = input->flags & SCB_ROWS_COMPLETE, fits = input->row_count <= room;
+    part->first_owner = input->first_owner;
+    if (scb_has_run_per_mesh(input->kind)) {
+        const scb_mesh *meshes = SCB_ROWS_OF(builder, MESHES);
+        uint64_t mesh_count = room;
+        for (room = 0; part->run_count < mesh_count && (complete || room < input->row_count);)
+            room += scb_mesh_rows(&meshes[input->first_owner + part->run_count++], input->kind);
+        fits = input->row_count == room;
+    }
+    if (input->first_owner <= owner_count && (complete ? input->row_count == room : fits))
+        return SCB_OK;
+    return scb_fail(err, SCB_ERR_ARGUMENT,
+                    "table \"%s\" is %s and has %" PRIu64 " rows, but the scene calls for %" PRIu64,
+                    input->name, scb_rows_kind_name(input->kind), input->row_count, room);
+}
+
+static scb_status check_input(const scb_builder *builder, const scb_table_input *input, piece *part,
+                              scb_error *err)
+{
+    if (input->kind >= SCB_ROWS_KIND_COUNT ||
+        input->flags & ~(uint32_t)(SCB_ROWS_RENAME | SCB_ROWS_COMPLETE))
+        return scb_fail(err, SCB_ERR_ARGUMENT, "table \"%s\": unknown kind or flags", input->name);
+    if (!input->fields || input->field_count == 0)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "table \"%s\" has no field", input->name);
+    if (input->kind == SCB_ROWS_SINGLE && input->row_count != 1)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "table \"%s\" is single, but has %" PRIu64 " rows",
+                        input->name, input->row_count);
+    if (input->kind == SCB_ROWS_RAGGED) {
+        part->run_count = input->run_count;
+        return check_offsets(input, err);
+    }
+    return scb_owner_table(input->kind) == SCB_NONE ? SCB_OK
+                                                    : match_owners(builder, input, part, err);
+}
+
+static scb_status add_table(scb_builder *builder, const scb_table_input *input, uint32_t *out_id,
+                            scb_error *err)
+{
+    if (!input || !input->name || !*input->name)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "a table needs a name");
+    scb_user_table table = {.kind = input->kind};
+    piece part = {.row_count = input->row_count};
+    char *rows;
+    scb_user_run *runs;
+    SCB_TRY(check_input(builder, input, &part, err));
+    SCB_TRY(scb_add_user_fields(builder, input, &table, err));
+    SCB_TRY(grow_notes(builder, &part, table.row_bytes, &rows, &runs, err));
+    scb_lay_out_rows(builder, input, &table, rows);
+    const scb_mesh *meshes = SCB_ROWS_OF(builder, MESHES);
+    for (uint64_t i = 0, first = 0; i < part.run_count; first += runs[i++].row_count)
+        runs[i] =
+            (scb_user_run){first, input->kind == SCB_ROWS_RAGGED
+                                      ? input->offsets[i + 1] - first
+                                      : scb_mesh_rows(&meshes[part.first_owner + i], input->kind)};
+    SCB_TRY(find_table(builder, input->name, input->flags & SCB_ROWS_RENAME, &table, &part, err));
+    SCB_TRY(keep_piece(builder, &part, err));
+    if (out_id)
+        *out_id = part.table;
+    return SCB_OK;
+}
+
+scb_status scb_builder_add_table(scb_builder *builder, const scb_table_input *table,
+                                 uint32_t *out_id, scb_error *err)
+{
+    scb_checkpoint before;
+    SCB_TRY(scb_begin_call(builder, &before, err));
+    scb_status status = add_table(builder, table, out_id, err);
+    return scb_end_call(builder, &before, status, SCB_TABLE_USER_TABLES, NULL);
+}
+
+static scb_status copy_table(scb_builder *builder, const scb_source *source,
+                             const scb_table_view *view, scb_error *err)
+{
+    scb_user_table table = {.kind = view->kind,
+                            .first_field = SCB_COUNT_OF(builder, USER_FIELDS),
+                            .field_count = view->field_count,
+                            .row_bytes = view->row_bytes};
+    for (uint32_t i = 0; i < view->field_count; i++) {
+        scb_user_field field = view->fields[i];
+        SCB_TRY(scb_add_name(builder, scb_get_name(source->scene, field.name), &field.name, err));
+        SCB_TRY(scb_add_row(builder, SCB_TABLE_USER_FIELDS, &field, sizeof field, err));
+    }
+    uint32_t owners = scb_owner_table(view->kind);
+    piece part = {.first_owner = owners == SCB_NONE ? 0 : source->first[owners],
+                  .run_count = view->run_count,
+                  .row_count = view->row_count};
+    char *rows;
+    scb_user_run *runs;
+    SCB_TRY(grow_notes(builder, &part, table.row_bytes, &rows, &runs, err));
+    scb_copy_bytes(builder, rows, view->rows, view->row_count * view->row_bytes);
+    scb_copy_bytes(builder, runs, view->runs, view->run_count * sizeof *runs);
+    SCB_TRY(find_table(builder, view->name, true, &table, &part, err));
+    return keep_piece(builder, &part, err);
+}
+
+scb_status scb_copy_user_tables(scb_builder *builder, const scb_source *source, scb_error *err)
+{
+    uint64_t count;
+    scb_get_table(source->scene, SCB_TABLE_USER_TABLES, &count);
+    for (uint32_t id = 0; id < count; id++) {
+        scb_table_view view;
+        SCB_TRY(scb_get_user_table(source->scene, id, &view, err));
+        SCB_TRY(copy_table(builder, source, &view, err));
+    }
+    return SCB_OK;
+}
+
+static bool has_row_per_owner(uint32_t kind)
+{
+    return scb_owner_table(kind) != SCB_NONE && !scb_has_run_per_mesh(kind);
+}
+
+/* Gives each table its counts and its place, and returns the size of the user data. */
+static uint64_t place_tables(scb_builder *builder)
+{
+    scb_user_table *tables = SCB_ROWS_OF(builder, USER_TABLES);
+    const piece *pieces = SCB_NOTES_OF(builder, PIECES);
+    for (uint64_t i = 0; i < builder->notes[SCB_NOTE_PIECES].count; i++) {
+        tables[pieces[i].table].row_count += pieces[i].row_count;
+        tables[pieces[i].table].run_count = pieces[i].run_count;
+    }
+    uint64_t end = 0;
+    for (scb_user_table *table = tables; table < tables + SCB_COUNT_OF(builder, USER_TABLES);
+         table++) {
+        if (scb_has_run_per_mesh(table->kind))
+            table->run_count = SCB_COUNT_OF(builder, MESHES);
+        else if (has_row_per_owner(table->kind))
+            table->row_count = scb_builder_count(builder, scb_owner_table(table->kind));
+        table->rows_at = end;
+        table->runs_at =
+            scb_round_up(end + table->row_count * table->row_bytes, SCB_USER_ALIGNMENT);
+        end = scb_round_up(table->runs_at + table->run_count * (uint64_t)sizeof(scb_user_run),
+                           SCB_USER_ALIGNMENT);
+    }
+    return end;
+}
+
+scb_status scb_gather_user_tables(scb_builder *builder, scb_error *err)
+{
+    if (SCB_COUNT_OF(builder, USER_TABLES) == 0)
+        return SCB_OK;
+    uint64_t size = place_tables(builder);
+    char *data = calloc(size + 1, 1);
+    uint64_t *rows_done = calloc(SCB_COUNT_OF(builder, USER_TABLES), sizeof *rows_done);
+    builder->tables.of[SCB_TABLE_USER_DATA] = (scb_rows){data, size, size};
+    const piece *pieces = SCB_NOTES_OF(builder, PIECES);
+    for (uint64_t i = 0; data && rows_done && i < builder->notes[SCB_NOTE_PIECES].count; i++) {
+        const piece *part = &pieces[i];
+        const scb_user_table *table =
+            (scb_user_table *)SCB_ROWS_OF(builder, USER_TABLES) + part->table;
+        uint64_t first =
+            has_row_per_owner(table->kind) ? part->first_owner : rows_done[part->table];
+        scb_copy_bytes(builder, data + table->rows_at + first * table->row_bytes,
+                       (char *)SCB_NOTES_OF(builder, PIECE_ROWS) + part->rows_at,
+                       part->row_count * table->row_bytes);
+        const scb_user_run *from =
+            (scb_user_run *)SCB_NOTES_OF(builder, PIECE_RUNS) + part->first_run;
+        scb_user_run *runs = (scb_user_run *)(data + table->runs_at);
+        for (uint32_t run = 0; run < part->run_count; run++)
+            if (from[run].row_count || table->kind == SCB_ROWS_RAGGED)
+                runs[part->first_owner + run] =
+                    (scb_user_run){first + from[run].first_row, from[run].row_count};
+        rows_done[part->table] += part->row_count;
+    }
+    scb_status status = data && rows_done ? SCB_OK : scb_fail_memory(err);
+    free(rows_done);
+    return status;
+}

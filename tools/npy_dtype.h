@@ -1,0 +1,28 @@
+/* The text at the head of a .npy file, which is a Python literal, and the fields it describes. */
+#ifndef TOOLS_NPY_DTYPE_H
+#define TOOLS_NPY_DTYPE_H
+
+#include "import/array.h"
+#include "npy.h"
+
+#include <stdio.h>
+
+/* Marks a parsed field's type until its bytes have been swapped. */
+#define NPY_BIG_ENDIAN 0x100U
+
+typedef struct npy_header {
+    npy_array array; /* Without data. */
+    scb_field *fields;
+    bool fortran_order;
+    ARRAY(void *) blocks; /* The fields and names, for the caller to free. */
+} npy_header;
+
+/* Fills a zeroed header. Returns NULL, or what is wrong. */
+const char *npy_parse_header(const char *text, size_t size, npy_header *out);
+
+void npy_print_header(FILE *stream, const npy_array *array);
+
+/* The elements of an array field; 1 for any other. */
+uint64_t npy_element_count(const scb_field *field);
+
+#endif
