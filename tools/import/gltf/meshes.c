@@ -180,6 +180,8 @@ static bool add_mesh(gltf_reader *reader, uint32_t index, uint32_t node, uint32_
         gltf_check(
             reader, mesh.item,
             scb_builder_add_mesh(reader->context->builder, input, out_id, reader->context->err));
+    if (gltf_ok(reader))
+        gltf_add_vertex_tables(reader, index, *out_id, input->vertex_count);
     gltf_drain(&reader->scratch);
     return gltf_ok(reader);
 }

@@ -134,10 +134,13 @@ static bool add_list(gltf_reader *reader, gltf_item owner, const char *key, uint
     for (uint32_t i = 0; i < child_count; i++)
         make_instance(reader, gltf_index_at(reader, owner, key, i, "nodes"), &children[i]);
     const char *name = gltf_string(reader, owner, "name", NULL);
+    uint32_t first = scb_builder_count(reader->context->builder, SCB_TABLE_INSTANCES);
     if (gltf_ok(reader))
         gltf_check(
             reader, owner,
             import_add_list(reader->context, name, instances, copy_count + child_count, out_list));
+    if (copy_count)
+        gltf_add_instance_tables(reader, gltf_copy_attributes(reader, owner), first);
     for (uint32_t i = 0; gltf_ok(reader) && i < child_count; i++)
         gltf_add_camera_and_light(
             reader, gltf_at(reader, "nodes", gltf_index_at(reader, owner, key, i, "nodes")),
