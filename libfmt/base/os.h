@@ -1,10 +1,51 @@
-/* Every call to the operating system. */
+/* Every call to the operating system. Paths are UTF-8. */
 #ifndef SCB_BASE_OS_H
 #define SCB_BASE_OS_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+/* 0 on success, else the system's own code or one of these. */
+typedef int scb_os_error;
+enum { SCB_OS_NOT_REGULAR = -1, SCB_OS_ENDED_EARLY = -2, SCB_OS_NO_MEMORY = -3 };
+
+/* The system's words for one of its own codes. */
+void scb_os_describe(scb_os_error error, char *text, size_t capacity);
+
+/* `requested`, or for 0 the number of cores that this process may use. */
+uint32_t scb_os_thread_count(uint32_t requested);
 
 /* A hint; it cannot fail. */
 void scb_os_prefer_huge_pages(void *block, size_t size_bytes);
+
+typedef struct scb_os_file {
+    intptr_t handle;
+    uint64_t size_bytes;
+} scb_os_file;
+
+/* Opens a regular file for reading. */
+scb_os_error scb_os_open(const char *path, scb_os_file *out);
+void scb_os_close(const scb_os_file *file);
+/* Threads may read one file at once. */
+scb_os_error scb_os_read_at(const scb_os_file *file, uint64_t offset, void *buffer,
+                            size_t size_bytes);
+
+/* Maps all of a file that is not empty. The mapping outlives scb_os_close. */
+scb_os_error scb_os_map(const scb_os_file *file, const void **out);
+void scb_os_unmap(const void *bytes, size_t size_bytes);
+
+/* A file being written, which the system deletes if the process dies. */
+typedef struct scb_os_draft {
+    intptr_t handle;
+    char *target;    /* What it will replace; NULL for a device or pipe, written directly. */
+    char *temporary; /* Room for its passing name; empty while it has none. */
+} scb_os_draft;
+
+scb_os_error scb_os_draft_create(const char *path, scb_os_draft *out);
+scb_os_error scb_os_draft_write(scb_os_draft *draft, const void *bytes, size_t size_bytes);
+/* Each of these two ends the draft. */
+scb_os_error scb_os_draft_commit(scb_os_draft *draft);
+void scb_os_draft_discard(scb_os_draft *draft);
 
 #endif

@@ -32,4 +32,12 @@ static inline uint32_t scb_slot_count(uint32_t slots)
     return (slots + (slots >> 4)) & 15;
 }
 
+/* Meaningful only if the node has a leaf. */
+static inline uint32_t scb_first_leaf(const scb_bvh_node *node)
+{
+    uint32_t in_slot_7 = (uint32_t)node->planes[0][14] | (uint32_t)node->planes[0][15] << 8 |
+                         (uint32_t)node->planes[1][14] << 16 | (uint32_t)node->planes[1][15] << 24;
+    return scb_node_slots(node) ? in_slot_7 : node->first;
+}
+
 #endif

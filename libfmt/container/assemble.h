@@ -9,4 +9,8 @@
 scb_status scb_assemble(scb_tables *tables, uint32_t default_scene, uint32_t thread_count,
                         scb_scene **out, scb_error *err);
 
+/* The same, leaving the tables as they are. */
+scb_status scb_assemble_copy(const scb_tables *tables, uint32_t default_scene,
+                             uint32_t thread_count, scb_scene **out, scb_error *err);
+
 #endif

@@ -1,0 +1,6 @@
+#include <sceneblob/status.h>
+
+const char *scb_version(void)
+{
+    return SCB_VERSION;
+}

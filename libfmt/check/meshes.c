@@ -1,0 +1,92 @@
+/* Meshes, groups and triangles (spec/scene.md). */
+#include "check/rules.h"
+
+#include <stdlib.h>
+
+static scb_status check_attribute(const scb_row_ref *at, uint32_t first, uint32_t count,
+                                  uint32_t table)
+{
+    return first == SCB_NONE ? SCB_OK : scb_check_range(at, "MSH-2", first, count, table);
+}
+
+static scb_status check_mesh(const scb_row_ref *at, const void *row)
+{
+    const scb_mesh *mesh = row;
+    uint32_t vertex_count = mesh->vertex_count;
+    SCB_TRY(scb_check_name(at, mesh->name));
+    SCB_TRY(scb_check_range(at, "MSH-1", mesh->first_vertex, vertex_count, SCB_TABLE_POSITIONS));
+    SCB_TRY(scb_check_range(at, "MSH-1", mesh->first_triangle, mesh->triangle_count,
+                            SCB_TABLE_TRIANGLES));
+    SCB_TRY(scb_check_range(at, "MSH-1", mesh->first_group, mesh->group_count, SCB_TABLE_GROUPS));
+    SCB_TRY(check_attribute(at, mesh->first_face, mesh->triangle_count, SCB_TABLE_FACES));
+    SCB_TRY(check_attribute(at, mesh->first_normal, vertex_count, SCB_TABLE_NORMALS));
+    SCB_TRY(check_attribute(at, mesh->first_tangent, vertex_count, SCB_TABLE_TANGENTS));
+    SCB_TRY(check_attribute(at, mesh->first_uv[0], vertex_count, SCB_TABLE_UVS));
+    SCB_TRY(check_attribute(at, mesh->first_uv[1], vertex_count, SCB_TABLE_UVS));
+    return check_attribute(at, mesh->first_colour, vertex_count, SCB_TABLE_COLOURS);
+}
+
+static scb_run triangles_of(const void *row)
+{
+    const scb_mesh *mesh = row;
+    return (scb_run){mesh->first_triangle, mesh->triangle_count, mesh->vertex_count, 0};
+}
+
+static scb_run groups_of(const void *row)
+{
+    const scb_mesh *mesh = row;
+    return (scb_run){mesh->first_group, mesh->group_count, mesh->triangle_count, 0};
+}
+
+static scb_status check_group_material(const scb_row_ref *at, const void *row)
+{
+    const scb_group *group = row;
+    return scb_check_optional(at, "GRP-2", "material", group->material, SCB_TABLE_MATERIALS);
+}
+
+static scb_status check_group_order(const scb_scene *scene, const scb_run *run, scb_error *err)
+{
+    const scb_group *groups = (const scb_group *)scb_rows_of(scene, SCB_TABLE_GROUPS) + run->first;
+    for (uint32_t i = 0; i < run->count; i++) {
+        uint32_t first = groups[i].first_triangle;
+        if (i == 0 ? first != 0 : first < groups[i - 1].first_triangle || first > run->limit)
+            return scb_fail_row(&(scb_row_ref){scene, SCB_TABLE_GROUPS, run->first + i, err},
+                                "GRP-1", "triangle %u is out of order among the %u of mesh %u",
+                                first, run->limit, run->owner);
+    }
+    return SCB_OK;
+}
+
+scb_status scb_check_meshes(const scb_scene *scene, scb_runs *triangles, scb_error *err)
+{
+    SCB_TRY(scb_check_each_row(scene, SCB_TABLE_MESHES, check_mesh, err));
+    SCB_TRY(scb_gather_runs(scene, SCB_TABLE_MESHES, triangles_of, true, "MSH-3", triangles, err));
+    SCB_TRY(scb_check_each_row(scene, SCB_TABLE_GROUPS, check_group_material, err));
+    scb_runs groups = {0};
+    scb_status status =
+        scb_gather_runs(scene, SCB_TABLE_MESHES, groups_of, true, "MSH-3", &groups, err);
+    for (uint32_t i = 0; status == SCB_OK && i < groups.count; i++)
+        status = check_group_order(scene, &groups.runs[i], err);
+    free(groups.runs);
+    return status;
+}
+
+scb_status scb_check_triangles(const scb_scene *scene, const scb_run *run,
+                               const scb_row_batch *rows, scb_error *err)
+{
+    const uint32_t *corners = rows->rows;
+    size_t corner_count = 3 * (size_t)rows->count;
+    uint32_t vertex_count = run->limit;
+    uint32_t any_outside = 0;
+#pragma omp simd reduction(| : any_outside)
+    for (size_t i = 0; i < corner_count; i++)
+        any_outside |= corners[i] >= vertex_count;
+    if (!any_outside)
+        return SCB_OK;
+    size_t i = 0;
+    while (i + 1 < corner_count && corners[i] < vertex_count)
+        i++;
+    return scb_fail_row(&(scb_row_ref){scene, SCB_TABLE_TRIANGLES, rows->first_row + i / 3, err},
+                        "TRI-1", "a corner is vertex %u, but mesh %u has %u", corners[i],
+                        run->owner, vertex_count);
+}

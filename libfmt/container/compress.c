@@ -1,0 +1,86 @@
+#include "container/compress.h"
+
+#include "base/error.h"
+#include "container/filter.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum { LEVEL = 6, RAW_WINDOW_BITS = -15, MEMORY_LEVEL = 8 };
+
+/* Returns the stored size, or 0 if memory runs out. */
+static uint32_t deflate_all(const uint8_t *bytes, uint32_t size_bytes, bool is_mild, uint8_t *out)
+{
+    z_stream stream = {0};
+    if (deflateInit2(&stream, LEVEL, Z_DEFLATED, RAW_WINDOW_BITS, MEMORY_LEVEL,
+                     is_mild ? Z_HUFFMAN_ONLY : Z_DEFAULT_STRATEGY) != Z_OK)
+        return 0;
+    stream.next_in = bytes;
+    stream.avail_in = size_bytes;
+    stream.next_out = out;
+    stream.avail_out = SCB_MAX_PACKED_BYTES;
+    deflate(&stream, Z_FINISH);
+    deflateEnd(&stream);
+    return (uint32_t)stream.total_out;
+}
+
+scb_status scb_deflate_chunk(const scb_chunk *chunk, uint32_t table, const uint8_t *bytes,
+                             bool is_mild, scb_packed_chunk *packed, uint8_t **stored,
+                             scb_error *err)
+{
+    uint32_t size_bytes = chunk->row_count * chunk->stride_bytes;
+    uint8_t *filtered = malloc((size_t)size_bytes + SCB_MAX_PACKED_BYTES);
+    if (!filtered)
+        return scb_fail_memory(err);
+    uint8_t *deflated = filtered + size_bytes;
+    packed->filter = scb_choose_filter(table);
+    scb_apply_filter(packed->filter, bytes, chunk->row_count, chunk->stride_bytes, filtered);
+    packed->size_bytes = deflate_all(filtered, size_bytes, is_mild, deflated);
+    packed->checksum = scb_checksum(deflated, packed->size_bytes);
+    *stored = packed->size_bytes ? malloc(packed->size_bytes) : NULL;
+    if (*stored)
+        memcpy(*stored, deflated, packed->size_bytes);
+    free(filtered);
+    return *stored ? SCB_OK : scb_fail_memory(err);
+}
+
+static scb_status inflate_all(const scb_packed_chunk *packed, const uint8_t *stored, uint8_t *out,
+                              uint32_t size_bytes, scb_error *err)
+{
+    z_stream stream = {.next_in = stored,
+                       .avail_in = packed->size_bytes,
+                       .next_out = out,
+                       .avail_out = size_bytes};
+    if (inflateInit2(&stream, RAW_WINDOW_BITS) != Z_OK)
+        return scb_fail_memory(err);
+    int result = inflate(&stream, Z_FINISH);
+    inflateEnd(&stream);
+    if (result == Z_MEM_ERROR)
+        return scb_fail_memory(err);
+    if (result != Z_STREAM_END || stream.avail_in != 0 || stream.avail_out != 0)
+        return scb_fail_rule(err, "ZIP-3", packed->offset,
+                             "the stored bytes are not one deflate stream of %u bytes", size_bytes);
+    return SCB_OK;
+}
+
+scb_status scb_inflate_chunk(const scb_chunk *chunk, const scb_packed_chunk *packed,
+                             const uint8_t *stored, uint8_t *out, scb_error *err)
+{
+    if (!scb_filter_fits(packed->filter, chunk->stride_bytes))
+        return scb_fail_rule(err, "ZIP-4", packed->offset, "filter %u is not for rows of %u bytes",
+                             packed->filter, chunk->stride_bytes);
+    uint32_t size_bytes = chunk->row_count * chunk->stride_bytes;
+    uint8_t *filtered = malloc(size_bytes);
+    if (!filtered)
+        return scb_fail_memory(err);
+    scb_status status = inflate_all(packed, stored, filtered, size_bytes, err);
+    if (status == SCB_OK) {
+        scb_undo_filter(packed->filter, filtered, chunk->row_count, chunk->stride_bytes, out);
+        memset(out + size_bytes, 0, chunk->extent.size_bytes - size_bytes);
+    }
+    free(filtered);
+    return status;
+}

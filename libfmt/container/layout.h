@@ -1,0 +1,60 @@
+/* The arithmetic of the file format (spec/container.md). */
+#ifndef SCB_CONTAINER_LAYOUT_H
+#define SCB_CONTAINER_LAYOUT_H
+
+#include "container/image.h"
+
+#include <sceneblob/format.h>
+
+enum {
+    SCB_CHUNK_ROW_BYTES = 1 << 20,
+    SCB_PAGE_BYTES = 4096,
+    SCB_SECTION_ALIGNMENT = 64,
+    SCB_MAX_SECTIONS = 256
+};
+
+/* Where a compressed file keeps a chunk. */
+typedef struct scb_packed_chunk {
+    uint64_t checksum; /* Of the stored bytes. */
+    uint64_t offset;
+    uint32_t size_bytes;
+    uint32_t filter;
+} scb_packed_chunk;
+SCB_RECORD_SIZE(scb_packed_chunk, 24);
+
+static inline uint64_t scb_round_up(uint64_t value, uint64_t multiple)
+{
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+static inline bool scb_table_is_bvh(uint32_t table)
+{
+    return table >= SCB_TABLE_BVH_ROOTS && table <= SCB_TABLE_BVH_LEAVES;
+}
+
+/* Whether a table may have 2 ^ 32 rows or more. */
+static inline bool scb_table_is_wide(uint32_t table)
+{
+    return table == SCB_TABLE_TEXELS || table == SCB_TABLE_USER_DATA;
+}
+
+/* What the offset of a section of this type must be a multiple of. */
+uint32_t scb_section_alignment(uint32_t type);
+
+/* The rows in each chunk of a section but its last. */
+uint32_t scb_rows_per_chunk(const scb_section *section);
+uint64_t scb_section_chunk_count(const scb_section *section);
+
+/* The header, the sections and the checksums, padded: the head of a plain file. */
+uint64_t scb_image_head_bytes(const scb_file_header *header);
+/* The same, and for a compressed file its packed chunks. */
+uint64_t scb_file_head_bytes(const scb_file_header *header);
+
+uint64_t scb_checksum(const void *bytes, size_t size_bytes);
+/* What header->checksum must be; the rest of the head follows `header` in memory. */
+uint64_t scb_head_checksum(const scb_file_header *header);
+
+/* The most that a compressed file of this size may inflate to by default. */
+uint64_t scb_default_max_heap_bytes(uint64_t file_bytes);
+
+#endif
