@@ -5,7 +5,8 @@
 #   The device library:  "kernel_files.inc" has a row {name, text} for each file of kernels/.
 
 KERNEL_FILES = $(sort $(wildcard kernels/*.cl kernels/*/*.cl kernels/*/*.h))
-PROGRAM_KERNELS = $(wildcard $(addsuffix /*.cl,tools tools/* tools/*/* samples tests tests/*))
+PROGRAM_KERNELS = $(wildcard $(addsuffix /*.cl,tools tools/* tools/*/* samples tests tests/*)) \
+    tools/render/frame.h
 
 .PHONY: embedded
 embedded: $(BUILD)/embedded/kernel_files.inc $(PROGRAM_KERNELS:%=$(BUILD)/embedded/%.inc)
@@ -14,5 +15,5 @@ embedded: $(BUILD)/embedded/kernel_files.inc $(PROGRAM_KERNELS:%=$(BUILD)/embedd
 $(BUILD)/embedded/kernel_files.inc: $(KERNEL_FILES) $(sort $(dir $(KERNEL_FILES))) mk/embed.sh
 	$(call show,EMBED) sh mk/embed.sh table kernels $(KERNEL_FILES) > $@
 
-$(BUILD)/embedded/%.cl.inc: %.cl mk/embed.sh
+$(BUILD)/embedded/%.inc: % mk/embed.sh
 	$(call show,EMBED) sh mk/embed.sh text $< > $@

@@ -19,7 +19,7 @@ static const subcommand subcommands[] = {
 
     {"trace", command_trace, "Trace the rays of a .npy file"},
 
-    // {"render", command_render, "Draw a picture"},
+    {"render", command_render, "Draw a picture"},
 
     // {"export", command_export, "Write a scene as GLB or OBJ, or a table as .npy"},
 

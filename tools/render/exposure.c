@@ -1,0 +1,105 @@
+#include "exposure.h"
+
+#include "vector.h"
+
+#include <float.h>
+
+#define TRIAL_SAMPLES 16
+
+/* With a median radiance below this, emissive triangles are taken for details that glow, such as
+ * a lantern's panes, rather than for the scene's lamps. */
+#define GLOW_RADIANCE 0.02F
+/* A view whose surfaces get less than this from the studio is of a room that keeps it out. */
+#define SHADED_RADIANCE 0.1F
+
+/* What the surfaces in a trial picture look like. */
+typedef struct reading {
+    float median;
+    float bright; /* Nine tenths are darker. */
+    float distance;
+    float coverage;
+} reading;
+
+static bool take_reading(tracer *t, render_frame frame, uint32_t mode, reading *out)
+{
+    survey_pixel seen[TRIAL_PIXELS];
+    film_pixel film[TRIAL_PIXELS];
+    frame.height = TRIAL_HEIGHT;
+    frame.width = TRIAL_WIDTH;
+    frame.sample_count = TRIAL_SAMPLES;
+    frame.mode = mode;
+    if (!tracer_survey(t, &frame, seen) || !tracer_render(t, &frame, film))
+        return false;
+    float values[TRIAL_PIXELS], distances[TRIAL_PIXELS];
+    size_t count = 0;
+    for (size_t i = 0; i < TRIAL_PIXELS; i++) {
+        if (seen[i].placement == SCB_NONE)
+            continue;
+        const float *sum = film[i].sum;
+        values[count] = fmaxf(sum[0], fmaxf(sum[1], sum[2])) / TRIAL_SAMPLES;
+        distances[count++] = seen[i].distance;
+    }
+    *out = (reading){percentile(values, count, 0.5), percentile(values, count, 0.9),
+                     percentile(distances, count, 0.5), (float)count / TRIAL_PIXELS};
+    return true;
+}
+
+static double exposure_for(const reading *r)
+{
+    if (!(r->bright > 0))
+        return 1;
+    /* Middle grey for the median, unless that would burn out the bright parts. */
+    return fmin(0.22 / fmax(r->median, r->bright / 8), 0.9 / r->bright);
+}
+
+static void use_scene_lights(const tracer *t, render_frame *frame)
+{
+    const scb_light *lights = scb_get_table(t->scene, SCB_TABLE_LIGHTS, NULL);
+    frame->own_lights = 1;
+    for (uint32_t i = t->record->light_count; i-- > 0;)
+        if (lights[t->record->first_light + i].kind == SCB_LIGHT_ENVIRONMENT)
+            frame->environment = t->record->first_light + i;
+}
+
+/* The sun shines over the viewer's left shoulder. */
+static bool use_studio(tracer *t, render_frame *frame, double *exposure)
+{
+    vector sun = {{frame->up[0], frame->up[1], frame->up[2]}};
+    sun = vector_add(sun, -0.6, vector_unit(vector_from_column(frame->camera.to_scene.rows, 0)));
+    sun = vector_add(sun, 0.8, vector_unit(vector_from_column(frame->camera.to_scene.rows, 2)));
+    sun = vector_unit(sun);
+    for (int axis = 0; axis < 3; axis++)
+        frame->sun[axis] = (float)sun.at[axis];
+    frame->own_lights = 0;
+    frame->environment = SCB_NONE;
+    frame->studio = 1;
+    *exposure = 1;
+
+    reading lit, colours;
+    if (!take_reading(t, *frame, MODE_PATH, &lit) || !take_reading(t, *frame, MODE_COLOUR, &colours))
+        return false;
+    if (lit.coverage > 0.5F && lit.median < SHADED_RADIANCE * colours.median) {
+        frame->sky_distance = 0.4F * lit.distance;
+        *exposure = 1.5;
+    }
+    return true;
+}
+
+bool choose_lighting(tracer *t, uint32_t lighting, render_frame *frame, double *exposure)
+{
+    frame->environment = SCB_NONE;
+    frame->sky_distance = FLT_MAX;
+    frame->brightest = FLT_MAX;
+    bool has_lights = t->record->light_count > 0;
+    if (lighting == LIGHTING_STUDIO ||
+        (lighting == LIGHTING_AUTO && !has_lights && t->record->emitter_count == 0))
+        return use_studio(t, frame, exposure);
+
+    use_scene_lights(t, frame);
+    reading r;
+    if (!take_reading(t, *frame, MODE_PATH, &r))
+        return false;
+    *exposure = exposure_for(&r);
+    bool is_lit = has_lights ? r.bright > 0 || r.coverage == 0 : r.median >= GLOW_RADIANCE;
+    return is_lit || lighting == LIGHTING_SCENE || use_studio(t, frame, exposure);
+}

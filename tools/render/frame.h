@@ -1,0 +1,41 @@
+/* What the host tells the renderer's kernels, and what they answer. Valid in C and OpenCL C. */
+#ifndef SCB_RENDER_FRAME_H
+#define SCB_RENDER_FRAME_H
+
+#include <sceneblob/appearance_records.h>
+
+/* In the order of the words of --mode. */
+enum { MODE_PATH, MODE_COLOUR, MODE_NORMALS, MODE_DEPTH, MODE_INSTANCES, MODE_COST };
+
+typedef struct render_frame {
+    scb_camera camera;
+    scb_u32 width;
+    scb_u32 height;
+    scb_u32 mode;
+    scb_u32 bounces;
+    scb_u32 first_sample;
+    scb_u32 sample_count;
+    scb_u32 environment; /* The row of the scene's first environment light, or SCB_NONE. */
+    scb_u32 own_lights;  /* 1: sample the scene's lights. Its emissive triangles always glow. */
+    scb_u32 studio;      /* 1: add a sky and a sun. */
+    float up[3];
+    float sun[3];
+    /* A scattered ray that travels this far has reached the studio's sky, which lights rooms. */
+    float sky_distance;
+    float brightest; /* Limit on what one sample gets from indirect light. */
+} render_frame;
+
+typedef struct film_pixel {
+    float sum[3];
+    scb_u32 ray_count;
+} film_pixel;
+
+/* What is seen through the centre of a pixel. */
+typedef struct survey_pixel {
+    float distance;
+    scb_u32 placement; /* SCB_NONE: nothing. */
+    scb_u32 triangle;
+    scb_u32 steps; /* Nodes and leaves visited. */
+} survey_pixel;
+
+#endif
