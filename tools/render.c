@@ -180,12 +180,15 @@ static render_frame size_frame(const settings *s, const scb_cl_device *device,
 
 static bool print_report(const tracer *t, const render_frame *frame, double exposure, double rays)
 {
-    json_t *report = json_pack(
-        "{s:s, s:i, s:i, s:i, s:s, s:f, s:I, s:f, s:f}", "device", t->device.name, "width",
-        (int)frame->width, "height", (int)frame->height, "samples", (int)frame->sample_count,
-        "lighting", frame->studio ? "studio" : frame->own_lights ? "scene" : "none", "exposure",
-        log2(exposure), "rays", (json_int_t)rays, "seconds", t->seconds, "mrays_per_second",
-        rays * 1e-6 / fmax(t->seconds, 1e-9));
+    json_t *report =
+        json_pack("{s:s, s:i, s:i, s:i, s:s, s:f, s:I, s:f, s:f}", "device", t->device.name,
+                  "width", (int)frame->width, "height", (int)frame->height, "samples",
+                  (int)frame->sample_count, "lighting",
+                  frame->studio       ? "studio"
+                  : frame->own_lights ? "scene"
+                                      : "none",
+                  "exposure", log2(exposure), "rays", (json_int_t)rays, "seconds", t->seconds,
+                  "mrays_per_second", rays * 1e-6 / fmax(t->seconds, 1e-9));
     bool ok = report && json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0;
     json_decref(report);
     return ok ? puts("") >= 0 : !cli_error("cannot print the report");

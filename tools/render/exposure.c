@@ -76,7 +76,8 @@ static bool use_studio(tracer *t, render_frame *frame, double *exposure)
     *exposure = 1;
 
     reading lit, colours;
-    if (!take_reading(t, *frame, MODE_PATH, &lit) || !take_reading(t, *frame, MODE_COLOUR, &colours))
+    if (!take_reading(t, *frame, MODE_PATH, &lit) ||
+        !take_reading(t, *frame, MODE_COLOUR, &colours))
         return false;
     if (lit.coverage > 0.5F && lit.median < SHADED_RADIANCE * colours.median) {
         frame->sky_distance = 0.4F * lit.distance;

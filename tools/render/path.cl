@@ -178,8 +178,8 @@ SCB_INLINE bool extend_path(scb_scene scene, const render_frame *frame, path *p,
     v.shading =
         scb_evaluate_maps(scene, &v.surface, p->width, SCB_ALL_MAPS & ~(1U << SCB_MAP_OCCLUSION));
     if (frame->mode != MODE_PATH) {
-        float3 shown = frame->mode == MODE_COLOUR ? v.shading.base_colour
-                                                  : 0.5f + 0.5f * v.shading.normal;
+        float3 shown =
+            frame->mode == MODE_COLOUR ? v.shading.base_colour : 0.5f + 0.5f * v.shading.normal;
         gather(frame, p, true, shown, out);
         return false;
     }
@@ -223,5 +223,6 @@ kernel void survey(render_frame frame, global survey_pixel *out, SCB_SCENE_ARGS)
         steps += advance_hit(scene, ray, &hit);
     while (scb_get_surface(scene, &hit, &surface) &&
            is_culled(scene, &surface, vload3(0, ray.direction)));
-    out[pixel.y * frame.width + pixel.x] = (survey_pixel){hit.t, hit.placement, hit.triangle, steps};
+    out[pixel.y * frame.width + pixel.x] =
+        (survey_pixel){hit.t, hit.placement, hit.triangle, steps};
 }

@@ -36,8 +36,8 @@ static basis look_along(vector back, vector up)
     back = vector_unit(back);
     vector right = vector_cross(up, back);
     if (vector_length(right) < 1e-6)
-        right = vector_cross(fabs(back.at[2]) < 0.9 ? (vector){{0, 0, -1}} : (vector){{0, 1, 0}},
-                             back);
+        right =
+            vector_cross(fabs(back.at[2]) < 0.9 ? (vector){{0, 0, -1}} : (vector){{0, 1, 0}}, back);
     right = vector_unit(right);
     return (basis){right, vector_cross(back, right), back};
 }
