@@ -104,7 +104,7 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
          .choice = &s->lighting},
         {"exposure", "STOPS", "Multiply radiance by 2^STOPS (default: metered)",
          .numbers = &s->exposure_stops, .given = &s->has_exposure},
-        {"device", "cpu|gpu|N", "The OpenCL device (default: the best GPU)", .text = &s->device},
+        {"device", "cpu|gpu|N", DEVICE_OPTION_HELP, .text = &s->device},
         {"json", NULL, "Print the settings used and the speed", .flag = &s->json},
         {0}};
     const cli_syntax syntax = {
@@ -181,7 +181,7 @@ static render_frame size_frame(const settings *s, const scb_cl_device *device,
 static bool print_report(const tracer *t, const render_frame *frame, double exposure, double rays)
 {
     json_t *report =
-        json_pack("{s:s, s:i, s:i, s:i, s:s, s:f, s:I, s:f, s:f}", "device", t->device.name,
+        json_pack("{s:s, s:i, s:i, s:i, s:s, s:f, s:I, s:f, s:f}", "device", t->session->device.name,
                   "width", (int)frame->width, "height", (int)frame->height, "samples",
                   (int)frame->sample_count, "lighting",
                   frame->studio       ? "studio"
@@ -189,9 +189,7 @@ static bool print_report(const tracer *t, const render_frame *frame, double expo
                                       : "none",
                   "exposure", log2(exposure), "rays", (json_int_t)rays, "seconds", t->seconds,
                   "mrays_per_second", rays * 1e-6 / fmax(t->seconds, 1e-9));
-    bool ok = report && json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0;
-    json_decref(report);
-    return ok ? puts("") >= 0 : !cli_error("cannot print the report");
+    return cli_print_json(report) == CLI_SUCCESS;
 }
 
 /* Fills `rgb` and counts the rays. */
@@ -217,7 +215,7 @@ static bool draw(tracer *t, const render_frame *frame, double exposure, uint8_t 
 
 static bool render(tracer *t, const settings *s, const scb_camera *camera)
 {
-    render_frame frame = size_frame(s, &t->device, camera);
+    render_frame frame = size_frame(s, &t->session->device, camera);
     double exposure = 1;
     if (!choose_view(t, &s->view, camera, &frame) ||
         (s->mode == MODE_PATH && !choose_lighting(t, s->lighting, &frame, &exposure)))
@@ -237,11 +235,11 @@ static bool render(tracer *t, const settings *s, const scb_camera *camera)
         return print_report(t, &frame, exposure, rays);
     if (ok)
         cli_note("%s: %ux%u, samples: %u, %.2f s on %s", s->output, frame.width, frame.height,
-                 frame.sample_count, t->seconds, t->device.name);
+                 frame.sample_count, t->seconds, t->session->device.name);
     return ok;
 }
 
-static bool render_scene(const scb_scene *scene, const settings *s)
+static bool render_scene(const scb_scene *scene, const device_session *session, const settings *s)
 {
     uint64_t count;
     const scb_scene_record *records = scb_get_table(scene, SCB_TABLE_SCENES, &count);
@@ -252,14 +250,14 @@ static bool render_scene(const scb_scene *scene, const settings *s)
     const scb_camera *camera = NULL;
     tracer t = {0};
     bool ok = find_camera(scene, &records[index], s, &camera) &&
-              tracer_open(&t, scene, index, s->device) && render(&t, s, camera);
+              tracer_open(&t, scene, index, session) && render(&t, s, camera);
     tracer_close(&t);
     return ok;
 }
 
 int command_render(int argc, char **argv)
 {
-    settings s = {.width = 800, .bounces = 12, .device = getenv("SCENEBLOB_DEVICE")};
+    settings s = {.width = 800, .bounces = 12};
     int exit_status = CLI_SUCCESS;
     if (!parse_arguments(argc, argv, &s, &exit_status))
         return exit_status;
@@ -267,7 +265,15 @@ int command_render(int argc, char **argv)
     scb_error err;
     if (scb_open(s.input, NULL, &scene, &err) != SCB_OK)
         return cli_report(s.input, &err);
-    bool ok = render_scene(scene, &s);
+    device_session session;
+    scb_status status = device_open(s.device, &session, &err);
+    if (status == SCB_ERR_ARGUMENT)
+        exit_status = cli_usage_error(argv[0], "%s", err.message);
+    else if (status != SCB_OK)
+        exit_status = cli_report(NULL, &err);
+    else if (!render_scene(scene, &session, &s))
+        exit_status = CLI_FAILURE;
+    device_close(&session);
     scb_close(scene);
-    return ok ? CLI_SUCCESS : CLI_FAILURE;
+    return exit_status;
 }

@@ -88,16 +88,13 @@ static bool make_kernel(tracer *t, const char *name, cl_kernel *out)
            succeeded(scb_cl_set_scene_args(t->gpu, *out, 2, &err), &err);
 }
 
-bool tracer_open(tracer *t, const scb_scene *scene, uint32_t scene_index, const char *device)
+bool tracer_open(tracer *t, const scb_scene *scene, uint32_t scene_index, const device_session *session)
 {
     const scb_scene_record *records = scb_get_table(scene, SCB_TABLE_SCENES, NULL);
-    t->scene = scene;
-    t->record = &records[scene_index];
+    *t = (tracer){.scene = scene, .record = &records[scene_index], .session = session};
     scb_cl_load_options options = {.flags = SCB_CL_LOAD_SCENE_INDEX, .scene_index = scene_index};
     scb_error err;
-    if (!succeeded(scb_cl_choose_device(device, &t->device, &err), &err) ||
-        !succeeded(scb_cl_create_queue(t->device.id, &t->context, &t->queue, &err), &err) ||
-        !succeeded(scb_cl_load(scene, t->queue, &options, &t->gpu, &err), &err))
+    if (!succeeded(scb_cl_load(scene, session->queue, &options, &t->gpu, &err), &err))
         return false;
     scb_cl_get_info(t->gpu, &t->info);
     cli_on_progress(NULL, "Compiling", 0);
@@ -114,10 +111,6 @@ void tracer_close(tracer *t)
     if (t->program)
         clReleaseProgram(t->program);
     scb_cl_unload(t->gpu);
-    if (t->queue)
-        clReleaseCommandQueue(t->queue);
-    if (t->context)
-        clReleaseContext(t->context);
 }
 
 static bool add_time(tracer *t, cl_event event)
@@ -144,7 +137,7 @@ static bool launch(tracer *t, cl_kernel kernel, const render_frame *frame, cl_me
     if (code == CL_SUCCESS)
         code = clSetKernelArg(kernel, 1, sizeof(cl_mem), &pixels);
     if (code == CL_SUCCESS)
-        code = clEnqueueNDRangeKernel(t->queue, kernel, 2, NULL, size, tile, 0, NULL, &event);
+        code = clEnqueueNDRangeKernel(t->session->queue, kernel, 2, NULL, size, tile, 0, NULL, &event);
     return cl_succeeded(code, "start a kernel") && add_time(t, event);
 }
 
@@ -155,12 +148,12 @@ static bool make_picture(tracer *t, cl_kernel kernel, render_frame frame, size_t
     size_t pixel_count = (size_t)frame.width * frame.height;
     size_t size_bytes = pixel_count * pixel_bytes;
     cl_int code;
-    cl_mem pixels = clCreateBuffer(t->context, CL_MEM_READ_WRITE, size_bytes, NULL, &code);
+    cl_mem pixels = clCreateBuffer(t->session->context, CL_MEM_READ_WRITE, size_bytes, NULL, &code);
     if (!cl_succeeded(code, "allocate the picture"))
         return false;
 
     uint32_t total = frame.sample_count;
-    uint64_t batch = 1 + (uint64_t)t->device.compute_units * PATHS_PER_UNIT / pixel_count;
+    uint64_t batch = 1 + (uint64_t)t->session->device.compute_units * PATHS_PER_UNIT / pixel_count;
     bool ok = true;
     t->seconds = 0;
     for (frame.first_sample = 0; ok && frame.first_sample < total;
@@ -171,7 +164,7 @@ static bool make_picture(tracer *t, cl_kernel kernel, render_frame frame, size_t
         frame.sample_count = left < batch ? left : (uint32_t)batch;
         ok = launch(t, kernel, &frame, pixels);
     }
-    ok = ok && cl_succeeded(clEnqueueReadBuffer(t->queue, pixels, CL_TRUE, 0, size_bytes, out, 0,
+    ok = ok && cl_succeeded(clEnqueueReadBuffer(t->session->queue, pixels, CL_TRUE, 0, size_bytes, out, 0,
                                                 NULL, NULL),
                             "read the picture");
     clReleaseMemObject(pixels);

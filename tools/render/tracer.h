@@ -2,9 +2,8 @@
 #ifndef SCB_RENDER_TRACER_H
 #define SCB_RENDER_TRACER_H
 
+#include "device.h"
 #include "frame.h"
-
-#include <sceneblob/opencl.h>
 
 #include <stdbool.h>
 
@@ -15,9 +14,7 @@ typedef struct tracer {
     const scb_scene *scene;
     const scb_scene_record *record;
     scb_cl_info info;
-    scb_cl_device device;
-    cl_context context;
-    cl_command_queue queue;
+    const device_session *session;
     scb_cl_scene *gpu;
     cl_program program;
     cl_kernel trace_paths;
@@ -25,8 +22,8 @@ typedef struct tracer {
     double seconds; /* Of the last picture's kernels, by device events. */
 } tracer;
 
-/* `device` is as for scb_cl_choose_device. Close a zeroed *t also after a failure. */
-bool tracer_open(tracer *t, const scb_scene *scene, uint32_t scene_index, const char *device);
+/* Close *t also after a failure. */
+bool tracer_open(tracer *t, const scb_scene *scene, uint32_t scene_index, const device_session *session);
 void tracer_close(tracer *t);
 
 /* Each fills the frame's width times height pixels. */
