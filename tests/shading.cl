@@ -98,8 +98,8 @@ SCB_INLINE void sample_light(scb_scene scene, const sample_question *q, global s
     scb_light_sample sample;
     if (q->kind == ASK_LIGHT) {
         scb_light light = scb_get_light(scene, q->row);
-        a->found =
-            scb_sample_light(scene, &light, vload3(0, q->point), q->pick, vload2(0, q->at), &sample);
+        a->found = scb_sample_light(scene, &light, vload3(0, q->point), q->pick, vload2(0, q->at),
+                                    &sample);
         if (light.kind == SCB_LIGHT_ENVIRONMENT)
             a->pdf_again = scb_environment_pdf(scene, &light, sample.direction);
     } else {
@@ -124,7 +124,8 @@ kernel void take_samples(global const sample_question *questions, global sample_
     global sample_answer *a = &answers[get_global_id(0)];
     if (q.kind == ASK_TEXTURE) {
         scb_texture texture = scb_get_texture(scene, q.row);
-        vstore4(scb_sample_texture_level(scene, &texture, vload2(0, q.at), q.point[0]), 0, a->value);
+        vstore4(scb_sample_texture_level(scene, &texture, vload2(0, q.at), q.point[0]), 0,
+                a->value);
     } else if (q.kind == ASK_CAMERA) {
         scb_camera camera = scb_get_camera(scene, q.row);
         a->ray = scb_camera_ray(&camera, vload2(0, q.at), q.point[0]);

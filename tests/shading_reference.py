@@ -106,7 +106,7 @@ class Surface:
         self.shading_normal = self.weights.sum(1, keepdims=True) * self.geometric_normal
         if "normals" in self.mesh:
             self.shading_normal = unit(self.weights @ self.at_corners("normals", 0) @ inverse)
-        self.uv = [self.weights @ self.at_corners(name, np.zeros((3, 2))) for name in ("uv0", "uv1")]
+        self.uv = [self.weights @ self.at_corners(f"uv{i}", np.zeros((3, 2))) for i in (0, 1)]
         self.colour = self.weights @ self.at_corners("colours", np.ones((3, 4)))
         own_materials = [m for first, m in self.mesh.get("groups", ()) if first <= triangle]
         overrides = [i["material"] for i in path if i["material"] != NONE]

@@ -9,8 +9,9 @@ from numpy.testing import assert_allclose
 import shading_reference as ref
 from device_scene import CAMERA, LIGHT, NONE, Builder, filled
 from shading_kernels import ASK_CAMERA, ASK_EMITTERS, ASK_LIGHT, ASK_TEXTURE
-from shading_kernels import kernels  # noqa: F401
 from shading_reference import affine, dot, rotation, unit
+
+pytest_plugins = ["shading_kernels"]
 
 POINT, SPOT, DIRECTIONAL, ENVIRONMENT = range(4)
 
@@ -109,8 +110,8 @@ def test_environment_samples_integrate_its_radiance(kernels, size):
     axes = rotation(rng) * (1, 1, -1)
     root = scene.list()
     image = scene.image(ref.FLOAT_TEXELS, texels) if size else NONE
-    scene.fixture("light", root, filled(LIGHT, kind=ENVIRONMENT, colour=1, intensity=2, image=image),
-                  affine(axes * 5))
+    sky = filled(LIGHT, kind=ENVIRONMENT, colour=1, intensity=2, image=image)
+    scene.fixture("light", root, sky, affine(axes * 5))
     found = kernels.take_samples(scene.finish(root), **random_numbers(rng, 40000), kind=ASK_LIGHT)
 
     x, y, z = (found["direction"] @ axes).T

@@ -8,8 +8,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import shading_reference as ref
 from device_scene import NONE, OF_LIST, Builder
-from shading_kernels import FILTERED_USER_ID, kernels, make_rays  # noqa: F401
+from shading_kernels import FILTERED_USER_ID, make_rays
 from shading_reference import affine, dot, rotation, unit
+
+pytest_plugins = ["shading_kernels"]
 
 SQUARE = dict(positions=[(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)],
               triangles=[(0, 1, 2), (0, 2, 3)])
@@ -181,7 +183,8 @@ def scattered_triangles(rng, scale, offset, own_offset, stretch, is_shared):
     corners = np.stack([a, a + along, a + along * rng.random((count, 1)) + across * thin], 1)
     corners = corners * 0.02 + rng.uniform(-1, 1, (count, 1, 3)) + own_offset
     scene = Builder()
-    mesh = scene.mesh(positions=corners.reshape(-1, 3), triangles=np.arange(3 * count).reshape(-1, 3))
+    mesh = scene.mesh(positions=corners.reshape(-1, 3),
+                      triangles=np.arange(3 * count).reshape(-1, 3))
 
     def placed(size, distance):
         linear = rotation(rng) * (stretch, 1, rng.choice((-1, 1))) @ rotation(rng) * size
@@ -213,8 +216,8 @@ def test_rays_leave_and_reach_a_surface_without_hitting_it(kernels, is_shared):
 
         for rays in (found["next"], make_rays(viewers, found["target"] - viewers, 1)):
             again = kernels.trace(scene, rays)
-            same = (again["triangle"] == hits["triangle"]) & (again["placement"] == hits["placement"])
-            assert not same.any(), (scale, offset, own_offset, stretch)
+            same = [again[name] == hits[name] for name in ("triangle", "placement")]
+            assert not np.all(same, 0).any(), (scale, offset, own_offset, stretch)
         # The step is small: a few hundred roundings of the numbers involved.
         size = scale * stretch ** 3 * (5 + offset + own_offset)
         assert np.median(found["error"]) < 200 * 2.0 ** -24 * size

@@ -119,21 +119,20 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
     return *exit_status == CLI_SUCCESS;
 }
 
-/* Finds one of `count` records that start with their name, by name or else by position. */
-static bool find_record(const scb_scene *scene, const char *kind, const char *wanted,
-                        const void *records, size_t stride, uint32_t count, uint32_t *index)
+/* Finds one of `count` rows from `first` on, by name or else by position. */
+static bool find_row(const scb_scene *scene, uint32_t table, uint32_t first, uint32_t count,
+                     const char *wanted, uint32_t *row)
 {
-    for (*index = 0; *index < count; ++*index) {
-        const uint32_t *name = (const void *)((const char *)records + *index * stride);
-        if (strcmp(scb_get_name(scene, *name), wanted) == 0)
-            return true;
-    }
+    *row = scb_find_by_name(scene, table, wanted, first);
+    if (*row - first < count)
+        return true;
     char *end;
     unsigned long position = strtoul(wanted, &end, 10);
-    *index = (uint32_t)position;
+    *row = first + (uint32_t)position;
     if (isdigit((unsigned char)*wanted) && *end == 0 && position < count)
         return true;
-    return !cli_error("there is no %s '%s'; there are %u, counted from 0", kind, wanted, count);
+    return !cli_error("there is no %s '%s'; there are %u, counted from 0",
+                      table == SCB_TABLE_SCENES ? "scene" : "camera", wanted, count);
 }
 
 /* *out stays NULL if the camera is to be aimed. */
@@ -144,13 +143,11 @@ static bool find_camera(const scb_scene *scene, const scb_scene_record *record, 
                   : s->view.has_eye || s->view.has_target || record->camera_count == 0)
         return true;
     const scb_camera *cameras = scb_get_table(scene, SCB_TABLE_CAMERAS, NULL);
-    if (cameras)
-        cameras += record->first_camera;
-    uint32_t index = 0;
-    if (s->camera && !find_record(scene, "camera", s->camera, cameras, sizeof *cameras,
-                                  record->camera_count, &index))
+    uint32_t row = record->first_camera;
+    if (s->camera &&
+        !find_row(scene, SCB_TABLE_CAMERAS, row, record->camera_count, s->camera, &row))
         return false;
-    *out = &cameras[index];
+    *out = &cameras[row];
     return true;
 }
 
@@ -181,9 +178,9 @@ static render_frame size_frame(const settings *s, const scb_cl_device *device,
 static bool print_report(const tracer *t, const render_frame *frame, double exposure, double rays)
 {
     json_t *report =
-        json_pack("{s:s, s:i, s:i, s:i, s:s, s:f, s:I, s:f, s:f}", "device", t->session->device.name,
-                  "width", (int)frame->width, "height", (int)frame->height, "samples",
-                  (int)frame->sample_count, "lighting",
+        json_pack("{s:s, s:i, s:i, s:i, s:s, s:f, s:I, s:f, s:f}", "device",
+                  t->session->device.name, "width", (int)frame->width, "height", (int)frame->height,
+                  "samples", (int)frame->sample_count, "lighting",
                   frame->studio       ? "studio"
                   : frame->own_lights ? "scene"
                                       : "none",
@@ -244,8 +241,7 @@ static bool render_scene(const scb_scene *scene, const device_session *session, 
     uint64_t count;
     const scb_scene_record *records = scb_get_table(scene, SCB_TABLE_SCENES, &count);
     uint32_t index = scb_default_scene(scene);
-    if (s->scene &&
-        !find_record(scene, "scene", s->scene, records, sizeof *records, (uint32_t)count, &index))
+    if (s->scene && !find_row(scene, SCB_TABLE_SCENES, 0, (uint32_t)count, s->scene, &index))
         return false;
     const scb_camera *camera = NULL;
     tracer t = {0};

@@ -49,7 +49,7 @@ static double exposure_for(const reading *r)
     if (!(r->bright > 0))
         return 1;
     /* Middle grey for the median, unless that would burn out the bright parts. */
-    return fmin(0.22 / fmax(r->median, r->bright / 8), 0.9 / r->bright);
+    return fmin(0.22 / fmaxf(r->median, r->bright / 8), 0.9 / r->bright);
 }
 
 static void use_scene_lights(const tracer *t, render_frame *frame)

@@ -35,23 +35,20 @@ static size_t sample_placement(const tracer *t, uint32_t placement, uint32_t wan
                                corner_sample *out)
 {
     const scb_mesh *meshes = scb_get_table(t->scene, SCB_TABLE_MESHES, NULL);
-    const uint32_t(*triangles)[3] = scb_get_table(t->scene, SCB_TABLE_TRIANGLES, NULL);
-    const float(*positions)[3] = scb_get_table(t->scene, SCB_TABLE_POSITIONS, NULL);
     scb_placement_info info;
     if (scb_get_placement(t->scene, t->info.scene_index, placement, &info, NULL, 0, NULL) != SCB_OK)
         return 0;
-    const scb_mesh *mesh = &meshes[info.mesh];
+    uint32_t triangle_count = meshes[info.mesh].triangle_count;
     size_t count = 0;
-    for (uint64_t i = 0; mesh->triangle_count > 0 && i < wanted; i++) {
-        uint64_t triangle = mesh->first_triangle + i * mesh->triangle_count / wanted;
-        const float *p = positions[(uint64_t)mesh->first_vertex + triangles[triangle][i % 3]];
+    for (uint64_t i = 0; i < wanted; i++) {
+        scb_hit hit = {.triangle = (uint32_t)(i * triangle_count / wanted), .placement = placement};
+        scb_hit_info found;
+        if (scb_resolve_hit(t->scene, t->info.scene_index, &hit, &found, NULL) != SCB_OK)
+            break;
         corner_sample *sample = &out[count];
-        sample->weight = (float)mesh->triangle_count;
-        for (int axis = 0; axis < 3; axis++) {
-            const double *row = info.to_world[axis];
-            sample->position[axis] = (float)(row[0] * p[0] + row[1] * p[1] + row[2] * p[2] +
-                                             (row[3] - t->info.origin[axis]));
-        }
+        sample->weight = (float)triangle_count;
+        for (int axis = 0; axis < 3; axis++)
+            sample->position[axis] = (float)(found.corners[i % 3][axis] - t->info.origin[axis]);
         count += isfinite(sample->position[0] + sample->position[1] + sample->position[2]) != 0;
     }
     return count;

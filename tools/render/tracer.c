@@ -88,7 +88,8 @@ static bool make_kernel(tracer *t, const char *name, cl_kernel *out)
            succeeded(scb_cl_set_scene_args(t->gpu, *out, 2, &err), &err);
 }
 
-bool tracer_open(tracer *t, const scb_scene *scene, uint32_t scene_index, const device_session *session)
+bool tracer_open(tracer *t, const scb_scene *scene, uint32_t scene_index,
+                 const device_session *session)
 {
     const scb_scene_record *records = scb_get_table(scene, SCB_TABLE_SCENES, NULL);
     *t = (tracer){.scene = scene, .record = &records[scene_index], .session = session};
@@ -137,7 +138,8 @@ static bool launch(tracer *t, cl_kernel kernel, const render_frame *frame, cl_me
     if (code == CL_SUCCESS)
         code = clSetKernelArg(kernel, 1, sizeof(cl_mem), &pixels);
     if (code == CL_SUCCESS)
-        code = clEnqueueNDRangeKernel(t->session->queue, kernel, 2, NULL, size, tile, 0, NULL, &event);
+        code =
+            clEnqueueNDRangeKernel(t->session->queue, kernel, 2, NULL, size, tile, 0, NULL, &event);
     return cl_succeeded(code, "start a kernel") && add_time(t, event);
 }
 
@@ -164,8 +166,8 @@ static bool make_picture(tracer *t, cl_kernel kernel, render_frame frame, size_t
         frame.sample_count = left < batch ? left : (uint32_t)batch;
         ok = launch(t, kernel, &frame, pixels);
     }
-    ok = ok && cl_succeeded(clEnqueueReadBuffer(t->session->queue, pixels, CL_TRUE, 0, size_bytes, out, 0,
-                                                NULL, NULL),
+    ok = ok && cl_succeeded(clEnqueueReadBuffer(t->session->queue, pixels, CL_TRUE, 0, size_bytes,
+                                                out, 0, NULL, NULL),
                             "read the picture");
     clReleaseMemObject(pixels);
     return ok;

@@ -23,7 +23,8 @@ typedef struct tracer {
 } tracer;
 
 /* Close *t also after a failure. */
-bool tracer_open(tracer *t, const scb_scene *scene, uint32_t scene_index, const device_session *session);
+bool tracer_open(tracer *t, const scb_scene *scene, uint32_t scene_index,
+                 const device_session *session);
 void tracer_close(tracer *t);
 
 /* Each fills the frame's width times height pixels. */

@@ -1,0 +1,161 @@
+"""sceneblob render, against radiances that are known in closed form."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import shading_reference as ref
+from device_scene import CAMERA, LIGHT, NONE, Builder, filled
+from shading_reference import affine, unit
+
+DOUBLE_SIDED, SOLID = 1, 2
+POINT, ENVIRONMENT = 0, 3
+MATTE = dict(metallic=0, ior=1, flags=DOUBLE_SIDED)
+
+
+def sphere(side=32):
+    turn, tilt = np.meshgrid(np.linspace(0, 2 * np.pi, side + 1), np.linspace(0, np.pi, side + 1))
+    points = np.stack([np.sin(tilt) * np.cos(turn), np.cos(tilt), np.sin(tilt) * np.sin(turn)], -1)
+    points = points.round(9).reshape(-1, 3)
+    corners = np.arange(len(points)).reshape(side + 1, -1)[:-1, :-1].reshape(-1, 1)
+    triangles = corners + (0, 1, side + 2, 0, side + 2, side + 1)
+    return dict(positions=points, normals=points, triangles=triangles.reshape(-1, 3))
+
+
+def square(z=0, radius=1):
+    return dict(positions=[(x * radius, y * radius, z) for y in (-1, 1) for x in (-1, 1)],
+                triangles=[(0, 1, 3), (0, 3, 2)])
+
+
+def make_scene(parts, lights=(), cameras=()):
+    """Each part is a mesh, the fields of its material or None, and a transform or None."""
+    scene = Builder()
+    # Unused, these give all scenes the same features, so that one compiled program serves.
+    scene.material(alpha_mode=ref.BLEND, transmission=1)
+    root = scene.list(*(
+        dict(target=scene.mesh(**mesh), material=scene.material(**fields) if fields else NONE,
+             transform=np.eye(4) if transform is None else transform)
+        for mesh, fields, transform in parts))
+    for kind, intensity, position in lights:
+        light = filled(LIGHT, kind=kind, colour=1, intensity=intensity, image=NONE)
+        scene.fixture("light", root, light, affine(translation=position))
+    for position in cameras:
+        scene.fixture("camera", root, filled(CAMERA, height=0.5, aspect_ratio=2),
+                      affine(translation=position))
+    return scene.finish(root)
+
+
+@pytest.fixture
+def render(sceneblob, tmp_path):
+    """Gives the picture's bytes, and the report."""
+    def run(scene, *options, size="48x36"):
+        path = scene.save(tmp_path / "scene.sblob")
+        result = sceneblob("render", path, "-o", tmp_path / "out.png", "--size", size, "--json",
+                           *options)
+        return np.asarray(Image.open(tmp_path / "out.png")), json.loads(result.stdout)
+    return run
+
+
+@pytest.fixture
+def radiance(render):
+    def run(scene, *options, samples=64, **more):
+        picture, _ = render(scene, "--exposure", 0, "--samples", samples, "--bounces", 256,
+                            "--lighting", "scene", *options, **more)
+        return ref.decode(ref.SRGB, picture)
+    return run
+
+
+def test_white_furnace(radiance):
+    materials = [dict(roughness=roughness, **kind) for roughness in (0, 0.5, 1) for kind in (
+        dict(metallic=0), dict(metallic=1), dict(metallic=0.5, transmission=0.5),
+        dict(metallic=0, transmission=1, flags=SOLID),
+        dict(alpha_mode=ref.BLEND, base_colour=(1, 1, 1, 0.5)))]
+    parts = [(sphere(), fields, affine(translation=(i % 5 * 2 - 4, 2 - i // 5 * 2, 0)))
+             for i, fields in enumerate(materials)]
+    picture = radiance(make_scene(parts, [(ENVIRONMENT, 0.3, (0, 0, 0))]), "--eye", "0,0,100",
+                       "--fov", np.degrees(0.06), size="50x30", samples=128)
+    cells = picture.reshape(3, 10, 5, 10, 3).mean((1, 3, 4))
+    assert cells == pytest.approx(np.full((3, 5), 0.3), rel=0.012)
+
+
+def test_a_glowing_enclosure_sums_its_bounces(radiance):
+    walls = dict(MATTE, base_colour=(0.25, 0.5, 0.75, 1), emission=(0.1, 0.1, 0.1))
+    picture = radiance(make_scene([(sphere(8), walls, None)]), "--eye", "0,0,0.3", samples=32)
+    assert picture.mean((0, 1)) == pytest.approx(0.1 / np.array([0.75, 0.5, 0.25]), rel=0.02)
+
+
+@pytest.mark.parametrize("pane, passed", [
+    (None, 1), (dict(MATTE), 0), (dict(MATTE, transmission=1), 1),
+    (dict(MATTE, alpha_mode=ref.BLEND, base_colour=(0, 0, 0, 0.25)), 0.75)])
+def test_a_point_light_shines_through_a_pane(radiance, pane, passed):
+    parts = [(square(radius=5), dict(MATTE, base_colour=(0.5, 0.5, 0.5, 1)), None)]
+    parts += [(square(1.5, 9), pane, None)] if pane else []
+    picture = radiance(make_scene(parts, [(POINT, 8, (0, 0, 2))]), "--eye", "0,0,1",
+                       "--target", "0,0,0", "--fov", 1, samples=16)
+    assert picture.mean() == pytest.approx(passed * 0.5 / np.pi * 8 / 2 ** 2, rel=0.02)
+
+
+def test_normals_depth_and_instances(render):
+    scene = make_scene([(square(), None, affine(np.diag([-1, 1, 1]), (-1, 0, 0))),
+                        (square(-3), None, affine(translation=(1, 0, 0)))], cameras=[(0, 0, 9)])
+    pictures = {mode: render(scene, "--mode", mode, size=48)[0].astype(int)
+                for mode in ("normals", "colour", "depth", "instances", "cost")}
+    near, far, nothing = (12, 20), (12, 27), (0, 0)
+    assert pictures["normals"].shape == (24, 48, 3)
+    assert list(pictures["normals"][near]) == list(pictures["normals"][far]) == [128, 128, 255]
+    assert list(pictures["colour"][near]) == [231] * 3
+    assert pictures["depth"][near][0] > pictures["depth"][far][0] > pictures["depth"][nothing][0]
+    assert len(np.unique(pictures["instances"].reshape(-1, 3), axis=0)) == 3
+    assert pictures["cost"][near].sum() > pictures["cost"][nothing].sum()
+
+
+def test_the_camera_sees_the_front_of_twin_faces(render):
+    back = dict(square(), triangles=[(0, 3, 1), (0, 2, 3)])
+    scene = make_scene([(back, dict(base_colour=(1, 0, 0, 1)), None),
+                        (square(), dict(base_colour=(0, 1, 0, 1)), None)])
+    for eye, colour in (("0.1,0.2,1", (0, 255, 0)), ("0.1,0.2,-1", (255, 0, 0))):
+        assert (render(scene, "--mode", "colour", "--eye", eye)[0] == colour).all()
+
+
+@pytest.mark.parametrize("scale, offset", [(1, 0), (1e-7, 0), (1e9, 0), (1, 5e6)])
+def test_framing_and_exposure_suit_any_scale(render, scale, offset):
+    scene = make_scene([(sphere(), None, affine(np.eye(3) * scale, (offset, 0, 0)))],
+                       [(POINT, 1, np.array([1, 2, 5]) * scale + (offset, 0, 0))])
+    covered = render(scene, "--mode", "instances")[0].any(2)
+    assert covered.mean() > 0.15 and covered.sum() == covered[1:-1, 1:-1].sum()
+    assert 90 < np.median(render(scene)[0][covered]) < 220
+
+
+def test_a_closed_room_is_seen_and_lit_from_within(render):
+    rng = np.random.default_rng(1)
+    furniture = [(sphere(6), None, affine(np.eye(3) * 0.1, 0.5 * unit(rng.normal(size=3))))
+                 for _ in range(30)]
+    scene = make_scene([(sphere(4), None, affine(np.eye(3) * 2)), *furniture])
+    assert len(np.unique(render(scene, "--mode", "instances")[0].reshape(-1, 3), axis=0)) > 10
+    assert 90 < np.median(render(scene)[0]) < 240
+
+
+def test_a_model_on_a_vast_plane_is_framed(render):
+    scene = make_scene([(sphere(), None, None), (square(-1, 1000), None, None)])
+    picture = render(scene, "--mode", "instances", "--up", "0,0,1")[0]
+    assert 0.1 < (picture == picture[18, 24]).all(2).mean() < 0.7
+
+
+def test_an_empty_scene_shows_the_sky(render):
+    picture, report = render(make_scene([]), "--samples", 3)
+    assert picture.min() > 90 and report["lighting"] == "studio"
+    assert report["rays"] == 48 * 36 * 3 and report["mrays_per_second"] > 0
+
+
+@pytest.mark.parametrize("options, status, message", [
+    (["--size", "0x9"], 2, "--size"), (["--size", "9x"], 2, "--size"), (["--fov", 180], 2, "--fov"),
+    (["--up", "0,0,0"], 2, "--up"), (["--eye", "1,1,1", "--target", "1,1,1"], 2, "must differ"),
+    (["--scene", "attic"], 1, "no scene 'attic'"), (["--camera", 0], 1, "no camera '0'")])
+def test_a_refused_run_keeps_the_old_picture(sceneblob, tmp_path, options, status, message):
+    output = tmp_path / "out.png"
+    output.write_bytes(b"old")
+    path = make_scene([]).save(tmp_path / "scene.sblob")
+    assert message in sceneblob("render", path, "-o", output, *options, status=status).stderr
+    assert output.read_bytes() == b"old"
