@@ -196,11 +196,13 @@ static int convert(const settings *s)
                                  .origin = {s->origin[0], s->origin[1], s->origin[2]},
                                  .warning = cli_on_warning,
                                  .progress = cli_on_progress};
+    bool movable_matched[CLI_MAX_REPEATS] = {0};
     scb_error err = {0};
     import_context context = {.options = {.thread_count = s->thread_count,
                                           .max_texture_size = s->max_texture_size,
                                           .no_textures = s->no_textures,
                                           .movable = s->movable.values,
+                                          .movable_matched = movable_matched,
                                           .movable_count = s->movable.count,
                                           .raw_folders = s->folders.values,
                                           .raw_folder_count = s->folders.count,
@@ -209,6 +211,10 @@ static int convert(const settings *s)
     if (scb_builder_create(&options, &context.builder, &err) != SCB_OK)
         return cli_report(NULL, &err);
     int status = read_inputs(&context, s);
+    for (uint32_t i = 0; i < s->movable.count && status == CLI_SUCCESS; i++)
+        if (!movable_matched[i])
+            cli_warning("--movable '%s' matches no instance; 'dump --tree' lists their names",
+                        s->movable.values[i]);
     if (status == CLI_SUCCESS)
         status = protect_inputs(&context, s);
     if (status == CLI_SUCCESS)

@@ -9,16 +9,25 @@
 
 enum { MAX_WARNINGS = 40, MAX_OMISSION_KINDS = 24 };
 
+bool context_is_movable(import_context *context, const char *name)
+{
+    bool movable = false;
+    for (uint32_t i = 0; name && i < context->options.movable_count; i++)
+        /* A name such as "Wheel [2]" may be given as it stands. */
+        if (fnmatch(context->options.movable[i], name, 0) == 0 ||
+            strcmp(context->options.movable[i], name) == 0) {
+            context->options.movable_matched[i] = true;
+            movable = true;
+        }
+    return movable;
+}
+
 scb_status import_add_list(import_context *context, const char *name, scb_instance_input *instances,
                            uint32_t count, uint32_t *out_list)
 {
-    for (uint32_t glob = 0; glob < context->options.movable_count; glob++)
-        for (uint32_t i = 0; i < count; i++)
-            if (instances[i].name &&
-                fnmatch(context->options.movable[glob], instances[i].name, 0) == 0) {
-                instances[i].flags |= SCB_INSTANCE_MOVABLE;
-                context->movable_matches++;
-            }
+    for (uint32_t i = 0; i < count; i++)
+        if (context_is_movable(context, instances[i].name))
+            instances[i].flags |= SCB_INSTANCE_MOVABLE;
     return scb_builder_add_list(context->builder, name, instances, count, out_list, context->err);
 }
 

@@ -1,6 +1,7 @@
 /* Brings a file into memory. */
 #include "files.h"
 
+#include <iconv.h>
 #include <limits.h>
 #include <string.h>
 
@@ -70,6 +71,28 @@ static scb_status gunzip(import_context *context, import_file *file)
     return status;
 }
 
+/* Windows shells and editors save UTF-16. Binary data that only starts like it is left alone. */
+static void convert_from_utf16(import_file *file)
+{
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return;
+    char *in = (char *)file->data;
+    size_t in_left = file->size;
+    size_t out_left = file->size / 2 * 3;
+    char *text = malloc(out_left);
+    char *out = text;
+    if (text && iconv(converter, &in, &in_left, &out, &out_left) == 0 &&
+        !memchr(text, 0, (size_t)(out - text))) {
+        free(file->buffer);
+        file->data = file->buffer = text;
+        file->size = (size_t)(out - text);
+    } else {
+        free(text);
+    }
+    iconv_close(converter);
+}
+
 static char *stem_of(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -97,7 +120,12 @@ static scb_status load(import_context *context, const char *path, import_use use
     if (starts_with(file->data, file->size, "version https://git-lfs.github.com/spec/"))
         return import_fail_as(context, SCB_ERR_IO, file,
                               "this is a Git LFS pointer, not the file; run 'git lfs pull'");
-    return is_gzip(file->data, file->size) ? gunzip(context, file) : SCB_OK;
+    if (is_gzip(file->data, file->size))
+        IMPORT_TRY(gunzip(context, file));
+    if (starts_with(file->data, file->size, "\xff\xfe") ||
+        starts_with(file->data, file->size, "\xfe\xff"))
+        convert_from_utf16(file);
+    return SCB_OK;
 }
 
 scb_status files_open(import_context *context, const char *path, import_use use, import_file *out)

@@ -12,6 +12,17 @@ typedef struct format {
     import_reader *read;
 } format;
 
+/* The builder has copied the scene's instances, in order, from `first` on. */
+static scb_status mark_movable(import_context *context, const scb_scene *scene, uint32_t first)
+{
+    uint64_t count = 0;
+    const scb_instance *instances = scb_get_table(scene, SCB_TABLE_INSTANCES, &count);
+    for (uint32_t i = 0; i < count && context->options.movable_count > 0; i++)
+        if (context_is_movable(context, scb_get_name(scene, instances[i].name)))
+            IMPORT_TRY(scb_builder_set_movable(context->builder, first + i, context->err));
+    return SCB_OK;
+}
+
 static scb_status import_sblob(import_context *context, const import_file *file)
 {
     scb_open_options options = {.thread_count = context->options.thread_count};
@@ -19,6 +30,7 @@ static scb_status import_sblob(import_context *context, const import_file *file)
     IMPORT_TRY(scb_open_memory(file->data, file->size, &options, &scene, context->err));
     uint64_t count = 0;
     const scb_scene_record *records = scb_get_table(scene, SCB_TABLE_SCENES, &count);
+    uint32_t first_instance = scb_builder_count(context->builder, SCB_TABLE_INSTANCES);
     scb_status status = SCB_OK;
     for (uint32_t i = 0; i < count && status == SCB_OK; i++) {
         uint32_t list = 0;
@@ -27,6 +39,8 @@ static scb_status import_sblob(import_context *context, const import_file *file)
             status = import_add_scene(context, scb_get_name(scene, records[i].name), list,
                                       i == scb_default_scene(scene));
     }
+    if (status == SCB_OK)
+        status = mark_movable(context, scene, first_instance);
     scb_close(scene);
     return status;
 }
@@ -34,12 +48,10 @@ static scb_status import_sblob(import_context *context, const import_file *file)
 static const format formats[] = {
     {".sblob", SCB_MAGIC, import_sblob},
 
-    // {".obj", NULL, import_obj},
-    // {".ply", "ply", import_ply},
-    // {".stl", "solid", import_stl},
+    {".obj", NULL, import_obj},          {".ply", "ply", import_ply},
+    {".stl", "solid", import_stl},
 
-    {".glb", "glTF", import_gltf},
-    {".gltf", NULL, import_gltf},
+    {".glb", "glTF", import_gltf},       {".gltf", NULL, import_gltf},
 
     // {".pbrt", NULL, import_pbrt},
 };

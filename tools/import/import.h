@@ -29,6 +29,7 @@ typedef struct import_options {
     uint32_t max_texture_size;
     bool no_textures;
     const char *const *movable; /* Globs; see import_add_list. */
+    bool *movable_matched;      /* For each glob, set once a name matches it. */
     uint32_t movable_count;
     const char *const *raw_folders; /* More places for IMPORT_RAW files. */
     uint32_t raw_folder_count;
@@ -58,10 +59,9 @@ typedef struct import_context {
     ARRAY(import_omission) omissions;
     const char *input_path;
     uint64_t warning_count;
-    uint64_t movable_matches;
 } import_context;
 
-/* A whole file in memory, gunzipped if it was gzipped. No zero follows the bytes. */
+/* A whole file in memory, gunzipped, and in UTF-8 if it was UTF-16. No zero follows the bytes. */
 typedef struct import_file {
     const char *data;
     size_t size;

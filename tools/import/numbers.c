@@ -13,6 +13,8 @@
 /* No halfway point between two doubles has more significant digits than 768. */
 enum { MAX_EXACT_DIGITS = 19, MAX_USEFUL_DIGITS = 780, MAX_FIVE_POWER = 27 };
 
+#define MAX_EXACT_MANTISSA ((uint64_t)1 << 53)
+
 const double powers_of_ten[MAX_EXACT_TEN_POWER + 1] = {
     1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
     1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
@@ -60,6 +62,8 @@ static const char *read_digits(const char *at, const char *end, decimal *number)
             at++;
     const char *first = at;
     uint64_t mantissa = number->mantissa;
+    for (unsigned taken = 8; taken == 8 && end - at >= 8; at += taken)
+        taken = take_digits(at, &mantissa);
     for (; is_digit(at, end); at++)
         mantissa = mantissa * 10 + (uint64_t)(*at - '0');
     number->mantissa = mantissa;
@@ -78,7 +82,7 @@ static const char *read_decimal(const char *at, const char *end, decimal *number
         at = read_digits(fraction, end, number);
         number->exponent = fraction - at;
     }
-    if (at - number->first == has_point || (at < end && *at == '#'))
+    if (at - number->first == has_point || (at < end && *at == '#' && at[-1] == '.'))
         return NULL;
     number->last = at;
     int64_t exponent = 0;
@@ -124,7 +128,10 @@ static double divide_exactly(uint64_t mantissa, int power)
     __uint128_t dividend = (__uint128_t)(mantissa << mantissa_shift) << 63;
     uint64_t quotient = (uint64_t)(dividend / divisor);
     quotient |= (__uint128_t)quotient * divisor != dividend;
-    return ldexp((double)quotient, divisor_shift - mantissa_shift - 63 - power);
+    uint64_t scale_bits = (uint64_t)(1023 + divisor_shift - mantissa_shift - 63 - power) << 52;
+    double scale = 0;
+    memcpy(&scale, &scale_bits, sizeof scale);
+    return (double)quotient * scale;
 }
 
 static bool round_quickly(const decimal *number, double *out)
@@ -166,29 +173,46 @@ static double round_slowly(const decimal *number, bool to_float)
     return to_float ? strtof(text, NULL) : strtod(text, NULL);
 }
 
+static double round_to_double(const decimal *number)
+{
+    double magnitude = 0;
+    return round_quickly(number, &magnitude) ? magnitude : round_slowly(number, false);
+}
+
 const char *parse_double(const char *at, const char *end, double *out)
 {
     decimal number;
     const char *after = read_decimal(at, end, &number);
     if (!after)
         return read_special(at, end, out);
-    double value = 0;
-    if (!round_quickly(&number, &value))
-        value = round_slowly(&number, false);
-    *out = number.negative ? -value : value;
+    *out = round_to_double(&number) * (number.negative ? -1 : 1);
+    return after;
+}
+
+const char *parse_coordinate(const char *at, const char *end, double *out, bool *needs_double)
+{
+    decimal number;
+    const char *after = read_decimal(at, end, &number);
+    if (!after)
+        return read_special(at, end, out);
+    double magnitude = round_to_double(&number);
+    if (is_between_floats(magnitude) || (magnitude > 0 && magnitude < FLT_MIN)) {
+        double nearest = round_slowly(&number, true);
+        if ((float)magnitude != nearest)
+            magnitude = nextafter(magnitude, nearest);
+    }
+    double mantissa = number.digit_count > MAX_EXACT_DIGITS ? 1e19 : (double)number.mantissa;
+    *needs_double |= magnitude >= FLT_MIN && float_loses_digits(magnitude, mantissa);
+    *out = number.negative ? -magnitude : magnitude;
     return after;
 }
 
 const char *parse_float(const char *at, const char *end, float *out)
 {
     double value = 0;
-    const char *after = parse_double(at, end, &value);
-    if (!after)
-        return NULL;
-    decimal number;
-    bool subnormal = value != 0 && fabs(value) < FLT_MIN;
-    if ((subnormal || is_between_floats(value)) && read_decimal(at, end, &number))
-        value = copysign(round_slowly(&number, true), value);
-    *out = (float)value;
+    bool needs_double = false;
+    const char *after = parse_coordinate(at, end, &value, &needs_double);
+    if (after)
+        *out = (float)value;
     return after;
 }

@@ -3,6 +3,7 @@
 #ifndef SCB_IMPORT_NUMBERS_H
 #define SCB_IMPORT_NUMBERS_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -13,8 +14,12 @@ const char *parse_float(const char *at, const char *end, float *out);
 /* Saturates on overflow. */
 const char *parse_integer(const char *at, const char *end, int64_t *out);
 
-/* What a double holds exactly. */
-#define MAX_EXACT_MANTISSA ((uint64_t)1 << 53)
+/* parse_double for a position, which a cast then rounds to the nearest float. Sets *needs_double
+ * if that float would print with other digits, and otherwise leaves it alone. */
+const char *parse_coordinate(const char *at, const char *end, double *out, bool *needs_double);
+
+/* The rest serves the inlined shortcuts in scan.h. */
+
 #define MAX_EXACT_TEN_POWER 22
 extern const double powers_of_ten[MAX_EXACT_TEN_POWER + 1];
 
@@ -24,6 +29,32 @@ static inline bool is_between_floats(double value)
     uint64_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
     return (bits & 0x1fffffff) == 0x10000000;
+}
+
+/* Whether the nearest float is off by more than half of the last of the digits `mantissa`. */
+static inline bool float_loses_digits(double magnitude, double mantissa)
+{
+    return fabs((float)magnitude - magnitude) * mantissa > 0.500001 * magnitude;
+}
+
+/* Appends the leading digits among the 8 bytes at `at` to *mantissa, and returns how many. */
+static inline unsigned take_digits(const char *at, uint64_t *mantissa)
+{
+    static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
+                                      100000, 1000000, 10000000, 100000000};
+    uint64_t word = 0;
+    memcpy(&word, at, sizeof word);
+    word ^= 0x3030303030303030;
+    uint64_t others = ((word + 0x7676767676767676) | word) & 0x8080808080808080;
+    unsigned count = others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
+    if (count == 0)
+        return 0;
+    word <<= 64 - 8 * count;
+    /* Each product joins neighbours: digits into pairs, into fours, into all eight. */
+    word = (word * (10 * 0x100 + 1)) >> 8 & 0x00ff00ff00ff00ff;
+    word = (word * (100 * 0x10000 + 1)) >> 16 & 0x0000ffff0000ffff;
+    *mantissa = *mantissa * scales[count] + ((word * (10000 * 0x100000000 + 1)) >> 32);
+    return count;
 }
 
 #endif
