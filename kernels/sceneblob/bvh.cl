@@ -1,0 +1,183 @@
+/* Reading nodes and leaves. */
+#ifndef SCB_BVH_CL
+#define SCB_BVH_CL
+
+#include "bvh_records.h"
+#include "transform.cl"
+#include "vendor.cl"
+
+/* A scb_bvh_node in four loads. */
+typedef struct scb_node {
+    uint4 head;
+    uint4 planes[3];
+} scb_node;
+
+SCB_INLINE scb_node scb_fetch_node(scb_scene scene, uint index)
+{
+    constant scb_directory *directory = scene->directory;
+    uint stored_count = (uint)directory->table_rows[SCB_TABLE_BVH_NODES];
+    global const uchar *bytes =
+        SCB_HAS(MOTION) && index >= stored_count
+            ? scb_in_work(scene, directory->motion_nodes_address,
+                          (index - stored_count) * (ulong)sizeof(scb_bvh_node))
+            : scb_in_image(scene, directory->table_address[SCB_TABLE_BVH_NODES],
+                           index * (ulong)sizeof(scb_bvh_node));
+    global const uint4 *words = (global const uint4 *)bytes;
+    return (scb_node){words[0], {words[1], words[2], words[3]}};
+}
+
+SCB_INLINE float scb_cell_size(const scb_node *node)
+{
+    return as_float((node->head.x & 255) << 23);
+}
+
+SCB_INLINE uint scb_node_slots(const scb_node *node)
+{
+    return node->head.y & 255;
+}
+
+SCB_INLINE uint scb_leaf_slots(const scb_node *node)
+{
+    return node->head.z & 255;
+}
+
+SCB_INLINE uint scb_first_leaf(const scb_node *node)
+{
+    uint in_slot_7 = node->planes[0].w >> 16 | (node->planes[1].w & 0xffff0000U);
+    return scb_node_slots(node) ? in_slot_7 : node->head.w;
+}
+
+/* The planes of all eight slots on one axis: the low ones for `shift` 0, the high for 8. */
+SCB_INLINE float8 scb_planes(const scb_node *node, int axis, uint shift)
+{
+    return convert_float8(convert_int8(as_ushort8(node->planes[axis])) >> shift & 255);
+}
+
+SCB_INLINE uint scb_tree_root(scb_scene scene, uint tree)
+{
+    scb_bvh_tree record;
+    SCB_READ_ROW(scene, SCB_TABLE_BVH_TREES, tree, &record);
+    return record.first_node;
+}
+
+/* A scb_ready_leaf in four loads. */
+typedef struct scb_leaf {
+    float4 rows[3];
+    uint index;
+    uint info;
+    uint placement;
+    uint mask;
+} scb_leaf;
+
+SCB_INLINE scb_leaf scb_make_link(const scb_transform *transform, uint root, uint placement,
+                                  uint mask)
+{
+    scb_transform inverse = scb_linear_inverse(transform);
+    scb_leaf link = {.index = root, .info = SCB_LEAF_LINK, .placement = placement, .mask = mask};
+#pragma unroll
+    for (int i = 0; i < 3; i++)
+        link.rows[i] = (float4)(inverse.rows[i][0], inverse.rows[i][1], inverse.rows[i][2],
+                                transform->rows[i][3]);
+    return link;
+}
+
+/* The address of row `row` of a table of `row_bytes` rows that another table continues. */
+SCB_INLINE ulong scb_continued_row(scb_scene scene, uint table, uint continuation, uint row,
+                                   ulong row_bytes)
+{
+    constant scb_directory *directory = scene->directory;
+    ulong count = directory->table_rows[table];
+    ulong start = row < count ? directory->table_address[table]
+                              : directory->table_address[continuation] - count * row_bytes;
+    return start + row * row_bytes;
+}
+
+SCB_INLINE scb_leaf scb_gather_link(scb_scene scene, const scb_bvh_leaf *stored)
+{
+    scb_transform transform;
+    scb_read_words(scene,
+                   scb_continued_row(scene, SCB_TABLE_TRANSFORMS, SCB_TABLE_BVH_TRANSFORMS,
+                                     stored->words[SCB_LINK_TRANSFORM], sizeof transform),
+                   sizeof transform / 4, (scb_word *)&transform);
+    return scb_make_link(&transform, scb_tree_root(scene, stored->words[SCB_LINK_TREE]),
+                         stored->words[SCB_LINK_PLACEMENT], stored->words[SCB_LINK_MASK]);
+}
+
+SCB_INLINE float4 scb_gather_row(scb_scene scene, const ulong corners[4], uint axis)
+{
+#define SCB_COORDINATE(i) *(global const float *)scb_in_image(scene, corners[i], 4 * axis)
+    return (float4)(SCB_COORDINATE(0), SCB_COORDINATE(1), SCB_COORDINATE(2), SCB_COORDINATE(3));
+#undef SCB_COORDINATE
+}
+
+/* Collects a stored leaf's data from the tables. */
+SCB_INLINE scb_leaf scb_gather_leaf(scb_scene scene, uint index, uint3 axes)
+{
+    scb_bvh_leaf stored;
+    SCB_READ_ROW(scene, SCB_TABLE_BVH_LEAVES, index, &stored);
+    if (SCB_HAS(LINKS) && stored.info == SCB_LEAF_LINK)
+        return scb_gather_link(scene, &stored);
+    ulong corners[4];
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        corners[i] = scb_continued_row(scene, SCB_TABLE_POSITIONS, SCB_TABLE_BVH_POSITIONS,
+                                       stored.words[i], 3 * sizeof(float));
+    scb_bvh_part part;
+    SCB_READ_ROW(scene, SCB_TABLE_BVH_PARTS, SCB_LEAF_PART(stored.info), &part);
+    return (scb_leaf){{scb_gather_row(scene, corners, axes.x),
+                       scb_gather_row(scene, corners, axes.y),
+                       scb_gather_row(scene, corners, axes.z)},
+                      stored.triangle,
+                      stored.info,
+                      part.placement,
+                      part.mask};
+}
+
+/* Triangles come with their coordinates in the order of `axes`, which costs nothing here and
+ * would cost a dozen selections later. */
+SCB_INLINE scb_leaf scb_fetch_turned_leaf(scb_scene scene, uint index, uint3 axes)
+{
+    constant scb_directory *directory = scene->directory;
+    uint stored_count = (uint)directory->table_rows[SCB_TABLE_BVH_LEAVES];
+    bool moved = SCB_HAS(MOTION) && index >= stored_count;
+    if (!SCB_HAS(LEAF_CACHE) && !moved)
+        return scb_gather_leaf(scene, index, axes);
+    global const float4 *rows = (global const float4 *)scb_in_work(
+        scene, moved ? directory->motion_leaves_address : directory->leaf_cache_address,
+        (moved ? index - stored_count : index) * (ulong)sizeof(scb_ready_leaf));
+    uint4 ids = as_uint4(rows[3]);
+    if (SCB_HAS(LINKS) && ids.y == SCB_LEAF_LINK)
+        axes = (uint3)(0, 1, 2);
+    return (scb_leaf){{rows[axes.x], rows[axes.y], rows[axes.z]}, ids.x, ids.y, ids.z, ids.w};
+}
+
+SCB_INLINE scb_leaf scb_fetch_leaf(scb_scene scene, uint index)
+{
+    return scb_fetch_turned_leaf(scene, index, (uint3)(0, 1, 2));
+}
+
+/* Writes row `row` of an array of scb_ready_leaf in the work region. */
+SCB_INLINE void scb_store_leaf(scb_scene scene, ulong address, ulong row, const scb_leaf *leaf)
+{
+    global float4 *rows =
+        (global float4 *)scb_in_work(scene, address, row * sizeof(scb_ready_leaf));
+#pragma unroll
+    for (int i = 0; i < 3; i++)
+        rows[i] = leaf->rows[i];
+    *(global uint4 *)&rows[3] = (uint4)(leaf->index, leaf->info, leaf->placement, leaf->mask);
+}
+
+#if SCB_HAS(LEAF_CACHE)
+/* Every program has this kernel, so the loader needs to compile none of its own. */
+kernel void scb_fill_leaf_cache(SCB_SCENE_ARGS)
+{
+    scb_scene scene = SCB_SCENE;
+    ulong index = get_global_id(0);
+    if (index >= scb_row_count(scene, SCB_TABLE_BVH_LEAVES))
+        return;
+    scb_leaf leaf = scb_gather_leaf(scene, (uint)index, (uint3)(0, 1, 2));
+    scb_store_leaf(scene, scene->directory->leaf_cache_address, index, &leaf);
+}
+#endif
+
+#endif

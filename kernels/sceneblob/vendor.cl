@@ -1,0 +1,79 @@
+/* Small operations that some devices do better in their own way, each with a portable twin.
+ * The loader defines SCB_CPU on a CPU, and SCB_PTX as the compute capability on NVIDIA. */
+#ifndef SCB_VENDOR_CL
+#define SCB_VENDOR_CL
+
+#include "access.cl"
+
+#ifndef SCB_PTX
+#define SCB_PTX 0
+#endif
+
+/* Within 2.5 units in the last place, for a normal x. */
+SCB_INLINE float scb_reciprocal(float x)
+{
+#if SCB_PTX
+    float result;
+    __asm__("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+    return result;
+#else
+    return 1 / x;
+#endif
+}
+
+/* The position of the highest set bit; there must be one. */
+SCB_INLINE uint scb_highest_bit(uint bits)
+{
+#if SCB_PTX
+    uint result;
+    __asm__("bfind.u32 %0, %1;" : "=r"(result) : "r"(bits));
+    return result;
+#elif defined(SCB_CPU) && defined(__clang__)
+    return 31 ^ (uint)__builtin_clz(bits);
+#else
+    return 31 - clz(bits);
+#endif
+}
+
+SCB_INLINE uint scb_bit_count(uint bits)
+{
+#if defined(SCB_CPU) && defined(__clang__)
+    return (uint)__builtin_popcount(bits);
+#else
+    return popcount(bits);
+#endif
+}
+
+/* Bit i is set if lane i is true. */
+SCB_INLINE uint scb_lane_bits(int8 lanes)
+{
+#if defined(SCB_CPU) && defined(__AVX__)
+    return (uint)__builtin_ia32_movmskps256(as_float8(lanes));
+#else
+    int8 bits = lanes & (int8)(1, 2, 4, 8, 16, 32, 64, 128);
+    int4 four = bits.lo | bits.hi;
+    return (uint)(four.x | four.y | four.z | four.w);
+#endif
+}
+
+#if SCB_PTX
+/* Of the warp's lanes in `lanes`, which must all call, those for which `vote` holds. */
+SCB_INLINE uint scb_ballot(uint lanes, bool vote)
+{
+    uint result;
+    __asm__ volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2;}"
+                     : "=r"(result)
+                     : "r"((uint)vote), "r"(lanes));
+    return result;
+}
+
+/* The lanes that happen to run this together. */
+SCB_INLINE uint scb_active_lanes(void)
+{
+    uint result;
+    __asm__ volatile("activemask.b32 %0;" : "=r"(result));
+    return result;
+}
+#endif
+
+#endif

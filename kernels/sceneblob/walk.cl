@@ -1,0 +1,323 @@
+/* The one traversal, as steps that a per-ray call or a batch kernel strings together.
+ * Siblings travel as a group with one stack entry, after Ylitie, Karras and Laine (2017). */
+#ifndef SCB_WALK_CL
+#define SCB_WALK_CL
+
+#include "box_test.cl"
+#include "cut_out.cl"
+#include "triangle_test.cl"
+
+/* Cannot overflow: a level pushes at most one entry and a link SCB_BVH_LINK_STACK, and the loader
+ * checks each tree's sum. The movable tree's root takes one more. */
+#define SCB_STACK_SIZE ((SCB_HAS(LINKS) ? SCB_BVH_MAX_STACK : SCB_BVH_MAX_LEVELS) + 1)
+
+#ifdef SCB_FILTER
+bool SCB_FILTER(scb_scene scene, const scb_hit *candidate);
+#endif
+
+/* A group is (first index, slots still to visit | all slots of its kind << 8). */
+typedef uint2 scb_group_entry;
+#define SCB_PENDING(group) ((group).y & 255)
+
+typedef enum scb_goal { SCB_GOAL_CLOSEST, SCB_GOAL_ANY, SCB_GOAL_EACH } scb_goal;
+
+/* The stack is kept apart, since an indexed member would hold all of this in memory. */
+typedef struct scb_walk {
+    float3 origin;    /* In the current tree's space. */
+    float3 direction; /* Divided by `scale`. */
+    float scale;      /* A power of two. */
+    scb_box_ray box_ray;
+    scb_shear shear;
+    uint near_half;  /* The four slots that come first. */
+    uint slot_order; /* A byte for each rank within a half, highest first. */
+    float tmin;
+    scb_hit hit; /* Its t is the end of the interval. */
+    uint mask;
+    uint placement; /* Sum of the links that were followed. */
+    scb_group_entry nodes;
+    scb_group_entry leaves;
+#ifdef SCB_X_SPECULATE
+    scb_group_entry later_leaves;
+#endif
+    uint depth;
+    bool leaves_link; /* The linked tree is finished, and its ray is next on the stack. */
+#ifdef SCB_COUNT_STEPS
+    uint node_steps;
+    uint leaf_steps;
+#endif
+} scb_walk;
+
+/* What one step finds for SCB_GOAL_EACH. */
+typedef struct scb_candidates {
+    scb_hit hits[2];
+    uint count;
+} scb_candidates;
+
+/* False for a ray that can hit nothing. Looks at bits, since fast-math assumes away NaN. */
+SCB_INLINE bool scb_aim(scb_walk *w, float3 origin, float3 direction)
+{
+    uint3 sizes = as_uint3(direction) & 0x7f800000U;
+    uint size = max(sizes.x, max(sizes.y, sizes.z));
+    uint3 places = as_uint3(origin) & 0x7f800000U;
+    w->origin = origin;
+    w->scale = as_float(min(size, 0x7e800000U));
+    w->direction = direction * as_float(0x7f000000U - as_uint(w->scale));
+    w->box_ray = scb_prepare_box_ray(w->direction);
+    w->shear = scb_prepare_shear(w->direction);
+    uint3 back = as_uint3(direction) >> 31;
+    w->near_half = back.z ? 0xf0 : 0x0f;
+    w->slot_order = back.y ? (back.x ? 0x88442211U : 0x44881122U) //
+                           : (back.x ? 0x22118844U : 0x11224488U);
+    return size != 0 && max(size, max(places.x, max(places.y, places.z))) != 0x7f800000U;
+}
+
+SCB_INLINE scb_group_entry scb_root_group(uint root)
+{
+    return (uint2)(root, 0x0101);
+}
+
+SCB_INLINE bool scb_is_nan(float x)
+{
+    return (as_uint(x) & 0x7fffffffU) > 0x7f800000U;
+}
+
+SCB_INLINE void scb_stop_walk(scb_walk *w)
+{
+    w->nodes.y = w->leaves.y = w->depth = 0;
+#ifdef SCB_X_SPECULATE
+    w->later_leaves.y = 0;
+#endif
+    w->leaves_link = false;
+}
+
+/* Infinities become the largest floats, on their bits again. */
+SCB_INLINE float scb_finite(float x)
+{
+    return as_float((as_uint(x) & 0x80000000U) | min(as_uint(x) & 0x7fffffffU, 0x7f7fffffU));
+}
+
+SCB_INLINE void scb_start_walk(scb_scene scene, scb_walk *w, scb_group_entry *stack, scb_ray ray,
+                               uint mask)
+{
+    scb_stop_walk(w);
+    w->tmin = scb_finite(ray.tmin);
+    w->hit = (scb_hit){scb_finite(ray.tmax), 0, 0, SCB_NONE, SCB_NONE};
+    w->mask = mask;
+    w->placement = 0;
+#ifdef SCB_COUNT_STEPS
+    w->node_steps = w->leaf_steps = 0;
+#endif
+    if (!scb_aim(w, (float3)(ray.origin[0], ray.origin[1], ray.origin[2]),
+                 (float3)(ray.direction[0], ray.direction[1], ray.direction[2])) ||
+        scb_is_nan(ray.tmin) || scb_is_nan(ray.tmax))
+        return;
+    uint root = scene->directory->fixed_root;
+    uint other_root = SCB_HAS(LINKS) ? scene->directory->movable_root : SCB_NONE;
+    if (root == SCB_NONE)
+        root = other_root;
+    else if (other_root != SCB_NONE)
+        stack[w->depth++] = scb_root_group(other_root);
+    if (root != SCB_NONE)
+        w->nodes = scb_root_group(root);
+}
+
+SCB_INLINE bool scb_wants_leaf_step(const scb_walk *w)
+{
+    return SCB_PENDING(w->leaves) || (SCB_HAS(LINKS) && w->leaves_link);
+}
+
+SCB_INLINE bool scb_wants_node_step(const scb_walk *w)
+{
+#ifdef SCB_X_SPECULATE
+    return SCB_PENDING(w->nodes) && !SCB_PENDING(w->later_leaves);
+#else
+    return SCB_PENDING(w->nodes) && !SCB_PENDING(w->leaves);
+#endif
+}
+
+SCB_INLINE bool scb_is_walking(const scb_walk *w)
+{
+    return SCB_PENDING(w->nodes) || scb_wants_leaf_step(w);
+}
+
+/* Takes a slot out of a group, and gives its child's index. */
+SCB_INLINE uint scb_take_slot(scb_group_entry *group, uint slot)
+{
+    uint bit = 1U << slot;
+    group->y ^= bit;
+    return group->x + scb_bit_count(group->y & (bit * 256 - 256));
+}
+
+SCB_INLINE uint scb_take_nearest(const scb_walk *w, scb_group_entry *group)
+{
+    uint near = group->y & w->near_half;
+    uint slots = near ? near : SCB_PENDING(*group);
+    return scb_take_slot(group, scb_highest_bit(slots * 0x01010101U & w->slot_order) & 7);
+}
+
+/* Makes the next group of nodes current, unless there is one or the tree is finished. */
+SCB_INLINE void scb_pop_nodes(scb_walk *w, const scb_group_entry *stack)
+{
+    if (SCB_PENDING(w->nodes) || !w->depth || (SCB_HAS(LINKS) && w->leaves_link))
+        return;
+    w->nodes = stack[--w->depth];
+    w->leaves_link = SCB_HAS(LINKS) && !w->nodes.y;
+}
+
+SCB_INLINE void scb_node_step(scb_scene scene, scb_walk *w, scb_group_entry *stack)
+{
+#ifdef SCB_COUNT_STEPS
+    w->node_steps++;
+#endif
+    scb_node node = scb_fetch_node(scene, scb_take_nearest(w, &w->nodes));
+    if (SCB_PENDING(w->nodes))
+        stack[w->depth++] = w->nodes;
+    uint hits = 255 & scb_test_boxes(&node, w->origin, w->direction, &w->box_ray,
+                                     w->tmin * w->scale, w->hit.t * w->scale);
+    uint node_slots = scb_node_slots(&node);
+    uint leaf_slots = scb_leaf_slots(&node);
+    w->nodes = (uint2)(node.head.w, node_slots * 256 + (hits & node_slots));
+    uint2 leaves = (uint2)(scb_first_leaf(&node), leaf_slots * 256 + (hits & leaf_slots));
+#ifdef SCB_X_SPECULATE
+    if (SCB_PENDING(w->leaves))
+        w->later_leaves = leaves;
+    else
+#endif
+        w->leaves = leaves;
+    scb_pop_nodes(w, stack);
+}
+
+SCB_INLINE bool scb_accepts(scb_scene scene, const scb_leaf *leaf, const scb_hit *hit)
+{
+    if (SCB_HAS(CUTOUTS) && leaf->info & SCB_LEAF_CUTOUT && scb_is_cut_out(scene, hit))
+        return false;
+#ifdef SCB_FILTER
+    return SCB_FILTER(scene, hit);
+#else
+    return true;
+#endif
+}
+
+SCB_INLINE void scb_test_triangles(scb_scene scene, scb_walk *w, const scb_leaf *leaf,
+                                   scb_goal goal, scb_candidates *found)
+{
+    scb_quad quad = scb_shear_leaf(leaf, w->origin, &w->shear);
+    uint delta = SCB_LEAF_DELTA(leaf->info);
+    uint possible = scb_possible_triangles(&quad) & (delta ? 3 : 1);
+    if (!(leaf->mask & w->mask))
+        possible = 0;
+#pragma unroll 1
+    for (; possible; possible &= possible - 1) {
+        uint which = ~possible & 1;
+        float depth;
+        float3 weights;
+        if (!scb_cross_triangle(&quad, which, &depth, &weights))
+            continue;
+        float t = depth * scb_reciprocal(scb_turned(w->direction, w->shear.axis).z * w->scale);
+        if (!(t >= w->tmin && t <= w->hit.t))
+            continue;
+        uint turn = leaf->info >> 2 * which & 3;
+        float2 uv = turn == 0 ? weights.yz : turn == 1 ? weights.xy : weights.zx;
+        scb_hit hit = {t, uv.x, uv.y, leaf->index + which * delta, w->placement + leaf->placement};
+        if (!scb_accepts(scene, leaf, &hit))
+            continue;
+        if (goal == SCB_GOAL_EACH) {
+            found->hits[1] = found->hits[0];
+            found->hits[0] = hit;
+            found->count++;
+        } else {
+            w->hit = hit;
+        }
+        if (goal == SCB_GOAL_ANY) {
+            scb_stop_walk(w);
+            break;
+        }
+    }
+}
+
+/* Saves the ray and all that is left of its tree, under an entry with no slots. */
+SCB_INLINE void scb_push_link(scb_walk *w, scb_group_entry *stack, float3 origin, float3 direction)
+{
+    stack += w->depth;
+    stack[0] = w->nodes;
+    stack[1] = w->leaves;
+    stack[2] = as_uint2(origin.xy);
+    stack[3] = as_uint2((float2)(origin.z, direction.x));
+    stack[4] = as_uint2(direction.yz);
+    stack[5] = (uint2)(w->placement, w->leaves_link);
+    stack[6] = (uint2)(0, 0);
+    w->depth += 7;
+}
+
+SCB_INLINE void scb_pop_link(scb_walk *w, const scb_group_entry *stack, float3 *origin,
+                             float3 *direction)
+{
+    w->depth -= 6;
+    stack += w->depth;
+    w->nodes = stack[0];
+    w->leaves = stack[1];
+    float2 middle = as_float2(stack[3]);
+    *origin = (float3)(as_float2(stack[2]), middle.x);
+    *direction = (float3)(middle.y, as_float2(stack[4]));
+    w->placement = stack[5].x;
+    w->leaves_link = stack[5].y;
+}
+
+SCB_INLINE float3 scb_into_link(const scb_leaf *link, float3 v)
+{
+#define SCB_ROW(i) fma(link->rows[i].z, v.z, fma(link->rows[i].y, v.y, link->rows[i].x *v.x))
+    return (float3)(SCB_ROW(0), SCB_ROW(1), SCB_ROW(2));
+#undef SCB_ROW
+}
+
+/* Tests one leaf, follows one link, or returns from one. */
+SCB_INLINE void scb_leaf_step(scb_scene scene, scb_walk *w, scb_group_entry *stack, scb_goal goal,
+                              scb_candidates *found)
+{
+    float3 origin, direction;
+    if (SCB_HAS(LINKS) && !SCB_PENDING(w->leaves)) {
+        scb_pop_link(w, stack, &origin, &direction);
+    } else {
+#ifdef SCB_COUNT_STEPS
+        w->leaf_steps++;
+#endif
+        uint index = SCB_HAS(LINKS)
+                         ? scb_take_nearest(w, &w->leaves)
+                         : scb_take_slot(&w->leaves, scb_highest_bit(SCB_PENDING(w->leaves)));
+#ifdef SCB_X_SPECULATE
+        if (!SCB_PENDING(w->leaves)) {
+            w->leaves = w->later_leaves;
+            w->later_leaves.y = 0;
+        }
+#endif
+        scb_leaf leaf = scb_fetch_turned_leaf(scene, index, scb_turned_axes(w->shear.axis));
+        if (!SCB_HAS(LINKS) || leaf.info != SCB_LEAF_LINK) {
+            scb_test_triangles(scene, w, &leaf, goal, found);
+            return;
+        }
+        if (!(leaf.mask & w->mask))
+            return;
+        direction = w->direction * w->scale;
+        scb_push_link(w, stack, w->origin, direction);
+        origin = scb_into_link(&leaf, w->origin -
+                                          (float3)(leaf.rows[0].w, leaf.rows[1].w, leaf.rows[2].w));
+        direction = scb_into_link(&leaf, direction);
+        w->placement += leaf.placement;
+        w->nodes = scb_root_group(leaf.index);
+        w->leaves.y = 0;
+        w->leaves_link = false;
+    }
+    if (!scb_aim(w, origin, direction)) {
+        w->nodes.y = 0;
+        scb_pop_nodes(w, stack);
+    }
+}
+
+SCB_INLINE scb_hit scb_final_hit(const scb_walk *w)
+{
+    scb_hit hit = w->hit;
+    hit.t = as_float(hit.triangle == SCB_NONE ? 0x7f800000U : as_uint(hit.t));
+    return hit;
+}
+
+#endif
