@@ -2,6 +2,7 @@
 #include "cli.h"
 #include "depfile.h"
 #include "import/import.h"
+#include "table_io.h"
 
 #include <math.h>
 #include <omp.h>
@@ -156,6 +157,31 @@ static int read_inputs(import_context *context, const settings *s)
     return status;
 }
 
+/* Moves a path, unless NULL, to the files that were read. */
+static bool keep_dependency(import_context *context, char **path)
+{
+    if (*path && !ARRAY_PUSH(&context->dependencies, *path))
+        return false;
+    *path = NULL;
+    return true;
+}
+
+static int add_table(import_context *context, const char *option)
+{
+    table_source source;
+    int status = CLI_SUCCESS;
+    scb_status parsed = table_parse_source(option, &source, context->err);
+    if (parsed == SCB_ERR_ARGUMENT)
+        status = cli_usage_error("convert", "%s", context->err->message);
+    else if (parsed != SCB_OK || table_add_npy(context->builder, &source, context->err) != SCB_OK)
+        status = cli_report(source.path, context->err);
+    else if (!keep_dependency(context, &source.path) ||
+             !keep_dependency(context, &source.offsets_path))
+        status = cli_error("out of memory");
+    table_free_source(&source);
+    return status;
+}
+
 /* Only a .sblob may be converted onto itself: that loses nothing. */
 static int protect_inputs(const import_context *context, const settings *s)
 {
@@ -211,6 +237,8 @@ static int convert(const settings *s)
     if (scb_builder_create(&options, &context.builder, &err) != SCB_OK)
         return cli_report(NULL, &err);
     int status = read_inputs(&context, s);
+    for (uint32_t i = 0; status == CLI_SUCCESS && i < s->tables.count; i++)
+        status = add_table(&context, s->tables.values[i]);
     for (uint32_t i = 0; i < s->movable.count && status == CLI_SUCCESS; i++)
         if (!movable_matched[i])
             cli_warning("--movable '%s' matches no instance; 'dump --tree' lists their names",

@@ -23,7 +23,7 @@ static const subcommand subcommands[] = {
 
     // {"export", command_export, "Write a scene as GLB or OBJ, or a table as .npy"},
 
-    // {"header", command_header, "Write the C and OpenCL C header of a file's typed tables"},
+    {"header", command_header, "Write the C and OpenCL C header of a file's typed tables"},
 
     {"devices", command_devices, "List the OpenCL devices"},
 

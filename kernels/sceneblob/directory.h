@@ -41,6 +41,15 @@ typedef struct scb_ready_leaf {
 } scb_ready_leaf;
 SCB_RECORD_SIZE(scb_ready_leaf, 64);
 
+/* Where a typed table lies. The rows of a writable one are in the work region. */
+typedef struct scb_loaded_table {
+    scb_u64 rows_address;
+    scb_u64 row_count;
+    scb_u64 runs_address;
+    scb_u64 run_count;
+} scb_loaded_table;
+SCB_RECORD_SIZE(scb_loaded_table, 32);
+
 typedef struct scb_directory {
     scb_u64 table_address[SCB_TABLE_COUNT];
     scb_u64 table_rows[SCB_TABLE_COUNT];
@@ -49,6 +58,7 @@ typedef struct scb_directory {
      * and scb_ready_leaf. */
     scb_u64 motion_nodes_address;
     scb_u64 motion_leaves_address;
+    scb_u64 user_tables_address; /* A scb_loaded_table for each typed table. */
     scb_u32 page_shift;
     scb_u32 scene;        /* Row of the scenes table. */
     scb_u32 fixed_root;   /* Node, or SCB_NONE. */

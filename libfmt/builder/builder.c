@@ -1,9 +1,9 @@
 /* A builder's life: creation, the frame around each call, scenes, and the finish. */
 #include "builder/state.h"
 
+#include "base/os.h"
 #include "container/assemble.h"
 
-#include <omp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,10 +33,9 @@ scb_status scb_builder_create(const scb_build_options *options, scb_builder **ou
         return scb_fail_memory(err);
     if (options)
         builder->options = *options;
-    if (builder->options.thread_count == 0)
-        builder->options.thread_count = (uint32_t)omp_get_max_threads();
+    builder->options.thread_count = scb_os_thread_count(builder->options.thread_count);
     builder->default_scene = SCB_NONE;
-    scb_status status = scb_add_row(builder, SCB_TABLE_STRINGS, "", 1, err);
+    scb_status status = scb_store_row(builder, SCB_TABLE_STRINGS, "", 1, err);
     if (status == SCB_OK)
         *out = builder;
     else
@@ -116,8 +115,8 @@ scb_status scb_grow_table(scb_builder *builder, uint32_t table, uint64_t count, 
     return SCB_OK;
 }
 
-scb_status scb_add_row(scb_builder *builder, uint32_t table, const void *row, size_t row_size,
-                       scb_error *err)
+scb_status scb_store_row(scb_builder *builder, uint32_t table, const void *row, size_t row_size,
+                         scb_error *err)
 {
     void *place;
     SCB_TRY(scb_grow_table(builder, table, 1, row_size, &place, err));
@@ -153,7 +152,7 @@ static scb_status add_scene(scb_builder *builder, const char *name, uint32_t lis
     scb_summary *lists = SCB_NOTES_OF(builder, LISTS);
     scb_scene_record scene = {.list = list, .triangle_count = lists[list].triangle_count};
     SCB_TRY(scb_add_name(builder, name, &scene.name, err));
-    SCB_TRY(scb_add_row(builder, SCB_TABLE_SCENES, &scene, sizeof scene, err));
+    SCB_TRY(scb_store_row(builder, SCB_TABLE_SCENES, &scene, sizeof scene, err));
     lists[list].is_root = true;
     if (flags & SCB_SCENE_DEFAULT)
         builder->default_scene = SCB_COUNT_OF(builder, SCENES) - 1;

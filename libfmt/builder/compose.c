@@ -122,7 +122,7 @@ static scb_status copy_images(copier *c, scb_hash_index *seen)
                 c->builder, IMAGES))[c->source->first[SCB_TABLE_IMAGES] + twin];
             record.name = image->name;
             SCB_TRY(copy_name(c, &record.name));
-            SCB_TRY(scb_add_row(c->builder, SCB_TABLE_IMAGES, &record, sizeof record, c->err));
+            SCB_TRY(scb_store_row(c->builder, SCB_TABLE_IMAGES, &record, sizeof record, c->err));
             continue;
         }
         if (__builtin_sub_overflow(texels_left, (uint64_t)image->width * image->height,

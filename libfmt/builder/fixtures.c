@@ -126,8 +126,8 @@ static scb_status place_fixture(scb_builder *builder, const scb_fixture *source,
     bool is_camera = fixture.table == SCB_TABLE_CAMERAS;
     *(is_camera ? &fixture.record.camera.to_scene : &fixture.record.light.to_scene) =
         scb_round_affine(&map);
-    return scb_add_row(builder, fixture.table, &fixture.record,
-                       is_camera ? sizeof(scb_camera) : sizeof(scb_light), err);
+    return scb_store_row(builder, fixture.table, &fixture.record,
+                         is_camera ? sizeof(scb_camera) : sizeof(scb_light), err);
 }
 
 static scb_status place_list(const fixture_walk *walk, uint32_t id, const scb_affine *to_scene,

@@ -165,7 +165,7 @@ static scb_status add_list(scb_builder *builder, const char *name, const scb_ins
         subtract_origin(builder, &list);
     }
     SCB_TRY(scb_add_name(builder, name, &list.record.name, err));
-    return scb_add_row(builder, SCB_TABLE_LISTS, &list.record, sizeof list.record, err);
+    return scb_store_row(builder, SCB_TABLE_LISTS, &list.record, sizeof list.record, err);
 }
 
 scb_status scb_builder_add_list(scb_builder *builder, const char *name,

@@ -46,7 +46,7 @@ static scb_status add_texture(scb_builder *builder, const scb_texture *texture, 
         return scb_fail(err, SCB_ERR_ARGUMENT, "texture: the transform is not finite");
     scb_texture record = *texture;
     record.reserved = 0;
-    return scb_add_row(builder, SCB_TABLE_TEXTURES, &record, sizeof record, err);
+    return scb_store_row(builder, SCB_TABLE_TEXTURES, &record, sizeof record, err);
 }
 
 scb_status scb_builder_add_texture(scb_builder *builder, const scb_texture *texture,
@@ -84,7 +84,7 @@ static scb_status add_material(scb_builder *builder, const char *name, const scb
                         fault);
     scb_material record = *material;
     SCB_TRY(scb_add_name(builder, name, &record.name, err));
-    return scb_add_row(builder, SCB_TABLE_MATERIALS, &record, sizeof record, err);
+    return scb_store_row(builder, SCB_TABLE_MATERIALS, &record, sizeof record, err);
 }
 
 scb_status scb_builder_add_material(scb_builder *builder, const char *name,

@@ -232,8 +232,8 @@ static scb_status copy_groups(scb_builder *builder, mesh_copy *mesh, scb_error *
         uint32_t end = i + 1 < input->group_count ? input->groups[i + 1].first_triangle
                                                   : input->triangle_count;
         if (end > input->groups[i].first_triangle) {
-            SCB_TRY(
-                scb_add_row(builder, SCB_TABLE_GROUPS, &input->groups[i], sizeof(scb_group), err));
+            SCB_TRY(scb_store_row(builder, SCB_TABLE_GROUPS, &input->groups[i], sizeof(scb_group),
+                                  err));
             kept++;
         }
     }
@@ -286,7 +286,7 @@ static scb_status add_mesh(scb_builder *builder, const scb_mesh_input *input, sc
     SCB_TRY(copy_groups(builder, &mesh, err));
     SCB_TRY(copy_attributes(builder, &mesh, err));
     SCB_TRY(scb_add_name(builder, input->name, &mesh.record.name, err));
-    return scb_add_row(builder, SCB_TABLE_MESHES, &mesh.record, sizeof mesh.record, err);
+    return scb_store_row(builder, SCB_TABLE_MESHES, &mesh.record, sizeof mesh.record, err);
 }
 
 scb_status scb_builder_add_mesh(scb_builder *builder, const scb_mesh_input *mesh, uint32_t *out_id,

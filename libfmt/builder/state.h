@@ -3,9 +3,9 @@
 #define SCB_BUILDER_STATE_H
 
 #include "base/error.h"
+#include "base/hash_index.h"
 #include "base/tables.h"
 #include "builder/affine.h"
-#include "builder/hash_index.h"
 
 #include <sceneblob/builder.h>
 
@@ -107,8 +107,8 @@ scb_status scb_end_call(scb_builder *builder, const scb_checkpoint *before, scb_
 /* Adds uninitialised rows to a table with 32-bit indices; `out` is the address of a pointer. */
 scb_status scb_grow_table(scb_builder *builder, uint32_t table, uint64_t count, size_t row_size,
                           void *out, scb_error *err);
-scb_status scb_add_row(scb_builder *builder, uint32_t table, const void *row, size_t row_size,
-                       scb_error *err);
+scb_status scb_store_row(scb_builder *builder, uint32_t table, const void *row, size_t row_size,
+                         scb_error *err);
 void scb_builder_warn(const scb_builder *builder, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What follows `prefix` in the name of one of the program's kernels, or NULL. */
-static const char *find_kernel(const char *names, const char *prefix)
+const char *scb_cl_find_kernel(const char *names, const char *prefix)
 {
     for (const char *at = names; (at = strstr(at, prefix)); at++)
         if (at == names || at[-1] == ';')
@@ -15,7 +14,7 @@ static const char *find_kernel(const char *names, const char *prefix)
 
 static scb_status check_features(const scb_cl_scene *gpu, const char *kernel_names, scb_error *err)
 {
-    const char *number = find_kernel(kernel_names, "scb_features_");
+    const char *number = scb_cl_find_kernel(kernel_names, "scb_features_");
     if (!number)
         return scb_fail(err, SCB_ERR_ARGUMENT,
                         "the kernel's program does not include \"sceneblob.cl\"");
@@ -40,6 +39,8 @@ static scb_status check_program(const scb_cl_scene *gpu, cl_program program, scb
     scb_status status = scb_cl_check(code, "list a program's kernels", err);
     if (status == SCB_OK)
         status = check_features(gpu, kernel_names, err);
+    if (status == SCB_OK)
+        status = scb_cl_check_user_tables(gpu, kernel_names, err);
     free(kernel_names);
     return status;
 }

@@ -116,6 +116,7 @@ static void reserve_leaf_cache(scb_cl_scene *gpu, const scb_cl_load_options *opt
 static scb_status reserve_work(scb_cl_scene *gpu, const scb_cl_load_options *options,
                                scb_error *err)
 {
+    SCB_TRY(scb_cl_reserve_user_tables(gpu, options, err));
     reserve_leaf_cache(gpu, options);
     return scb_cl_plan_regions(gpu, err);
 }
@@ -123,6 +124,7 @@ static scb_status reserve_work(scb_cl_scene *gpu, const scb_cl_load_options *opt
 static scb_status fill_work(scb_cl_scene *gpu, scb_error *err)
 {
     gpu->directory.leaf_cache_address = scb_cl_work_address(gpu, gpu->leaf_cache_offset);
+    SCB_TRY(scb_cl_fill_user_tables(gpu, err));
     return scb_cl_write_directory(gpu, err);
 }
 
@@ -204,6 +206,7 @@ void scb_cl_unload(scb_cl_scene *gpu)
         clReleaseCommandQueue(gpu->queue);
     scb_close(gpu->scene);
     omp_destroy_nest_lock(&gpu->lock);
+    free(gpu->user_tables);
     free(gpu);
 }
 

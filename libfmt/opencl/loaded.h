@@ -29,6 +29,8 @@ struct scb_cl_scene {
     cl_mem buffers[SCB_MAX_PAGES];
     scb_directory directory;
     cl_mem directory_buffer;
+    struct scb_cl_user_table *user_tables;
+    uint64_t user_tables_offset;
 
     omp_nest_lock_t lock; /* Guards all below. */
     bool leaf_cache_filled;
@@ -137,6 +139,17 @@ scb_status scb_cl_enqueue_kernel(scb_cl_scene *gpu, cl_kernel kernel, const scb_
                                  cl_event *done, scb_error *err);
 
 void scb_cl_release_kernels(scb_cl_scene *gpu);
+
+/* ---- Typed tables (user_tables.c) ---- */
+
+scb_status scb_cl_reserve_user_tables(scb_cl_scene *gpu, const scb_cl_load_options *options,
+                                      scb_error *err);
+scb_status scb_cl_fill_user_tables(scb_cl_scene *gpu, scb_error *err);
+/* An error if the program's header is for other tables, or it writes one that is read-only. */
+scb_status scb_cl_check_user_tables(const scb_cl_scene *gpu, const char *kernel_names,
+                                    scb_error *err);
+/* What follows `prefix` in the name of one of a program's kernels, or NULL (bind.c). */
+const char *scb_cl_find_kernel(const char *names, const char *prefix);
 
 /* ---- Batches (batch.c, host_batch.c) ---- */
 

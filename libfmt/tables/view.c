@@ -76,3 +76,14 @@ uint64_t scb_schema_hash(const scb_scene *scene)
     }
     return hash;
 }
+
+const void *scb_get_user_rows(const scb_scene *scene, uint64_t schema_hash, uint32_t table,
+                              uint64_t *row_count)
+{
+    scb_table_view view = {0};
+    if (scene && scb_schema_hash(scene) == schema_hash)
+        scb_get_user_table(scene, table, &view, NULL);
+    if (row_count)
+        *row_count = view.row_count;
+    return view.rows;
+}

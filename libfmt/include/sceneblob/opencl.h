@@ -70,6 +70,8 @@ typedef struct scb_cl_load_options {
     uint32_t reserved;
     uint64_t max_buffer_bytes; /* Lowers the device's limit on one buffer. */
     uint64_t max_device_bytes; /* Lowers the device's memory size. */
+    /* The typed tables that get a copy of their own to change: names, then NULL. Or NULL. */
+    const char *const *writable_tables;
 } scb_cl_load_options;
 
 /* Loads the scene on the device of `queue`, which also runs whatever later calls give no queue
@@ -122,6 +124,15 @@ SCB_API void scb_cl_free_text(char *text);
  * built for other features is an error. */
 SCB_API scb_status scb_cl_set_scene_args(scb_cl_scene *gpu, cl_kernel kernel, uint32_t first_index,
                                          scb_error *err);
+
+/* ---- Typed tables ---- */
+
+/* Rows in the stored layout, which is that of the generated header's structs. Both calls go through
+ * the scene's queue, and block. Only a writable table may be written; the file never changes. */
+SCB_API scb_status scb_cl_write_rows(scb_cl_scene *gpu, uint32_t table, uint64_t first_row,
+                                     uint64_t row_count, const void *rows, scb_error *err);
+SCB_API scb_status scb_cl_read_rows(scb_cl_scene *gpu, uint32_t table, uint64_t first_row,
+                                    uint64_t row_count, void *rows, scb_error *err);
 
 /* ---- Batches in device memory ---- */
 

@@ -90,6 +90,11 @@ SCB_API void scb_free_header(char *header);
  * scenes whose hash is its SCB_SCHEMA_HASH. */
 SCB_API uint64_t scb_schema_hash(const scb_scene *scene);
 
+/* For generated headers: a table's rows if the scene's schema has this hash, else NULL and 0.
+ * `row_count` may be NULL. */
+SCB_API const void *scb_get_user_rows(const scb_scene *scene, uint64_t schema_hash, uint32_t table,
+                                      uint64_t *row_count);
+
 #ifdef __cplusplus
 }
 #endif

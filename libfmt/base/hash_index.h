@@ -1,7 +1,7 @@
 /* Finds earlier things by their hash. The caller compares what it finds, so a collision or an
  * entry left by a failed call costs only a missed chance to share. */
-#ifndef SCB_BUILDER_HASH_INDEX_H
-#define SCB_BUILDER_HASH_INDEX_H
+#ifndef SCB_BASE_HASH_INDEX_H
+#define SCB_BASE_HASH_INDEX_H
 
 #include <stdbool.h>
 #include <stdint.h>

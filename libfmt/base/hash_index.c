@@ -1,4 +1,4 @@
-#include "builder/hash_index.h"
+#include "base/hash_index.h"
 
 #include <sceneblob/types.h>
 

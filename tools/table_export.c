@@ -1,0 +1,138 @@
+/* A typed table as a .npy file, with its fields packed as numpy packs them by default. */
+#include "error.h"
+#include "import/array.h"
+#include "npy.h"
+#include "npy_dtype.h"
+#include "table_io.h"
+
+#include <string.h>
+
+typedef struct packer {
+    const scb_scene *scene;
+    scb_field *unused; /* Room for the fields that are still to be described. */
+} packer;
+
+/* Describes the record that holds `count` stored fields, nested ones counted. */
+static void describe_record(packer *p, const scb_user_field *stored, uint32_t count,
+                            scb_field *record)
+{
+    scb_field *field = p->unused;
+    record->fields = field;
+    for (uint32_t i = 0; i < count; i += 1 + stored[i].nested_count)
+        record->field_count++;
+    p->unused += record->field_count;
+    for (uint32_t i = 0; i < count; i += 1 + stored[i].nested_count, field++) {
+        *field = (scb_field){.name = scb_get_name(p->scene, stored[i].name),
+                             .type = stored[i].type,
+                             .offset = record->stride_bytes,
+                             .lanes = stored[i].lanes,
+                             .stride_bytes = scb_type_bytes(stored[i].type) * stored[i].lanes};
+        memcpy(field->shape, stored[i].shape, sizeof field->shape);
+        if (field->type == SCB_TYPE_RECORD)
+            describe_record(p, &stored[i + 1], stored[i].nested_count, field);
+        record->stride_bytes += (uint32_t)npy_element_count(field) * field->stride_bytes;
+    }
+}
+
+static char *pack_record(const scb_field *record, const scb_user_field *stored, const char *from,
+                         char *out)
+{
+    for (uint32_t i = 0; i < record->field_count; i++, stored += 1 + stored->nested_count) {
+        const scb_field *field = &record->fields[i];
+        const char *element = from + stored->offset;
+        for (uint64_t left = npy_element_count(field); left > 0;
+             left--, element += stored->element_bytes)
+            out = field->fields ? pack_record(field, stored + 1, element, out)
+                                : mempcpy(out, element, field->stride_bytes);
+    }
+    return out;
+}
+
+static scb_status write_offsets(const scb_table_view *view, const char *rows_path, scb_error *err)
+{
+    uint64_t *offsets = array_allocate((size_t)view->run_count + 1, sizeof *offsets);
+    char *path = table_offsets_path(rows_path);
+    scb_status status = offsets && path ? SCB_OK : error_no_memory(err);
+    if (status == SCB_OK) {
+        for (uint32_t i = 0; i < view->run_count; i++)
+            offsets[i] = view->runs[i].first_row;
+        offsets[view->run_count] = view->row_count;
+        npy_array array = {offsets, &(scb_field){.type = SCB_TYPE_I64}, 1,   sizeof *offsets,
+                           1,       {(uint64_t)view->run_count + 1},    NULL};
+        status = npy_write(path, &array, err);
+    }
+    free(offsets);
+    free(path);
+    return status;
+}
+
+/* Offsets can describe only runs that tile the rows, as those of the builder do. */
+static bool runs_tile(const scb_table_view *view)
+{
+    uint64_t end = 0;
+    for (uint32_t i = 0; i < view->run_count; end += view->runs[i++].row_count)
+        if (view->runs[i].first_row != end)
+            return false;
+    return end == view->row_count;
+}
+
+static scb_status write_rows(const scb_table_view *view, scb_field *row, const char *path,
+                             scb_error *err)
+{
+    char *packed = NULL;
+    if (row->stride_bytes != view->row_bytes) {
+        packed = array_allocate(view->row_count, row->stride_bytes);
+        if (!packed)
+            return error_no_memory(err);
+#pragma omp parallel for if (view->row_count > 1 << 16)
+        for (uint64_t i = 0; i < view->row_count; i++)
+            pack_record(row, view->fields, (const char *)view->rows + i * view->row_bytes,
+                        packed + i * row->stride_bytes);
+    }
+    if (row->field_count == 1 && !*row->fields->name)
+        ((scb_field *)row->fields)->name = NULL;
+    npy_array array = {packed ? packed : view->rows,
+                       row->fields,
+                       row->field_count,
+                       row->stride_bytes,
+                       view->kind != SCB_ROWS_SINGLE,
+                       {view->row_count},
+                       NULL};
+    scb_status status = npy_write(path, &array, err);
+    free(packed);
+    return status;
+}
+
+static scb_status find_table(const scb_scene *scene, const char *name, scb_table_view *out,
+                             scb_error *err)
+{
+    uint64_t count;
+    scb_get_table(scene, SCB_TABLE_USER_TABLES, &count);
+    uint32_t id = name ? scb_find_user_table(scene, name) : count == 1 ? 0 : SCB_NONE;
+    if (id != SCB_NONE)
+        return scb_get_user_table(scene, id, out, err);
+    if (name)
+        error_set(err, SCB_ERR_INVALID, "there is no table \"%s\"; dump lists them", name);
+    else
+        error_set(err, SCB_ERR_INVALID, "the file has %u typed tables; name one with --table",
+                  (uint32_t)count);
+    return SCB_ERR_INVALID;
+}
+
+scb_status table_export_npy(const scb_scene *scene, const char *name, const char *path,
+                            scb_error *err)
+{
+    scb_table_view view;
+    TRY(find_table(scene, name, &view, err));
+    if (view.kind == SCB_ROWS_RAGGED && !runs_tile(&view))
+        return error_set(err, SCB_ERR_UNSUPPORTED, "the runs of table \"%s\" overlap or leave gaps",
+                         view.name);
+    scb_field *fields = calloc(view.field_count, sizeof *fields), row = {0};
+    if (!fields)
+        return error_no_memory(err);
+    describe_record(&(packer){scene, fields}, view.fields, view.field_count, &row);
+    scb_status status = write_rows(&view, &row, path, err);
+    free(fields);
+    return status == SCB_OK && view.kind == SCB_ROWS_RAGGED ? write_offsets(&view, path, err)
+                                                            : status;
+}
