@@ -17,6 +17,8 @@ sanitize: ## Make GOALS (default test-c) under ASan and UBSan, in build/sanitize
 fuzzers: ## Build a libFuzzer program for each tests/fuzz/fuzz_*.c, in build/sanitize/tests/fuzz
 	+@$(SANITIZE_MAKE) fuzz-programs
 
+fuzz_readers_LIBS = -Wl,--wrap=import_open_named
+
 fuzz-programs: $(FUZZERS)
 
 $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects_of,$(FUZZ_HELPER_SOURCES)) \

@@ -25,6 +25,7 @@ typedef struct settings {
     uint32_t thread_count;
     uint32_t max_texture_size;
     bool pin_origin;
+    bool fresh_bvh; /* Without --quality, a .sblob input keeps its trees. */
     bool compress;
     bool no_textures;
 } settings;
@@ -41,7 +42,7 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
         {"output", "FILE", "The file to write", .text = &s->output, .letter = 'o',
          .required = true},
         {"quality", "fast|balanced|best", "Time spent on the BVH (default: balanced)",
-         .choice = &s->quality},
+         .choice = &s->quality, .given = &s->fresh_bvh},
         {"compress", NULL, "Make the file smaller and slower to load", .flag = &s->compress},
         {"threads", "N", "Threads to use (default: one for each core)", .integer = &s->thread_count,
          .max = CLI_MAX_THREADS},
@@ -215,7 +216,8 @@ static int write_outputs(import_context *context, const settings *s)
 static int convert(const settings *s)
 {
     static const uint32_t qualities[] = {SCB_QUALITY_FAST, SCB_QUALITY_BALANCED, SCB_QUALITY_BEST};
-    scb_build_options options = {.flags = s->pin_origin ? SCB_BUILD_PIN_ORIGIN : 0,
+    scb_build_options options = {.flags = (s->pin_origin ? SCB_BUILD_PIN_ORIGIN : 0U) |
+                                          (s->fresh_bvh ? SCB_BUILD_FRESH_BVH : 0U),
                                  .quality = qualities[s->quality],
                                  .thread_count = s->thread_count,
                                  .max_texture_size = s->max_texture_size,
