@@ -29,7 +29,7 @@ static const model models[] = {
     {"conductor", "reflectance", 1, METAL, REMAP_V4, 0, 1.5},
     {"coatedconductor", "reflectance", 1, METAL, REMAP_V4, 0, 1.5},
     {"dielectric", NULL, 1, GLASS, REMAP_V4, 0, 1.5},
-    {"thindielectric", NULL, 1, GLASS, REMAP_V4, 0, 1},
+    {"thindielectric", NULL, 1, GLASS, REMAP_V4, 0, 1.5},
     {"diffusetransmission", "reflectance", 0.5, OPAQUE, MATTE, 1, 1},
     {"subsurface", "reflectance", 0.8, OPAQUE, REMAP_V4, 0, 1.33},
     {"hair", "reflectance", 0.2, OPAQUE, PERCEPTUAL, 0.5, 1.55},
@@ -163,7 +163,7 @@ static scb_status describe_colour(const recipe *r, pbrt_surface *out)
     else if (alpha.factor[0] < 1)
         out->material.alpha_mode = SCB_ALPHA_BLEND;
 
-    image_request request = {colour.source, colour.linear ? IMAGE_LINEAR : IMAGE_SRGB, {{{0}}}};
+    image_request request = {.source = colour.source, .space = colour.linear ? IMAGE_LINEAR : IMAGE_SRGB};
     for (int i = 0; colour.inverted && i < 3; i++)
         request.channels[i] = (image_channel){colour.source, (image_part)i, 1};
     request.channels[3] = (image_channel){alpha.source, IMAGE_OPACITY, alpha.inverted};
@@ -233,7 +233,8 @@ static scb_status describe_emission(const recipe *r, const pbrt_look *look, pbrt
     if (power > 0 && look->area > 0)
         strength *= power / (M_PI * look->area * (two_sided ? 2 : 1));
     out->material.emission_strength = (float)fmin(strength, FLT_MAX);
-    out->material.flags = two_sided ? SCB_MATERIAL_DOUBLE_SIDED : 0;
+    if (!two_sided)
+        out->material.flags &= ~SCB_MATERIAL_DOUBLE_SIDED;
     pbrt_texture image = pbrt_image_texture(pbrt_string(look->area_light, "filename", NULL));
     image_request request = {.source = image.source, .space = IMAGE_SRGB};
     return use_image(r, &request, &image, &out->maps[SCB_MAP_EMISSION]);
@@ -253,7 +254,7 @@ scb_status pbrt_describe_surface(pbrt_reader *reader, const pbrt_look *look, pbr
 
     *out = (pbrt_surface){0};
     scb_default_material(&out->material);
-    out->material.flags = SCB_MATERIAL_DOUBLE_SIDED;
+    out->material.flags = SCB_MATERIAL_DOUBLE_SIDED | (pbrt_is_glass(material) ? SCB_MATERIAL_SOLID : 0);
     describe_refraction(&r, &out->material);
     IMPORT_TRY(describe_colour(&r, out));
     IMPORT_TRY(describe_microfacets(&r, out));
