@@ -19,10 +19,9 @@ OPENCL_LIBS = -lOpenCL
 LIBRARY_LIBS = $(CORE_LIBS) $(OPENCL_LIBS)
 
 TOOL_PACKAGES = $(filter libjpeg stb,$(FOUND))
-TOOL_CPPFLAGS := -Itools $(call package_cflags,libpng jansson $(TOOL_PACKAGES)) \
-    $(call if_found,libjpeg,-DSCB_HAVE_JPEG) $(call if_found,stb,-DSCB_HAVE_STB) \
-    $(call if_found,assimp,-DSCB_HAVE_ASSIMP) $(call if_found,draco,-DSCB_HAVE_DRACO) \
-    $(call if_found,meshoptimizer,-DSCB_HAVE_MESHOPTIMIZER)
+MODULE_PACKAGES = $(filter assimp draco,$(FOUND))
+TOOL_CPPFLAGS := -Itools $(call package_cflags,libpng jansson $(TOOL_PACKAGES) $(MODULE_PACKAGES)) \
+    $(call if_found,libjpeg,-DSCB_HAVE_JPEG) $(call if_found,stb,-DSCB_HAVE_STB)
 TOOL_LIBS := -lpng -ljansson $(call package_libs,$(TOOL_PACKAGES)) $(LIBRARY_LIBS) -ldl
 
 EMBREE = $(filter embree%,$(FOUND))

@@ -6,9 +6,11 @@ TOOL_OBJECTS = $(call objects_of,$(TOOL_SOURCES))
 TOOL_LIBRARY = $(BUILD)/libtools.a
 COMMAND = $(BUILD)/sceneblob
 
-# A module is named after its package.
-MODULE_SOURCES = $(wildcard $(foreach name,$(FOUND),tools/modules/$(name).c tools/modules/$(name).cpp))
-MODULES = $(patsubst tools/%,$(BUILD)/%.so,$(basename $(MODULE_SOURCES)))
+# A module is a file or a folder that is named after its package.
+sources_of_module = $(wildcard $(addprefix tools/modules/$(1),.c .cpp /*.c))
+MODULE_NAMES = $(filter assimp draco meshoptimizer,$(FOUND))
+MODULE_SOURCES = $(foreach name,$(MODULE_NAMES),$(call sources_of_module,$(name)))
+MODULES = $(MODULE_NAMES:%=$(BUILD)/modules/%.so)
 
 .PHONY: command
 command: $(COMMAND) $(MODULES) ## The command and its modules
@@ -22,8 +24,9 @@ $(TOOL_LIBRARY): $(filter-out %/tools/main.o,$(TOOL_OBJECTS))
 $(COMMAND): $(TOOL_OBJECTS) $(STATIC_LIBRARY)
 	$(LINK) $(TOOL_LIBS)
 
-$(BUILD)/obj/tools/modules/%.o: SCB_CPPFLAGS += $(call package_cflags,$(basename $(@F)))
-$(BUILD)/modules/draco.so: MODULE_LIBS = -lstdc++
+$(foreach name,$(MODULE_NAMES),$(eval \
+    $(BUILD)/modules/$(name).so: $(call objects_of,$(call sources_of_module,$(name)))))
 
-$(BUILD)/modules/%.so: $(BUILD)/obj/tools/modules/%.o
-	$(LINK) -shared $(or $(call package_libs,$*),-l$*) $(MODULE_LIBS)
+$(BUILD)/modules/draco.so: MODULE_LIBS = -lstdc++
+$(MODULES): $(BUILD)/modules/%.so:
+	$(LINK) -shared $(or $(call package_libs,$*),-l$*) $(MODULE_LIBS) -lm

@@ -53,16 +53,8 @@ static const format formats[] = {
 
     {".glb", "glTF", import_gltf},       {".gltf", NULL, import_gltf},
 
-    // {".pbrt", NULL, import_pbrt},
+    {".pbrt", NULL, import_pbrt},
 };
-
-static scb_status import_unknown(import_context *context, const import_file *file)
-{
-    return import_fail_as(context, SCB_ERR_UNSUPPORTED, file, "unknown format");
-}
-
-/* Takes every file that no row claims. */
-static import_reader *const other_reader = import_unknown;
 
 static const format *format_by_name(const char *path)
 {
@@ -91,7 +83,7 @@ static import_reader *choose_reader(const import_file *file)
         if (magic && file->size >= strlen(magic) && memcmp(file->data, magic, strlen(magic)) == 0)
             return formats[i].read;
     }
-    return other_reader;
+    return import_assimp;
 }
 
 scb_status import_read_file(import_context *context, const import_file *file)

@@ -3,7 +3,7 @@
 #define SCB_IMPORT_ASSIMP_CHILD_H
 
 #include "import/import.h"
-#include "modules/assimp.h"
+#include "modules/assimp_module.h"
 
 typedef struct assimp_transcript {
     char *data;

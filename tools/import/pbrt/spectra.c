@@ -30,11 +30,16 @@ static const named_colour metals[] = {
 
 /* Indices of refraction, and illuminants of luminance 1. */
 static const named_colour built_in[] = {
-    {"glass-BK7", {1.52, 1.52, 1.52}},   {"glass-BAF10", {1.67, 1.67, 1.67}},
-    {"glass-FK51A", {1.49, 1.49, 1.49}}, {"glass-LASF9", {1.85, 1.85, 1.85}},
-    {"glass-F5", {1.67, 1.67, 1.67}},    {"glass-F10", {1.73, 1.73, 1.73}},
-    {"glass-F11", {1.78, 1.78, 1.78}},   {"stdillum-A", {1.85, 0.83, 0.23}},
-    {"stdillum-D50", {1.18, 0.98, 0.72}}, {"stdillum-", {1, 1, 1}},
+    {"glass-BK7", {1.52, 1.52, 1.52}},
+    {"glass-BAF10", {1.67, 1.67, 1.67}},
+    {"glass-FK51A", {1.49, 1.49, 1.49}},
+    {"glass-LASF9", {1.85, 1.85, 1.85}},
+    {"glass-F5", {1.67, 1.67, 1.67}},
+    {"glass-F10", {1.73, 1.73, 1.73}},
+    {"glass-F11", {1.78, 1.78, 1.78}},
+    {"stdillum-A", {1.85, 0.83, 0.23}},
+    {"stdillum-D50", {1.18, 0.98, 0.72}},
+    {"stdillum-", {1, 1, 1}},
     {"illum-", {1, 1, 1}},
 };
 

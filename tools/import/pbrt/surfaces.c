@@ -163,7 +163,8 @@ static scb_status describe_colour(const recipe *r, pbrt_surface *out)
     else if (alpha.factor[0] < 1)
         out->material.alpha_mode = SCB_ALPHA_BLEND;
 
-    image_request request = {.source = colour.source, .space = colour.linear ? IMAGE_LINEAR : IMAGE_SRGB};
+    image_request request = {.source = colour.source,
+                             .space = colour.linear ? IMAGE_LINEAR : IMAGE_SRGB};
     for (int i = 0; colour.inverted && i < 3; i++)
         request.channels[i] = (image_channel){colour.source, (image_part)i, 1};
     request.channels[3] = (image_channel){alpha.source, IMAGE_OPACITY, alpha.inverted};
@@ -250,11 +251,13 @@ scb_status pbrt_describe_surface(pbrt_reader *reader, const pbrt_look *look, pbr
                     material->kind);
     /* Only pbrt-v3 lets a shape give its material's colour, and there the default is matte. */
     if (!r.model)
-        r.model = find_model(&(pbrt_parameters){.kind = find(&r, "Kd", NULL) ? "matte" : "diffuse"});
+        r.model =
+            find_model(&(pbrt_parameters){.kind = find(&r, "Kd", NULL) ? "matte" : "diffuse"});
 
     *out = (pbrt_surface){0};
     scb_default_material(&out->material);
-    out->material.flags = SCB_MATERIAL_DOUBLE_SIDED | (pbrt_is_glass(material) ? SCB_MATERIAL_SOLID : 0);
+    out->material.flags =
+        SCB_MATERIAL_DOUBLE_SIDED | (pbrt_is_glass(material) ? SCB_MATERIAL_SOLID : 0);
     describe_refraction(&r, &out->material);
     IMPORT_TRY(describe_colour(&r, out));
     IMPORT_TRY(describe_microfacets(&r, out));

@@ -2,7 +2,7 @@
 #ifndef TOOLS_MODULES_ASSIMP_DESCRIBE_H
 #define TOOLS_MODULES_ASSIMP_DESCRIBE_H
 
-#include "modules/assimp.h"
+#include "modules/assimp_module.h"
 
 #include <assimp/scene.h>
 

@@ -71,7 +71,8 @@ static void transform_uvs(const struct aiMaterial *material, enum aiTextureType 
 {
     float v[5]; /* Shift, scale and angle. */
     unsigned count = 5;
-    if (aiGetMaterialFloatArray(material, AI_MATKEY_UVTRANSFORM(type, 0), v, &count) != AI_SUCCESS ||
+    if (aiGetMaterialFloatArray(material, AI_MATKEY_UVTRANSFORM(type, 0), v, &count) !=
+            AI_SUCCESS ||
         count != 5 || !isfinite(v[0] + v[1] + v[2] + v[3] + v[4]))
         return;
     float c = cosf(v[4]);

@@ -112,8 +112,8 @@ static void describe_camera(assimp_host *host, const struct aiScene *scene,
                             const struct aiCamera *camera)
 {
     /* Whatever assimp's header says, its importers give the whole angle; FBX's did until 5.3. */
-    bool halved = is_from(scene, "Autodesk FBX") &&
-                  100 * aiGetVersionMajor() + aiGetVersionMinor() >= 503;
+    bool halved =
+        is_from(scene, "Autodesk FBX") && 100 * aiGetVersionMajor() + aiGetVersionMinor() >= 503;
     float half_angle = camera->mHorizontalFOV / (halved ? 1.0F : 2.0F);
     float aspect = camera->mAspect > 0 && isfinite(camera->mAspect) ? camera->mAspect : 0;
     assimp_record record = named_record(ASSIMP_CAMERA, camera->mName.data);
