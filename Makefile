@@ -15,6 +15,9 @@ include mk/test.mk
 include mk/demo.mk
 include mk/sanitize.mk
 include mk/lint.mk
+include mk/portability.mk
+include mk/install.mk
+include mk/setup.mk
 
 help: ## This list
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile mk/*.mk | \

@@ -2,7 +2,6 @@
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
-.SECONDARY:
 
 VERSION = 1.0.0
 ABI_VERSION = 1

@@ -8,7 +8,7 @@ has_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/nul
 
 # Meshoptimizer and Embree install no pkg-config file.
 FOUND := $(filter-out $(WITHOUT), \
-    $(foreach name,libjpeg stb assimp draco,$(shell $(PKG_CONFIG) --exists $(name) && echo $(name))) \
+    $(foreach name,libjpeg stb assimp draco,$(shell $(PKG_CONFIG) --exists $(name) 2>/dev/null && echo $(name))) \
     $(if $(call has_header,meshoptimizer.h),meshoptimizer) \
     $(if $(call has_header,embree4/rtcore_config.h),embree4, \
         $(if $(call has_header,embree3/rtcore_config.h),embree3)))

@@ -1,0 +1,46 @@
+# Code for machines that are not at hand: it is compiled, and not run.
+
+.PHONY: check-portability check-aarch64 check-windows check-kernels dll
+check-portability: check-aarch64 check-windows check-kernels ## Cross-compile libfmt; compile each vendor's kernels
+
+# These headers suit any machine. They are set apart from the system's, which do not.
+NEUTRAL_HEADERS = $(BUILD)/neutral-headers
+$(NEUTRAL_HEADERS):
+	@mkdir -p $@ && ln -sf $(addprefix /usr/include/,CL xxhash.h zlib.h zconf.h) $@
+
+cross_make = $(MAKE) BUILD=$(BUILD)/$(1) CC=$(1)-gcc AR=$(1)-ar NM=$(1)-nm DLLTOOL=$(1)-dlltool \
+    CPPFLAGS='-isystem $(NEUTRAL_HEADERS) -DXXH_INLINE_ALL'
+
+check-aarch64: | $(NEUTRAL_HEADERS)
+	+@$(call cross_make,aarch64-linux-gnu) LIBRARY_LIBS=-lm library
+
+check-windows: | $(NEUTRAL_HEADERS)
+	+@$(call cross_make,x86_64-w64-mingw32) dll
+
+dll: $(BUILD)/sceneblob.dll
+
+# Every driver installs OpenCL.dll, but MinGW has no import library for it.
+$(BUILD)/libOpenCL.a: $(LIBRARY_OBJECTS)
+	@{ echo EXPORTS; $(NM) -u $^ | grep -ow 'cl[A-Z][A-Za-z]*' | sort -u; } > $@.def
+	$(call show,IMPL) $(DLLTOOL) -d $@.def -D OpenCL.dll -l $@
+
+$(BUILD)/sceneblob.dll: $(LIBRARY_OBJECTS) $(BUILD)/libOpenCL.a
+	$(LINK) -shared -Wl,--out-implib,$(BUILD)/libsceneblob.dll.a -lz
+
+# No feature, each alone (motion needs links), and all: see kernels/sceneblob/directory.h.
+KERNEL_FEATURES = 0 1 2 5 8 16 31
+KERNEL_BRANCHES = portable cpu ptx61 ptx80 ptx90
+
+portable_FLAGS = -target spir64 -emit-llvm
+cpu_FLAGS = -DSCB_CPU -Wno-psabi
+ptx_flags = -target nvptx64-nvidia-nvcl -march=sm_$(2) -nocudalib -DSCB_PTX=$(1)
+ptx61_FLAGS = $(call ptx_flags,61,61)
+ptx80_FLAGS = $(call ptx_flags,80,80)
+# sm_90 is too new for the clang of Debian 12, which passes inline PTX through unread.
+ptx90_FLAGS = $(call ptx_flags,90,80)
+
+check-kernels: $(foreach branch,$(KERNEL_BRANCHES),$(KERNEL_FEATURES:%=$(BUILD)/kernels/$(branch)/%.s))
+
+$(BUILD)/kernels/%.s: $(KERNEL_FILES)
+	$(call show,CL) clang -x cl -cl-std=CL1.2 -O0 -S -Werror -Ikernels $($(*D)_FLAGS) \
+	    -DSCB_FEATURES=$(*F) kernels/batch.cl -o $@
