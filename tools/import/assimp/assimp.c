@@ -123,12 +123,11 @@ static scb_status finish_material(replay *r, pending_material *pending)
     scb_material *material = &pending->material;
     image_result colour;
     IMPORT_TRY(images_get(r->images, pending->maps[SCB_MAP_BASE_COLOUR].ticket, &colour));
-    if (material->base_colour[3] < 1)
+    bool fades = colour.transparent && !colour.binary && pending->has_opacity_map;
+    if (fades || material->base_colour[3] < 1)
         material->alpha_mode = SCB_ALPHA_BLEND;
     else if (colour.transparent && colour.binary)
         material->alpha_mode = SCB_ALPHA_MASK;
-    else if (colour.transparent && pending->has_opacity_map)
-        material->alpha_mode = SCB_ALPHA_BLEND;
     return images_add_material(r->images, pending->name, material, pending->maps, NULL);
 }
 
@@ -155,7 +154,7 @@ static scb_status add_mesh(replay *r, const assimp_record *record)
         .vertex_count = (uint32_t)(parts[ASSIMP_DATA].size_bytes / stride_bytes),
         .triangle_count = (uint32_t)triangle_count,
         .positions = {parts[ASSIMP_DATA].data, stride_bytes},
-        .triangles = {parts[ASSIMP_TRIANGLES].data},
+        .triangles = {parts[ASSIMP_TRIANGLES].data, 0},
         .normals = attribute(record, layout->normal_offset),
         .tangents = attribute(record, layout->tangent_offset),
         .uvs = {attribute(record, layout->uv_offsets[0]), attribute(record, layout->uv_offsets[1])},

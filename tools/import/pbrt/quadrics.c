@@ -144,10 +144,10 @@ static scb_status add_quadric(pbrt_reader *reader, pbrt_shape *shape, tessellati
         .name = shape->name,
         .vertex_count = ring_count * (SEGMENTS + 1),
         .triangle_count = make_triangles(&shape->quadric, scratch),
-        .positions = {scratch->positions},
-        .triangles = {scratch->triangles},
-        .normals = {scratch->normals},
-        .uvs = {{scratch->uvs}},
+        .positions = {scratch->positions, 0},
+        .triangles = {scratch->triangles, 0},
+        .normals = {scratch->normals, 0},
+        .uvs = {{scratch->uvs, 0}},
     };
     return scb_builder_add_mesh(reader->context->builder, &mesh, &shape->mesh,
                                 reader->context->err);
