@@ -1,4 +1,5 @@
 /* The closest-hit and any-hit queries. */
+#include "error.h"
 #include "trace/trace.h"
 
 #include <stdlib.h>
@@ -21,7 +22,7 @@ void *trace_make_output(trace_job *job, const scb_field *fields, uint32_t field_
     if (!output->data)
         output->data = calloc(count + 1, item_bytes);
     if (!output->data)
-        *err = (scb_error){SCB_ERR_MEMORY, "", SCB_NO_OFFSET, "out of memory for the results"};
+        error_no_memory(err);
     return (void *)output->data;
 }
 

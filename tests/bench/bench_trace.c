@@ -1,0 +1,127 @@
+/* Times the batch kernels and the per-ray calls by device events, with rays and results in device
+ * memory.
+ *     bench_trace SCENE REPEAT (closest|any RAYS.npy HITS|-)...
+ * HITS receives the rays' closest hits as raw records, with which any-hit must agree. */
+#include "bench/measure.h"
+#include "device.h"
+#include "npy.h"
+#include "opencl/loaded.h"
+#include "support/per_ray.h"
+
+#include <sceneblob/file.h>
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct tracer {
+    scb_cl_scene *gpu;
+    cl_command_queue queue;
+    cl_program per_ray;
+    size_t repeat_count;
+} tracer;
+
+/* Gives Mrays/s. The first run is not timed. */
+static double time_query(const tracer *t, const scb_cl_batch *batch, bool any, bool per_ray,
+                         void *results, size_t size_bytes)
+{
+    const uint8_t stale = 0x55;
+    require(!clEnqueueFillBuffer(t->queue, batch->results, &stale, 1, 0, size_bytes, 0, NULL, NULL),
+            "cannot clear the results");
+    double *seconds = must_allocate(t->repeat_count + 1, sizeof *seconds);
+    for (size_t i = 0; i <= t->repeat_count; i++) {
+        cl_event done;
+        MUST(per_ray ? per_ray_enqueue(t->gpu, t->per_ray, any, batch, &done, &err)
+             : any   ? scb_cl_occluded(t->gpu, batch, &done, &err)
+                     : scb_cl_intersect(t->gpu, batch, &done, &err));
+        MUST(scb_cl_finish_event(done, &seconds[i], &err));
+    }
+    require(!clEnqueueReadBuffer(t->queue, batch->results, CL_TRUE, 0, size_bytes, results, 0, NULL,
+                                 NULL),
+            "cannot read the results");
+    double speed = batch->count / median(seconds + 1, t->repeat_count) * 1e-6;
+    free(seconds);
+    return speed;
+}
+
+static uint64_t count_hits(const void *results, uint64_t count, bool any)
+{
+    uint64_t hits = 0;
+    for (uint64_t i = 0; i < count; i++)
+        hits += any ? ((const uint8_t *)results)[i] == 1
+                    : ((const scb_hit *)results)[i].triangle != SCB_NONE;
+    return hits;
+}
+
+/* Of equally near triangles either may win, so only t is compared. */
+static uint64_t count_differences(const char *first, const char *second, uint64_t count, bool any)
+{
+    size_t stride = any ? 1 : sizeof(scb_hit), compared = any ? 1 : sizeof(float);
+    uint64_t differences = 0;
+    for (uint64_t i = 0; i < count; i++)
+        differences += memcmp(first + i * stride, second + i * stride, compared) != 0;
+    return differences;
+}
+
+/* Gives the number of rays on which `occluded`, unless NULL, disagrees with them. */
+static uint64_t save_hits(const tracer *t, const npy_array *rays, const char *occluded,
+                          const char *path)
+{
+    scb_cl_host_rays input = {.rays = rays->data, .count = rays->shape[0]};
+    scb_hit *hits = must_allocate(input.count, sizeof *hits);
+    MUST(scb_cl_intersect_host(t->gpu, &input, hits, &err));
+    MUST(scb_write_file(path, hits, input.count * sizeof *hits, &err));
+    uint64_t differences = 0;
+    for (uint64_t i = 0; occluded && i < input.count; i++)
+        differences += occluded[i] != (hits[i].triangle != SCB_NONE);
+    free(hits);
+    return differences;
+}
+
+static void measure(const tracer *t, bool any, const char *rays_path, const char *hits_path)
+{
+    npy_array rays;
+    MUST(npy_read(rays_path, &rays, &err));
+    scb_cl_batch batch = {.count = (uint32_t)rays.shape[0]};
+    size_t ray_bytes = batch.count * sizeof(scb_ray);
+    size_t result_bytes = batch.count * (any ? 1 : sizeof(scb_hit));
+    MUST(scb_cl_create_buffer(t->gpu, CL_MEM_READ_ONLY, ray_bytes, NULL, &batch.rays, &err));
+    MUST(scb_cl_create_buffer(t->gpu, CL_MEM_WRITE_ONLY, result_bytes, NULL, &batch.results, &err));
+    MUST(scb_cl_write_buffer(t->gpu, batch.rays, 0, rays.data, ray_bytes, &err));
+
+    char *batched = must_allocate(result_bytes, 1), *single = must_allocate(result_bytes, 1);
+    double batch_speed = time_query(t, &batch, any, false, batched, result_bytes);
+    double per_ray_speed = time_query(t, &batch, any, true, single, result_bytes);
+    uint64_t differences = count_differences(batched, single, batch.count, any);
+    if (strcmp(hits_path, "-") != 0)
+        differences += save_hits(t, &rays, any ? batched : NULL, hits_path);
+    printf("{\"batch\": %g, \"per_ray\": %g, \"rays\": %u, \"hits\": %" PRIu64
+           ", \"differences\": %" PRIu64 "}\n",
+           batch_speed, per_ray_speed, batch.count, count_hits(batched, batch.count, any),
+           differences);
+    free(batched);
+    free(single);
+    scb_cl_release_buffer(batch.rays);
+    scb_cl_release_buffer(batch.results);
+    npy_close(&rays);
+}
+
+int main(int argc, char **argv)
+{
+    require(argc >= 6 && argc % 3 == 0,
+            "usage: bench_trace SCENE REPEAT (closest|any RAYS.npy HITS|-)...");
+    device_session session;
+    scb_scene *scene;
+    MUST(device_open(NULL, &session, &err));
+    MUST(scb_open(argv[1], NULL, &scene, &err));
+    tracer t = {.queue = session.queue, .repeat_count = strtoul(argv[2], NULL, 10)};
+    require(t.repeat_count > 0, "REPEAT must be positive");
+    MUST(scb_cl_load(scene, session.queue, NULL, &t.gpu, &err));
+    MUST(per_ray_build(t.gpu, NULL, &t.per_ray, &err));
+    for (int i = 3; i < argc; i += 3)
+        measure(&t, strcmp(argv[i], "any") == 0, argv[i + 1], argv[i + 2]);
+    clReleaseProgram(t.per_ray);
+    scb_cl_unload(t.gpu);
+    scb_close(scene);
+    device_close(&session);
+    return 0;
+}

@@ -1,0 +1,69 @@
+"""The readers alone on scan, beside assimp and tinyobjloader."""
+
+import numpy as np
+
+from glb import read_meshes
+from harness import Row, make_file
+
+# The target is twice the fastest peer. fast_obj and miniply are not packaged, so theirs is scaled
+# by how far they were ahead of assimp on two cores: 7.6 s to 1.1 s, and 2.8 s to 0.4 s.
+TIMES_ASSIMP = {"obj": 13.8, "ply": 14, "stl": 2, "glb": 2}
+
+
+def write_lines(file, line, rows):
+    for block in np.array_split(rows, 1 + len(rows) // 100_000):
+        file.write(line * len(block) % tuple(block.ravel().tolist()))
+
+
+def write_ascii_ply(path, points, faces):
+    with path.open("w") as file:
+        file.write(f"ply\nformat ascii 1.0\nelement vertex {len(points)}\nproperty float x\n"
+                   f"property float y\nproperty float z\nelement face {len(faces)}\n"
+                   "property list uchar int vertex_indices\nend_header\n")
+        write_lines(file, "%.6f %.6f %.6f\n", points)
+        write_lines(file, "3 %d %d %d\n", faces)
+
+
+def write_ascii_stl(path, points, faces):
+    facet = "facet normal 0 0 0\nouter loop\n" + "vertex %e %e %e\n" * 3 + "endloop\nendfacet\n"
+    with path.open("w") as file:
+        file.write("solid scan\n")
+        write_lines(file, facet, points[faces])
+        file.write("endsolid scan\n")
+
+
+def bytes_per_second(bench, path):
+    return path.stat().st_size / bench.best_of(3, "bench_read", path)["seconds"]
+
+
+def ascii_rows(bench):
+    """STL takes four times OBJ's bytes, so it is written from a smaller scan."""
+    obj_speed = bytes_per_second(bench, bench.source("scan.obj"))
+    for suffix, write, scale in (("ply", write_ascii_ply, bench.scale),
+                                 ("stl", write_ascii_stl, bench.scale / 10)):
+        points, faces = read_meshes(bench.source("scan.glb", scale))[0]
+        path = make_file(bench.inputs / f"scale-{scale:g}" / f"ascii.{suffix}", write, points, faces)
+        speed = bytes_per_second(bench, path)
+        yield Row(f"read ASCII {suffix.upper()}", speed / 1e6, "MB/s",
+                  f"our OBJ {obj_speed / 1e6:.0f}", speed / obj_speed, at_least=1,
+                  note="same triangle count",
+                  wrong=bench.best_of(3, "bench_read", path)["triangles"] != len(faces))
+
+
+def rows(bench):
+    if "scan" not in bench.scenes:
+        return
+    triangles = len(read_meshes(bench.source("scan.glb"))[0][1])
+    for suffix, target in TIMES_ASSIMP.items():
+        path = bench.source(f"scan.{suffix}")
+        ours = bench.best_of(3, "bench_read", path)
+        peers = {"assimp": target} | ({"tinyobjloader": 2} if suffix == "obj" else {})
+        for name in [name for name in peers if bench.has(f"peer_{name}")] or [None]:
+            row = Row(f"read scan.{suffix}", ours["seconds"], "s", note="same triangle count",
+                      wrong=ours["triangles"] != triangles)
+            if name:
+                seconds = bench.best_of(1, f"peer_{name}", path)["seconds"]
+                row.peer, row.ratio = f"{name} {seconds:.3g}", seconds / ours["seconds"]
+                row.at_least = peers[name]
+            yield row
+    yield from ascii_rows(bench)

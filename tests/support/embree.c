@@ -1,0 +1,175 @@
+#include "support/embree.h"
+
+#ifdef SCB_HAVE_EMBREE
+#include "support/crossing.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct placed_mesh {
+    scb_placement_info info;
+    const scb_mesh *mesh;
+    const float *positions;
+    const uint32_t *triangles;
+} placed_mesh;
+
+static placed_mesh get_placed_mesh(const scb_scene *scene, uint32_t placement)
+{
+    placed_mesh out;
+    if (scb_get_placement(scene, scb_default_scene(scene), placement, &out.info, NULL, 0, NULL))
+        abort();
+    const scb_mesh *meshes = scb_get_table(scene, SCB_TABLE_MESHES, NULL);
+    const float *positions = scb_get_table(scene, SCB_TABLE_POSITIONS, NULL);
+    const uint32_t *triangles = scb_get_table(scene, SCB_TABLE_TRIANGLES, NULL);
+    out.mesh = &meshes[out.info.mesh];
+    out.positions = positions + 3 * (size_t)out.mesh->first_vertex;
+    out.triangles = triangles + 3 * (size_t)out.mesh->first_triangle;
+    return out;
+}
+
+static void attach(RTCScene scene, RTCGeometry geometry, uint32_t id)
+{
+    rtcCommitGeometry(geometry);
+    rtcAttachGeometryByID(scene, geometry, id);
+    rtcReleaseGeometry(geometry);
+}
+
+static void attach_triangles(RTCDevice device, RTCScene scene, const placed_mesh *placed,
+                             uint32_t id)
+{
+    const size_t row_bytes = 12;
+    const scb_mesh *mesh = placed->mesh;
+    RTCGeometry geometry = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_TRIANGLE);
+    memcpy(rtcSetNewGeometryBuffer(geometry, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3,
+                                   row_bytes, mesh->vertex_count),
+           placed->positions, row_bytes * mesh->vertex_count);
+    memcpy(rtcSetNewGeometryBuffer(geometry, RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3, row_bytes,
+                                   mesh->triangle_count),
+           placed->triangles, row_bytes * mesh->triangle_count);
+    attach(scene, geometry, id);
+}
+
+static void attach_instance(RTCDevice device, RTCScene scene, RTCScene target,
+                            const placed_mesh *placed, uint32_t id)
+{
+    float rows[3][4];
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 4; j++)
+            rows[i][j] = (float)placed->info.to_world[i][j];
+    RTCGeometry geometry = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_INSTANCE);
+    rtcSetGeometryInstancedScene(geometry, target);
+    rtcSetGeometryTransform(geometry, 0, RTC_FORMAT_FLOAT3X4_ROW_MAJOR, rows);
+    attach(scene, geometry, id);
+}
+
+static RTCScene new_scene(RTCDevice device, enum RTCSceneFlags flags, enum RTCBuildQuality quality)
+{
+    RTCScene scene = rtcNewScene(device);
+    rtcSetSceneFlags(scene, flags);
+    rtcSetSceneBuildQuality(scene, quality);
+    return scene;
+}
+
+RTCScene embree_make_scene(RTCDevice device, const scb_scene *scene, enum RTCSceneFlags flags,
+                           enum RTCBuildQuality quality)
+{
+    uint64_t mesh_count;
+    scb_get_table(scene, SCB_TABLE_MESHES, &mesh_count);
+    const scb_scene_record *scenes = scb_get_table(scene, SCB_TABLE_SCENES, NULL);
+    const scb_list *lists = scb_get_table(scene, SCB_TABLE_LISTS, NULL);
+    RTCScene *targets = calloc(mesh_count + 1, sizeof(RTCScene));
+    if (!targets)
+        abort();
+    RTCScene top = new_scene(device, flags, quality);
+    for (uint32_t i = 0; i < lists[scenes[scb_default_scene(scene)].list].placement_count; i++) {
+        placed_mesh placed = get_placed_mesh(scene, i);
+        RTCScene *target = &targets[placed.info.mesh];
+        if (transform_amplification(placed.info.to_world) == 0) {
+            attach_triangles(device, top, &placed, i);
+            continue;
+        }
+        if (!*target) {
+            *target = new_scene(device, flags, quality);
+            attach_triangles(device, *target, &placed, 0);
+            rtcCommitScene(*target);
+        }
+        attach_instance(device, top, *target, &placed, i);
+    }
+    for (uint64_t i = 0; i < mesh_count; i++)
+        if (targets[i])
+            rtcReleaseScene(targets[i]);
+    free(targets);
+    return top;
+}
+
+#if SCB_HAVE_EMBREE == 4
+#define QUERY(call, scene, ray) call(scene, ray, NULL)
+#else
+#define QUERY(call, scene, ray)                                                                    \
+    do {                                                                                           \
+        struct RTCIntersectContext context;                                                        \
+        rtcInitIntersectContext(&context);                                                         \
+        call(scene, &context, ray);                                                                \
+    } while (0)
+#endif
+
+static struct RTCRay convert_ray(const scb_ray *ray)
+{
+    return (struct RTCRay){.org_x = ray->origin[0],
+                           .org_y = ray->origin[1],
+                           .org_z = ray->origin[2],
+                           .tnear = ray->tmin,
+                           .dir_x = ray->direction[0],
+                           .dir_y = ray->direction[1],
+                           .dir_z = ray->direction[2],
+                           .tfar = ray->tmax,
+                           .mask = SCB_MASK_ALL};
+}
+
+scb_hit embree_intersect(RTCScene scene, const scb_ray *ray)
+{
+    struct RTCRayHit query = {convert_ray(ray), {.geomID = SCB_NONE, .instID = {SCB_NONE}}};
+    QUERY(rtcIntersect1, scene, &query);
+    const struct RTCHit *hit = &query.hit;
+    if (hit->geomID == SCB_NONE)
+        return (scb_hit){INFINITY, 0, 0, SCB_NONE, SCB_NONE};
+    return (scb_hit){query.ray.tfar, hit->u, hit->v, hit->primID,
+                     hit->instID[0] == SCB_NONE ? hit->geomID : hit->instID[0]};
+}
+
+bool embree_occluded(RTCScene scene, const scb_ray *ray)
+{
+    struct RTCRay query = convert_ray(ray);
+    QUERY(rtcOccluded1, scene, &query);
+    return query.tfar == -INFINITY;
+}
+
+static crossing cross_reported(const scb_scene *scene, const scb_ray *ray, const scb_hit *hit)
+{
+    if (hit->triangle == SCB_NONE)
+        return (crossing){0};
+    placed_mesh placed = get_placed_mesh(scene, hit->placement);
+    placed_triangle triangle = place_triangle(placed.info.to_world, placed.positions,
+                                              placed.triangles + 3 * (size_t)hit->triangle);
+    triangle.amplification = placed.info.depth * transform_amplification(placed.info.to_world);
+    return find_crossing(ray, &triangle);
+}
+
+embree_verdict embree_judge(const scb_scene *scene, const scb_ray *ray, const scb_hit *ours,
+                            const scb_hit *theirs)
+{
+    crossing our_crossing = cross_reported(scene, ray, ours);
+    if (ours->triangle != SCB_NONE && !crossing_allows(&our_crossing, ray, ours))
+        return EMBREE_IS_RIGHT;
+    if (ours->triangle == theirs->triangle && ours->placement == theirs->placement)
+        return EMBREE_SAME;
+    crossing their_crossing = cross_reported(scene, ray, theirs);
+    if (their_crossing.certain && their_crossing.t_high < ours->t)
+        return EMBREE_IS_RIGHT;
+    if ((theirs->triangle != SCB_NONE && !their_crossing.possible) ||
+        (our_crossing.certain && our_crossing.t_high < theirs->t))
+        return EMBREE_IS_WRONG;
+    return EMBREE_EXCUSED;
+}
+#endif
