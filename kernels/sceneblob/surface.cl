@@ -61,8 +61,11 @@ SCB_INLINE void scb_bound_error(const scb_placement_info *placement, const float
 
     /* Interpolating rounds twice, transforming 4 times, baking and stepping off once each. */
     float position = 2 * dot(lift, reach) + 6 * dot(normal, scene_reach + placement->travel);
-    /* Subtracting the translation rounds once, the inverse 4 times, and applying it 3 times. */
-    float moved_ray = 8 * dot(lift, scb_transform_bound(&to_mesh, scene_reach));
+    /* Subtracting the translation rounds once, and the inverse and its use 3 times each. The
+     * determinant's 7 roundings, magnified where its terms cancel, scale the whole mesh. */
+    float cancellation = dot(fabs(scb_column(to_scene, 0)), fabs(vload3(0, to_mesh.rows[0])));
+    float moved_ray = 7 * (dot(lift, scb_transform_bound(&to_mesh, scene_reach)) +
+                           cancellation * dot(lift, reach));
     /* Each further instance on the path takes a product of transforms, or another such move. */
     float nesting = 4 * (float)(placement->depth - 1) *
                     (placement->stretch * scb_length(reach) + dot(normal, placement->travel));
@@ -70,9 +73,9 @@ SCB_INLINE void scb_bound_error(const scb_placement_info *placement, const float
                      scb_length(lift) * scb_triangle_test_error(corners[1] - corners[0],
                                                                 corners[2] - corners[0], hit));
     surface->error = SCB_ROUNDING * (position + moved_ray + nesting + test);
-    /* From afar, the move's 8 roundings and the test's 12 are of the ray's length. */
+    /* From afar, the move's 14 roundings and the test's 12 are of the ray's length. */
     float magnification = scb_length(lift) * scb_length(scb_transform_bound(&to_mesh, 1));
-    surface->error_slope = SCB_ROUNDING * 20 * (float)placement->depth * magnification;
+    surface->error_slope = SCB_ROUNDING * 26 * (float)placement->depth * magnification;
 }
 
 SCB_INLINE void scb_find_geometry(scb_scene scene, const scb_hit *hit, const scb_hit_info *info,

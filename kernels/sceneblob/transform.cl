@@ -70,10 +70,18 @@ SCB_INLINE float scb_largest_stretch(const scb_transform *m)
     return sqrt(scb_largest(sums));
 }
 
+/* Kahan's way: each component is within two roundings, however much its products cancel. With the
+ * plain product, the inverse of a transform that shears a thousandfold has hardly a right digit. */
+SCB_INLINE float3 scb_careful_cross(float3 a, float3 b)
+{
+    float3 product = a.zxy * b.yzx;
+    return fma(a.yzx, b.zxy, -product) + fma(-a.zxy, b.yzx, product);
+}
+
 /* Negative for a transform that mirrors. */
 SCB_INLINE float scb_determinant(const scb_transform *m)
 {
-    return dot(scb_column(m, 0), cross(scb_column(m, 1), scb_column(m, 2)));
+    return dot(scb_column(m, 0), scb_careful_cross(scb_column(m, 1), scb_column(m, 2)));
 }
 
 /* Undoes the linear part; there is no translation. */
@@ -83,7 +91,8 @@ SCB_INLINE scb_transform scb_linear_inverse(const scb_transform *m)
     float scale = 1 / scb_determinant(m);
 #pragma unroll
     for (uint i = 0; i < 3; i++) {
-        float3 row = cross(scb_column(m, (i + 1) % 3), scb_column(m, (i + 2) % 3)) * scale;
+        float3 row =
+            scb_careful_cross(scb_column(m, (i + 1) % 3), scb_column(m, (i + 2) % 3)) * scale;
         vstore4((float4)(row, 0), 0, inverse.rows[i]);
     }
     return inverse;

@@ -51,7 +51,7 @@ SCB_INLINE uint advance_hit(scb_scene scene, scb_ray ray, scb_hit *hit)
             scb_query_shorten(&query, candidate.t);
         }
     }
-    return query.node_steps + query.leaf_steps;
+    return query.walk.node_steps + query.walk.leaf_steps;
 }
 
 /* The chance that light passes straight through, were the glass smooth and grey. */
