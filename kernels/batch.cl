@@ -42,13 +42,13 @@ SCB_INLINE void scb_trace_row(scb_scene scene, const scb_batch *batch, scb_goal 
 kernel void scb_batch_intersect(global const scb_ray *rays, global scb_hit *hits, uint end,
                                 uint mask, global const uint *masks, SCB_SCENE_ARGS)
 {
-    scb_trace_row(SCB_SCENE, &(scb_batch){rays, hits, masks, end, mask}, SCB_GOAL_CLOSEST);
+    scb_trace_row(SCB_SCENE, &(private scb_batch){rays, hits, masks, end, mask}, SCB_GOAL_CLOSEST);
 }
 
 kernel void scb_batch_occluded(global const scb_ray *rays, global uchar *occluded, uint end,
                                uint mask, global const uint *masks, SCB_SCENE_ARGS)
 {
-    scb_trace_row(SCB_SCENE, &(scb_batch){rays, occluded, masks, end, mask}, SCB_GOAL_ANY);
+    scb_trace_row(SCB_SCENE, &(private scb_batch){rays, occluded, masks, end, mask}, SCB_GOAL_ANY);
 }
 
 #if SCB_PTX
@@ -114,7 +114,7 @@ kernel void scb_refill_intersect(global const scb_ray *rays, global scb_hit *hit
                                  uint mask, global const uint *masks, global uint *next_row,
                                  SCB_SCENE_ARGS)
 {
-    scb_trace_rows(SCB_SCENE, &(scb_batch){rays, hits, masks, end, mask}, next_row,
+    scb_trace_rows(SCB_SCENE, &(private scb_batch){rays, hits, masks, end, mask}, next_row,
                    SCB_GOAL_CLOSEST);
 }
 
@@ -122,7 +122,7 @@ kernel void scb_refill_occluded(global const scb_ray *rays, global uchar *occlud
                                 uint mask, global const uint *masks, global uint *next_row,
                                 SCB_SCENE_ARGS)
 {
-    scb_trace_rows(SCB_SCENE, &(scb_batch){rays, occluded, masks, end, mask}, next_row,
+    scb_trace_rows(SCB_SCENE, &(private scb_batch){rays, occluded, masks, end, mask}, next_row,
                    SCB_GOAL_ANY);
 }
 

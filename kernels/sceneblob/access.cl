@@ -28,7 +28,8 @@ typedef struct scb_device_scene {
 /* The last parameters of a kernel, which scb_cl_set_scene_args fills. */
 #define SCB_SCENE_ARGS constant scb_directory *scb_directory_, SCB_EACH_BUFFER(SCB_BUFFER_PARAMETER)
 /* In such a kernel, the `scb_scene` that the library's calls take. */
-#define SCB_SCENE (&(const scb_device_scene){scb_directory_, {SCB_EACH_BUFFER(SCB_BUFFER_NAME)}})
+#define SCB_SCENE                                                                                  \
+    (&(const private scb_device_scene){scb_directory_, {SCB_EACH_BUFFER(SCB_BUFFER_NAME)}})
 typedef const scb_device_scene *scb_scene;
 
 /* A page may end at any multiple of 4096, so read only one naturally aligned value through a

@@ -79,7 +79,7 @@ SCB_INLINE float3 scb_break_ties(float3 x, float3 y, float3 p, float3 m, float3 
     float3 m_rest = fma(y.yzx, x.zxy, -p);
     *areas = p == m ? p_rest - m_rest : *areas;
     float3 nudged = y.yzx != y.zxy ? y.yzx - y.zxy : x.zxy - x.yzx;
-    return (p == m) & (p_rest == m_rest) ? nudged : *areas;
+    return p == m && p_rest == m_rest ? nudged : *areas;
 }
 
 /* Finishes the test of triangle `which`. Gives the sheared z of the crossing, and the weights of

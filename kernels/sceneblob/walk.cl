@@ -40,7 +40,7 @@ typedef struct scb_walk {
     scb_group_entry later_leaves;
 #endif
     uint depth;
-    bool leaves_link; /* The linked tree is finished, and its ray is next on the stack. */
+    bool is_returning; /* The linked tree is finished, and its ray is next on the stack. */
 #ifdef SCB_COUNT_STEPS
     uint node_steps;
     uint leaf_steps;
@@ -87,7 +87,7 @@ SCB_INLINE void scb_stop_walk(scb_walk *w)
 #ifdef SCB_X_SPECULATE
     w->later_leaves.y = 0;
 #endif
-    w->leaves_link = false;
+    w->is_returning = false;
 }
 
 /* Infinities become the largest floats, on their bits again. */
@@ -121,9 +121,14 @@ SCB_INLINE void scb_start_walk(scb_scene scene, scb_walk *w, scb_group_entry *st
         w->nodes = scb_root_group(root);
 }
 
+SCB_INLINE bool scb_is_returning(const scb_walk *w)
+{
+    return SCB_HAS(LINKS) ? w->is_returning : false;
+}
+
 SCB_INLINE bool scb_wants_leaf_step(const scb_walk *w)
 {
-    return SCB_PENDING(w->leaves) || (SCB_HAS(LINKS) && w->leaves_link);
+    return SCB_PENDING(w->leaves) || scb_is_returning(w);
 }
 
 SCB_INLINE bool scb_wants_node_step(const scb_walk *w)
@@ -158,10 +163,10 @@ SCB_INLINE uint scb_take_nearest(const scb_walk *w, scb_group_entry *group)
 /* Makes the next group of nodes current, unless there is one or the tree is finished. */
 SCB_INLINE void scb_pop_nodes(scb_walk *w, const scb_group_entry *stack)
 {
-    if (SCB_PENDING(w->nodes) || !w->depth || (SCB_HAS(LINKS) && w->leaves_link))
+    if (SCB_PENDING(w->nodes) || !w->depth || scb_is_returning(w))
         return;
     w->nodes = stack[--w->depth];
-    w->leaves_link = SCB_HAS(LINKS) && !w->nodes.y;
+    w->is_returning = SCB_HAS(LINKS) && !w->nodes.y;
 }
 
 SCB_INLINE void scb_node_step(scb_scene scene, scb_walk *w, scb_group_entry *stack)
@@ -244,7 +249,7 @@ SCB_INLINE void scb_push_link(scb_walk *w, scb_group_entry *stack, float3 origin
     stack[2] = as_uint2(origin.xy);
     stack[3] = as_uint2((float2)(origin.z, direction.x));
     stack[4] = as_uint2(direction.yz);
-    stack[5] = (uint2)(w->placement, w->leaves_link);
+    stack[5] = (uint2)(w->placement, w->is_returning);
     stack[6] = (uint2)(0, 0);
     w->depth += 7;
 }
@@ -260,7 +265,7 @@ SCB_INLINE void scb_pop_link(scb_walk *w, const scb_group_entry *stack, float3 *
     *origin = (float3)(as_float2(stack[2]), middle.x);
     *direction = (float3)(middle.y, as_float2(stack[4]));
     w->placement = stack[5].x;
-    w->leaves_link = stack[5].y;
+    w->is_returning = stack[5].y;
 }
 
 SCB_INLINE float3 scb_into_link(const scb_leaf *link, float3 v)
@@ -305,7 +310,7 @@ SCB_INLINE void scb_leaf_step(scb_scene scene, scb_walk *w, scb_group_entry *sta
         w->placement += leaf.placement;
         w->nodes = scb_root_group(leaf.index);
         w->leaves.y = 0;
-        w->leaves_link = false;
+        w->is_returning = false;
     }
     if (!scb_aim(w, origin, direction)) {
         w->nodes.y = 0;

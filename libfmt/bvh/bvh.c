@@ -102,7 +102,7 @@ static scb_status add_roots(build *b, scb_error *err)
         scb_bvh_roots roots = {b->plan.lists[list].tree, SCB_NONE};
         if (b->plan.lists[list].has_movable)
             SCB_TRY(add_list_tree(b, list, SCB_TREE_MOVABLE, &roots.movable_tree, err));
-        if (scb_add_row(b->tables, SCB_TABLE_BVH_ROOTS, &roots, sizeof roots) == SCB_NONE)
+        if (scb_add_bvh_row(b->tables, SCB_TABLE_BVH_ROOTS, &roots, sizeof roots) == SCB_NONE)
             return scb_fail_memory(err);
     }
     return SCB_OK;
@@ -113,7 +113,7 @@ static scb_status build_all(build *b, scb_error *err)
     scb_plan *plan = &b->plan;
     report(b, 0);
     const scb_bvh_part whole_mesh = {0, SCB_MASK_ALL, SCB_NONE};
-    if (scb_add_row(b->tables, SCB_TABLE_BVH_PARTS, &whole_mesh, sizeof whole_mesh) == SCB_NONE)
+    if (scb_add_bvh_row(b->tables, SCB_TABLE_BVH_PARTS, &whole_mesh, sizeof whole_mesh) == SCB_NONE)
         return scb_fail_memory(err);
     SCB_TRY(scb_start_plan(b->tables, plan, err));
     SCB_TRY(scb_finish_plan(plan, err));

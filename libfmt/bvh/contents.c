@@ -132,7 +132,7 @@ static bool add_part(contents *c, const scb_item *item)
 {
     scb_bvh_part part = {item->placement, item->mask, item->target};
     scb_source *source = scb_append(&c->sources, 1, sizeof *source);
-    if (!source || scb_add_row(c->tables, SCB_TABLE_BVH_PARTS, &part, sizeof part) == SCB_NONE)
+    if (!source || scb_add_bvh_row(c->tables, SCB_TABLE_BVH_PARTS, &part, sizeof part) == SCB_NONE)
         return false;
     *source = make_source(c->plan, item->target);
     if (scb_is_untransformed(item))
@@ -159,7 +159,7 @@ static bool add_link(contents *c, const scb_item *item)
     uint32_t transform = item->instance;
     if (transform == SCB_NONE) {
         scb_transform rounded = scb_rounded_transform(item);
-        transform = scb_add_row(c->tables, SCB_TABLE_BVH_TRANSFORMS, &rounded, sizeof rounded);
+        transform = scb_add_bvh_row(c->tables, SCB_TABLE_BVH_TRANSFORMS, &rounded, sizeof rounded);
         if (transform == SCB_NONE)
             return false;
         transform += (uint32_t)c->tables->of[SCB_TABLE_TRANSFORMS].count;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-uint32_t scb_add_row(scb_tables *tables, uint32_t table, const void *row, size_t row_size)
+uint32_t scb_add_bvh_row(scb_tables *tables, uint32_t table, const void *row, size_t row_size)
 {
     uint64_t index = tables->of[table].count;
     void *added = index < SCB_NONE ? scb_append(&tables->of[table], 1, row_size) : NULL;
@@ -44,7 +44,7 @@ static bool connect_nodes(scb_tables *tables, scb_bvh_tree *tree)
             tree->level_count++;
         }
         if ((starts_level || span.first_node % SCB_BVH_SPAN_NODES == 0) &&
-            scb_add_row(tables, SCB_TABLE_BVH_SPANS, &span, sizeof span) == SCB_NONE)
+            scb_add_bvh_row(tables, SCB_TABLE_BVH_SPANS, &span, sizeof span) == SCB_NONE)
             return false;
         scb_bvh_node *node = &nodes[span.first_node];
         if (tree->first_node)
@@ -96,7 +96,7 @@ static scb_status add_filled_tree(scb_tables *tables, scb_bvh_tree *tree, scb_wi
             err, SCB_ERR_LIMIT,
             "the BVH is too deep: %u levels need a stack of %u; the limits are %u and %u",
             tree->level_count, tree->stack_size, SCB_BVH_MAX_LEVELS, SCB_BVH_MAX_STACK);
-    *out_tree = scb_add_row(tables, SCB_TABLE_BVH_TREES, tree, sizeof *tree);
+    *out_tree = scb_add_bvh_row(tables, SCB_TABLE_BVH_TREES, tree, sizeof *tree);
     return *out_tree == SCB_NONE ? scb_fail_memory(err) : SCB_OK;
 }
 

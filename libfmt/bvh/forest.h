@@ -10,7 +10,7 @@ scb_status scb_add_tree(scb_tables *tables, uint32_t kind, uint32_t owner, scb_w
                         uint32_t *out_tree, scb_error *err);
 
 /* Adds one row to a table. Gives its index, or SCB_NONE if there is no room. */
-uint32_t scb_add_row(scb_tables *tables, uint32_t table, const void *row, size_t row_size);
+uint32_t scb_add_bvh_row(scb_tables *tables, uint32_t table, const void *row, size_t row_size);
 
 static inline const scb_transform *scb_link_transform(const scb_tables *tables, uint32_t index)
 {
