@@ -32,8 +32,12 @@ def write_ascii_stl(path, points, faces):
         file.write("endsolid scan\n")
 
 
+def read(bench, path):
+    return bench.best_of(3, "bench_reader", path, bench.cores, 1)
+
+
 def bytes_per_second(bench, path):
-    return path.stat().st_size / bench.best_of(3, "bench_read", path)["seconds"]
+    return path.stat().st_size / read(bench, path)["seconds"]
 
 
 def ascii_rows(bench):
@@ -47,7 +51,7 @@ def ascii_rows(bench):
         yield Row(f"read ASCII {suffix.upper()}", speed / 1e6, "MB/s",
                   f"our OBJ {obj_speed / 1e6:.0f}", speed / obj_speed, at_least=1,
                   note="same triangle count",
-                  wrong=bench.best_of(3, "bench_read", path)["triangles"] != len(faces))
+                  wrong=read(bench, path)["triangles"] != len(faces))
 
 
 def rows(bench):
@@ -56,7 +60,7 @@ def rows(bench):
     triangles = len(read_meshes(bench.source("scan.glb"))[0][1])
     for suffix, target in TIMES_ASSIMP.items():
         path = bench.source(f"scan.{suffix}")
-        ours = bench.best_of(3, "bench_read", path)
+        ours = read(bench, path)
         peers = {"assimp": target} | ({"tinyobjloader": 2} if suffix == "obj" else {})
         for name in [name for name in peers if bench.has(f"peer_{name}")] or [None]:
             row = Row(f"read scan.{suffix}", ours["seconds"], "s", note="same triangle count",
