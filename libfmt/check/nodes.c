@@ -1,6 +1,6 @@
 /* BVH nodes (spec/bvh.md). Children are handed out in order from two cursors, which gives each
  * node and leaf exactly one parent without a table of who was visited. */
-#include "bvh/node.h"
+#include "bvh/slots.h"
 #include "check/rules.h"
 
 #include <inttypes.h>
