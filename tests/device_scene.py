@@ -51,7 +51,7 @@ def call(name, *arguments):
     assert status == 0, f"{name}: {ctypes.string_at(ctypes.addressof(error) + 24).decode()}"
 
 
-def filled(kind, **fields):
+def filled(kind, /, **fields):
     row = np.zeros((), kind)
     for name, value in fields.items():
         row[name] = value

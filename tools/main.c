@@ -21,7 +21,7 @@ static const subcommand subcommands[] = {
 
     {"render", command_render, "Draw a picture"},
 
-    // {"export", command_export, "Write a scene as GLB or OBJ, or a table as .npy"},
+    {"export", command_export, "Write a scene as GLB or OBJ, or a table as .npy"},
 
     {"header", command_header, "Write the C and OpenCL C header of a file's typed tables"},
 

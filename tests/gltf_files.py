@@ -1,0 +1,200 @@
+"""Writes small glTF files, and reads back what the converter stored."""
+
+import base64
+import ctypes
+import io
+import json
+import os
+import struct
+
+import numpy as np
+from PIL import Image
+
+from conftest import COMMAND, run
+from device_scene import (CAMERA, FLOAT, LIGHT, MATERIAL, NONE, OF_LIST, TEXTURE, UINT, call,
+                          library, record)
+
+COMPONENTS = {"int8": 5120, "uint8": 5121, "int16": 5122, "uint16": 5123, "uint32": 5125,
+              "float32": 5126}
+TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
+TRIANGLE = np.float32([[0, 0, 0], [1, 0, 0], [0, 1, 0]])
+
+
+def encode(texels, kind="PNG", **options):
+    file = io.BytesIO()
+    image = texels if isinstance(texels, Image.Image) else Image.fromarray(texels)
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def data_uri(data):
+    return "data:application/octet-stream;base64," + base64.b64encode(data).decode()
+
+
+class Gltf(dict):
+    """The JSON, with one buffer. Each method adds an element and gives its index."""
+
+    def __init__(self, **members):
+        super().__init__(asset={"version": "2.0"}, **members)
+        self.binary = b""
+
+    def add(self, array, **element):
+        self.setdefault(array, []).append(element)
+        return len(self[array]) - 1
+
+    def view(self, data, **members):
+        index = self.add("bufferViews", buffer=0, byteOffset=len(self.binary),
+                         byteLength=len(data), **members)
+        self.binary += data + b"\0" * (-len(data) % 4)
+        return index
+
+    def accessor(self, values, stride=0, **members):
+        rows = np.ascontiguousarray(values).reshape(len(values), -1)
+        data = b"".join(row.tobytes().ljust(stride, b"\xee") for row in rows)
+        view = self.view(data, **({"byteStride": stride} if stride else {}))
+        return self.add("accessors", bufferView=view, componentType=COMPONENTS[rows.dtype.name],
+                        count=len(rows), type=TYPES[rows.shape[1]], **members)
+
+    def accessors(self, arrays):
+        return {name: a if isinstance(a, int) else self.accessor(a) for name, a in arrays.items()}
+
+    def primitive(self, **members):
+        """Gives the object. Upper-case members are attributes; arrays become accessors."""
+        names = [name for name in members if name.upper() == name]
+        attributes = {"POSITION": TRIANGLE, **{name: members.pop(name) for name in names}}
+        members |= self.accessors({"indices": members["indices"]} if "indices" in members else {})
+        return {"attributes": self.accessors(attributes), **members}
+
+    def mesh(self, **members):
+        return self.add("meshes", primitives=[self.primitive(**members)])
+
+    def copies(self, **arrays):
+        """A node's extensions."""
+        return {"EXT_mesh_gpu_instancing": {"attributes": self.accessors(arrays)}}
+
+    def texture(self, data, **members):
+        image = self.add("images", bufferView=self.view(data), mimeType="image/png")
+        return self.add("textures", source=image, **members)
+
+    def save(self, path):
+        document = dict(self)
+        if self.binary:
+            uri = {} if path.suffix == ".glb" else {"uri": data_uri(self.binary)}
+            document.setdefault("buffers", [{"byteLength": len(self.binary), **uri}])
+        text = json.dumps(document).encode()
+        if path.suffix == ".glb":
+            text += b" " * (-len(text) % 4)
+            text = (struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + len(self.binary),
+                                len(text), b"JSON") + text +
+                    struct.pack("<I4s", len(self.binary), b"BIN\0") + self.binary)
+        path.write_bytes(text)
+        return path
+
+
+def glb_json(path):
+    data = path.read_bytes()
+    return json.loads(data[20:20 + struct.unpack_from("<I", data, 12)[0]])
+
+
+POINT = ("<f8", 3)
+TABLES = dict(
+    scenes=(0, record(name=UINT, list=UINT, first_camera=UINT, camera_count=UINT, first_light=UINT,
+                      light_count=UINT, emitters=(UINT, 2), triangle_count="<u8", low=POINT,
+                      high=POINT)),
+    lists=(1, record(name=UINT, first=UINT, count=UINT, placement_count=UINT, origin=POINT)),
+    instances=(2, record(name=UINT, target=UINT, flags=UINT, mask=UINT, user_id=UINT, material=UINT,
+                         rest=(UINT, 2))),
+    transforms=(3, (FLOAT, (3, 4))),
+    meshes=(4, record(name=UINT, positions=UINT, vertex_count=UINT, triangles=UINT,
+                      triangle_count=UINT, groups=UINT, group_count=UINT, faces=UINT, normals=UINT,
+                      tangents=UINT, uv0=UINT, uv1=UINT, colours=UINT, reserved=UINT,
+                      origin=POINT)),
+    groups=(5, (UINT, 2)), strings=(6, "u1"), positions=(7, (FLOAT, 3)), triangles=(8, (UINT, 3)),
+    normals=(10, (FLOAT, 3)), tangents=(11, (FLOAT, 4)), uv0=(12, (FLOAT, 2)),
+    uv1=(12, (FLOAT, 2)), colours=(13, (FLOAT, 4)), materials=(14, MATERIAL),
+    textures=(15, TEXTURE),
+    images=(16, record(name=UINT, format=UINT, width=UINT, height=UINT, levels=UINT, reserved=UINT,
+                       first_word="<u8")),
+    texels=(17, UINT), cameras=(18, CAMERA), lights=(19, LIGHT))
+
+
+class Stored:
+    """A copy of a .sblob's tables, each an attribute."""
+
+    def __init__(self, path, messages=""):
+        self.path, self.messages = path, messages
+        scene, count = ctypes.c_void_p(), ctypes.c_uint64()
+        call("scb_open", os.fsencode(path), None, ctypes.byref(scene))
+        get_table = library["scb_get_table"]
+        get_table.restype = ctypes.c_void_p
+        for name, (table, kind) in TABLES.items():
+            rows = get_table(scene, table, ctypes.byref(count))
+            data = ctypes.string_at(rows, count.value * np.dtype(kind).itemsize) if rows else b""
+            setattr(self, name, np.frombuffer(data, np.dtype(kind)))
+        self.default = library.scb_default_scene(scene)
+        library.scb_close(scene)
+        self.strings = self.strings.tobytes()
+
+    def name(self, row):
+        return self.strings[row["name"]:self.strings.index(0, row["name"])].decode()
+
+    def array(self, mesh, name):
+        """One of a mesh's arrays, or None."""
+        row = self.meshes[mesh]
+        count = row[{"triangles": "triangle_count", "groups": "group_count"}.get(name,
+                                                                                 "vertex_count")]
+        return None if row[name] == NONE else getattr(self, name)[row[name]:row[name] + count]
+
+    def corners(self, mesh, name="positions"):
+        return self.array(mesh, name)[self.array(mesh, "triangles")]
+
+    def image(self, index):
+        """The largest level, as rows of RGBA."""
+        row = self.images[index]
+        words = self.texels[row["first_word"]:].view(FLOAT if row["format"] == 2 else "u1")
+        return words[:4 * row["width"] * row["height"]].reshape(row["height"], row["width"], 4)
+
+    def map(self, material, slot):
+        texture = self.materials[material]["textures"][slot]
+        return None if texture == NONE else self.image(self.textures[texture]["image"])
+
+    def placements(self, scene=None):
+        """For each, a dict of what its path adds up to."""
+        root = self.scenes[self.default if scene is None else scene]["list"]
+        world = np.eye(4)
+        world[:3, 3] = self.lists[root]["origin"]
+        return list(self.below(root, dict(world=world, names=(), mask=NONE, user_id=NONE,
+                                          material=NONE, movable=False)))
+
+    def below(self, in_list, outer):
+        first = self.lists[in_list]["first"]
+        for i in range(first, first + self.lists[in_list]["count"]):
+            row = self.instances[i]
+            inner = dict(
+                mesh=row["target"], mask=outer["mask"] & row["mask"],
+                world=outer["world"] @ np.vstack([self.transforms[i], [0, 0, 0, 1]]),
+                names=outer["names"] + ((self.name(row),) if row["name"] else ()),
+                user_id=outer["user_id"] if row["user_id"] == NONE else row["user_id"],
+                material=row["material"] if outer["material"] == NONE else outer["material"],
+                movable=outer["movable"] or bool(row["flags"] & 2))
+            if row["flags"] & OF_LIST:
+                yield from self.below(row["target"], inner)
+            elif row["target"] != NONE:
+                yield inner
+
+    def world_corners(self, placement):
+        world = placement["world"]
+        return self.corners(placement["mesh"]) @ world[:3, :3].T + world[:3, 3]
+
+    def triangle_materials(self, placement):
+        count = self.meshes[placement["mesh"]]["triangle_count"]
+        materials = np.full(count, placement["material"], UINT)
+        if placement["material"] == NONE:
+            for first, material in self.array(placement["mesh"], "groups"):
+                materials[first:] = material
+        return materials
+
+
+def convert(source, output, *options):
+    result = run(COMMAND, "convert", source, "-o", output, "--quality", "fast", *options)
+    return Stored(output, result.stderr)

@@ -1,0 +1,78 @@
+/* sceneblob export: a .sblob back out as GLB or OBJ, or one of its tables as .npy. */
+#include "export/export.h"
+#include "table_io.h"
+
+#include <omp.h>
+
+typedef struct settings {
+    const char *input;
+    const char *output;
+    const char *table;
+    uint32_t scene;
+    uint32_t thread_count;
+} settings;
+
+static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status)
+{
+    const cli_option options[] = {
+        {"output", "FILE", "The .glb, .obj or .npy file to write", .text = &s->output,
+         .letter = 'o', .required = true},
+        {"scene", "N", "Only this scene (default: all for GLB, the default one for OBJ)",
+         .integer = &s->scene, .max = SCB_NONE - 1},
+        {"table", "NAME", "The typed table to write as .npy, if there are several",
+         .text = &s->table},
+        {"threads", "N", "Threads to use (default: one for each core)", .integer = &s->thread_count,
+         .max = CLI_MAX_THREADS},
+        {0}};
+    const cli_syntax syntax = {
+        "FILE.sblob -o OUTPUT.glb|OUTPUT.obj|OUTPUT.npy [OPTION]...",
+        "GLB keeps the hierarchy, materials, textures, cameras and lights. OBJ is in world space;\n"
+        "its materials and images go into files beside it.",
+        options, 1, 1};
+    if (!cli_parse(&syntax, &argc, argv, exit_status))
+        return false;
+    s->input = argv[1];
+    bool is_npy = text_ends_with(s->output, ".npy");
+    if (!is_npy && !text_ends_with(s->output, ".glb") && !text_ends_with(s->output, ".obj"))
+        *exit_status =
+            cli_usage_error(argv[0], "'%s' does not end in .glb, .obj or .npy", s->output);
+    else if (s->table && !is_npy)
+        *exit_status = cli_usage_error(argv[0], "--table needs a .npy output");
+    else if (cli_same_file(s->input, s->output))
+        *exit_status = cli_usage_error(argv[0], "the output would replace the input");
+    return *exit_status == CLI_SUCCESS;
+}
+
+static scb_status export_scene(const settings *s, const scb_scene *scene, scb_error *err)
+{
+    if (text_ends_with(s->output, ".npy"))
+        return table_export_npy(scene, s->table, s->output, err);
+    export_job job = export_start(scene, err);
+    job.path = s->output;
+    job.only_scene = s->scene;
+    job.thread_count = s->thread_count ? s->thread_count : (uint32_t)omp_get_max_threads();
+    if (s->scene != SCB_NONE && s->scene >= job.counts[SCB_TABLE_SCENES])
+        export_fail(&job, SCB_ERR_ARGUMENT, "there is no scene %u; the last is %u", s->scene,
+                    job.counts[SCB_TABLE_SCENES] - 1);
+    else if (text_ends_with(s->output, ".glb"))
+        export_glb(&job);
+    else
+        export_obj(&job);
+    return job.status;
+}
+
+int command_export(int argc, char **argv)
+{
+    settings s = {.scene = SCB_NONE};
+    int exit_status = CLI_SUCCESS;
+    if (!parse_arguments(argc, argv, &s, &exit_status))
+        return exit_status;
+    scb_error err;
+    scb_scene *scene = NULL;
+    if (scb_open(s.input, &(scb_open_options){.thread_count = s.thread_count}, &scene, &err) !=
+        SCB_OK)
+        return cli_report(s.input, &err);
+    scb_status status = export_scene(&s, scene, &err);
+    scb_close(scene);
+    return status == SCB_OK ? CLI_SUCCESS : cli_report(NULL, &err);
+}
