@@ -25,11 +25,12 @@ typedef struct survey {
 
 pbrt_key pbrt_file_identity(const import_file *file)
 {
-    struct stat facts = {0};
-    stat(file->path, &facts);
-    uint64_t identity[] = {facts.st_dev, facts.st_ino};
+    struct stat facts;
     pbrt_key key = {0};
-    pbrt_key_add(&key, identity, sizeof identity);
+    if (stat(file->path, &facts) == 0)
+        pbrt_key_add(&key, (uint64_t[]){facts.st_dev, facts.st_ino}, 2 * sizeof(uint64_t));
+    else
+        pbrt_key_add(&key, file->path, strlen(file->path));
     return key;
 }
 
