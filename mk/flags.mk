@@ -1,6 +1,5 @@
 # How sources become objects. CFLAGS, CXXFLAGS, CPPFLAGS and LDFLAGS are the caller's.
 
-MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 
 VERSION = 1.0.0
@@ -18,8 +17,9 @@ SCB_CFLAGS = -std=c17 $(OPENMP) -ffp-contract=off -fno-math-errno -fPIC -fvisibi
     $(WARNINGS)
 SCB_CXXFLAGS = -std=c++17 -fPIC -fvisibility=hidden $(WARNINGS)
 
-# V=1 shows whole commands.
-show = $(if $(V),,@printf '  %-5s %s\n' '$(1)' '$@';) mkdir -p $(@D) &&
+# V=1 shows whole commands, and make -s shows nothing.
+SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+show = $(if $(V),,@$(if $(SILENT),,printf '  %-5s %s\n' '$(1)' '$@';)) mkdir -p $(@D) &&
 
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
@@ -33,3 +33,5 @@ $(BUILD)/obj/%.o: %.c | embedded
 $(BUILD)/obj/%.o: %.cpp
 	$(call show,CXX) $(CXX) $(SCB_CPPFLAGS) $(CPPFLAGS) $(SCB_CXXFLAGS) $(CXXFLAGS) -MMD -MP \
 	    -c $< -o $@
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
