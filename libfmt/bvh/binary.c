@@ -95,9 +95,11 @@ static uint32_t build_subtree(const build *b, const scb_ref_range *range, uint32
     uint32_t slots[2] = {first_slot, first_slot + sides[0].capacity};
     uint32_t children[2];
     if (range->count >= MIN_TASK_REFS) {
-#pragma omp taskloop grainsize(1) shared(children, sides, slots)
-        for (int side = 0; side < 2; side++)
+        for (int side = 0; side < 2; side++) {
+#pragma omp task shared(children, sides, slots)
             children[side] = build_subtree(b, &sides[side], slots[side], depth + 1);
+        }
+#pragma omp taskwait
     } else {
         for (int side = 0; side < 2; side++)
             children[side] = build_subtree(b, &sides[side], slots[side], depth + 1);

@@ -68,9 +68,11 @@ static void plan_subtree(const scb_binary_tree *tree, uint32_t node, uint32_t de
     }
     offer sides[2];
     if (depth < TASK_DEPTH && tree->ref_count >= MIN_TASK_REFS) {
-#pragma omp taskloop grainsize(1) shared(sides)
-        for (int side = 0; side < 2; side++)
+        for (int side = 0; side < 2; side++) {
+#pragma omp task shared(sides)
             plan_subtree(tree, scb_child(tree, node, side), depth + 1, decisions, &sides[side]);
+        }
+#pragma omp taskwait
     } else {
         for (int side = 0; side < 2; side++)
             plan_subtree(tree, scb_child(tree, node, side), depth + 1, decisions, &sides[side]);

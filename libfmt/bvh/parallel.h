@@ -21,11 +21,17 @@ static inline void scb_for_blocks(uint32_t count, uint32_t block_size, scb_block
         return;
     }
     uint32_t block_count = scb_block_count(count, block_size);
-#pragma omp taskloop num_tasks(MAX_TASKS)
-    for (uint32_t block = 0; block < block_count; block++) {
-        uint32_t begin = block * block_size;
-        run(context, block, begin, count - begin < block_size ? count : begin + block_size);
+    uint32_t blocks_per_task = scb_block_count(block_count, MAX_TASKS);
+    /* clang 14 warns of its own conversions in a taskloop, and fails to capture a callee. */
+    for (uint32_t first = 0; first < block_count; first += blocks_per_task) {
+#pragma omp task firstprivate(run)
+        for (uint32_t block = first; block < block_count && block - first < blocks_per_task;
+             block++) {
+            uint32_t begin = block * block_size;
+            run(context, block, begin, count - begin < block_size ? count : begin + block_size);
+        }
     }
+#pragma omp taskwait
 }
 
 #endif
