@@ -31,7 +31,7 @@ COLLADA = """<?xml version="1.0"?>
 </phong></technique></profile_COMMON></effect></library_effects>
 <library_materials><material id="m" name="paint"><instance_effect url="#effect"/></material>
 </library_materials>
-<library_cameras><camera id="camera"><optics><technique_common><perspective>
+<library_cameras><camera id="camera" name="c"><optics><technique_common><perspective>
   <xfov>90</xfov><aspect_ratio>2</aspect_ratio></perspective></technique_common></optics></camera>
 </library_cameras>
 <library_lights><light id="light"><technique_common><directional><color>4 2 1</color></directional>
@@ -175,7 +175,7 @@ def test_fbx_pivots_give_the_shape_that_maya_exports_as_obj(shared, tmp_path, mo
 
 
 @pytest.mark.skipif(not MODELS.is_dir(), reason="needs assimp-testmodels")
-@pytest.mark.parametrize("model", ["FBX/box_embedded_texture_fragmented.fbx", "MDL/MDL3 (3DGS A4)/minigun.MDL"])
+@pytest.mark.parametrize("model", ["FBX/embedded_ascii/box_embedded_texture_fragmented.fbx", "MDL/MDL3 (3DGS A4)/minigun.MDL"])
 def test_embedded_textures(tmp_path, model):
     scene = convert(MODELS / model, tmp_path / "model.sblob")
     assert scene.map(0, 0)[..., :3].std() > 5 and "missing" not in scene.messages

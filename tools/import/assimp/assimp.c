@@ -45,16 +45,22 @@ static scb_status fail_inconsistent(replay *r)
 static scb_status fail_as_assimp(replay *r, const char *reason)
 {
     static const char unknown[] = "No suitable reader";
-    static const char unopened[] = "Unable to open file";
     if (strncmp(reason, unknown, sizeof unknown - 1) == 0)
         return import_fail_as(r->context, SCB_ERR_UNSUPPORTED, r->file,
                               "unknown format: not glTF, OBJ, PLY, STL, pbrt or one that assimp "
                               "reads");
-    if (r->missing && strncmp(reason, unopened, sizeof unopened - 1) == 0)
-        return import_fail(r->context, NULL, "%s", r->missing);
-    return import_fail(r->context, r->file, "%.*s%s%s", (int)strcspn(reason, "\r\n"),
-                       reason[0] ? reason : "assimp found no scene", r->missing ? "; " : "",
-                       r->missing ? r->missing : "");
+    reason += strspn(reason, " \r\n");
+    return import_fail(r->context, r->file, "assimp cannot read it: %.*s",
+                       (int)strcspn(reason, "\r\n"), reason[0] ? reason : "it holds no scene");
+}
+
+/* assimp carries on without most files, and tries several spellings of each. */
+static scb_status note_missing(replay *r, const char *message)
+{
+    if (!r->missing || strcmp(r->missing, message) != 0)
+        import_warn(r->context, NULL, "%s", message);
+    r->missing = message;
+    return SCB_OK;
 }
 
 /* The child's own record of it ended with the child. */
@@ -203,8 +209,7 @@ static scb_status replay_record(replay *r, const assimp_record *record)
     case ASSIMP_DEPENDENCY:
         return add_dependency(r, name_of(record));
     case ASSIMP_MISSING:
-        r->missing = name_of(record);
-        return SCB_OK;
+        return note_missing(r, name_of(record));
     case ASSIMP_OMISSION:
         import_leave_out(context, name_of(record), record->count);
         return SCB_OK;

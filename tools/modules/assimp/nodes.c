@@ -119,7 +119,9 @@ static void describe_camera(assimp_host *host, const struct aiScene *scene,
     assimp_record record = named_record(ASSIMP_CAMERA, camera->mName.data);
     record.camera.aspect_ratio = aspect;
     record.camera.height = 2 * atanf(tanf(half_angle) / (aspect > 0 ? aspect : 1));
-    if (record.camera.height > 0)
+    /* For a COLLADA lens that it cannot make out, assimp converts its default to radians twice. */
+    bool unknown = fabs(camera->mHorizontalFOV - M_PI_4 * M_PI / 180) < 1e-7;
+    if (record.camera.height > 0 && !unknown)
         emit_aimed(host, scene, &record, camera->mPosition, camera->mLookAt, camera->mUp);
     else
         leave_out(host, "camera", 1);
