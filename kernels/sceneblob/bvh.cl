@@ -69,6 +69,13 @@ typedef struct scb_leaf {
     uint mask;
 } scb_leaf;
 
+/* A hit's u and v, from the weights of the corners of triangle `which` in the leaf's order. */
+SCB_INLINE float2 scb_source_uv(const scb_leaf *leaf, uint which, float3 weights)
+{
+    uint turn = leaf->info >> 2 * which & 3;
+    return turn == 0 ? weights.yz : turn == 1 ? weights.xy : weights.zx;
+}
+
 SCB_INLINE scb_leaf scb_make_link(const scb_transform *transform, uint root, uint placement,
                                   uint mask)
 {
@@ -92,13 +99,19 @@ SCB_INLINE ulong scb_continued_row(scb_scene scene, uint table, uint continuatio
     return start + row * row_bytes;
 }
 
-SCB_INLINE scb_leaf scb_gather_link(scb_scene scene, const scb_bvh_leaf *stored)
+SCB_INLINE scb_transform scb_stored_link_transform(scb_scene scene, const scb_bvh_leaf *stored)
 {
     scb_transform transform;
     scb_read_words(scene,
                    scb_continued_row(scene, SCB_TABLE_TRANSFORMS, SCB_TABLE_BVH_TRANSFORMS,
                                      stored->words[SCB_LINK_TRANSFORM], sizeof transform),
                    sizeof transform / 4, (scb_word *)&transform);
+    return transform;
+}
+
+SCB_INLINE scb_leaf scb_gather_link(scb_scene scene, const scb_bvh_leaf *stored)
+{
+    scb_transform transform = scb_stored_link_transform(scene, stored);
     return scb_make_link(&transform, scb_tree_root(scene, stored->words[SCB_LINK_TREE]),
                          stored->words[SCB_LINK_PLACEMENT], stored->words[SCB_LINK_MASK]);
 }

@@ -50,6 +50,14 @@ typedef struct scb_loaded_table {
 } scb_loaded_table;
 SCB_RECORD_SIZE(scb_loaded_table, 32);
 
+/* An instance that was added after loading. It sits in the scene's root list. */
+typedef struct scb_added_instance {
+    scb_u32 instance;
+    scb_u32 first_placement;
+    scb_u32 placement_count;
+} scb_added_instance;
+SCB_RECORD_SIZE(scb_added_instance, 12);
+
 typedef struct scb_directory {
     scb_u64 table_address[SCB_TABLE_COUNT];
     scb_u64 table_rows[SCB_TABLE_COUNT];
@@ -59,6 +67,10 @@ typedef struct scb_directory {
     scb_u64 motion_nodes_address;
     scb_u64 motion_leaves_address;
     scb_u64 user_tables_address; /* A scb_loaded_table for each typed table. */
+    scb_u64 motion_transforms_address; /* The scb_transform of each such leaf. */
+    scb_u64 added_address;             /* scb_added_instance, in rising order of placements. */
+    scb_u32 added_count;
+    scb_u32 reserved;
     scb_u32 page_shift;
     scb_u32 scene;        /* Row of the scenes table. */
     scb_u32 fixed_root;   /* Node, or SCB_NONE. */

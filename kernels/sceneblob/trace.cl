@@ -21,22 +21,28 @@ SCB_INLINE bool scb_is_leaf_time(const scb_walk *w)
 #endif
 }
 
+/* Takes at most one leaf step. */
+SCB_INLINE void scb_step_walk(scb_scene scene, scb_walk *w, scb_group_entry *stack, scb_goal goal,
+                              scb_candidates *found)
+{
+#ifdef SCB_X_WHILE
+    while (scb_wants_node_step(w))
+        scb_node_step(scene, w, stack);
+    if (scb_wants_leaf_step(w))
+#else
+    if (scb_wants_node_step(w))
+        scb_node_step(scene, w, stack);
+    if (scb_is_leaf_time(w) && scb_wants_leaf_step(w))
+#endif
+        scb_leaf_step(scene, w, stack, goal, found);
+}
+
 /* Walks to the end, or for SCB_GOAL_EACH until something is found. */
 SCB_INLINE void scb_run_walk(scb_scene scene, scb_walk *w, scb_group_entry *stack, scb_goal goal,
                              scb_candidates *found)
 {
-    while (scb_is_walking(w) && !(goal == SCB_GOAL_EACH && found->count)) {
-#ifdef SCB_X_WHILE
-        while (scb_wants_node_step(w))
-            scb_node_step(scene, w, stack);
-        if (scb_wants_leaf_step(w))
-#else
-        if (scb_wants_node_step(w))
-            scb_node_step(scene, w, stack);
-        if (scb_is_leaf_time(w) && scb_wants_leaf_step(w))
-#endif
-            scb_leaf_step(scene, w, stack, goal, found);
-    }
+    while (scb_is_walking(w) && !(goal == SCB_GOAL_EACH && found->count))
+        scb_step_walk(scene, w, stack, goal, found);
 }
 
 SCB_INLINE scb_hit scb_trace(scb_scene scene, scb_ray ray, uint mask, scb_goal goal)

@@ -82,9 +82,10 @@ SCB_INLINE float3 scb_break_ties(float3 x, float3 y, float3 p, float3 m, float3 
     return p == m && p_rest == m_rest ? nudged : *areas;
 }
 
-/* Finishes the test of triangle `which`. Gives the sheared z of the crossing, and the weights of
- * the triangle's corners in the leaf's order. */
-SCB_INLINE bool scb_cross_triangle(const scb_quad *q, uint which, float *depth, float3 *weights)
+/* Finishes the test of triangle `which`. Gives the sheared z of the crossing, the weights of
+ * the triangle's corners in the leaf's order, and exactly which way they turn around z. */
+SCB_INLINE bool scb_cross_triangle(const scb_quad *q, uint which, float *depth, float3 *weights,
+                                   bool *is_clockwise)
 {
     float3 x = which ? q->x.xzw : q->x.xyz;
     float3 y = which ? q->y.xzw : q->y.xyz;
@@ -92,10 +93,12 @@ SCB_INLINE bool scb_cross_triangle(const scb_quad *q, uint which, float *depth, 
     float3 p = x.yzx * y.zxy;
     float3 m = y.yzx * x.zxy;
     float3 areas = p - m;
+    *is_clockwise = p.x < m.x;
     if ((p.x == m.x) | (p.y == m.y) | (p.z == m.z)) {
         float3 sides = scb_break_ties(x, y, p, m, &areas);
         if (!all(sides > 0) && !all(sides < 0))
             return false;
+        *is_clockwise = sides.x < 0;
     }
     *weights = areas * scb_reciprocal(areas.x + areas.y + areas.z);
     *depth = fma(weights->z, z.z - z.x, fma(weights->y, z.y - z.x, z.x));

@@ -19,7 +19,9 @@ bool SCB_FILTER(scb_scene scene, const scb_hit *candidate);
 typedef uint2 scb_group_entry;
 #define SCB_PENDING(group) ((group).y & 255)
 
-typedef enum scb_goal { SCB_GOAL_CLOSEST, SCB_GOAL_ANY, SCB_GOAL_EACH } scb_goal;
+/* SCB_GOAL_SIDES is SCB_GOAL_EACH for solids: nothing is filtered out, and a candidate's u is 1
+ * if the ray goes the way of the triangle's normal as placed in the scene, else -1. */
+typedef enum scb_goal { SCB_GOAL_CLOSEST, SCB_GOAL_ANY, SCB_GOAL_EACH, SCB_GOAL_SIDES } scb_goal;
 
 /* The stack is kept apart, since an indexed member would hold all of this in memory. */
 typedef struct scb_walk {
@@ -41,6 +43,7 @@ typedef struct scb_walk {
 #endif
     uint depth;
     bool is_returning; /* The linked tree is finished, and its ray is next on the stack. */
+    bool is_mirrored;  /* By the links that were followed; only for SCB_GOAL_SIDES. */
 #ifdef SCB_COUNT_STEPS
     uint node_steps;
     uint leaf_steps;
@@ -104,6 +107,7 @@ SCB_INLINE void scb_start_walk(scb_scene scene, scb_walk *w, scb_group_entry *st
     w->hit = (scb_hit){scb_finite(ray.tmax), 0, 0, SCB_NONE, SCB_NONE};
     w->mask = mask;
     w->placement = 0;
+    w->is_mirrored = false;
 #ifdef SCB_COUNT_STEPS
     w->node_steps = w->leaf_steps = 0;
 #endif
@@ -216,17 +220,20 @@ SCB_INLINE void scb_test_triangles(scb_scene scene, scb_walk *w, const scb_leaf 
         uint which = ~possible & 1;
         float depth;
         float3 weights;
-        if (!scb_cross_triangle(&quad, which, &depth, &weights))
+        bool is_clockwise;
+        if (!scb_cross_triangle(&quad, which, &depth, &weights, &is_clockwise))
             continue;
-        float t = depth * scb_reciprocal(scb_turned(w->direction, w->shear.axis).z * w->scale);
+        float speed = scb_turned(w->direction, w->shear.axis).z * w->scale;
+        float t = depth * scb_reciprocal(speed);
         if (!(t >= w->tmin && t <= w->hit.t))
             continue;
-        uint turn = leaf->info >> 2 * which & 3;
-        float2 uv = turn == 0 ? weights.yz : turn == 1 ? weights.xy : weights.zx;
+        float2 uv = scb_source_uv(leaf, which, weights);
         scb_hit hit = {t, uv.x, uv.y, leaf->index + which * delta, w->placement + leaf->placement};
-        if (!scb_accepts(scene, leaf, &hit))
+        if (goal == SCB_GOAL_SIDES)
+            hit.u = is_clockwise ^ (speed < 0) ^ w->is_mirrored ? -1 : 1;
+        else if (!scb_accepts(scene, leaf, &hit))
             continue;
-        if (goal == SCB_GOAL_EACH) {
+        if (goal >= SCB_GOAL_EACH) {
             found->hits[1] = found->hits[0];
             found->hits[0] = hit;
             found->count++;
@@ -249,7 +256,7 @@ SCB_INLINE void scb_push_link(scb_walk *w, scb_group_entry *stack, float3 origin
     stack[2] = as_uint2(origin.xy);
     stack[3] = as_uint2((float2)(origin.z, direction.x));
     stack[4] = as_uint2(direction.yz);
-    stack[5] = (uint2)(w->placement, w->is_returning);
+    stack[5] = (uint2)(w->placement, w->is_returning + 2 * w->is_mirrored);
     stack[6] = (uint2)(0, 0);
     w->depth += 7;
 }
@@ -265,7 +272,8 @@ SCB_INLINE void scb_pop_link(scb_walk *w, const scb_group_entry *stack, float3 *
     *origin = (float3)(as_float2(stack[2]), middle.x);
     *direction = (float3)(middle.y, as_float2(stack[4]));
     w->placement = stack[5].x;
-    w->is_returning = stack[5].y;
+    w->is_returning = stack[5].y & 1;
+    w->is_mirrored = stack[5].y & 2;
 }
 
 SCB_INLINE float3 scb_into_link(const scb_leaf *link, float3 v)
@@ -282,6 +290,7 @@ SCB_INLINE void scb_leaf_step(scb_scene scene, scb_walk *w, scb_group_entry *sta
     float3 origin, direction;
     if (SCB_HAS(LINKS) && !SCB_PENDING(w->leaves)) {
         scb_pop_link(w, stack, &origin, &direction);
+        w->is_mirrored &= goal == SCB_GOAL_SIDES; /* So that other goals keep no register. */
     } else {
 #ifdef SCB_COUNT_STEPS
         w->leaf_steps++;
@@ -308,6 +317,8 @@ SCB_INLINE void scb_leaf_step(scb_scene scene, scb_walk *w, scb_group_entry *sta
                                           (float3)(leaf.rows[0].w, leaf.rows[1].w, leaf.rows[2].w));
         direction = scb_into_link(&leaf, direction);
         w->placement += leaf.placement;
+        if (goal == SCB_GOAL_SIDES)
+            w->is_mirrored ^= dot(leaf.rows[0].xyz, cross(leaf.rows[1].xyz, leaf.rows[2].xyz)) < 0;
         w->nodes = scb_root_group(leaf.index);
         w->leaves.y = 0;
         w->is_returning = false;
