@@ -14,8 +14,8 @@ typedef struct subcommand {
 static const subcommand subcommands[] = {
     {"convert", command_convert, "Turn scene files into one .sblob"},
 
-    // {"dump", command_dump, "Show what a file holds"},
-    // {"validate", command_validate, "Check a file against every rule of the format"},
+    {"dump", command_dump, "Show what a file holds"},
+    {"validate", command_validate, "Check a file against every rule of the format"},
 
     {"trace", command_trace, "Trace the rays of a .npy file"},
 

@@ -32,5 +32,11 @@ scb_status table_export_npy(const scb_scene *scene, const char *name, const char
 
 /* A row by field name, or NULL if memory ran out. A number that JSON cannot hold becomes text. */
 json_t *table_row_json(const scb_scene *scene, const scb_table_view *view, uint64_t row);
+/* One SCB_TYPE_* scalar, likewise. */
+json_t *table_scalar_json(uint32_t type, const char *bytes);
+/* Up to `size` bytes or a zero. Bytes that are not UTF-8 come out as a list of numbers. */
+json_t *table_text_json(const char *bytes, size_t size);
+/* Returns the list, or frees it and returns NULL. */
+json_t *table_json_append(json_t *list, json_t *item);
 
 #endif

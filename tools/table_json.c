@@ -22,7 +22,7 @@ static json_t *real_json(double value)
                                                       : "-inf");
 }
 
-static json_t *scalar_json(uint32_t type, const char *bytes)
+json_t *table_scalar_json(uint32_t type, const char *bytes)
 {
     union {
         uint64_t bits;
@@ -51,8 +51,7 @@ static json_t *scalar_json(uint32_t type, const char *bytes)
     }
 }
 
-/* Returns the list, or frees it and returns NULL. */
-static json_t *append(json_t *list, json_t *item)
+json_t *table_json_append(json_t *list, json_t *item)
 {
     if (json_array_append_new(list, item) == 0)
         return list;
@@ -60,8 +59,7 @@ static json_t *append(json_t *list, json_t *item)
     return NULL;
 }
 
-/* Bytes that are not UTF-8 come out as a list of numbers. */
-static json_t *text_json(const char *bytes, size_t size)
+json_t *table_text_json(const char *bytes, size_t size)
 {
     size = strnlen(bytes, size);
     json_t *text = json_stringn(bytes, size);
@@ -69,7 +67,7 @@ static json_t *text_json(const char *bytes, size_t size)
         return text;
     json_t *list = json_array();
     for (size_t i = 0; list && i < size; i++)
-        list = append(list, scalar_json(SCB_TYPE_U8, bytes + i));
+        list = table_json_append(list, table_scalar_json(SCB_TYPE_U8, bytes + i));
     return list;
 }
 
@@ -82,17 +80,17 @@ static json_t *field_json(const scb_scene *scene, const scb_user_field *field, u
 {
     bool is_array = axis < SCB_MAX_FIELD_RANK && field->shape[axis];
     if (field->type == SCB_TYPE_CHAR && (axis + 1 >= SCB_MAX_FIELD_RANK || !field->shape[axis + 1]))
-        return text_json(bytes, size);
+        return table_text_json(bytes, size);
     if (!is_array && field->type == SCB_TYPE_RECORD)
         return record_json(scene, field + 1, field->nested_count, bytes);
     if (!is_array && field->lanes == 1)
-        return scalar_json(field->type, bytes);
+        return table_scalar_json(field->type, bytes);
     uint32_t count = is_array ? field->shape[axis] : field->lanes;
     uint32_t step = is_array ? size / count : scb_type_bytes(field->type);
     json_t *list = json_array();
     for (uint32_t i = 0; list && i < count; i++, bytes += step)
-        list = append(list, is_array ? field_json(scene, field, axis + 1, bytes, step)
-                                     : scalar_json(field->type, bytes));
+        list = table_json_append(list, is_array ? field_json(scene, field, axis + 1, bytes, step)
+                                                : table_scalar_json(field->type, bytes));
     return list;
 }
 

@@ -30,6 +30,28 @@ static inline uint64_t last_triangle(const scb_bvh_leaf *leaf)
     return (uint64_t)leaf->triangle + SCB_LEAF_DELTA(leaf->info);
 }
 
+static bool same_geometry(const scb_tables *tables, uint32_t mesh, uint32_t other)
+{
+    const scb_mesh *meshes = tables->of[SCB_TABLE_MESHES].rows;
+    return meshes[mesh].first_vertex == meshes[other].first_vertex &&
+           meshes[mesh].first_triangle == meshes[other].first_triangle &&
+           meshes[mesh].triangle_count == meshes[other].triangle_count;
+}
+
+/* Whether hits in `linked`, with `placement` added, name rightly what lies in `tree`'s list. */
+static bool lies_at(const scb_tables *tables, const scb_bvh_tree *tree, uint32_t placement,
+                    const scb_bvh_tree *linked)
+{
+    const scb_list *lists = tables->of[SCB_TABLE_LISTS].rows;
+    if (tree->kind == SCB_TREE_MESH || placement >= lists[tree->owner].placement_count)
+        return false;
+    scb_descent descent = {tree->owner, placement, true};
+    for (scb_descend(tables, &descent); descent.is_list; scb_descend(tables, &descent))
+        if (linked->kind == SCB_TREE_LIST && descent.target == linked->owner)
+            return descent.placement == 0;
+    return linked->kind == SCB_TREE_MESH && same_geometry(tables, descent.target, linked->owner);
+}
+
 static scb_status check_link(const scb_row_ref *at, const leaf_limits *limits,
                              const scb_bvh_leaf *leaf)
 {
@@ -46,7 +68,7 @@ static scb_status check_link(const scb_row_ref *at, const leaf_limits *limits,
     if (tree->stack_size < tree->level_count + SCB_BVH_LINK_STACK + linked->stack_size)
         return scb_fail_row(at, "LNK-3", "a stack of %u is too small to enter tree %u",
                             tree->stack_size, index);
-    if (!scb_tree_fits(limits->tables, tree->kind, tree->owner, placement, linked))
+    if (!lies_at(limits->tables, tree, placement, linked))
         return scb_fail_row(at, "LNK-4", "tree %u is not what lies at placement %u", index,
                             placement);
     return SCB_OK;
@@ -62,9 +84,8 @@ static uint32_t mesh_of_part(const leaf_limits *limits, uint32_t index)
         return SCB_NONE;
     const scb_bvh_part *parts = limits->tables->of[SCB_TABLE_BVH_PARTS].rows;
     uint32_t mesh = scb_placed_mesh(limits->tables, tree->owner, parts[index].placement);
-    return mesh != SCB_NONE && scb_same_geometry(limits->tables, mesh, parts[index].mesh)
-               ? mesh
-               : SCB_NONE;
+    return mesh != SCB_NONE && same_geometry(limits->tables, mesh, parts[index].mesh) ? mesh
+                                                                                      : SCB_NONE;
 }
 
 /* Takes a copy, since a mapped leaf could change between being tested and being used. */

@@ -70,11 +70,6 @@ scb_status scb_check_appearance(const scb_scene *scene, scb_runs *emitters, scb_
 scb_run_rule scb_check_emitters;
 
 scb_status scb_check_trees(const scb_scene *scene, scb_error *err);
-/* Whether hits in `tree`, with `placement` added, name rightly what lies in `owner`: a list, or
- * if `kind` is SCB_TREE_MESH a mesh. */
-bool scb_tree_fits(const scb_tables *tables, uint32_t kind, uint32_t owner, uint32_t placement,
-                   const scb_bvh_tree *tree);
-bool scb_same_geometry(const scb_tables *tables, uint32_t mesh, uint32_t other);
 scb_status scb_check_nodes(const scb_scene *scene, const scb_row_batch *batch, scb_error *err);
 scb_status scb_check_leaves(const scb_scene *scene, const scb_check_index *index,
                             const scb_row_batch *batch, scb_error *err);

@@ -1,29 +1,5 @@
 /* Trees, spans, parts and roots: the BVH's small tables (spec/bvh.md). */
 #include "check/rules.h"
-#include "container/placement.h"
-
-bool scb_same_geometry(const scb_tables *tables, uint32_t mesh, uint32_t other)
-{
-    const scb_mesh *meshes = tables->of[SCB_TABLE_MESHES].rows;
-    return meshes[mesh].first_vertex == meshes[other].first_vertex &&
-           meshes[mesh].first_triangle == meshes[other].first_triangle &&
-           meshes[mesh].triangle_count == meshes[other].triangle_count;
-}
-
-bool scb_tree_fits(const scb_tables *tables, uint32_t kind, uint32_t owner, uint32_t placement,
-                   const scb_bvh_tree *tree)
-{
-    const scb_list *lists = tables->of[SCB_TABLE_LISTS].rows;
-    scb_descent descent = {owner, placement, kind != SCB_TREE_MESH};
-    if (placement >= (descent.is_list ? lists[owner].placement_count : 1))
-        return false;
-    while (descent.is_list) {
-        if (tree->kind == SCB_TREE_LIST && descent.target == tree->owner)
-            return descent.placement == 0;
-        scb_descend(tables, &descent);
-    }
-    return tree->kind == SCB_TREE_MESH && scb_same_geometry(tables, descent.target, tree->owner);
-}
 
 static scb_status check_tree(const scb_row_ref *at, const void *row)
 {
@@ -121,8 +97,7 @@ static scb_status check_roots(const scb_row_ref *at, const void *row)
     uint32_t movable = roots->movable_tree;
     SCB_TRY(scb_check_optional(at, "ROT-2", "fixed_tree", fixed, SCB_TABLE_BVH_TREES));
     SCB_TRY(scb_check_optional(at, "ROT-2", "movable_tree", movable, SCB_TABLE_BVH_TREES));
-    if ((fixed != SCB_NONE &&
-         !scb_tree_fits(scb_scene_tables(at->scene), SCB_TREE_LIST, list, 0, &trees[fixed])) ||
+    if ((fixed != SCB_NONE && (trees[fixed].kind != SCB_TREE_LIST || trees[fixed].owner != list)) ||
         (movable != SCB_NONE &&
          (trees[movable].kind != SCB_TREE_MOVABLE || trees[movable].owner != list)))
         return scb_fail_row(at, "ROT-2", "these are not the trees of list %u", list);

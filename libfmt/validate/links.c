@@ -1,0 +1,106 @@
+/* Whether a box holds a linked tree. Most of that tree's boxes fit as they are, so the search goes
+ * down only where one sticks out, if need be to the vertices. */
+#include "bvh/slots.h"
+#include "validate/proof.h"
+
+#include <string.h>
+
+typedef struct search {
+    const scb_scene *scene;
+    const scb_bvh_node *nodes;
+    const scb_box *box;
+    double tolerance;
+} search;
+
+static double float_of(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+scb_box scb_tree_bounds(const scb_bvh_tree *tree)
+{
+    const float *min = tree->bounds_min;
+    const float *max = tree->bounds_max;
+    return (scb_box){{min[0], min[1], min[2]}, {max[0], max[1], max[2]}};
+}
+
+scb_box scb_slot_box(const scb_bvh_node *node, uint32_t slot, const scb_box *limit)
+{
+    double cell = float_of((node->frame[0] & 255) << 23);
+    scb_box box;
+    for (int axis = 0; axis < 3; axis++) {
+        const uint8_t *planes = &node->planes[axis][2 * (size_t)slot];
+        double start = float_of(node->frame[axis]);
+        box.min[axis] = scb_greater(limit->min[axis], start + cell * planes[0]);
+        box.max[axis] = scb_lesser(limit->max[axis], start + cell * planes[1]);
+    }
+    return box;
+}
+
+const float *scb_leaf_corner(const scb_scene *scene, const scb_bvh_leaf *leaf, uint32_t corner)
+{
+    const scb_rows *tables = scb_scene_tables(scene)->of;
+    uint64_t index = leaf->words[corner];
+    uint64_t authored_count = tables[SCB_TABLE_POSITIONS].count;
+    return index < authored_count
+               ? (const float *)tables[SCB_TABLE_POSITIONS].rows + 3 * index
+               : (const float *)tables[SCB_TABLE_BVH_POSITIONS].rows + 3 * (index - authored_count);
+}
+
+static bool holds_mapped_box(const search *s, const scb_affine *map, const scb_box *box)
+{
+    scb_box mapped = scb_map_box(map, box);
+    return scb_box_holds(s->box, mapped.min, s->tolerance) &&
+           scb_box_holds(s->box, mapped.max, s->tolerance);
+}
+
+static bool holds_node(const search *s, const scb_affine *map, uint32_t index,
+                       const scb_box *limit);
+
+static bool holds_leaf(const search *s, const scb_affine *map, const scb_bvh_leaf *leaf)
+{
+    if (leaf->info == SCB_LEAF_LINK) {
+        const scb_bvh_tree *trees = scb_rows_of(s->scene, SCB_TABLE_BVH_TREES);
+        const scb_bvh_tree *tree = &trees[leaf->words[SCB_LINK_TREE]];
+        scb_affine step = scb_widen_transform(scb_transform_of_link(s->scene, leaf));
+        scb_affine chained = scb_chain_affine(map, &step);
+        scb_box bounds = scb_tree_bounds(tree);
+        return holds_mapped_box(s, &chained, &bounds) ||
+               holds_node(s, &chained, tree->first_node, &bounds);
+    }
+    for (uint32_t corner = 0; corner < 4; corner++) {
+        double point[3];
+        scb_map_point(map, scb_leaf_corner(s->scene, leaf, corner), point);
+        if (!scb_box_holds(s->box, point, s->tolerance))
+            return false;
+    }
+    return true;
+}
+
+static bool holds_node(const search *s, const scb_affine *map, uint32_t index, const scb_box *limit)
+{
+    const scb_bvh_node *node = &s->nodes[index];
+    uint32_t child = node->first;
+    uint32_t leaf = scb_first_leaf(node);
+    for (uint32_t left = scb_node_slots(node) | scb_leaf_slots(node); left; left &= left - 1) {
+        uint32_t slot = (uint32_t)__builtin_ctz(left);
+        bool is_node = scb_node_slots(node) >> slot & 1;
+        uint32_t row = is_node ? child++ : leaf++;
+        scb_box box = scb_slot_box(node, slot, limit);
+        if (holds_mapped_box(s, map, &box))
+            continue;
+        const scb_bvh_leaf *leaves = scb_rows_of(s->scene, SCB_TABLE_BVH_LEAVES);
+        if (!(is_node ? holds_node(s, map, row, &box) : holds_leaf(s, map, &leaves[row])))
+            return false;
+    }
+    return true;
+}
+
+bool scb_box_holds_link(const scb_scene *scene, const scb_box *box, const scb_bvh_leaf *link)
+{
+    search s = {scene, scb_rows_of(scene, SCB_TABLE_BVH_NODES), box,
+                SCB_PROOF_TOLERANCE * scb_box_distance(box)};
+    return holds_leaf(&s, &SCB_IDENTITY, link);
+}

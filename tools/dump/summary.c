@@ -1,0 +1,95 @@
+/* What a file holds, and where. */
+#include "dump/dump.h"
+
+enum { PREVIEW_ROWS = 2, MAX_PREVIEW_ROW_BYTES = 256, MAX_SHOWN_ALIGNMENT = 4096 };
+
+static uint64_t count_rows(const dump_file *file, uint32_t table)
+{
+    for (uint32_t i = 0; i < file->section_count; i++)
+        if (file->sections[i].type == table)
+            return file->sections[i].row_count;
+    return 0;
+}
+
+static json_t *add_scene(json_t *report, const dump_file *file)
+{
+    const scb_scene_record *scenes = scb_get_table(file->scene, SCB_TABLE_SCENES, NULL);
+    const scb_list *lists = scb_get_table(file->scene, SCB_TABLE_LISTS, NULL);
+    const scb_scene_record *scene = &scenes[file->scene_index];
+    const scb_list *root = &lists[scene->list];
+    json_t *bounds =
+        scene->bounds_min[0] > scene->bounds_max[0]
+            ? json_null()
+            : json_pack("{so so}", "min", dump_numbers(SCB_TYPE_F64, scene->bounds_min, 3), "max",
+                        dump_numbers(SCB_TYPE_F64, scene->bounds_max, 3));
+    report = dump_set(report, "scene", dump_count(file->scene_index));
+    report = dump_set(report, "name", dump_name(file->scene, scene->name));
+    report = dump_set(report, "triangles", dump_count(scene->triangle_count));
+    report = dump_set(report, "placements", dump_count(root->placement_count));
+    report = dump_set(report, "bounds", bounds);
+    return dump_set(report, "origin", dump_numbers(SCB_TYPE_F64, root->origin, 3));
+}
+
+static json_t *describe_user_table(const scb_scene *scene, const scb_user_table *table, uint32_t id)
+{
+    json_t *preview = json_array();
+    scb_table_view view;
+    if (table->row_bytes <= MAX_PREVIEW_ROW_BYTES &&
+        scb_get_user_table(scene, id, &view, NULL) == SCB_OK)
+        for (uint64_t row = 0; row < view.row_count && row < PREVIEW_ROWS; row++)
+            preview = table_json_append(preview, table_row_json(scene, &view, row));
+    return json_pack("{so ss so so so}", "name", dump_name(scene, table->name), "kind",
+                     scb_rows_kind_name(table->kind), "rows", dump_count(table->row_count),
+                     "row_bytes", dump_count(table->row_bytes), "first_rows", preview);
+}
+
+static json_t *list_user_tables(const scb_scene *scene)
+{
+    uint64_t count;
+    const scb_user_table *tables = scb_get_table(scene, SCB_TABLE_USER_TABLES, &count);
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < count; i++)
+        list = table_json_append(list, describe_user_table(scene, &tables[i], i));
+    return list;
+}
+
+json_t *dump_summary(const dump_file *file)
+{
+    static const uint32_t counted[] = {SCB_TABLE_SCENES,  SCB_TABLE_LISTS,     SCB_TABLE_INSTANCES,
+                                       SCB_TABLE_MESHES,  SCB_TABLE_MATERIALS, SCB_TABLE_TEXTURES,
+                                       SCB_TABLE_IMAGES,  SCB_TABLE_CAMERAS,   SCB_TABLE_LIGHTS,
+                                       SCB_TABLE_EMITTERS};
+    const scb_file_header *header = file->header;
+    json_t *report =
+        json_pack("{so so sb so so}", "format", json_sprintf("%u.%u", header->major, header->minor),
+                  "file_bytes", dump_count(header->file_bytes), "compressed",
+                  header->flags & SCB_FILE_COMPRESSED, "plain_bytes",
+                  dump_count(header->image_bytes), "bvh_layout", dump_count(header->bvh_layout));
+    if (file->scene)
+        report = add_scene(report, file);
+    report =
+        dump_set(report, "stored_triangles", dump_count(count_rows(file, SCB_TABLE_TRIANGLES)));
+    report = dump_set(report, "stored_vertices", dump_count(count_rows(file, SCB_TABLE_POSITIONS)));
+    for (size_t i = 0; i < sizeof counted / sizeof *counted; i++)
+        report =
+            dump_set(report, scb_table_name(counted[i]), dump_count(count_rows(file, counted[i])));
+    return file->scene ? dump_set(report, "tables", list_user_tables(file->scene)) : report;
+}
+
+json_t *dump_sections(const dump_file *file)
+{
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < file->section_count; i++) {
+        const scb_section *section = &file->sections[i];
+        const char *name = scb_table_name(section->type);
+        uint64_t alignment = (uint64_t)1 << __builtin_ctzll(section->offset | MAX_SHOWN_ALIGNMENT);
+        list = table_json_append(
+            list,
+            json_pack("{so ss so so so so so so}", "type", dump_count(section->type), "name",
+                      name ? name : "unknown", "flags", dump_count(section->flags), "offset",
+                      dump_count(section->offset), "alignment", dump_count(alignment), "bytes",
+                      dump_count(section->size_bytes), "rows", dump_count(section->row_count),
+                      "stride", dump_count(section->stride_bytes)));
+    }
+    return list;
+}
