@@ -2,15 +2,15 @@
 
 import ctypes
 import os
-from ctypes import byref, c_uint32, c_void_p
+from ctypes import byref, c_size_t, c_uint32, c_uint64, c_void_p
 
 import numpy as np
-import pyopencl as cl
 
 from conftest import BUILD
 
 NONE = 0xFFFFFFFF
-OF_LIST, MOVABLE = 1, 2
+OF_LIST = 1
+CL_MEM_COPY_HOST_PTR = 32
 FLOAT, UINT, POINTER = "<f4", "<u4", "<u8"
 
 
@@ -143,38 +143,53 @@ class Builder:
                 yield [instance]
 
 
+def cl_create(name, *arguments):
+    function, code = getattr(library, name), ctypes.c_int()
+    function.restype = c_void_p
+    handle = function(*arguments, byref(code))
+    assert code.value == 0, f"{name}: {code.value}"
+    return c_void_p(handle)
+
+
+def cl_call(name, *arguments):
+    code = getattr(library, name)(*arguments)
+    assert code == 0, f"{name}: {code}"
+
+
 class Device:
     """One program, which serves every scene that is loaded after it."""
 
     def __init__(self, source, compiler_options, features, max_buffer_bytes=0):
         device = np.zeros(128, POINTER)
         call("scb_cl_choose_device", os.environb.get(b"SCENEBLOB_DEVICE"), device)
-        self.context = cl.Context([cl.Device.from_int_ptr(int(device[0]))])
-        self.queue = cl.CommandQueue(self.context)
-        self.options = filled(LOAD_OPTIONS, extra_features=features,
-                              max_buffer_bytes=max_buffer_bytes)
-        self.source, self.compiler_options, self.program = source, compiler_options, None
-
-    def build(self, gpu):
-        options = (ctypes.c_char_p * 3)(self.compiler_options.encode())
-        program = c_void_p()
-        call("scb_cl_build_program", gpu, self.source.encode(), options, byref(program))
-        self.program = cl.Program(cl._cl._Program.from_int_ptr(program.value, retain=False))
+        self.context, self.queue, self.program = c_void_p(), c_void_p(), c_void_p()
+        call("scb_cl_create_queue", c_void_p(int(device[0])), byref(self.context),
+             byref(self.queue))
+        self.load_options = filled(LOAD_OPTIONS, extra_features=features,
+                                   max_buffer_bytes=max_buffer_bytes)
+        self.build_options = (ctypes.c_char_p * 3)(compiler_options.encode())
+        self.source = source.encode()
 
     def run(self, builder, name, questions, answer_type):
         """Runs kernel `name`(questions, answers, count, SCB_SCENE_ARGS), one work-item a row."""
         gpu = c_void_p()
-        call("scb_cl_load", builder.scene, c_void_p(self.queue.int_ptr), self.options, byref(gpu))
+        call("scb_cl_load", builder.scene, self.queue, self.load_options, byref(gpu))
         if not self.program:
-            self.build(gpu)
+            call("scb_cl_build_program", gpu, self.source, self.build_options, byref(self.program))
         answers = np.zeros(len(questions), answer_type)
-        buffers = [cl.Buffer(self.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=array)
-                   for array in (np.ascontiguousarray(questions), answers)]
-        kernel = cl.Kernel(self.program, name)
-        for i, argument in enumerate([*buffers, np.uint32(len(answers))]):
-            kernel.set_arg(i, argument)
-        call("scb_cl_set_scene_args", gpu, c_void_p(kernel.int_ptr), c_uint32(3))
-        cl.enqueue_nd_range_kernel(self.queue, kernel, (len(answers) // 32 * 32 + 32,), (32,))
-        cl.enqueue_copy(self.queue, answers, buffers[1])
+        buffers = [cl_create("clCreateBuffer", self.context, c_uint64(CL_MEM_COPY_HOST_PTR),
+                             c_size_t(array.nbytes), array.tobytes())
+                   for array in (questions, answers)]
+        kernel = cl_create("clCreateKernel", self.program, name.encode())
+        for i, value in enumerate([*buffers, c_uint32(len(answers))]):
+            cl_call("clSetKernelArg", kernel, i, c_size_t(ctypes.sizeof(value)), byref(value))
+        call("scb_cl_set_scene_args", gpu, kernel, 3)
+        sizes = [byref(c_size_t(size)) for size in (len(answers) // 32 * 32 + 32, 32)]
+        cl_call("clEnqueueNDRangeKernel", self.queue, kernel, 1, None, *sizes, 0, None, None)
+        cl_call("clEnqueueReadBuffer", self.queue, buffers[1], 1, c_size_t(0),
+                c_size_t(answers.nbytes), c_void_p(answers.ctypes.data), 0, None, None)
+        cl_call("clReleaseKernel", kernel)
+        for buffer in buffers:
+            cl_call("clReleaseMemObject", buffer)
         library.scb_cl_unload(gpu)
         return answers
