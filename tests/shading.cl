@@ -43,14 +43,8 @@ SCB_INLINE void describe_ids(scb_scene scene, const scb_hit *hit, global hit_ans
     a->is_named = scb_name_equals(scene, scb_get_instance(scene, placement.instance).name, "wheel");
 }
 
-kernel void describe(global const hit_question *questions, global hit_answer *answers, uint count,
-                     SCB_SCENE_ARGS)
+SCB_KERNEL_BODY void answer_describe(scb_scene scene, hit_question q, global hit_answer *a)
 {
-    if (get_global_id(0) >= count)
-        return;
-    scb_scene scene = SCB_SCENE;
-    hit_question q = questions[get_global_id(0)];
-    global hit_answer *a = &answers[get_global_id(0)];
     scb_surface surface;
     a->found = scb_get_surface(scene, &q.hit, &surface);
     if (!a->found)
@@ -114,14 +108,9 @@ SCB_INLINE void sample_light(scb_scene scene, const sample_question *q, global s
     a->pdf = sample.pdf;
 }
 
-kernel void take_samples(global const sample_question *questions, global sample_answer *answers,
-                         uint count, SCB_SCENE_ARGS)
+SCB_KERNEL_BODY void answer_take_samples(scb_scene scene, sample_question q,
+                                         global sample_answer *a)
 {
-    if (get_global_id(0) >= count)
-        return;
-    scb_scene scene = SCB_SCENE;
-    sample_question q = questions[get_global_id(0)];
-    global sample_answer *a = &answers[get_global_id(0)];
     if (q.kind == ASK_TEXTURE) {
         scb_texture texture = scb_get_texture(scene, q.row);
         vstore4(scb_sample_texture_level(scene, &texture, vload2(0, q.at), q.point[0]), 0,
@@ -139,13 +128,22 @@ typedef struct ray_answer {
     uint is_occluded;
 } ray_answer;
 
-kernel void trace(global const scb_ray *rays, global ray_answer *answers, uint count,
-                  SCB_SCENE_ARGS)
+SCB_KERNEL_BODY void answer_trace(scb_scene scene, scb_ray ray, global ray_answer *a)
 {
-    if (get_global_id(0) >= count)
-        return;
-    ray_answer answer;
-    scb_intersect(SCB_SCENE, rays[get_global_id(0)], &answer.hit);
-    answer.is_occluded = scb_occluded(SCB_SCENE, rays[get_global_id(0)]);
-    answers[get_global_id(0)] = answer;
+    scb_hit hit;
+    scb_intersect(scene, ray, &hit);
+    *a = (ray_answer){hit, scb_occluded(scene, ray)};
 }
+
+#define KERNEL(name, question, answer)                                                             \
+    kernel void name(global const question *questions, global answer *answers, uint count,         \
+                     SCB_SCENE_ARGS)                                                               \
+    {                                                                                              \
+        size_t i = get_global_id(0);                                                               \
+        if (i < count)                                                                             \
+            answer_##name(SCB_SCENE, questions[i], &answers[i]);                                   \
+    }
+
+KERNEL(describe, hit_question, hit_answer)
+KERNEL(take_samples, sample_question, sample_answer)
+KERNEL(trace, scb_ray, ray_answer)

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import shading_kernels
 import shading_reference as ref
 from device_scene import CAMERA, LIGHT, NONE, Builder, filled
 from shading_kernels import ASK_CAMERA, ASK_EMITTERS, ASK_LIGHT, ASK_TEXTURE
 from shading_reference import affine, dot, rotation, unit
 
-pytest_plugins = ["shading_kernels"]
+kernels = shading_kernels.kernels
 
 POINT, SPOT, DIRECTIONAL, ENVIRONMENT = range(4)
 
@@ -124,7 +125,8 @@ def test_environment_samples_integrate_its_radiance(kernels, size):
     total = 2 * texels[..., 0].mean(1) @ texel_areas
     estimates = found["value"][:, 0] / found["pdf"]
     assert abs(estimates.mean() - total) < 4 * estimates.std() / 200 + 1e-5 * total
-    assert estimates.std() < 3 * total, "the sun is not being found"
+    # Even sampling would give about the square root of the number of texels.
+    assert estimates.std() < 0.1 * np.sqrt(texels.size / 4) * total, "the sun is not being found"
 
 
 def solid_angles(corners, point):

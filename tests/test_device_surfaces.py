@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import shading_kernels
 import shading_reference as ref
 from device_scene import NONE, OF_LIST, Builder
 from shading_kernels import FILTERED_USER_ID, make_rays
 from shading_reference import affine, dot, rotation, unit
 
-pytest_plugins = ["shading_kernels"]
+kernels = shading_kernels.kernels
 
 SQUARE = dict(positions=[(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)],
               triangles=[(0, 1, 2), (0, 2, 3)])

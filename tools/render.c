@@ -177,15 +177,12 @@ static render_frame size_frame(const settings *s, const scb_cl_device *device,
 
 static bool print_report(const tracer *t, const render_frame *frame, double exposure, double rays)
 {
-    json_t *report =
-        json_pack("{s:s, s:i, s:i, s:i, s:s, s:f, s:I, s:f, s:f}", "device",
-                  t->session->device.name, "width", (int)frame->width, "height", (int)frame->height,
-                  "samples", (int)frame->sample_count, "lighting",
-                  frame->studio       ? "studio"
-                  : frame->own_lights ? "scene"
-                                      : "none",
-                  "exposure", log2(exposure), "rays", (json_int_t)rays, "seconds", t->seconds,
-                  "mrays_per_second", rays * 1e-6 / fmax(t->seconds, 1e-9));
+    json_t *report = json_pack("{s:s, s:i, s:i, s:i, s:s, s:f, s:I, s:f, s:f}", "device",
+                               t->session->device.name, "width", (int)frame->width, "height",
+                               (int)frame->height, "samples", (int)frame->sample_count, "lighting",
+                               frame->studio ? "studio" : "scene", "exposure", log2(exposure),
+                               "rays", (json_int_t)rays, "seconds", t->seconds, "mrays_per_second",
+                               rays * 1e-6 / fmax(t->seconds, 1e-9));
     return cli_print_json(report) == CLI_SUCCESS;
 }
 

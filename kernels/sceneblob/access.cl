@@ -6,6 +6,12 @@
 
 #define SCB_HAS(feature) ((SCB_FEATURES & SCB_FEATURE_##feature) != 0)
 #define SCB_INLINE static inline __attribute__((always_inline))
+/* For the body of a large kernel. PoCL compiles three copies of whatever is inlined into one. */
+#ifdef SCB_CPU
+#define SCB_KERNEL_BODY static __attribute__((noinline))
+#else
+#define SCB_KERNEL_BODY SCB_INLINE
+#endif
 
 #if SCB_HAS(PAGES)
 #define SCB_BUFFER_COUNT SCB_MAX_PAGES

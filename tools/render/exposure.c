@@ -55,7 +55,6 @@ static double exposure_for(const reading *r)
 static void use_scene_lights(const tracer *t, render_frame *frame)
 {
     const scb_light *lights = scb_get_table(t->scene, SCB_TABLE_LIGHTS, NULL);
-    frame->own_lights = 1;
     for (uint32_t i = t->record->light_count; i-- > 0;)
         if (lights[t->record->first_light + i].kind == SCB_LIGHT_ENVIRONMENT)
             frame->environment = t->record->first_light + i;
@@ -70,8 +69,6 @@ static bool use_studio(tracer *t, render_frame *frame, double *exposure)
     sun = vector_unit(sun);
     for (int axis = 0; axis < 3; axis++)
         frame->sun[axis] = (float)sun.at[axis];
-    frame->own_lights = 0;
-    frame->environment = SCB_NONE;
     frame->studio = 1;
     *exposure = 1;
 

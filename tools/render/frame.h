@@ -16,8 +16,7 @@ typedef struct render_frame {
     scb_u32 first_sample;
     scb_u32 sample_count;
     scb_u32 environment; /* The row of the scene's first environment light, or SCB_NONE. */
-    scb_u32 own_lights;  /* 1: sample the scene's lights. Its emissive triangles always glow. */
-    scb_u32 studio;      /* 1: add a sky and a sun. */
+    scb_u32 studio;      /* 1: a sky and a sun replace the scene's lights. */
     float up[3];
     float sun[3];
     /* A scattered ray that travels this far has reached the studio's sky, which lights rooms. */

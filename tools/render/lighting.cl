@@ -1,17 +1,13 @@
-/* The sources of light, as one list to pick from evenly: the scene's lights, its emissive
- * triangles together, and the studio's sun. */
+/* The light: either the studio's sky and sun, or the scene's own. Its lights, and its emissive
+ * triangles together, are one list to pick from evenly. In the studio, emissive triangles still
+ * glow but are not sampled. */
 
 #define SUN_IRRADIANCE ((float3)(1.9f, 1.8f, 1.65f))
 #define SUN_RADIUS 0.06f
 
-static uint light_count(scb_scene scene, const render_frame *frame)
+static uint source_count(scb_scene scene)
 {
-    return frame->own_lights ? scb_get_scene(scene).light_count : 0;
-}
-
-static uint source_count(scb_scene scene, const render_frame *frame)
-{
-    return light_count(scene, frame) + (scb_get_scene(scene).emitter_count > 0) + frame->studio;
+    return scb_get_scene(scene).light_count + (scb_get_scene(scene).emitter_count > 0);
 }
 
 /* Veach's power heuristic: the weight of a sample that another strategy could have made too. */
@@ -24,19 +20,21 @@ static float mis_weight(float pdf, float other_pdf)
 SCB_INLINE bool pick_light(scb_scene scene, const render_frame *frame, float3 point, uint pick,
                            float2 random, scb_light_sample *sample)
 {
-    uint count = source_count(scene, frame);
-    uint source = mul_hi(pick, count);
-    bool shines = true;
-    if (source < light_count(scene, frame)) {
-        scb_light light = scb_get_light(scene, scb_get_scene(scene).first_light + source);
-        shines = scb_sample_light(scene, &light, point, pick * count, random, sample);
-    } else if (frame->studio && source == count - 1) {
+    if (frame->studio) {
         float3 blur = (float3)(turn(random.x), 2 * random.y - 1) * SUN_RADIUS;
         *sample = (scb_light_sample){.direction = normalize(vload3(0, frame->sun) + blur),
                                      .radiance = SUN_IRRADIANCE,
                                      .pdf = 1,
                                      .is_punctual = true,
                                      .is_distant = true};
+        return true;
+    }
+    uint count = source_count(scene);
+    uint source = mul_hi(pick, count);
+    bool shines;
+    if (source < scb_get_scene(scene).light_count) {
+        scb_light light = scb_get_light(scene, scb_get_scene(scene).first_light + source);
+        shines = scb_sample_light(scene, &light, point, pick * count, random, sample);
     } else {
         shines = scb_sample_emitters(scene, point, pick * count, random, sample);
     }
@@ -50,12 +48,12 @@ SCB_INLINE bool pick_light(scb_scene scene, const render_frame *frame, float3 po
 SCB_INLINE float3 background(scb_scene scene, const render_frame *frame, float3 direction,
                              float pdf)
 {
-    float3 sum = 0;
     if (frame->studio) {
         float height = smoothstep(-0.6f, 0.6f, dot(direction, vload3(0, frame->up)));
-        sum = mix((float3)(0.2f, 0.195f, 0.19f), (float3)(0.55f, 0.6f, 0.68f), height);
+        return mix((float3)(0.2f, 0.195f, 0.19f), (float3)(0.55f, 0.6f, 0.68f), height);
     }
-    uint end = scb_get_scene(scene).first_light + light_count(scene, frame);
+    float3 sum = 0;
+    uint end = scb_get_scene(scene).first_light + scb_get_scene(scene).light_count;
     for (uint row = frame->environment; row < end; row++) {
         scb_light light = scb_get_light(scene, row);
         if (light.kind != SCB_LIGHT_ENVIRONMENT)
@@ -63,7 +61,7 @@ SCB_INLINE float3 background(scb_scene scene, const render_frame *frame, float3 
         float weight = 1;
         if (pdf > 0)
             weight = mis_weight(pdf, scb_environment_pdf(scene, &light, direction) /
-                                         (float)source_count(scene, frame));
+                                         (float)source_count(scene));
         sum += weight * scb_environment_radiance(scene, &light, direction,
                                                  pdf > 0 ? SCB_FILTER_NEAREST : SCB_FILTER_LINEAR);
     }

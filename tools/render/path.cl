@@ -78,11 +78,11 @@ SCB_INLINE void gather_emission(scb_scene scene, const render_frame *frame, cons
     float3 radiance = scb_emitted(&v->surface, &v->shading, -vload3(0, p->ray.direction));
     if (scb_largest(radiance) <= 0)
         return;
-    if (p->pdf > 0) {
+    if (p->pdf > 0 && !frame->studio) {
         float pdf = scb_emitter_pdf(scene, vload3(0, p->ray.origin), &p->hit, &v->surface);
-        radiance *= mis_weight(p->pdf, pdf / (float)max(source_count(scene, frame), 1U));
+        radiance *= mis_weight(p->pdf, pdf / (float)max(source_count(scene), 1U));
     }
-    gather(frame, p, p->bounces <= 1, radiance, out);
+    gather(frame, p, p->bounces <= !frame->studio, radiance, out);
 }
 
 SCB_INLINE void gather_light_sample(scb_scene scene, const render_frame *frame, path *p,
@@ -187,35 +187,37 @@ SCB_INLINE bool extend_path(scb_scene scene, const render_frame *frame, path *p,
     return p->bounces < frame->bounces && bounce(scene, frame, p, &v, out);
 }
 
-/* Adds samples to the film. One loop serves all of a pixel's paths, so that on a GPU a lane whose
- * path ends starts the next without waiting for its neighbours. */
+/* One loop serves all of a pixel's paths, so that on a GPU a lane whose path ends starts the next
+ * without waiting for its neighbours. */
+SCB_KERNEL_BODY film_pixel add_samples(scb_scene scene, const render_frame *frame, uint2 pixel,
+                                       film_pixel before)
+{
+    film_pixel out = {{0, 0, 0}, before.ray_count};
+    path p;
+    bool is_alive = false;
+    for (uint started = 0; is_alive || started < frame->sample_count;) {
+        if (!is_alive)
+            p = start_path(frame, pixel, frame->first_sample + started++);
+        is_alive = extend_path(scene, frame, &p, &out);
+    }
+    vstore3(vload3(0, out.sum) + vload3(0, before.sum), 0, out.sum);
+    return out;
+}
+
 kernel void trace_paths(render_frame frame, global film_pixel *film, SCB_SCENE_ARGS)
 {
     uint2 pixel = (uint2)(get_global_id(0), get_global_id(1));
     if (pixel.x >= frame.width || pixel.y >= frame.height)
         return;
     film += pixel.y * frame.width + pixel.x;
-    scb_scene scene = SCB_SCENE;
-    film_pixel out = {{0, 0, 0}, frame.first_sample > 0 ? film->ray_count : 0};
-    path p;
-    bool is_alive = false;
-    for (uint started = 0; is_alive || started < frame.sample_count;) {
-        if (!is_alive)
-            p = start_path(&frame, pixel, frame.first_sample + started++);
-        is_alive = extend_path(scene, &frame, &p, &out);
-    }
+    film_pixel before = {{0, 0, 0}, 0};
     if (frame.first_sample > 0)
-        vstore3(vload3(0, out.sum) + vload3(0, film->sum), 0, out.sum);
-    *film = out;
+        before = *film;
+    *film = add_samples(SCB_SCENE, &frame, pixel, before);
 }
 
-kernel void survey(render_frame frame, global survey_pixel *out, SCB_SCENE_ARGS)
+SCB_KERNEL_BODY survey_pixel look(scb_scene scene, scb_ray ray)
 {
-    uint2 pixel = (uint2)(get_global_id(0), get_global_id(1));
-    if (pixel.x >= frame.width || pixel.y >= frame.height)
-        return;
-    scb_scene scene = SCB_SCENE;
-    scb_ray ray = pixel_ray(&frame, pixel, 0.5f);
     scb_hit hit = BEFORE_ALL_HITS;
     scb_surface surface;
     uint steps = 0;
@@ -223,6 +225,12 @@ kernel void survey(render_frame frame, global survey_pixel *out, SCB_SCENE_ARGS)
         steps += advance_hit(scene, ray, &hit);
     while (scb_get_surface(scene, &hit, &surface) &&
            is_culled(scene, &surface, vload3(0, ray.direction)));
-    out[pixel.y * frame.width + pixel.x] =
-        (survey_pixel){hit.t, hit.placement, hit.triangle, steps};
+    return (survey_pixel){hit.t, hit.placement, hit.triangle, steps};
+}
+
+kernel void survey(render_frame frame, global survey_pixel *out, SCB_SCENE_ARGS)
+{
+    uint2 pixel = (uint2)(get_global_id(0), get_global_id(1));
+    if (pixel.x < frame.width && pixel.y < frame.height)
+        out[pixel.y * frame.width + pixel.x] = look(SCB_SCENE, pixel_ray(&frame, pixel, 0.5f));
 }

@@ -60,7 +60,7 @@ static float clarity(scb_scene scene, const scb_hit *hit)
     scb_hit_info info;
     scb_material material;
     find_material(scene, hit, &info, &material);
-    if (material.flags & SCB_MATERIAL_SOLID)
+    if (!HAS_THIN_GLASS || (material.flags & SCB_MATERIAL_SOLID))
         return 0;
     return material.transmission * dot(vload3(0, material.base_colour), (float3)(1.0f / 3));
 }
@@ -69,15 +69,14 @@ static float clarity(scb_scene scene, const scb_hit *hit)
  * so its shadow rays pass instead. */
 SCB_INLINE bool is_shadowed(scb_scene scene, scb_ray ray, bool is_punctual)
 {
-    if (!HAS_BLENDING && !HAS_THIN_GLASS)
+    if (!(HAS_BLENDING | HAS_THIN_GLASS))
         return scb_occluded(scene, ray);
     scb_hit candidate;
     scb_query query;
     scb_query_begin(scene, &query, ray, SCB_MASK_ALL);
     while (scb_query_next(scene, &query, &candidate))
         if (is_covered(scene, &candidate) &&
-            !(HAS_THIN_GLASS && is_punctual &&
-              1 - hit_fraction(&candidate) <= clarity(scene, &candidate)))
+            !(is_punctual && 1 - hit_fraction(&candidate) <= clarity(scene, &candidate)))
             return true;
     return false;
 }
