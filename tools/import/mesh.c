@@ -67,21 +67,6 @@ void *mesh_gather(workspace *space, scb_array rows, size_t row_bytes, const uint
     return packed;
 }
 
-float *mesh_narrow(workspace *space, scb_array positions, size_t count)
-{
-    float *narrow = workspace_allocate(space, count, 3 * sizeof(float));
-    if (!narrow)
-        return NULL;
-#pragma omp parallel for num_threads(space->thread_count) if (count > MESH_PARALLEL_ROWS)
-    for (size_t i = 0; i < count; i++) {
-        double wide[3];
-        memcpy(wide, (const char *)positions.data + i * positions.stride_bytes, sizeof wide);
-        for (size_t axis = 0; axis < 3; axis++)
-            narrow[3 * i + axis] = (float)wide[axis];
-    }
-    return narrow;
-}
-
 float srgb_to_linear(float encoded)
 {
     return encoded <= 0.04045F ? encoded / 12.92F : powf((encoded + 0.055F) / 1.055F, 2.4F);
@@ -186,10 +171,12 @@ static void read_position(const scb_mesh_input *mesh, uint32_t vertex, double *o
         memcpy(out, bytes, 3 * sizeof *out);
         return;
     }
-    float narrow[3];
-    memcpy(narrow, bytes, sizeof narrow);
-    for (int axis = 0; axis < 3; axis++)
-        out[axis] = narrow[axis];
+#pragma GCC unroll 3
+    for (size_t axis = 0; axis < 3; axis++) {
+        float narrow = 0;
+        memcpy(&narrow, bytes + axis * sizeof narrow, sizeof narrow);
+        out[axis] = narrow;
+    }
 }
 
 static bool triangulate_faces(const polygon_list *polygons, const scb_mesh_input *mesh,

@@ -26,9 +26,6 @@ void workspace_free(workspace *space);
 void *mesh_gather(workspace *space, scb_array rows, size_t row_bytes, const uint32_t *indices,
                   size_t count, int fill);
 
-/* Rounds triples of doubles to packed floats. */
-float *mesh_narrow(workspace *space, scb_array positions, size_t count);
-
 float srgb_to_linear(float encoded);
 /* Turns sRGB colours, whose channels run up to `white`, into linear ones. NaN becomes white. */
 void mesh_decode_colours(const workspace *space, float (*colours)[4], size_t count, float white);

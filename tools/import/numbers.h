@@ -18,7 +18,7 @@ const char *parse_integer(const char *at, const char *end, int64_t *out);
  * if that float would print with other digits, and otherwise leaves it alone. */
 const char *parse_coordinate(const char *at, const char *end, double *out, bool *needs_double);
 
-/* The rest serves the inlined shortcuts in scan.h. */
+/* The rest serves the inlined shortcuts in scan_numbers.h. */
 
 #define MAX_EXACT_TEN_POWER 22
 extern const double powers_of_ten[MAX_EXACT_TEN_POWER + 1];
@@ -37,23 +37,43 @@ static inline bool float_loses_digits(double magnitude, double mantissa)
     return fabs((float)magnitude - magnitude) * mantissa > 0.500001 * magnitude;
 }
 
-/* Appends the leading digits among the 8 bytes at `at` to *mantissa, and returns how many. */
-static inline unsigned take_digits(const char *at, uint64_t *mantissa)
+/* The value of the `count` digits at `at`, at most 8. It reads 8 bytes. */
+static inline uint64_t digits_value(const char *at, size_t count)
+{
+    /* Each product joins neighbours: digits into pairs, into fours, into all eight. The first
+     * also shifts out what follows the digits. */
+    static const uint64_t pairings[] = {0,
+                                        0xa01ULL << 56,
+                                        0xa01ULL << 48,
+                                        0xa01ULL << 40,
+                                        0xa01ULL << 32,
+                                        0xa01ULL << 24,
+                                        0xa01ULL << 16,
+                                        0xa01ULL << 8,
+                                        0xa01ULL};
+    uint64_t word = 0;
+    memcpy(&word, at, sizeof word);
+    word = ((word & 0x0f0f0f0f0f0f0f0f) * pairings[count]) >> 8 & 0x00ff00ff00ff00ff;
+    word = (word * (100 * 0x10000 + 1)) >> 16 & 0x0000ffff0000ffff;
+    return (word * (10000 * 0x100000000 + 1)) >> 32;
+}
+
+static inline uint64_t append_digits(uint64_t mantissa, const char *at, size_t count)
 {
     static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
                                       100000, 1000000, 10000000, 100000000};
+    return mantissa * scales[count] + digits_value(at, count);
+}
+
+/* Appends the leading digits among the 8 bytes at `at` to *mantissa, and returns how many. */
+static inline unsigned take_digits(const char *at, uint64_t *mantissa)
+{
     uint64_t word = 0;
     memcpy(&word, at, sizeof word);
     word ^= 0x3030303030303030;
     uint64_t others = ((word + 0x7676767676767676) | word) & 0x8080808080808080;
     unsigned count = others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
-    if (count == 0)
-        return 0;
-    word <<= 64 - 8 * count;
-    /* Each product joins neighbours: digits into pairs, into fours, into all eight. */
-    word = (word * (10 * 0x100 + 1)) >> 8 & 0x00ff00ff00ff00ff;
-    word = (word * (100 * 0x10000 + 1)) >> 16 & 0x0000ffff0000ffff;
-    *mantissa = *mantissa * scales[count] + ((word * (10000 * 0x100000000 + 1)) >> 32);
+    *mantissa = append_digits(*mantissa, at, count);
     return count;
 }
 

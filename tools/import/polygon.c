@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { CORNERS_PER_BOX = 8, STRICT_ROUNDS = 4 };
 
@@ -229,8 +230,24 @@ static void prepare(clipper *c, const double *points, const size_t axes[2])
         c->boxes[node] = joined(c->boxes[2 * node], c->boxes[2 * node + 1]);
 }
 
+/* The commonest case needs no plane: both halves of the quadrilateral face the same way. */
+static bool halves_agree(const double *p)
+{
+    double b[3] = {p[3] - p[0], p[4] - p[1], p[5] - p[2]};
+    double c[3] = {p[6] - p[0], p[7] - p[1], p[8] - p[2]};
+    double d[3] = {p[9] - p[0], p[10] - p[1], p[11] - p[2]};
+    return (b[1] * c[2] - b[2] * c[1]) * (c[1] * d[2] - c[2] * d[1]) +
+               (b[2] * c[0] - b[0] * c[2]) * (c[2] * d[0] - c[0] * d[2]) +
+               (b[0] * c[1] - b[1] * c[0]) * (c[0] * d[1] - c[1] * d[0]) >
+           0;
+}
+
 bool polygon_triangulate(const double *points, uint32_t corner_count, uint32_t *triangles)
 {
+    if (corner_count == 4 && halves_agree(points)) {
+        memcpy(triangles, (uint32_t[]){0, 1, 2, 0, 2, 3}, 6 * sizeof *triangles);
+        return true;
+    }
     size_t axes[2];
     choose_axes(points, corner_count, axes);
     if (try_fan(points, corner_count, axes, 0, triangles) ||

@@ -90,20 +90,38 @@ SCAN_INLINE const char *skip_space(const char *at, const char *end)
     return at;
 }
 
+/* skip_space, where a single line end is likely. */
+SCAN_INLINE const char *next_line(const char *at, const char *end)
+{
+    if (end - at >= 2 && *at == '\n' && !is_space(at[1]))
+        return at + 1;
+    return skip_space(at, end);
+}
+
 #ifdef __SSE2__
 /* A bit for each of the 16 bytes at `at` that is `a` or `b`. */
 SCAN_INLINE uint64_t match_either(const char *at, char a, char b)
 {
     __m128i bytes = _mm_loadu_si128((const __m128i *)at);
-    return (uint64_t)_mm_movemask_epi8(_mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(a)),
+    return (unsigned)_mm_movemask_epi8(_mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(a)),
                                                     _mm_cmpeq_epi8(bytes, _mm_set1_epi8(b))));
+}
+
+SCAN_INLINE uint64_t match_range(const char *at, char first, char last)
+{
+    __m128i bytes = _mm_sub_epi8(_mm_loadu_si128((const __m128i *)at), _mm_set1_epi8(first));
+    __m128i capped = _mm_min_epu8(bytes, _mm_set1_epi8((char)(last - first)));
+    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(capped, bytes));
 }
 
 SCAN_INLINE uint64_t match_space(const char *at)
 {
-    __m128i bytes = _mm_loadu_si128((const __m128i *)at);
-    return (uint64_t)_mm_movemask_epi8(
-        _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(' ')), bytes));
+    return match_range(at, 0, ' ');
+}
+
+SCAN_INLINE uint64_t match_digit(const char *at)
+{
+    return match_range(at, '0', '9');
 }
 #endif
 
@@ -131,63 +149,6 @@ SCAN_INLINE const char *find_word_end(const char *at, const char *end)
     while (at < end && !is_space(*at))
         at++;
     return at;
-}
-
-/* parse_integer, with a shortcut for up to 16 digits. */
-SCAN_INLINE const char *scan_integer(const char *at, const char *end, int64_t *out)
-{
-    uint64_t value = 0;
-    unsigned count = end - at >= 16 ? take_digits(at, &value) : 0;
-    if (count == 8)
-        count += take_digits(at + 8, &value);
-    if (count == 0 || count == 16) {
-        int64_t other = 0;
-        at = parse_integer(at, end, &other);
-        *out = other;
-        return at;
-    }
-    *out = (int64_t)value;
-    return at + count;
-}
-
-/* scan_any_coordinate, with a shortcut for what exporters write: up to 15 digits, perhaps with an
- * exponent of a sign and two digits. */
-SCAN_INLINE const char *scan_coordinate(const char *at, const char *end, double *out,
-                                        bool *needs_double)
-{
-    if (end - at < 40)
-        return scan_any_coordinate(at, end, out, needs_double);
-    bool negative = *at == '-';
-    const char *p = at + negative;
-    uint64_t mantissa = (uint64_t)(*p - '0');
-    unsigned whole = 1;
-    if (mantissa > 9 || p[1] != '.') {
-        mantissa = 0;
-        whole = take_digits(p, &mantissa);
-    }
-    p += whole;
-    unsigned decimals = 0;
-    if (*p == '.') {
-        decimals = take_digits(++p, &mantissa);
-        if (decimals == 8)
-            decimals += take_digits(p + 8, &mantissa);
-        p += decimals;
-    }
-    unsigned power = decimals;
-    if ((*p | 0x20) == 'e' && (p[1] == '-' || p[1] == '+') && (unsigned)(p[2] - '0') <= 9 &&
-        (unsigned)(p[3] - '0') <= 9) {
-        unsigned exponent = (unsigned)(p[2] - '0') * 10 + (unsigned)(p[3] - '0');
-        power += p[1] == '-' ? exponent : -exponent;
-        p += 4;
-    }
-    if (!is_space(*p) || whole + decimals - 1 >= 15 || power > MAX_EXACT_TEN_POWER)
-        return scan_any_coordinate(at, end, out, needs_double);
-    double magnitude = (double)(int64_t)mantissa / powers_of_ten[power];
-    if (is_between_floats(magnitude))
-        return scan_any_coordinate(at, end, out, needs_double);
-    *needs_double |= float_loses_digits(magnitude, (double)(int64_t)mantissa);
-    *out = magnitude * (1 - 2 * negative);
-    return p;
 }
 
 #endif

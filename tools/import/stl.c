@@ -1,7 +1,7 @@
 /* STL, binary and ASCII. The format repeats each vertex about six times; a small cache joins the
  * repeats that lie near each other in the file, which more than halves the mesh. */
 #include "mesh.h"
-#include "scan.h"
+#include "scan_numbers.h"
 
 enum {
     HEADER_BYTES = 84,
@@ -92,19 +92,21 @@ static bool read_binary_chunk(const stl *s, chunk *c, const char *facet, size_t 
 
 static const char *read_vertex(chunk *c, piece *p, const char *at, const char *end)
 {
-    uint64_t vertex[TEXT_WORDS];
-    for (int axis = 0; axis < 3; axis++) {
-        double value = 0;
+    double point[3];
+    const char *plain =
+        scan_plain_coordinates(skip_space(at, end), end, 3, point, &p->needs_double);
+    for (int axis = 0; axis < 3 && !plain; axis++) {
         const char *number = skip_space(at, end);
-        at = scan_coordinate(number, end, &value, &p->needs_double);
+        at = scan_coordinate(number, end, &point[axis], &p->needs_double);
         if (!at)
             return scan_fail_word(&c->problem, number, end, "a number");
-        memcpy(&vertex[axis], &value, sizeof value);
     }
+    uint64_t vertex[TEXT_WORDS];
+    memcpy(vertex, point, sizeof vertex);
     if (!ARRAY_RESERVE(&p->vertices, TEXT_WORDS) || !ARRAY_RESERVE(&p->corners, 1))
         return scan_fail_memory(&c->problem);
     add_corner(p, c->cache, vertex, TEXT_WORDS);
-    return at;
+    return plain ? plain : at;
 }
 
 /* If the next word is the keyword, in any letter case, steps over it. */

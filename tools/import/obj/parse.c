@@ -2,8 +2,11 @@
  * so that the second writes to their final places and can check every index where it stands. */
 #include "obj.h"
 
+#include "import/scan_numbers.h"
+
 #include <assert.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 
 enum { KIND_FACE = OBJ_INDEX_COUNT, KIND_OTHER, CORNERS = KIND_OTHER, COUNTER_COUNT };
 enum { MAX_VERTEX_NUMBERS = 7 };
@@ -22,7 +25,7 @@ typedef struct chunk {
 
 typedef struct parser {
     obj_data *data;
-    double (*positions)[3];
+    void *positions; /* Triples of floats, or of doubles if `all` needs them. */
     uint32_t *starts;
     uint32_t *indices[OBJ_INDEX_COUNT];
     chunk all;
@@ -119,8 +122,10 @@ static const char *skip_other(const char *at, const char *end)
 static void count_chunk(chunk *c)
 {
     size_t counts[COUNTER_COUNT] = {0};
+    size_t face_count = 0;
+    size_t corner_count = 0;
     const char *end = c->text.end;
-    for (const char *at = c->text.at; (at = skip_space(at, end)) < end;) {
+    for (const char *at = c->text.at; (at = next_line(at, end)) < end;) {
         const char *line = at;
         int kind = take_kind(&at, end);
         if (kind == KIND_OTHER) {
@@ -129,9 +134,10 @@ static void count_chunk(chunk *c)
         }
         size_t words = 0;
         at = count_words(at, end, &words);
-        counts[kind]++;
-        if (kind == KIND_FACE)
-            counts[CORNERS] += words;
+        if (kind != KIND_FACE)
+            counts[kind]++;
+        face_count += kind == KIND_FACE;
+        corner_count += kind == KIND_FACE ? words : 0;
         if (kind == KIND_FACE && words != 3)
             c->has_polygons = true;
         if (kind == OBJ_POSITION && words >= 6)
@@ -143,15 +149,17 @@ static void count_chunk(chunk *c)
             return;
         }
     }
+    counts[KIND_FACE] = face_count;
+    counts[CORNERS] = corner_count;
     memcpy(c->counts, counts, sizeof counts);
 }
 
-/* Reads the statement's numbers, at least `least`, and keeps the first MAX_VERTEX_NUMBERS. */
-SCAN_INLINE const char *read_numbers(chunk *c, const char *at, size_t least, double *numbers,
-                                     size_t *count, bool *needs_double)
+/* Reads on until the statement ends, with `least` numbers or more. Keeps MAX_VERTEX_NUMBERS. */
+static const char *read_numbers(chunk *c, const char *at, size_t least, double *numbers,
+                                size_t *count, bool *needs_double)
 {
     const char *end = c->text.end;
-    size_t found = 0;
+    size_t found = *count;
     for (; next_word(&at, end); found++) {
         const char *word = at;
         bool wide = false;
@@ -178,24 +186,35 @@ SCAN_INLINE const char *read_vertex(const parser *p, chunk *c, const char *at, i
 {
     double numbers[MAX_VERTEX_NUMBERS + 1];
     numbers[1] = 0;
-    size_t count = 0;
+    int usual = kind == OBJ_UV ? 2 : 3;
+    size_t count = (size_t)usual;
     bool needs_double = false;
-    at = read_numbers(c, at, kind == OBJ_UV ? 1 : 3, numbers, &count, &needs_double);
+    const char *plain = scan_plain_coordinates(skip_blanks(at, c->text.end), c->text.end, usual,
+                                               numbers, &needs_double);
+    if (!plain) {
+        count = 0;
+        plain = at;
+    }
+    at = count && is_line_end(*plain)
+             ? plain
+             : read_numbers(c, plain, kind == OBJ_UV ? 1 : 3, numbers, &count, &needs_double);
     if (!at)
         return NULL;
-    if (kind == OBJ_POSITION) {
-        for (int axis = 0; axis < 3; axis++)
-            p->positions[row][axis] = numbers[axis];
-        c->needs_double |= needs_double;
-        if (p->data->colours)
-            set_colour(c, numbers, count, p->data->colours[row]);
-    } else if (kind == OBJ_UV) {
+    if (kind == OBJ_UV) {
         p->data->uvs[row][0] = (float)numbers[0];
         p->data->uvs[row][1] = (float)(1 - numbers[1]);
-    } else {
-        for (int axis = 0; axis < 3; axis++)
-            p->data->normals[row][axis] = (float)numbers[axis];
+        return at;
     }
+    float *narrow = kind == OBJ_NORMAL ? p->data->normals[row] : (float *)p->positions + 3 * row;
+    if (kind == OBJ_POSITION && p->all.needs_double)
+        memcpy((double *)p->positions + 3 * row, numbers, 3 * sizeof *numbers);
+    else
+        memcpy(narrow, (float[]){(float)numbers[0], (float)numbers[1], (float)numbers[2]},
+               3 * sizeof *narrow);
+    if (kind == OBJ_POSITION && needs_double)
+        c->needs_double = true;
+    if (kind == OBJ_POSITION && p->data->colours)
+        set_colour(c, numbers, count, p->data->colours[row]);
     return at;
 }
 
@@ -237,6 +256,17 @@ SCAN_INLINE bool ends_word(const char *at, const char *end)
     return at == end || is_space(*at) || *at == '#' || *at == '\\';
 }
 
+SCAN_INLINE void add_corner(const parser *p, const uint32_t indices[OBJ_INDEX_COUNT],
+                            size_t *counts)
+{
+    size_t corner = counts[CORNERS]++;
+    p->indices[OBJ_POSITION][corner] = indices[OBJ_POSITION];
+    if (p->indices[OBJ_UV])
+        p->indices[OBJ_UV][corner] = indices[OBJ_UV];
+    if (p->indices[OBJ_NORMAL])
+        p->indices[OBJ_NORMAL][corner] = indices[OBJ_NORMAL];
+}
+
 /* v, v/vt, v//vn or v/vt/vn. */
 SCAN_INLINE const char *read_corner(const parser *p, chunk *c, const char *word, size_t *counts)
 {
@@ -253,12 +283,54 @@ SCAN_INLINE const char *read_corner(const parser *p, chunk *c, const char *word,
         return NULL;
     if (!ends_word(at, end))
         return scan_fail_word(&c->problem, word, end, "a face's corner");
-    size_t corner = counts[CORNERS]++;
-    p->indices[OBJ_POSITION][corner] = indices[OBJ_POSITION];
-    if (p->indices[OBJ_UV])
-        p->indices[OBJ_UV][corner] = indices[OBJ_UV];
-    if (p->indices[OBJ_NORMAL])
-        p->indices[OBJ_NORMAL][corner] = indices[OBJ_NORMAL];
+    add_corner(p, indices, counts);
+    return at;
+}
+
+/* The shortcuts take what is usual in a file with these kinds of vertex data, or give NULL. */
+SCAN_INLINE const char *read_plain_corner(const parser *p, const char *word, const char *end,
+                                          size_t *counts)
+{
+    uint32_t numbers[OBJ_INDEX_COUNT] = {0};
+    const char *at = p->indices[OBJ_NORMAL] ? scan_plain_integers(word, end, '/', 3, numbers)
+                     : p->indices[OBJ_UV]   ? scan_plain_integers(word, end, '/', 2, numbers)
+                                            : scan_plain_integers(word, end, '/', 1, numbers);
+    if (!at || numbers[0] - 1 >= p->all.counts[0] || numbers[1] > p->all.counts[1] ||
+        numbers[2] > p->all.counts[2])
+        return NULL;
+    add_corner(p, (uint32_t[]){numbers[0] - 1, numbers[1] - 1, numbers[2] - 1}, counts);
+    return at;
+}
+
+SCAN_INLINE const char *read_plain_triangle(const parser *p, const char *at, const char *end,
+                                            size_t *counts)
+{
+    uint32_t numbers[3] = {0};
+    if (p->indices[OBJ_UV] || p->indices[OBJ_NORMAL] || *at != ' ')
+        return NULL;
+    at = scan_plain_integers(at + 1, end, ' ', 3, numbers);
+    size_t total = p->all.counts[OBJ_POSITION];
+    if (!at || numbers[0] - 1 >= total || numbers[1] - 1 >= total || numbers[2] - 1 >= total)
+        return NULL;
+    uint32_t *corners = p->indices[OBJ_POSITION] + counts[CORNERS];
+    corners[0] = numbers[0] - 1;
+    corners[1] = numbers[1] - 1;
+    corners[2] = numbers[2] - 1;
+    counts[CORNERS] += 3;
+    return at;
+}
+
+SCAN_INLINE const char *read_face(const parser *p, chunk *c, const char *at, const char *end,
+                                  size_t *counts)
+{
+    if (p->starts)
+        p->starts[counts[KIND_FACE]] = (uint32_t)counts[CORNERS];
+    counts[KIND_FACE]++;
+    const char *plain = read_plain_triangle(p, at, end, counts);
+    for (at = plain ? plain : at; at && next_word(&at, end);) {
+        plain = read_plain_corner(p, at, end, counts);
+        at = plain ? plain : read_corner(p, c, at, counts);
+    }
     return at;
 }
 
@@ -279,20 +351,20 @@ static void read_chunk(const parser *shared, chunk *c)
     const parser *p = &local;
     size_t counts[COUNTER_COUNT];
     memcpy(counts, c->counts, sizeof counts);
+    c->statements.count = 0;
     const char *end = c->text.end;
-    for (const char *at = c->text.at; at && (at = skip_space(at, end)) < end;) {
+    for (const char *at = c->text.at; at && (at = next_line(at, end)) < end;) {
         int kind = take_kind(&at, end);
-        if (kind == KIND_FACE) {
-            if (p->starts)
-                p->starts[counts[KIND_FACE]] = (uint32_t)counts[CORNERS];
-            counts[KIND_FACE]++;
-            while (at && next_word(&at, end))
-                at = read_corner(p, c, at, counts);
-        } else if (kind == KIND_OTHER) {
+        if (kind == KIND_FACE)
+            at = read_face(p, c, at, end, counts);
+        else if (kind == OBJ_POSITION)
+            at = read_vertex(p, c, at, OBJ_POSITION, counts[OBJ_POSITION]++);
+        else if (kind == OBJ_UV)
+            at = read_vertex(p, c, at, OBJ_UV, counts[OBJ_UV]++);
+        else if (kind == OBJ_NORMAL)
+            at = read_vertex(p, c, at, OBJ_NORMAL, counts[OBJ_NORMAL]++);
+        else
             at = keep_statement(c, at, counts[KIND_FACE]);
-        } else {
-            at = read_vertex(p, c, at, kind, counts[kind]++);
-        }
     }
     assert(c->problem.status != SCB_OK || memcmp(counts, c[1].counts, sizeof counts) == 0);
 }
@@ -310,7 +382,7 @@ static bool allocate_arrays(parser *p)
     workspace *space = &data->space;
     const size_t *counts = p->all.counts;
     bool failed = false;
-    p->positions = allocate_if(space, true, counts[OBJ_POSITION], sizeof *p->positions, &failed);
+    p->positions = allocate_if(space, true, counts[OBJ_POSITION], 3 * sizeof(float), &failed);
     data->colours = allocate_if(space, p->all.has_colours, counts[OBJ_POSITION],
                                 sizeof *data->colours, &failed);
     data->uvs = allocate_if(space, counts[OBJ_UV], counts[OBJ_UV], sizeof *data->uvs, &failed);
@@ -357,7 +429,6 @@ static scb_status join_results(import_context *context, const import_file *file,
     obj_data *data = p->data;
     for (const chunk *c = chunks; c < chunks + count; c++) {
         IMPORT_TRY(scan_report(context, file, &c->problem));
-        p->all.needs_double |= c->needs_double;
         p->all.lacks_attributes |= c->lacks_attributes;
         p->all.brightest = fmaxf(p->all.brightest, c->brightest);
         for (size_t i = 0; i < c->statements.count; i++)
@@ -370,14 +441,23 @@ static scb_status join_results(import_context *context, const import_file *file,
     if (data->colours)
         mesh_decode_colours(&data->space, data->colours, data->vertex_count,
                             p->all.brightest >= 2 ? 255 : 1);
-    data->positions = (scb_array){p->positions, sizeof *p->positions};
+    data->positions = (scb_array){p->positions, p->all.needs_double ? 24 : 12};
     data->position_type = p->all.needs_double ? SCB_FLOAT64 : SCB_FLOAT32;
-    if (!p->all.needs_double) {
-        data->positions = (scb_array){
-            mesh_narrow(&data->space, data->positions, data->vertex_count), 3 * sizeof(float)};
-        workspace_release(&data->space, p->positions);
+    return SCB_OK;
+}
+
+/* Gives up, with false, as soon as floats turn out to be too narrow. */
+static bool read_all(const parser *p, chunk *chunks, size_t count, uint32_t thread_count)
+{
+    atomic_bool too_narrow = false;
+#pragma omp parallel for schedule(dynamic, 4) num_threads(thread_count)
+    for (size_t i = 0; i < count; i++) {
+        if (!too_narrow)
+            read_chunk(p, &chunks[i]);
+        if (chunks[i].needs_double && !p->all.needs_double)
+            too_narrow = true;
     }
-    return data->positions.data ? SCB_OK : import_fail_memory(context);
+    return !too_narrow;
 }
 
 static scb_status read_chunks(import_context *context, const import_file *file, obj_data *data,
@@ -389,9 +469,14 @@ static scb_status read_chunks(import_context *context, const import_file *file, 
     for (size_t i = 0; i < count; i++)
         count_chunk(&chunks[i]);
     IMPORT_TRY(sum_counts(context, file, &p, chunks, count));
-#pragma omp parallel for schedule(dynamic, 4) num_threads(thread_count)
-    for (size_t i = 0; i < count; i++)
-        read_chunk(&p, &chunks[i]);
+    if (!read_all(&p, chunks, count, thread_count)) {
+        workspace_release(&data->space, p.positions);
+        p.all.needs_double = true;
+        p.positions = workspace_allocate(&data->space, data->vertex_count, 3 * sizeof(double));
+        if (!p.positions)
+            return import_fail_memory(context);
+        read_all(&p, chunks, count, thread_count);
+    }
     return join_results(context, file, &p, chunks, count);
 }
 

@@ -23,6 +23,7 @@ typedef struct body {
     size_t line;
     bool by_line;
     bool ragged;
+    bool needs_double;
 } body;
 
 #define EACH_PROPERTY(b)                                                                           \
@@ -35,12 +36,27 @@ static uint32_t thread_count(const body *b)
     return scan_length(b->p->body) > SCAN_PARALLEL_BYTES ? b->p->space.thread_count : 1;
 }
 
+/* Blank lines do not count. */
 static size_t count_lines(text_span text)
 {
     size_t count = 0;
-    for (; (text.at = skip_space(text.at, text.end)) < text.end; count++)
-        text.at = find_line_end(text.at, text.end);
-    return count;
+    uint64_t in_line = 0;
+#ifdef __SSE2__
+    for (const char *at = text.at; text.end - at >= 48; text.at = at += 48) {
+        uint64_t ends = match_either(at, '\n', '\r') | match_either(at + 16, '\n', '\r') << 16 |
+                        match_either(at + 32, '\n', '\r') << 32;
+        uint64_t spaces = match_space(at) | match_space(at + 16) << 16 | match_space(at + 32) << 32;
+        /* Any character that is no space starts a carry, which runs on to the line's end. */
+        uint64_t sum = (ends ^ 0xffffffffffff) + (spaces ^ 0xffffffffffff) + in_line;
+        count += (size_t)__builtin_popcountll(sum & ends);
+        in_line = sum >> 48;
+    }
+#endif
+    for (; text.at < text.end; text.at++) {
+        count += in_line && is_line_end(*text.at);
+        in_line = !is_line_end(*text.at) && (in_line || !is_space(*text.at));
+    }
+    return count + in_line;
 }
 
 static bool mark_lines(body *b)
@@ -105,7 +121,7 @@ static scb_status run_pass(body *b, row_pass pass)
     for (size_t i = 0; i < count && !b->ragged; i++) {
         IMPORT_TRY(scan_report(b->p->context, b->p->file, &blocks[i].problem));
         b->ragged = blocks[i].ragged;
-        b->p->needs_double |= blocks[i].needs_double;
+        b->needs_double |= blocks[i].needs_double;
     }
     return SCB_OK;
 }
@@ -168,6 +184,19 @@ static void view_columns(body *b)
     b->after = b->at + row_count * stride;
 }
 
+/* True if that changes anything. */
+static bool widen_positions(const body *b)
+{
+    bool changed = false;
+    for (EACH_PROPERTY(b))
+        if (property->is_text_position && property->type == SCB_TYPE_F32) {
+            property->type = SCB_TYPE_F64;
+            property->bytes = sizeof(double);
+            changed = true;
+        }
+    return changed;
+}
+
 /* Scalars share rows, as in the file, so that x, y and z stay together. Lists are packed. */
 static scb_status decode_columns(body *b)
 {
@@ -191,13 +220,14 @@ static scb_status decode_columns(body *b)
         next += property->count_type ? 0 : property->bytes;
     }
     scb_status status = run_pass(b, ROWS_DECODE);
-    if (status != SCB_OK || b->ragged) {
+    bool again = status == SCB_OK && b->needs_double && widen_positions(b);
+    if (status != SCB_OK || b->ragged || again) {
         workspace_release(&b->p->space, scalars);
         for (EACH_PROPERTY(b))
             if (property->count_type)
                 workspace_release(&b->p->space, property->data);
     }
-    return status;
+    return again ? decode_columns(b) : status;
 }
 
 static scb_status fail_limit(const body *b)

@@ -74,6 +74,15 @@ static scb_status read_element(ply *p, text_span line)
     return *copy ? SCB_OK : import_fail_memory(p->context);
 }
 
+static void mark_vector(ply_property *first)
+{
+    first->starts_vector = true;
+    for (int i = 0; i < 3; i++)
+        first->starts_vector &= (first[i].type == SCB_TYPE_F32 || first[i].type == SCB_TYPE_F64) &&
+                                !first[i].count_type &&
+                                first[i].is_text_position == first->is_text_position;
+}
+
 static scb_status read_property(ply *p, text_span line)
 {
     if (p->elements.count == 0)
@@ -95,17 +104,18 @@ static scb_status read_property(ply *p, text_span line)
     text_span name = scan_trim(line);
     if (name.at == name.end)
         return fail_word(p, name, "a property name");
-    /* Text may hold more digits than the type that it claims. */
     property.is_text_position = p->encoding == PLY_ASCII && !property.count_type &&
                                 element == ply_find_element(p, "vertex") &&
                                 scan_is_one_of(name, "x y z");
     if (property.is_text_position)
-        property.type = SCB_TYPE_F64;
+        property.type = SCB_TYPE_F32;
     property.bytes = scb_type_bytes(property.type);
     if (!ARRAY_RESERVE(&element->properties, 1))
         return import_fail_memory(p->context);
     property.name = text_to_utf8(name.at, scan_length(name));
     element->properties.items[element->properties.count++] = property;
+    if (element->properties.count >= 3)
+        mark_vector(&element->properties.items[element->properties.count - 3]);
     return property.name ? SCB_OK : import_fail_memory(p->context);
 }
 

@@ -86,8 +86,7 @@ static void read_positions(mesh_maker *m, const channels *c)
 {
     bool wide = false;
     for (size_t i = 0; i < 3; i++)
-        wide |= c->of[i]->is_text_position ? m->p->needs_double
-                                           : c->of[i]->bytes > 2 && c->of[i]->type != SCB_TYPE_F32;
+        wide |= c->of[i]->bytes > 2 && c->of[i]->type != SCB_TYPE_F32;
     m->mesh->position_type = wide ? SCB_FLOAT64 : SCB_FLOAT32;
     m->mesh->positions = view_or_pack(m, c, wide ? SCB_TYPE_F64 : SCB_TYPE_F32);
 }
@@ -137,19 +136,11 @@ static size_t row_length(const ply_property *list, size_t row)
 }
 
 /* Returns the position in the row of an index that is out of range, or the row's length. */
-SCAN_INLINE size_t find_bad_index(const ply_property *list, size_t row, uint32_t vertex_count)
+static size_t find_bad_index(const ply_property *list, size_t row, uint32_t vertex_count)
 {
     const char *at = ply_row(list, row);
     size_t length = row_length(list, row);
     size_t i = 0;
-    if (list->type == SCB_TYPE_I32 || list->type == SCB_TYPE_U32) {
-        for (uint32_t index = 0; i < length; i++) {
-            memcpy(&index, at + 4 * i, sizeof index);
-            if (index >= vertex_count)
-                break;
-        }
-        return i;
-    }
     for (; i < length; i++) {
         double index = ply_value(at + i * list->bytes, list->type);
         if (!(index >= 0 && index < vertex_count && index == floor(index)))
@@ -158,10 +149,36 @@ SCAN_INLINE size_t find_bad_index(const ply_property *list, size_t row, uint32_t
     return i;
 }
 
+/* As the builder takes them. */
+static bool is_triangle_array(const ply_property *list)
+{
+    return !list->starts && list->length == 3 &&
+           (list->type == SCB_TYPE_I32 || list->type == SCB_TYPE_U32);
+}
+
+static uint32_t highest_index(const mesh_maker *m, const ply_property *triangles)
+{
+    size_t count = m->faces->count;
+    uint32_t highest = 0;
+#pragma omp parallel for reduction(max                                                             \
+                                   : highest)                                                      \
+    num_threads(m->space->thread_count) if (count > MESH_PARALLEL_ROWS)
+    for (size_t row = 0; row < count; row++) {
+        uint32_t corners[3];
+        memcpy(corners, triangles->data + row * triangles->stride, sizeof corners);
+        uint32_t higher = corners[0] > corners[1] ? corners[0] : corners[1];
+        higher = higher > corners[2] ? higher : corners[2];
+        highest = highest > higher ? highest : higher;
+    }
+    return highest;
+}
+
 static scb_status check_faces(const mesh_maker *m, const ply_property *list)
 {
     size_t count = m->faces->count;
     uint32_t vertex_count = m->mesh->vertex_count;
+    if (is_triangle_array(list) && highest_index(m, list) < vertex_count)
+        return SCB_OK;
     size_t bad = count;
 #pragma omp parallel for reduction(min                                                             \
                                    : bad)                                                          \
@@ -326,9 +343,7 @@ static scb_status read_faces(mesh_maker *m, const ply_property *list)
     texcoords = texcoords && texcoords->count_type ? texcoords : NULL;
     bool has_attributes =
         texcoords || (!m->mesh->colours.data && find_channels(m->faces, colour_names, 3, 4).count);
-    bool is_usable = !list->starts && list->length == 3 &&
-                     (list->type == SCB_TYPE_I32 || list->type == SCB_TYPE_U32);
-    if (is_usable && !has_attributes) {
+    if (is_triangle_array(list) && !has_attributes) {
         m->polygons.face_count = (uint32_t)m->faces->count;
         return SCB_OK;
     }

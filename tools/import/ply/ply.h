@@ -18,10 +18,11 @@ typedef struct ply_property {
     uint32_t bytes;      /* Of one value. */
     uint32_t length;     /* Values in a row, if `starts` is NULL. */
     char *data;
-    size_t stride;    /* Between rows, if `starts` is NULL. */
-    uint32_t *starts; /* For lists of differing length, whose values are packed. */
-    bool is_text_position;
-    bool used; /* By the mesh; the others become tables. */
+    size_t stride;         /* Between rows, if `starts` is NULL. */
+    uint32_t *starts;      /* For lists of differing length, whose values are packed. */
+    bool is_text_position; /* Its digits decide its type, whatever the header says. */
+    bool starts_vector;    /* This and the next two are real scalars, all positions or none. */
+    bool used;             /* By the mesh; the others become tables. */
 } ply_property;
 
 typedef struct ply_element {
@@ -38,7 +39,6 @@ typedef struct ply_storage {
     text_span body;
     ARRAY(ply_element) elements;
     ARRAY(char *) textures;
-    bool needs_double; /* Of text positions. */
     uint32_t first_material;
     const uint32_t *vertex_sources; /* The file's row for each of the mesh's vertices, or NULL. */
 } ply;

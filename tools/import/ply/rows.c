@@ -1,5 +1,7 @@
 #include "rows.h"
 
+#include "import/scan_numbers.h"
+
 typedef struct cursor {
     const ply_element *element;
     row_block *block;
@@ -85,6 +87,50 @@ SCAN_INLINE const char *decode_integers(const cursor *c, const ply_property *pro
     return at;
 }
 
+/* A shortcut for a list of three 32-bit integers; NULL if it does not apply. */
+SCAN_INLINE const char *decode_triangle(const cursor *c, const ply_property *property,
+                                        const char *at, size_t row)
+{
+    uint32_t values[3] = {0};
+    if (property->length != 3 || property->starts || c->end - at < 2 || memcmp(at, "3 ", 2) != 0 ||
+        (property->type != SCB_TYPE_I32 && property->type != SCB_TYPE_U32))
+        return NULL;
+    at = scan_plain_integers(at + 2, c->end, ' ', 3, values);
+    /* A zero may stand for no digits. */
+    if (!at || !values[0] || !values[1] || !values[2])
+        return NULL;
+    uint32_t *out = (uint32_t *)property->data + 3 * row;
+    out[0] = values[0];
+    out[1] = values[1];
+    out[2] = values[2];
+    return at;
+}
+
+SCAN_INLINE void store_real(const ply_property *property, double value, char *out)
+{
+    if (property->type == SCB_TYPE_F64)
+        memcpy(out, &value, sizeof value);
+    else
+        memcpy(out, &(float){(float)value}, sizeof(float));
+}
+
+/* A shortcut for three real scalars in a row; NULL if it does not apply. */
+SCAN_INLINE const char *decode_vector(const cursor *c, const ply_property *property, const char *at,
+                                      size_t row)
+{
+    double values[3];
+    bool needs_double = false;
+    at = scan_plain_coordinates(next_value(c, at), c->end, 3, values, &needs_double);
+    if (!at)
+        return NULL;
+    if (needs_double && property->is_text_position)
+        c->block->needs_double = true;
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++)
+        store_real(&property[i], values[i], property[i].data + row * property->stride);
+    return at;
+}
+
 SCAN_INLINE const char *decode_reals(const cursor *c, const ply_property *property, const char *at,
                                      size_t count, char *out)
 {
@@ -97,10 +143,7 @@ SCAN_INLINE const char *decode_reals(const cursor *c, const ply_property *proper
             return fail_value(c, word, "a number");
         if (needs_double && property->is_text_position)
             c->block->needs_double = true;
-        if (property->type == SCB_TYPE_F64)
-            memcpy(out, &value, sizeof value);
-        else
-            memcpy(out, &(float){(float)value}, sizeof(float));
+        store_real(property, value, out);
     }
     return at;
 }
@@ -191,9 +234,14 @@ SCAN_INLINE const char *read_rows(const cursor *c, row_pass pass, bool is_text)
     size_t end_row = c->block->first_row + c->block->row_count;
     for (size_t row = c->block->first_row; row < end_row; row++) {
         if (is_text)
-            at = skip_space(at, c->end);
+            at = next_line(at, c->end);
         for (const ply_property *property = first; property < last; property++) {
-            at = read_property(c, property, at, row, pass, is_text);
+            const char *plain = NULL;
+            if (is_text && pass == ROWS_DECODE)
+                plain = property->starts_vector ? decode_vector(c, property, at, row)
+                                                : decode_triangle(c, property, at, row);
+            at = plain ? plain : read_property(c, property, at, row, pass, is_text);
+            property += plain && property->starts_vector ? 2 : 0;
             if (!at)
                 return NULL;
         }
