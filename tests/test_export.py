@@ -7,10 +7,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from conftest import COMMAND, ROOT, run
-from device_scene import CAMERA, LIGHT, MOVABLE, OF_LIST, Builder, filled
+from device_scene import CAMERA, LIGHT, OF_LIST, Builder, filled
 from gltf_files import NONE, TRIANGLE, Gltf, Stored, convert, glb_json
 
-# The rest add time, not traits.
+MOVABLE = 2
+# These add time, not traits.
 LARGE = ("FlightHelmet", "MetalRoughSpheres", "living-room", "Lantern/glTF-")
 
 
@@ -25,7 +26,8 @@ def round_trip(stored, name):
 
 
 def validate(*paths):
-    if not shutil.which("node") or run("node", "-e", "require('gltf-validator')", status=None).returncode:
+    probe = ("node", "-e", "require('gltf-validator')")
+    if not shutil.which("node") or run(*probe, status=None).returncode:
         pytest.skip("needs node, and NODE_PATH leading to the npm package gltf-validator")
     run("node", ROOT / "tests/validate_gltf.js", *paths)
 
@@ -83,15 +85,15 @@ def affine(linear, translation=(0, 0, 0)):
 def random_transforms(random):
     turn = np.linalg.qr(random.normal(size=(3, 3)))[0]
     column = random.normal(size=3)
-    linears = [turn, -turn, turn * random.uniform(-3, 3, 3), turn * [1e-3, 1, 1e3], turn * [0, 1, 2],
-               turn * [0, 0, 2], 0 * turn, random.normal(size=(3, 3)), np.outer(column, turn[0]),
-               np.diag([-1, 2, -3]), np.eye(3) + np.eye(3, k=1)]
+    linears = [turn, -turn, turn * random.uniform(-3, 3, 3), turn * [1e-3, 1, 1e3],
+               turn * [0, 1, 2], turn * [0, 0, 2], 0 * turn, random.normal(size=(3, 3)),
+               np.outer(column, turn[0]), np.diag([-1, 2, -3]), np.eye(3) + np.eye(3, k=1)]
     return [affine(linear, random.normal(size=3)) for linear in linears]
 
 
 @pytest.fixture
 def rich(tmp_path):
-    """Shared lists, overrides, masks, ids, textures, cameras, lights, and all kinds of transform."""
+    """Shared lists, overrides, masks, ids, textures, cameras, lights, and many transforms."""
     random = np.random.default_rng(5)
     builder = Builder()
     image = builder.image(0, random.integers(0, 256, (5, 3, 4)))
@@ -100,8 +102,8 @@ def rich(tmp_path):
     builder.material({0: texture, 3: builder.texture(image)}, alpha_mode=1, alpha_cutoff=0.25,
                      emission=(1, 0.5, 0), emission_strength=9)
     builder.material(flags=3, transmission=0.5, ior=1.33, base_colour=(0.1, 0.2, 0.3, 0.4))
-    mesh = builder.mesh(positions=random.normal(size=(6, 3)), triangles=[[0, 1, 2], [3, 4, 5], [0, 2, 4]],
-                        uv0=random.random((6, 2)), colours=random.random((6, 4)),
+    mesh = builder.mesh(positions=random.normal(size=(6, 3)), uv0=random.random((6, 2)),
+                        triangles=[[0, 1, 2], [3, 4, 5], [0, 2, 4]], colours=random.random((6, 4)),
                         groups=[[0, 0], [1, NONE], [2, 1]])
     part = builder.list(dict(target=mesh), dict(target=NONE, name=b"empty"),
                         dict(target=mesh, name='a "quoted"\\\n\u2764'.encode(), mask=5, material=0))
@@ -212,7 +214,8 @@ def test_obj_keeps_attributes_and_materials(tmp_path):
         assert_allclose(second.corners(0, name), first.corners(0, name), 0, tolerance)
     assert_allclose(second.array(1, "normals")[0], np.array([0.3, 0.8, 0]) / 0.73 ** 0.5, 1e-6)
     assert list(second.triangle_materials(second.placements()[0])) == [1, 0]
-    for field in ("base_colour", "metallic", "roughness", "emission", "emission_strength", "alpha_mode"):
+    for field in ("base_colour", "metallic", "roughness", "emission", "emission_strength",
+                  "alpha_mode"):
         assert_array_equal(second.materials[field], first.materials[field])
     assert_array_equal(second.map(0, 0), texels)
     assert_array_equal(second.textures["transform"], first.textures["transform"])
@@ -220,7 +223,7 @@ def test_obj_keeps_attributes_and_materials(tmp_path):
 
 @pytest.mark.parametrize("name", ["map.glb", "map.obj"])
 def test_map_coordinates_keep_their_millimetres(tmp_path, name):
-    points = np.array([[0, 0, 0], [30.001, 0, 0], [0, 20.002, 1.003]]) + [512345.678, 5412345.432, 9]
+    points = np.array([[0, 0, 0], [30.001, 0, 0], [0, 20.002, 1.003]]) + [512345.678, 5412345.43, 9]
     lines = [f"v {x:.3f} {y:.3f} {z:.3f}\n" for x, y, z in points]
     (tmp_path / "source.obj").write_text("".join(lines) + "f 1 2 3\n")
     again = round_trip(convert(tmp_path / "source.obj", tmp_path / "map.sblob"), name)
@@ -241,7 +244,8 @@ def test_one_scene_of_several(tmp_path):
 @pytest.mark.parametrize("name", ["out.glb", "out.obj"])
 def test_too_large_an_expansion_leaves_the_old_output(sceneblob, tmp_path, name):
     builder = Builder()
-    level = builder.list(*[dict(target=builder.mesh(positions=TRIANGLE, triangles=[[0, 1, 2]]))] * 1000)
+    mesh = builder.mesh(positions=TRIANGLE, triangles=[[0, 1, 2]])
+    level = builder.list(*[dict(target=mesh)] * 1000)
     for _ in range(2):
         level = builder.list(*[dict(target=level, flags=OF_LIST)] * 1000)
     builder.finish(level).save(tmp_path / "huge.sblob")
@@ -264,7 +268,7 @@ def test_corpus_round_trips(shared, tmp_path):
     names = [row[0] for row in rows[1:] if not any(word in row[0] for word in LARGE)]
     assert len(names) > 100
     for index, name in enumerate(names):
-        first = convert(shared / "corpus" / name, tmp_path / "first.sblob", "--max-texture-size", 32)
+        first = convert(shared / "corpus" / name, tmp_path / "a.sblob", "--max-texture-size", 32)
         print(name)
         assert_same_scenes(first, round_trip(first, f"{index}.glb"))
     validate(*tmp_path.glob("*.glb"))

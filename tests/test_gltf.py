@@ -81,7 +81,8 @@ def test_primitives_join_into_groups(load):
     coloured = gltf.primitive(COLOR_0=gltf.accessor(np.uint8([[255, 0, 51]] * 3), normalized=True),
                               material=1)
     gltf.add("meshes", name="parts", primitives=[
-        coloured, gltf.primitive(mode=0), {**coloured, "indices": gltf.accessor(np.uint8([2, 1, 0]))},
+        coloured, gltf.primitive(mode=0),
+        {**coloured, "indices": gltf.accessor(np.uint8([2, 1, 0]))},
         gltf.primitive(POSITION=TRIANGLE + 1, NORMAL=TRIANGLE), gltf.primitive(mode=3)])
     stored = load(gltf)
     assert stored.name(stored.meshes[0]) == "parts"
@@ -191,10 +192,12 @@ def test_material_factors_textures_and_samplers(load):
     gltf.add("materials", name="plain")
     gltf.add("materials", name="rich", alphaMode="MASK", alphaCutoff=0.25, doubleSided=True,
              emissiveFactor=[1, 0.5, 0], emissiveTexture={"index": plain},
-             normalTexture=dict(index=plain, scale=2), occlusionTexture=dict(index=plain, strength=0.5),
+             normalTexture=dict(index=plain, scale=2),
+             occlusionTexture=dict(index=plain, strength=0.5),
              pbrMetallicRoughness=dict(
                  baseColorFactor=[0.5, 0.25, 1, 0.75], metallicFactor=0.125, roughnessFactor=0.375,
-                 baseColorTexture=dict(index=sampled, extensions={"KHR_texture_transform": transform})),
+                 baseColorTexture=dict(index=sampled,
+                                       extensions={"KHR_texture_transform": transform})),
              extensions={"KHR_materials_emissive_strength": {"emissiveStrength": 8},
                          "KHR_materials_transmission": {"transmissionFactor": 0.5},
                          "KHR_materials_volume": {"thicknessFactor": 1},
@@ -245,7 +248,8 @@ def test_cameras_and_lights(load):
         gltf.add("nodes", name=f"node {index}", camera=index, translation=[index, 0, 0],
                  extensions={"KHR_lights_punctual": {"light": index}})
     stored = load(gltf)
-    assert [row.tolist()[1:-1] for row in stored.cameras] == [(0, 0.75, 2, 0.125, 0), (1, 4, 3, 0, 50)]
+    assert [row.tolist()[1:-1] for row in stored.cameras] == [
+        (0, 0.75, 2, 0.125, 0), (1, 4, 3, 0, 50)]
     assert [np.hstack(row.tolist()[1:-2]).tolist() for row in stored.lights] == [
         [1, 1, 0.5, 0, 40, 9, 0.25, 0.5], [2, 1, 1, 1, 1, 0, 0, 0]]
     assert [stored.name(light) for light in stored.lights] == ["lamp", "node 1"]

@@ -101,7 +101,8 @@ def test_identical_images_are_shared_and_options_hold(tmp_path):
 def test_data_uri_image(tmp_path):
     gltf = Gltf(images=[{"uri": data_uri(encode(TEXELS))}], textures=[{"source": 0}],
                 materials=[{"normalTexture": {"index": 0}}])
-    assert_array_equal(convert(gltf.save(tmp_path / "a.gltf"), tmp_path / "a.sblob").map(0, 2), TEXELS)
+    stored = convert(gltf.save(tmp_path / "a.gltf"), tmp_path / "a.sblob")
+    assert_array_equal(stored.map(0, 2), TEXELS)
 
 
 @pytest.fixture
@@ -111,7 +112,8 @@ def load_mtl(tmp_path):
             if texels is not None:
                 (tmp_path / f"{statement}.png").write_bytes(encode(np.ascontiguousarray(texels)))
         (tmp_path / "a.mtl").write_text("newmtl m\n" + "".join(f"{s} {s}.png\n" for s in maps))
-        (tmp_path / "a.obj").write_text("mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl m\nf 1 2 3\n")
+        (tmp_path / "a.obj").write_text(
+            "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl m\nf 1 2 3\n")
         return convert(tmp_path / "a.obj", tmp_path / "a.sblob")
     return load_mtl
 

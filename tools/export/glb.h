@@ -84,7 +84,7 @@ json_t *glb_accessor(glb_writer *glb, uint32_t view, uint32_t component_type, ui
 void glb_add_materials(glb_writer *glb);
 
 /* glb_meshes.c. The index of the mesh under a material override; SCB_NONE if it is empty. */
-uint32_t glb_mesh(glb_writer *glb, uint32_t mesh, uint32_t override);
+uint32_t glb_mesh(glb_writer *glb, uint32_t id, uint32_t override);
 
 /* glb_tables.c. Adds the typed tables of a mesh's vertices, or of a run of instances. */
 void glb_add_vertex_tables(glb_writer *glb, uint32_t mesh, json_t *attributes);

@@ -89,7 +89,7 @@ static bool apply_sparse(gltf_reader *reader, gltf_item sparse, const gltf_acces
         !locate(reader, gltf_child(reader, sparse, "values"), &values))
         return false;
     size_t size = element_bytes(accessor);
-    for (size_t i = 0; i < values.count; i++) {
+    for (size_t i = 0; indices.data && values.data && i < values.count; i++) {
         uint32_t element = gltf_read_index(&indices, i);
         if (element >= accessor->count)
             return gltf_fail(reader, sparse, "sparse index %u is out of range for %u elements",
