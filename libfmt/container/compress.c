@@ -9,7 +9,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-enum { LEVEL = 6, RAW_WINDOW_BITS = -15, MEMORY_LEVEL = 8 };
+enum { LEVEL = 4, RAW_WINDOW_BITS = -15, MEMORY_LEVEL = 8 };
 
 /* Returns the stored size, or 0 if memory runs out. */
 static uint32_t deflate_all(const uint8_t *bytes, uint32_t size_bytes, bool is_mild, uint8_t *out)
