@@ -135,11 +135,12 @@ static void print_struct(writer *w, const char *stem, uint32_t first, uint32_t c
         end = fields[i].offset + scb_element_count(fields[i].shape) * fields[i].element_bytes;
     }
     print_padding(w, end, size);
-    print(w, "} %s_row;\ntypedef char %s_layout[sizeof(%s_row) == %u", stem, stem, stem, size);
+    print(w, "} %s_row;\ntypedef char %s_layout[((sizeof(%s_row) == %u)", stem, stem, stem, size);
     /* OpenCL C has no offsetof. With no hidden padding, the size proves the offsets. */
     for (uint32_t i = first; !w->for_device && i < first + count; i += 1 + fields[i].nested_count)
-        print(w, "\n    && offsetof(%s_row, %s) == %u", stem, w->members[i].text, fields[i].offset);
-    print(w, " ? 1 : -1];\n");
+        print(w, "\n    & (offsetof(%s_row, %s) == %u)", stem, w->members[i].text,
+              fields[i].offset);
+    print(w, ") ? 1 : -1];\n");
 }
 
 static void print_structs(writer *w, bool for_device)

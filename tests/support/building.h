@@ -1,0 +1,55 @@
+/* Builder calls that must succeed, for tests of the builder itself. */
+#ifndef TESTS_SUPPORT_BUILDING_H
+#define TESTS_SUPPORT_BUILDING_H
+
+#include <sceneblob/sceneblob.h>
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+/* In `call`, `&err` is the error to fill. */
+#define MUST(call)                                                                                 \
+    do {                                                                                           \
+        scb_error err;                                                                             \
+        if ((call) != SCB_OK) {                                                                    \
+            fail_msg("%s", err.message);                                                           \
+            abort();                                                                               \
+        }                                                                                          \
+    } while (0)
+
+#define MUST_FAIL(call, wanted, words)                                                             \
+    do {                                                                                           \
+        scb_error err = {0};                                                                       \
+        assert_int_equal(call, wanted);                                                            \
+        if (!strstr(err.message, words))                                                           \
+            fail_msg("\"%s\" lacks \"%s\"", err.message, words);                                   \
+    } while (0)
+
+#define MUST_BE_NEAR(value, wanted, tolerance)                                                     \
+    do {                                                                                           \
+        if (!(fabs((double)(value) - (wanted)) <= (tolerance)))                                    \
+            fail_msg("%s is %.17g, not %.17g", #value, (double)(value), (double)(wanted));         \
+    } while (0)
+
+scb_builder *new_builder(const scb_build_options *options);
+/* A square of two triangles in the plane of x and y, from float64 corners. */
+uint32_t add_square(scb_builder *builder, const double corner[3], double side, uint32_t material);
+scb_instance_input moved(uint32_t target, uint32_t flags, double x, double y, double z);
+uint32_t add_list(scb_builder *builder, const scb_instance_input *instances, uint32_t count);
+/* Makes `root` a scene, unless it is SCB_NONE, and destroys the builder. The result has passed all
+ * the checks of opening and validating a file. */
+scb_scene *finish_checked(scb_builder *builder, uint32_t root);
+
+uint64_t count_rows(const scb_scene *scene, uint32_t table);
+const scb_scene_record *first_scene(const scb_scene *scene);
+const double *scene_origin(const scb_scene *scene);
+/* The tables before `end_table` must have the same bytes. */
+void assert_same_tables(const scb_scene *first, const scb_scene *second, uint32_t end_table);
+
+#endif
