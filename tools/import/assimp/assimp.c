@@ -245,6 +245,8 @@ static scb_status replay_all(replay *r, assimp_transcript *transcript)
         IMPORT_TRY(finish_material(r, &r->materials.items[i]));
     if (r->list == SCB_NONE)
         return fail_inconsistent(r);
+    if (r->meshes.count == 0)
+        import_warn(r->context, r->file, "assimp finds no faces in the file");
     return import_add_scene(r->context, r->file->stem, r->list, true);
 }
 

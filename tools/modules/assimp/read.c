@@ -7,6 +7,7 @@
 #include <assimp/commonMetaData.h>
 #include <assimp/config.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct memory_file {
@@ -98,8 +99,13 @@ static void read_scene(assimp_host *host, const char *name)
     struct aiPropertyStore *settings = aiCreatePropertyStore();
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, 1);
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_MD5_NO_ANIM_AUTOLOAD, 1);
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_SMD_LOAD_ANIMATION_LIST, 0);
+    /* Some importers need a slash to find a file's neighbours. */
+    char *path = host->allocate(host, strlen(name) + sizeof "./", 1);
+    sprintf(path, "./%s", name);
     /* No post-processing: assimp's merges vertices that are merely close. */
-    const struct aiScene *scene = aiImportFileExWithProperties(name, 0, &files, settings);
+    const struct aiScene *scene = aiImportFileExWithProperties(path, 0, &files, settings);
     if (!scene || !scene->mRootNode) {
         assimp_record failure = named_record(ASSIMP_FAILURE, aiGetErrorString());
         host->emit(host, &failure);
