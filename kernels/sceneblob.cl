@@ -2,6 +2,8 @@
 #ifndef SCB_SCENEBLOB_CL
 #define SCB_SCENEBLOB_CL
 
+#include "sceneblob/closest.cl"
+#include "sceneblob/inside.cl"
 #include "sceneblob/shading.cl"
 #include "sceneblob/trace.cl"
 

@@ -1,6 +1,8 @@
 /* Closest-hit and any-hit on batches of rays. */
 #include "opencl/loaded.h"
 
+#include <sceneblob/query_records.h>
+
 #include <inttypes.h>
 
 scb_status scb_cl_check_rows(cl_mem buffer, uint64_t row_count, size_t row_bytes, const char *name,
@@ -20,48 +22,58 @@ scb_status scb_cl_check_rows(cl_mem buffer, uint64_t row_count, size_t row_bytes
                     name, size_bytes / row_bytes, row_bytes, row_count);
 }
 
-scb_status scb_cl_check_batch(const scb_cl_batch *batch, size_t result_bytes, scb_error *err)
+static scb_status check_batch(const scb_cl_batch_kernel *kernel, const scb_cl_batch *batch,
+                              scb_error *err)
 {
     uint64_t end = batch->count ? (uint64_t)batch->first + batch->count : 0;
     if (end > SCB_CL_MAX_BATCH_ROWS)
         return scb_fail(err, SCB_ERR_LIMIT, "a batch ends at row %" PRIu64 "; the limit is %u", end,
                         SCB_CL_MAX_BATCH_ROWS);
-    SCB_TRY(scb_cl_check_rows(batch->rays, end, sizeof(scb_ray), "rays", err));
-    SCB_TRY(scb_cl_check_rows(batch->results, end, result_bytes, "results", err));
+    SCB_TRY(kernel->takes_points
+                ? scb_cl_check_rows(batch->rays, end, sizeof(scb_point), "points", err)
+                : scb_cl_check_rows(batch->rays, end, sizeof(scb_ray), "rays", err));
+    SCB_TRY(scb_cl_check_rows(batch->results, end, kernel->result_bytes, "results", err));
     return scb_cl_check_rows(batch->masks, batch->masks ? end : 0, sizeof(uint32_t), "masks", err);
 }
 
-static scb_status enqueue_batch(scb_cl_scene *gpu, const char *kernel, size_t result_bytes,
+scb_status scb_cl_enqueue_batch(scb_cl_scene *gpu, const scb_cl_batch_kernel *kernel,
                                 const scb_cl_batch *batch, cl_event *done, scb_error *err)
 {
-    SCB_TRY(scb_cl_check_batch(batch, result_bytes, err));
+    SCB_TRY(check_batch(kernel, batch, err));
     uint32_t end = batch->first + batch->count;
     uint32_t mask = batch->flags & SCB_CL_USE_MASK ? batch->mask : SCB_MASK_ALL;
-    const scb_cl_argument arguments[] = {SCB_CL_BUFFER(batch->rays), SCB_CL_BUFFER(batch->results),
-                                         SCB_CL_VALUE(end), SCB_CL_VALUE(mask),
-                                         SCB_CL_BUFFER(batch->masks)};
-    scb_cl_launch launch = {.file = "batch.cl",
-                            .kernel = kernel,
+    enum { COMMON_COUNT = 5 };
+    scb_cl_argument arguments[COMMON_COUNT + SCB_CL_MAX_EXTRAS] = {
+        SCB_CL_BUFFER(batch->rays), SCB_CL_BUFFER(batch->results), SCB_CL_VALUE(end),
+        SCB_CL_VALUE(mask), SCB_CL_BUFFER(batch->masks)};
+    scb_cl_launch launch = {.file = kernel->file,
+                            .kernel = kernel->name,
                             .arguments = arguments,
-                            .argument_count = sizeof arguments / sizeof *arguments,
+                            .argument_count = COMMON_COUNT,
                             .first_item = batch->first,
                             .item_count = batch->count,
                             .queue = batch->queue,
                             .wait_list = batch->wait_list,
                             .wait_count = batch->wait_count};
+    for (int i = 0; i < SCB_CL_MAX_EXTRAS && kernel->extras[i].value; i++)
+        arguments[launch.argument_count++] = kernel->extras[i];
     return scb_cl_enqueue(gpu, &launch, done, err);
 }
 
 scb_status scb_cl_intersect(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_event *done,
                             scb_error *err)
 {
-    return enqueue_batch(gpu, "scb_batch_intersect", sizeof(scb_hit), batch, done, err);
+    const scb_cl_batch_kernel kernel = {
+        .file = "batch.cl", .name = "scb_batch_intersect", .result_bytes = sizeof(scb_hit)};
+    return scb_cl_enqueue_batch(gpu, &kernel, batch, done, err);
 }
 
 scb_status scb_cl_occluded(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_event *done,
                            scb_error *err)
 {
-    return enqueue_batch(gpu, "scb_batch_occluded", sizeof(uint8_t), batch, done, err);
+    const scb_cl_batch_kernel kernel = {
+        .file = "batch.cl", .name = "scb_batch_occluded", .result_bytes = sizeof(uint8_t)};
+    return scb_cl_enqueue_batch(gpu, &kernel, batch, done, err);
 }
 
 static scb_status enqueue_intersect(scb_cl_scene *gpu, const scb_cl_batch *batch, const void *user,
@@ -88,13 +100,15 @@ static void add_distance_to_hit(void *result, double distance, const void *user)
 scb_status scb_cl_intersect_host(scb_cl_scene *gpu, const scb_cl_host_rays *rays, scb_hit *hits,
                                  scb_error *err)
 {
-    scb_cl_host_query query = {sizeof *hits, enqueue_intersect, add_distance_to_hit, NULL};
+    scb_cl_host_query query = {.result_bytes = sizeof *hits,
+                               .enqueue = enqueue_intersect,
+                               .add_distance = add_distance_to_hit};
     return scb_cl_query_host(gpu, &query, rays, hits, err);
 }
 
 scb_status scb_cl_occluded_host(scb_cl_scene *gpu, const scb_cl_host_rays *rays, uint8_t *occluded,
                                 scb_error *err)
 {
-    scb_cl_host_query query = {sizeof *occluded, enqueue_occluded, NULL, NULL};
+    scb_cl_host_query query = {.result_bytes = sizeof *occluded, .enqueue = enqueue_occluded};
     return scb_cl_query_host(gpu, &query, rays, occluded, err);
 }

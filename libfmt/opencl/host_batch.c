@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "opencl/loaded.h"
 
+#include <sceneblob/query_records.h>
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,13 +17,20 @@ typedef struct host_run {
     const scb_cl_host_query *query;
     const scb_cl_host_rays *input;
     scb_cl_batch batch;
+    size_t row_bytes; /* Of a scb_ray or a scb_point. */
     /* Both NULL where the caller's rays can be sent as they are. */
-    scb_ray *converted;
+    void *converted;
     double *distances;
     /* A sphere around the scene, in device coordinates. */
     double centre[3];
     double radius;
 } host_run;
+
+static double read_number(const scb_cl_host_rays *input, uint64_t index)
+{
+    return input->type == SCB_FLOAT64 ? ((const double *)input->rays)[index]
+                                      : ((const float *)input->rays)[index];
+}
 
 static void read_ray(const scb_cl_host_rays *input, uint64_t row, double out[8])
 {
@@ -30,9 +39,7 @@ static void read_ray(const scb_cl_host_rays *input, uint64_t row, double out[8])
     out[3] = 0;
     out[7] = INFINITY;
     for (uint64_t i = 0; i < width; i++)
-        out[has_interval || i < 3 ? i : i + 1] =
-            input->type == SCB_FLOAT64 ? ((const double *)input->rays)[row * width + i]
-                                       : ((const float *)input->rays)[row * width + i];
+        out[has_interval || i < 3 ? i : i + 1] = read_number(input, row * width + i);
 }
 
 /* Rounding a distant ray to float32 would move it sideways where it meets the scene. So it is
@@ -69,10 +76,24 @@ static void convert_rays(const host_run *run, uint64_t first, uint32_t count)
         for (int axis = 0; axis < 3; axis++)
             ray[axis] -= run->gpu->origin[axis];
         run->distances[i] = approach_scene(run, ray);
-        run->converted[i] = (scb_ray){{(float)ray[0], (float)ray[1], (float)ray[2]},
-                                      (float)ray[3],
-                                      {(float)ray[4], (float)ray[5], (float)ray[6]},
-                                      (float)ray[7]};
+        ((scb_ray *)run->converted)[i] = (scb_ray){{(float)ray[0], (float)ray[1], (float)ray[2]},
+                                                   (float)ray[3],
+                                                   {(float)ray[4], (float)ray[5], (float)ray[6]},
+                                                   (float)ray[7]};
+    }
+}
+
+static void convert_points(const host_run *run, uint64_t first, uint32_t count)
+{
+    uint64_t width = run->input->flags & SCB_CL_NO_INTERVAL ? 3 : 4;
+#pragma omp parallel for schedule(static) if (count >= PARALLEL_RAYS)
+    for (uint32_t i = 0; i < count; i++) {
+        scb_point *point = (scb_point *)run->converted + i;
+        uint64_t start = (first + i) * width;
+        for (uint32_t axis = 0; axis < 3; axis++)
+            point->position[axis] =
+                (float)(read_number(run->input, start + axis) - run->gpu->origin[axis]);
+        point->max_distance = width == 4 ? (float)read_number(run->input, start + 3) : INFINITY;
     }
 }
 
@@ -110,7 +131,7 @@ static scb_status prepare(host_run *run, uint32_t part_size, scb_error *err)
     const scb_cl_host_rays *input = run->input;
     if (input->type == SCB_FLOAT64 || (input->flags & SCB_CL_NO_INTERVAL) || gpu->origin[0] != 0 ||
         gpu->origin[1] != 0 || gpu->origin[2] != 0) {
-        run->converted = scb_allocate(part_size, sizeof *run->converted);
+        run->converted = scb_allocate(part_size, run->row_bytes);
         run->distances = scb_allocate(part_size, sizeof *run->distances);
         if (!run->converted || !run->distances)
             return scb_fail_memory(err);
@@ -118,7 +139,7 @@ static scb_status prepare(host_run *run, uint32_t part_size, scb_error *err)
     }
     scb_cl_batch *batch = &run->batch;
     *batch = (scb_cl_batch){.flags = input->flags & SCB_CL_USE_MASK, .mask = input->mask};
-    SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY, part_size * sizeof(scb_ray), NULL,
+    SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY, part_size * run->row_bytes, NULL,
                                  &batch->rays, err));
     if (input->masks)
         SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY, part_size * sizeof(uint32_t), NULL,
@@ -134,14 +155,17 @@ static scb_status trace_part(host_run *run, uint64_t first, uint32_t count, char
     const scb_cl_host_rays *input = run->input;
     const scb_cl_host_query *query = run->query;
     if (run->converted)
-        convert_rays(run, first, count);
-    const scb_ray *rays = run->converted ? run->converted : (const scb_ray *)input->rays + first;
-    SCB_TRY(scb_cl_write_buffer(run->gpu, run->batch.rays, 0, rays, count * sizeof *rays, err));
+        (query->takes_points ? convert_points : convert_rays)(run, first, count);
+    const void *rays =
+        run->converted ? run->converted : (const char *)input->rays + first * run->row_bytes;
+    SCB_TRY(scb_cl_write_buffer(run->gpu, run->batch.rays, 0, rays, count * run->row_bytes, err));
     if (input->masks)
         SCB_TRY(scb_cl_write_buffer(run->gpu, run->batch.masks, 0, input->masks + first,
                                     count * sizeof *input->masks, err));
-    cl_event done;
     run->batch.count = count;
+    if (query->run_part)
+        return query->run_part(&run->batch, run->distances, query->user, err);
+    cl_event done;
     SCB_TRY(query->enqueue(run->gpu, &run->batch, query->user, &done, err));
     SCB_TRY(scb_cl_finish_event(done, input->device_seconds, err));
     cl_int code = clEnqueueReadBuffer(run->gpu->queue, run->batch.results, CL_TRUE, 0,
@@ -165,7 +189,10 @@ scb_status scb_cl_query_host(scb_cl_scene *gpu, const scb_cl_host_query *query,
     if (!rays->rays || !results)
         return scb_fail(err, SCB_ERR_ARGUMENT, "the rays or their results are NULL");
 
-    host_run run = {.gpu = gpu, .query = query, .input = rays};
+    host_run run = {.gpu = gpu,
+                    .query = query,
+                    .input = rays,
+                    .row_bytes = query->takes_points ? sizeof(scb_point) : sizeof(scb_ray)};
     uint32_t part_size = choose_part_size(&run);
     scb_status status = prepare(&run, part_size, err);
     for (uint64_t first = 0; status == SCB_OK && first < rays->count; first += part_size) {

@@ -157,8 +157,20 @@ const char *scb_cl_find_kernel(const char *names, const char *prefix);
 scb_status scb_cl_check_rows(cl_mem buffer, uint64_t row_count, size_t row_bytes, const char *name,
                              scb_error *err);
 
-/* The same for all of a batch's buffers. */
-scb_status scb_cl_check_batch(const scb_cl_batch *batch, size_t result_bytes, scb_error *err);
+/* A kernel whose parameters are the rays or points, the results, the end row, the mask, the masks,
+ * any extras and SCB_SCENE_ARGS. */
+enum { SCB_CL_MAX_EXTRAS = 3 };
+typedef struct scb_cl_batch_kernel {
+    const char *file;
+    const char *name;
+    bool takes_points;
+    size_t result_bytes;
+    scb_cl_argument extras[SCB_CL_MAX_EXTRAS];
+} scb_cl_batch_kernel;
+
+/* Checks the batch's buffers, and enqueues a work-item for each row. */
+scb_status scb_cl_enqueue_batch(scb_cl_scene *gpu, const scb_cl_batch_kernel *kernel,
+                                const scb_cl_batch *batch, cl_event *done, scb_error *err);
 
 /* One kind of query on host rays. */
 typedef struct scb_cl_host_query {
@@ -169,7 +181,12 @@ typedef struct scb_cl_host_query {
     /* Rays from far away are moved closer before they are rounded to float32: this adds the
      * distance back to one ray's results. NULL if they hold no distance. */
     void (*add_distance)(void *result, double distance, const void *user);
-    const void *user;
+    void *user;
+    bool takes_points;
+    /* For results of no fixed size. Unless NULL, it takes the place of `enqueue`, of the reading
+     * and of `add_distance`; `distances` has one for each ray, or is NULL. */
+    scb_status (*run_part)(const scb_cl_batch *batch, const double *distances, void *user,
+                           scb_error *err);
 } scb_cl_host_query;
 
 /* Converts, sends and traces the rays in parts that fit the device, and reads the results. */

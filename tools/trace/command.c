@@ -32,11 +32,21 @@ static bool parse_mask(const char *text, uint32_t *out)
 
 static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_status)
 {
-    const char *mask = NULL;
+    const char *mask = NULL, *fields = NULL;
     bool has_scene = false;
     const cli_option options[] = {
         {"output", "FILE", "The .npy file to write", .text = &s->output_path, .letter = 'o'},
         {"any", NULL, "Write one bool a ray: whether it hits anything", .flag = &s->any},
+        {"all", NULL, "Write every hit, in order, each with the number of its ray",
+         .flag = &s->all},
+        {"closest-point", NULL, "Take points, and write the nearest point of the scene",
+         .flag = &s->closest_point},
+        {"inside", NULL, "Take points, and write one bool each: whether a solid holds it",
+         .flag = &s->inside},
+        {"even-odd", NULL, "With --inside: count surfaces, whichever way they face",
+         .flag = &s->even_odd},
+        {"fields", "LIST", "Add to each hit: all, or any of normal,material,face,user_id",
+         .text = &fields},
         {"mask", "BITS", "See only instances that share a bit with this, such as 6 or 0xff00",
          .text = &mask},
         {"scene", "N", "The scene of the file, from 0 (default: the file's default)",
@@ -54,7 +64,7 @@ static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_
         "Rays are float32 or float64 rows of 'ox oy oz tmin dx dy dz tmax' or 'ox oy oz dx dy "
         "dz',\n"
         "in the source's coordinates. Hits are records of t, u, v, triangle and placement; a miss\n"
-        "has infinite t.",
+        "has infinite t. Points are rows of 'x y z' or 'x y z max_distance'.",
         options, 2, 2};
     if (!cli_parse(&syntax, &argc, argv, exit_status))
         return false;
@@ -63,6 +73,18 @@ static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_
     s->load.flags |= has_scene ? SCB_CL_LOAD_SCENE_INDEX : 0;
     if (mask && !parse_mask(mask, &s->mask))
         *exit_status = cli_usage_error(argv[0], "--mask takes a 32-bit number, not '%s'", mask);
+    else if (s->any + s->all + s->closest_point + s->inside > 1)
+        *exit_status =
+            cli_usage_error(argv[0], "give one of --any, --all, --closest-point and --inside");
+    else if (s->even_odd && !s->inside)
+        *exit_status = cli_usage_error(argv[0], "--even-odd needs --inside");
+    else if (fields && (s->any || s->inside))
+        *exit_status =
+            cli_usage_error(argv[0], "--fields needs hits, which --any and --inside do not write");
+    else if (fields && !trace_parse_details(fields, &s->details))
+        *exit_status = cli_usage_error(
+            argv[0], "--fields takes all, or any of normal,material,face,user_id; not '%s'",
+            fields);
     else if (!s->output_path && !s->json)
         *exit_status = cli_usage_error(argv[0], "-o is required");
     else if (s->output_path && (cli_same_file(s->output_path, s->scene_path) ||
@@ -73,7 +95,9 @@ static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_
 
 static const trace_query *choose_query(const trace_settings *s)
 {
-    return s->any ? &trace_any_hit : &trace_closest_hit;
+    if (s->closest_point || s->inside)
+        return s->inside ? &trace_inside : &trace_closest_point;
+    return s->all ? &trace_all_hits : s->any ? &trace_any_hit : &trace_closest_hit;
 }
 
 static int refuse_shape(const trace_run *run)
@@ -83,7 +107,7 @@ static int refuse_shape(const trace_run *run)
         snprintf(shape + strlen(shape), sizeof shape - strlen(shape), "%s%" PRIu64,
                  axis ? ", " : "", run->input.shape[axis]);
     return cli_error("%s: the shape is (%s), but %s", run->job.settings->input_path, shape,
-                     run->query->takes_points ? "points need (N, 3)"
+                     run->query->takes_points ? "points need (N, 3) or (N, 4)"
                                               : "rays need (N, 8) or (N, 6)");
 }
 
@@ -98,14 +122,15 @@ static int read_input(trace_run *run)
     if (type != SCB_TYPE_F32 && type != SCB_TYPE_F64)
         return cli_error("%s: the dtype must be float32 or float64", s->input_path);
     uint64_t width = input->rank >= 2 ? input->shape[input->rank - 1] : 0;
-    if (run->query->takes_points ? width != 3 : width != 8 && width != 6)
+    if (run->query->takes_points ? width != 3 && width != 4 : width != 8 && width != 6)
         return refuse_shape(run);
 
     scb_cl_host_rays *rays = &run->job.rays;
     *rays = (scb_cl_host_rays){.rays = input->data,
                                .count = 1,
                                .type = type == SCB_TYPE_F64 ? SCB_FLOAT64 : SCB_FLOAT32,
-                               .flags = SCB_CL_USE_MASK | (width == 6 ? SCB_CL_NO_INTERVAL : 0),
+                               .flags = SCB_CL_USE_MASK |
+                                        (width == 6 || width == 3 ? SCB_CL_NO_INTERVAL : 0),
                                .mask = s->mask};
     run->job.output.rank = input->rank - 1;
     for (uint32_t axis = 0; axis + 1 < input->rank; axis++) {
@@ -176,6 +201,8 @@ static int trace(trace_run *run)
         if (run->query->run(job, &err) != SCB_OK)
             return cli_report(NULL, &err);
     }
+    if (s->details && trace_add_details(job, s->details, &err) != SCB_OK)
+        return cli_report(NULL, &err);
     if (s->output_path && npy_write(s->output_path, &job->output, &err) != SCB_OK)
         return cli_report(NULL, &err);
     return s->json || s->repeat_count > 1 ? report_speed(run) : CLI_SUCCESS;

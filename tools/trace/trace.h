@@ -16,9 +16,16 @@ typedef struct trace_settings {
     uint32_t mask;
     uint32_t repeat_count;
     scb_cl_load_options load;
+    uint32_t details; /* A bit for each field that --fields chose. */
     bool any;
+    bool all;
+    bool closest_point;
+    bool inside;
+    bool even_odd;
     bool json;
 } trace_settings;
+
+enum { TRACE_HIT_FIELD_COUNT = 5, TRACE_DETAIL_COUNT = 4 };
 
 typedef struct trace_job {
     const trace_settings *settings;
@@ -28,22 +35,30 @@ typedef struct trace_job {
     scb_cl_host_rays rays;
     /* Starts with the input's shape, less its last axis. The command frees its data. */
     npy_array output;
+    scb_field fields[TRACE_HIT_FIELD_COUNT + 1 + TRACE_DETAIL_COUNT]; /* Room for its dtype. */
 } trace_job;
 
 typedef struct trace_query {
-    bool takes_points; /* Rows of x y z, not rays. */
+    bool takes_points; /* Rows of x y z and perhaps a greatest distance, not rays. */
     /* Describes and fills job->output. With --repeat it is called again on the same job. */
     scb_status (*run)(trace_job *job, scb_error *err);
 } trace_query;
 
 extern const trace_query trace_closest_hit;
 extern const trace_query trace_any_hit;
+extern const trace_query trace_all_hits;
+extern const trace_query trace_closest_point;
+extern const trace_query trace_inside;
 
-enum { TRACE_HIT_FIELD_COUNT = 5 };
 extern const scb_field trace_hit_fields[TRACE_HIT_FIELD_COUNT];
 
 /* Gives job->output its dtype and, on the first call, room for `count` items. NULL: no memory. */
 void *trace_make_output(trace_job *job, const scb_field *fields, uint32_t field_count,
                         uint32_t item_bytes, uint64_t count, scb_error *err);
+
+/* False unless `list` is "all" or names of fields with commas between them. */
+bool trace_parse_details(const char *list, uint32_t *chosen);
+/* Adds the chosen fields to job->output, whose records start with a hit. */
+scb_status trace_add_details(trace_job *job, uint32_t chosen, scb_error *err);
 
 #endif

@@ -1,0 +1,207 @@
+/* The closest point of the scene's surfaces: a depth-first search, nearest box first. */
+#ifndef SCB_CLOSEST_CL
+#define SCB_CLOSEST_CL
+
+#include "distance.cl"
+#include "query_records.h"
+#include "walk.cl"
+
+/* Up to this depth of the stack, each child in reach gets an entry. Beyond it, a node leaves one
+ * entry, and is measured again for each child; so the rest is bounded as a ray's stack is. */
+#ifndef SCB_SEARCH_ROOM
+#define SCB_SEARCH_ROOM 56
+#endif
+#define SCB_SEARCH_STACK_SIZE (SCB_SEARCH_ROOM + SCB_BVH_WIDTH + SCB_STACK_SIZE)
+
+/* An entry is (node or leaf, bits of its squared distance). A negative distance holds instead the
+ * slots that are left of a node. Below an entry for SCB_NONE lies the frame to return to. */
+typedef int2 scb_search_entry;
+#define SCB_SEARCH_LEAF 0x80000000U
+#define SCB_FRAME_ENTRIES 5
+
+typedef struct scb_search {
+    scb_frame frame;
+    scb_hit hit; /* Its t is squared; all else that counts must be nearer. */
+    float reach; /* The root of that. */
+    uint mask;
+    uint placement;
+    uint depth;
+} scb_search;
+
+SCB_INLINE void scb_search_node(scb_scene scene, scb_search *s, scb_search_entry *stack,
+                                scb_search_entry entry)
+{
+    scb_node node = scb_fetch_node(scene, (uint)entry.x);
+    int8 distances = as_int8(scb_box_distances(&node, &s->frame)) & 0x7ffffff8;
+    uint node_slots = scb_node_slots(&node);
+    uint leaf_slots = scb_leaf_slots(&node);
+    uint slots = scb_lane_bits(distances < as_int(s->hit.t)) &
+                 (entry.y < 0 ? (uint)entry.y : node_slots | leaf_slots);
+    /* The slot's number makes each key unique, so that counting gives its place in the order. */
+    int8 keys = distances | (int8)(0, 1, 2, 3, 4, 5, 6, 7);
+    bool is_crowded = s->depth > SCB_SEARCH_ROOM;
+    uint first_leaf = scb_first_leaf(&node) | SCB_SEARCH_LEAF;
+#ifdef SCB_X_UNROLL
+#pragma unroll
+    for (uint slot = 0; slot < 8; slot++) {
+        if (!(slots >> slot & 1))
+            continue;
+#else
+    for (uint left = slots; left; left &= left - 1) {
+        uint slot = scb_highest_bit(left & -left);
+#endif
+        int key = ((const int *)&keys)[slot];
+        uint bit = 1U << slot;
+        uint farther = scb_lane_bits(keys > key) & slots;
+        uint child = node_slots & bit ? node.head.w + scb_bit_count(node_slots & (bit - 1))
+                                      : first_leaf + scb_bit_count(leaf_slots & (bit - 1));
+        if (!is_crowded) {
+            stack[s->depth + scb_bit_count(farther)] = (int2)(child, key & ~7);
+        } else if ((farther | bit) == slots) {
+            stack[s->depth] = (int2)(entry.x, INT_MIN | farther);
+            stack[s->depth + (farther != 0)] = (int2)(child, key & ~7);
+        }
+    }
+    s->depth += is_crowded ? min(scb_bit_count(slots), 2U) : scb_bit_count(slots);
+}
+
+SCB_INLINE void scb_search_triangles(scb_search *s, const scb_leaf *leaf)
+{
+    scb_offsets q = scb_leaf_offsets(leaf, &s->frame);
+    if (scb_is_out_of_reach(&q, s->reach))
+        return;
+    uint delta = SCB_LEAF_DELTA(leaf->info);
+#pragma unroll 1
+    for (uint which = 0; which < (delta ? 2 : 1); which++) {
+        float3 weights;
+        float square = scb_triangle_distance(which ? q.x.xzw : q.x.xyz, which ? q.y.xzw : q.y.xyz,
+                                             which ? q.z.xzw : q.z.xyz, &weights);
+        /* On bits, where NaN counts as large even under fast-math. */
+        if (as_uint(square) >= as_uint(s->hit.t))
+            continue;
+        float2 uv = scb_source_uv(leaf, which, weights);
+        s->hit = (scb_hit){square, uv.x, uv.y, leaf->index + which * delta,
+                           s->placement + leaf->placement};
+        s->reach = sqrt(square);
+    }
+}
+
+SCB_INLINE scb_transform scb_link_transform(scb_scene scene, uint leaf)
+{
+    uint stored_count = (uint)scb_row_count(scene, SCB_TABLE_BVH_LEAVES);
+    if (SCB_HAS(MOTION) && leaf >= stored_count) {
+        scb_transform moved;
+        scb_read_words(scene,
+                       scene->directory->motion_transforms_address +
+                           (ulong)(leaf - stored_count) * sizeof moved,
+                       sizeof moved / 4, (scb_word *)&moved);
+        return moved;
+    }
+    scb_bvh_leaf stored;
+    SCB_READ_ROW(scene, SCB_TABLE_BVH_LEAVES, leaf, &stored);
+    return scb_stored_link_transform(scene, &stored);
+}
+
+SCB_INLINE void scb_search_link(scb_scene scene, scb_search *s, scb_search_entry *stack, uint index,
+                                const scb_leaf *link)
+{
+    const float4 *rows = s->frame.rows;
+    stack += s->depth;
+    stack[0] = as_int2(rows[0].xy);
+    stack[1] = as_int2(rows[0].zw);
+    stack[2] = as_int2(rows[1].yz);
+    stack[3] = as_int2(rows[2].zw);
+    stack[4] = (int2)(as_int(rows[1].w), s->placement);
+    stack[SCB_FRAME_ENTRIES] = (int2)(SCB_NONE, -1);
+    stack[SCB_FRAME_ENTRIES + 1] = (int2)(link->index, 0);
+    s->depth += SCB_FRAME_ENTRIES + 2;
+    scb_transform transform = scb_link_transform(scene, index);
+    s->frame = scb_frame_within(&s->frame, &transform);
+    s->placement += link->placement;
+}
+
+SCB_INLINE void scb_leave_link(scb_search *s, const scb_search_entry *stack)
+{
+    s->depth -= SCB_FRAME_ENTRIES;
+    stack += s->depth;
+    s->frame = (scb_frame){{(float4)(as_float2(stack[0]), as_float2(stack[1])),
+                            (float4)(0, as_float2(stack[2]), as_float(stack[4].x)),
+                            (float4)(0, 0, as_float2(stack[3]))}};
+    s->placement = (uint)stack[4].y;
+}
+
+SCB_INLINE void scb_search_leaf(scb_scene scene, scb_search *s, scb_search_entry *stack, uint index)
+{
+    scb_leaf leaf = scb_fetch_leaf(scene, index);
+    if (!(leaf.mask & s->mask))
+        return;
+    if (SCB_HAS(LINKS) && leaf.info == SCB_LEAF_LINK)
+        scb_search_link(scene, s, stack, index, &leaf);
+    else
+        scb_search_triangles(s, &leaf);
+}
+
+SCB_INLINE void scb_start_search(scb_scene scene, scb_search *s, scb_search_entry *stack,
+                                 float3 point, float max_distance, uint mask)
+{
+    float reach = min(scb_finite(max_distance), 0x1p63f);
+    /* Just above the square, since the limit itself counts. */
+    float limit = as_float(as_uint(max(reach * reach, FLT_MIN)) + 1);
+    *s = (scb_search){scb_frame_around(point), {limit, 0, 0, SCB_NONE, SCB_NONE}, reach, mask};
+    if (any((as_uint3(point) & 0x7f800000U) == 0x7f800000U) || scb_is_nan(max_distance) ||
+        reach < 0)
+        return;
+    if (SCB_HAS(LINKS) && scene->directory->movable_root != SCB_NONE)
+        stack[s->depth++] = (int2)(scene->directory->movable_root, 0);
+    if (scene->directory->fixed_root != SCB_NONE)
+        stack[s->depth++] = (int2)(scene->directory->fixed_root, 0);
+}
+
+/* Takes the next entry that is still in reach; false if there is none. */
+SCB_INLINE bool scb_pop_search(scb_search *s, const scb_search_entry *stack,
+                               scb_search_entry *entry)
+{
+    while (s->depth) {
+        *entry = stack[--s->depth];
+        if (SCB_HAS(LINKS) && entry->x == (int)SCB_NONE)
+            scb_leave_link(s, stack);
+        else if (entry->y < as_int(s->hit.t))
+            return true;
+    }
+    return false;
+}
+
+SCB_INLINE scb_closest scb_final_closest(scb_scene scene, const scb_search *s)
+{
+    const float nan = as_float(0x7fc00000U);
+    scb_hit hit = s->hit;
+    scb_hit_info info;
+    bool found = scb_resolve_hit(scene, &hit, &info);
+    hit.t = as_float(found ? as_uint(s->reach) : 0x7f800000U);
+    if (!found)
+        return (scb_closest){hit, {nan, nan, nan}};
+    float3 corners[3];
+    scb_triangle_corners(scene, &info.mesh, hit.triangle, corners);
+    float3 p = scb_transform_point(&info.placement.to_scene, SCB_INTERPOLATE(corners, &hit));
+    return (scb_closest){hit, {p.x, p.y, p.z}};
+}
+
+/* The closest point, within `max_distance`, of the instances that share a bit with `mask`. Fills
+ * `closest` for a miss too. Cut-outs and SCB_FILTER do not apply. */
+SCB_INLINE bool scb_closest_point(scb_scene scene, float3 point, float max_distance, uint mask,
+                                  scb_closest *closest)
+{
+    scb_search s;
+    scb_search_entry stack[SCB_SEARCH_STACK_SIZE];
+    scb_start_search(scene, &s, stack, point, max_distance, mask);
+    for (scb_search_entry entry; scb_pop_search(&s, stack, &entry);) {
+        if (entry.x >= 0)
+            scb_search_node(scene, &s, stack, entry);
+        else
+            scb_search_leaf(scene, &s, stack, (uint)entry.x & ~SCB_SEARCH_LEAF);
+    }
+    *closest = scb_final_closest(scene, &s);
+    return closest->hit.triangle != SCB_NONE;
+}
+
+#endif

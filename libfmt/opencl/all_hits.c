@@ -1,0 +1,184 @@
+/* All hits along batches of rays. */
+#include "base/memory.h"
+#include "opencl/loaded.h"
+
+#include <sceneblob/queries.h>
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+scb_status scb_cl_all_hits(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_mem hits, cl_mem needed,
+                           cl_event *done, scb_error *err)
+{
+    SCB_TRY(scb_cl_check_rows(needed, 1, sizeof(uint64_t), "the needed room", err));
+    size_t size_bytes = 0;
+    if (hits)
+        SCB_TRY(scb_cl_check(
+            clGetMemObjectInfo(hits, CL_MEM_SIZE, sizeof size_bytes, &size_bytes, NULL),
+            "get a buffer's size", err));
+    uint32_t capacity = size_bytes / sizeof(scb_hit) < SCB_CL_MAX_BATCH_ROWS
+                            ? (uint32_t)(size_bytes / sizeof(scb_hit))
+                            : SCB_CL_MAX_BATCH_ROWS;
+    const uint64_t zero = 0;
+    cl_event cleared;
+    cl_int code = clEnqueueFillBuffer(batch->queue ? batch->queue : gpu->queue, needed, &zero,
+                                      sizeof zero, 0, sizeof zero, batch->wait_count,
+                                      batch->wait_count ? batch->wait_list : NULL, &cleared);
+    SCB_TRY(scb_cl_check(code, "clear the count of hits", err));
+    scb_cl_batch after_clearing = *batch;
+    after_clearing.wait_list = &cleared;
+    after_clearing.wait_count = 1;
+    const scb_cl_batch_kernel kernel = {
+        .file = "query_batch.cl",
+        .name = "scb_batch_all_hits",
+        .result_bytes = sizeof(scb_hit_range),
+        .extras = {SCB_CL_BUFFER(hits), SCB_CL_VALUE(capacity), SCB_CL_BUFFER(needed)}};
+    scb_status status = scb_cl_enqueue_batch(gpu, &kernel, &after_clearing, done, err);
+    clReleaseEvent(cleared);
+    return status;
+}
+
+/* Host rays go in slices, each sized from the one before to fill half of the hits' buffer. */
+enum { CPU_SLICE_HITS = 1 << 20, GPU_SLICE_HITS = 1 << 26, GUESSED_HITS_A_RAY = 16 };
+
+typedef struct collector {
+    scb_cl_scene *gpu;
+    cl_mem device_hits;
+    cl_mem needed;
+    uint64_t capacity;
+    uint64_t slice_rays;
+    double *device_seconds;
+    scb_rows hits;
+    uint64_t *next_offset;
+} collector;
+
+static scb_status make_room(collector *c, uint64_t capacity, scb_error *err)
+{
+    if (capacity > c->gpu->device.max_buffer_bytes / sizeof(scb_hit) ||
+        capacity > SCB_CL_MAX_BATCH_ROWS)
+        return scb_fail(err, SCB_ERR_LIMIT,
+                        "one ray has %" PRIu64 " hits, more than a buffer of %" PRIu64
+                        " bytes holds",
+                        capacity, c->gpu->device.max_buffer_bytes);
+    scb_cl_release_buffer(c->device_hits);
+    c->capacity = capacity;
+    return scb_cl_create_buffer(c->gpu, CL_MEM_READ_WRITE, capacity * sizeof(scb_hit), NULL,
+                                &c->device_hits, err);
+}
+
+static bool append_in_order(collector *c, const scb_hit_range *ranges, uint32_t ray_count,
+                            const scb_hit *found, const double *distances)
+{
+    uint64_t start = c->hits.count, end = start;
+    uint64_t *offsets = c->next_offset;
+    for (uint32_t i = 0; i < ray_count; i++)
+        offsets[i + 1] = end += ranges[i].count;
+    c->next_offset += ray_count;
+    if (end > start && !scb_append(&c->hits, end - start, sizeof *found))
+        return false;
+#pragma omp parallel for schedule(static) if (end - start > CPU_SLICE_HITS)
+    for (uint32_t i = 0; i < ray_count; i++)
+        for (uint32_t k = 0; k < ranges[i].count; k++) {
+            scb_hit hit = found[ranges[i].first + k];
+            hit.t = distances ? (float)(hit.t + distances[i]) : hit.t;
+            ((scb_hit *)c->hits.rows)[offsets[i] + k] = hit;
+        }
+    return true;
+}
+
+static scb_status read_buffer(const collector *c, cl_mem buffer, uint64_t offset,
+                              uint64_t size_bytes, void *out, scb_error *err)
+{
+    cl_int code = size_bytes ? clEnqueueReadBuffer(c->gpu->queue, buffer, CL_TRUE, offset,
+                                                   size_bytes, out, 0, NULL, NULL)
+                             : CL_SUCCESS;
+    return scb_cl_check(code, "read the results", err);
+}
+
+static scb_status collect_slice(collector *c, const scb_cl_batch *slice, uint64_t hit_count,
+                                const double *distances, scb_error *err)
+{
+    scb_hit_range *ranges = scb_allocate(slice->count, sizeof *ranges);
+    scb_hit *found = scb_allocate(hit_count, sizeof *found);
+    scb_status status = ranges && found
+                            ? read_buffer(c, slice->results, slice->first * sizeof *ranges,
+                                          slice->count * sizeof *ranges, ranges, err)
+                            : scb_fail_memory(err);
+    if (status == SCB_OK)
+        status = read_buffer(c, c->device_hits, 0, hit_count * sizeof *found, found, err);
+    if (status == SCB_OK && !append_in_order(c, ranges, slice->count, found,
+                                             distances ? distances + slice->first : NULL))
+        status = scb_fail_memory(err);
+    free(ranges);
+    free(found);
+    return status;
+}
+
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static scb_status trace_part(const scb_cl_batch *part, const double *distances, void *user,
+                             scb_error *err)
+{
+    collector *c = user;
+    for (scb_cl_batch slice = *part; slice.first < part->count;) {
+        slice.count = (uint32_t)smaller(c->slice_rays, part->count - slice.first);
+        cl_event done;
+        uint64_t needed;
+        SCB_TRY(scb_cl_all_hits(c->gpu, &slice, c->device_hits, c->needed, &done, err));
+        SCB_TRY(scb_cl_finish_event(done, c->device_seconds, err));
+        SCB_TRY(read_buffer(c, c->needed, 0, sizeof needed, &needed, err));
+        c->slice_rays = smaller(c->capacity / 2 * slice.count / (needed + 1) + 1, c->capacity);
+        if (needed <= c->capacity) {
+            SCB_TRY(collect_slice(c, &slice, needed, distances, err));
+            slice.first += slice.count;
+        } else if (slice.count == 1) {
+            SCB_TRY(make_room(c, needed, err));
+        }
+    }
+    return SCB_OK;
+}
+
+static scb_status collect(collector *c, const scb_cl_host_rays *rays, scb_error *err)
+{
+    const scb_cl_scene *gpu = c->gpu;
+    uint64_t free_bytes = gpu->device.memory_bytes - gpu->image_bytes - gpu->work_bytes;
+    uint64_t capacity = gpu->device.type & CL_DEVICE_TYPE_GPU ? GPU_SLICE_HITS : CPU_SLICE_HITS;
+    capacity = smaller(capacity, CPU_SLICE_HITS + GUESSED_HITS_A_RAY * rays->count);
+    capacity = smaller(capacity, smaller(gpu->device.max_buffer_bytes, free_bytes / 4 + 4096) /
+                                     sizeof(scb_hit));
+    c->slice_rays = capacity / GUESSED_HITS_A_RAY;
+    SCB_TRY(make_room(c, capacity, err));
+    SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_WRITE, sizeof(uint64_t), NULL, &c->needed, err));
+    scb_cl_host_query query = {
+        .result_bytes = sizeof(scb_hit_range), .user = c, .run_part = trace_part};
+    return scb_cl_query_host(c->gpu, &query, rays, c->next_offset, err);
+}
+
+scb_status scb_cl_all_hits_host(scb_cl_scene *gpu, const scb_cl_host_rays *rays,
+                                scb_cl_hit_lists *out, scb_error *err)
+{
+    *out = (scb_cl_hit_lists){
+        .offsets = scb_allocate(smaller(rays->count, UINT64_MAX - 1) + 1, sizeof *out->offsets)};
+    if (!out->offsets)
+        return scb_fail_memory(err);
+    out->offsets[0] = 0;
+    collector c = {.gpu = gpu, .device_seconds = rays->device_seconds, .next_offset = out->offsets};
+    scb_status status = collect(&c, rays, err);
+    scb_cl_release_buffer(c.device_hits);
+    scb_cl_release_buffer(c.needed);
+    out->hits = c.hits.rows;
+    if (status != SCB_OK)
+        scb_cl_free_hit_lists(out);
+    return status;
+}
+
+void scb_cl_free_hit_lists(scb_cl_hit_lists *lists)
+{
+    free(lists->hits);
+    free(lists->offsets);
+    *lists = (scb_cl_hit_lists){0};
+}
