@@ -24,3 +24,9 @@ fuzz-programs: $(FUZZERS)
 $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects_of,$(FUZZ_HELPER_SOURCES)) \
     $(SUPPORT_LIBRARY) $(TOOL_LIBRARY) $(STATIC_LIBRARY)
 	$(LINK) -fsanitize=fuzzer $($(@F)_LIBS) $(TEST_LIBS)
+
+# Short seeded runs, for: make sanitize GOALS=fuzz-quick
+.PHONY: fuzz-quick fuzz-quick-readers
+fuzz-quick: fuzz-quick-readers
+fuzz-quick-readers: $(BUILD)/tests/fuzz/fuzz_readers
+	@$(PYTHON) tests/fuzz/readers.py $(BUILD) -seed=1 -runs=4000 -verbosity=0

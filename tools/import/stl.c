@@ -365,9 +365,9 @@ static scb_status add_solid(stl *s, workspace *space, piece **pieces, size_t cou
                            .vertex_count = (uint32_t)vertex_count,
                            .triangle_count = (uint32_t)(all.first_corner / 3),
                            .position_type = all.needs_double ? SCB_FLOAT64 : SCB_FLOAT32,
-                           .positions = {positions},
-                           .triangles = {corners},
-                           .colours = {colours}};
+                           .positions = {positions, 0},
+                           .triangles = {corners, 0},
+                           .colours = {colours, 0}};
     return scb_builder_add_mesh(s->context->builder, &mesh, &solid->target, s->context->err);
 }
 
