@@ -5,6 +5,9 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
 TEST_SOURCES = $(sort $(wildcard tests/test_*.c))
 TEST_PROGRAMS = $(TEST_SOURCES:%.c=$(BUILD)/%)
+# Programs that the tests in Python run.
+HELPER_SOURCES = $(wildcard tests/programs/*.c)
+HELPER_PROGRAMS = $(HELPER_SOURCES:%.c=$(BUILD)/%)
 SUPPORT_SOURCES = $(wildcard tests/support/*.c)
 SUPPORT_LIBRARY = $(BUILD)/libsupport.a
 
@@ -17,7 +20,9 @@ PYTEST = $(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 .PHONY: test test-c test-python test-programs $(C_TESTS) $(PYTHON_TESTS)
 test: test-c test-python ## All tests. One file: make test_NAME, or make test_NAME.py
 test-c: $(C_TESTS) ## The cmocka tests
-test-programs: $(TEST_PROGRAMS)
+test-programs: $(TEST_PROGRAMS) $(HELPER_PROGRAMS)
+test-python test_dump.py test_golden.py test_oclgrind.py test_rules.py test_spec.py: \
+    $(HELPER_PROGRAMS)
 
 test-python: all ## The pytest tests (PYTEST_FLAGS="-k word" selects)
 	@$(PYTEST) tests
@@ -29,11 +34,12 @@ $(PYTHON_TESTS): all
 	@$(PYTEST) tests/$@
 
 $(BUILD)/obj/tests/%.o: SCB_CPPFLAGS += $(TEST_CPPFLAGS)
-$(call objects_of,$(TEST_SOURCES) $(SUPPORT_SOURCES)): $(BUILD)/packages
+$(call objects_of,$(TEST_SOURCES) $(HELPER_SOURCES) $(SUPPORT_SOURCES)): $(BUILD)/packages
 
 $(SUPPORT_LIBRARY): $(call objects_of,$(SUPPORT_SOURCES))
 	$(ARCHIVE)
 
 # A test that needs more sets, for example, test_NAME_LIBS = -Wl,--wrap=malloc.
-$(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT_LIBRARY) $(TOOL_LIBRARY) $(STATIC_LIBRARY)
+$(TEST_PROGRAMS) $(HELPER_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT_LIBRARY) \
+    $(TOOL_LIBRARY) $(STATIC_LIBRARY)
 	$(LINK) $($(@F)_LIBS) $(TEST_LIBS)

@@ -1,6 +1,7 @@
 /* trace_mutants COUNT [FIRST_SEED]: traces and shades COUNT changed specimens that still open.
  * Meant to run under Oclgrind, which reports any access out of bounds. Odd seeds use the leaf
  * cache, as a GPU would. */
+#include "container/image.h"
 #include "device.h"
 #include "opencl/loaded.h"
 #include "support/specimen.h"
