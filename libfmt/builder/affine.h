@@ -1,4 +1,5 @@
-/* Boxes and affine maps in double precision. */
+/* Boxes and affine maps in double precision. The hot loops are unrolled, which keeps a box in
+ * registers. */
 #ifndef SCB_BUILDER_AFFINE_H
 #define SCB_BUILDER_AFFINE_H
 
@@ -52,6 +53,7 @@ static inline double scb_box_distance(const scb_box *box)
 /* Adding zero turns -0 into 0, so that the order of merging cannot show. */
 static inline void scb_merge_boxes(scb_box *box, const scb_box *other)
 {
+#pragma GCC unroll 3
     for (int i = 0; i < 3; i++) {
         box->min[i] = scb_lesser(other->min[i], box->min[i]) + 0.0;
         box->max[i] = scb_greater(other->max[i], box->max[i]) + 0.0;
@@ -64,6 +66,7 @@ static inline void scb_merge_boxes(scb_box *box, const scb_box *other)
 
 static inline void scb_box_add_point(scb_box *box, const double point[3])
 {
+#pragma GCC unroll 3
     for (int i = 0; i < 3; i++) {
         box->min[i] = scb_lesser(point[i], box->min[i]);
         box->max[i] = scb_greater(point[i], box->max[i]);
@@ -82,6 +85,7 @@ static inline void scb_shift_box(scb_box *box, const double shift[3], double sig
 static inline double scb_box_reach(const scb_box *box, const double direction[3])
 {
     double reach = 0;
+#pragma GCC unroll 3
     for (int i = 0; i < 3; i++)
         reach += scb_greater(direction[i] * box->min[i], direction[i] * box->max[i]);
     return reach;
@@ -91,6 +95,7 @@ static inline double scb_box_reach(const scb_box *box, const double direction[3]
 static inline scb_box scb_map_box(const scb_affine *map, const scb_box *box)
 {
     scb_box mapped;
+#pragma GCC unroll 3
     for (int i = 0; i < 3; i++) {
         const double *row = map->rows[i];
         mapped.min[i] = row[3] - scb_box_reach(box, (const double[3]){-row[0], -row[1], -row[2]});

@@ -14,6 +14,8 @@
 /* A mesh that is placed more often than this repays a tree. */
 #define TREE_PLACEMENTS 32
 
+#define MAX_SLICES 16U
+
 typedef struct shape {
     double placements; /* In all scenes. A double cannot wrap. */
     uint32_t parents;
@@ -64,6 +66,7 @@ static inline view look_into(const search *s, uint32_t id, const double directio
         scb_box_is_empty(&scb_summary_of(s->builder, instance)->box))
         return (view){.limit = -INFINITY};
     double columns[4];
+#pragma GCC unroll 4
     for (int j = 0; j < 4; j++)
         columns[j] = direction[0] * map->rows[0][j] + direction[1] * map->rows[1][j] +
                      direction[2] * map->rows[2][j];
@@ -71,7 +74,15 @@ static inline view look_into(const search *s, uint32_t id, const double directio
     return (view){{columns[0], columns[1], columns[2]}, columns[3], columns[3] + box_reach};
 }
 
-static double search_list(search *s, uint32_t id, const double direction[3], double best);
+static double search_range(search *s, uint32_t first, uint32_t end, const double direction[3],
+                           double best);
+
+static double search_list(search *s, uint32_t id, const double direction[3], double best)
+{
+    const scb_list *list = (scb_list *)SCB_ROWS_OF(s->builder, LISTS) + id;
+    return search_range(s, list->first_instance, list->first_instance + list->instance_count,
+                        direction, best);
+}
 
 /* Each search returns the greater of `best` and the reach of what it is given. */
 static double search_instance(search *s, uint32_t id, const view *inside, double best)
@@ -93,10 +104,10 @@ static double search_instance(search *s, uint32_t id, const view *inside, double
     return reach > start ? scb_greater(reach + inside->offset, best) : best;
 }
 
-static double search_list(search *s, uint32_t id, const double direction[3], double best)
+static double search_range(search *s, uint32_t first, uint32_t end, const double direction[3],
+                           double best)
 {
-    const scb_list *list = (scb_list *)SCB_ROWS_OF(s->builder, LISTS) + id;
-    uint32_t first = list->first_instance, end = first + list->instance_count, leader = first;
+    uint32_t leader = first;
     /* Opening the most promising instance first lets most of the others be skipped. */
     view lead = {.limit = -INFINITY};
     double runner_up = -INFINITY;
@@ -108,7 +119,7 @@ static double search_list(search *s, uint32_t id, const double direction[3], dou
             leader = i;
         }
     }
-    s->steps += 4 * (uint64_t)list->instance_count;
+    s->steps += 4 * (uint64_t)(end - first);
     if (lead.limit > best)
         best = search_instance(s, leader, &lead, best);
     for (uint32_t i = first; i < end && runner_up > best; i++) {
@@ -119,24 +130,31 @@ static double search_list(search *s, uint32_t id, const double direction[3], dou
     return best;
 }
 
-/* The six sides share what is left of the steps equally, so threads cannot change the result. */
+/* Each side of each slice of the list is a search of its own, with an equal share of the steps that
+ * are left, so threads cannot change the result. */
 static void tighten_list(search *all, uint32_t id)
 {
     const scb_builder *builder = all->builder;
+    const scb_list *list = (scb_list *)SCB_ROWS_OF(builder, LISTS) + id;
     scb_summary *summary = (scb_summary *)SCB_NOTES_OF(builder, LISTS) + id;
     if (scb_box_is_empty(&summary->box))
         return;
+    uint64_t count = list->instance_count, slices = count > MAX_SLICES * 1024 ? MAX_SLICES : 1;
     uint64_t steps = 0, left = all->step_limit > all->steps ? all->step_limit - all->steps : 0;
-    uint64_t size =
-        summary->triangle_count / 8 + ((scb_list *)SCB_ROWS_OF(builder, LISTS))[id].instance_count;
-    scb_box box;
-#pragma omp parallel for num_threads(scb_threads_for(builder, size)) reduction(+ : steps)
-    for (int side = 0; side < 6; side++) {
-        search one = {builder, all->meshes, all->lists, 0, left / 6};
-        double direction[3] = {0}, sign = side < 3 ? -1 : 1;
-        direction[side % 3] = sign;
-        (side < 3 ? box.min : box.max)[side % 3] =
-            sign * search_list(&one, id, direction, -INFINITY);
+    scb_box box = SCB_EMPTY_BOX;
+#pragma omp parallel for num_threads(scb_threads_for(builder, count + summary->triangle_count / 8)) schedule(dynamic) reduction(+ : steps) reduction(merge_boxes : box)
+    for (uint64_t job = 0; job < 6 * slices; job++) {
+        search one = {builder, all->meshes, all->lists, 0, left / (6 * slices)};
+        uint64_t slice = job / 6, axis = job % 3;
+        double direction[3] = {0};
+        direction[axis] = job % 2 ? 1 : -1;
+        double reach = search_range(&one, list->first_instance + (uint32_t)(count * slice / slices),
+                                    list->first_instance + (uint32_t)(count * (slice + 1) / slices),
+                                    direction, -INFINITY);
+        if (job % 2)
+            box.max[axis] = scb_greater(reach, box.max[axis]);
+        else
+            box.min[axis] = scb_lesser(-reach, box.min[axis]);
         steps += one.steps;
     }
     all->steps += steps;

@@ -1,7 +1,6 @@
 /* Copies a mesh in. Each array is read once, and checked and hashed while it is in the cache. */
 #include "builder/state.h"
 
-#include <float.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -51,26 +50,20 @@ static scb_status check_input(const scb_mesh_input *input, scb_error *err)
 
 static void read_corners(const scb_mesh_input *input, uint64_t first, uint64_t count, uint32_t *out)
 {
-    uint64_t size = input->index_type == SCB_INDEX16 ? 6 : 12;
-    uint64_t stride = input->triangles.stride_bytes ? input->triangles.stride_bytes : size;
-    if (!input->triangles.data) {
+    scb_array from = input->triangles;
+    if (!from.data) {
         for (uint64_t i = 0; i < 3 * count; i++)
             out[i] = (uint32_t)(3 * first + i);
-        return;
-    }
-    const char *from = (const char *)input->triangles.data + first * stride;
-    if (input->index_type == SCB_INDEX16) {
+    } else if (input->index_type == SCB_INDEX32) {
+        scb_pack_chunk(out, from, first, count, 12);
+    } else {
+        uint16_t narrow[3];
+        uint64_t stride = from.stride_bytes ? from.stride_bytes : sizeof narrow;
         for (uint64_t i = 0; i < count; i++) {
-            uint16_t narrow[3];
-            memcpy(narrow, from + i * stride, sizeof narrow);
+            memcpy(narrow, (const char *)from.data + (first + i) * stride, sizeof narrow);
             for (uint64_t k = 0; k < 3; k++)
                 out[3 * i + k] = narrow[k];
         }
-    } else if (stride == size) {
-        memcpy(out, from, count * size);
-    } else {
-        for (uint64_t i = 0; i < count; i++)
-            memcpy(out + 3 * i, from + i * stride, 12);
     }
 }
 
@@ -109,44 +102,49 @@ static scb_status copy_triangles(const scb_builder *builder, mesh_copy *mesh, sc
     return SCB_OK;
 }
 
-static inline bool fits_float(const double point[3])
+static inline bool is_finite_corner(const mesh_copy *mesh, uint64_t vertex)
 {
-    return (fabs(point[0]) <= FLT_MAX) & (fabs(point[1]) <= FLT_MAX) & (fabs(point[2]) <= FLT_MAX);
+    const float *p = mesh->positions + 3 * vertex;
+    return mesh->used[vertex] && p[0] * 0 + p[1] * 0 + p[2] * 0 == 0;
 }
 
-/* Copies the vertices from `first` to `end`, and gives their box and their rounding error. */
-static double read_positions(const mesh_copy *mesh, uint64_t first, uint64_t end, scb_box *out_box)
+/* Each copies the vertices from `first` to `end`, and gives their box. */
+static scb_box read_float32(const mesh_copy *mesh, uint64_t first, uint64_t end)
 {
-    bool wide = mesh->input->position_type == SCB_FLOAT64;
-    scb_array from = mesh->input->positions;
-    uint64_t stride = from.stride_bytes ? from.stride_bytes : wide ? 24 : 12;
-    const double *origin = mesh->record.origin;
-    const uint8_t *used = mesh->used;
-    float *out = mesh->positions + 3 * first;
+    scb_pack_chunk(mesh->positions + 3 * first, mesh->input->positions, first, end - first, 12);
     scb_box box = SCB_EMPTY_BOX;
-    double error = 0;
-    for (uint64_t i = first; i < end; i++, out += 3) {
-        const char *source = (const char *)from.data + i * stride;
-        double point[3];
-        if (wide) {
-            memcpy(point, source, sizeof point);
-            for (int k = 0; k < 3; k++) {
-                point[k] -= origin[k];
-                out[k] = (float)point[k];
-            }
-        } else {
-            memcpy(out, source, 12);
-            for (int k = 0; k < 3; k++)
-                point[k] = out[k];
-        }
-        if (!used[i] || !fits_float(point))
-            continue;
-        scb_box_add_point(&box, point);
-        for (int k = 0; wide && k < 3; k++)
-            error = scb_greater(fabs(point[k] - out[k]), error);
+    for (uint64_t i = first; i < end; i++) {
+        const float *p = mesh->positions + 3 * i;
+        if (is_finite_corner(mesh, i))
+            scb_box_add_point(&box, (const double[3]){p[0], p[1], p[2]});
     }
-    *out_box = box;
-    return error;
+    return box;
+}
+
+static scb_box read_float64(const mesh_copy *mesh, uint64_t first, uint64_t end, double *error)
+{
+    scb_array from = mesh->input->positions;
+    uint64_t stride = from.stride_bytes ? from.stride_bytes : sizeof(double[3]);
+    scb_box box = SCB_EMPTY_BOX;
+    double worst = *error;
+    for (uint64_t i = first; i < end; i++) {
+        float *out = mesh->positions + 3 * i;
+        double point[3], moved = 0;
+#pragma GCC unroll 3
+        for (size_t k = 0; k < 3; k++) {
+            memcpy(&point[k], (const char *)from.data + i * stride + k * sizeof *point,
+                   sizeof *point);
+            point[k] -= mesh->record.origin[k];
+            out[k] = (float)point[k];
+            moved = scb_greater(fabs(point[k] - out[k]), moved);
+        }
+        if (is_finite_corner(mesh, i)) {
+            scb_box_add_point(&box, point);
+            worst = scb_greater(moved, worst);
+        }
+    }
+    *error = worst;
+    return box;
 }
 
 /* Returns the positions' hash. */
@@ -159,8 +157,9 @@ static uint64_t copy_positions(const scb_builder *builder, mesh_copy *mesh)
     reduction(max : error) reduction(merge_boxes : all)
     for (uint64_t chunk = 0; chunk < scb_chunks_in(count); chunk++) {
         uint64_t first = chunk * SCB_CHUNK_ROWS, end = scb_chunk_end(chunk, count);
-        scb_box box;
-        error = scb_greater(read_positions(mesh, first, end, &box), error);
+        scb_box box = mesh->input->position_type == SCB_FLOAT64
+                          ? read_float64(mesh, first, end, &error)
+                          : read_float32(mesh, first, end);
         scb_merge_boxes(&all, &box);
         hash += XXH3_64bits_withSeed(mesh->positions + 3 * first, 12 * (end - first), ~chunk);
     }

@@ -19,8 +19,10 @@ static inline void gather(char *out, const char *from, uint64_t stride, uint64_t
         memcpy(out + i * size, from + i * stride, size);
 }
 
-static void pack_chunk(char *out, const char *from, uint64_t stride, uint64_t count, size_t size)
+void scb_pack_chunk(void *out, scb_array array, uint64_t first, uint64_t count, size_t size)
 {
+    uint64_t stride = array.stride_bytes ? array.stride_bytes : size;
+    const char *from = (const char *)array.data + first * stride;
     /* A constant size makes each row's copy a move or two. */
     if (stride == size)
         memcpy(out, from, count * size);
@@ -37,12 +39,12 @@ static void pack_chunk(char *out, const char *from, uint64_t stride, uint64_t co
 uint64_t scb_pack_rows(const scb_builder *builder, void *out, scb_array from, uint64_t count,
                        size_t row_size)
 {
-    uint64_t stride = from.stride_bytes ? from.stride_bytes : row_size, hash = 0;
+    uint64_t hash = 0;
 #pragma omp parallel for num_threads(scb_threads_for(builder, count)) reduction(+ : hash)
     for (uint64_t chunk = 0; chunk < scb_chunks_in(count); chunk++) {
         uint64_t first = chunk * SCB_CHUNK_ROWS, rows = scb_chunk_end(chunk, count) - first;
         char *to = (char *)out + first * row_size;
-        pack_chunk(to, (const char *)from.data + first * stride, stride, rows, row_size);
+        scb_pack_chunk(to, from, first, rows, row_size);
         hash += XXH3_64bits_withSeed(to, rows * row_size, chunk);
     }
     return hash;

@@ -126,7 +126,9 @@ static inline const char *scb_stored_name(const scb_builder *builder, uint32_t n
 
 /* memcpy, on all threads. */
 void scb_copy_bytes(const scb_builder *builder, void *out, const void *from, uint64_t size_bytes);
-/* Packs strided rows into `out`, and returns their hash. */
+/* Packs `count` strided rows from row `first` into `out`. */
+void scb_pack_chunk(void *out, scb_array array, uint64_t first, uint64_t count, size_t size);
+/* The same for all rows, on all threads. Returns their hash. */
 uint64_t scb_pack_rows(const scb_builder *builder, void *out, scb_array from, uint64_t count,
                        size_t row_size);
 /* Drops the last `count` rows if an earlier run equals them. */
