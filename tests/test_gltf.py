@@ -266,6 +266,19 @@ def test_buffer_names(load, tmp_path, uri, file):
     assert_array_equal(load(gltf, name="scene.gltf").array(0, "positions"), TRIANGLE)
 
 
+@pytest.mark.parametrize("count", [99, 100, 101])
+@pytest.mark.parametrize("old, new", [("", ""), ("=", ""), ("/", "\\/"), ("+", "%2B"),
+                                      ("Pw", "P\\r\\nw")])
+def test_long_data_uris(tmp_path, count, old, new):
+    points = np.random.default_rng(count).random((99, 3), np.float32)
+    gltf = Gltf(buffers=[{"uri": "URI"}])
+    gltf.mesh(POSITION=points)
+    path = gltf.save(tmp_path / "scene.gltf")
+    uri = data_uri(gltf.binary + b"\0" * count)
+    path.write_text(path.read_text().replace("URI", uri.replace(old, new)))
+    assert_array_equal(convert(path, tmp_path / "scene.sblob").array(0, "positions"), points)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "latin-1", "utf-16"])
 def test_text_as_editors_save_it(tmp_path, encoding):
     gltf = Gltf()

@@ -14,69 +14,93 @@ bool gltf_is_data_uri(const char *uri)
     return strncasecmp(uri, "data:", 5) == 0;
 }
 
-/* A percent sign without two hex digits stands for itself. Returns the length. */
-static size_t decode_percents(const char *text, char *out)
+/* A percent sign without two hex digits stands for itself. Gives NULL after a failure, else
+ * text that is closed by a zero. */
+static gltf_bytes decode_percents(gltf_reader *reader, gltf_bytes text)
 {
+    uint8_t *out = gltf_allocate(reader, &reader->kept, text.size + 1, 1);
+    if (!out)
+        return (gltf_bytes){0};
     size_t length = 0;
-    while (*text) {
-        if (text[0] == '%' && isxdigit((unsigned char)text[1]) &&
-            isxdigit((unsigned char)text[2])) {
-            char digits[] = {text[1], text[2], 0};
-            out[length++] = (char)strtol(digits, NULL, 16);
-            text += 3;
-        } else {
-            out[length++] = *text++;
-        }
+    for (const uint8_t *at = text.data, *end = at + text.size; at < end; length++) {
+        bool is_code = at[0] == '%' && end - at >= 3 && isxdigit(at[1]) && isxdigit(at[2]);
+        out[length] =
+            is_code ? (uint8_t)strtol((char[]){(char)at[1], (char)at[2], 0}, NULL, 16) : at[0];
+        at += is_code ? 3 : 1;
     }
     out[length] = 0;
-    return length;
+    return (gltf_bytes){out, length};
 }
 
-/* Decodes in place, skipping padding and white space. False at any other stray character. */
-static bool decode_base64(uint8_t *text, size_t *size)
+enum { BASE64_SKIP = 64, BASE64_STRAY = 128 };
+
+static void make_base64_table(uint8_t values[256])
 {
-    enum { SKIP = 64, STRAY = 65 };
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    uint8_t values[256];
-    memset(values, STRAY, sizeof values);
+    memset(values, BASE64_STRAY, 256);
     for (uint8_t i = 0; i < 64; i++)
         values[(uint8_t)digits[i]] = i;
     values['-'] = values['+'];
     values['_'] = values['/'];
-    values['='] = values[' '] = values['\t'] = values['\r'] = values['\n'] = SKIP;
+    values['='] = values[' '] = values['\t'] = values['\r'] = values['\n'] = BASE64_SKIP;
+}
 
-    uint8_t *out = text;
-    uint32_t bits = 0;
-    uint32_t bit_count = 0;
-    for (const uint8_t *at = text, *end = text + *size; at < end; at++) {
-        uint32_t value = values[*at];
-        if (value == STRAY)
-            return false;
-        if (value == SKIP)
+/* Skips padding and white space. Gives NULL at any other stray character. */
+static gltf_bytes decode_base64(gltf_reader *reader, gltf_bytes text)
+{
+    uint8_t values[256];
+    make_base64_table(values);
+    uint8_t *start = gltf_allocate(reader, &reader->kept, text.size / 4 + 1, 3);
+    uint8_t *out = start;
+    const uint8_t *at = text.data;
+    const uint8_t *end = at + text.size;
+    for (; start && end - at >= 4; at += 4, out += 3) {
+        uint32_t a = values[at[0]], b = values[at[1]], c = values[at[2]], d = values[at[3]];
+        if ((a | b | c | d) >= BASE64_SKIP)
+            break;
+        out[0] = (uint8_t)(a << 2 | b >> 4);
+        out[1] = (uint8_t)(b << 4 | c >> 2);
+        out[2] = (uint8_t)(c << 6 | d);
+    }
+    for (uint32_t bits = 0, bit_count = 0; start && at < end; at++) {
+        if (values[*at] == BASE64_STRAY)
+            return (gltf_bytes){0};
+        if (values[*at] == BASE64_SKIP)
             continue;
-        bits = bits << 6 | value;
+        bits = bits << 6 | values[*at];
         bit_count += 6;
         if (bit_count >= 8) {
             bit_count -= 8;
             *out++ = (uint8_t)(bits >> bit_count);
         }
     }
-    *size = (size_t)(out - text);
-    return true;
+    return (gltf_bytes){start, start ? (size_t)(out - start) : 0};
 }
 
 bool gltf_decode_data_uri(gltf_reader *reader, const char *uri, gltf_bytes *out)
 {
-    const char *comma = strchr(uri, ',');
-    uint8_t *bytes = comma ? gltf_allocate(reader, &reader->kept, strlen(comma), 1) : NULL;
-    if (!bytes)
+    gltf_bytes text = {(const uint8_t *)uri, strlen(uri)};
+    if (strncmp(uri, GLTF_LIFTED_URI, strlen(GLTF_LIFTED_URI)) == 0) {
+        size_t index = strtoul(uri + strlen(GLTF_LIFTED_URI), NULL, 10);
+        /* Taken, so that no file can have one URI decoded again and again. */
+        if (index < reader->lifted_uris.count) {
+            text = reader->lifted_uris.items[index];
+            reader->lifted_uris.items[index].size = 0;
+        }
+    }
+    const uint8_t *comma = memchr(text.data, ',', text.size);
+    if (!comma)
         return false;
-    size_t size = decode_percents(comma + 1, (char *)bytes);
-    bool is_base64 = comma - uri >= 7 && strncasecmp(comma - 7, ";base64", 7) == 0;
-    if (is_base64 && !decode_base64(bytes, &size))
-        return false;
-    *out = (gltf_bytes){bytes, size};
-    return true;
+    size_t head_size = (size_t)(comma - text.data);
+    bool is_base64 = head_size >= 7 && strncasecmp((const char *)comma - 7, ";base64", 7) == 0;
+    gltf_bytes bytes = {comma + 1, text.size - head_size - 1};
+    if (memchr(bytes.data, '%', bytes.size))
+        bytes = decode_percents(reader, bytes);
+    if (is_base64 && bytes.data)
+        bytes = decode_base64(reader, bytes);
+    if (bytes.data)
+        *out = bytes;
+    return bytes.data != NULL;
 }
 
 static bool lies_beside(const char *file, const char *name)
@@ -89,10 +113,9 @@ static bool lies_beside(const char *file, const char *name)
 
 const char *gltf_uri_to_path(gltf_reader *reader, const char *uri)
 {
-    char *path = gltf_allocate(reader, &reader->kept, strlen(uri) + 1, 1);
-    if (!path)
-        return uri;
-    if (decode_percents(uri, path) != strlen(path) || strcmp(path, uri) == 0)
+    gltf_bytes decoded = decode_percents(reader, (gltf_bytes){(const uint8_t *)uri, strlen(uri)});
+    const char *path = (const char *)decoded.data;
+    if (!path || decoded.size != strlen(path) || strcmp(path, uri) == 0)
         return uri;
     /* Some writers do not encode, so "50%25.bin" may be the file's very name. */
     return lies_beside(reader->file->path, uri) && !lies_beside(reader->file->path, path) ? uri

@@ -53,22 +53,6 @@ static bool split_glb(gltf_reader *reader, gltf_bytes file, gltf_bytes *text)
     return text->data || gltf_fail(reader, whole, "the GLB has no JSON chunk");
 }
 
-static bool parse_json(gltf_reader *reader, const char *text, size_t size)
-{
-    const size_t flags = JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL;
-    json_error_t error;
-    reader->root = json_loadb(text, size, flags, &error);
-    if (!reader->root && error.text[0] && json_error_code(&error) == json_error_invalid_utf8) {
-        char *converted = text_to_utf8(text, size);
-        reader->root = converted ? json_loads(converted, flags, &error) : NULL;
-        free(converted);
-    }
-    if (!reader->root && !error.text[0])
-        return gltf_fail_as(reader, SCB_ERR_MEMORY, gltf_root(reader), "out of memory");
-    return reader->root || gltf_fail(reader, gltf_root(reader), "line %d, column %d: bad JSON: %s",
-                                     error.line, error.column, error.text);
-}
-
 static bool parse(gltf_reader *reader)
 {
     gltf_bytes file = {(const uint8_t *)reader->file->data, reader->file->size};
@@ -85,7 +69,7 @@ static bool parse(gltf_reader *reader)
     if (text.size == 0)
         return gltf_fail(reader, gltf_root(reader), "the file is empty");
 
-    return parse_json(reader, (const char *)text.data, text.size);
+    return gltf_parse(reader, (const char *)text.data, text.size);
 }
 
 static bool check_version(gltf_reader *reader)
@@ -164,7 +148,8 @@ static void free_reader(gltf_reader *reader)
     gltf_drain(&reader->scratch);
     free((void *)reader->kept.items);
     free((void *)reader->scratch.items);
-    json_decref(reader->root);
+    free(reader->lifted_uris.items);
+    free(reader->instances.items);
 }
 
 scb_status import_gltf(import_context *context, const import_file *file)

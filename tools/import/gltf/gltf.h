@@ -11,6 +11,8 @@
 #include <string.h>
 
 #define GLTF_MAX_ATTRIBUTES 256U
+/* Followed by an index into `lifted_uris`. Without a comma, it is no valid data URI. */
+#define GLTF_LIFTED_URI "data:#"
 
 /* A JSON object (NULL if absent) and the element of a top-level array that holds it. */
 typedef struct gltf_item {
@@ -104,7 +106,8 @@ typedef struct gltf_reader {
     import_context *context;
     const import_file *file;
     scb_status status;
-    json_t *root;
+    json_t *root; /* Lies in `kept`, and must not be changed. */
+    ARRAY(gltf_bytes) lifted_uris;
     gltf_bytes binary_chunk;
     gltf_pool kept;    /* Freed at the end. */
     gltf_pool scratch; /* Freed after each mesh and list. */
@@ -120,7 +123,8 @@ typedef struct gltf_reader {
     gltf_mesh *meshes;
     gltf_node *nodes;
 
-    uint32_t *vertex_map; /* For gathering; all zero between primitives. */
+    ARRAY(scb_instance_input) instances; /* Room for one list after another. */
+    uint32_t *vertex_map;                /* For gathering; all zero between primitives. */
 } gltf_reader;
 
 /* reader.c. The calls that give a bool give false after any failure. */
@@ -149,6 +153,10 @@ static inline uint32_t gltf_threads_for(const gltf_reader *reader, size_t elemen
 {
     return element_count < 65536 ? 1 : reader->context->options.thread_count;
 }
+
+/* parse.c */
+
+bool gltf_parse(gltf_reader *reader, const char *text, size_t size);
 
 /* json.c. A missing or null value gives the fallback; one of the wrong type fails. */
 

@@ -125,10 +125,10 @@ static bool add_list(gltf_reader *reader, gltf_item owner, const char *key, uint
     uint32_t copy_count = mesh_id == SCB_NONE ? 0 : gltf_copy_count(reader, owner);
     if (child_count >= SCB_NONE - copy_count)
         return gltf_fail_as(reader, SCB_ERR_LIMIT, owner, "it has too many instances");
-    scb_instance_input *instances =
-        gltf_allocate(reader, &reader->scratch, copy_count + child_count, sizeof *instances);
-    if (!instances ||
-        (copy_count && !gltf_place_copies(reader, owner, mesh_id, copy_count, instances)))
+    if (!ARRAY_RESERVE(&reader->instances, (size_t)copy_count + child_count + 1))
+        return gltf_check(reader, owner, import_fail_memory(reader->context));
+    scb_instance_input *instances = reader->instances.items;
+    if (copy_count && !gltf_place_copies(reader, owner, mesh_id, copy_count, instances))
         return false;
     scb_instance_input *children = instances + copy_count;
     for (uint32_t i = 0; i < child_count; i++)
