@@ -110,7 +110,7 @@ TABLES = dict(
                       tangents=UINT, uv0=UINT, uv1=UINT, colours=UINT, reserved=UINT,
                       origin=POINT)),
     groups=(5, (UINT, 2)), strings=(6, "u1"), positions=(7, (FLOAT, 3)), triangles=(8, (UINT, 3)),
-    normals=(10, (FLOAT, 3)), tangents=(11, (FLOAT, 4)), uv0=(12, (FLOAT, 2)),
+    faces=(9, UINT), normals=(10, (FLOAT, 3)), tangents=(11, (FLOAT, 4)), uv0=(12, (FLOAT, 2)),
     uv1=(12, (FLOAT, 2)), colours=(13, (FLOAT, 4)), materials=(14, MATERIAL),
     textures=(15, TEXTURE),
     images=(16, record(name=UINT, format=UINT, width=UINT, height=UINT, levels=UINT, reserved=UINT,

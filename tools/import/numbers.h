@@ -31,10 +31,11 @@ static inline bool is_between_floats(double value)
     return (bits & 0x1fffffff) == 0x10000000;
 }
 
-/* Whether the nearest float is off by more than half of the last of the digits `mantissa`. */
+/* Whether the nearest float is off by more than half of the last of the digits `mantissa`,
+ * allowing for the rounding of `magnitude` itself. */
 static inline bool float_loses_digits(double magnitude, double mantissa)
 {
-    return fabs((float)magnitude - magnitude) * mantissa > 0.500001 * magnitude;
+    return fabs((float)magnitude - magnitude) * mantissa > (0.5 + mantissa * 0x1p-51) * magnitude;
 }
 
 /* The value of the `count` digits at `at`, at most 8. It reads 8 bytes. */

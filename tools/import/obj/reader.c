@@ -27,6 +27,19 @@ typedef struct reader {
     bool lost_library;
 } reader;
 
+/* Some exporters put a backslash before each space. */
+static char *copy_path(text_span name)
+{
+    char *path = strndup(name.at, scan_length(name));
+    size_t length = 0;
+    for (const char *c = path; c && *c; c++)
+        if (c[0] != '\\' || c[1] != ' ')
+            path[length++] = *c;
+    if (path)
+        path[length] = 0;
+    return path;
+}
+
 /* SCB_ERR_IO if the file cannot be had. */
 static scb_status read_library(reader *r, text_span name)
 {
@@ -37,8 +50,7 @@ static scb_status read_library(reader *r, text_span name)
     if (known_count == MAX_LIBRARIES)
         return import_fail_as(r->context, SCB_ERR_LIMIT, r->file,
                               "more than %d material libraries are named", MAX_LIBRARIES);
-    name = scan_unquote(name);
-    char *path = number == SCB_NONE ? NULL : strndup(name.at, scan_length(name));
+    char *path = number == SCB_NONE ? NULL : copy_path(scan_unquote(name));
     if (!path)
         return import_fail_memory(r->context);
     import_file library;
