@@ -121,8 +121,10 @@ def test_sblob_converts_onto_itself(sceneblob, tmp_path):
     before = path.read_bytes()
     sceneblob("convert", path, "-o", path, "--compress")
     assert path.stat().st_size < len(before)
-    sceneblob("convert", path, "-o", path, "--quality", "fast")
-    assert path.read_bytes() == before
+    packed = write(tmp_path / "a.sblob.gz", gzip.compress(before))
+    for source in (path, packed):
+        sceneblob("convert", source, "-o", path)
+        assert path.read_bytes() == before
 
 
 @pytest.mark.parametrize("options", ["-o a.mtl", "-o link", "-o b --depfile a.obj",

@@ -25,9 +25,13 @@ static scb_status mark_movable(import_context *context, const scb_scene *scene, 
 
 static scb_status import_sblob(import_context *context, const import_file *file)
 {
-    scb_open_options options = {.thread_count = context->options.thread_count};
+    /* The builder keeps the scene open, so it cannot borrow the file's bytes. */
+    scb_open_options options = {.flags = file->buffer ? SCB_OPEN_COPY : 0,
+                                .thread_count = context->options.thread_count};
     scb_scene *scene = NULL;
-    IMPORT_TRY(scb_open_memory(file->data, file->size, &options, &scene, context->err));
+    IMPORT_TRY(file->buffer
+                   ? scb_open_memory(file->data, file->size, &options, &scene, context->err)
+                   : scb_open(file->path, &options, &scene, context->err));
     uint64_t count = 0;
     const scb_scene_record *records = scb_get_table(scene, SCB_TABLE_SCENES, &count);
     uint32_t first_instance = scb_builder_count(context->builder, SCB_TABLE_INSTANCES);
@@ -45,16 +49,10 @@ static scb_status import_sblob(import_context *context, const import_file *file)
     return status;
 }
 
-static const format formats[] = {
-    {".sblob", SCB_MAGIC, import_sblob},
-
-    {".obj", NULL, import_obj},          {".ply", "ply", import_ply},
-    {".stl", "solid", import_stl},
-
-    {".glb", "glTF", import_gltf},       {".gltf", NULL, import_gltf},
-
-    {".pbrt", NULL, import_pbrt},
-};
+static const format formats[] = {{".sblob", SCB_MAGIC, import_sblob}, {".obj", NULL, import_obj},
+                                 {".ply", "ply", import_ply},         {".stl", "solid", import_stl},
+                                 {".glb", "glTF", import_gltf},       {".gltf", NULL, import_gltf},
+                                 {".pbrt", NULL, import_pbrt}};
 
 static const format *format_by_name(const char *path)
 {
