@@ -217,7 +217,7 @@ static bool render(tracer *t, const settings *s, const scb_camera *camera)
     if (s->has_exposure && s->mode == MODE_PATH)
         exposure = exp2(s->exposure_stops);
     /* The limit rises with the samples, so that the picture converges to the right one. */
-    frame.brightest = (float)(4 * sqrt(frame.sample_count) / exposure);
+    frame.brightest = (float)(1.5 * sqrt(frame.sample_count) / exposure);
 
     uint8_t *rgb = malloc((size_t)frame.width * frame.height * 3);
     if (!rgb)

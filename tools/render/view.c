@@ -143,13 +143,16 @@ static basis turned(basis ground, int eighths)
 
 static bool try_outside(search *s, const box *b, double gain)
 {
+    /* A box that is open at the front and lit from within is black from any other side. */
+    double straight_gain = s->tracer->record->emitter_count > 0 ? 0.8 : 0.99;
     for (int eighths = 0; eighths < 8; eighths += 2) {
         basis side = turned(s->ground, eighths);
-        vector slanted = three_quarter_view(b, side);
-        vector from_below = vector_add(slanted, -2 * vector_dot(slanted, side.up), side.up);
-        if (!try_view(s, frame_box(s, b, b->centre, slanted),
-                      eighths == 0 ? gain : gain * OTHER_SIDE_GAIN, false) ||
-            !try_view(s, frame_box(s, b, b->centre, from_below), gain * 2 * OTHER_SIDE_GAIN, false))
+        double side_gain = eighths == 0 ? gain : gain * OTHER_SIDE_GAIN;
+        vector above = three_quarter_view(b, side);
+        vector below = vector_add(above, -2 * vector_dot(above, side.up), side.up);
+        if (!try_view(s, frame_box(s, b, b->centre, above), side_gain, false) ||
+            !try_view(s, frame_box(s, b, b->centre, side.back), side_gain * straight_gain, false) ||
+            !try_view(s, frame_box(s, b, b->centre, below), gain * 2 * OTHER_SIDE_GAIN, false))
             return false;
     }
     return true;
