@@ -105,8 +105,8 @@ def columns() -> int:
     ember = mesh("ember", shape, (0.9, 0.25, 0.03), 0, 0.4, emissiveFactor=[1, 0.3, 0.03])
     chance = random.Random(1).random
     children = []
-    for i in range(-40, 41):
-        for j in range(-45, 22):
+    for i in range(-48, 49):
+        for j in range(-60, 22):
             x, z = 0.375 * i, 0.433 * (j + i % 2 / 2)
             height = ground_height(x, z)
             shade = min(int(3 * math.sqrt(height) + 1.1 * chance()), len(stones) - 1)

@@ -10,7 +10,8 @@
  * a lantern's panes, rather than for the scene's lamps. */
 #define GLOW_RADIANCE 0.02F
 /* A view whose surfaces get less than this from the studio is of a room that keeps it out. */
-#define SHADED_RADIANCE 0.1F
+#define SHADED_RADIANCE 0.25F
+#define ROOM_BOUNCES 2
 
 /* What the surfaces in a trial picture look like. */
 typedef struct reading {
@@ -78,7 +79,8 @@ static bool use_studio(tracer *t, render_frame *frame, double *exposure)
         return false;
     if (lit.coverage > 0.5F && lit.median < SHADED_RADIANCE * colours.median) {
         frame->sky_distance = 0.4F * lit.distance;
-        *exposure = 1.5;
+        /* Light that bounces on would leave a white room without any shade. */
+        frame->bounces = frame->bounces < ROOM_BOUNCES ? frame->bounces : ROOM_BOUNCES;
     }
     return true;
 }

@@ -19,7 +19,8 @@ typedef struct render_frame {
     scb_u32 studio;      /* 1: a sky and a sun replace the scene's lights. */
     float up[3];
     float sun[3];
-    /* A scattered ray that travels this far has reached the studio's sky, which lights rooms. */
+    /* A diffuse or shadow ray that travels this far has reached the studio's sky, which lights
+     * rooms. */
     float sky_distance;
     float brightest; /* Limit on what one sample gets from indirect light. */
 } render_frame;

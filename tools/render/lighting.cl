@@ -2,7 +2,7 @@
  * triangles together, are one list to pick from evenly. In the studio, emissive triangles still
  * glow but are not sampled. */
 
-#define SUN_IRRADIANCE ((float3)(1.9f, 1.8f, 1.65f))
+#define SUN_IRRADIANCE ((float3)(1.9f, 1.8f, 1.7f))
 #define SUN_RADIUS 0.06f
 
 static uint source_count(scb_scene scene)
@@ -50,7 +50,7 @@ SCB_INLINE float3 background(scb_scene scene, const render_frame *frame, float3 
 {
     if (frame->studio) {
         float height = smoothstep(-0.6f, 0.6f, dot(direction, vload3(0, frame->up)));
-        return mix((float3)(0.2f, 0.195f, 0.19f), (float3)(0.55f, 0.6f, 0.68f), height);
+        return mix((float3)(0.1f, 0.1f, 0.105f), (float3)(0.46f, 0.5f, 0.57f), height);
     }
     float3 sum = 0;
     uint end = scb_get_scene(scene).first_light + scb_get_scene(scene).light_count;

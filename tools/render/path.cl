@@ -14,6 +14,7 @@ typedef struct path {
     float width;
     float spread;
     uint bounces;
+    float4 cut; /* The plane of a surface that the camera looked through, facing it; or zero. */
 } path;
 
 /* A point that scatters, with the frame of scatter.cl. */
@@ -59,6 +60,18 @@ static void orient_vertex(vertex *v, float3 view)
     v->view = scb_transposed_vector(&v->to_scene, view);
 }
 
+/* The studio's light gets in wherever it would be kept from what the camera sees: a ray is taken
+ * to be in the open once it has crossed the path's cut or gone the frame's sky_distance. */
+static scb_ray open_to_studio(const render_frame *frame, const path *p, scb_ray ray)
+{
+    float4 origin = (float4)(vload3(0, ray.origin), 1);
+    float approach = dot(p->cut.xyz, vload3(0, ray.direction));
+    if (frame->studio && approach > 0)
+        ray.tmax = min(ray.tmax, -0.99f * dot(p->cut, origin) / approach);
+    ray.tmax = min(ray.tmax, frame->sky_distance);
+    return ray;
+}
+
 /* Adds light that the path has reached. Rare, bright indirect samples are dimmed: they would take
  * thousands more to average out. */
 static void gather(const render_frame *frame, const path *p, bool is_direct, float3 radiance,
@@ -98,7 +111,8 @@ SCB_INLINE void gather_light_sample(scb_scene scene, const render_frame *frame, 
         return;
     value *= light.radiance * ((light.is_punctual ? 1 : mis_weight(light.pdf, pdf)) / light.pdf);
     out->ray_count++;
-    if (!is_shadowed(scene, scb_shadow_ray(&v->surface, &light), light.is_punctual))
+    scb_ray ray = open_to_studio(frame, p, scb_shadow_ray(&v->surface, &light));
+    if (!is_shadowed(scene, ray, light.is_punctual))
         gather(frame, p, p->bounces == 0, value, out);
 }
 
@@ -123,7 +137,7 @@ SCB_INLINE float3 scatter(scb_scene scene, const render_frame *frame, path *p, v
         return direction;
     }
     shading->metallic /= 1 - glass;
-    scatterer s = opaque_scatterer(shading, v->view, draw(&p->random));
+    scatterer s = opaque_scatterer(shading, v->view);
     gather_light_sample(scene, frame, p, v, &s, picks.y, out);
     float3 direction = pick_scattering(&s, (lobe - glass) / (1 - glass), random);
     float3 value = scattering(&s, direction, &p->pdf);
@@ -152,7 +166,7 @@ SCB_INLINE bool bounce(scb_scene scene, const render_frame *frame, path *p, vert
     p->ray = scb_next_ray(&v->surface, direction);
     if (p->pdf > 0 && p->pdf < 1) {
         p->spread = DIFFUSE_SPREAD;
-        p->ray.tmax = frame->sky_distance;
+        p->ray = open_to_studio(frame, p, p->ray);
     }
     p->hit = BEFORE_ALL_HITS;
     p->bounces++;
@@ -171,8 +185,14 @@ SCB_INLINE bool extend_path(scb_scene scene, const render_frame *frame, path *p,
             gather(frame, p, p->bounces <= 1, background(scene, frame, direction, p->pdf), out);
         return false;
     }
-    if (p->bounces == 0 && is_culled(scene, &v.surface, direction))
+    if (p->bounces == 0 && is_culled(scene, &v.surface, direction)) {
+        float3 normal = v.surface.geometric_normal;
+        p->cut = (float4)(-normal, dot(normal, v.surface.position));
         return true;
+    }
+    /* The other face of the same sheet is no window. */
+    if (p->bounces == 0 && dot(p->cut, (float4)(v.surface.position, 1)) > -4 * v.surface.error)
+        p->cut = 0;
 
     p->width += p->spread * p->hit.t;
     v.shading =

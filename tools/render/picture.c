@@ -11,7 +11,7 @@
 /* Values up to here are shown as they are. */
 #define SHOULDER 0.65F
 /* The traversal steps that the cost picture shows as white. */
-#define WHITE_STEPS 256
+#define WHITE_STEPS 100
 
 static uint8_t to_byte(float value)
 {

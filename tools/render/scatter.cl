@@ -53,11 +53,20 @@ static float ggx_alpha(const scb_shading *shading)
     return clamp(shading->roughness * shading->roughness, 0.001f, 1.0f);
 }
 
-static scatterer opaque_scatterer(const scb_shading *shading, float3 view, float2 random)
+/* The mean of `unshadowed` over the visible microfacets, for the viewer's cosine `c` and the
+ * width `a`: a rational fit, within 0.009 of it. */
+static float microfacet_albedo(float c, float a)
+{
+    float lost = a * (a * (0.0093f + 0.0079f * a) + c * (0.1197f + a * (0.0337f + 2.0297f * a)));
+    float scale = a * a * (1.0296f - 0.3375f * a) + a * c * (3.7257f * a - 0.9252f) +
+                  c * c * (1 - 1.3332f * a);
+    return 1 - lost / scale;
+}
+
+static scatterer opaque_scatterer(const scb_shading *shading, float3 view)
 {
     float alpha = ggx_alpha(shading);
-    /* An unbiased estimate of the microfacets' albedo, which has no closed form. */
-    float albedo = unshadowed(view, reflect(view, pick_microfacet(view, alpha, random)), alpha);
+    float albedo = microfacet_albedo(view.z, alpha);
     /* Schlick's term, for the angle at which the viewer meets a typical microfacet. */
     float slant = (1 - view.z) * (1 - 0.5f * alpha);
     float grazing = slant * slant * slant * slant * slant;
@@ -69,7 +78,7 @@ static scatterer opaque_scatterer(const scb_shading *shading, float3 view, float
     scatterer s = {view, alpha, mix((float3)coat, metal, shading->metallic),
                    mix(shading->base_colour * (1 - coat * albedo), metal * metal * (1 - albedo),
                        shading->metallic)};
-    float specular = scb_largest(s.specular) * max(albedo, 0.25f);
+    float specular = scb_largest(s.specular) * albedo;
     s.specular_chance = specular / max(specular + scb_largest(s.diffuse), FLT_MIN);
     return s;
 }
