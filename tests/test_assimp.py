@@ -23,7 +23,7 @@ OFF = "OFF\n4 2 0\n0 0 0\n1e-7 0 0\n0 1e-7 0\n1e-7 1e-7 0\n3 0 1 2\n3 2 1 3\n"
 COLLADA = """<?xml version="1.0"?>
 <COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1">
 <asset><unit meter="0.01"/><up_axis>Z_UP</up_axis></asset>
-<library_images><image id="image">{image}</image></library_images>
+<library_images><image id="image"><init_from>{image}</init_from></image></library_images>
 <library_effects><effect id="effect"><profile_COMMON><technique sid="t"><phong>
   <emission><color>0.5 0.25 0 1</color></emission>
   <diffuse><texture texture="image" texcoord="uv"/></diffuse>
@@ -63,9 +63,9 @@ SHAPE = """<instance_geometry url="#ell"><bind_material><technique_common>
 TEXELS = np.uint8([[[10, 20, 30, 255]], [[40, 50, 60, 255]]])
 
 
-def collada(folder, image="<init_from>paint.png</init_from>"):
+def collada(folder):
     (folder / "paint.png").write_bytes(encode(TEXELS))
-    (folder / "scene.dae").write_text(COLLADA.format(image=image, shape=SHAPE))
+    (folder / "scene.dae").write_text(COLLADA.format(image="paint.png", shape=SHAPE))
     return convert(folder / "scene.dae", folder / "scene.sblob", "--depfile", folder / "scene.d")
 
 
@@ -91,6 +91,13 @@ def test_material_camera_and_light(tmp_path):
     assert_allclose(-light["to_scene"][:, 2], [-1, 0, 0], atol=1e-6)
 
 
+def test_a_missing_emission_map_gives_no_light(tmp_path):
+    glowing = COLLADA.replace("<color>0.5 0.25 0 1</color>", '<texture texture="image"/>')
+    (tmp_path / "a.dae").write_text(glowing.format(image="no.png", shape=SHAPE))
+    scene = convert(tmp_path / "a.dae", tmp_path / "a.sblob")
+    assert not scene.materials[0]["emission"].any() and "no.png is missing" in scene.messages
+
+
 def test_3mf_and_a_second_input(tmp_path):
     with zipfile.ZipFile(tmp_path / "part.3mf", "w") as package:
         package.writestr("_rels/.rels", """<Relationships><Relationship Id="a"
@@ -105,7 +112,8 @@ def test_3mf_and_a_second_input(tmp_path):
     collada(tmp_path)
     scene = convert(tmp_path / "part.3mf", tmp_path / "both.sblob", tmp_path / "scene.dae")
     assert world(scene)[0].tolist() == [[0, 0, 9], [1, 0, 9], [0, 1, 9]]
-    assert scene.name(scene.materials[scene.triangle_materials(scene.placements()[1])[0]]) == "paint"
+    material = scene.triangle_materials(scene.placements()[1])[0]
+    assert scene.name(scene.materials[material]) == "paint"
 
 
 def test_gzipped_input_and_close_vertices(tmp_path):
@@ -175,7 +183,8 @@ def test_fbx_pivots_give_the_shape_that_maya_exports_as_obj(shared, tmp_path, mo
 
 
 @pytest.mark.skipif(not MODELS.is_dir(), reason="needs assimp-testmodels")
-@pytest.mark.parametrize("model", ["FBX/embedded_ascii/box_embedded_texture_fragmented.fbx", "MDL/MDL3 (3DGS A4)/minigun.MDL"])
+@pytest.mark.parametrize("model", ["FBX/embedded_ascii/box_embedded_texture_fragmented.fbx",
+                                   "MDL/MDL3 (3DGS A4)/minigun.MDL"])
 def test_embedded_textures(tmp_path, model):
     scene = convert(MODELS / model, tmp_path / "model.sblob")
     assert scene.map(0, 0)[..., :3].std() > 5 and "missing" not in scene.messages

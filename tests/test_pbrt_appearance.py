@@ -125,8 +125,8 @@ def centres(width, height):
 
 def latitude_longitude_directions():
     u, v = centres(128, 64)
-    ring = np.sin(np.pi * v)
-    return np.dstack([ring * np.cos(2 * np.pi * u), ring * np.sin(2 * np.pi * u), np.cos(np.pi * v)])
+    ring, around = np.sin(np.pi * v), 2 * np.pi * u
+    return np.dstack([ring * np.cos(around), ring * np.sin(around), np.cos(np.pi * v)])
 
 
 def equal_area_directions():

@@ -9,7 +9,7 @@ typedef struct pending_material {
     const char *name;
     scb_material material;
     image_map maps[SCB_MAP_COUNT];
-    bool has_opacity_map;
+    bool named[ASSIMP_MAP_COUNT];
 } pending_material;
 
 typedef struct replay {
@@ -96,8 +96,9 @@ static scb_status request(replay *r, image_request wanted, assimp_map_use use,
 static scb_status add_material(replay *r, const assimp_record *record)
 {
     const image_source *sources = r->sources;
-    pending_material pending = {name_of(record), record->material,
-                                .has_opacity_map = sources[ASSIMP_OPACITY_MAP].path != NULL};
+    pending_material pending = {.name = name_of(record), .material = record->material};
+    for (int use = 0; use < ASSIMP_MAP_COUNT; use++)
+        pending.named[use] = sources[use].path != NULL;
     image_request colour = {.source = sources[ASSIMP_COLOUR_MAP], .space = IMAGE_SRGB};
     colour.channels[3] = (image_channel){sources[ASSIMP_OPACITY_MAP], IMAGE_OPACITY, 0};
     IMPORT_TRY(request(r, colour, ASSIMP_COLOUR_MAP, ASSIMP_OPACITY_MAP,
@@ -124,15 +125,35 @@ static scb_status add_material(replay *r, const assimp_record *record)
     return stored(r, ARRAY_PUSH(&r->materials, pending));
 }
 
+/* In these formats an image takes the place of its factor, unless it cannot be read. */
 static scb_status finish_material(replay *r, pending_material *pending)
 {
     scb_material *material = &pending->material;
-    image_result colour;
-    IMPORT_TRY(images_get(r->images, pending->maps[SCB_MAP_BASE_COLOUR].ticket, &colour));
-    bool fades = colour.transparent && !colour.binary && pending->has_opacity_map;
-    if (fades || material->base_colour[3] < 1)
+    bool loaded[SCB_MAP_COUNT];
+    image_result images[SCB_MAP_COUNT];
+    for (int slot = 0; slot < SCB_MAP_COUNT; slot++) {
+        IMPORT_TRY(images_get(r->images, pending->maps[slot].ticket, &images[slot]));
+        loaded[slot] = images[slot].image != SCB_NONE;
+    }
+    for (int i = 0; i < 3; i++) {
+        if (loaded[SCB_MAP_BASE_COLOUR] && pending->named[ASSIMP_COLOUR_MAP])
+            material->base_colour[i] = 1;
+        /* Beside a map assimp may make up white, which alone would light the whole surface. */
+        if (pending->named[ASSIMP_EMISSION_MAP])
+            material->emission[i] = loaded[SCB_MAP_EMISSION];
+    }
+    if (loaded[SCB_MAP_METALLIC_ROUGHNESS] && pending->named[ASSIMP_ROUGHNESS_MAP])
+        material->roughness = 1;
+    if (loaded[SCB_MAP_METALLIC_ROUGHNESS] && pending->named[ASSIMP_METAL_MAP])
+        material->metallic = 1;
+
+    const image_result *colour = &images[SCB_MAP_BASE_COLOUR];
+    bool has_opacity_map = colour->transparent && pending->named[ASSIMP_OPACITY_MAP];
+    if (has_opacity_map)
+        material->base_colour[3] = 1;
+    if ((has_opacity_map && !colour->binary) || material->base_colour[3] < 1)
         material->alpha_mode = SCB_ALPHA_BLEND;
-    else if (colour.transparent && colour.binary)
+    else if (colour->transparent && colour->binary)
         material->alpha_mode = SCB_ALPHA_MASK;
     return images_add_material(r->images, pending->name, material, pending->maps, NULL);
 }

@@ -84,7 +84,7 @@ static void transform_uvs(const struct aiMaterial *material, enum aiTextureType 
     memcpy(texture->transform, rows, sizeof rows);
 }
 
-static bool describe_map(assimp_host *host, const struct aiScene *scene,
+static void describe_map(assimp_host *host, const struct aiScene *scene,
                          const struct aiMaterial *material, assimp_map_use use)
 {
     for (size_t i = 0; i < 3 && map_types[use][i] != aiTextureType_NONE; i++) {
@@ -94,7 +94,7 @@ static bool describe_map(assimp_host *host, const struct aiScene *scene,
         enum aiTextureMapMode modes[3] = {aiTextureMapMode_Wrap};
         if (aiGetMaterialTexture(material, type, 0, &path, NULL, &uv_set, NULL, NULL, modes,
                                  NULL) != AI_SUCCESS ||
-            path.length == 0)
+            path.length == 0 || strstr(path.data, "$texture_dummy"))
             continue;
         assimp_record record = named_record(ASSIMP_MAP, path.data);
         record.map = (assimp_map){use, host->default_texture};
@@ -106,9 +106,8 @@ static bool describe_map(assimp_host *host, const struct aiScene *scene,
                     modes[axis] == aiTextureMapMode_Mirror ? SCB_WRAP_MIRROR : SCB_WRAP_CLAMP;
         transform_uvs(material, type, &record.map.texture);
         host->emit(host, &record);
-        return true;
+        return;
     }
-    return false;
 }
 
 static float number(const struct aiMaterial *material, const char *key, unsigned type,
@@ -124,36 +123,34 @@ static float fraction(float value)
     return fminf(fmaxf(value, 0), 1);
 }
 
-static void set_colour(float out[3], struct aiColor4D colour, bool mapped)
+static void set_colour(float out[3], struct aiColor4D colour)
 {
-    out[0] = mapped ? 1 : fraction(colour.r);
-    out[1] = mapped ? 1 : fraction(colour.g);
-    out[2] = mapped ? 1 : fraction(colour.b);
+    out[0] = fraction(colour.r);
+    out[1] = fraction(colour.g);
+    out[2] = fraction(colour.b);
 }
 
-/* In these formats a map takes the place of its factor. */
-static void set_factors(const struct aiMaterial *material, const bool mapped[ASSIMP_MAP_COUNT],
-                        scb_material *out)
+static void set_factors(const struct aiMaterial *material, scb_material *out)
 {
     struct aiColor4D base = {1, 1, 1, 1};
     struct aiColor4D emission = {0, 0, 0, 1};
     aiGetMaterialColor(material, AI_MATKEY_COLOR_DIFFUSE, &base);
     aiGetMaterialColor(material, AI_MATKEY_BASE_COLOR, &base);
     aiGetMaterialColor(material, AI_MATKEY_COLOR_EMISSIVE, &emission);
-    set_colour(out->base_colour, base, mapped[ASSIMP_COLOUR_MAP]);
-    set_colour(out->emission, emission, mapped[ASSIMP_EMISSION_MAP]);
+    set_colour(out->base_colour, base);
+    set_colour(out->emission, emission);
     out->emission_strength = fmaxf(number(material, AI_MATKEY_EMISSIVE_INTENSITY, 1), 0);
 
     /* Exporters disagree on which end is opaque, and nobody means an invisible surface. */
     float opacity = fraction(number(material, AI_MATKEY_OPACITY, 1));
-    out->base_colour[3] = opacity > 0 && !mapped[ASSIMP_OPACITY_MAP] ? opacity : 1;
+    out->base_colour[3] = opacity > 0 ? opacity : 1;
 
     float exponent = fmaxf(number(material, AI_MATKEY_SHININESS, 0), 0);
     float roughness = number(material, AI_MATKEY_ROUGHNESS_FACTOR, powf(2 / (exponent + 2), 0.25F));
     float metallic = number(material, AI_MATKEY_METALLIC_FACTOR, 0);
     float ior = number(material, AI_MATKEY_REFRACTI, 1);
-    out->roughness = mapped[ASSIMP_ROUGHNESS_MAP] ? 1 : fraction(roughness);
-    out->metallic = mapped[ASSIMP_METAL_MAP] ? 1 : fraction(metallic);
+    out->roughness = fraction(roughness);
+    out->metallic = fraction(metallic);
     out->transmission = fraction(number(material, AI_MATKEY_TRANSMISSION_FACTOR, 0));
     out->ior = ior > 1 ? ior : out->ior;
     out->flags = SCB_MATERIAL_DOUBLE_SIDED;
@@ -165,14 +162,13 @@ void describe_materials(assimp_host *host, const struct aiScene *scene)
         describe_image(host, scene->mTextures[i]);
     for (unsigned i = 0; i < scene->mNumMaterials; i++) {
         const struct aiMaterial *material = scene->mMaterials[i];
-        bool mapped[ASSIMP_MAP_COUNT];
         for (int use = 0; use < ASSIMP_MAP_COUNT; use++)
-            mapped[use] = describe_map(host, scene, material, (assimp_map_use)use);
+            describe_map(host, scene, material, (assimp_map_use)use);
         struct aiString name = {0};
         aiGetMaterialString(material, AI_MATKEY_NAME, &name);
         assimp_record record = named_record(ASSIMP_MATERIAL, name.data);
         record.material = host->default_material;
-        set_factors(material, mapped, &record.material);
+        set_factors(material, &record.material);
         host->emit(host, &record);
     }
 }

@@ -108,6 +108,12 @@ static void emit_aimed(assimp_host *host, const struct aiScene *scene, assimp_re
     emit_placed(host, record, multiply(node, frame));
 }
 
+/* assimp resets the direction of a 3DS camera or spot light that has a keyframe node. */
+static bool has_lost_aim(const struct aiScene *scene, struct aiVector3D ahead)
+{
+    return is_from(scene, "Discreet 3DS") && ahead.x == 0 && ahead.y == 0 && ahead.z == 1;
+}
+
 static void describe_camera(assimp_host *host, const struct aiScene *scene,
                             const struct aiCamera *camera)
 {
@@ -121,7 +127,7 @@ static void describe_camera(assimp_host *host, const struct aiScene *scene,
     record.camera.height = 2 * atanf(tanf(half_angle) / (aspect > 0 ? aspect : 1));
     /* For a COLLADA lens that it cannot make out, assimp converts its default to radians twice. */
     bool unknown = fabs(camera->mHorizontalFOV - M_PI_4 * M_PI / 180) < 1e-7;
-    if (record.camera.height > 0 && !unknown)
+    if (record.camera.height > 0 && !unknown && !has_lost_aim(scene, camera->mLookAt))
         emit_aimed(host, scene, &record, camera->mPosition, camera->mLookAt, camera->mUp);
     else
         leave_out(host, "camera", 1);
@@ -137,13 +143,13 @@ static void describe_light(assimp_host *host, const struct aiScene *scene,
     light->intensity = fmaxf(fmaxf(rgb[0], rgb[1]), rgb[2]);
     if (source->mType == aiLightSource_DIRECTIONAL) {
         light->kind = SCB_LIGHT_DIRECTIONAL;
-    } else if (source->mType == aiLightSource_SPOT) {
+    } else if (source->mType == aiLightSource_SPOT && !has_lost_aim(scene, source->mDirection)) {
         light->kind = SCB_LIGHT_SPOT;
         light->outer_cone_radians = fminf(fmaxf(source->mAngleOuterCone / 2, 1e-3F), (float)M_PI);
         light->inner_cone_radians =
             fminf(fmaxf(source->mAngleInnerCone / 2, 0), light->outer_cone_radians);
     } else if (source->mType != aiLightSource_POINT) {
-        leave_out(host, "ambient or area light", 1);
+        leave_out(host, "light", 1);
         return;
     }
     if (!(light->intensity > 0) || !isfinite(light->intensity))
