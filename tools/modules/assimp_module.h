@@ -82,6 +82,7 @@ typedef struct assimp_host {
     /* Uninitialised. It ends the process instead of failing. */
     void *(*allocate)(struct assimp_host *host, size_t count, size_t item_size);
     bool (*triangulate)(const double *points, uint32_t corner_count, uint32_t *triangles);
+    float (*to_linear)(float srgb);
     uint32_t max_corner_count;
     scb_material default_material;
     scb_texture default_texture;

@@ -1,5 +1,6 @@
 #include "child.h"
 
+#include "import/mesh.h"
 #include "module.h"
 
 #include <ctype.h>
@@ -175,7 +176,7 @@ static _Noreturn void run_child(import_context *context, const import_file *file
     const char *slash = strrchr(file->path, '/');
     const char *name = slash ? slash + 1 : file->path;
     child self = {
-        .host = {open_for_assimp, emit, allocate, polygon_triangulate,
+        .host = {open_for_assimp, emit, allocate, polygon_triangulate, srgb_to_linear,
                  .max_corner_count = POLYGON_MAX_CORNERS},
         .context = context,
         .file = file,

@@ -36,8 +36,8 @@ static float bitangent_sign(const struct aiMesh *mesh, uint32_t vertex)
     return agreement < 0 ? -1 : 1;
 }
 
-static void write_vertex(const struct aiMesh *mesh, const assimp_mesh *layout, uint32_t vertex,
-                         float *out)
+static void write_vertex(const assimp_host *host, const struct aiMesh *mesh,
+                         const assimp_mesh *layout, uint32_t vertex, float *out)
 {
     memcpy(out, &mesh->mVertices[vertex], 3 * sizeof *out);
     if (layout->normal_offset)
@@ -51,8 +51,11 @@ static void write_vertex(const struct aiMesh *mesh, const assimp_mesh *layout, u
             out[layout->uv_offsets[set]] = mesh->mTextureCoords[set][vertex].x;
             out[layout->uv_offsets[set] + 1] = 1 - mesh->mTextureCoords[set][vertex].y;
         }
-    if (layout->colour_offset)
-        memcpy(out + layout->colour_offset, &mesh->mColors[0][vertex], 4 * sizeof *out);
+    if (layout->colour_offset) {
+        struct aiColor4D c = mesh->mColors[0][vertex];
+        float linear[] = {host->to_linear(c.r), host->to_linear(c.g), host->to_linear(c.b), c.a};
+        memcpy(out + layout->colour_offset, linear, sizeof linear);
+    }
 }
 
 /* Most importers give each corner a vertex of its own. With `merge`, equal ones become one again.
@@ -69,7 +72,7 @@ static assimp_part write_vertices(assimp_host *host, const struct aiMesh *mesh,
     uint32_t count = 0;
     for (uint32_t i = 0; i < mesh->mNumVertices; i++) {
         float *row = rows + count * width;
-        write_vertex(mesh, layout, i, row);
+        write_vertex(host, mesh, layout, i, row);
         size_t slot = merge ? XXH3_64bits(row, row_bytes) % slot_count : i;
         while (slots[slot] != SCB_NONE && memcmp(rows + slots[slot] * width, row, row_bytes) != 0)
             slot = (slot + 1) % slot_count;
