@@ -13,20 +13,13 @@ typedef struct subcommand {
 
 static const subcommand subcommands[] = {
     {"convert", command_convert, "Turn scene files into one .sblob"},
-
     {"dump", command_dump, "Show what a file holds"},
     {"validate", command_validate, "Check a file against every rule of the format"},
-
     {"trace", command_trace, "Trace the rays of a .npy file"},
-
     {"render", command_render, "Draw a picture"},
-
     {"export", command_export, "Write a scene as GLB or OBJ, or a table as .npy"},
-
     {"header", command_header, "Write the C and OpenCL C header of a file's typed tables"},
-
     {"devices", command_devices, "List the OpenCL devices"},
-
     {NULL, NULL, NULL},
 };
 

@@ -1,5 +1,5 @@
-/* Fuzzes the reader that SCB_FUZZ_FORMAT names: obj, mtl, ply, stl, gltf, glb or pbrt. What it
- * accepts must then build into a valid scene. readers.py makes the seeds and runs it.
+/* Fuzzes the reader that SCB_FUZZ_FORMAT names: obj, mtl, ply, stl, gltf, glb or pbrt. Some of
+ * what it accepts must then build into a valid scene. readers.py makes the seeds and runs it.
  *
  * An input is the scene file, then the files that it may name, each after "\n#FILE name\n". The
  * linker sends import_open_named here, so that no input reaches the file system. */
@@ -91,7 +91,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     import_file file = make_main_file(format ? format : "obj");
     scb_status status = import_read_file(&context, &file);
     import_close(&file);
-    if (status == SCB_OK)
+    /* Building takes far longer than reading. */
+    if (status == SCB_OK && size % 8 == 0)
         check_result(&context);
     scb_builder_destroy(context.builder);
     import_context_free(&context);

@@ -1,6 +1,6 @@
 /* Ear clipping in the polygon's best plane. Clipping changes only its two neighbours' standing,
- * so a queue finds every ear in a linear number of tests; and corners that follow one another lie
- * close together, so a tree of boxes over runs of corners makes each test quick. */
+ * so a queue finds every ear in a linear number of tests. Only corners that turn inwards can block
+ * an ear, and clipping makes no new ones, so a tree of boxes over them keeps each test quick. */
 #include "polygon.h"
 
 #include <math.h>
@@ -33,9 +33,11 @@ typedef struct box {
 
 typedef struct clipper {
     corner *corners;
+    uint64_t *blockers; /* A place along a Z-shaped curve, above a corner's number. Sorted. */
     box *boxes; /* A heap: box i has children 2i and 2i + 1, and leaves start at `first_leaf`. */
     uint32_t *triangles;
     uint32_t count;
+    uint32_t blocker_count;
     uint32_t first_leaf;
     uint32_t remaining;
     uint32_t live_corner;
@@ -127,6 +129,11 @@ static bool may_overlap(const ear *e, const box *b)
     return true;
 }
 
+static bool turns_inwards(const clipper *c, const corner *tip)
+{
+    return turn(c->corners[tip->previous].at, tip->at, c->corners[tip->next].at) <= 0;
+}
+
 /* Corners that coincide with the ear's own do not block it: a hole's bridge repeats its ends. */
 static bool blocks(const clipper *c, const ear *e, const corner *other)
 {
@@ -135,7 +142,7 @@ static bool blocks(const clipper *c, const ear *e, const corner *other)
     for (int i = 0; i < 3; i++)
         if (same(other->at, e->at[i]) || turn(e->at[i], e->at[(i + 1) % 3], other->at) < 0)
             return false;
-    return turn(c->corners[other->previous].at, other->at, c->corners[other->next].at) <= 0;
+    return turns_inwards(c, other);
 }
 
 static bool is_blocked(const clipper *c, const ear *e, uint32_t node)
@@ -145,8 +152,8 @@ static bool is_blocked(const clipper *c, const ear *e, uint32_t node)
     if (node < c->first_leaf)
         return is_blocked(c, e, 2 * node) || is_blocked(c, e, 2 * node + 1);
     uint32_t first = (node - c->first_leaf) * CORNERS_PER_BOX;
-    for (uint32_t i = first; i < first + CORNERS_PER_BOX && i < c->count; i++)
-        if (blocks(c, e, &c->corners[i]))
+    for (uint32_t i = first; i < first + CORNERS_PER_BOX && i < c->blocker_count; i++)
+        if (blocks(c, e, &c->corners[(uint32_t)c->blockers[i]]))
             return true;
     return false;
 }
@@ -215,14 +222,46 @@ static void clip_round(clipper *c, clip_rule rule)
     }
 }
 
-static void prepare(clipper *c, const double *points, const size_t axes[2])
+/* The position between `low` and `high` in 16 bits, with a zero after each. */
+static uint64_t spread_bits(double value, double low, double high)
 {
-    for (uint32_t leaf = 0; leaf < c->first_leaf; leaf++)
-        c->boxes[c->first_leaf + leaf] = empty_box;
+    double fraction = (value - low) / (high - low);
+    uint64_t bits = fraction > 0 ? (uint64_t)(fraction * 0xffff) : 0;
+    bits = (bits | bits << 8) & 0x00ff00ff;
+    bits = (bits | bits << 4) & 0x0f0f0f0f;
+    bits = (bits | bits << 2) & 0x33333333;
+    return (bits | bits << 1) & 0x55555555;
+}
+
+static int compare_blockers(const void *a, const void *b)
+{
+    return *(const uint64_t *)a < *(const uint64_t *)b ? -1 : 1;
+}
+
+static void link_corners(clipper *c, const double *points, const size_t axes[2])
+{
+    box all = empty_box;
     for (uint32_t i = 0; i < c->count; i++) {
         point at = project(points, i, axes);
         c->corners[i] = (corner){
             .at = at, .previous = (i + c->count - 1) % c->count, .next = (i + 1) % c->count};
+        all = joined(all, (box){at, at});
+    }
+    for (uint32_t i = 0; i < c->count; i++) {
+        point at = c->corners[i].at;
+        if (turns_inwards(c, &c->corners[i]))
+            c->blockers[c->blocker_count++] = spread_bits(at.x, all.low.x, all.high.x) << 33 |
+                                              spread_bits(at.y, all.low.y, all.high.y) << 32 | i;
+    }
+    qsort(c->blockers, c->blocker_count, sizeof *c->blockers, compare_blockers);
+}
+
+static void build_boxes(clipper *c)
+{
+    for (uint32_t leaf = 0; leaf < c->first_leaf; leaf++)
+        c->boxes[c->first_leaf + leaf] = empty_box;
+    for (uint32_t i = 0; i < c->blocker_count; i++) {
+        point at = c->corners[(uint32_t)c->blockers[i]].at;
         box *leaf = &c->boxes[c->first_leaf + i / CORNERS_PER_BOX];
         *leaf = joined(*leaf, (box){at, at});
     }
@@ -259,9 +298,11 @@ bool polygon_triangulate(const double *points, uint32_t corner_count, uint32_t *
         c.first_leaf *= 2;
     c.corners = calloc(corner_count, sizeof *c.corners);
     c.boxes = calloc(2 * (size_t)c.first_leaf, sizeof *c.boxes);
-    bool allocated = c.corners && c.boxes;
+    c.blockers = calloc(corner_count, sizeof *c.blockers);
+    bool allocated = c.corners && c.boxes && c.blockers;
     if (allocated) {
-        prepare(&c, points, axes);
+        link_corners(&c, points, axes);
+        build_boxes(&c);
         for (int round = 0; c.remaining > 3; round++)
             clip_round(&c,
                        round < STRICT_ROUNDS ? CLIP_EARS : (clip_rule)(round - STRICT_ROUNDS + 1));
@@ -269,5 +310,6 @@ bool polygon_triangulate(const double *points, uint32_t corner_count, uint32_t *
     }
     free(c.corners);
     free(c.boxes);
+    free(c.blockers);
     return allocated;
 }
