@@ -1,5 +1,7 @@
 """The glTF reader: the values that it stores, and the files that it refuses."""
 
+import ctypes
+import ctypes.util
 import json
 import resource
 import struct
@@ -8,6 +10,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from conftest import BUILD
 from gltf_files import NONE, TRIANGLE, Gltf, convert, data_uri, encode
 
 RANDOM = np.random.default_rng(7)
@@ -290,6 +293,35 @@ def test_text_as_editors_save_it(tmp_path, encoding):
     assert stored.placements()[0]["names"] == ("café",)
 
 
+def needs_module(name):
+    return pytest.mark.skipif(not (BUILD / f"modules/{name}.so").exists(), reason=f"needs {name}")
+
+
+@needs_module("meshoptimizer")
+def test_meshopt_streams_and_filter(load):
+    encoder, size = ctypes.CDLL(ctypes.util.find_library("meshoptimizer")), ctypes.c_size_t
+    encoder.meshopt_encodeIndexVersion(1)
+    gltf = Gltf(buffers=[{}, {"byteLength": 999}])
+
+    def compressed(values, function, sizes, described, **members):
+        out = ctypes.create_string_buffer(999)
+        length = encoder[function](out, size(999), values.tobytes(), *map(size, sizes))
+        view = gltf.view(out.raw[:length])
+        stream = dict(gltf["bufferViews"][view], count=len(values), byteStride=values[0].nbytes)
+        gltf["bufferViews"][view].update(buffer=1,
+                                         extensions={"EXT_meshopt_compression": stream | members})
+        return gltf.add("accessors", bufferView=view, count=len(values), **described)
+
+    mantissas, indices = RANDOM.integers(0, 1000, (5, 3)), np.uint32([0, 1, 2, 4, 3, 1])
+    gltf.mesh(POSITION=compressed(np.uint32(mantissas | 0xFE000000), "meshopt_encodeVertexBuffer",
+                                  (5, 12), dict(componentType=5126, type="VEC3"),
+                                  mode="ATTRIBUTES", filter="EXPONENTIAL"),
+              indices=compressed(indices, "meshopt_encodeIndexSequence", (6,),
+                                 dict(componentType=5125, type="SCALAR"), mode="INDICES"))
+    assert_array_equal(load(gltf).corners(0).reshape(6, 3), mantissas[indices] / 4)
+
+
+@needs_module("draco")
 @pytest.mark.parametrize("packed", ["Lantern/glTF-Draco/Lantern.gltf",
                                     "Lantern/glTF-Quantized/Lantern.gltf"])
 def test_packed_attributes_match_the_plain_model(shared, tmp_path, packed):

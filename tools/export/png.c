@@ -38,7 +38,7 @@ static bool write_rows(png_structp png, png_infop info, const scb_image *image,
         return false;
     bool opaque = is_opaque(texels, (size_t)image->width * image->height);
     png_set_write_fn(png, out, on_write, NULL);
-    /* Several times faster than the defaults, for files about a tenth larger. */
+    /* The defaults try every filter and search for matches, which is several times slower. */
     png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
     png_set_compression_strategy(png, Z_RLE);
     png_set_IHDR(png, info, image->width, image->height, 8,

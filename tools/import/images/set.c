@@ -7,7 +7,8 @@
 #include <xxhash.h>
 
 /* Decoded texels that may wait for the builder, unless one request alone needs more. */
-#define BATCH_BYTES ((uint64_t)512 << 20)
+#define BATCH_BYTES_A_THREAD ((uint64_t)64 << 20)
+#define MAX_BATCH_BYTES ((uint64_t)1 << 30)
 
 /* A request's sources: one for each channel, then the main one. */
 enum { MAIN = 4, PART_COUNT = 5 };
@@ -256,16 +257,17 @@ static scb_status deliver(image_set *set, job *work)
 static scb_status run_batch(image_set *set)
 {
     job *jobs = set->jobs.items + set->done_count;
+    uint32_t thread_count = set->context->options.thread_count;
     size_t count = 0;
     uint64_t size_bytes = 0;
     for (; set->done_count + count < set->jobs.count; count++) {
         const picture *size = largest_header(set, &jobs[count].recipe);
         size_bytes += size ? picture_texel_count(size) * picture_texel_bytes(size) : 0;
-        if (count > 0 && size_bytes > BATCH_BYTES)
+        if (count > 0 && (size_bytes > BATCH_BYTES_A_THREAD * thread_count || size_bytes > MAX_BATCH_BYTES))
             break;
     }
 #pragma omp parallel for schedule(dynamic)                                                         \
-    num_threads(set->context->options.thread_count) if (count > 1 && size_bytes > 65536)
+    num_threads(thread_count) if (count > 1 && size_bytes > 65536)
     for (size_t i = 0; i < count; i++)
         run_job(set, &jobs[i]);
     scb_status status = SCB_OK;
