@@ -263,7 +263,8 @@ static scb_status run_batch(image_set *set)
     for (; set->done_count + count < set->jobs.count; count++) {
         const picture *size = largest_header(set, &jobs[count].recipe);
         size_bytes += size ? picture_texel_count(size) * picture_texel_bytes(size) : 0;
-        if (count > 0 && (size_bytes > BATCH_BYTES_A_THREAD * thread_count || size_bytes > MAX_BATCH_BYTES))
+        if (count > 0 &&
+            (size_bytes > BATCH_BYTES_A_THREAD * thread_count || size_bytes > MAX_BATCH_BYTES))
             break;
     }
 #pragma omp parallel for schedule(dynamic)                                                         \
