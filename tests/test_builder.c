@@ -168,6 +168,8 @@ static bool gets_origin(const double corner[3], double side, const double shift[
                tolerance = has_origin ? 1e-5 * side : 1e-7 * (fabs(wanted) + side);
         MUST_BE_NEAR(resolve(scene, 0, 0).corners[0][k], wanted, tolerance);
         MUST_BE_NEAR(first_scene(scene)->bounds_min[k], wanted, tolerance);
+        assert_true(first_scene(scene)->bounds_max[k] == resolve(scene, 0, 0).corners[2][k] ||
+                    shift != zero);
         if (options)
             assert_true(origin[k] == options->origin[k]);
     }

@@ -31,6 +31,13 @@ static inline double scb_greater(double a, double b)
     return a > b ? a : b;
 }
 
+/* The nearest float32. Without `volatile`, GCC 12.2 drops the rounding when it vectorises two. */
+static inline double scb_nearest_float(double value)
+{
+    volatile float rounded = (float)value;
+    return rounded;
+}
+
 static inline double scb_dot(const double a[3], const double b[3])
 {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];

@@ -66,6 +66,7 @@ void scb_builder_destroy(scb_builder *builder)
     free(builder->runs.slots);
     free(builder->geometries.slots);
     free(builder->images.slots);
+    free(builder->user_tables.slots);
     free(builder->srgb);
     free(builder);
 }

@@ -14,7 +14,6 @@ typedef struct copier {
     scb_builder *builder;
     const scb_source *source;
     const scb_rows *theirs;
-    scb_hash_index names; /* From their name to ours, so that a shared one is read once. */
     scb_error *err;
 } copier;
 
@@ -61,23 +60,7 @@ static void shift_row(const copier *c, uint32_t table, void *row)
     }
 }
 
-static scb_status copy_name(copier *c, uint32_t *name)
-{
-    if (*name == 0)
-        return SCB_OK;
-    /* An odd multiplier spreads the offsets, and keeps them distinct. */
-    uint64_t key = *name * UINT64_C(0x9e3779b97f4a7c15);
-    uint32_t ours = scb_index_find(&c->names, key);
-    if (ours == SCB_NONE) {
-        SCB_TRY(scb_add_name(c->builder, scb_get_name(c->source->scene, *name), &ours, c->err));
-        if (!scb_index_store(&c->names, key, ours))
-            return scb_fail_memory(c->err);
-    }
-    *name = ours;
-    return SCB_OK;
-}
-
-static scb_status copy_tables(copier *c)
+static scb_status copy_tables(const copier *c)
 {
     static const struct {
         uint32_t table;
@@ -99,7 +82,7 @@ static scb_status copy_tables(copier *c)
         for (char *row = rows; plan[i].has_ids && row < rows + count * size; row += size) {
             shift_row(c, table, row);
             if (plan[i].has_name)
-                SCB_TRY(copy_name(c, (uint32_t *)row));
+                *(uint32_t *)row = scb_copied_name(c->builder, *(uint32_t *)row);
         }
     }
     return SCB_OK;
@@ -107,7 +90,7 @@ static scb_status copy_tables(copier *c)
 
 /* Images go through the front door, to be shrunk and shared like any other. `seen` leads from
  * texels to the first of their images that has them. */
-static scb_status copy_images(copier *c, scb_hash_index *seen)
+static scb_status copy_images(const copier *c, scb_hash_index *seen)
 {
     const scb_image *images = c->theirs[SCB_TABLE_IMAGES].rows;
     const uint32_t *texels = c->theirs[SCB_TABLE_TEXELS].rows;
@@ -120,8 +103,7 @@ static scb_status copy_images(copier *c, scb_hash_index *seen)
         if (twin != SCB_NONE && memcmp(&images[twin].format, &image->format, size) == 0) {
             scb_image record = ((scb_image *)SCB_ROWS_OF(
                 c->builder, IMAGES))[c->source->first[SCB_TABLE_IMAGES] + twin];
-            record.name = image->name;
-            SCB_TRY(copy_name(c, &record.name));
+            record.name = scb_copied_name(c->builder, image->name);
             SCB_TRY(scb_store_row(c->builder, SCB_TABLE_IMAGES, &record, sizeof record, c->err));
             continue;
         }
@@ -129,9 +111,11 @@ static scb_status copy_images(copier *c, scb_hash_index *seen)
                                    &texels_left))
             return scb_fail(c->err, SCB_ERR_UNSUPPORTED,
                             "differing images overlap in the texel table");
-        scb_image_input input = {scb_get_name(c->source->scene, image->name), image->format,
-                                 image->width, image->height, texels + image->first_word};
+        scb_image_input input = {NULL, image->format, image->width, image->height,
+                                 texels + image->first_word};
         SCB_TRY(scb_builder_add_image(c->builder, &input, NULL, c->err));
+        scb_image *ours = SCB_ROWS_OF(c->builder, IMAGES);
+        ours[SCB_COUNT_OF(c->builder, IMAGES) - 1].name = scb_copied_name(c->builder, image->name);
         if (!scb_index_store(seen, hash, id))
             return scb_fail_memory(c->err);
     }
@@ -144,6 +128,12 @@ static scb_affine add_origin(const scb_transform *to_scene, const scb_list *root
     for (int k = 0; k < 3; k++)
         map.rows[k][3] += root->origin[k];
     return map;
+}
+
+static scb_fixture *last_fixture(const scb_builder *builder)
+{
+    return (scb_fixture *)SCB_NOTES_OF(builder, FIXTURES) +
+           builder->notes[SCB_NOTE_FIXTURES].count - 1;
 }
 
 /* A file has its cameras and lights scene by scene, so each root takes those of its scene. */
@@ -159,15 +149,15 @@ static scb_status copy_fixtures(const copier *c, const scb_scene_record *scene)
         const scb_camera *camera =
             (scb_camera *)c->theirs[SCB_TABLE_CAMERAS].rows + scene->first_camera + i;
         scb_affine map = add_origin(&camera->to_scene, root);
-        SCB_TRY(scb_builder_add_camera(c->builder, id, scb_get_name(c->source->scene, camera->name),
-                                       camera, (const double *)&map, c->err));
+        SCB_TRY(scb_builder_add_camera(c->builder, id, NULL, camera, (const double *)&map, c->err));
+        last_fixture(c->builder)->record.camera.name = scb_copied_name(c->builder, camera->name);
     }
     for (uint32_t i = 0; i < scene->light_count; i++) {
         scb_light light = ((scb_light *)c->theirs[SCB_TABLE_LIGHTS].rows)[scene->first_light + i];
         scb_affine map = add_origin(&light.to_scene, root);
         shift_id(c, &light.image, SCB_TABLE_IMAGES);
-        SCB_TRY(scb_builder_add_light(c->builder, id, scb_get_name(c->source->scene, light.name),
-                                      &light, (const double *)&map, c->err));
+        SCB_TRY(scb_builder_add_light(c->builder, id, NULL, &light, (const double *)&map, c->err));
+        last_fixture(c->builder)->record.light.name = scb_copied_name(c->builder, light.name);
     }
     return SCB_OK;
 }
@@ -176,14 +166,13 @@ static scb_status copy_source(scb_builder *builder, scb_source *source, scb_erro
 {
     for (uint32_t table = 0; table < SCB_TABLE_COUNT; table++)
         source->first[table] = scb_builder_count(builder, table);
-    copier c = {builder, source, scb_scene_tables(source->scene)->of, {0}, err};
+    copier c = {builder, source, scb_scene_tables(source->scene)->of, err};
+    SCB_TRY(scb_copy_names(builder, source->scene, err));
     scb_hash_index seen_images = {0};
     scb_status status = copy_images(&c, &seen_images);
-    if (status == SCB_OK)
-        status = copy_tables(&c);
     free(seen_images.slots);
-    free(c.names.slots);
     SCB_TRY(status);
+    SCB_TRY(copy_tables(&c));
     SCB_TRY(scb_summarise_source(builder, source, err));
     const scb_scene_record *scenes = c.theirs[SCB_TABLE_SCENES].rows;
     for (uint64_t i = 0; i < c.theirs[SCB_TABLE_SCENES].count; i++)

@@ -136,7 +136,7 @@ static scb_box read_float64(const mesh_copy *mesh, uint64_t first, uint64_t end,
                    sizeof *point);
             point[k] -= mesh->record.origin[k];
             out[k] = (float)point[k];
-            moved = scb_greater(fabs(point[k] - out[k]), moved);
+            moved = scb_greater(fabs(point[k] - scb_nearest_float(point[k])), moved);
         }
         if (is_finite_corner(mesh, i)) {
             scb_box_add_point(&box, point);
@@ -216,8 +216,8 @@ static scb_status copy_geometry(scb_builder *builder, mesh_copy *mesh, scb_summa
     mesh->hash += hash;
     /* Rounding keeps order, so the rounded box is the box of the rounded corners. */
     for (int k = 0; k < 3; k++) {
-        summary->box.min[k] = (float)mesh->box.min[k];
-        summary->box.max[k] = (float)mesh->box.max[k];
+        summary->box.min[k] = scb_nearest_float(mesh->box.min[k]);
+        summary->box.max[k] = scb_nearest_float(mesh->box.max[k]);
     }
     return share_geometry(builder, mesh, err);
 }

@@ -13,7 +13,7 @@ static double round_centre(double centre, double extent)
 {
     double grid = extent > 0 ? ldexp(1, ilogb(extent) - 3) : 0;
     double rounded = grid > 0 ? round(centre / grid) * grid : centre;
-    double narrowed = (float)rounded;
+    double narrowed = scb_nearest_float(rounded);
     return (fabs(narrowed - rounded) <= 256 * extent ? narrowed : rounded) + 0.0;
 }
 

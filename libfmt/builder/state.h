@@ -43,6 +43,7 @@ enum {
     SCB_NOTE_USED,         /* uint8_t: whether a row of the positions is a triangle's corner. */
     SCB_NOTE_TRANSLATIONS, /* double[3]: an instance's translation before it was rounded. */
     SCB_NOTE_FIXTURES,     /* scb_fixture */
+    SCB_NOTE_NAMES,        /* Private to names.c. */
     SCB_NOTE_PIECES,       /* Private to user_tables.c, as are the next two. */
     SCB_NOTE_PIECE_ROWS,
     SCB_NOTE_PIECE_RUNS,
@@ -54,11 +55,12 @@ struct scb_builder {
     scb_build_options options; /* With a thread count of at least 1. */
     scb_tables tables;
     scb_rows notes[SCB_NOTE_COUNT];
-    scb_hash_index runs;       /* To the first of a run of rows. */
-    scb_hash_index geometries; /* To a mesh. */
-    scb_hash_index images;     /* To an image. */
-    struct scb_srgb *srgb;     /* Made for the first image. */
-    uint32_t default_scene;    /* Or SCB_NONE. */
+    scb_hash_index runs;        /* To the first of a run of rows. */
+    scb_hash_index geometries;  /* To a mesh. */
+    scb_hash_index images;      /* To an image. */
+    scb_hash_index user_tables; /* From a name. */
+    struct scb_srgb *srgb;      /* Made for the first image. */
+    uint32_t default_scene;     /* Or SCB_NONE. */
     bool finished;
 };
 
@@ -137,7 +139,13 @@ scb_status scb_share_last_run(scb_builder *builder, uint32_t table, uint64_t cou
 /* Appends rows, unless the table has an equal run. Absent rows give SCB_NONE. */
 scb_status scb_add_run(scb_builder *builder, uint32_t table, scb_array from, uint64_t count,
                        size_t row_size, uint32_t *out_first, scb_error *err);
+
+/* names.c */
+
 scb_status scb_add_name(scb_builder *builder, const char *name, uint32_t *out, scb_error *err);
+/* Adds all of an open scene's names. Until the next such call, scb_copied_name finds them. */
+scb_status scb_copy_names(scb_builder *builder, const scb_scene *scene, scb_error *err);
+uint32_t scb_copied_name(const scb_builder *builder, uint32_t theirs);
 
 /* origin.c */
 

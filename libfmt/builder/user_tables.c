@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 typedef struct piece {
     uint32_t table;
@@ -40,10 +41,8 @@ static bool can_join(const scb_builder *builder, uint32_t id, const scb_user_tab
 static uint32_t table_named(const scb_builder *builder, uint32_t name)
 {
     const scb_user_table *tables = SCB_ROWS_OF(builder, USER_TABLES);
-    for (uint32_t id = 0; id < SCB_COUNT_OF(builder, USER_TABLES); id++)
-        if (tables[id].name == name)
-            return id;
-    return SCB_NONE;
+    uint32_t id = scb_index_find(&builder->user_tables, XXH3_64bits(&name, sizeof name));
+    return id < SCB_COUNT_OF(builder, USER_TABLES) && tables[id].name == name ? id : SCB_NONE;
 }
 
 /* Gives the piece a table: an earlier one that it can join, or `table`, whose fields are the last
@@ -69,6 +68,9 @@ static scb_status find_table(scb_builder *builder, const char *name, bool may_re
     if (part->table == SCB_MAX_USER_TABLES)
         return scb_fail(err, SCB_ERR_LIMIT, "a file holds at most %u typed tables",
                         SCB_MAX_USER_TABLES);
+    if (!scb_index_store(&builder->user_tables, XXH3_64bits(&table->name, sizeof table->name),
+                         part->table))
+        return scb_fail_memory(err);
     if (number > 1)
         scb_builder_warn(builder, "there is already a table \"%s\", so another is stored as \"%s\"",
                          name, renamed);
@@ -195,7 +197,7 @@ static scb_status copy_table(scb_builder *builder, const scb_source *source,
                             .row_bytes = view->row_bytes};
     for (uint32_t i = 0; i < view->field_count; i++) {
         scb_user_field field = view->fields[i];
-        SCB_TRY(scb_add_name(builder, scb_get_name(source->scene, field.name), &field.name, err));
+        field.name = scb_copied_name(builder, field.name);
         SCB_TRY(scb_store_row(builder, SCB_TABLE_USER_FIELDS, &field, sizeof field, err));
     }
     uint32_t owners = scb_owner_table(view->kind);
