@@ -1,0 +1,116 @@
+#include "support/rig.h"
+
+#include "container/image.h"
+#include "support/per_ray.h"
+#include "support/testing.h"
+
+const char *const route_names[ROUTE_COUNT] = {"batch", "per ray with fast-math",
+                                              "per ray, paged, with the leaf cache"};
+
+int rig_set_up(void **state)
+{
+    rig *r = allocate_for_test(1, sizeof *r);
+    *state = r;
+    assert_ok(device_open(NULL, &r->session, &err));
+    print_message("On %s\n", r->session.device.name);
+    return 0;
+}
+
+int rig_tear_down(void **state)
+{
+    rig *r = *state;
+    for (uint32_t features = 0; features <= SCB_FEATURE_ALL; features++)
+        if (r->per_ray[features])
+            clReleaseProgram(r->per_ray[features]);
+    device_close(&r->session);
+    free(r);
+    return 0;
+}
+
+uint64_t rig_smallest_page(const scb_scene *scene)
+{
+    uint64_t size_bytes = scb_image_size(scene) +
+                          scb_table_rows(scene, SCB_TABLE_BVH_LEAVES) * sizeof(scb_ready_leaf);
+    uint64_t page_bytes = 4096;
+    while (size_bytes > page_bytes * (SCB_MAX_PAGES - 4))
+        page_bytes *= 2;
+    return page_bytes;
+}
+
+scb_cl_scene *rig_load(const rig *r, const scb_scene *scene, route way)
+{
+    const scb_cl_load_options options[ROUTE_COUNT] = {
+        [ROUTE_FAST_MATH] = {.leaf_cache = SCB_LEAF_CACHE_OFF},
+        [ROUTE_PAGED] = {.flags = SCB_CL_LOAD_STREAM,
+                         .leaf_cache = SCB_LEAF_CACHE_ON,
+                         .extra_features = SCB_FEATURE_LINKS | SCB_FEATURE_PAGES,
+                         .max_buffer_bytes = rig_smallest_page(scene)}};
+    scb_cl_scene *gpu;
+    assert_ok(scb_cl_load(scene, r->session.queue, &options[way], &gpu, &err));
+    return gpu;
+}
+
+cl_mem rig_buffer(const rig *r, const void *bytes, size_t size_bytes)
+{
+    void *filler = bytes ? NULL : memset(allocate_for_test(size_bytes, 1), 0x55, size_bytes);
+    cl_int code;
+    cl_mem buffer = clCreateBuffer(r->session.context, CL_MEM_COPY_HOST_PTR, size_bytes,
+                                   bytes ? (void *)bytes : filler, &code);
+    free(filler);
+    assert_int_equal(code, CL_SUCCESS);
+    return buffer;
+}
+
+void rig_take(const rig *r, cl_mem buffer, void *bytes, size_t size_bytes)
+{
+    assert_int_equal(
+        clEnqueueReadBuffer(r->session.queue, buffer, CL_TRUE, 0, size_bytes, bytes, 0, NULL, NULL),
+        CL_SUCCESS);
+    clReleaseMemObject(buffer);
+}
+
+static void enqueue(rig *r, scb_cl_scene *gpu, route way, bool any, const scb_cl_batch *batch)
+{
+    if (way == ROUTE_BATCH) {
+        assert_ok((any ? scb_cl_occluded : scb_cl_intersect)(gpu, batch, NULL, &err));
+        return;
+    }
+    scb_cl_info info;
+    scb_cl_get_info(gpu, &info);
+    cl_program *program = &r->per_ray[info.features];
+    if (!*program)
+        assert_ok(per_ray_build(gpu, "-DWITH_MASK -cl-fast-relaxed-math", program, &err));
+    assert_ok(per_ray_enqueue(gpu, *program, any, batch, NULL, &err));
+}
+
+void rig_trace(rig *r, scb_cl_scene *gpu, route way, const scb_ray *rays, uint32_t count,
+               uint32_t mask, scb_hit *hits, uint8_t *occluded)
+{
+    scb_cl_batch batch = {.rays = rig_buffer(r, rays, count * sizeof *rays),
+                          .count = count,
+                          .flags = SCB_CL_USE_MASK,
+                          .mask = mask};
+    for (int any = 0; any < 2; any++) {
+        size_t size_bytes = count * (any ? sizeof *occluded : sizeof *hits);
+        batch.results = rig_buffer(r, NULL, size_bytes);
+        enqueue(r, gpu, way, any, &batch);
+        rig_take(r, batch.results, any ? (void *)occluded : hits, size_bytes);
+    }
+    clReleaseMemObject(batch.rays);
+}
+
+void rig_run(const rig *r, scb_cl_scene *gpu, cl_program program, const char *kernel_name,
+             const cl_mem *buffers, uint32_t buffer_count, size_t item_count)
+{
+    cl_kernel kernel = clCreateKernel(program, kernel_name, NULL);
+    assert_non_null(kernel);
+    for (uint32_t i = 0; i < buffer_count; i++)
+        assert_int_equal(clSetKernelArg(kernel, i, sizeof(cl_mem), &buffers[i]), CL_SUCCESS);
+    assert_ok(scb_cl_set_scene_args(gpu, kernel, buffer_count, &err));
+    const size_t group_size = 1; /* PoCL compiles a kernel anew for each size. */
+    assert_int_equal(clEnqueueNDRangeKernel(r->session.queue, kernel, 1, NULL, &item_count,
+                                            &group_size, 0, NULL, NULL),
+                     CL_SUCCESS);
+    assert_int_equal(clFinish(r->session.queue), CL_SUCCESS);
+    clReleaseKernel(kernel);
+}
