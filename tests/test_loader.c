@@ -1,7 +1,7 @@
 /* Loading: in place, streamed and paged; what cannot fit; how long a scene lives. */
 #include "container/image.h"
 #include "opencl/loaded.h"
-#include "support/furnished.h"
+#include "support/specimen.h"
 #include "support/testing.h"
 #include "support/trial.h"
 
@@ -67,7 +67,8 @@ static void assert_kernels_see_every_table(const rig *r, const scb_scene *scene,
 static void every_table_is_read_whole_under_any_limit(void **state)
 {
     const rig *r = *state;
-    scb_scene *scene = furnished_scene();
+    scb_scene *scene;
+    assert_ok(specimen_build((specimen_size){24, SPECIMEN_NESTED.crowd_side}, &scene, &err));
     static const uint64_t limits[] = {0, 4096, 20000};
     for (int i = 0; i < 6; i++) {
         scb_cl_load_options options = {.flags = i % 2 ? SCB_CL_LOAD_STREAM : 0,
