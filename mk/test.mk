@@ -39,6 +39,9 @@ $(call objects_of,$(TEST_SOURCES) $(HELPER_SOURCES) $(SUPPORT_SOURCES)): $(BUILD
 $(SUPPORT_LIBRARY): $(call objects_of,$(SUPPORT_SOURCES))
 	$(ARCHIVE)
 
+# Wraps each function whose __real_ name the test's own object uses.
+test_opencl_failures_LIBS = $(shell nm -u $< | sed -n 's/.* __real_/-Wl,--wrap=/p')
+
 # A test that needs more sets, for example, test_NAME_LIBS = -Wl,--wrap=malloc.
 $(TEST_PROGRAMS) $(HELPER_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT_LIBRARY) \
     $(TOOL_LIBRARY) $(STATIC_LIBRARY)
