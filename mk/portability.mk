@@ -43,4 +43,4 @@ check-kernels: $(foreach branch,$(KERNEL_BRANCHES),$(KERNEL_FEATURES:%=$(BUILD)/
 
 $(BUILD)/kernels/%.s: $(KERNEL_FILES)
 	$(call show,CL) clang -x cl -cl-std=CL1.2 -O0 -S -Werror -Ikernels $($(*D)_FLAGS) \
-	    -DSCB_FEATURES=$(*F) kernels/batch.cl -o $@
+	    -D__OPENCL_VERSION__=120 -DSCB_FEATURES=$(*F) kernels/batch.cl -o $@
