@@ -14,8 +14,9 @@ cross_make = $(MAKE) BUILD=$(BUILD)/$(1) CC=$(1)-gcc AR=$(1)-ar NM=$(1)-nm DLLTO
 check-aarch64: | $(NEUTRAL_HEADERS)
 	+@$(call cross_make,aarch64-linux-gnu) LIBRARY_LIBS=-lm library
 
+# MinGW's own isfinite() sets off -Wfloat-conversion.
 check-windows: | $(NEUTRAL_HEADERS)
-	+@$(call cross_make,x86_64-w64-mingw32) dll
+	+@$(call cross_make,x86_64-w64-mingw32) CFLAGS='$(CFLAGS) -Wno-float-conversion' dll
 
 dll: $(BUILD)/sceneblob.dll
 
@@ -43,4 +44,5 @@ check-kernels: $(foreach branch,$(KERNEL_BRANCHES),$(KERNEL_FEATURES:%=$(BUILD)/
 
 $(BUILD)/kernels/%.s: $(KERNEL_FILES)
 	$(call show,CL) clang -x cl -cl-std=CL1.2 -O0 -S -Werror -Ikernels $($(*D)_FLAGS) \
-	    -D__OPENCL_VERSION__=120 -DSCB_FEATURES=$(*F) kernels/batch.cl -o $@
+	    -D__OPENCL_VERSION__=120 -DSCB_FEATURES=$(*F) \
+	    $(addprefix -include ,$(wildcard kernels/*.cl)) /dev/null -o $@

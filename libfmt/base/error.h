@@ -4,13 +4,20 @@
 
 #include <sceneblob/status.h>
 
+/* To MinGW "printf" means Microsoft's dialect, though the build uses MinGW's own C99 one. */
+#ifdef __MINGW32__
+#define SCB_PRINTF gnu_printf
+#else
+#define SCB_PRINTF printf
+#endif
+
 /* Fills `err` unless it is NULL, and returns `status`. */
 scb_status scb_fail(scb_error *err, scb_status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+    __attribute__((format(SCB_PRINTF, 3, 4)));
 
 /* The same for a broken rule of the specification; returns SCB_ERR_INVALID. */
 scb_status scb_fail_rule(scb_error *err, const char *rule, uint64_t offset, const char *format, ...)
-    __attribute__((format(printf, 4, 5)));
+    __attribute__((format(SCB_PRINTF, 4, 5)));
 
 static inline scb_status scb_fail_memory(scb_error *err)
 {

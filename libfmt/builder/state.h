@@ -112,7 +112,7 @@ scb_status scb_grow_table(scb_builder *builder, uint32_t table, uint64_t count, 
 scb_status scb_store_row(scb_builder *builder, uint32_t table, const void *row, size_t row_size,
                          scb_error *err);
 void scb_builder_warn(const scb_builder *builder, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+    __attribute__((format(SCB_PRINTF, 2, 3)));
 
 static inline const char *scb_name_or_empty(const char *name)
 {

@@ -15,7 +15,7 @@ typedef struct scb_row_ref {
 
 /* Fails with the row's name and offset before the message. */
 scb_status scb_fail_row(const scb_row_ref *at, const char *rule, const char *format, ...)
-    __attribute__((format(printf, 3, 4), cold));
+    __attribute__((format(SCB_PRINTF, 3, 4), cold));
 
 /* `value`, the row's field `field`, must be a row of `table`. */
 scb_status scb_check_reference(const scb_row_ref *at, const char *rule, const char *field,
