@@ -163,7 +163,8 @@ bool gltf_decode_draco(gltf_reader *reader)
     }
     const draco_functions *draco = jobs.count ? load_module(reader, "draco", "libdraco-dev") : NULL;
     if (draco) {
-#pragma omp parallel for schedule(dynamic) num_threads(reader->context->options.thread_count)
+#pragma omp parallel for schedule(dynamic)                                                         \
+    num_threads(reader->context->options.thread_count) if (jobs.count > 1)
         for (size_t i = 0; i < jobs.count; i++) {
             gltf_bytes bytes = jobs.items[i].primitive->draco;
             draco->decode(bytes.data, bytes.size, &jobs.items[i].decoded);
