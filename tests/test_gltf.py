@@ -366,6 +366,12 @@ def many_meshes(gltf):
     gltf["meshes"] += gltf["meshes"][1:] * 30000
 
 
+def many_tables(gltf):
+    copies = gltf.copies(TRANSLATION=np.zeros((10000, 3), np.float32))
+    gltf["nodes"] = [{"mesh": 0, "extensions": copies}] * 100
+    gltf.add("nodes", mesh=0, extensions=gltf.copies(**{f"_{i}": 0 for i in range(1000)}))
+
+
 def first(gltf):
     return gltf["meshes"][0]["primitives"][0]
 
@@ -405,7 +411,8 @@ BROKEN = [
     (lambda g: compress(g, count=4000000000), "limit"),
     (compress, "meshopt"), (with_draco, "raco"),
     (lambda g: chain(g, 1025), "limit of 1024"), (doubling, "more than"),
-    (without_data, "limit"), (many_copies, "limit"), (many_meshes, "limit")]
+    (without_data, "limit"), (many_copies, "limit"), (many_meshes, "limit"),
+    (many_tables, "limit")]
 
 
 def cap_memory():

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MAX_BYTE_COUNT ((uint64_t)1 << 48)
@@ -122,6 +123,16 @@ const char *gltf_uri_to_path(gltf_reader *reader, const char *uri)
                                                                                           : path;
 }
 
+/* Naming one file many times must not raise the expansion limit. */
+static bool is_new_file(gltf_reader *reader, const char *path)
+{
+    struct stat file = {0};
+    char key[48];
+    stat(path, &file);
+    snprintf(key, sizeof key, "file %jx %jx", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino);
+    return gltf_is_new(reader, key);
+}
+
 static bool open_buffer_file(gltf_reader *reader, gltf_item buffer, const char *uri,
                              gltf_bytes *out)
 {
@@ -134,7 +145,7 @@ static bool open_buffer_file(gltf_reader *reader, gltf_item buffer, const char *
                     import_open_named(reader->context, reader->file, path, IMPORT_RAW, file)))
         return false;
     reader->files.count++;
-    reader->input_bytes += file->size;
+    reader->input_bytes += is_new_file(reader, file->path) ? file->size : 0;
     *out = (gltf_bytes){(const uint8_t *)(file->size ? file->data : ""), file->size};
     return true;
 }

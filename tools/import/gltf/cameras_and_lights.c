@@ -27,7 +27,7 @@ static bool add_camera(gltf_reader *reader, gltf_item node, uint32_t list, const
         import_leave_out(reader->context, "invalid camera", 1);
         return gltf_ok(reader);
     }
-    const char *name = gltf_string(reader, item, "name", gltf_string(reader, node, "name", NULL));
+    const char *name = gltf_name(reader, item, gltf_name(reader, node, NULL));
     return gltf_ok(reader) &&
            gltf_check(reader, item,
                       scb_builder_add_camera(reader->context->builder, list, name, &camera,
@@ -62,7 +62,7 @@ static bool add_light(gltf_reader *reader, gltf_item node, uint32_t list, const 
         import_leave_out(reader->context, "unknown light", 1);
         return gltf_ok(reader);
     }
-    const char *name = gltf_string(reader, item, "name", gltf_string(reader, node, "name", NULL));
+    const char *name = gltf_name(reader, item, gltf_name(reader, node, NULL));
     return gltf_ok(reader) &&
            gltf_check(reader, item,
                       scb_builder_add_light(reader->context->builder, list, name, &light, transform,

@@ -150,6 +150,7 @@ static void free_reader(gltf_reader *reader)
     free((void *)reader->scratch.items);
     free(reader->lifted_uris.items);
     free(reader->instances.items);
+    json_decref(reader->seen);
 }
 
 scb_status import_gltf(import_context *context, const import_file *file)

@@ -11,6 +11,8 @@
 #include <string.h>
 
 #define GLTF_MAX_ATTRIBUTES 256U
+/* The least that Draco data or an image counts as expanding by, whatever the JSON says. */
+#define GLTF_PACKED_RATIO 16U
 /* Followed by an index into `lifted_uris`. Without a comma, it is no valid data URI. */
 #define GLTF_LIFTED_URI "data:#"
 
@@ -112,6 +114,7 @@ typedef struct gltf_reader {
     gltf_pool kept;    /* Freed at the end. */
     gltf_pool scratch; /* Freed after each mesh and list. */
     ARRAY(import_file) files;
+    json_t *seen;
     uint64_t input_bytes;
     uint64_t expanded_bytes;
 
@@ -137,6 +140,8 @@ void gltf_warn(gltf_reader *reader, gltf_item item, const char *format, ...) IMP
 bool gltf_check(gltf_reader *reader, gltf_item item, scb_status status);
 /* Counts bytes that the file will expand to, before they are made, against the limit. */
 bool gltf_charge(gltf_reader *reader, gltf_item item, uint64_t size_bytes);
+/* Whether this is the first call with `key`. */
+bool gltf_is_new(gltf_reader *reader, const char *key);
 /* Each gives NULL after a failure. gltf_adopt takes a block from malloc. */
 void *gltf_adopt(gltf_reader *reader, gltf_pool *pool, void *block);
 void *gltf_allocate(gltf_reader *reader, gltf_pool *pool, size_t count, size_t size);
@@ -168,6 +173,8 @@ gltf_item gltf_extension(gltf_reader *reader, gltf_item item, const char *name);
 uint32_t gltf_length(gltf_reader *reader, gltf_item item, const char *key);
 gltf_item gltf_element(gltf_reader *reader, gltf_item item, const char *key, uint32_t index);
 const char *gltf_string(gltf_reader *reader, gltf_item item, const char *key, const char *fallback);
+/* Counts as expansion, since one name may be stored many times. */
+const char *gltf_name(gltf_reader *reader, gltf_item item, const char *fallback);
 bool gltf_flag(gltf_reader *reader, gltf_item item, const char *key, bool fallback);
 float gltf_float(gltf_reader *reader, gltf_item item, const char *key, float fallback);
 /* From 0 to `max`. */
@@ -259,6 +266,8 @@ bool gltf_add_scenes(gltf_reader *reader);
 gltf_item gltf_copy_attributes(gltf_reader *reader, gltf_item node);
 /* How many times the node places its mesh. */
 uint32_t gltf_copy_count(gltf_reader *reader, gltf_item node);
+/* How many of the node's custom attributes no earlier node had. */
+uint32_t gltf_count_new_tables(gltf_reader *reader, gltf_item node);
 bool gltf_place_copies(gltf_reader *reader, gltf_item node, uint32_t mesh_id, uint32_t count,
                        scb_instance_input *out);
 

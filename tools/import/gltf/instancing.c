@@ -26,6 +26,16 @@ uint32_t gltf_copy_count(gltf_reader *reader, gltf_item node)
     return count == SCB_NONE ? 1 : count;
 }
 
+uint32_t gltf_count_new_tables(gltf_reader *reader, gltf_item node)
+{
+    json_t *attributes = gltf_copy_attributes(reader, node).json;
+    uint32_t count = 0;
+    for (void *at = json_object_iter(attributes); at; at = json_object_iter_next(attributes, at))
+        count +=
+            json_object_iter_key(at)[0] == '_' && gltf_is_new(reader, json_object_iter_key(at));
+    return count;
+}
+
 /* Keeps `out` as it is if the accessor is absent. */
 static void read_doubles(const gltf_accessor *accessor, size_t element, double *out)
 {

@@ -74,6 +74,12 @@ const char *gltf_string(gltf_reader *reader, gltf_item item, const char *key, co
     return value ? json_string_value(value) : fallback;
 }
 
+const char *gltf_name(gltf_reader *reader, gltf_item item, const char *fallback)
+{
+    const char *name = gltf_string(reader, item, "name", fallback);
+    return name && gltf_ok(reader) && gltf_charge(reader, item, strlen(name)) ? name : NULL;
+}
+
 bool gltf_flag(gltf_reader *reader, gltf_item item, const char *key, bool fallback)
 {
     json_t *value = lookup(item, key);

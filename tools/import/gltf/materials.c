@@ -24,6 +24,7 @@ static image_source find_image(gltf_reader *reader, gltf_item image)
         gltf_decode_data_uri(reader, uri, &bytes);
     else if (json_object_get(image.json, "bufferView"))
         gltf_get_view(reader, image, &bytes);
+    gltf_charge(reader, image, GLTF_PACKED_RATIO * bytes.size);
     const char *name = gltf_string(reader, image, "name", NULL);
     enum { NAME_BYTES = 24 };
     char *numbered = name ? NULL : gltf_keep_zeroed(reader, NAME_BYTES, 1);

@@ -168,7 +168,7 @@ static bool add_mesh(gltf_reader *reader, uint32_t index, uint32_t node, uint32_
     assembly mesh = {
         .reader = reader, .item = gltf_at(reader, "meshes", index), .mesh = &reader->meshes[index]};
     scb_mesh_input *input = &mesh.input;
-    input->name = gltf_string(reader, mesh.item, "name", NULL);
+    input->name = gltf_name(reader, mesh.item, NULL);
     if (!make_groups(&mesh) || !(lend_triangles(&mesh) || join_triangles(&mesh)))
         return false;
     bool posed = gltf_is_posed(reader, index, node);

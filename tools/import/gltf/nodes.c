@@ -68,6 +68,8 @@ static bool measure_height(gltf_reader *reader, uint32_t index, uint32_t depth)
 bool gltf_plan_nodes(gltf_reader *reader)
 {
     uint32_t count = gltf_count(reader, "nodes");
+    uint64_t instance_count = count;
+    uint32_t table_count = 0;
     for (uint32_t i = 0; gltf_ok(reader) && i < count; i++) {
         gltf_item item = gltf_at(reader, "nodes", i);
         gltf_node *node = &reader->nodes[i];
@@ -77,8 +79,14 @@ bool gltf_plan_nodes(gltf_reader *reader)
             continue;
         node->posed = gltf_index(reader, item, "skin", "skins") != SCB_NONE ||
                       gltf_length(reader, item, "weights") > 0;
-        gltf_charge(reader, item, gltf_copy_count(reader, item) * sizeof(scb_instance_input));
+        uint32_t copy_count = gltf_copy_count(reader, item);
+        gltf_charge(reader, item, copy_count * sizeof(scb_instance_input));
+        instance_count += copy_count;
+        table_count += gltf_count_new_tables(reader, item);
     }
+    /* A per-instance table has a row for every instance of the file. */
+    for (uint32_t i = 0; gltf_ok(reader) && i < table_count; i++)
+        gltf_charge(reader, gltf_root(reader), instance_count * sizeof(float[4]));
     for (uint32_t i = 0; gltf_ok(reader) && i < count; i++)
         measure_height(reader, i, 1);
     return gltf_ok(reader);
@@ -102,7 +110,7 @@ static void make_instance(gltf_reader *reader, uint32_t index, scb_instance_inpu
     const gltf_node *node = &reader->nodes[index];
     gltf_item item = gltf_at(reader, "nodes", index);
     bool has_list = node->list != SCB_NONE;
-    *out = (scb_instance_input){.name = gltf_string(reader, item, "name", NULL),
+    *out = (scb_instance_input){.name = gltf_name(reader, item, NULL),
                                 .target = has_list ? node->list : node->mesh_id,
                                 .flags = has_list ? SCB_INSTANCE_OF_LIST : 0};
     matrix local = local_matrix(reader, item);
@@ -133,7 +141,7 @@ static bool add_list(gltf_reader *reader, gltf_item owner, const char *key, uint
     scb_instance_input *children = instances + copy_count;
     for (uint32_t i = 0; i < child_count; i++)
         make_instance(reader, gltf_index_at(reader, owner, key, i, "nodes"), &children[i]);
-    const char *name = gltf_string(reader, owner, "name", NULL);
+    const char *name = gltf_name(reader, owner, NULL);
     uint32_t first = scb_builder_count(reader->context->builder, SCB_TABLE_INSTANCES);
     if (gltf_ok(reader))
         gltf_check(
@@ -163,7 +171,7 @@ static bool add_node_list(gltf_reader *reader, uint32_t index)
 static bool add_scene(gltf_reader *reader, gltf_item scene, bool is_default)
 {
     uint32_t list = SCB_NONE;
-    const char *name = gltf_string(reader, scene, "name", NULL);
+    const char *name = gltf_name(reader, scene, NULL);
     return add_list(reader, scene, "nodes", SCB_NONE, &list) &&
            gltf_check(reader, scene, import_add_scene(reader->context, name, list, is_default));
 }

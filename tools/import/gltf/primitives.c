@@ -225,6 +225,7 @@ static uint32_t plan_vertices(gltf_reader *reader, gltf_mesh *mesh, position_use
             share_vertices(primitive, use);
         uint64_t cost =
             12 * (uint64_t)gltf_triangle_count(primitive) +
+            GLTF_PACKED_RATIO * primitive->draco.size +
             (primitive->owner == primitive ? vertex_count * vertex_bytes(primitive) : 0);
         if (gltf_charge(reader, primitive->item, cost))
             mesh->cost_bytes += cost;

@@ -84,6 +84,16 @@ bool gltf_charge(gltf_reader *reader, gltf_item item, uint64_t size_bytes)
     return gltf_ok(reader);
 }
 
+bool gltf_is_new(gltf_reader *reader, const char *key)
+{
+    if (json_object_get(reader->seen, key))
+        return false;
+    if (!reader->seen)
+        reader->seen = json_object();
+    return json_object_set(reader->seen, key, json_true()) == 0 ||
+           keep_failure(reader, SCB_ERR_MEMORY, "out of memory");
+}
+
 void *gltf_adopt(gltf_reader *reader, gltf_pool *pool, void *block)
 {
     if (block && gltf_ok(reader) && ARRAY_PUSH(pool, block))
