@@ -34,11 +34,10 @@ def without_bvh(data):
 def steady_rays(scene):
     """Rays whose hits survive a nudge, so that no rounding can change them."""
     rays = specimen_rays(2 * RAY_COUNT)
-    hits, is_steady = scene.trace(rays), np.ones(len(rays), bool)
-    for nudge in np.vstack([np.eye(3, 8), -np.eye(3, 8)]) * 1e-3:
-        nudged = scene.trace(rays + nudge)
-        is_steady &= nudged["triangle"] == hits["triangle"]
-        is_steady &= nudged["placement"] == hits["placement"]
+    nudges = np.vstack([np.zeros(8), np.eye(3, 8), -np.eye(3, 8)]) * 1e-3
+    hits = scene.trace((rays + nudges[:, None]).reshape(-1, 8))
+    ids = hits[["triangle", "placement"]].reshape(len(nudges), -1)
+    is_steady = (ids == ids[0]).all(axis=0)
     return rays[is_steady][:RAY_COUNT]
 
 

@@ -31,7 +31,8 @@ def test_the_byte_tables_match_the_headers(tmp_path):
         struct = "scb_" + STRUCTS.get(name, name.removesuffix("s"))
         lines.append(f'_Static_assert(sizeof({struct}) == {size}, "{name}");')
         for offset, kind, shape, field in fields:
-            same_type = f"_Generic(&(({struct} *)0)->{field}, {C_TYPES[kind]}(*){shape}: 1)"
+            member = "to_scene.rows" if field == "to_scene" else field
+            same_type = f"_Generic(&(({struct} *)0)->{member}, {C_TYPES[kind]}(*){shape}: 1)"
             lines.append(f'_Static_assert(offsetof({struct}, {field}) == {offset} && {same_type},'
                          f' "{name}.{field}");')
     assert len(lines) > 150
