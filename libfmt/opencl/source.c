@@ -118,7 +118,8 @@ static void expand(expansion *out, const scb_cl_file *file, bool is_library, boo
                                                   is_library ? file->name : NULL)
                                   : -1;
         if (included < 0) {
-            out->includes_others |= is_include;
+            /* The library's own other includes are for the host alone. */
+            out->includes_others |= is_include && !is_library;
             put(out, start, (size_t)(end - start) + (*end != '\0'));
         } else if (!out->present[included]) {
             bool stays = is_certain && open_conditions <= 0;
