@@ -32,8 +32,6 @@ def square(z=0, radius=1):
 def make_scene(parts, lights=(), cameras=()):
     """Each part is a mesh, the fields of its material or None, and a transform or None."""
     scene = Builder()
-    # Unused, these give all scenes the same features, so that one compiled program serves.
-    scene.material(alpha_mode=ref.BLEND, transmission=1)
     root = scene.list(*(
         dict(target=scene.mesh(**mesh), material=scene.material(**fields) if fields else NONE,
              transform=np.eye(4) if transform is None else transform)
@@ -143,6 +141,12 @@ def test_a_model_on_a_vast_plane_is_framed(render):
     assert 0.1 < (picture == picture[18, 24]).all(2).mean() < 0.7
 
 
+def test_a_camera_that_sees_nothing_is_passed_over_unless_named(render):
+    scene = make_scene([(square(), None, None)], cameras=[(0, 0, -5)])
+    assert render(scene, "--mode", "instances")[0].any()
+    assert not render(scene, "--mode", "instances", "--camera", 0)[0].any()
+
+
 def test_an_empty_scene_shows_the_sky(render):
     picture, report = render(make_scene([]), "--samples", 3)
     assert picture.min() > 90 and report["lighting"] == "studio"
@@ -152,6 +156,7 @@ def test_an_empty_scene_shows_the_sky(render):
 @pytest.mark.parametrize("options, status, message", [
     (["--size", "0x9"], 2, "--size"), (["--size", "9x"], 2, "--size"), (["--fov", 180], 2, "--fov"),
     (["--up", "0,0,0"], 2, "--up"), (["--eye", "1,1,1", "--target", "1,1,1"], 2, "must differ"),
+    (["-o", "scene.gltf"], 2, ".png"), (["--device", "toaster"], 2, "toaster"),
     (["--scene", "attic"], 1, "no scene 'attic'"), (["--camera", 0], 1, "no camera '0'")])
 def test_a_refused_run_keeps_the_old_picture(sceneblob, tmp_path, options, status, message):
     output = tmp_path / "out.png"

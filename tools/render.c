@@ -7,6 +7,7 @@
 #include <ctype.h>
 #include <jansson.h>
 #include <string.h>
+#include <strings.h>
 
 #define MAX_SIDE 8192
 #define MAX_SAMPLES (1U << 20)
@@ -69,6 +70,9 @@ static int check_arguments(const char *command, const char *size, bool has_fov, 
         return cli_usage_error(command, "--eye and --target must differ");
     if (s->camera && (view->has_eye || view->has_target))
         return cli_usage_error(command, "give either --camera, or --eye and --target");
+    const char *extension = strrchr(s->output, '.');
+    if (extension && !strchr(extension, '/') && strcasecmp(extension, ".png") != 0)
+        return cli_usage_error(command, "render writes .png files, not '%s'", s->output);
     if (cli_same_file(s->input, s->output))
         return cli_usage_error(command, "the output would replace the input");
     return CLI_SUCCESS;
@@ -115,6 +119,7 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
     if (!cli_parse(&syntax, &argc, argv, exit_status))
         return false;
     s->input = argv[1];
+    view->names_camera = s->camera;
     *exit_status = check_arguments(argv[0], size, has_fov, s);
     return *exit_status == CLI_SUCCESS;
 }

@@ -57,11 +57,18 @@ static char *join_source(void)
     return source;
 }
 
+/* On a CPU, compiling takes longer than a picture and unused features cost little, so one program
+ * that the driver caches serves all scenes. */
+static bool is_general(const tracer *t)
+{
+    return t->session->device.type & CL_DEVICE_TYPE_CPU;
+}
+
 static bool build_program(tracer *t)
 {
     uint64_t count;
     const scb_material *materials = scb_get_table(t->scene, SCB_TABLE_MATERIALS, &count);
-    bool blending = false, thin_glass = false;
+    bool blending = is_general(t), thin_glass = is_general(t);
     for (uint64_t i = 0; i < count; i++) {
         blending |= materials[i].alpha_mode == SCB_ALPHA_BLEND;
         thin_glass |= materials[i].transmission > 0 && !(materials[i].flags & SCB_MATERIAL_SOLID);
@@ -94,6 +101,8 @@ bool tracer_open(tracer *t, const scb_scene *scene, uint32_t scene_index,
     const scb_scene_record *records = scb_get_table(scene, SCB_TABLE_SCENES, NULL);
     *t = (tracer){.scene = scene, .record = &records[scene_index], .session = session};
     scb_cl_load_options options = {.flags = SCB_CL_LOAD_SCENE_INDEX, .scene_index = scene_index};
+    if (is_general(t))
+        options.extra_features = SCB_FEATURE_LINKS | SCB_FEATURE_CUTOUTS;
     scb_error err;
     if (!succeeded(scb_cl_load(scene, session->queue, &options, &t->gpu, &err), &err))
         return false;

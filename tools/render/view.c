@@ -1,5 +1,6 @@
 #include "view.h"
 
+#include "cli.h"
 #include "extent.h"
 
 #define OUTSIDE_FOV_DEGREES 30
@@ -219,6 +220,17 @@ static vector nearest_up_axis(const scb_camera *camera)
     return up;
 }
 
+static bool sees_something(tracer *t, const scb_camera *camera, bool *out)
+{
+    survey_pixel pixels[TRIAL_PIXELS];
+    render_frame frame = {.camera = *camera, .width = TRIAL_WIDTH, .height = TRIAL_HEIGHT};
+    bool ok = tracer_survey(t, &frame, pixels);
+    *out = false;
+    for (size_t i = 0; ok && i < TRIAL_PIXELS; i++)
+        *out |= pixels[i].placement != SCB_NONE;
+    return ok;
+}
+
 bool choose_view(tracer *t, const view_options *options, const scb_camera *own, render_frame *frame)
 {
     vector up = options->has_up ? vector_unit(options->up)
@@ -226,7 +238,13 @@ bool choose_view(tracer *t, const view_options *options, const scb_camera *own, 
                                 : (vector){{0, 1, 0}};
     for (int axis = 0; axis < 3; axis++)
         frame->up[axis] = (float)up.at[axis];
-    if (!own)
+    bool uses_own = own;
+    if (own && !options->names_camera && t->record->triangle_count > 0 &&
+        !sees_something(t, own, &uses_own))
+        return false;
+    if (own && !uses_own)
+        cli_warning("the scene's camera sees nothing, so another view is chosen");
+    if (!uses_own)
         return aim_camera(t, options, up, frame);
     frame->camera = *own;
     if (own->kind == SCB_CAMERA_PERSPECTIVE && options->fov_degrees > 0)

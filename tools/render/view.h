@@ -14,6 +14,7 @@ typedef struct view_options {
     bool has_eye;
     bool has_target;
     bool has_up;
+    bool names_camera; /* Else a camera of the scene that sees nothing is passed over. */
 } view_options;
 
 /* Sets the frame's camera and up direction, for its size. `own` is a camera of the scene, or NULL
