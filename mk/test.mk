@@ -21,16 +21,14 @@ PYTEST = $(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 test: test-c test-python ## All tests. One file: make test_NAME, or make test_NAME.py
 test-c: $(C_TESTS) ## The cmocka tests
 test-programs: $(TEST_PROGRAMS) $(HELPER_PROGRAMS)
-test-python test_dump.py test_golden.py test_oclgrind.py test_rules.py test_spec.py: \
-    $(HELPER_PROGRAMS)
 
-test-python: all ## The pytest tests (PYTEST_FLAGS="-k word" selects)
+test-python: all $(HELPER_PROGRAMS) ## The pytest tests (PYTEST_FLAGS="-k word" selects)
 	@$(PYTEST) tests
 
 $(C_TESTS): %: $(BUILD)/tests/%
 	@$(TEST_ENVIRONMENT) $<
 
-$(PYTHON_TESTS): all
+$(PYTHON_TESTS): all $(HELPER_PROGRAMS)
 	@$(PYTEST) tests/$@
 
 $(BUILD)/obj/tests/%.o: SCB_CPPFLAGS += $(TEST_CPPFLAGS)

@@ -74,8 +74,7 @@ def test_example_works(code, sources, demo_scene, tmp_path):
     if '#include "sceneblob.cl"' not in code:
         code = '#include "sceneblob.cl"\n' + code
     (tmp_path / "example.cl").write_text(code)
-    builder = compile_program(ROOT / "tests/build_kernel.c", tmp_path / "build_kernel")
-    run(builder, "scene.sblob", "example.cl", cwd=tmp_path)
+    run(BUILD / "tests/programs/build_kernel", "scene.sblob", "example.cl", cwd=tmp_path)
 
 
 @pytest.mark.parametrize("script", blocks("sh", "console", ""))
