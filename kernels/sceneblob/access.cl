@@ -6,7 +6,8 @@
 
 #define SCB_HAS(feature) ((SCB_FEATURES & SCB_FEATURE_##feature) != 0)
 #define SCB_INLINE static inline __attribute__((always_inline))
-/* For the body of a large kernel. PoCL compiles three copies of whatever is inlined into one. */
+/* For the body of a large kernel, and large functions that it calls. PoCL compiles three copies
+ * of whatever is inlined into a kernel. */
 #ifdef SCB_CPU
 #define SCB_KERNEL_BODY static __attribute__((noinline))
 #else

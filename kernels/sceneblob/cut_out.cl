@@ -33,7 +33,7 @@ SCB_INLINE float scb_hit_alpha(scb_scene scene, const scb_hit *hit, const scb_me
     return alpha * scb_sample_texture_level(scene, &texture, SCB_INTERPOLATE(uvs, hit), 0).w;
 }
 
-SCB_INLINE bool scb_is_cut_out(scb_scene scene, const scb_hit *hit)
+SCB_KERNEL_BODY bool scb_is_cut_out(scb_scene scene, const scb_hit *hit)
 {
     scb_hit_info info;
     if (!scb_resolve_hit(scene, hit, &info))

@@ -67,7 +67,7 @@ SCB_INLINE float scb_wrap(float u, uint wrap)
     return u - floor(u);
 }
 
-SCB_INLINE float4 scb_filter_level(scb_scene scene, const scb_image_level *level, float2 uv,
+SCB_KERNEL_BODY float4 scb_filter_level(scb_scene scene, const scb_image_level *level, float2 uv,
                                    uint2 wrap, uint filter)
 {
     float2 at = (float2)(scb_wrap(uv.x, wrap.x), scb_wrap(uv.y, wrap.y));

@@ -10,7 +10,7 @@ static bool find_material(scb_scene scene, const scb_hit *hit, scb_hit_info *inf
 }
 
 /* A blended surface stops a ray with a chance of its alpha. */
-static bool is_covered(scb_scene scene, const scb_hit *hit)
+SCB_KERNEL_BODY bool is_covered(scb_scene scene, const scb_hit *hit)
 {
     scb_hit_info info;
     scb_material material;
@@ -37,7 +37,7 @@ static bool precedes(const scb_hit *a, const scb_hit *b)
 #define BEFORE_ALL_HITS ((scb_hit){-1, 0, 0, 0, 0})
 
 /* Replaces *hit by the next one along the ray. Returns the number of traversal steps. */
-SCB_INLINE uint advance_hit(scb_scene scene, scb_ray ray, scb_hit *hit)
+SCB_KERNEL_BODY uint advance_hit(scb_scene scene, scb_ray ray, scb_hit *hit)
 {
     scb_hit last = *hit;
     scb_hit candidate;
