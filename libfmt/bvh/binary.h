@@ -5,9 +5,6 @@
 #include "bvh/effort.h"
 #include "bvh/primitives.h"
 
-/* No binary tree is deeper, which bounds every recursion over one. */
-enum { SCB_MAX_BINARY_DEPTH = 128 };
-
 static inline bool scb_is_inner(const scb_binary_tree *tree, uint32_t node)
 {
     return node >= tree->capacity;
@@ -23,6 +20,6 @@ void scb_build_binary(const scb_primitives *primitives, const scb_effort *effort
                       scb_binary_tree *tree);
 
 /* Moves subtrees to where they lower the tree's area. False if memory ran out. */
-bool scb_reinsert(scb_binary_tree *tree, uint32_t rounds);
+bool scb_reinsert(scb_binary_tree *tree, const scb_effort *effort);
 
 #endif

@@ -12,14 +12,17 @@ static const scb_effort efforts[] = {
                               .cluster_count = 8,
                               .spare_share = 0.4F,
                               .min_overlap = 0.05F,
-                              .max_split_cost = 0.97F},
+                              .max_split_cost = 0.97F,
+                              .reinsertion_rounds = 8,
+                              .reinserted_count = 8192},
     [SCB_QUALITY_FAST] = {.bin_count = 16, .sample_count = 128, .cluster_count = 8},
     [SCB_QUALITY_BEST] = {.bin_count = 64,
                           .cluster_count = 2,
                           .spare_share = 1.0F,
                           .min_overlap = 0.01F,
                           .max_split_cost = 0.99F,
-                          .reinsertion_rounds = 8},
+                          .reinsertion_rounds = 16,
+                          .reinserted_count = 1 << 22},
 };
 
 typedef struct mesh_job {

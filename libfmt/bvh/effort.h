@@ -13,6 +13,7 @@ typedef struct scb_effort {
                                spatial split is tried. */
     float max_split_cost;   /* Of a spatial split, relative to the object split. */
     uint32_t reinsertion_rounds;
+    uint32_t reinserted_count; /* At most this many of the largest nodes take part. */
 } scb_effort;
 
 enum { SCB_MAX_BINS = 64, SCB_MAX_CLUSTER = 16 };

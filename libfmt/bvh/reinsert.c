@@ -1,12 +1,15 @@
-/* Parallel reinsertion, after Meister and Bittner (2018): each round, many nodes search the
- * unchanged tree for a better place, and the moves that do not collide are made, best first. */
+/* Reinsertion, after Bittner, Hapala and Havran (2013), with the search of Meister and Bittner
+ * (2018). Only the largest nodes take part, since rays spend their time there. In each round all
+ * search the unchanged tree in parallel, and those that found a better place then move in turn. */
 #include "bvh/binary.h"
 
 #include "base/memory.h"
 #include "bvh/parallel.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+/* Keeps the recursions over a tree shallow. */
+enum { MAX_DEPTH = 64 };
 
 typedef struct move {
     float gain;
@@ -14,59 +17,64 @@ typedef struct move {
     uint32_t target; /* The node's new sibling. */
 } move;
 
+/* A compact copy of the top of the tree. Its leaves are whole subtrees. */
+typedef struct top_node {
+    scb_box box;
+    float area;
+    uint32_t parent;
+    uint32_t children[2]; /* SCB_NONE in a leaf. */
+    uint32_t original;
+} top_node;
+
 typedef struct optimiser {
-    scb_binary_tree *tree;
-    uint32_t *parents;
-    uint8_t *touched;
+    top_node *nodes;
     move *moves;
-    uint32_t move_count;
+    uint32_t count;
+    uint32_t root;
 } optimiser;
 
-static float area_of(const scb_binary_tree *tree, uint32_t node)
+static uint32_t other_child(const top_node *parent, uint32_t child)
 {
-    return scb_area(scb_box_of(&tree->boxes[node]));
-}
-
-static uint32_t sibling_of(const optimiser *o, uint32_t node)
-{
-    uint32_t parent = o->parents[node];
-    return scb_child(o->tree, parent, 0) ^ scb_child(o->tree, parent, 1) ^ node;
+    return parent->children[0] ^ parent->children[1] ^ child;
 }
 
 /* Looks under `start` for a sibling. `budget` is the area saved so far, and `room` the levels
  * that the search may still descend. */
-static void search_down(const scb_binary_tree *tree, scb_box box, float area, uint32_t start,
-                        float budget, uint32_t room, move *best)
+static void search_down(const top_node *nodes, uint32_t start, float budget, int room, move *best)
 {
-    scb_box there = scb_box_of(&tree->boxes[start]);
-    float gain = budget - scb_area(scb_union(there, box));
+    const top_node *moving = &nodes[best->node];
+    const top_node *there = &nodes[start];
+    float gain = budget - scb_area(scb_union(there->box, moving->box));
     if (gain > best->gain) {
         best->gain = gain;
         best->target = start;
     }
-    budget = gain + scb_area(there);
+    budget = gain + there->area;
     for (int side = 0; side < 2; side++)
-        if (room && scb_is_inner(tree, start) && budget - area > best->gain)
-            search_down(tree, box, area, scb_child(tree, start, side), budget, room - 1, best);
+        if (budget - moving->area > best->gain && there->children[0] != SCB_NONE && room > 0)
+            search_down(nodes, there->children[side], budget, room - 1, best);
 }
 
-static void search(const optimiser *o, move *best)
+static move search(const optimiser *o, uint32_t node)
 {
-    enum { MAX_DESCENT = 12 };
-    const scb_binary_tree *tree = o->tree;
-    scb_box box = scb_box_of(&tree->boxes[best->node]);
-    float area = scb_area(box);
-    float saved = area_of(tree, o->parents[best->node]);
+    enum { MAX_DESCENT = 16 };
+    const top_node *nodes = o->nodes;
+    move best = {.node = node, .target = SCB_NONE};
+    if (node == o->root)
+        return best;
+    float saved = nodes[nodes[node].parent].area;
     /* Ignoring tiny gains keeps rounding from moving nodes for nothing. */
-    best->gain = saved * 0x1p-8F;
+    best.gain = saved * 0x1p-8F;
     scb_box remainder = scb_empty_box();
-    for (uint32_t below = best->node; below != tree->root; below = o->parents[below]) {
-        uint32_t sibling = sibling_of(o, below);
-        search_down(tree, box, area, sibling, saved, MAX_DESCENT, best);
-        remainder = scb_union(remainder, scb_box_of(&tree->boxes[sibling]));
-        if (below != best->node)
-            saved += area_of(tree, o->parents[below]) - scb_area(remainder);
+    for (uint32_t below = node; below != o->root; below = nodes[below].parent) {
+        const top_node *parent = &nodes[nodes[below].parent];
+        uint32_t sibling = other_child(parent, below);
+        search_down(nodes, sibling, saved, MAX_DESCENT, &best);
+        remainder = scb_union(remainder, nodes[sibling].box);
+        if (below != node)
+            saved += parent->area - scb_area(remainder);
     }
+    return best;
 }
 
 static void search_block(void *context, uint32_t block, uint32_t begin, uint32_t end)
@@ -74,76 +82,40 @@ static void search_block(void *context, uint32_t block, uint32_t begin, uint32_t
     (void)block;
     const optimiser *o = context;
     for (uint32_t i = begin; i < end; i++)
-        search(o, &o->moves[i]);
+        o->moves[i] = search(o, i);
 }
 
-static void set_children(const optimiser *o, uint32_t node, uint32_t a, uint32_t b)
+/* Returns whether the node's box changed. */
+static bool set_children(top_node *nodes, uint32_t index, uint32_t a, uint32_t b)
 {
-    scb_tagged_box *boxes = o->tree->boxes;
-    boxes[node] = scb_tag(scb_union(scb_box_of(&boxes[a]), scb_box_of(&boxes[b])), a, b);
-    o->parents[a] = o->parents[b] = node;
+    top_node *node = &nodes[index];
+    scb_box before = node->box;
+    node->box = scb_union(nodes[a].box, nodes[b].box);
+    node->area = scb_area(node->box);
+    node->children[0] = a;
+    node->children[1] = b;
+    nodes[a].parent = nodes[b].parent = index;
+    return !scb_all((before.lo == node->box.lo) & (before.hi == node->box.hi));
 }
 
-/* Puts `fresh` in the place of `old`, and refits the boxes above as far as they change. */
-static void replace(const optimiser *o, uint32_t parent, uint32_t old, uint32_t fresh)
+/* Puts `fresh` in the place of `old` under `parent`, and refits the boxes above. */
+static void replace(optimiser *o, uint32_t parent, uint32_t old, uint32_t fresh)
 {
-    scb_binary_tree *tree = o->tree;
-    for (; parent != SCB_NONE; old = fresh = parent, parent = o->parents[parent]) {
-        scb_box before = scb_box_of(&tree->boxes[parent]);
-        set_children(o, parent, fresh,
-                     scb_child(tree, parent, 0) ^ scb_child(tree, parent, 1) ^ old);
-        scb_box after = scb_box_of(&tree->boxes[parent]);
-        if (scb_all((before.lo == after.lo) & (before.hi == after.hi)))
+    for (; parent != SCB_NONE; old = fresh = parent, parent = o->nodes[parent].parent)
+        if (!set_children(o->nodes, parent, fresh, other_child(&o->nodes[parent], old)))
             return;
-    }
-    tree->root = fresh;
-    o->parents[fresh] = SCB_NONE;
+    o->root = fresh;
+    o->nodes[fresh].parent = SCB_NONE;
 }
 
-static uint32_t height_of(const scb_binary_tree *tree, uint32_t node)
+static void apply(optimiser *o, move m)
 {
-    if (!scb_is_inner(tree, node))
-        return 0;
-    uint32_t left = height_of(tree, scb_child(tree, node, 0));
-    uint32_t right = height_of(tree, scb_child(tree, node, 1));
-    return 1 + (left > right ? left : right);
-}
-
-static void apply(const optimiser *o, move m)
-{
-    if (m.node == o->tree->root)
-        return;
-    uint32_t parent = o->parents[m.node];
-    uint32_t sibling = sibling_of(o, m.node);
-    const uint32_t involved[] = {m.node, parent, sibling, m.target};
-    for (int i = 0; i < 4; i++)
-        if (o->touched[involved[i]])
-            return;
-    /* An earlier move may have put the target under the node. */
-    for (uint32_t above = m.target; above != SCB_NONE; above = o->parents[above])
-        if (above == m.node)
-            return;
-    for (int i = 0; i < 4; i++)
-        o->touched[involved[i]] = 1;
-    replace(o, o->parents[parent], parent, sibling);
-    uint32_t new_grandparent = o->parents[m.target];
-    set_children(o, parent, m.node, m.target);
-    replace(o, new_grandparent, m.target, parent);
-}
-
-/* Lists the nodes whose parent's area is at least `min_area`, and records their parents. */
-static void collect(optimiser *o, uint32_t node, float min_area)
-{
-    if (!scb_is_inner(o->tree, node))
-        return;
-    for (int side = 0; side < 2; side++) {
-        uint32_t child = scb_child(o->tree, node, side);
-        o->parents[child] = node;
-        o->touched[child] = 0;
-        if (area_of(o->tree, node) >= min_area)
-            o->moves[o->move_count++] = (move){.node = child, .target = SCB_NONE};
-        collect(o, child, min_area);
-    }
+    top_node *nodes = o->nodes;
+    uint32_t parent = nodes[m.node].parent;
+    replace(o, nodes[parent].parent, parent, other_child(&nodes[parent], m.node));
+    uint32_t above = nodes[m.target].parent;
+    set_children(nodes, parent, m.node, m.target);
+    replace(o, above, m.target, parent);
 }
 
 static int by_falling_gain(const void *a, const void *b)
@@ -155,37 +127,92 @@ static int by_falling_gain(const void *a, const void *b)
     return (x->node > y->node) - (x->node < y->node);
 }
 
-static void run_round(optimiser *o)
+/* Returns whether anything moved. */
+static bool run_round(optimiser *o)
 {
-    scb_binary_tree *tree = o->tree;
-    o->move_count = 0;
-    o->parents[tree->root] = SCB_NONE;
-    o->touched[tree->root] = 0;
-    collect(o, tree->root, 0);
-    scb_for_blocks(o->move_count, 1024, search_block, o);
+    scb_for_blocks(o->count, 256, search_block, o);
     uint32_t found = 0;
-    for (uint32_t i = 0; i < o->move_count; i++)
+    for (uint32_t i = 0; i < o->count; i++)
         if (o->moves[i].target != SCB_NONE)
             o->moves[found++] = o->moves[i];
     qsort(o->moves, found, sizeof *o->moves, by_falling_gain);
-    for (uint32_t i = 0; i < found; i++)
-        apply(o, o->moves[i]);
+    for (uint32_t i = 0; i < found; i++) {
+        /* Earlier moves have changed the tree, so the place is looked for again. */
+        move m = search(o, o->moves[i].node);
+        if (m.target != SCB_NONE)
+            apply(o, m);
+    }
+    return found;
 }
 
-bool scb_reinsert(scb_binary_tree *tree, uint32_t rounds)
+static bool opens(const scb_binary_tree *tree, uint32_t node, float min_area)
 {
-    if (!rounds)
+    return scb_is_inner(tree, node) && scb_area(scb_box_of(&tree->boxes[node])) > min_area;
+}
+
+/* Stops counting at `limit`. */
+static uint32_t count_top(const scb_binary_tree *tree, uint32_t node, float min_area,
+                          uint32_t limit)
+{
+    uint32_t count = 1;
+    for (int side = 0; side < 2 && count < limit && opens(tree, node, min_area); side++)
+        count += count_top(tree, scb_child(tree, node, side), min_area, limit - count);
+    return count;
+}
+
+static uint32_t copy_top(optimiser *o, const scb_binary_tree *tree, uint32_t node, float min_area)
+{
+    uint32_t index = o->count++;
+    scb_box box = scb_box_of(&tree->boxes[node]);
+    o->nodes[index] = (top_node){box, scb_area(box), SCB_NONE, {SCB_NONE, SCB_NONE}, node};
+    if (opens(tree, node, min_area)) {
+        uint32_t left = copy_top(o, tree, scb_child(tree, node, 0), min_area);
+        set_children(o->nodes, index, left, copy_top(o, tree, scb_child(tree, node, 1), min_area));
+    }
+    return index;
+}
+
+static bool is_shallow(const top_node *nodes, uint32_t index, int room)
+{
+    const uint32_t *children = nodes[index].children;
+    return children[0] == SCB_NONE || (room > 0 && is_shallow(nodes, children[0], room - 1) &&
+                                       is_shallow(nodes, children[1], room - 1));
+}
+
+static void write_back(const optimiser *o, scb_binary_tree *tree)
+{
+    for (const top_node *node = o->nodes; node < o->nodes + o->count; node++)
+        if (node->children[0] != SCB_NONE)
+            tree->boxes[node->original] = scb_tag(node->box, o->nodes[node->children[0]].original,
+                                                  o->nodes[node->children[1]].original);
+    tree->root = o->nodes[o->root].original;
+}
+
+bool scb_reinsert(scb_binary_tree *tree, const scb_effort *effort)
+{
+    uint32_t limit = effort->reinserted_count;
+    if (!limit)
         return true;
-    uint64_t node_count = 2 * (uint64_t)tree->capacity;
-    optimiser o = {.tree = tree,
-                   .parents = scb_allocate(node_count, sizeof *o.parents),
-                   .touched = scb_allocate(node_count, sizeof *o.touched),
-                   .moves = scb_allocate(node_count, sizeof *o.moves)};
-    bool ok = o.parents && o.touched && o.moves;
-    for (uint32_t i = 0; ok && i < rounds && height_of(tree, tree->root) < 64; i++)
-        run_round(&o);
-    free(o.parents);
-    free(o.touched);
+    /* The smallest power of two, as a share of the root, that keeps the top within the limit. */
+    float root_area = scb_area(scb_box_of(&tree->boxes[tree->root]));
+    float min_area = root_area;
+    for (uint32_t halvings = 32; halvings; halvings /= 2) {
+        float lower = min_area / (float)((uint64_t)1 << halvings);
+        if (count_top(tree, tree->root, lower, limit) < limit)
+            min_area = lower;
+    }
+    uint32_t count = count_top(tree, tree->root, min_area, limit);
+    optimiser o = {scb_allocate(count, sizeof *o.nodes), scb_allocate(count, sizeof *o.moves), 0,
+                   0};
+    bool ok = o.nodes && o.moves;
+    if (ok)
+        copy_top(&o, tree, tree->root, min_area);
+    for (uint32_t i = 0; ok && i < effort->reinsertion_rounds; i++)
+        if (!run_round(&o))
+            break;
+    if (ok && is_shallow(o.nodes, o.root, MAX_DEPTH))
+        write_back(&o, tree);
+    free(o.nodes);
     free(o.moves);
     return ok;
 }

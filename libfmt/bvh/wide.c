@@ -113,7 +113,7 @@ scb_status scb_build_wide(const scb_primitives *primitives, const scb_effort *ef
     scb_status status = scb_make_refs(primitives, effort->spare_share, &binary, err);
     if (status == SCB_OK && binary.ref_count) {
         scb_build_binary(primitives, effort, &binary);
-        if (!scb_reinsert(&binary, effort->reinsertion_rounds) || !emit(primitives, &binary, out))
+        if (!scb_reinsert(&binary, effort) || !emit(primitives, &binary, out))
             status = scb_fail_memory(err);
     }
     free(binary.boxes);
