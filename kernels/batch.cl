@@ -1,6 +1,11 @@
 /* Closest-hit and any-hit for buffers of rays. */
 #include "sceneblob/trace.cl"
 
+#ifdef SCB_X_GROUP
+#define SCB_X_ATTR __attribute__((reqd_work_group_size(SCB_X_GROUP, 1, 1)))
+#else
+#define SCB_X_ATTR
+#endif
 typedef struct scb_batch {
     global const scb_ray *rays;
     global void *results;
@@ -39,13 +44,13 @@ SCB_INLINE void scb_trace_row(scb_scene scene, const scb_batch *batch, scb_goal 
     scb_finish_row(batch, row, &w, goal);
 }
 
-kernel void scb_batch_intersect(global const scb_ray *rays, global scb_hit *hits, uint end,
+kernel SCB_X_ATTR void scb_batch_intersect(global const scb_ray *rays, global scb_hit *hits, uint end,
                                 uint mask, global const uint *masks, SCB_SCENE_ARGS)
 {
     scb_trace_row(SCB_SCENE, &(private scb_batch){rays, hits, masks, end, mask}, SCB_GOAL_CLOSEST);
 }
 
-kernel void scb_batch_occluded(global const scb_ray *rays, global uchar *occluded, uint end,
+kernel SCB_X_ATTR void scb_batch_occluded(global const scb_ray *rays, global uchar *occluded, uint end,
                                uint mask, global const uint *masks, SCB_SCENE_ARGS)
 {
     scb_trace_row(SCB_SCENE, &(private scb_batch){rays, occluded, masks, end, mask}, SCB_GOAL_ANY);
@@ -97,20 +102,40 @@ SCB_INLINE void scb_trace_rows(scb_scene scene, const scb_batch *batch, global u
         }
         if (!scb_ballot(SCB_WARP, row < batch->end))
             return;
+#ifdef SCB_X_WASTE
+        uint waste = 0;
+        uint max_waste = next < batch->end ? SCB_X_WASTE : ~0U;
+#else
         uint least_busy = next < batch->end ? 32 - SCB_X_REFILL : 0;
+#endif
         uint busy;
         do {
+#ifdef SCB_X_TWICE
+            if (scb_wants_node_step(&w))
+                scb_node_step(scene, &w, stack);
+#endif
             if (scb_wants_node_step(&w))
                 scb_node_step(scene, &w, stack);
             busy = popcount(scb_ballot(SCB_WARP, scb_is_walking(&w)));
+#ifdef SCB_X_ALL
+            while (scb_wants_leaf_step(&w))
+#elif SCB_X_LEAF == 0
+            if (scb_wants_leaf_step(&w))
+#else
             uint moving = popcount(scb_ballot(SCB_WARP, scb_wants_node_step(&w)));
             if ((busy - moving) * 32 >= busy * SCB_X_LEAF && scb_wants_leaf_step(&w))
+#endif
                 scb_leaf_step(scene, &w, stack, goal, 0);
+#ifdef SCB_X_WASTE
+            waste += 32 - busy;
+        } while (busy && waste < max_waste);
+#else
         } while (busy > least_busy);
+#endif
     }
 }
 
-kernel void scb_refill_intersect(global const scb_ray *rays, global scb_hit *hits, uint end,
+kernel SCB_X_ATTR void scb_refill_intersect(global const scb_ray *rays, global scb_hit *hits, uint end,
                                  uint mask, global const uint *masks, global uint *next_row,
                                  SCB_SCENE_ARGS)
 {
@@ -118,7 +143,7 @@ kernel void scb_refill_intersect(global const scb_ray *rays, global scb_hit *hit
                    SCB_GOAL_CLOSEST);
 }
 
-kernel void scb_refill_occluded(global const scb_ray *rays, global uchar *occluded, uint end,
+kernel SCB_X_ATTR void scb_refill_occluded(global const scb_ray *rays, global uchar *occluded, uint end,
                                 uint mask, global const uint *masks, global uint *next_row,
                                 SCB_SCENE_ARGS)
 {

@@ -22,7 +22,7 @@
 #define SCB_BOX_MARGIN_CELLS 0.5f
 
 typedef struct scb_box_ray {
-    float3 slope;         /* 2^-20 over the direction. */
+    float3 slope; /* 1 over the direction. */
     float inverse_square; /* Of the direction's length. */
     float lead_cells;     /* From a node's low corner back to a plane before all of the node. */
     uint3 half_slope;     /* 16 over the direction, twice. */
@@ -45,7 +45,7 @@ SCB_INLINE scb_box_ray scb_prepare_box_ray(float3 d)
     float3 back = fmin(d, 0.0f);
     float inverse_square = scb_reciprocal(d.x * d.x + d.y * d.y + d.z * d.z);
     return (scb_box_ray){
-        inverse * 0x1p-20f, inverse_square, 255 * (back.x + back.y + back.z) * inverse_square - 1,
+        inverse, inverse_square, 255 * (back.x + back.y + back.z) * inverse_square - 1,
         (uint3)(scb_halves(wide.x, wide.x), scb_halves(wide.y, wide.y), scb_halves(wide.z, wide.z)),
         0x4240 + (as_uint3(d) >> 31) * 0x0101};
 }
@@ -97,17 +97,17 @@ SCB_INLINE uint scb_test_boxes(const scb_node *node, float3 origin, float3 d,
                                const scb_box_ray *ray, float near, float far)
 {
     float cell = scb_cell_size(node);
-    float per_cell = as_float(0x7f000000U - as_uint(cell));
+    float per_cell = as_float(0x75000000U - as_uint(cell)); /* 2^-20 over it. */
     float3 corner = as_float3(node->head.xyz) - origin;
     float along = fma(corner.z, d.z, fma(corner.y, d.y, corner.x * d.x));
     float start = fmax(fma(along, ray->inverse_square, cell * ray->lead_cells), near);
-    float margin = fma(fabs(start) * per_cell, 0x1p-19f, SCB_BOX_MARGIN_CELLS);
+    float margin = fma(fabs(start) * per_cell, 0x1p-19f, SCB_BOX_MARGIN_CELLS * 0x1p-20f);
     float3 offset = fma(-start, d, corner) * per_cell * ray->slope;
     float3 early = fma(-margin, fabs(ray->slope), offset);
     float3 late = fma(margin, fabs(ray->slope), offset);
     uint3 offsets = (uint3)(scb_halves(early.x, late.x), scb_halves(early.y, late.y),
                             scb_halves(early.z, late.z));
-    float length = (far - start) * per_cell * 0x1p-20f;
+    float length = (far - start) * per_cell;
     uint limit = scb_halves(length, length);
     uint sum = 0;
 #define SCB_SLABS(axis, lane, pair)                                                                \

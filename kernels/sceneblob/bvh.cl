@@ -14,13 +14,12 @@ typedef struct scb_node {
 
 SCB_INLINE scb_node scb_fetch_node(scb_scene scene, uint index)
 {
-    constant scb_directory *directory = scene->directory;
-    uint stored_count = (uint)directory->table_rows[SCB_TABLE_BVH_NODES];
+    uint stored_count = scene->hot.node_count;
     global const uchar *bytes =
         SCB_HAS(MOTION) && index >= stored_count
-            ? scb_in_work(scene, directory->motion_nodes_address,
+            ? scb_in_work(scene, scene->hot.motion_nodes_address,
                           (index - stored_count) * (ulong)sizeof(scb_bvh_node))
-            : scb_in_image(scene, directory->table_address[SCB_TABLE_BVH_NODES],
+            : scb_in_image(scene, scene->hot.nodes_address,
                            index * (ulong)sizeof(scb_bvh_node));
     global const uint4 *words = (global const uint4 *)bytes;
     return (scb_node){words[0], {words[1], words[2], words[3]}};
@@ -150,13 +149,12 @@ SCB_INLINE scb_leaf scb_gather_leaf(scb_scene scene, uint index, uint3 axes)
  * would cost a dozen selections later. */
 SCB_INLINE scb_leaf scb_fetch_turned_leaf(scb_scene scene, uint index, uint3 axes)
 {
-    constant scb_directory *directory = scene->directory;
-    uint stored_count = (uint)directory->table_rows[SCB_TABLE_BVH_LEAVES];
+    uint stored_count = scene->hot.leaf_count;
     bool moved = SCB_HAS(MOTION) && index >= stored_count;
     if (!SCB_HAS(LEAF_CACHE) && !moved)
         return scb_gather_leaf(scene, index, axes);
     global const float4 *rows = (global const float4 *)scb_in_work(
-        scene, moved ? directory->motion_leaves_address : directory->leaf_cache_address,
+        scene, moved ? scene->hot.motion_leaves_address : scene->hot.leaf_cache_address,
         (moved ? index - stored_count : index) * (ulong)sizeof(scb_ready_leaf));
     uint4 ids = as_uint4(rows[3]);
     if (SCB_HAS(LINKS) && ids.y == SCB_LEAF_LINK)

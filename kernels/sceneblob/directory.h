@@ -77,4 +77,15 @@ typedef struct scb_directory {
     scb_u32 movable_root; /* Node, or SCB_NONE. */
 } scb_directory;
 
+/* The fields of the directory that every step of a traversal needs. They are a kernel argument of
+ * their own, which a GPU reads for free, so they must not change after the load. */
+typedef struct scb_hot_fields {
+    scb_u64 nodes_address;
+    scb_u64 leaf_cache_address;
+    scb_u64 motion_nodes_address;
+    scb_u64 motion_leaves_address;
+    scb_u32 node_count;
+    scb_u32 leaf_count;
+} scb_hot_fields;
+
 #endif

@@ -4,35 +4,16 @@
 
 #include "walk.cl"
 
-#ifndef SCB_X_RAY_LEAF
-#define SCB_X_RAY_LEAF 3
-#endif
-
-/* Lanes of a warp wait with their leaves until enough others have one, so that a leaf step serves
- * many at once. Any answer is right; only the time differs. */
-SCB_INLINE bool scb_is_leaf_time(const scb_walk *w)
-{
-#if SCB_PTX && SCB_X_RAY_LEAF
-    uint lanes = scb_active_lanes();
-    uint waiting = scb_ballot(lanes, !scb_wants_node_step(w));
-    return popcount(waiting) * SCB_X_RAY_LEAF >= popcount(lanes);
-#else
-    return true;
-#endif
-}
-
 /* Takes at most one leaf step. */
 SCB_INLINE void scb_step_walk(scb_scene scene, scb_walk *w, scb_group_entry *stack, scb_goal goal,
                               scb_candidates *found)
 {
-#ifdef SCB_X_WHILE
-    while (scb_wants_node_step(w))
-        scb_node_step(scene, w, stack);
-    if (scb_wants_leaf_step(w))
-#else
     if (scb_wants_node_step(w))
         scb_node_step(scene, w, stack);
-    if (scb_is_leaf_time(w) && scb_wants_leaf_step(w))
+#ifdef SCB_X_ALL
+    while (scb_wants_leaf_step(w) && (goal < SCB_GOAL_EACH || !found->count))
+#else
+    if (scb_wants_leaf_step(w))
 #endif
         scb_leaf_step(scene, w, stack, goal, found);
 }

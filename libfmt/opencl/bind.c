@@ -65,7 +65,7 @@ static scb_status check_kernel(const scb_cl_scene *gpu, cl_kernel kernel, uint32
         return scb_fail(err, SCB_ERR_ARGUMENT,
                         "the kernel and the scene are in different contexts");
     SCB_TRY(check_program(gpu, *program, err));
-    uint32_t scene_count = 1 + buffer_argument_count(gpu);
+    uint32_t scene_count = 2 + buffer_argument_count(gpu);
     if (count < scene_count)
         return scb_fail(err, SCB_ERR_ARGUMENT, "the kernel's parameters lack SCB_SCENE_ARGS");
     if (first_index != count - scene_count)
@@ -79,9 +79,13 @@ static scb_status check_kernel(const scb_cl_scene *gpu, cl_kernel kernel, uint32
 static scb_status set_buffers(const scb_cl_scene *gpu, cl_kernel kernel, uint32_t first_index,
                               scb_error *err)
 {
+    const scb_directory *directory = &gpu->directory;
+    scb_hot_fields hot = {directory->table_address[SCB_TABLE_BVH_NODES], directory->leaf_cache_address, directory->motion_nodes_address, directory->motion_leaves_address, (uint32_t)directory->table_rows[SCB_TABLE_BVH_NODES], (uint32_t)directory->table_rows[SCB_TABLE_BVH_LEAVES]};
     cl_int code = clSetKernelArg(kernel, first_index, sizeof(cl_mem), &gpu->directory_buffer);
+    if (code == CL_SUCCESS)
+        code = clSetKernelArg(kernel, first_index + 1, sizeof hot, &hot);
     for (uint32_t i = 0; code == CL_SUCCESS && i < buffer_argument_count(gpu); i++)
-        code = clSetKernelArg(kernel, first_index + 1 + i, sizeof(cl_mem), &gpu->buffers[i]);
+        code = clSetKernelArg(kernel, first_index + 2 + i, sizeof(cl_mem), &gpu->buffers[i]);
     return scb_cl_check(code, "set the scene's arguments", err);
 }
 
