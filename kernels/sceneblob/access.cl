@@ -29,15 +29,18 @@
 
 typedef struct scb_device_scene {
     constant scb_directory *directory;
- scb_hot_fields hot;
+    scb_hot_fields hot;
     global uchar *buffers[SCB_BUFFER_COUNT];
 } scb_device_scene;
 
 /* The last parameters of a kernel, which scb_cl_set_scene_args fills. */
-#define SCB_SCENE_ARGS constant scb_directory *scb_directory_, scb_hot_fields scb_hot_, SCB_EACH_BUFFER(SCB_BUFFER_PARAMETER)
+#define SCB_SCENE_ARGS                                                                             \
+    constant scb_directory *scb_directory_, scb_hot_fields scb_hot_,                               \
+        SCB_EACH_BUFFER(SCB_BUFFER_PARAMETER)
 /* In such a kernel, the `scb_scene` that the library's calls take. */
 #define SCB_SCENE                                                                                  \
-    (&(const private scb_device_scene){scb_directory_, scb_hot_, {SCB_EACH_BUFFER(SCB_BUFFER_NAME)}})
+    (&(const private scb_device_scene){                                                            \
+        scb_directory_, scb_hot_, {SCB_EACH_BUFFER(SCB_BUFFER_NAME)}})
 typedef const scb_device_scene *scb_scene;
 
 /* A page may end at any multiple of 4096, so read only one naturally aligned value through a

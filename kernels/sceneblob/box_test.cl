@@ -10,7 +10,7 @@
 
 #include "bvh.cl"
 
-#if SCB_PTX >= 80 && !defined(SCB_X_FLOAT_BOX)
+#if SCB_PTX >= 80
 
 /* Two boxes to an instruction, in half precision. That is enough because the ray is first moved,
  * in float, to just before the node, and is then measured in the node's cells. A plane's byte,
@@ -22,7 +22,7 @@
 #define SCB_BOX_MARGIN_CELLS 0.5f
 
 typedef struct scb_box_ray {
-    float3 slope; /* 1 over the direction. */
+    float3 slope;         /* 1 over the direction. */
     float inverse_square; /* Of the direction's length. */
     float lead_cells;     /* From a node's low corner back to a plane before all of the node. */
     uint3 half_slope;     /* 16 over the direction, twice. */
@@ -68,7 +68,7 @@ SCB_INLINE uint2 scb_slab_pair(uint planes, uint near_bytes, uint half_slope, ui
 SCB_INLINE uint scb_add_hit_pair(uint2 x, uint2 y, uint2 z, uint limit, uint bits, uint sum)
 {
     uint near, far;
-#if SCB_PTX >= 90 && !defined(SCB_X_NO_DPX)
+#if SCB_PTX >= 90
     /* Integer comparisons take three operands at once. They misorder only negative values,
      * which count as zero when near and as a miss when far. */
     __asm__("{.reg .b32 t; max.s16x2.relu t, %1, %2; max.s16x2.relu %0, t, %3;}"

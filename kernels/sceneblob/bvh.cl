@@ -19,8 +19,7 @@ SCB_INLINE scb_node scb_fetch_node(scb_scene scene, uint index)
         SCB_HAS(MOTION) && index >= stored_count
             ? scb_in_work(scene, scene->hot.motion_nodes_address,
                           (index - stored_count) * (ulong)sizeof(scb_bvh_node))
-            : scb_in_image(scene, scene->hot.nodes_address,
-                           index * (ulong)sizeof(scb_bvh_node));
+            : scb_in_image(scene, scene->hot.nodes_address, index * (ulong)sizeof(scb_bvh_node));
     global const uint4 *words = (global const uint4 *)bytes;
     return (scb_node){words[0], {words[1], words[2], words[3]}};
 }

@@ -11,6 +11,8 @@
 
 #define SCB_WORK_ADDRESS ((scb_u64)1 << 48)
 #define SCB_MAX_PAGES 64
+/* Of the batch kernels that refill. It makes the compiler use few enough registers for 28 warps. */
+#define SCB_REFILL_GROUP_SIZE 896
 
 /* Bits of SCB_FEATURES, the one macro on which a compiled program depends. */
 #define SCB_FEATURE_LINKS 1U       /* Some leaf is a link, or some instance is movable. */
@@ -66,7 +68,7 @@ typedef struct scb_directory {
      * and scb_ready_leaf. */
     scb_u64 motion_nodes_address;
     scb_u64 motion_leaves_address;
-    scb_u64 user_tables_address; /* A scb_loaded_table for each typed table. */
+    scb_u64 user_tables_address;       /* A scb_loaded_table for each typed table. */
     scb_u64 motion_transforms_address; /* The scb_transform of each such leaf. */
     scb_u64 added_address;             /* scb_added_instance, in rising order of placements. */
     scb_u32 added_count;

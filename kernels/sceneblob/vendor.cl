@@ -56,24 +56,4 @@ SCB_INLINE uint scb_lane_bits(int8 lanes)
 #endif
 }
 
-#if SCB_PTX
-/* Of the warp's lanes in `lanes`, which must all call, those for which `vote` holds. */
-SCB_INLINE uint scb_ballot(uint lanes, bool vote)
-{
-    uint result;
-    __asm__ volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2;}"
-                     : "=r"(result)
-                     : "r"((uint)vote), "r"(lanes));
-    return result;
-}
-
-/* The lanes that happen to run this together. */
-SCB_INLINE uint scb_active_lanes(void)
-{
-    uint result;
-    __asm__ volatile("activemask.b32 %0;" : "=r"(result));
-    return result;
-}
-#endif
-
 #endif

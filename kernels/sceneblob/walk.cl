@@ -38,9 +38,6 @@ typedef struct scb_walk {
     uint placement; /* Sum of the links that were followed. */
     scb_group_entry nodes;
     scb_group_entry leaves;
-#ifdef SCB_X_SPECULATE
-    scb_group_entry later_leaves;
-#endif
     uint depth;
     bool is_returning; /* The linked tree is finished, and its ray is next on the stack. */
     bool is_mirrored;  /* By the links that were followed; only for SCB_GOAL_SIDES. */
@@ -56,6 +53,17 @@ typedef struct scb_candidates {
     uint count;
 } scb_candidates;
 
+/* Ranks the slots front to back, first by the axis along which the ray mostly runs. */
+SCB_INLINE void scb_order_slots(scb_walk *w)
+{
+    /* On each axis, the slots on the side that the ray comes from, in all four bytes. */
+    uint3 near =
+        (uint3)(0x55555555U, 0x33333333U, 0x0f0f0f0fU) ^ as_uint3(as_int3(w->direction) >> 31);
+    near = as_uint3(scb_turned(as_float3(near), w->shear.axis));
+    w->near_half = near.z & 255;
+    w->slot_order = (near.x ^ 0x0000ffffU) & (near.y ^ 0x00ff00ffU);
+}
+
 /* False for a ray that can hit nothing. Looks at bits, since fast-math assumes away NaN. */
 SCB_INLINE bool scb_aim(scb_walk *w, float3 origin, float3 direction)
 {
@@ -67,10 +75,7 @@ SCB_INLINE bool scb_aim(scb_walk *w, float3 origin, float3 direction)
     w->direction = direction * as_float(0x7f000000U - as_uint(w->scale));
     w->box_ray = scb_prepare_box_ray(w->direction);
     w->shear = scb_prepare_shear(w->direction);
-    uint3 back = as_uint3(direction) >> 31;
-    w->near_half = back.z ? 0xf0 : 0x0f;
-    w->slot_order = back.y ? (back.x ? 0x88442211U : 0x44881122U) //
-                           : (back.x ? 0x22118844U : 0x11224488U);
+    scb_order_slots(w);
     return size != 0 && max(size, max(places.x, max(places.y, places.z))) != 0x7f800000U;
 }
 
@@ -87,9 +92,6 @@ SCB_INLINE bool scb_is_nan(float x)
 SCB_INLINE void scb_stop_walk(scb_walk *w)
 {
     w->nodes.y = w->leaves.y = w->depth = 0;
-#ifdef SCB_X_SPECULATE
-    w->later_leaves.y = 0;
-#endif
     w->is_returning = false;
 }
 
@@ -137,11 +139,7 @@ SCB_INLINE bool scb_wants_leaf_step(const scb_walk *w)
 
 SCB_INLINE bool scb_wants_node_step(const scb_walk *w)
 {
-#ifdef SCB_X_SPECULATE
-    return SCB_PENDING(w->nodes) && !SCB_PENDING(w->later_leaves);
-#else
     return SCB_PENDING(w->nodes) && !SCB_PENDING(w->leaves);
-#endif
 }
 
 SCB_INLINE bool scb_is_walking(const scb_walk *w)
@@ -187,12 +185,7 @@ SCB_INLINE void scb_node_step(scb_scene scene, scb_walk *w, scb_group_entry *sta
     uint leaf_slots = scb_leaf_slots(&node);
     w->nodes = (uint2)(node.head.w, node_slots * 256 + (hits & node_slots));
     uint2 leaves = (uint2)(scb_first_leaf(&node), leaf_slots * 256 + (hits & leaf_slots));
-#ifdef SCB_X_SPECULATE
-    if (SCB_PENDING(w->leaves))
-        w->later_leaves = leaves;
-    else
-#endif
-        w->leaves = leaves;
+    w->leaves = leaves;
     scb_pop_nodes(w, stack);
 }
 
@@ -298,12 +291,6 @@ SCB_INLINE void scb_leaf_step(scb_scene scene, scb_walk *w, scb_group_entry *sta
         uint index = SCB_HAS(LINKS)
                          ? scb_take_nearest(w, &w->leaves)
                          : scb_take_slot(&w->leaves, scb_highest_bit(SCB_PENDING(w->leaves)));
-#ifdef SCB_X_SPECULATE
-        if (!SCB_PENDING(w->leaves)) {
-            w->leaves = w->later_leaves;
-            w->later_leaves.y = 0;
-        }
-#endif
         scb_leaf leaf = scb_fetch_turned_leaf(scene, index, scb_turned_axes(w->shear.axis));
         if (!SCB_HAS(LINKS) || leaf.info != SCB_LEAF_LINK) {
             scb_test_triangles(scene, w, &leaf, goal, found);

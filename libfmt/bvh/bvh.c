@@ -4,6 +4,7 @@
 #include "bvh/contents.h"
 #include "bvh/forest.h"
 #include "bvh/parallel.h"
+#include "bvh/reuse.h"
 
 #include <stdlib.h>
 
@@ -119,6 +120,8 @@ static scb_status build_all(build *b, scb_error *err)
     if (scb_add_bvh_row(b->tables, SCB_TABLE_BVH_PARTS, &whole_mesh, sizeof whole_mesh) == SCB_NONE)
         return scb_fail_memory(err);
     SCB_TRY(scb_start_plan(b->tables, plan, err));
+    for (uint32_t i = 0; i < b->options->donor_count; i++)
+        SCB_TRY(scb_reuse_trees(b->tables, &b->options->donors[i], plan, err));
     SCB_TRY(scb_finish_plan(plan, err));
     plan->part_count = (uint32_t)b->tables->of[SCB_TABLE_BVH_PARTS].count;
     uint64_t list_count = b->tables->of[SCB_TABLE_LISTS].count;

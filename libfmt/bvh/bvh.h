@@ -6,7 +6,7 @@
 
 #include <sceneblob/builder.h>
 
-/* A mesh or list that was copied unchanged from another scene, whose tree can be copied too. */
+/* Another scene whose lasting tables were appended to ours, so that its trees can be too. */
 typedef struct scb_bvh_donor {
     const scb_tables *tables; /* The other scene's. */
     uint32_t first_mesh;      /* Its meshes are ours from here on, in order. */

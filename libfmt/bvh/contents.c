@@ -35,7 +35,7 @@ static scb_source make_source(const scb_plan *plan, uint32_t mesh)
                         .triangle_count = record->triangle_count,
                         .groups = record->group_count ? groups + record->first_group : NULL,
                         .group_count = record->group_count,
-                        .all_cutout = plan->meshes[plan->meshes[mesh].original].all_cutout};
+                        .all_cutout = scb_shared_plan(plan, mesh)->all_cutout};
 }
 
 static const scb_material *cutout_materials(const scb_plan *plan)
@@ -87,7 +87,7 @@ static bool merges(const scb_plan *plan, const scb_item *item)
 {
     if (item->is_list)
         return false;
-    const scb_mesh_plan *mesh = &plan->meshes[plan->meshes[item->target].original];
+    const scb_mesh_plan *mesh = scb_shared_plan(plan, item->target);
     return !mesh->needs_tree && (mesh->use_count == 1 || plan->merge_shared);
 }
 
@@ -99,7 +99,7 @@ static bool mark_linked(void *context, const scb_item *item)
     if (merges(plan, item) && plan->part_count < SCB_BVH_MAX_PARTS && survives_baking(plan, item))
         plan->part_count++;
     else
-        plan->meshes[plan->meshes[item->target].original].needs_tree = true;
+        scb_shared_plan(plan, item->target)->needs_tree = true;
     return true;
 }
 
@@ -152,17 +152,16 @@ static bool add_part(contents *c, const scb_item *item)
 static bool add_link(contents *c, const scb_item *item)
 {
     const scb_plan *plan = c->plan;
-    uint32_t tree = item->is_list ? plan->lists[item->target].tree
-                                  : plan->meshes[plan->meshes[item->target].original].tree;
+    uint32_t tree =
+        item->is_list ? plan->lists[item->target].tree : scb_shared_plan(plan, item->target)->tree;
     if (tree == SCB_NONE)
         return true;
     uint32_t transform = item->instance;
     if (transform == SCB_NONE) {
         scb_transform rounded = scb_rounded_transform(item);
-        transform = scb_add_bvh_row(c->tables, SCB_TABLE_BVH_TRANSFORMS, &rounded, sizeof rounded);
+        transform = scb_add_link_transform(c->tables, &rounded);
         if (transform == SCB_NONE)
             return false;
-        transform += (uint32_t)c->tables->of[SCB_TABLE_TRANSFORMS].count;
     }
     scb_bvh_leaf *link = scb_append(&c->links, 1, sizeof *link);
     if (link)

@@ -17,6 +17,14 @@ uint32_t scb_add_bvh_row(scb_tables *tables, uint32_t table, const void *row, si
     return (uint32_t)index;
 }
 
+uint32_t scb_add_link_transform(scb_tables *tables, const scb_transform *transform)
+{
+    uint64_t index =
+        tables->of[SCB_TABLE_TRANSFORMS].count +
+        scb_add_bvh_row(tables, SCB_TABLE_BVH_TRANSFORMS, transform, sizeof *transform);
+    return index < SCB_NONE ? (uint32_t)index : SCB_NONE;
+}
+
 /* The first tree's rows become the table, which spares most scenes a copy. */
 static bool move_rows(scb_rows *from, scb_rows *table, size_t row_size)
 {

@@ -12,6 +12,9 @@ scb_status scb_add_tree(scb_tables *tables, uint32_t kind, uint32_t owner, scb_w
 /* Adds one row to a table. Gives its index, or SCB_NONE if there is no room. */
 uint32_t scb_add_bvh_row(scb_tables *tables, uint32_t table, const void *row, size_t row_size);
 
+/* Gives the index by which a link names it, or SCB_NONE. */
+uint32_t scb_add_link_transform(scb_tables *tables, const scb_transform *transform);
+
 static inline const scb_transform *scb_link_transform(const scb_tables *tables, uint32_t index)
 {
     const scb_rows *authored = &tables->of[SCB_TABLE_TRANSFORMS];

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MAX_DELTA = 255, EDGE_SLOTS = 8 * SCB_PAIR_BLOCK, SINGLE = 0 };
+enum { MAX_DELTA = 255, EDGE_SLOTS = 8 * SCB_PAIR_BLOCK };
 
 /* A pair's box over the sum of its triangles' boxes: 0.5 for the halves of a rectangle, and above
  * 1 when testing them together costs more than apart. Snug pairs are taken first. */
@@ -14,8 +14,7 @@ typedef struct triangle {
     scb_box box;
 } triangle;
 
-/* False for a non-finite corner or no area. */
-static bool can_be_hit(const scb_source *source, uint32_t index)
+static uint16_t classify(const scb_source *source, uint32_t index)
 {
     const float *a = source->authored[source->triangles[index][0]];
     const float *b = source->authored[source->triangles[index][1]];
@@ -25,7 +24,11 @@ static bool can_be_hit(const scb_source *source, uint32_t index)
     double size = __builtin_fabs(ab[1] * ac[2] - ab[2] * ac[1]) +
                   __builtin_fabs(ab[2] * ac[0] - ab[0] * ac[2]) +
                   __builtin_fabs(ab[0] * ac[1] - ab[1] * ac[0]);
-    return size > 0 && size <= DBL_MAX;
+    if (size != 0)
+        return size <= DBL_MAX ? SCB_SINGLE : SCB_NO_LEAF;
+    bool repeats = scb_all(scb_load3(a) == scb_load3(b)) || scb_all(scb_load3(b) == scb_load3(c)) ||
+                   scb_all(scb_load3(c) == scb_load3(a));
+    return repeats ? SCB_NO_LEAF : SCB_FLAT;
 }
 
 static inline triangle load_triangle(const scb_source *source, uint32_t index)
@@ -59,14 +62,14 @@ static bool try_pair(const scb_source *source, uint32_t first, uint32_t delta, f
     return false;
 }
 
-static uint32_t hash_position(const float *position)
+uint64_t scb_hash_position(const float *position)
 {
-    uint32_t bits[3];
-    memcpy(bits, position, sizeof bits);
+    /* Adding zero makes the two zeros one. */
+    scb_ivec bits = (scb_ivec)(scb_load3(position) + 0.0F);
     uint64_t hash = 0;
     for (int axis = 0; axis < 3; axis++)
-        hash = (hash ^ bits[axis] ^ hash >> 29) * 0x9e3779b97f4a7c15U;
-    return (uint32_t)(hash >> 32);
+        hash = (hash ^ (uint32_t)bits[axis] ^ hash >> 29) * 0x9e3779b97f4a7c15U;
+    return hash;
 }
 
 /* Finds neighbours through a table of edges. A collision costs a pair, never a wrong one. */
@@ -78,16 +81,19 @@ static uint32_t pair_by_edges(const scb_source *source, uint32_t first, uint32_t
     memset(owners, 0xff, slot_count * sizeof *owners);
     uint32_t pair_count = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (infos[i] != SINGLE)
+        if (infos[i] != SCB_SINGLE)
             continue;
         uint32_t hashes[3];
         for (int corner = 0; corner < 3; corner++)
-            hashes[corner] = hash_position(source->positions[source->triangles[first + i][corner]]);
-        for (int edge = 0; edge < 3 && infos[i] == SINGLE; edge++) {
+            hashes[corner] =
+                (uint32_t)(scb_hash_position(
+                               source->positions[source->triangles[first + i][corner]]) >>
+                           32);
+        for (int edge = 0; edge < 3 && infos[i] == SCB_SINGLE; edge++) {
             uint32_t hash = hashes[edge] + hashes[(edge + 1) % 3];
             uint16_t *owner = &owners[(uint64_t)hash * slot_count >> 32];
             uint32_t other = *owner;
-            if (other < i && i - other <= MAX_DELTA && infos[other] == SINGLE &&
+            if (other < i && i - other <= MAX_DELTA && infos[other] == SCB_SINGLE &&
                 try_pair(source, first + other, i - other, max_ratio, &infos[other]))
                 pair_count++;
             else
@@ -97,22 +103,20 @@ static uint32_t pair_by_edges(const scb_source *source, uint32_t first, uint32_t
     return pair_count;
 }
 
-uint32_t scb_pair_triangles(const scb_source *source, uint32_t first, uint32_t count,
-                            uint16_t *infos)
+void scb_pair_triangles(const scb_source *source, uint32_t first, uint32_t count, uint16_t *infos)
 {
     uint32_t single_count = 0;
     for (uint32_t i = 0; i < count; i++) {
-        infos[i] = can_be_hit(source, first + i) ? SINGLE : SCB_NO_LEAF;
-        single_count += infos[i] == SINGLE;
+        infos[i] = classify(source, first + i);
+        single_count += infos[i] == SCB_SINGLE;
     }
     /* Most exporters write the halves of a quad one after the other. */
     uint32_t pair_count = 0;
     for (uint32_t i = 0; i + 1 < count; i++)
-        if (infos[i] == SINGLE && infos[i + 1] == SINGLE)
+        if (infos[i] == SCB_SINGLE && infos[i + 1] == SCB_SINGLE)
             pair_count += try_pair(source, first + i, 1, SNUG_RATIO, &infos[i]);
     if (single_count - 2 * pair_count > count / 4)
         pair_count += pair_by_edges(source, first, count, SNUG_RATIO, infos);
     if (single_count - 2 * pair_count > 1)
-        pair_count += pair_by_edges(source, first, count, USEFUL_RATIO, infos);
-    return single_count - pair_count;
+        pair_by_edges(source, first, count, USEFUL_RATIO, infos);
 }

@@ -4,14 +4,19 @@
 
 #include "bvh/primitives.h"
 
+enum { SCB_PAIR_BLOCK = 1024 }; /* Triangles pair only within a block. */
+
+/* What a triangle is, other than the first of a pair. */
 enum {
-    SCB_PAIR_BLOCK = 1024, /* Triangles pair only within a block. */
-    SCB_NO_LEAF = 0xffff   /* Cannot be hit, or is the second of a pair. */
+    SCB_SINGLE = 0,
+    SCB_FLAT = 0xfffe,   /* Three distinct corners on a line. */
+    SCB_NO_LEAF = 0xffff /* Cannot be hit, or is the second of a pair. */
 };
 
-/* For each of `count` triangles from `first`, gives the turns and delta of the leaf that it
- * starts, or SCB_NO_LEAF. Returns the number of leaves. */
-uint32_t scb_pair_triangles(const scb_source *source, uint32_t first, uint32_t count,
-                            uint16_t *infos);
+/* Gives each of `count` triangles from `first` one of the above, or its pair's turns and delta. */
+void scb_pair_triangles(const scb_source *source, uint32_t first, uint32_t count, uint16_t *infos);
+
+/* Equal for equal positions. The high bits are the best mixed. */
+uint64_t scb_hash_position(const float *position);
 
 #endif

@@ -92,7 +92,7 @@ static void mark_from_roots(scb_plan *plan)
                 child->needs_tree |= movable;
                 child->cutout_override |= cutout;
             } else {
-                scb_mesh_plan *mesh = &plan->meshes[plan->meshes[instance->target].original];
+                scb_mesh_plan *mesh = scb_shared_plan(plan, instance->target);
                 mesh->needs_tree |= movable;
                 mesh->all_cutout |= cutout;
             }
@@ -174,7 +174,7 @@ static bool count_use(void *context, const scb_item *item)
 {
     scb_plan *plan = context;
     if (!item->is_list)
-        plan->meshes[plan->meshes[item->target].original].use_count++;
+        scb_shared_plan(plan, item->target)->use_count++;
     return true;
 }
 

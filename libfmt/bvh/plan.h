@@ -33,6 +33,11 @@ typedef struct scb_plan {
     bool merge_shared; /* Copying the shared meshes is cheap, and leaves the scene no link. */
 } scb_plan;
 
+static inline scb_mesh_plan *scb_shared_plan(const scb_plan *plan, uint32_t mesh)
+{
+    return &plan->meshes[plan->meshes[mesh].original];
+}
+
 /* Allocates the plan, which the caller frees also after a failure. */
 scb_status scb_start_plan(const scb_tables *tables, scb_plan *plan, scb_error *err);
 /* Lists that already have a tree stay links. */

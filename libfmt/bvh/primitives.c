@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "bvh/pairs.h"
 #include "bvh/parallel.h"
+#include "bvh/seams.h"
 
 #include <stdlib.h>
 
@@ -18,6 +19,7 @@ typedef struct piece {
     uint32_t first_triangle;
     uint32_t triangle_count;
     uint32_t ref_count;
+    uint32_t flat_count;
     uint32_t first_ref;
 } piece;
 
@@ -114,13 +116,44 @@ static bool cut_into_pieces(job *work)
     return true;
 }
 
+static void count_refs(const job *work, piece *p)
+{
+    uint32_t ref_count = 0;
+    uint32_t flat_count = 0;
+    for (uint32_t i = 0; i < p->triangle_count; i++) {
+        ref_count += work->infos[p->first_info + i] < SCB_FLAT;
+        flat_count += work->infos[p->first_info + i] == SCB_FLAT;
+    }
+    p->ref_count = ref_count;
+    p->flat_count = flat_count;
+}
+
 static void pair_pieces(void *context, uint32_t block, uint32_t begin, uint32_t end)
 {
     (void)block;
     const job *work = context;
-    for (piece *p = work->pieces + begin; p < work->pieces + end; p++)
-        p->ref_count = scb_pair_triangles(&work->primitives->sources[p->source], p->first_triangle,
-                                          p->triangle_count, work->infos + p->first_info);
+    for (piece *p = work->pieces + begin; p < work->pieces + end; p++) {
+        scb_pair_triangles(&work->primitives->sources[p->source], p->first_triangle,
+                           p->triangle_count, work->infos + p->first_info);
+        count_refs(work, p);
+    }
+}
+
+static bool settle_flat_triangles(const job *work)
+{
+    const piece *end = work->pieces + work->piece_count;
+    for (piece *first = work->pieces, *p = first; first < end; first = p) {
+        uint32_t flat_count = 0;
+        for (; p < end && p->source == first->source; p++)
+            flat_count += p->flat_count;
+        if (flat_count && !scb_close_seams(&work->primitives->sources[first->source], flat_count,
+                                           work->infos + first->first_info))
+            return false;
+        for (; first < p; first++)
+            if (first->flat_count)
+                count_refs(work, first);
+    }
+    return true;
 }
 
 static void write_refs(void *context, uint32_t block, uint32_t begin, uint32_t end)
@@ -153,6 +186,8 @@ static scb_status fill_tree(job *work, float spare_share, scb_binary_tree *tree,
     enum { PIECES_A_TASK = 8 };
     const scb_primitives *primitives = work->primitives;
     scb_for_blocks(work->piece_count, PIECES_A_TASK, pair_pieces, work);
+    if (!settle_flat_triangles(work))
+        return scb_fail_memory(err);
     uint64_t count = primitives->link_count;
     for (uint32_t i = 0; i < work->piece_count; i++) {
         work->pieces[i].first_ref = (uint32_t)count;

@@ -6,7 +6,8 @@
 #include "bvh/effort.h"
 #include "bvh/primitives.h"
 
-/* Indices count from the tree's own first node and leaf. No leaves: nothing can be hit. */
+/* Child indices are right as they are for a scene's first tree; adding any other renumbers them.
+ * No leaves: nothing can be hit. */
 typedef struct scb_wide_tree {
     scb_box bounds;
     scb_rows nodes;

@@ -57,23 +57,48 @@ scb_status scb_cl_enqueue_batch(scb_cl_scene *gpu, const scb_cl_batch_kernel *ke
                             .wait_count = batch->wait_count};
     for (int i = 0; i < SCB_CL_MAX_EXTRAS && kernel->extras[i].value; i++)
         arguments[launch.argument_count++] = kernel->extras[i];
+    if (kernel->refills) {
+        launch.group_size = SCB_REFILL_GROUP_SIZE;
+        launch.item_count = (size_t)SCB_REFILL_GROUP_SIZE * gpu->device.compute_units;
+    }
     return scb_cl_enqueue(gpu, &launch, done, err);
+}
+
+static scb_status enqueue_rays(scb_cl_scene *gpu, const char *plain_name, const char *refill_name,
+                               size_t result_bytes, const scb_cl_batch *batch, cl_event *done,
+                               scb_error *err)
+{
+    /* With fewer rays for each compute unit, warps would find no new ones to take. */
+    enum { MIN_REFILL_ROWS = 2 * SCB_REFILL_GROUP_SIZE };
+    scb_cl_batch_kernel kernel = {
+        .file = "batch.cl", .name = plain_name, .result_bytes = result_bytes};
+    cl_mem counter = NULL;
+    if (gpu->compute_capability && batch->count / MIN_REFILL_ROWS >= gpu->device.compute_units) {
+        /* Each batch has its own, since batches on several queues may run at once. */
+        const uint32_t zero = 0;
+        SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof zero,
+                                     &zero, &counter, err));
+        kernel.name = refill_name;
+        kernel.refills = true;
+        kernel.extras[0] = (scb_cl_argument)SCB_CL_BUFFER(counter);
+    }
+    scb_status status = scb_cl_enqueue_batch(gpu, &kernel, batch, done, err);
+    scb_cl_release_buffer(counter);
+    return status;
 }
 
 scb_status scb_cl_intersect(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_event *done,
                             scb_error *err)
 {
-    const scb_cl_batch_kernel kernel = {
-        .file = "batch.cl", .name = "scb_batch_intersect", .result_bytes = sizeof(scb_hit)};
-    return scb_cl_enqueue_batch(gpu, &kernel, batch, done, err);
+    return enqueue_rays(gpu, "scb_batch_intersect", "scb_refill_intersect", sizeof(scb_hit), batch,
+                        done, err);
 }
 
 scb_status scb_cl_occluded(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_event *done,
                            scb_error *err)
 {
-    const scb_cl_batch_kernel kernel = {
-        .file = "batch.cl", .name = "scb_batch_occluded", .result_bytes = sizeof(uint8_t)};
-    return scb_cl_enqueue_batch(gpu, &kernel, batch, done, err);
+    return enqueue_rays(gpu, "scb_batch_occluded", "scb_refill_occluded", sizeof(uint8_t), batch,
+                        done, err);
 }
 
 static scb_status enqueue_intersect(scb_cl_scene *gpu, const scb_cl_batch *batch, const void *user,

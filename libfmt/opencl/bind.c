@@ -80,7 +80,12 @@ static scb_status set_buffers(const scb_cl_scene *gpu, cl_kernel kernel, uint32_
                               scb_error *err)
 {
     const scb_directory *directory = &gpu->directory;
-    scb_hot_fields hot = {directory->table_address[SCB_TABLE_BVH_NODES], directory->leaf_cache_address, directory->motion_nodes_address, directory->motion_leaves_address, (uint32_t)directory->table_rows[SCB_TABLE_BVH_NODES], (uint32_t)directory->table_rows[SCB_TABLE_BVH_LEAVES]};
+    scb_hot_fields hot = {directory->table_address[SCB_TABLE_BVH_NODES],
+                          directory->leaf_cache_address,
+                          directory->motion_nodes_address,
+                          directory->motion_leaves_address,
+                          (uint32_t)directory->table_rows[SCB_TABLE_BVH_NODES],
+                          (uint32_t)directory->table_rows[SCB_TABLE_BVH_LEAVES]};
     cl_int code = clSetKernelArg(kernel, first_index, sizeof(cl_mem), &gpu->directory_buffer);
     if (code == CL_SUCCESS)
         code = clSetKernelArg(kernel, first_index + 1, sizeof hot, &hot);

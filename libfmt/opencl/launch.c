@@ -86,7 +86,9 @@ scb_status scb_cl_enqueue_kernel(scb_cl_scene *gpu, cl_kernel kernel, const scb_
     SCB_TRY(scb_cl_check(code, "set a kernel's arguments", err));
 
     size_t group_size = launch->group_size ? launch->group_size : DEFAULT_GROUP_SIZE;
-    group_size = group_size < max_group_size ? group_size : max_group_size;
+    /* NVIDIA reports 256 even for a kernel that requires more. */
+    if (group_size > max_group_size && !gpu->compute_capability)
+        group_size = max_group_size;
     size_t item_count = (launch->item_count + group_size - 1) / group_size * group_size;
     code = clEnqueueNDRangeKernel(queue, kernel, 1, &launch->first_item, &item_count, &group_size,
                                   launch->wait_count, wait_list, done);

@@ -146,11 +146,10 @@ static scb_status get_compute_capability(cl_device_id device, uint32_t *out, scb
 
 static scb_status choose_compiler_options(scb_cl_scene *gpu, scb_error *err)
 {
-    uint32_t capability;
-    SCB_TRY(get_compute_capability(gpu->device.id, &capability, err));
+    SCB_TRY(get_compute_capability(gpu->device.id, &gpu->compute_capability, err));
     char target[32] = "";
-    if (capability)
-        snprintf(target, sizeof target, " -DSCB_PTX=%u", capability);
+    if (gpu->compute_capability)
+        snprintf(target, sizeof target, " -DSCB_PTX=%u", gpu->compute_capability);
     else if (gpu->device.type == CL_DEVICE_TYPE_CPU)
         snprintf(target, sizeof target, " -DSCB_CPU");
     snprintf(gpu->compiler_options, sizeof gpu->compiler_options, "-DSCB_FEATURES=%u%s",

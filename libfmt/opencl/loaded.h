@@ -17,6 +17,7 @@ struct scb_cl_scene {
     cl_context context;
     scb_cl_device device; /* Its limits are lowered as the options ask. */
     uint32_t features;
+    uint32_t compute_capability; /* 0 unless the device is NVIDIA's. */
     bool in_place;
     double origin[3];
     char compiler_options[64];
@@ -163,6 +164,7 @@ enum { SCB_CL_MAX_EXTRAS = 3 };
 typedef struct scb_cl_batch_kernel {
     const char *file;
     const char *name;
+    bool refills; /* One group on each compute unit takes all the rows. */
     bool takes_points;
     size_t result_bytes;
     scb_cl_argument extras[SCB_CL_MAX_EXTRAS];
@@ -182,6 +184,7 @@ typedef struct scb_cl_host_query {
      * distance back to one ray's results. NULL if they hold no distance. */
     void (*add_distance)(void *result, double distance, const void *user);
     void *user;
+    bool refills; /* One group on each compute unit takes all the rows. */
     bool takes_points;
     /* For results of no fixed size. Unless NULL, it takes the place of `enqueue`, of the reading
      * and of `add_distance`; `distances` has one for each ray, or is NULL. */
