@@ -118,8 +118,6 @@ STATUS(clGetDeviceIDs, (cl_platform_id a, cl_device_type b, cl_uint c, cl_device
        (a, b, c, d, e), 0)
 STATUS(clSetKernelArg, (cl_kernel a, cl_uint b, size_t c, const void *d), (a, b, c, d), 0)
 STATUS(clSetMemObjectDestructorCallback, (cl_mem a, memory_callback *b, void *c), (a, b, c), 0)
-STATUS(clBuildProgram, (cl_program a, cl_uint b, const cl_device_id *c, const char *d,
-       program_callback *e, void *f), (a, b, c, d, e, f), 0)
 STATUS(clCompileProgram, (cl_program a, cl_uint b, const cl_device_id *c, const char *d, cl_uint e,
        const cl_program *f, const char **g, program_callback *h, void *i),
        (a, b, c, d, e, f, g, h, i), 0)
@@ -141,8 +139,6 @@ CREATE(cl_command_queue, clCreateCommandQueue, (cl_context a, cl_device_id b,
 CREATE(cl_mem, clCreateBuffer, (cl_context a, cl_mem_flags b, size_t c, void *d, cl_int *code),
        (a, b, c, d, code))
 CREATE(cl_kernel, clCreateKernel, (cl_program a, const char *b, cl_int *code), (a, b, code))
-CREATE(cl_program, clCreateProgramWithSource, (cl_context a, cl_uint b, const char **c,
-       const size_t *d, cl_int *code), (a, b, c, d, code))
 CREATE(cl_program, clLinkProgram, (cl_context a, cl_uint b, const cl_device_id *c, const char *d,
        cl_uint e, const cl_program *f, program_callback *g, void *h, cl_int *code),
        (a, b, c, d, e, f, g, h, code))
@@ -152,6 +148,30 @@ WRAP(void *, clEnqueueMapBuffer, (cl_command_queue a, cl_mem b, cl_bool c, cl_ma
 {
     *code = CL_MAP_FAILURE;
     return should_fail() ? NULL : __real_clEnqueueMapBuffer(a, b, c, d, e, f, PASS_EVENTS, code);
+}
+
+/* Unless NULL, stands in for every program: a build is slow even when the driver has it cached. */
+static cl_program prebuilt;
+
+WRAP(cl_program, clCreateProgramWithSource,
+     (cl_context a, cl_uint b, const char **c, const size_t *d, cl_int *code))
+{
+    *code = CL_OUT_OF_RESOURCES;
+    if (should_fail())
+        return NULL;
+    live_objects++;
+    if (!prebuilt)
+        return __real_clCreateProgramWithSource(a, b, c, d, code);
+    *code = __real_clRetainProgram(prebuilt);
+    return prebuilt;
+}
+
+WRAP(cl_int, clBuildProgram,
+     (cl_program a, cl_uint b, const cl_device_id *c, const char *d, program_callback *e, void *f))
+{
+    if (should_fail())
+        return CL_OUT_OF_RESOURCES;
+    return prebuilt ? CL_SUCCESS : __real_clBuildProgram(a, b, c, d, e, f);
 }
 
 /* What a step works on. It is made anew, with no failure, for each attempt. */
@@ -284,7 +304,19 @@ static scb_status trace(const stage *on, scb_error *err)
 /* This builds the batch kernels, fills the leaf cache and binds them. */
 static void the_first_batch_may_fail(void **state)
 {
-    sweep(*state, &CACHED, trace, NULL);
+    const rig *r = *state;
+    scb_scene *scene;
+    scb_cl_scene *gpu;
+    cl_program program;
+    assert_ok(specimen_build(SPECIMEN_TINY, &scene, &err));
+    assert_ok(scb_cl_load(scene, r->session.queue, &CACHED, &gpu, &err));
+    assert_ok(scb_cl_build_program(gpu, "#include \"batch.cl\"\n", NULL, &program, &err));
+    scb_cl_unload(gpu);
+    scb_close(scene);
+    prebuilt = program;
+    sweep(r, &CACHED, trace, NULL);
+    prebuilt = NULL;
+    clReleaseProgram(program);
 }
 
 int main(void)
