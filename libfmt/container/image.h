@@ -12,6 +12,8 @@ enum { SCB_MAX_CHUNK_BYTES = (1 << 20) + 4096 };
 const void *scb_image_bytes(const scb_scene *scene);
 /* A multiple of 64. */
 uint64_t scb_image_size(const scb_scene *scene);
+/* Whether reading its chunks still means inflating them. */
+bool scb_awaits_inflation(const scb_scene *scene);
 
 /* A table's offset in the image, a multiple of 64; 0 for an empty table. */
 uint64_t scb_table_address(const scb_scene *scene, uint32_t table);

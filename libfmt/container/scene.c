@@ -113,6 +113,11 @@ uint64_t scb_image_size(const scb_scene *scene)
     return scene->header->image_bytes;
 }
 
+bool scb_awaits_inflation(const scb_scene *scene)
+{
+    return (scene->header->flags & SCB_FILE_COMPRESSED) && !atomic_load(&scene->is_settled);
+}
+
 uint64_t scb_table_address(const scb_scene *scene, uint32_t table)
 {
     return scene->addresses[table];

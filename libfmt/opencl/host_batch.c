@@ -1,6 +1,7 @@
 /* Queries on rays in host memory: into device coordinates, through the device in parts, and back.
  */
 #include "base/memory.h"
+#include "builder/affine.h"
 #include "opencl/loaded.h"
 
 #include <sceneblob/query_records.h>
@@ -52,7 +53,8 @@ static double approach_scene(const host_run *run, double ray[8])
         double origin = ray[axis], direction = ray[4 + axis];
         along += (run->centre[axis] - origin) * direction;
         length_squared += direction * direction;
-        is_exact = is_exact && (float)origin == origin && (float)direction == direction;
+        is_exact = is_exact && scb_nearest_float(origin) == origin &&
+                   scb_nearest_float(direction) == direction;
     }
     double distance = (along - 2 * run->radius * sqrt(length_squared)) / length_squared;
     if (is_exact || !(distance > 0 && isfinite(distance)))

@@ -114,12 +114,11 @@ static void expand(expansion *out, const scb_cl_file *file, bool is_library, boo
         open_conditions += starts_with(directive, "if") - starts_with(directive, "endif");
 
         bool is_include = starts_with(directive, "include");
-        int included = is_include ? find_included(skip_blanks(directive + strlen("include")),
-                                                  is_library ? file->name : NULL)
-                                  : -1;
+        const char *operand = is_include ? skip_blanks(directive + strlen("include")) : "";
+        int included = find_included(operand, is_library ? file->name : NULL);
         if (included < 0) {
-            /* The library's own other includes are for the host alone. */
-            out->includes_others |= is_include && !is_library;
+            /* Headers that are shared with C name its standard ones, for the host alone. */
+            out->includes_others |= is_include && !starts_with(operand, "<std");
             put(out, start, (size_t)(end - start) + (*end != '\0'));
         } else if (!out->present[included]) {
             bool stays = is_certain && open_conditions <= 0;

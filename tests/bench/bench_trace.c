@@ -1,7 +1,8 @@
 /* Times the batch kernels and the per-ray calls by device events, with rays and results in device
  * memory.
  *     bench_trace SCENE REPEAT (closest|any RAYS.npy HITS|-)...
- * HITS receives the rays' closest hits as raw records, with which any-hit must agree. */
+ * HITS receives the rays' closest hits as raw records. `differences` counts the rays on which
+ * the ways of tracing disagree. */
 #include "bench/measure.h"
 #include "device.h"
 #include "npy.h"
@@ -62,19 +63,14 @@ static uint64_t count_differences(const char *first, const char *second, uint64_
     return differences;
 }
 
-/* Gives the number of rays on which `occluded`, unless NULL, disagrees with them. */
-static uint64_t save_hits(const tracer *t, const npy_array *rays, const char *occluded,
-                          const char *path)
+/* Gives Mrays/s by the wall clock, from the host's rays to closest hits in the host's memory. */
+static double time_host_call(const tracer *t, const npy_array *rays, scb_hit *hits)
 {
     scb_cl_host_rays input = {.rays = rays->data, .count = rays->shape[0]};
-    scb_hit *hits = must_allocate(input.count, sizeof *hits);
+    memset(hits, 1, input.count * sizeof *hits); /* Page faults are the caller's cost. */
+    double start = omp_get_wtime();
     MUST(scb_cl_intersect_host(t->gpu, &input, hits, &err));
-    MUST(scb_write_file(path, hits, input.count * sizeof *hits, &err));
-    uint64_t differences = 0;
-    for (uint64_t i = 0; occluded && i < input.count; i++)
-        differences += occluded[i] != (hits[i].triangle != SCB_NONE);
-    free(hits);
-    return differences;
+    return (double)input.count / (omp_get_wtime() - start) * 1e-6;
 }
 
 static void measure(const tracer *t, bool any, const char *rays_path, const char *hits_path)
@@ -91,13 +87,20 @@ static void measure(const tracer *t, bool any, const char *rays_path, const char
     char *batched = must_allocate(result_bytes, 1), *single = must_allocate(result_bytes, 1);
     double batch_speed = time_query(t, &batch, any, false, batched, result_bytes);
     double per_ray_speed = time_query(t, &batch, any, true, single, result_bytes);
+    scb_hit *hits = must_allocate(batch.count, sizeof *hits);
+    double host_speed = time_host_call(t, &rays, hits);
     uint64_t differences = count_differences(batched, single, batch.count, any);
-    if (strcmp(hits_path, "-") != 0)
-        differences += save_hits(t, &rays, any ? batched : NULL, hits_path);
-    printf("{\"batch\": %g, \"per_ray\": %g, \"rays\": %u, \"hits\": %" PRIu64
+    if (!any)
+        differences += count_differences(batched, (const char *)hits, batch.count, false);
+    for (uint32_t i = 0; any && i < batch.count; i++)
+        differences += batched[i] != (hits[i].triangle != SCB_NONE);
+    printf("{\"batch\": %g, \"per_ray\": %g, \"host\": %g, \"rays\": %u, \"hits\": %" PRIu64
            ", \"differences\": %" PRIu64 "}\n",
-           batch_speed, per_ray_speed, batch.count, count_hits(batched, batch.count, any),
-           differences);
+           batch_speed, per_ray_speed, host_speed, batch.count,
+           count_hits(batched, batch.count, any), differences);
+    if (strcmp(hits_path, "-") != 0)
+        MUST(scb_write_file(hits_path, hits, batch.count * sizeof *hits, &err));
+    free(hits);
     free(batched);
     free(single);
     scb_cl_release_buffer(batch.rays);

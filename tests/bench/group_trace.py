@@ -58,3 +58,6 @@ def rows(bench):
             yield Row(f"{work}, mean of {len(chosen)}", geometric_mean(c[key] for c in chosen),
                       "Mrays/s", "best", geometric_mean(c[f"{key} ratio"] for c in chosen),
                       at_least=target)
+    if cells:
+        yield Row("host arrays, transfers included", geometric_mean(c["host"] for c in cells),
+                  "Mrays/s", note="same hits as the batch")
