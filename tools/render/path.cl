@@ -14,6 +14,7 @@ typedef struct path {
     float width;
     float spread;
     uint bounces;
+    uint culled;
     float4 cut; /* The plane of a surface that the camera looked through, facing it; or zero. */
 } path;
 
@@ -185,7 +186,7 @@ SCB_INLINE bool extend_path(scb_scene scene, const render_frame *frame, path *p,
             gather(frame, p, p->bounces <= 1, background(scene, frame, direction, p->pdf), out);
         return false;
     }
-    if (p->bounces == 0 && is_culled(scene, &v.surface, direction)) {
+    if (p->bounces == 0 && is_culled(scene, &v.surface, direction) && p->culled++ < MAX_CULLED) {
         float3 normal = v.surface.geometric_normal;
         p->cut = (float4)(-normal, dot(normal, v.surface.position));
         return true;
@@ -241,10 +242,11 @@ SCB_KERNEL_BODY survey_pixel look(scb_scene scene, scb_ray ray)
     scb_hit hit = BEFORE_ALL_HITS;
     scb_surface surface;
     uint steps = 0;
+    uint culled = 0;
     do
         steps += advance_hit(scene, ray, &hit);
     while (scb_get_surface(scene, &hit, &surface) &&
-           is_culled(scene, &surface, vload3(0, ray.direction)));
+           is_culled(scene, &surface, vload3(0, ray.direction)) && culled++ < MAX_CULLED);
     return (survey_pixel){hit.t, hit.placement, hit.triangle, steps};
 }
 

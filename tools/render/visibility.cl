@@ -19,6 +19,9 @@ SCB_KERNEL_BODY bool is_covered(scb_scene scene, const scb_hit *hit)
            hit_fraction(hit) < scb_hit_alpha(scene, hit, &info.mesh, &material);
 }
 
+/* Each takes a traversal, so a stack of coincident faces must not be peeled one by one. */
+#define MAX_CULLED 32
+
 /* As in a rasteriser, the camera looks through the back of a single-sided surface. */
 static bool is_culled(scb_scene scene, const scb_surface *surface, float3 direction)
 {
