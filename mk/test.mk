@@ -44,3 +44,7 @@ test_opencl_failures_LIBS = $(shell nm -u $< | sed -n 's/.* __real_/-Wl,--wrap=/
 $(TEST_PROGRAMS) $(HELPER_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT_LIBRARY) \
     $(TOOL_LIBRARY) $(STATIC_LIBRARY)
 	$(LINK) $($(@F)_LIBS) $(TEST_LIBS)
+
+test_output_LIBS = -Wl,--wrap=access
+test_failures_LIBS = $(patsubst %,-Xlinker --wrap=%,malloc calloc realloc strdup free mmap munmap \
+    write pread linkat rename inflateInit2_ deflateInit2_)
