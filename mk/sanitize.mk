@@ -26,7 +26,14 @@ $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects_of,$(FUZZ_HELPER_SOURCES
 	$(LINK) -fsanitize=fuzzer $($(@F)_LIBS) $(TEST_LIBS)
 
 # Short seeded runs, for: make sanitize GOALS=fuzz-quick
-.PHONY: fuzz-quick fuzz-quick-readers
-fuzz-quick: fuzz-quick-readers
+.PHONY: fuzz-quick fuzz-quick-container fuzz-quick-readers
+fuzz-quick: fuzz-quick-container fuzz-quick-readers
+# For a long run: make sanitize GOALS=fuzz-quick-container CONTAINER_FUZZ=-max_total_time=900
+CONTAINER_FUZZ = -seed=1 -runs=10000 -verbosity=0
+CONTAINER_CORPUS = $(BUILD)/fuzz/container/corpus
+fuzz-quick-container: $(BUILD)/tests/fuzz/fuzz_container $(BUILD)/tests/programs/write_specimens
+	@mkdir -p $(CONTAINER_CORPUS) && $(word 2,$^) $(CONTAINER_CORPUS)
+	@$< $(CONTAINER_CORPUS) -artifact_prefix=$(dir $(CONTAINER_CORPUS)) -max_len=24000 \
+	    -timeout=60 -print_final_stats=1 $(CONTAINER_FUZZ)
 fuzz-quick-readers: $(BUILD)/tests/fuzz/fuzz_readers
 	@$(PYTHON) tests/fuzz/readers.py $(BUILD) -seed=1 -runs=4000 -verbosity=0

@@ -38,13 +38,12 @@ $(SUPPORT_LIBRARY): $(call objects_of,$(SUPPORT_SOURCES))
 	$(ARCHIVE)
 
 # Wraps each function whose __real_ name the test's own object uses.
-test_opencl_failures_LIBS = $(shell nm -u $< | sed -n 's/.* __real_/-Wl,--wrap=/p')
+WRAP_REAL = $(shell nm -u $< | sed -n 's/.* __real_/-Wl,--wrap=/p')
+test_failures_LIBS = $(WRAP_REAL)
+test_opencl_failures_LIBS = $(WRAP_REAL)
+test_output_LIBS = $(WRAP_REAL)
 
 # A test that needs more sets, for example, test_NAME_LIBS = -Wl,--wrap=malloc.
 $(TEST_PROGRAMS) $(HELPER_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT_LIBRARY) \
     $(TOOL_LIBRARY) $(STATIC_LIBRARY)
 	$(LINK) $($(@F)_LIBS) $(TEST_LIBS)
-
-test_output_LIBS = -Wl,--wrap=access
-test_failures_LIBS = $(patsubst %,-Xlinker --wrap=%,malloc calloc realloc strdup free mmap munmap \
-    write pread linkat rename inflateInit2_ deflateInit2_)

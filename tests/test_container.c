@@ -2,21 +2,15 @@
 #include "container/layout.h"
 #include "support/specimen.h"
 #include "support/tamper.h"
+#include "support/testing.h"
 
 #include <fcntl.h>
 #include <math.h>
 #include <pthread.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cmocka.h>
-
-#define assert_ok(call) assert_int_equal(call, SCB_OK)
 #define WITH(open_flags) (&(scb_open_options){.flags = (open_flags)})
 
 static char folder[] = "/tmp/sceneblob-XXXXXX";
@@ -26,7 +20,7 @@ static _Alignas(64) uint8_t chunk_buffer[SCB_MAX_CHUNK_BYTES];
 
 static void save_as(const scb_scene *scene, const char *path, uint32_t flags, uint32_t threads)
 {
-    assert_ok(scb_save(scene, path, &(scb_save_options){flags, threads}, NULL));
+    assert_ok(scb_save(scene, path, &(scb_save_options){flags, threads}, &err));
 }
 
 static int set_up(void **state)
@@ -56,7 +50,7 @@ static uint8_t *read_start(const char *path, size_t size_bytes)
 {
     scb_mapped_file file;
     void *bytes;
-    assert_ok(scb_map_file(path, &file, NULL));
+    assert_ok(scb_map_file(path, &file, &err));
     assert_int_equal(posix_memalign(&bytes, SCB_PAGE_BYTES, size_bytes), 0);
     memcpy(bytes, file.bytes, size_bytes);
     scb_unmap_file(&file);
@@ -118,7 +112,7 @@ static void every_way_of_opening_gives_the_scene_back(void **state)
     for (uint32_t way = 0; way < 4 * 8; way++) {
         const scb_scene *expected = way / 8 < 2 ? tiny : large;
         scb_scene *scene;
-        assert_ok(scb_open(paths[way / 8], WITH(way % 8), &scene, NULL));
+        assert_ok(scb_open(paths[way / 8], WITH(way % 8), &scene, &err));
         assert_true(has_same_chunks(scene, expected, chunk_buffer));
         assert_true(has_same_tables(scene, expected, 0));
         assert_int_equal((uintptr_t)scb_image_bytes(scene) % SCB_PAGE_BYTES, 0);
@@ -127,7 +121,7 @@ static void every_way_of_opening_gives_the_scene_back(void **state)
         scb_close(scene);
     }
     assert_true(scb_chunk_count(large) >= SCB_TABLE_COUNT + 8);
-    assert_ok(scb_validate(large, NULL));
+    assert_ok(scb_validate(large, &err));
 }
 
 static void aligned_memory_is_borrowed_and_other_memory_copied(void **state)
@@ -136,11 +130,11 @@ static void aligned_memory_is_borrowed_and_other_memory_copied(void **state)
     size_t size_bytes;
     uint8_t *bytes = specimen_copy_image(tiny, &size_bytes);
     scb_scene *scene;
-    assert_ok(scb_open_memory(bytes, size_bytes, NULL, &scene, NULL));
+    assert_ok(scb_open_memory(bytes, size_bytes, NULL, &scene, &err));
     assert_ptr_equal(scb_image_bytes(scene), bytes);
     scb_close(scene);
     memcpy(chunk_buffer + 1, bytes, size_bytes);
-    assert_ok(scb_open_memory(chunk_buffer + 1, size_bytes, NULL, &scene, NULL));
+    assert_ok(scb_open_memory(chunk_buffer + 1, size_bytes, NULL, &scene, &err));
     assert_true(has_same_tables(scene, tiny, 0));
     scb_close(scene);
     free(bytes);
@@ -160,7 +154,7 @@ static void inflating_is_bounded(void **state)
     scb_open_options options = {.max_heap_bytes = scb_image_size(tiny) - 1};
     assert_int_equal(scb_open("tiny.z", &options, &scene, NULL), SCB_ERR_LIMIT);
     options.max_heap_bytes++;
-    assert_ok(scb_open("tiny.z", &options, &scene, NULL));
+    assert_ok(scb_open("tiny.z", &options, &scene, &err));
     scb_close(scene);
 }
 
@@ -251,8 +245,8 @@ static void a_rewritten_file_cannot_reach_an_upload(void **state)
     scb_scene *mapped;
     scb_scene *copied;
     save_as(tiny, "scratch", 0, 0);
-    assert_ok(scb_open("scratch", NULL, &mapped, NULL));
-    assert_ok(scb_open("scratch", WITH(SCB_OPEN_COPY | SCB_OPEN_CHECK_ON_USE), &copied, NULL));
+    assert_ok(scb_open("scratch", NULL, &mapped, &err));
+    assert_ok(scb_open("scratch", WITH(SCB_OPEN_COPY | SCB_OPEN_CHECK_ON_USE), &copied, &err));
     rewrite(SCB_TABLE_MESHES);
     assert_true(has_same_chunks(mapped, tiny, chunk_buffer) && has_same_tables(mapped, tiny, 0));
     rewrite(SCB_TABLE_TRIANGLES);
@@ -274,7 +268,7 @@ static void a_put_off_check_guards_the_table(void **state)
     scb_scene *scene;
     scb_error err;
     uint64_t count = 1;
-    assert_ok(scb_open("scratch", WITH(SCB_OPEN_CHECK_ON_USE), &scene, NULL));
+    assert_ok(scb_open("scratch", WITH(SCB_OPEN_CHECK_ON_USE), &scene, &err));
     assert_non_null(scb_get_table(scene, SCB_TABLE_POSITIONS, NULL));
     assert_null(scb_get_table(scene, SCB_TABLE_TRIANGLES, &count));
     assert_int_equal(count, 0);
@@ -282,7 +276,7 @@ static void a_put_off_check_guards_the_table(void **state)
     assert_string_equal(err.rule, "TRI-1");
     assert_non_null(strstr(err.message, "scratch: triangles[0]"));
     scb_close(scene);
-    assert_ok(scb_open("scratch", WITH(SCB_OPEN_TRUSTED), &scene, NULL));
+    assert_ok(scb_open("scratch", WITH(SCB_OPEN_TRUSTED), &scene, &err));
     assert_int_equal(scb_validate(scene, &err), SCB_ERR_INVALID);
     scb_close(scene);
 }
@@ -292,7 +286,7 @@ static void saving_leaves_an_open_file_undisturbed(void **state)
     (void)state;
     scb_scene *scene;
     save_as(large, "scratch", 0, 0);
-    assert_ok(scb_open("scratch", WITH(SCB_OPEN_CHECK_ON_USE), &scene, NULL));
+    assert_ok(scb_open("scratch", WITH(SCB_OPEN_CHECK_ON_USE), &scene, &err));
     save_as(tiny, "scratch", 0, 0);
     assert_true(has_same_chunks(scene, large, chunk_buffer) && has_same_tables(scene, large, 0));
     scb_close(scene);
@@ -323,7 +317,7 @@ static void threads_share_a_scene_that_is_checked_on_use(void **state)
     enum { THREAD_COUNT = 6 };
     sharer sharers[THREAD_COUNT];
     scb_scene *scene;
-    assert_ok(scb_open(*state, WITH(SCB_OPEN_CHECK_ON_USE), &scene, NULL));
+    assert_ok(scb_open(*state, WITH(SCB_OPEN_CHECK_ON_USE), &scene, &err));
     for (uint32_t i = 0; i < THREAD_COUNT; i++) {
         sharers[i] = (sharer){.scene = scb_retain(scene), .number = i};
         assert_int_equal(pthread_create(&sharers[i].thread, NULL, share, &sharers[i]), 0);
@@ -342,12 +336,12 @@ static void placements_are_numbered_depth_first(void **state)
     scb_placement_info info;
     uint32_t path[2];
     for (uint32_t i = 0; i < CROWD_SIDE * CROWD_SIDE; i++) {
-        assert_ok(scb_get_placement(large, 1, NAMED_PLACEMENTS + i, &info, path, 2, NULL));
+        assert_ok(scb_get_placement(large, 1, NAMED_PLACEMENTS + i, &info, path, 2, &err));
         assert_int_equal(path[0], FIRST_ROW + i / CROWD_SIDE);
         assert_int_equal(path[1], FIRST_IN_ROW + i % CROWD_SIDE);
         assert_true(fabs(info.to_world[0][3] - 0.8 * (0.2 * (i % CROWD_SIDE) - 3)) < 1e-6);
     }
-    assert_ok(scb_get_placement(large, 1, 6, &info, NULL, 0, NULL));
+    assert_ok(scb_get_placement(large, 1, 6, &info, NULL, 0, &err));
     assert_true(info.mask == 2 && info.material == 1 && info.mesh == 2 && info.depth == 1);
     assert_int_equal(scb_get_placement(large, 1, NAMED_PLACEMENTS + CROWD_SIDE * CROWD_SIDE, &info,
                                        NULL, 0, NULL),

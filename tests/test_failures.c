@@ -4,18 +4,13 @@
 #include "container/layout.h"
 #include "support/specimen.h"
 #include "support/tamper.h"
+#include "support/testing.h"
 
 #include <errno.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
-
-#include <cmocka.h>
 
 static atomic_long calls_until_failure = -1;
 static atomic_long live_blocks;
@@ -95,7 +90,7 @@ static int lowest_free_descriptor(void)
 static uint64_t checksum_of_file(const char *path)
 {
     scb_mapped_file file;
-    assert_int_equal(scb_map_file(path, &file, NULL), SCB_OK);
+    assert_ok(scb_map_file(path, &file, &err));
     uint64_t checksum = scb_checksum(file.bytes, file.size_bytes);
     scb_unmap_file(&file);
     return checksum;
@@ -105,11 +100,11 @@ static void fail_each_call(void **state)
 {
     job_fn *job = *(job_fn **)*state;
     uint64_t expected = 0;
-    assert_int_equal(job(&expected, NULL), SCB_OK);
+    assert_ok(job(&expected, &err));
     uint64_t saved = checksum_of_file("out");
     long error_count = 0;
     for (long call = 0;; call++) {
-        assert_int_equal(scb_write_file("out", "old", 3, NULL), SCB_OK);
+        assert_ok(scb_write_file("out", "old", 3, &err));
         long blocks = live_blocks;
         int descriptor = lowest_free_descriptor();
         uint64_t result = 0;

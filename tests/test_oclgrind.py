@@ -7,11 +7,23 @@ import pytest
 from conftest import BUILD, run
 
 MUTANT_COUNT = 60
+# Oclgrind 21.10 does not know an intrinsic that LLVM leaves where it inlines a returned struct.
+NO_INLINING = "-w -Dalways_inline=noinline"
+
+pytestmark = pytest.mark.skipif(not shutil.which("oclgrind"), reason="oclgrind is not installed")
 
 
-@pytest.mark.skipif(not shutil.which("oclgrind"), reason="oclgrind is not installed")
+def simulate(count, log):
+    return run("oclgrind", "--build-options", NO_INLINING, "--log", log,
+               BUILD / "tests/programs/trace_mutants", count)
+
+
 def test_mutants_stay_in_bounds(tmp_path):
-    log = tmp_path / "oclgrind.log"
-    result = run("oclgrind", "--log", log, BUILD / "tests/programs/trace_mutants", MUTANT_COUNT)
+    result = simulate(MUTANT_COUNT, tmp_path / "log")
     assert f"traced {MUTANT_COUNT} mutants on Oclgrind" in result.stdout
-    assert log.read_text() == ""
+    assert (tmp_path / "log").read_text() == ""
+
+
+def test_an_unchecked_file_would_be_noticed(tmp_path):
+    simulate(0, tmp_path / "log")
+    assert "Invalid read" in (tmp_path / "log").read_text()

@@ -1,19 +1,14 @@
 /* An output appears whole or not at all. */
+#include "support/testing.h"
+
 #include <sceneblob/file.h>
 
 #include <fcntl.h>
-#include <setjmp.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stdbool.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include <cmocka.h>
 
 static char folder[32];
 static bool hides_nameless_files;
@@ -44,7 +39,7 @@ static int tear_down(void **state)
 static void assert_holds(const char *path, const char *text)
 {
     scb_mapped_file file;
-    assert_int_equal(scb_map_file(path, &file, NULL), SCB_OK);
+    assert_ok(scb_map_file(path, &file, &err));
     assert_int_equal(file.size_bytes, strlen(text));
     assert_memory_equal(file.bytes, text, file.size_bytes);
     scb_unmap_file(&file);
@@ -56,13 +51,13 @@ static void the_old_file_stays_until_the_commit(void **state)
     scb_output *kept;
     scb_output *dropped;
     assert_int_equal(chmod("out", 0640), 0);
-    assert_int_equal(scb_output_create("out", &kept, NULL), SCB_OK);
-    assert_int_equal(scb_output_create("out", &dropped, NULL), SCB_OK);
-    assert_int_equal(scb_output_write(kept, "ne", 2, NULL), SCB_OK);
-    assert_int_equal(scb_output_write(dropped, "other", 5, NULL), SCB_OK);
-    assert_int_equal(scb_output_write(kept, "w", 1, NULL), SCB_OK);
+    assert_ok(scb_output_create("out", &kept, &err));
+    assert_ok(scb_output_create("out", &dropped, &err));
+    assert_ok(scb_output_write(kept, "ne", 2, &err));
+    assert_ok(scb_output_write(dropped, "other", 5, &err));
+    assert_ok(scb_output_write(kept, "w", 1, &err));
     assert_holds("out", "old");
-    assert_int_equal(scb_output_commit(kept, NULL), SCB_OK);
+    assert_ok(scb_output_commit(kept, &err));
     scb_output_discard(dropped);
     assert_holds("out", "new");
     struct stat status;
@@ -112,7 +107,7 @@ static void links_and_pipes_are_written_through(void **state)
 {
     (void)state;
     assert_true(mkdir("below", 0700) == 0 && symlink("../out", "below/link") == 0);
-    assert_int_equal(scb_write_file("below/link", "new", 3, NULL), SCB_OK);
+    assert_ok(scb_write_file("below/link", "new", 3, &err));
     assert_holds("out", "new");
     assert_true(unlink("out") == 0 && scb_write_file("below/link", "", 0, NULL) == SCB_OK);
     assert_holds("out", "");
@@ -120,7 +115,7 @@ static void links_and_pipes_are_written_through(void **state)
     assert_int_equal(mkfifo("pipe", 0600), 0);
     int reader = open("pipe", O_RDONLY | O_NONBLOCK);
     char got[8];
-    assert_int_equal(scb_write_file("pipe", "flow", 4, NULL), SCB_OK);
+    assert_ok(scb_write_file("pipe", "flow", 4, &err));
     assert_int_equal(read(reader, got, sizeof got), 4);
     assert_false(close(reader) || unlink("pipe") || unlink("below/link") || rmdir("below"));
 }

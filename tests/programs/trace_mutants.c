@@ -1,6 +1,8 @@
 /* trace_mutants COUNT [FIRST_SEED]: traces and shades COUNT changed specimens that still open.
  * Meant to run under Oclgrind, which reports any access out of bounds. Odd seeds use the leaf
- * cache, as a GPU would. */
+ * cache, as a GPU would.
+ *
+ * A COUNT of 0 is the control: one broken specimen, opened as trusted, which must be reported. */
 #include "container/image.h"
 #include "device.h"
 #include "opencl/loaded.h"
@@ -50,6 +52,20 @@ static scb_scene *make_mutant(const scb_scene *original, uint64_t seed)
     return mutant;
 }
 
+static scb_scene *make_broken(const scb_scene *original)
+{
+    size_t size_bytes;
+    uint8_t *bytes = specimen_copy_image(original, &size_bytes);
+    scb_bvh_leaf *leaves = (void *)(bytes + scb_table_address(original, SCB_TABLE_BVH_LEAVES));
+    leaves->words[0] = (uint32_t)size_bytes;
+    scb_scene *scene;
+    scb_open_options options = {.flags = SCB_OPEN_TRUSTED | SCB_OPEN_COPY};
+    if (scb_open_memory(bytes, size_bytes, &options, &scene, NULL) != SCB_OK)
+        abort();
+    free(bytes);
+    return scene;
+}
+
 static scb_status run_probe(tracer *t, scb_cl_scene *gpu, scb_error *err)
 {
     if (!t->program)
@@ -73,9 +89,9 @@ static scb_status run_probe(tracer *t, scb_cl_scene *gpu, scb_error *err)
     return status;
 }
 
-static scb_status trace_mutant(tracer *t, const scb_scene *original, uint64_t seed, scb_error *err)
+/* Closes `mutant`. */
+static scb_status trace_mutant(tracer *t, scb_scene *mutant, scb_error *err)
 {
-    scb_scene *mutant = make_mutant(original, seed);
     scb_cl_load_options options = {.leaf_cache = t->leaf_cache,
                                    .extra_features = SCB_FEATURE_LINKS | SCB_FEATURE_CUTOUTS |
                                                      SCB_FEATURE_MOTION};
@@ -101,9 +117,11 @@ static scb_status trace_all(uint64_t count, uint64_t first_seed, scb_error *err)
         t->results = clCreateBuffer(t->session.context, 0, sizeof(float[RAY_COUNT]), NULL, &code);
         SCB_TRY(scb_cl_check(code, "create a buffer", err));
     }
+    if (count == 0)
+        return trace_mutant(tracers, make_broken(originals[0]), err);
     for (uint64_t seed = first_seed; seed < first_seed + count; seed++) {
         fprintf(stderr, "seed %llu\n", (unsigned long long)seed);
-        SCB_TRY(trace_mutant(&tracers[seed % 2], originals[seed / 2 % 2], seed, err));
+        SCB_TRY(trace_mutant(&tracers[seed % 2], make_mutant(originals[seed / 2 % 2], seed), err));
     }
     printf("traced %llu mutants on %s\n", (unsigned long long)count, tracers->session.device.name);
     return SCB_OK;

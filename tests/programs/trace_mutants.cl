@@ -23,6 +23,12 @@ kernel void probe(global float *out, SCB_SCENE_ARGS)
         sum += scb_evaluate_material(scene, &surface, 0.3f * i).base_colour.x;
     }
 
+    scb_closest closest;
+    sum += scb_closest_point(scene, (float3)(goal.x, 1, goal.y), INFINITY, SCB_MASK_ALL, &closest);
+    scb_all_hits all;
+    for (scb_all_hits_begin(&all, ray, SCB_MASK_ALL); scb_all_hits_next(scene, &all, &hit);)
+        sum += 1;
+
     scb_scene_record record = scb_get_scene(scene);
     scb_light_sample sample;
     uint pick = i * 0x2545f491U;

@@ -1,6 +1,7 @@
 #include "support/tamper.h"
 
 #include "container/state.h"
+#include "support/draw.h"
 
 #include <string.h>
 
@@ -50,26 +51,20 @@ void tamper_reseal(uint8_t *bytes, size_t size_bytes)
     header->checksum = scb_head_checksum(header);
 }
 
-static uint32_t pick(uint64_t *state, uint64_t count)
-{
-    *state = *state * 6364136223846793005U + 1442695040888963407U;
-    return (uint32_t)((*state >> 32) * count >> 32);
-}
-
-static uint32_t changed_word(uint32_t word, uint64_t *state)
+static uint32_t changed_word(uint32_t word, uint64_t *seed)
 {
     /* Among them the floats infinity, NaN, the largest, the most negative and -0. */
     static const uint32_t extremes[] = {
         0, 1, SCB_NONE, SCB_NONE - 1, 0x7f800000, 0x7fc00000, 0x7f7fffff, 0xff7fffff, 0x80000000};
-    switch (pick(state, 4)) {
+    switch (draw_below(seed, 4)) {
     case 0:
-        return extremes[pick(state, sizeof extremes / sizeof *extremes)];
+        return extremes[draw_below(seed, sizeof extremes / sizeof *extremes)];
     case 1:
-        return word ^ 1U << pick(state, 32);
+        return word ^ 1U << draw_below(seed, 32);
     case 2:
-        return pick(state, 16);
+        return draw_below(seed, 16);
     default:
-        return word + pick(state, 5) - 2;
+        return word + draw_below(seed, 5) - 2;
     }
 }
 
@@ -78,15 +73,14 @@ void tamper_mutate(uint8_t *bytes, size_t size_bytes, uint64_t seed)
     scb_file_header *header = whole_head(bytes, size_bytes);
     if (!header || header->section_count == 0)
         return;
-    uint64_t state = scb_checksum(&seed, sizeof seed);
-    scb_section *section = &scb_head_sections(header)[pick(&state, header->section_count)];
+    scb_section *section = &scb_head_sections(header)[draw_below(&seed, header->section_count)];
     size_t stride = section->stride_bytes;
     if (section->offset > size_bytes || section->size_bytes > size_bytes - section->offset ||
         section->size_bytes < sizeof(uint32_t) || stride == 0 || stride > section->size_bytes)
         return;
     uint8_t *rows = bytes + section->offset;
     uint64_t row_count = section->size_bytes / stride;
-    uint32_t choice = pick(&state, 16);
+    uint32_t choice = draw_below(&seed, 16);
     if (choice == 0) {
         *section = (scb_section){section->type,
                                  section->flags,
@@ -97,13 +91,13 @@ void tamper_mutate(uint8_t *bytes, size_t size_bytes, uint64_t seed)
                                  0};
         memset(rows + (row_count - 1) * stride, 0, stride);
     } else if (choice <= 2) {
-        uint8_t *to = rows + pick(&state, row_count) * stride;
-        memmove(to, rows + pick(&state, row_count) * stride, stride);
+        uint8_t *to = rows + draw_below(&seed, row_count) * stride;
+        memmove(to, rows + draw_below(&seed, row_count) * stride, stride);
     } else {
         uint32_t word;
-        uint8_t *at = rows + pick(&state, section->size_bytes / sizeof word) * sizeof word;
+        uint8_t *at = rows + draw_below(&seed, section->size_bytes / sizeof word) * sizeof word;
         memcpy(&word, at, sizeof word);
-        word = changed_word(word, &state);
+        word = changed_word(word, &seed);
         memcpy(at, &word, sizeof word);
     }
 }
