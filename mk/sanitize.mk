@@ -37,3 +37,10 @@ fuzz-quick-container: $(BUILD)/tests/fuzz/fuzz_container $(BUILD)/tests/programs
 	    -timeout=60 -print_final_stats=1 $(CONTAINER_FUZZ)
 fuzz-quick-readers: $(BUILD)/tests/fuzz/fuzz_readers
 	@$(PYTHON) tests/fuzz/readers.py $(BUILD) -seed=1 -runs=4000 -verbosity=0
+
+.PHONY: fuzz-quick-npy
+fuzz-quick: fuzz-quick-npy
+fuzz-quick-npy: $(BUILD)/tests/fuzz/fuzz_npy
+	@mkdir -p $(BUILD)/fuzz/npy
+	@$< $(BUILD)/fuzz/npy tests/fuzz/seeds/npy -artifact_prefix=$(BUILD)/fuzz/ -seed=1 -runs=20000 \
+	    -verbosity=0

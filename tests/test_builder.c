@@ -7,8 +7,8 @@ static const double map_point[3] = {500000.113, 4500000.202, 120.303};
 static scb_hit_info resolve(const scb_scene *scene, uint32_t placement, uint32_t triangle)
 {
     scb_hit_info info;
-    MUST(scb_resolve_hit(scene, 0, &(scb_hit){.triangle = triangle, .placement = placement}, &info,
-                         &err));
+    assert_ok(scb_resolve_hit(scene, 0, &(scb_hit){.triangle = triangle, .placement = placement},
+                              &info, &err));
     return info;
 }
 
@@ -34,10 +34,10 @@ static void strided_input_comes_back_bit_for_bit(void **state)
                            .faces = (const uint32_t[]){7, 9},
                            .groups = (const scb_group[]){{0, 5}, {0, SCB_NONE}, {1, 0}, {2, 5}},
                            .group_count = 4};
-    MUST(scb_builder_add_mesh(builder, &mesh, NULL, &err));
+    assert_ok(scb_builder_add_mesh(builder, &mesh, NULL, &err));
     scb_material material;
     scb_default_material(&material);
-    MUST(scb_builder_add_material(builder, "late", &material, NULL, &err));
+    assert_ok(scb_builder_add_material(builder, "late", &material, NULL, &err));
     scb_scene *scene = finish_checked(builder, add_list(builder, &(scb_instance_input){0}, 1));
 
     const char *positions = scb_get_table(scene, SCB_TABLE_POSITIONS, NULL);
@@ -93,24 +93,25 @@ static void make_bad_calls(scb_builder *builder)
     const float positions[9] = {0};
     scb_mesh_input mesh = {
         .name = "bad", .vertex_count = 3, .triangle_count = 2, .positions = {positions, 0}};
-    MUST_FAIL(scb_builder_add_mesh(builder, &mesh, NULL, &err), SCB_ERR_ARGUMENT,
-              "without indices");
+    assert_fails(scb_builder_add_mesh(builder, &mesh, NULL, &err), SCB_ERR_ARGUMENT,
+                 "without indices");
     mesh.triangles.data = (const uint32_t[]){0, 1, 2, 0, 3, 1};
-    MUST_FAIL(scb_builder_add_mesh(builder, &mesh, NULL, &err), SCB_ERR_ARGUMENT,
-              "mesh \"bad\": triangle 1 uses vertex 3");
+    assert_fails(scb_builder_add_mesh(builder, &mesh, NULL, &err), SCB_ERR_ARGUMENT,
+                 "mesh \"bad\": triangle 1 uses vertex 3");
     mesh.groups = &(scb_group){1, SCB_NONE};
     mesh.group_count = 1;
-    MUST_FAIL(scb_builder_add_mesh(builder, &mesh, NULL, &err), SCB_ERR_ARGUMENT, "start at 0");
+    assert_fails(scb_builder_add_mesh(builder, &mesh, NULL, &err), SCB_ERR_ARGUMENT, "start at 0");
     scb_instance_input instances[] = {{.name = "good"}, moved(0, 0, NAN, 0, 0)};
-    MUST_FAIL(scb_builder_add_list(builder, "l", instances, 2, NULL, &err), SCB_ERR_ARGUMENT,
-              "not finite");
+    assert_fails(scb_builder_add_list(builder, "l", instances, 2, NULL, &err), SCB_ERR_ARGUMENT,
+                 "not finite");
     instances[1] = moved(0, SCB_INSTANCE_OF_LIST, 0, 0, 0);
-    MUST_FAIL(scb_builder_add_list(builder, "l", instances, 2, NULL, &err), SCB_ERR_ARGUMENT,
-              "has not been added");
-    MUST_FAIL(scb_builder_add_scene(builder, "s", 0, 0, NULL, &err), SCB_ERR_ARGUMENT, "no list 0");
-    MUST_FAIL(scb_builder_add_material(builder, "m", &(scb_material){0}, NULL, &err),
-              SCB_ERR_ARGUMENT, "scb_default_material");
-    MUST_FAIL(scb_builder_set_movable(builder, 0, &err), SCB_ERR_ARGUMENT, "no instance 0");
+    assert_fails(scb_builder_add_list(builder, "l", instances, 2, NULL, &err), SCB_ERR_ARGUMENT,
+                 "has not been added");
+    assert_fails(scb_builder_add_scene(builder, "s", 0, 0, NULL, &err), SCB_ERR_ARGUMENT,
+                 "no list 0");
+    assert_fails(scb_builder_add_material(builder, "m", &(scb_material){0}, NULL, &err),
+                 SCB_ERR_ARGUMENT, "scb_default_material");
+    assert_fails(scb_builder_set_movable(builder, 0, &err), SCB_ERR_ARGUMENT, "no instance 0");
 }
 
 static void a_failed_call_changes_nothing(void **state)
@@ -138,16 +139,16 @@ static void limits_are_refused(void **state)
     scb_instance_input twice[2] = {{.target = add_square(builder, zero, 1, 3)}};
     for (int doubling = 1; doubling < 32; doubling++)
         twice[0] = twice[1] = moved(add_list(builder, twice, 2), SCB_INSTANCE_OF_LIST, 0, 0, 0);
-    MUST_FAIL(scb_builder_add_list(builder, NULL, twice, 2, NULL, &err), SCB_ERR_LIMIT,
-              "places meshes more than");
+    assert_fails(scb_builder_add_list(builder, NULL, twice, 2, NULL, &err), SCB_ERR_LIMIT,
+                 "places meshes more than");
     for (uint32_t depth = 32; depth <= SCB_MAX_HIERARCHY_DEPTH; depth++)
         twice[0].target = add_list(builder, twice, 1);
-    MUST_FAIL(scb_builder_add_list(builder, NULL, twice, 1, NULL, &err), SCB_ERR_LIMIT,
-              "nest more than 1024");
+    assert_fails(scb_builder_add_list(builder, NULL, twice, 1, NULL, &err), SCB_ERR_LIMIT,
+                 "nest more than 1024");
     scb_scene *scene;
-    MUST_FAIL(scb_builder_finish(builder, &scene, &err), SCB_ERR_ARGUMENT, "uses material 3");
-    MUST_FAIL(scb_builder_add_list(builder, NULL, NULL, 0, NULL, &err), SCB_ERR_ARGUMENT,
-              "has finished");
+    assert_fails(scb_builder_finish(builder, &scene, &err), SCB_ERR_ARGUMENT, "uses material 3");
+    assert_fails(scb_builder_add_list(builder, NULL, NULL, 0, NULL, &err), SCB_ERR_ARGUMENT,
+                 "has finished");
     scb_builder_destroy(builder);
 }
 
@@ -159,15 +160,15 @@ static bool gets_origin(const double corner[3], double side, const double shift[
     scb_instance_input inner =
         moved(add_square(builder, corner, side, SCB_NONE), 0, shift[0], shift[1], shift[2]);
     scb_instance_input outer = moved(add_list(builder, &inner, 1), SCB_INSTANCE_OF_LIST, 0, 0, 0);
-    MUST(scb_builder_add_scene(builder, NULL, add_list(builder, &outer, 1), 0, NULL, &err));
+    assert_ok(scb_builder_add_scene(builder, NULL, add_list(builder, &outer, 1), 0, NULL, &err));
     scb_scene *scene = finish_checked(builder, outer.target);
     const double *origin = scene_origin(scene);
     bool has_origin = origin[0] != 0 || origin[1] != 0 || origin[2] != 0;
     for (int k = 0; k < 3; k++) {
         double wanted = corner[k] + shift[k],
                tolerance = has_origin ? 1e-5 * side : 1e-7 * (fabs(wanted) + side);
-        MUST_BE_NEAR(resolve(scene, 0, 0).corners[0][k], wanted, tolerance);
-        MUST_BE_NEAR(first_scene(scene)->bounds_min[k], wanted, tolerance);
+        assert_near(resolve(scene, 0, 0).corners[0][k], wanted, tolerance);
+        assert_near(first_scene(scene)->bounds_min[k], wanted, tolerance);
         assert_true(first_scene(scene)->bounds_max[k] == resolve(scene, 0, 0).corners[2][k] ||
                     shift != zero);
         if (options)
@@ -218,7 +219,7 @@ static scb_scene *build_large(uint32_t thread_count)
                            .triangle_count = COUNT,
                            .position_type = SCB_FLOAT64,
                            .positions = {positions, 0}};
-    MUST(scb_builder_add_mesh(builder, &mesh, NULL, &err));
+    assert_ok(scb_builder_add_mesh(builder, &mesh, NULL, &err));
     for (int i = 0; i < COUNT; i++)
         instances[i] = moved(0, 0, 0, i * 0.3, sin(i));
     scb_scene *scene = finish_checked(builder, add_list(builder, instances, COUNT));

@@ -7,8 +7,8 @@ static uint32_t add_image(scb_builder *builder, uint32_t format, uint32_t width,
                           const void *texels)
 {
     uint32_t id;
-    MUST(scb_builder_add_image(builder, &(scb_image_input){NULL, format, width, height, texels},
-                               &id, &err));
+    assert_ok(scb_builder_add_image(
+        builder, &(scb_image_input){NULL, format, width, height, texels}, &id, &err));
     return id;
 }
 
@@ -52,7 +52,7 @@ static void odd_sizes_keep_their_mean_and_shrink_to_the_limit(void **state)
     scb_scene *scene = finish_checked(builder, SCB_NONE);
     const scb_image *image = scb_get_table(scene, SCB_TABLE_IMAGES, NULL);
     assert_true(image->width == 11 && image->height == 3 && image->level_count == 4);
-    MUST_BE_NEAR(*(const float *)texel_at(scene, 0, 4 * (33 + 5 + 2)), sum / (23 * 7), 1e-4);
+    assert_near(*(const float *)texel_at(scene, 0, 4 * (33 + 5 + 2)), sum / (23 * 7), 1e-4);
     scb_close(scene);
 }
 
@@ -63,19 +63,20 @@ static void lights_appear_wherever_their_list_is_placed(void **state)
     uint32_t lamp = add_list(
         builder, &(scb_instance_input){.target = add_square(builder, zero, 1, SCB_NONE)}, 1);
     const double raised[12] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 5};
-    MUST(scb_builder_add_light(builder, lamp, "bulb", &(scb_light){.intensity = 3}, raised, &err));
+    assert_ok(
+        scb_builder_add_light(builder, lamp, "bulb", &(scb_light){.intensity = 3}, raised, &err));
     scb_instance_input street[] = {moved(lamp, SCB_INSTANCE_OF_LIST, 4500000.125, 0, 0),
                                    moved(lamp, SCB_INSTANCE_OF_LIST, 4500010.001, 0, 0)};
     uint32_t root = add_list(builder, street, 2);
     const double far[12] = {1, 0, 0, 4500003.003, 0, 1, 0, 0, 0, 0, 1, 0};
-    MUST(scb_builder_add_camera(builder, root, "eye", &(scb_camera){.height = 1}, far, &err));
+    assert_ok(scb_builder_add_camera(builder, root, "eye", &(scb_camera){.height = 1}, far, &err));
     scb_scene *scene = finish_checked(builder, root);
     const scb_light *lights = scb_get_table(scene, SCB_TABLE_LIGHTS, NULL);
     const scb_camera *camera = scb_get_table(scene, SCB_TABLE_CAMERAS, NULL);
     assert_true(first_scene(scene)->light_count == 2 && first_scene(scene)->camera_count == 1);
-    MUST_BE_NEAR(lights[1].to_scene.rows[0][3] + scene_origin(scene)[0], 4500010.001, 1e-5);
-    MUST_BE_NEAR(lights[1].to_scene.rows[2][3] + scene_origin(scene)[2], 5, 1e-5);
-    MUST_BE_NEAR(camera->to_scene.rows[0][3] + scene_origin(scene)[0], 4500003.003, 1e-5);
+    assert_near(lights[1].to_scene.rows[0][3] + scene_origin(scene)[0], 4500010.001, 1e-5);
+    assert_near(lights[1].to_scene.rows[2][3] + scene_origin(scene)[2], 5, 1e-5);
+    assert_near(camera->to_scene.rows[0][3] + scene_origin(scene)[0], 4500003.003, 1e-5);
     assert_string_equal(scb_get_name(scene, lights[1].name), "bulb");
     scb_close(scene);
 }
@@ -88,7 +89,7 @@ static uint32_t add_glow(scb_builder *builder, float strength, uint32_t texture)
     material.emission_strength = strength;
     material.textures[SCB_MAP_EMISSION] = texture;
     uint32_t id;
-    MUST(scb_builder_add_material(builder, NULL, &material, &id, &err));
+    assert_ok(scb_builder_add_material(builder, NULL, &material, &id, &err));
     return id;
 }
 
@@ -108,8 +109,8 @@ static void assert_picks_by_power(const scb_scene *scene, const double *placemen
         for (uint32_t slot = 0; slot < emitter_count; slot++)
             picked += emitters[slot].alias == i ? 1 - emitters[slot].threshold : 0;
         double wanted = placement_powers[emitters[i].placement] / 2 / total;
-        MUST_BE_NEAR(emitters[i].probability, wanted, 1e-6);
-        MUST_BE_NEAR(picked / emitter_count, wanted, 1e-6);
+        assert_near(emitters[i].probability, wanted, 1e-6);
+        assert_near(picked / emitter_count, wanted, 1e-6);
     }
 }
 
@@ -120,7 +121,7 @@ static void emitters_are_picked_by_power(void **state)
     scb_texture quarter;
     scb_default_texture(add_image(builder, SCB_TEXELS_RGBA8_SRGB, 2, 2, (uint32_t[4]){0xffffffff}),
                         &quarter);
-    MUST(scb_builder_add_texture(builder, &quarter, NULL, &err));
+    assert_ok(scb_builder_add_texture(builder, &quarter, NULL, &err));
     uint32_t dark = add_glow(builder, 0, SCB_NONE), bright = add_glow(builder, 8, SCB_NONE);
     uint32_t plain = add_square(builder, zero, 1, SCB_NONE);
     uint32_t screen = add_square(builder, zero, 3, add_glow(builder, 2, 0));
@@ -172,10 +173,10 @@ static void huge_scenes_are_not_expanded(void **state)
     scb_close(scene);
 
     builder = new_builder(NULL);
-    MUST(scb_builder_add_light(builder, add_list(builder, NULL, 0), NULL, &(scb_light){0}, NULL,
-                               &err));
-    MUST(scb_builder_add_scene(builder, NULL, multiply(builder, 0), 0, NULL, &err));
-    MUST_FAIL(scb_builder_finish(builder, &scene, &err), SCB_ERR_LIMIT, "cameras and lights");
+    assert_ok(scb_builder_add_light(builder, add_list(builder, NULL, 0), NULL, &(scb_light){0},
+                                    NULL, &err));
+    assert_ok(scb_builder_add_scene(builder, NULL, multiply(builder, 0), 0, NULL, &err));
+    assert_fails(scb_builder_finish(builder, &scene, &err), SCB_ERR_LIMIT, "cameras and lights");
     scb_builder_destroy(builder);
 }
 

@@ -14,7 +14,7 @@ static void add_cloud(scb_builder *builder, uint32_t triangle_count, unsigned sh
     scb_mesh_input mesh = {.vertex_count = 3 * triangle_count + 1,
                            .triangle_count = triangle_count,
                            .positions = {positions, 0}};
-    MUST(scb_builder_add_mesh(builder, &mesh, NULL, &err));
+    assert_ok(scb_builder_add_mesh(builder, &mesh, NULL, &err));
 }
 
 /* Sheared and mirrored instances of any earlier mesh or list. */
@@ -49,8 +49,8 @@ static void assert_tight(const scb_scene *scene)
             }
     assert_int_equal(first_scene(scene)->triangle_count, triangle_count);
     for (int k = 0; k < 3; k++) {
-        MUST_BE_NEAR(first_scene(scene)->bounds_min[k], low[k], 1e-6);
-        MUST_BE_NEAR(first_scene(scene)->bounds_max[k], high[k], 1e-6);
+        assert_near(first_scene(scene)->bounds_min[k], low[k], 1e-6);
+        assert_near(first_scene(scene)->bounds_max[k], high[k], 1e-6);
     }
 }
 
@@ -124,9 +124,9 @@ static void a_billion_placements_have_tight_bounds(void **state)
     (void)state;
     scb_scene *scene = make_rings(10);
     assert_int_equal(first_scene(scene)->triangle_count, 2000000000);
-    MUST_BE_NEAR(first_scene(scene)->bounds_max[0], reach_of_rings(10, 0), 1e-3);
-    MUST_BE_NEAR(first_scene(scene)->bounds_max[1], reach_of_rings(10, RING / 4), 1e-3);
-    MUST_BE_NEAR(first_scene(scene)->bounds_min[0], -reach_of_rings(10, RING / 2), 1e-3);
+    assert_near(first_scene(scene)->bounds_max[0], reach_of_rings(10, 0), 1e-3);
+    assert_near(first_scene(scene)->bounds_max[1], reach_of_rings(10, RING / 4), 1e-3);
+    assert_near(first_scene(scene)->bounds_min[0], -reach_of_rings(10, RING / 2), 1e-3);
     scb_close(scene);
 }
 

@@ -14,30 +14,32 @@ static void add_numbers(scb_builder *builder, const char *name, uint32_t kind, c
                              .field_count = 1,
                              .rows = {rows, 0},
                              .row_count = count};
-    MUST(scb_builder_add_table(builder, &table, NULL, &err));
+    assert_ok(scb_builder_add_table(builder, &table, NULL, &err));
 }
 
 /* A textured square with a light and tables, all marked with `tag`. */
 static scb_scene *make_part(const double corner[3], double side, uint32_t tag)
 {
     scb_builder *builder = new_builder(NULL);
-    MUST(scb_builder_add_image(builder, &(scb_image_input){"image", 0, 1, 1, &tag}, NULL, &err));
+    assert_ok(
+        scb_builder_add_image(builder, &(scb_image_input){"image", 0, 1, 1, &tag}, NULL, &err));
     scb_texture texture;
     scb_default_texture(0, &texture);
-    MUST(scb_builder_add_texture(builder, &texture, NULL, &err));
+    assert_ok(scb_builder_add_texture(builder, &texture, NULL, &err));
     scb_material material;
     scb_default_material(&material);
     material.textures[SCB_MAP_BASE_COLOUR] = 0;
     material.emission[0] = 1;
-    MUST(scb_builder_add_material(builder, "paint", &material, NULL, &err));
+    assert_ok(scb_builder_add_material(builder, "paint", &material, NULL, &err));
     scb_instance_input instance = {.name = "part",
                                    .target = add_square(builder, corner, side, 0),
                                    .flags = SCB_INPUT_USER_ID,
                                    .user_id = tag};
     uint32_t root = add_list(builder, &instance, 1);
     scb_instance_input above = moved(0, 0, corner[0], corner[1], corner[2] + 1);
-    MUST(scb_builder_add_light(builder, root, "sky", &(scb_light){.kind = SCB_LIGHT_ENVIRONMENT},
-                               (const double *)above.transform, &err));
+    assert_ok(scb_builder_add_light(builder, root, "sky",
+                                    &(scb_light){.kind = SCB_LIGHT_ENVIRONMENT},
+                                    (const double *)above.transform, &err));
     add_numbers(builder, "heat", SCB_ROWS_PER_TRIANGLE, (uint32_t[]){10 * tag, 10 * tag + 1}, 2);
     add_numbers(builder, "price", SCB_ROWS_PER_MATERIAL, &tag, 1);
     add_numbers(builder, "notes", SCB_ROWS_FREE, &tag, 1);
@@ -47,7 +49,7 @@ static scb_scene *make_part(const double corner[3], double side, uint32_t tag)
 static scb_instance_input take(scb_builder *builder, scb_scene *part, double x, double y, double z)
 {
     uint32_t list;
-    MUST(scb_builder_add_open_scene(builder, part, 0, &list, &err));
+    assert_ok(scb_builder_add_open_scene(builder, part, 0, &list, &err));
     return moved(list, SCB_INSTANCE_OF_LIST, x, y, z);
 }
 
@@ -74,7 +76,7 @@ static scb_scene *make_world(void)
 static uint32_t number_at(const scb_scene *scene, const char *name, const scb_hit_info *hit)
 {
     scb_table_view view;
-    MUST(scb_get_user_table(scene, scb_find_user_table(scene, name), &view, &err));
+    assert_ok(scb_get_user_table(scene, scb_find_user_table(scene, name), &view, &err));
     return ((const uint32_t *)view.rows)[hit ? scb_find_user_row(&view, hit, 0) : 0];
 }
 
@@ -92,8 +94,8 @@ static void ids_and_tables_are_reconciled(void **state)
     for (uint32_t placement = 0; placement < 4; placement++) {
         uint32_t tag = placement < 3 ? placement + 1 : 3;
         scb_hit_info hit;
-        MUST(scb_resolve_hit(world, 0, &(scb_hit){.triangle = 1, .placement = placement}, &hit,
-                             &err));
+        assert_ok(scb_resolve_hit(world, 0, &(scb_hit){.triangle = 1, .placement = placement}, &hit,
+                                  &err));
         uint32_t image = textures[materials[hit.material].textures[SCB_MAP_BASE_COLOUR]].image;
         assert_int_equal(hit.placement.user_id, tag);
         assert_int_equal(texels[images[image].first_word], tag);
@@ -102,7 +104,7 @@ static void ids_and_tables_are_reconciled(void **state)
         assert_int_equal(number_at(world, "price", &hit), tag);
     }
     assert_true(number_at(world, "notes", NULL) == 1 && number_at(world, "notes_3", NULL) == 3);
-    MUST_BE_NEAR(lights[1].to_scene.rows[0][3] + scene_origin(world)[0], 501000.113, 1e-4);
+    assert_near(lights[1].to_scene.rows[0][3] + scene_origin(world)[0], 501000.113, 1e-4);
     scb_close(world);
 }
 
@@ -121,14 +123,14 @@ static void ranges_are_right_to_a_millimetre(void **state)
     device_session session;
     scb_cl_scene *gpu;
     scb_hit hits[6];
-    MUST(device_open(NULL, &session, &err));
-    MUST(scb_cl_load(world, session.queue, NULL, &gpu, &err));
+    assert_ok(device_open(NULL, &session, &err));
+    assert_ok(scb_cl_load(world, session.queue, NULL, &gpu, &err));
     scb_cl_host_rays batch = {
         .rays = rays, .count = 6, .type = SCB_FLOAT64, .flags = SCB_CL_NO_INTERVAL};
-    MUST(scb_cl_intersect_host(gpu, &batch, hits, &err));
+    assert_ok(scb_cl_intersect_host(gpu, &batch, hits, &err));
     for (int i = 0; i < 6; i++) {
         assert_int_equal(hits[i].placement, placements[i]);
-        MUST_BE_NEAR(hits[i].t, ranges[i], 1e-3);
+        assert_near(hits[i].t, ranges[i], 1e-3);
     }
     scb_cl_unload(gpu);
     device_close(&session);

@@ -57,7 +57,7 @@ static uint32_t add_geometry(scb_builder *builder)
     scb_material material;
     scb_default_material(&material);
     for (uint32_t i = 0; i < 3; i++) {
-        MUST(scb_builder_add_material(builder, NULL, &material, NULL, &err));
+        assert_ok(scb_builder_add_material(builder, NULL, &material, NULL, &err));
         add_square(builder, (double[]){0, 0, 0}, 1, i == 0 ? SCB_NONE : i);
     }
     scb_instance_input instances[] = {{.target = 0},
@@ -89,7 +89,7 @@ static scb_scene *make_scene(const char *last_name)
         numbers("by vertex", SCB_ROWS_PER_VERTEX, 2, (uint32_t[]){0, 0, 0, 42}, 4),
         numbers(last_name, SCB_ROWS_PER_MATERIAL, 0, (uint32_t[]){30, 31, 32}, 3)};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
-        MUST(scb_builder_add_table(builder, &tables[i], NULL, &err));
+        assert_ok(scb_builder_add_table(builder, &tables[i], NULL, &err));
     return finish_checked(builder, root);
 }
 
@@ -97,11 +97,11 @@ static cl_program build(scb_cl_scene *gpu, const scb_scene *scene)
 {
     char *header, *source;
     cl_program program;
-    MUST(scb_make_header(scene, &header, &err));
+    assert_ok(scb_make_header(scene, &header, &err));
     assert_true(asprintf(&source, "%s%s", header, kernels) > 0);
     scb_cl_build_options options = {.compiler_options =
                                         "-DSCB_WRITE_copy -DSCB_WRITE_found -DSCB_WRITE_heat"};
-    MUST(scb_cl_build_program(gpu, source, &options, &program, &err));
+    assert_ok(scb_cl_build_program(gpu, source, &options, &program, &err));
     free(source);
     scb_free_header(header);
     return program;
@@ -111,7 +111,7 @@ static void launch(const device_session *session, scb_cl_scene *gpu, cl_program 
                    const char *name, size_t count)
 {
     cl_kernel kernel = clCreateKernel(program, name, NULL);
-    MUST(scb_cl_set_scene_args(gpu, kernel, 0, &err));
+    assert_ok(scb_cl_set_scene_args(gpu, kernel, 0, &err));
     assert_int_equal(
         clEnqueueNDRangeKernel(session->queue, kernel, 1, NULL, &count, NULL, 0, NULL, NULL), 0);
     clReleaseKernel(kernel);
@@ -120,7 +120,7 @@ static void launch(const device_session *session, scb_cl_scene *gpu, cl_program 
 static void check_results(scb_cl_scene *gpu)
 {
     static stored_odd copy[ODD_COUNT];
-    MUST(scb_cl_read_rows(gpu, COPY, 0, ODD_COUNT, copy, &err));
+    assert_ok(scb_cl_read_rows(gpu, COPY, 0, ODD_COUNT, copy, &err));
     for (int i = 1; i < ODD_COUNT; i++) {
         const stored_odd *row = &copy[i - 1];
         assert_true(row->tag == (uint8_t)i && row->parts[0].wide == -i &&
@@ -133,9 +133,9 @@ static void check_results(scb_cl_scene *gpu)
     const uint32_t wanted[PLACEMENT_COUNT + 1][4] = {
         {0, 20, 0, 40}, {11, 0, 31, 0}, {12, 22, 32, 42}, {12, 23, 30, 42}};
     uint32_t found[PLACEMENT_COUNT + 1][4], heat[4];
-    MUST(scb_cl_read_rows(gpu, FOUND, 0, PLACEMENT_COUNT + 1, found, &err));
+    assert_ok(scb_cl_read_rows(gpu, FOUND, 0, PLACEMENT_COUNT + 1, found, &err));
     assert_memory_equal(found, wanted, sizeof found);
-    MUST(scb_cl_read_rows(gpu, HEAT, 0, 4, heat, &err));
+    assert_ok(scb_cl_read_rows(gpu, HEAT, 0, 4, heat, &err));
     assert_memory_equal(heat, ((uint32_t[]){10, 21, 30, 102}), sizeof heat);
 }
 
@@ -146,9 +146,9 @@ static void assert_refused(const device_session *session, cl_program program, co
 {
     scb_scene *scene = make_scene(last_name);
     scb_cl_scene *gpu;
-    MUST(scb_cl_load(scene, session->queue, &options, &gpu, &err));
+    assert_ok(scb_cl_load(scene, session->queue, &options, &gpu, &err));
     cl_kernel kernel = clCreateKernel(program, "gather", NULL);
-    MUST_FAIL(scb_cl_set_scene_args(gpu, kernel, 0, &err), SCB_ERR_ARGUMENT, words);
+    assert_fails(scb_cl_set_scene_args(gpu, kernel, 0, &err), SCB_ERR_ARGUMENT, words);
     clReleaseKernel(kernel);
     scb_cl_unload(gpu);
     scb_close(scene);
@@ -159,13 +159,14 @@ static void exercise(scb_cl_load_options options)
     scb_scene *scene = make_scene("by material");
     device_session session;
     scb_cl_scene *gpu;
-    MUST(device_open(NULL, &session, &err));
-    MUST(scb_cl_load(scene, session.queue, &options, &gpu, &err));
+    assert_ok(device_open(NULL, &session, &err));
+    assert_ok(scb_cl_load(scene, session.queue, &options, &gpu, &err));
     cl_program program = build(gpu, scene);
     uint32_t value = 100;
-    MUST(scb_cl_write_rows(gpu, HEAT, 3, 1, &value, &err));
-    MUST_FAIL(scb_cl_write_rows(gpu, HEAT, 4, 1, &value, &err), SCB_ERR_ARGUMENT, "overrun");
-    MUST_FAIL(scb_cl_write_rows(gpu, HEAT + 1, 0, 1, &value, &err), SCB_ERR_ARGUMENT, "read-only");
+    assert_ok(scb_cl_write_rows(gpu, HEAT, 3, 1, &value, &err));
+    assert_fails(scb_cl_write_rows(gpu, HEAT, 4, 1, &value, &err), SCB_ERR_ARGUMENT, "overrun");
+    assert_fails(scb_cl_write_rows(gpu, HEAT + 1, 0, 1, &value, &err), SCB_ERR_ARGUMENT,
+                 "read-only");
     launch(&session, gpu, program, "rearrange", ODD_COUNT);
     launch(&session, gpu, program, "gather", PLACEMENT_COUNT + 1);
     check_results(gpu);
@@ -192,8 +193,10 @@ static void kernels_read_and_write_tables(void **state)
 static void rows_may_straddle_pages(void **state)
 {
     (void)state;
-    exercise((scb_cl_load_options){
-        .flags = SCB_CL_LOAD_STREAM, .max_buffer_bytes = 4096, .writable_tables = writable});
+    exercise((scb_cl_load_options){.flags = SCB_CL_LOAD_STREAM,
+                                   .leaf_cache = SCB_LEAF_CACHE_OFF,
+                                   .max_buffer_bytes = 4096,
+                                   .writable_tables = writable});
 }
 
 static void assert_bad_fields(scb_builder *builder, const scb_field *fields, uint32_t count,
@@ -202,7 +205,7 @@ static void assert_bad_fields(scb_builder *builder, const scb_field *fields, uin
     const char rows[256] = {0};
     scb_table_input table = {"t", .fields = fields, .field_count = count, .rows = {rows, 0},
                              .row_count = 2};
-    MUST_FAIL(scb_builder_add_table(builder, &table, NULL, &err), SCB_ERR_ARGUMENT, words);
+    assert_fails(scb_builder_add_table(builder, &table, NULL, &err), SCB_ERR_ARGUMENT, words);
 }
 
 static void bad_tables_name_their_fault(void **state)
@@ -219,16 +222,18 @@ static void bad_tables_name_their_fault(void **state)
     assert_bad_fields(builder, odd_fields, 2, "a row needs a stride");
     scb_field endless = {"endless", .fields = &endless, .field_count = 1};
     scb_table_input table = {"t", .fields = &endless, .field_count = 1};
-    MUST_FAIL(scb_builder_add_table(builder, &table, NULL, &err), SCB_ERR_LIMIT, "deep");
+    assert_fails(scb_builder_add_table(builder, &table, NULL, &err), SCB_ERR_LIMIT, "deep");
 
     uint32_t root = add_geometry(builder), id;
     table = numbers("t", SCB_ROWS_PER_VERTEX, 1, NULL, 5);
-    MUST_FAIL(scb_builder_add_table(builder, &table, NULL, &err), SCB_ERR_ARGUMENT, "calls for 8");
+    assert_fails(scb_builder_add_table(builder, &table, NULL, &err), SCB_ERR_ARGUMENT,
+                 "calls for 8");
     table.row_count = 4;
-    MUST(scb_builder_add_table(builder, &table, NULL, &err));
-    MUST_FAIL(scb_builder_add_table(builder, &table, NULL, &err), SCB_ERR_ARGUMENT, "cannot join");
+    assert_ok(scb_builder_add_table(builder, &table, NULL, &err));
+    assert_fails(scb_builder_add_table(builder, &table, NULL, &err), SCB_ERR_ARGUMENT,
+                 "cannot join");
     table.flags = SCB_ROWS_RENAME;
-    MUST(scb_builder_add_table(builder, &table, &id, &err));
+    assert_ok(scb_builder_add_table(builder, &table, &id, &err));
     scb_scene *scene = finish_checked(builder, root);
     assert_true(id == 1 && scb_find_user_table(scene, "t_2") == 1);
     scb_close(scene);

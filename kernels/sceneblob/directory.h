@@ -73,6 +73,7 @@ typedef struct scb_directory {
     scb_u64 added_address;             /* scb_added_instance, in rising order of placements. */
     scb_u32 added_count;
     scb_u32 reserved;
+    scb_u64 zero_row_address; /* Zeros, as long as the longest of their rows. */
     scb_u32 page_shift;
     scb_u32 scene;        /* Row of the scenes table. */
     scb_u32 fixed_root;   /* Node, or SCB_NONE. */

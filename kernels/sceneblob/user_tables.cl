@@ -22,43 +22,56 @@ SCB_INLINE scb_user_run scb_get_user_run(scb_scene scene, uint table, uint index
     return run;
 }
 
+/* scb_at for `offset` bytes into a table's rows. Unpaged, a loop finds the table only once. */
+SCB_INLINE global uchar *scb_in_user_rows(scb_scene scene, uint table, ulong offset)
+{
+    ulong address = scb_get_user_table(scene, table).rows_address;
+    return SCB_HAS(PAGES) ? scb_at(scene, address + offset) : scb_at(scene, address) + offset;
+}
+
 /* A field of a row that exists, in place, such as SCB_FIELD(scene, cars, 7, wheels[2].radius). It
  * must be one scalar or vector, and may be assigned to or updated atomically in a written table. */
 #define SCB_FIELD(scene, table, row, member)                                                       \
-    (*(__typeof__(&((table##_pointer)0)->member))scb_at(                                           \
-        scene, scb_get_user_table(scene, table##_id).rows_address +                                \
-                   (ulong)(row) * sizeof(table##_row) + __builtin_offsetof(table##_row, member)))
+    (*(__typeof__(&((table##_pointer)0)->member))scb_in_user_rows(                                 \
+        scene, table##_id,                                                                         \
+        (ulong)(row) * sizeof(table##_row) + __builtin_offsetof(table##_row, member)))
 
-/* Whether the bytes lie in one buffer, as all do unless the scene is paged. */
-SCB_INLINE bool scb_is_in_one_page(scb_scene scene, ulong address, uint size_bytes)
+/* Like scb_in_user_rows, but a row that does not exist reads as zeros. Choosing between two
+ * addresses takes no branch, so a loop can have many rows in flight. */
+SCB_INLINE global const uchar *scb_in_user_row(scb_scene scene, uint table, ulong row,
+                                               uint row_bytes, uint offset)
 {
-    return !SCB_HAS(PAGES) ||
-           (address ^ (address + size_bytes - 1)) >> scene->directory->page_shift == 0;
+    scb_loaded_table loaded = scb_get_user_table(scene, table);
+    ulong zeros = scene->directory->zero_row_address, distance = row * row_bytes;
+    bool exists = row < loaded.row_count;
+    if (SCB_HAS(PAGES))
+        return scb_at(scene, (exists ? loaded.rows_address + distance : zeros) + offset);
+    global uchar *present = scb_at(scene, loaded.rows_address) + distance;
+    global uchar *absent = scb_in_work(scene, zeros, 0);
+    return (exists ? present : absent) + offset;
 }
 
-/* The body of a table's `get`. */
+/* The bodies of a table's `get` and `set`. A page may end within a row, but only at a multiple of
+ * its alignment. */
+#if SCB_HAS(PAGES)
 #define SCB_GET_USER_ROW(scene, id, type, row)                                                     \
-    scb_loaded_table loaded = scb_get_user_table(scene, id);                                       \
-    ulong address = loaded.rows_address + (row) * sizeof(type);                                    \
-    bool exists = (row) < loaded.row_count;                                                        \
-    if (exists && scb_is_in_one_page(scene, address, sizeof(type)))                                \
-        return *(global const type *)scb_at(scene, address);                                       \
     type value;                                                                                    \
-    for (uint i = 0; i < sizeof value; i++)                                                        \
-        ((uchar *)&value)[i] = SCB_HAS(PAGES) && exists ? *scb_at(scene, address + i) : 0;         \
+    for (uint at = 0; at < sizeof value; at += __alignof__(type))                                  \
+        for (uint i = 0; i < __alignof__(type); i++)                                               \
+            ((uchar *)&value)[at + i] = scb_in_user_row(scene, id, row, sizeof value, at)[i];      \
     return value
-
-/* The body of a table's `set`. */
 #define SCB_SET_USER_ROW(scene, id, type, row, value)                                              \
-    scb_loaded_table loaded = scb_get_user_table(scene, id);                                       \
-    ulong address = loaded.rows_address + (row) * sizeof(type);                                    \
-    if ((row) >= loaded.row_count)                                                                 \
-        return;                                                                                    \
-    if (scb_is_in_one_page(scene, address, sizeof(type)))                                          \
-        *(global type *)scb_at(scene, address) = (value);                                          \
-    else                                                                                           \
-        for (uint i = 0; i < sizeof(type); i++)                                                    \
-        *scb_at(scene, address + i) = ((const uchar *)&(value))[i]
+    if ((row) < scb_get_user_table(scene, id).row_count)                                           \
+        for (uint at = 0; at < sizeof(type); at += __alignof__(type))                              \
+            for (uint i = 0; i < __alignof__(type); i++)                                           \
+    scb_in_user_rows(scene, id, (row) * sizeof(type) + at)[i] = ((const uchar *)&(value))[at + i]
+#else
+#define SCB_GET_USER_ROW(scene, id, type, row)                                                     \
+    return *(global const type *)scb_in_user_row(scene, id, row, sizeof(type), 0)
+#define SCB_SET_USER_ROW(scene, id, type, row, value)                                              \
+    if ((row) < scb_get_user_table(scene, id).row_count)                                           \
+    *(global type *)scb_in_user_rows(scene, id, (row) * sizeof(type)) = (value)
+#endif
 
 /* The row that belongs to a hit, or SCB_NO_ROW. `corner` picks the vertex. */
 SCB_INLINE ulong scb_find_user_row(scb_scene scene, uint table, uint kind, const scb_hit *hit,

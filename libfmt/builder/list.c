@@ -8,6 +8,9 @@ enum {
     INPUT_FLAGS = SCB_INPUT_TRANSFORM | SCB_INPUT_MASK | SCB_INPUT_USER_ID | SCB_INPUT_MATERIAL
 };
 
+/* Stand in an instance's name until the one serial pass, which then need not read most inputs. */
+enum { UNNAMED = 0, NAMED, NAMED_AS_LAST };
+
 /* A list on its way into the tables. */
 typedef struct list_copy {
     const scb_instance_input *inputs;
@@ -39,7 +42,10 @@ static const char *copy_instance(const scb_builder *builder, const list_copy *li
     if (placed && !of_list && input->target >= SCB_COUNT_OF(builder, MESHES))
         return "places a mesh that has not been added";
     list->instances[i] =
-        (scb_instance){.target = input->target,
+        (scb_instance){.name = !input->name                             ? UNNAMED
+                               : i > 0 && input->name == input[-1].name ? NAMED_AS_LAST
+                                                                        : NAMED,
+                       .target = input->target,
                        .flags = flags & (placed ? STORED_FLAGS : SCB_INSTANCE_MOVABLE),
                        .mask = flags & SCB_INPUT_MASK ? input->mask : SCB_MASK_ALL,
                        .user_id = flags & SCB_INPUT_USER_ID ? input->user_id : SCB_NONE,
@@ -115,9 +121,9 @@ static scb_status count_instances(scb_builder *builder, list_copy *list, const c
     uint64_t placements = 0;
     for (uint32_t i = 0; i < list->record.instance_count; i++) {
         scb_instance *instance = &list->instances[i];
-        if (i > 0 && list->inputs[i].name == list->inputs[i - 1].name)
+        if (instance->name == NAMED_AS_LAST)
             instance->name = instance[-1].name;
-        else
+        else if (instance->name == NAMED)
             SCB_TRY(scb_add_name(builder, list->inputs[i].name, &instance->name, err));
         instance->first_placement = (uint32_t)placements;
         if (instance->target == SCB_NONE)

@@ -1,8 +1,7 @@
 /* Typed tables on the device: where each lies, writable copies, and whether a program fits them. */
 #include "container/image.h"
 #include "opencl/loaded.h"
-
-#include <sceneblob/tables.h>
+#include "tables/schema.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -35,6 +34,21 @@ static uint64_t rows_address(const scb_cl_scene *gpu, uint32_t table)
                      record_of(gpu, table)->rows_at;
 }
 
+/* The work region holds a scb_loaded_table for each table and then, from here, a row of zeros. */
+static uint64_t zero_row_offset(const scb_cl_scene *gpu)
+{
+    return scb_round_up(table_count(gpu) * sizeof(scb_loaded_table), SCB_USER_ALIGNMENT);
+}
+
+static uint64_t listing_bytes(const scb_cl_scene *gpu)
+{
+    uint32_t longest = 0;
+    for (uint32_t table = 0; table < table_count(gpu); table++)
+        if (record_of(gpu, table)->row_bytes > longest)
+            longest = record_of(gpu, table)->row_bytes;
+    return zero_row_offset(gpu) + longest;
+}
+
 scb_status scb_cl_reserve_user_tables(scb_cl_scene *gpu, const scb_cl_load_options *options,
                                       scb_error *err)
 {
@@ -42,7 +56,7 @@ scb_status scb_cl_reserve_user_tables(scb_cl_scene *gpu, const scb_cl_load_optio
         gpu->user_tables = calloc(table_count(gpu), sizeof *gpu->user_tables);
         if (!gpu->user_tables)
             return scb_fail_memory(err);
-        gpu->user_tables_offset = scb_cl_reserve(gpu, table_count(gpu) * sizeof(scb_loaded_table));
+        gpu->user_tables_offset = scb_cl_reserve(gpu, listing_bytes(gpu));
     }
     for (const char *const *name = options->writable_tables; name && *name; name++) {
         uint32_t table = scb_find_user_table(gpu->scene, *name);
@@ -74,7 +88,7 @@ scb_status scb_cl_fill_user_tables(scb_cl_scene *gpu, scb_error *err)
     uint32_t count = table_count(gpu);
     if (count == 0)
         return SCB_OK;
-    scb_loaded_table *loaded = calloc(count, sizeof *loaded);
+    scb_loaded_table *loaded = calloc(listing_bytes(gpu), 1);
     if (!loaded)
         return scb_fail_memory(err);
     uint64_t data_address = scb_table_address(gpu->scene, SCB_TABLE_USER_DATA);
@@ -85,7 +99,8 @@ scb_status scb_cl_fill_user_tables(scb_cl_scene *gpu, scb_error *err)
     }
     uint64_t address = scb_cl_work_address(gpu, gpu->user_tables_offset);
     gpu->directory.user_tables_address = address;
-    scb_status status = scb_cl_write(gpu, address, loaded, count * sizeof *loaded, err);
+    gpu->directory.zero_row_address = address + zero_row_offset(gpu);
+    scb_status status = scb_cl_write(gpu, address, loaded, listing_bytes(gpu), err);
     free(loaded);
     return status == SCB_OK ? copy_writable_tables(gpu, err) : status;
 }

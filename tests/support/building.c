@@ -10,7 +10,7 @@
 scb_builder *new_builder(const scb_build_options *options)
 {
     scb_builder *builder;
-    MUST(scb_builder_create(options, &builder, &err));
+    assert_ok(scb_builder_create(options, &builder, &err));
     return builder;
 }
 
@@ -27,7 +27,7 @@ uint32_t add_square(scb_builder *builder, const double corner[3], double side, u
                            .groups = &(scb_group){0, material},
                            .group_count = material != SCB_NONE};
     uint32_t id;
-    MUST(scb_builder_add_mesh(builder, &mesh, &id, &err));
+    assert_ok(scb_builder_add_mesh(builder, &mesh, &id, &err));
     return id;
 }
 
@@ -41,7 +41,7 @@ scb_instance_input moved(uint32_t target, uint32_t flags, double x, double y, do
 uint32_t add_list(scb_builder *builder, const scb_instance_input *instances, uint32_t count)
 {
     uint32_t id;
-    MUST(scb_builder_add_list(builder, NULL, instances, count, &id, &err));
+    assert_ok(scb_builder_add_list(builder, NULL, instances, count, &id, &err));
     return id;
 }
 
@@ -49,16 +49,16 @@ scb_scene *finish_checked(scb_builder *builder, uint32_t root)
 {
     scb_scene *built, *opened;
     if (root != SCB_NONE)
-        MUST(scb_builder_add_scene(builder, NULL, root, 0, NULL, &err));
-    MUST(scb_builder_finish(builder, &built, &err));
+        assert_ok(scb_builder_add_scene(builder, NULL, root, 0, NULL, &err));
+    assert_ok(scb_builder_finish(builder, &built, &err));
     scb_builder_destroy(builder);
     char path[] = "/tmp/sceneblob-test-XXXXXX";
     assert_int_equal(close(mkstemp(path)), 0);
-    MUST(scb_save(built, path, NULL, &err));
+    assert_ok(scb_save(built, path, NULL, &err));
     scb_close(built);
-    MUST(scb_open(path, NULL, &opened, &err));
+    assert_ok(scb_open(path, NULL, &opened, &err));
     remove(path);
-    MUST(scb_validate(opened, &err));
+    assert_ok(scb_validate(opened, &err));
     return opened;
 }
 

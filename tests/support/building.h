@@ -2,36 +2,13 @@
 #ifndef TESTS_SUPPORT_BUILDING_H
 #define TESTS_SUPPORT_BUILDING_H
 
+#include "testing.h"
+
 #include <sceneblob/sceneblob.h>
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdbool.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include <cmocka.h>
-
-/* In `call`, `&err` is the error to fill. */
-#define MUST(call)                                                                                 \
-    do {                                                                                           \
-        scb_error err;                                                                             \
-        if ((call) != SCB_OK) {                                                                    \
-            fail_msg("%s", err.message);                                                           \
-            abort();                                                                               \
-        }                                                                                          \
-    } while (0)
-
-#define MUST_FAIL(call, wanted, words)                                                             \
-    do {                                                                                           \
-        scb_error err = {0};                                                                       \
-        assert_int_equal(call, wanted);                                                            \
-        if (!strstr(err.message, words))                                                           \
-            fail_msg("\"%s\" lacks \"%s\"", err.message, words);                                   \
-    } while (0)
-
-#define MUST_BE_NEAR(value, wanted, tolerance)                                                     \
+#define assert_near(value, wanted, tolerance)                                                      \
     do {                                                                                           \
         if (!(fabs((double)(value) - (wanted)) <= (tolerance)))                                    \
             fail_msg("%s is %.17g, not %.17g", #value, (double)(value), (double)(wanted));         \
