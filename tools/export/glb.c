@@ -18,10 +18,17 @@ static bool check_size(glb_writer *glb, uint64_t size_bytes)
                        "the scene is past GLB's limit of 4 GiB; OBJ has room for more");
 }
 
+typedef struct text_target {
+    export_job *job;
+    glb_text *text;
+} text_target;
+
+/* Keeps its own failure, because jansson drops one that happens in a key. */
 static int append_text(const char *bytes, size_t length, void *user)
 {
-    glb_text *text = user;
-    if (!ARRAY_RESERVE(text, length + 1))
+    const text_target *target = user;
+    glb_text *text = target->text;
+    if (!export_need(target->job, ARRAY_RESERVE(text, length + 1)))
         return -1;
     memcpy(text->items + text->count, bytes, length);
     text->count += length;
@@ -30,12 +37,13 @@ static int append_text(const char *bytes, size_t length, void *user)
 
 void glb_append(glb_writer *glb, glb_array array, const char *text, size_t length)
 {
-    export_need(glb->job, append_text(text, length, &glb->texts[array]) == 0);
+    append_text(text, length, &(text_target){glb->job, &glb->texts[array]});
 }
 
 static void dump(glb_writer *glb, glb_text *text, json_t *value)
 {
-    export_need(glb->job, value && json_dump_callback(value, append_text, text, DUMP_FLAGS) == 0);
+    text_target target = {glb->job, text};
+    export_need(glb->job, json_dump_callback(value, append_text, &target, DUMP_FLAGS) == 0);
     json_decref(value);
 }
 

@@ -64,6 +64,15 @@ static void on_png_warning(png_structp png, const char *message)
     (void)message;
 }
 
+/* The library reports a lack of memory as it does damage. */
+static png_voidp on_png_allocate(png_structp png, png_alloc_size_t size)
+{
+    picture *out = png_get_mem_ptr(png);
+    void *block = malloc(size);
+    out->out_of_memory = out->out_of_memory || !block;
+    return block;
+}
+
 static void on_png_read(png_structp png, png_bytep out, size_t size)
 {
     decoding *job = png_get_io_ptr(png);
@@ -100,8 +109,8 @@ static bool read_png(decoding *job, png_structp png, png_infop info)
 
 static bool decode_png(decoding *job)
 {
-    png_structp png =
-        png_create_read_struct(PNG_LIBPNG_VER_STRING, job->out, on_png_error, on_png_warning);
+    png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, job->out, on_png_error,
+                                               on_png_warning, job->out, on_png_allocate, NULL);
     png_infop info = png_create_info_struct(png);
     job->out->out_of_memory = !info;
     bool decoded = info && read_png(job, png, info);
