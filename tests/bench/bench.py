@@ -19,7 +19,17 @@ ROOT = FOLDER.parent.parent
 # USES_DEVICE are what "device" selects.
 FIRST = ("trace", "cpu", "parts", "corners", "load", "size", "convert", "read")
 FOUND = sorted(path.stem.removeprefix("group_") for path in FOLDER.glob("group_*.py"))
-GROUPS = {name: importlib.import_module(f"group_{name}") for name in dict.fromkeys([*FIRST, *FOUND])}
+
+
+def import_groups():
+    for name in dict.fromkeys([*FIRST, *FOUND]):
+        try:
+            yield name, importlib.import_module(f"group_{name}")
+        except ModuleNotFoundError as error:
+            print(f"The group '{name}' is left out: it needs the Python module {error.name}.")
+
+
+GROUPS = dict(import_groups())
 
 
 def parse_options():
