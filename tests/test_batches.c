@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { RAYS = 5000, CUBE_COUNT = 4 };
+enum { RAYS = RIG_LONG_BATCH, CUBE_COUNT = 4 };
 
 static const double ONE[3] = {1, 1, 1};
 static const double SITE[3] = {512345.678, 5412345.678, 321.5};
@@ -68,7 +68,8 @@ static void assert_row(const fixture *f, uint32_t row, uint32_t mask)
 
 static void a_batch_writes_its_own_rows_and_heeds_both_masks(void **state)
 {
-    static const uint32_t ranges[][2] = {{0, RAYS}, {0, 1}, {77, 130}, {RAYS - 1, 1}, {64, 0}};
+    static const uint32_t ranges[][2] = {
+        {77, RAYS - 100}, {0, RAYS}, {77, 130}, {RAYS - 1, 1}, {64, 0}};
     fixture *f = *state;
     const rig *r = f->trial.rig;
     for (uint32_t i = 0; i < sizeof ranges / sizeof *ranges; i++) {
@@ -154,7 +155,7 @@ static void batches_wait_for_their_events(void **state)
 
 static void threads_share_a_loaded_scene_from_its_first_call(void **state)
 {
-    enum { PART = 100 };
+    enum { PART = RAYS / 50 };
     fixture *f = *state;
     scb_cl_scene *gpu = rig_load(f->trial.rig, f->trial.scene, ROUTE_BATCH);
     memset(f->hits, 0x55, sizeof f->hits);

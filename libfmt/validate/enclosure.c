@@ -3,6 +3,7 @@
 #include "bvh/slots.h"
 #include "validate/proof.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,8 +62,9 @@ static scb_status prove_triangle(const descent *d, const scb_row_ref *at, const 
     uint32_t turn = half ? SCB_LEAF_TURN1(leaf->info) : SCB_LEAF_TURN0(leaf->info);
     const float *corners[3];
     get_corners(at->scene, leaf, half, corners);
-    if (!scb_triangle_can_be_hit(at->scene, member->mesh, triangle))
-        return scb_fail_row(at, "VAL-4", "triangle %u has no area, or is not finite", triangle);
+    for (int i = 0; i < 9; i++)
+        if (!isfinite(corners[i / 3][i % 3]))
+            return scb_fail_row(at, "VAL-4", "triangle %u is not finite", triangle);
     if (!matches_source(at->scene, member, triangle, turn, corners))
         return scb_fail_row(at, "VAL-4", "its corners are not those of triangle %u", triangle);
 

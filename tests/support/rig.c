@@ -1,6 +1,7 @@
 #include "support/rig.h"
 
 #include "container/image.h"
+#include "support/brute_force.h"
 #include "support/per_ray.h"
 #include "support/testing.h"
 
@@ -83,8 +84,8 @@ static void enqueue(rig *r, scb_cl_scene *gpu, route way, bool any, const scb_cl
     assert_ok(per_ray_enqueue(gpu, *program, any, batch, NULL, &err));
 }
 
-void rig_trace(rig *r, scb_cl_scene *gpu, route way, const scb_ray *rays, uint32_t count,
-               uint32_t mask, scb_hit *hits, uint8_t *occluded)
+static void trace_once(rig *r, scb_cl_scene *gpu, route way, const scb_ray *rays, uint32_t count,
+                       uint32_t mask, scb_hit *hits, uint8_t *occluded)
 {
     scb_cl_batch batch = {.rays = rig_buffer(r, rays, count * sizeof *rays),
                           .count = count,
@@ -97,6 +98,30 @@ void rig_trace(rig *r, scb_cl_scene *gpu, route way, const scb_ray *rays, uint32
         rig_take(r, batch.results, any ? (void *)occluded : hits, size_bytes);
     }
     clReleaseMemObject(batch.rays);
+}
+
+void rig_trace(rig *r, scb_cl_scene *gpu, route way, const scb_ray *rays, uint32_t count,
+               uint32_t mask, scb_hit *hits, uint8_t *occluded)
+{
+    trace_once(r, gpu, way, rays, count, mask, hits, occluded);
+    /* A GPU may take other kernels for a long batch, so copies of the rays make one. The few rays
+     * of the slowest scenes are spared. */
+    if (way != ROUTE_BATCH || !(r->session.device.type & CL_DEVICE_TYPE_GPU) || count < 16)
+        return;
+    scb_ray *copies = allocate_for_test(RIG_LONG_BATCH, sizeof *copies);
+    scb_hit *their_hits = allocate_for_test(RIG_LONG_BATCH, sizeof *their_hits);
+    uint8_t *their_occluded = allocate_for_test(RIG_LONG_BATCH, sizeof *their_occluded);
+    for (uint32_t i = 0; i < RIG_LONG_BATCH; i++)
+        copies[i] = rays[i % count];
+    trace_once(r, gpu, way, copies, RIG_LONG_BATCH, mask, their_hits, their_occluded);
+    for (uint32_t i = 0; i < RIG_LONG_BATCH; i++)
+        if (their_hits[i].t != hits[i % count].t || their_occluded[i] != occluded[i % count])
+            fail_on_ray("long batch", "a short batch differs", &copies[i], &their_hits[i]);
+    for (uint32_t i = 0; i < count && i < RIG_LONG_BATCH; i++)
+        hits[i] = their_hits[i];
+    free(copies);
+    free(their_hits);
+    free(their_occluded);
 }
 
 void rig_run(const rig *r, scb_cl_scene *gpu, cl_program program, const char *kernel_name,

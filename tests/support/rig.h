@@ -6,6 +6,9 @@
 
 #include <stdbool.h>
 
+/* Enough rays for the kernels that a large GPU keeps for long batches. */
+enum { RIG_LONG_BATCH = 400000 };
+
 typedef struct rig {
     device_session session;
     cl_program per_ray[SCB_FEATURE_ALL + 1]; /* By features, built on first use. */
