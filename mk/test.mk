@@ -42,6 +42,7 @@ WRAP_REAL = $(shell nm -u $< | sed -n 's/.* __real_/-Wl,--wrap=/p')
 test_failures_LIBS = $(WRAP_REAL)
 test_opencl_failures_LIBS = $(WRAP_REAL)
 test_output_LIBS = $(WRAP_REAL)
+test_reader_failures_LIBS = $(WRAP_REAL)
 
 # A test that needs more sets, for example, test_NAME_LIBS = -Wl,--wrap=malloc.
 $(TEST_PROGRAMS) $(HELPER_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT_LIBRARY) \

@@ -49,7 +49,8 @@ def test_help_and_version(sceneblob):
     ("", "Usage"), ("frob", "unknown command 'frob'"), ("convert a.obj", "-o FILE is required"),
     ("convert -o b", "no input"), ("convert a -o", "needs a value"),
     ("convert a -o b --frob", "unknown option '--frob'"), ("convert a -o b.GLB", "'export'"),
-    ("convert a -o b --quality good", "fast|balanced|best"), ("convert a -o b --threads -1", "0 to"),
+    ("convert a -o b --quality good", "fast|balanced|best"),
+    ("convert a -o b --threads -1", "0 to"),
     ("convert a -o b --scale 0,5", "'0,5'"), ("convert a -o b --scale 0", "positive"),
     ("convert a -o b --origin 1,2", "X,Y,Z"), ("convert a -o b --origin 1,2,nan", "X,Y,Z"),
     ("validate a b c --", "unexpected"),
@@ -94,7 +95,8 @@ def test_several_inputs(sceneblob, tmp_path):
     textured(tmp_path, "none.png")
     two_scenes = Gltf(scene=1, scenes=[{"name": "spare"}, {"nodes": [0]}], nodes=[{"mesh": 0}])
     two_scenes.mesh()
-    sceneblob("convert", "a.sblob", write(tmp_path / "b.STL.gz", gzip.compress(binary_stl(CORNERS))),
+    sceneblob("convert", "a.sblob",
+              write(tmp_path / "b.STL.gz", gzip.compress(binary_stl(CORNERS))),
               two_scenes.save(tmp_path / "c.glb"), "a.obj", "-o", "all.sblob", "--scale", 2,
               "--movable", "b", "--compress", cwd=tmp_path)
     stored = Stored(tmp_path / "all.sblob")
@@ -128,7 +130,8 @@ def test_sblob_converts_onto_itself(sceneblob, tmp_path):
 
 
 @pytest.mark.parametrize("options", ["-o a.mtl", "-o link", "-o b --depfile a.obj",
-                                     "-o t.npy --table t=t.npy", "-o b --depfile b"])
+                                     "-o t.npy", "-o b --table t=t.npy --depfile t.npy",
+                                     "-o b --depfile b"])
 def test_inputs_are_not_overwritten(sceneblob, tmp_path, options):
     textured(tmp_path, "none.png")
     (tmp_path / "link").symlink_to("a.obj")
@@ -159,7 +162,8 @@ def test_make_follows_the_depfile(tmp_path):
     assert "is missing" in run("make", **options).stderr
 
 
-@pytest.mark.parametrize("name", ["../textures/Wood.png", "..\\TEXTURES\\wood.PNG", "{}/textures/Wood.png",
+@pytest.mark.parametrize("name", ["../textures/Wood.png", "..\\TEXTURES\\wood.PNG",
+                                  "{}/textures/Wood.png",
                                   "C:\\work\\maps\\oak.png", "../../../gone/maps/oak.png"])
 def test_textures_are_found(tmp_path, name):
     write(tmp_path / "textures/Wood.png", PICTURE)
@@ -196,7 +200,8 @@ def test_a_folder_of_links_to_a_scene(tmp_path):
     (tmp_path / "links").mkdir()
     for name in ("a.gltf", "data"):
         (tmp_path / "links" / name).symlink_to(f"../.store/{name}")
-    assert_array_equal(convert(tmp_path / "links/a.gltf", tmp_path / "a.sblob").corners(0), [TRIANGLE])
+    stored = convert(tmp_path / "links/a.gltf", tmp_path / "a.sblob")
+    assert_array_equal(stored.corners(0), [TRIANGLE])
 
 
 def test_gzip(tmp_path):

@@ -78,8 +78,10 @@ def test_textures(sample):
     assert sample.map(0, 2).tolist() == [[[128, 128, 255, 255]]]
 
 
-@pytest.mark.parametrize("statements, alpha", [("d 1\nTr 1", 1), ("Tr 1", 1), ("Tr 0.5\nd 0.75", 0.75),
-                                               ("d -halo 0.5", 0.5), ("illum 4\nTf 1 1 1", 1)])
+@pytest.mark.parametrize("statements, alpha", [
+    ("d 1\nTr 1", 1), ("Tr 1", 1), ("Tr 0.5\nd 0.75", 0.75), ("d -halo 0.5", 0.5),
+    ("illum 4\nTf 1 1 1", 1),
+])
 def test_opacity(tmp_path, statements, alpha):
     material = material_of(tmp_path, statements)
     assert (material["base_colour"][3], material["transmission"]) == (alpha, 0)
@@ -136,9 +138,11 @@ def test_byte_colours(tmp_path, text):
 
 def test_floats_come_back_bit_for_bit(tmp_path):
     points, triangles = random_mesh(9000, 18000)
-    forms = ["v %.9g %.9g %.9g\n", "v %.8e %.8E %+.9g\n", "v %r %r %r\r\n", "v %.9g %.9g \\\n%.9g\n"]
+    forms = ["v %.9g %.9g %.9g\n", "v %.8e %.8E %+.9g\n", "v %r %r %r\r\n",
+             "v %.9g %.9g \\\n%.9g\n"]
     text = "".join(forms[i % 4] % tuple(point) for i, point in enumerate(points.tolist()))
-    text += "".join("f %d %d %d\n" % tuple(row + 1 if row[0] % 3 else row - 9000) for row in triangles)
+    text += "".join("f %d %d %d\n" % tuple(row + 1 if row[0] % 3 else row - 9000)
+                    for row in triangles)
     stored = same_at_any_thread_count(tmp_path / "a.obj", text)
     assert stored.array(0, "positions").tobytes() == points.tobytes()
     assert_array_equal(stored.array(0, "triangles"), triangles)

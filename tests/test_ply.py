@@ -84,8 +84,10 @@ def test_large_file(tmp_path, encoding, last_face):
 
 
 def test_text_may_hold_more_digits_than_its_type(tmp_path):
-    points = [(500000.113, 4500000.202, 1), (500000.125, 4500000.202, 1), (500000.113, 4500000.209, 1)]
-    stored = read(tmp_path / "a.ply", ply("ascii", vertex=(XYZ, points), face=(FACES, [([0, 1, 2],)])))
+    points = [(500000.113, 4500000.202, 1), (500000.125, 4500000.202, 1),
+              (500000.113, 4500000.209, 1)]
+    stored = read(tmp_path / "a.ply", ply("ascii", vertex=(XYZ, points),
+                                          face=(FACES, [([0, 1, 2],)])))
     assert_allclose(world_corners(stored), [points], rtol=0, atol=1e-7)
 
 
@@ -119,7 +121,8 @@ def test_point_cloud_becomes_tables(tmp_path):
                                          ([0, -1, 2, 3], "face 1: vertex index -1 is"),
                                          ([0] * 100001, "the limit is 100000")], ids=len)
 def test_bad_faces(tmp_path, encoding, face, words):
-    contents = ply(encoding, vertex=SQUARE, face=("list int int vertex_indices", [([0, 1, 2],), (face,)]))
+    contents = ply(encoding, vertex=SQUARE,
+                   face=("list int int vertex_indices", [([0, 1, 2],), (face,)]))
     assert words in refusal(tmp_path / "a.ply", contents)
 
 

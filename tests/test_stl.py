@@ -38,7 +38,8 @@ def test_map_coordinates(tmp_path):
 ])
 def test_colours(tmp_path, header, attributes, colours):
     stored = read(tmp_path / "a.stl", binary_stl(SQUARE, attributes, header))
-    assert_allclose(stored.corners(0, "colours")[..., :3], linear(colours)[:, None].repeat(3, 1), 1e-5)
+    assert_allclose(stored.corners(0, "colours")[..., :3],
+                    linear(colours)[:, None].repeat(3, 1), 1e-5)
 
 
 @pytest.mark.parametrize("contents", [

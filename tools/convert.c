@@ -4,6 +4,8 @@
 #include "import/import.h"
 #include "table_io.h"
 
+#include <sceneblob/format.h>
+
 #include <math.h>
 #include <omp.h>
 #include <string.h>
@@ -183,6 +185,19 @@ static int add_table(import_context *context, const char *option)
     return status;
 }
 
+/* As `convert -o *.fbx` would lose. */
+static bool holds_other_data(const char *path)
+{
+    scb_mapped_file file;
+    if (text_ends_with(path, ".sblob") || scb_map_file(path, &file, NULL) != SCB_OK)
+        return false;
+    size_t length = strlen(SCB_MAGIC);
+    bool is_other = file.size_bytes > 0 &&
+                    (file.size_bytes < length || memcmp(file.bytes, SCB_MAGIC, length) != 0);
+    scb_unmap_file(&file);
+    return is_other;
+}
+
 /* Only a .sblob may be converted onto itself: that loses nothing. */
 static int protect_inputs(const import_context *context, const settings *s)
 {
@@ -192,6 +207,8 @@ static int protect_inputs(const import_context *context, const settings *s)
             (s->depfile && cli_same_file(source, s->depfile)))
             return cli_error("%s: refusing to overwrite an input", source);
     }
+    if (holds_other_data(s->output))
+        return cli_error("%s: refusing to overwrite a file that is not a .sblob", s->output);
     if (s->depfile && (strcmp(s->depfile, s->output) == 0 || cli_same_file(s->depfile, s->output)))
         return cli_usage_error("convert", "--depfile and -o name the same file");
     return CLI_SUCCESS;

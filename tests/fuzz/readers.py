@@ -25,7 +25,8 @@ SCENE_SUFFIXES = [".obj", ".gltf", ".glb", ".gz", ".tsv"]
 
 def bundle(main, named):
     """The layout that fuzz_readers.c describes."""
-    return main + b"".join(b"\n#FILE %s\n%s" % (name.encode(), data) for name, data in named.items())
+    return main + b"".join(b"\n#FILE %s\n%s" % (name.encode(), data)
+                           for name, data in named.items())
 
 
 def neighbours(path):
@@ -58,7 +59,8 @@ def seeds(kind):
     for path in sorted((TESTS / "cases").rglob("*")) + sorted((TESTS / "fuzz/seeds").glob("*")):
         if path.suffix.lower() == f".{kind}":
             data = path.read_bytes()
-            yield bundle(b"", {"fuzz.mtl": data}) if kind == "mtl" else bundle(data, neighbours(path))
+            yield (bundle(b"", {"fuzz.mtl": data}) if kind == "mtl"
+                   else bundle(data, neighbours(path)))
 
 
 def fuzz(build, kind, options):

@@ -15,13 +15,16 @@
         size_t capacity;                                                                           \
     }
 
+#define ARRAY_HAS_ROOM(array, extra)                                                               \
+    ((array)->items && (array)->capacity - (array)->count >= (extra))
+
 /* Makes room for `extra` more items. False if memory runs out, which changes nothing. */
 #define ARRAY_RESERVE(array, extra)                                                                \
-    ((array)->capacity - (array)->count >= (extra) ||                                              \
+    (ARRAY_HAS_ROOM(array, extra) ||                                                               \
      ((array)->items = (__typeof__((array)->items))array_grow(                                     \
           (void *)(array)->items, (array)->count, (extra), sizeof(__typeof__(*(array)->items)),    \
           &(array)->capacity),                                                                     \
-      (array)->capacity - (array)->count >= (extra)))
+      ARRAY_HAS_ROOM(array, extra)))
 
 /* Appends a value. False if memory runs out. */
 #define ARRAY_PUSH(array, ...)                                                                     \

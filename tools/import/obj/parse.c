@@ -185,7 +185,7 @@ static void set_colour(chunk *c, const double *numbers, size_t count, float *col
 SCAN_INLINE const char *read_vertex(const parser *p, chunk *c, const char *at, int kind, size_t row)
 {
     double numbers[MAX_VERTEX_NUMBERS + 1];
-    numbers[1] = 0;
+    numbers[0] = numbers[1] = numbers[2] = 0;
     int usual = kind == OBJ_UV ? 2 : 3;
     size_t count = (size_t)usual;
     bool needs_double = false;

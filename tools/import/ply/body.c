@@ -3,6 +3,7 @@
  * over the lengths comes first. */
 #include "rows.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 enum { ROWS_PER_BLOCK = 16384 };
@@ -83,16 +84,16 @@ static bool make_blocks(body *b, size_t stride)
 {
     size_t count = b->element->count;
     b->blocks.count = 0;
-    const line_mark *mark = b->marks.items;
+    size_t mark = 0;
     for (row_block block = {.at = b->at}; block.first_row < count;) {
         size_t end = block.first_row + ROWS_PER_BLOCK;
         const char *next = stride && end < count ? b->at + end * stride : NULL;
-        if (b->by_line) {
-            const line_mark *last = b->marks.items + b->marks.count - 1;
-            while (mark < last && mark->line <= b->line + block.first_row)
-                mark++;
-            end = mark < last ? mark->line - b->line : count;
-            next = mark->at;
+        for (; b->by_line && mark < b->marks.count; mark++) {
+            const line_mark *m = &b->marks.items[mark];
+            next = m->at;
+            end = mark + 1 < b->marks.count ? m->line - b->line : count;
+            if (m->line > b->line + block.first_row)
+                break;
         }
         block.row_count = (end < count ? end : count) - block.first_row;
         if (!ARRAY_PUSH(&b->blocks, block))
@@ -141,7 +142,8 @@ static size_t row_bytes(const body *b)
 static bool fits(const body *b)
 {
     size_t room = (size_t)(b->p->body.end - b->at) + (b->p->encoding == PLY_ASCII);
-    return b->element->count <= room / row_bytes(b);
+    size_t needed = 0;
+    return !__builtin_mul_overflow(b->element->count, row_bytes(b), &needed) && needed <= room;
 }
 
 static scb_status guess_lengths(body *b)
@@ -168,6 +170,7 @@ static void view_columns(body *b)
     size_t stride = row_bytes(b);
     size_t row_count = b->element->count;
     const char *at = b->at;
+    assert(at);
     bool ragged = false;
     for (EACH_PROPERTY(b)) {
         uint32_t type = property->count_type;

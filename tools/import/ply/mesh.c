@@ -109,7 +109,7 @@ static float (*read_colours(mesh_maker *m, const ply_element *element))[4]
     uint32_t type = c.of[0]->type;
     bool is_unit = (type == SCB_TYPE_F32 || type == SCB_TYPE_F64) && !exceeds_one;
     mesh_decode_colours(m->space, colours, c.row_count,
-                        is_unit ? 1 : (type == SCB_TYPE_U16 ? 65535 : 255));
+                        is_unit ? 1.0F : (type == SCB_TYPE_U16 ? 65535.0F : 255.0F));
     return colours;
 }
 
