@@ -37,7 +37,7 @@ LIGHT = record(name=UINT, kind=UINT, colour=(FLOAT, 3), intensity=FLOAT, range=F
                outer=FLOAT, image=UINT, to_scene=(FLOAT, (3, 4)))
 HIT = record(t=FLOAT, u=FLOAT, v=FLOAT, triangle=UINT, placement=UINT)
 LOAD_OPTIONS = record(flags=UINT, scene_index=UINT, leaf_cache=UINT, extra_features=UINT,
-                      thread_count=UINT, reserved=UINT, max_buffer_bytes=POINTER,
+                      thread_count=UINT, spare_instances=UINT, max_buffer_bytes=POINTER,
                       room_to_grow=(POINTER, 8))
 
 library = ctypes.CDLL(str(BUILD / "libsceneblob.so"))
@@ -81,15 +81,16 @@ class Builder:
             mesh[name].flat[0] = array.ctypes.data
         return self.add("mesh", self.meshes, arrays, mesh)
 
-    def list(self, *instances):
-        """Each instance is a dict of a target and any other fields of scb_instance_input."""
+    def list(self, *instances, exact=False):
+        """Each instance is a dict of a target and any other fields of scb_instance_input.
+        Transforms are rounded to float32 unless `exact`."""
         defaults = dict(name=b"", flags=0, mask=NONE, user_id=NONE, material=NONE,
                         transform=np.eye(4))
         instances = [{**defaults, **instance} for instance in instances]
         rows = np.zeros(len(instances), INSTANCE)
         for row, instance in zip(rows, instances):
             instance["row"] = sum(map(len, self.lists))
-            instance["transform"] = instance["transform"].astype(FLOAT).astype(float)
+            instance["transform"] = instance["transform"].astype(float if exact else FLOAT).astype(float)
             for name in ("target", "mask", "user_id", "material"):
                 row[name] = instance[name]
             row["name"] = ctypes.cast(instance["name"], c_void_p).value
@@ -134,6 +135,11 @@ class Builder:
         call("scb_save", self.scene, os.fsencode(path), None)
         return path
 
+    def row_count(self, table):
+        count = c_uint64()
+        library.scb_get_table(self.scene, table, byref(count))
+        return count.value
+
     def paths(self, in_list=None):
         """The instances on the way to each placement, in order."""
         for instance in self.lists[self.root if in_list is None else in_list]:
@@ -174,6 +180,11 @@ class Device:
         """Runs kernel `name`(questions, answers, count, SCB_SCENE_ARGS), one work-item a row."""
         gpu = c_void_p()
         call("scb_cl_load", builder.scene, self.queue, self.load_options, byref(gpu))
+        answers = self.run_on(gpu, name, questions, answer_type)
+        library.scb_cl_unload(gpu)
+        return answers
+
+    def run_on(self, gpu, name, questions, answer_type):
         if not self.program:
             call("scb_cl_build_program", gpu, self.source, self.build_options, byref(self.program))
         answers = np.zeros(len(questions), answer_type)
@@ -191,5 +202,4 @@ class Device:
         cl_call("clReleaseKernel", kernel)
         for buffer in buffers:
             cl_call("clReleaseMemObject", buffer)
-        library.scb_cl_unload(gpu)
         return answers

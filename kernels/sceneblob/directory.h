@@ -61,6 +61,7 @@ typedef struct scb_added_instance {
 SCB_RECORD_SIZE(scb_added_instance, 12);
 
 typedef struct scb_directory {
+    /* Once an instance has changed, the instances and transforms are in the work region. */
     scb_u64 table_address[SCB_TABLE_COUNT];
     scb_u64 table_rows[SCB_TABLE_COUNT];
     scb_u64 leaf_cache_address; /* A scb_ready_leaf for each leaf. */

@@ -68,6 +68,24 @@ SCB_INLINE uint scb_find_instance(scb_scene scene, const scb_list *list, uint pl
     return list->first_instance + low;
 }
 
+/* The instance that was added after loading and holds the placement, or SCB_NONE. */
+SCB_INLINE uint scb_find_added_instance(scb_scene scene, uint placement)
+{
+    for (uint low = 0, high = SCB_HAS(MOTION) ? scene->directory->added_count : 0; low < high;) {
+        uint middle = low + (high - low) / 2;
+        scb_added_instance added;
+        scb_read_words(scene, scene->directory->added_address + (ulong)middle * sizeof added,
+                       sizeof added / 4, (scb_word *)&added);
+        if (placement < added.first_placement)
+            high = middle;
+        else if (placement - added.first_placement >= added.placement_count)
+            low = middle + 1;
+        else
+            return added.instance;
+    }
+    return SCB_NONE;
+}
+
 /* What a path of instances adds up to. */
 typedef struct scb_placement_info {
     uint mesh;
@@ -112,11 +130,15 @@ SCB_INLINE bool scb_get_placement(scb_scene scene, uint placement, scb_placement
     info->stretch = 1;
     info->travel = 0;
     scb_list list = scb_get_list(scene, scb_get_scene(scene).list);
-    if (placement >= list.placement_count)
-        return false;
+    uint added = SCB_NONE;
+    if (placement >= list.placement_count) {
+        added = scb_find_added_instance(scene, placement);
+        if (added == SCB_NONE)
+            return false;
+    }
     /* Ends, because a list refers only to earlier lists. */
-    for (;;) {
-        uint row = scb_find_instance(scene, &list, placement);
+    for (;; added = SCB_NONE) {
+        uint row = added != SCB_NONE ? added : scb_find_instance(scene, &list, placement);
         scb_instance instance = scb_get_instance(scene, row);
         if (info->depth < path_capacity)
             path[info->depth] = row;

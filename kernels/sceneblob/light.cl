@@ -72,6 +72,13 @@ SCB_INLINE float scb_solid_angle_pdf(float chance, const scb_surface *surface, f
     return seen_area > 0 ? chance * dot(offset, offset) / seen_area : 0;
 }
 
+/* The table of emitters is the file's, and does not know what was masked out or removed since. */
+SCB_INLINE bool scb_was_hidden(scb_scene scene, uint placement)
+{
+    scb_placement_info info;
+    return SCB_HAS(MOTION) ? scb_get_placement(scene, placement, &info, 0, 0) && !info.mask : false;
+}
+
 /* Picks an emissive triangle by its power, and a point on it evenly. False if the scene has none,
  * or that point sends nothing to `point`. */
 SCB_INLINE bool scb_sample_emitters(scb_scene scene, float3 point, uint pick, float2 random,
@@ -89,7 +96,7 @@ SCB_INLINE bool scb_sample_emitters(scb_scene scene, float3 point, uint pick, fl
     float root = sqrt(random.x);
     scb_hit hit = {0, root * (1 - random.y), root * random.y, emitter.triangle, emitter.placement};
     scb_surface surface;
-    if (!scb_get_surface(scene, &hit, &surface))
+    if (scb_was_hidden(scene, hit.placement) || !scb_get_surface(scene, &hit, &surface))
         return false;
     uint maps = 1U << SCB_MAP_EMISSION;
     if (scb_get_material(scene, surface.material).alpha_mode != SCB_ALPHA_OPAQUE)

@@ -1,12 +1,8 @@
 /* Copies a list of instances in, and carries its targets' origins up into its own. */
+#include "builder/input.h"
 #include "builder/state.h"
 
 #include <string.h>
-
-enum {
-    STORED_FLAGS = SCB_INSTANCE_OF_LIST | SCB_INSTANCE_MOVABLE,
-    INPUT_FLAGS = SCB_INPUT_TRANSFORM | SCB_INPUT_MASK | SCB_INPUT_USER_ID | SCB_INPUT_MATERIAL
-};
 
 /* Stand in an instance's name until the one serial pass, which then need not read most inputs. */
 enum { UNNAMED = 0, NAMED, NAMED_AS_LAST };
@@ -35,21 +31,18 @@ static const char *copy_instance(const scb_builder *builder, const list_copy *li
     const scb_instance_input *input = &list->inputs[i];
     uint32_t flags = input->flags;
     bool of_list = flags & SCB_INSTANCE_OF_LIST, placed = input->target != SCB_NONE;
-    if (flags & ~(uint32_t)(STORED_FLAGS | INPUT_FLAGS))
+    list->instances[i] = scb_input_instance(input);
+    if (list->instances[i].flags & ~(SCB_INSTANCE_OF_LIST | SCB_INSTANCE_MOVABLE))
         return "has unknown flags";
     if (placed && of_list && input->target >= SCB_COUNT_OF(builder, LISTS))
         return "places a list that has not been added";
     if (placed && !of_list && input->target >= SCB_COUNT_OF(builder, MESHES))
         return "places a mesh that has not been added";
-    list->instances[i] =
-        (scb_instance){.name = !input->name                             ? UNNAMED
-                               : i > 0 && input->name == input[-1].name ? NAMED_AS_LAST
-                                                                        : NAMED,
-                       .target = input->target,
-                       .flags = flags & (placed ? STORED_FLAGS : SCB_INSTANCE_MOVABLE),
-                       .mask = flags & SCB_INPUT_MASK ? input->mask : SCB_MASK_ALL,
-                       .user_id = flags & SCB_INPUT_USER_ID ? input->user_id : SCB_NONE,
-                       .material = flags & SCB_INPUT_MATERIAL ? input->material : SCB_NONE};
+    list->instances[i].name = !input->name                             ? UNNAMED
+                              : i > 0 && input->name == input[-1].name ? NAMED_AS_LAST
+                                                                       : NAMED;
+    if (!placed)
+        list->instances[i].flags &= SCB_INSTANCE_MOVABLE;
     *map = SCB_IDENTITY;
     if (flags & SCB_INPUT_TRANSFORM)
         memcpy(map, input->transform, sizeof *map);

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "builder/affine.h"
 #include "container/state.h"
 
 #include <string.h>
@@ -58,10 +57,21 @@ uint32_t scb_placed_mesh(const scb_tables *tables, uint32_t list, uint32_t place
     return descent.target;
 }
 
-static void add_instance(const scb_tables *tables, uint32_t index, scb_placement_info *info)
+void scb_start_placement(scb_placement_info *info)
 {
-    const scb_instance *instances = tables->of[SCB_TABLE_INSTANCES].rows;
-    const scb_instance *instance = &instances[index];
+    *info = (scb_placement_info){.mask = SCB_MASK_ALL,
+                                 .user_id = SCB_NONE,
+                                 .material = SCB_NONE,
+                                 .to_world = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
+}
+
+void scb_extend_placement(scb_placement_info *info, uint32_t index, const scb_instance *instance,
+                          const scb_affine *step)
+{
+    scb_affine to_world;
+    memcpy(to_world.rows, info->to_world, sizeof to_world.rows);
+    to_world = scb_chain_affine(&to_world, step);
+    memcpy(info->to_world, to_world.rows, sizeof to_world.rows);
     info->mesh = instance->target;
     info->instance = index;
     info->mask &= instance->mask;
@@ -88,18 +98,16 @@ scb_status scb_get_placement(const scb_scene *scene, uint32_t scene_index, uint3
     SCB_TRY(scb_blame_file(scene->path, scb_settle(scene, SCB_TABLE_TRANSFORMS, err), err));
 
     const scb_transform *transforms = tables->of[SCB_TABLE_TRANSFORMS].rows;
-    scb_affine to_world = SCB_IDENTITY;
-    *out = (scb_placement_info){.mask = SCB_MASK_ALL, .user_id = SCB_NONE, .material = SCB_NONE};
+    const scb_instance *instances = tables->of[SCB_TABLE_INSTANCES].rows;
+    scb_start_placement(out);
     for (scb_descent descent = {scenes[scene_index].list, placement, true}; descent.is_list;) {
         uint32_t index = scb_descend(tables, &descent);
         if (path && out->depth < path_capacity)
             path[out->depth] = index;
-        add_instance(tables, index, out);
         scb_affine step = scb_widen_transform(&transforms[index]);
-        to_world = scb_chain_affine(&to_world, &step);
+        scb_extend_placement(out, index, &instances[index], &step);
     }
     for (int axis = 0; axis < 3; axis++)
-        to_world.rows[axis][3] += root->origin[axis];
-    memcpy(out->to_world, to_world.rows, sizeof out->to_world);
+        out->to_world[axis][3] += root->origin[axis];
     return SCB_OK;
 }

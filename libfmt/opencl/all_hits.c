@@ -87,26 +87,18 @@ static bool append_in_order(collector *c, const scb_hit_range *ranges, uint32_t 
     return true;
 }
 
-static scb_status read_buffer(const collector *c, cl_mem buffer, uint64_t offset,
-                              uint64_t size_bytes, void *out, scb_error *err)
-{
-    cl_int code = size_bytes ? clEnqueueReadBuffer(c->gpu->queue, buffer, CL_TRUE, offset,
-                                                   size_bytes, out, 0, NULL, NULL)
-                             : CL_SUCCESS;
-    return scb_cl_check(code, "read the results", err);
-}
-
 static scb_status collect_slice(collector *c, const scb_cl_batch *slice, uint64_t hit_count,
                                 const double *distances, scb_error *err)
 {
     scb_hit_range *ranges = scb_allocate(slice->count, sizeof *ranges);
     scb_hit *found = scb_allocate(hit_count, sizeof *found);
-    scb_status status = ranges && found
-                            ? read_buffer(c, slice->results, slice->first * sizeof *ranges,
-                                          slice->count * sizeof *ranges, ranges, err)
-                            : scb_fail_memory(err);
+    scb_status status =
+        ranges && found ? scb_cl_read_buffer(c->gpu, slice->results, slice->first * sizeof *ranges,
+                                             ranges, slice->count * sizeof *ranges, err)
+                        : scb_fail_memory(err);
     if (status == SCB_OK)
-        status = read_buffer(c, c->device_hits, 0, hit_count * sizeof *found, found, err);
+        status =
+            scb_cl_read_buffer(c->gpu, c->device_hits, 0, found, hit_count * sizeof *found, err);
     if (status == SCB_OK && !append_in_order(c, ranges, slice->count, found,
                                              distances ? distances + slice->first : NULL))
         status = scb_fail_memory(err);
@@ -130,7 +122,7 @@ static scb_status trace_part(const scb_cl_batch *part, const double *distances, 
         uint64_t needed;
         SCB_TRY(scb_cl_all_hits(c->gpu, &slice, c->device_hits, c->needed, &done, err));
         SCB_TRY(scb_cl_finish_event(done, c->device_seconds, err));
-        SCB_TRY(read_buffer(c, c->needed, 0, sizeof needed, &needed, err));
+        SCB_TRY(scb_cl_read_buffer(c->gpu, c->needed, 0, &needed, sizeof needed, err));
         c->slice_rays = smaller(c->capacity / 2 * slice.count / (needed + 1) + 1, c->capacity);
         if (needed <= c->capacity) {
             SCB_TRY(collect_slice(c, &slice, needed, distances, err));

@@ -117,6 +117,7 @@ static scb_status reserve_work(scb_cl_scene *gpu, const scb_cl_load_options *opt
                                scb_error *err)
 {
     SCB_TRY(scb_cl_reserve_user_tables(gpu, options, err));
+    SCB_TRY(scb_cl_reserve_motion(gpu, options, err));
     reserve_leaf_cache(gpu, options);
     return scb_cl_plan_regions(gpu, err);
 }
@@ -198,6 +199,7 @@ void scb_cl_unload(scb_cl_scene *gpu)
     if (!gpu)
         return;
     scb_cl_release_kernels(gpu);
+    scb_cl_release_motion(gpu);
     for (uint32_t i = 0; i < gpu->buffer_count; i++)
         scb_cl_release_buffer(gpu->buffers[i]);
     scb_cl_release_buffer(gpu->directory_buffer);

@@ -37,6 +37,7 @@ struct scb_cl_scene {
     bool leaf_cache_filled;
     double leaf_cache_seconds;
     scb_cl_library_kernel *kernels;
+    struct scb_cl_motion *motion; /* NULL if nothing can move. */
 };
 
 /* ---- Errors (call.c) ---- */
@@ -66,11 +67,19 @@ scb_status scb_cl_create_regions(scb_cl_scene *gpu, scb_error *err);
 /* Copies the image into its buffers, and checks what is not checked yet. */
 scb_status scb_cl_upload(scb_cl_scene *gpu, const scb_cl_load_options *options, scb_error *err);
 
+/* ---- Moving instances (motion/) ---- */
+
+scb_status scb_cl_reserve_motion(scb_cl_scene *gpu, const scb_cl_load_options *options,
+                                 scb_error *err);
+void scb_cl_release_motion(scb_cl_scene *gpu);
+
 /* ---- Plain buffers (regions.c) ---- */
 
 scb_status scb_cl_create_buffer(const scb_cl_scene *gpu, cl_mem_flags flags, uint64_t size_bytes,
                                 const void *host_bytes, cl_mem *out, scb_error *err);
-/* Blocks on the scene's queue. */
+/* These two block on the scene's queue. */
+scb_status scb_cl_read_buffer(const scb_cl_scene *gpu, cl_mem buffer, uint64_t offset, void *bytes,
+                              uint64_t size_bytes, scb_error *err);
 scb_status scb_cl_write_buffer(const scb_cl_scene *gpu, cl_mem buffer, uint64_t offset,
                                const void *bytes, uint64_t size_bytes, scb_error *err);
 /* NULL is harmless. */

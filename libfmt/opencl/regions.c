@@ -14,6 +14,16 @@ scb_status scb_cl_create_buffer(const scb_cl_scene *gpu, cl_mem_flags flags, uin
     return scb_cl_check(code, "create a device buffer", err);
 }
 
+scb_status scb_cl_read_buffer(const scb_cl_scene *gpu, cl_mem buffer, uint64_t offset, void *bytes,
+                              uint64_t size_bytes, scb_error *err)
+{
+    if (size_bytes == 0)
+        return SCB_OK;
+    return scb_cl_check(
+        clEnqueueReadBuffer(gpu->queue, buffer, CL_TRUE, offset, size_bytes, bytes, 0, NULL, NULL),
+        "read from the device", err);
+}
+
 scb_status scb_cl_write_buffer(const scb_cl_scene *gpu, cl_mem buffer, uint64_t offset,
                                const void *bytes, uint64_t size_bytes, scb_error *err)
 {
@@ -162,9 +172,8 @@ scb_status scb_cl_read(scb_cl_scene *gpu, uint64_t address, void *bytes, uint64_
 {
     for (uint64_t received = 0; received < size_bytes;) {
         piece next = first_piece(gpu, address + received, size_bytes - received);
-        cl_int code = clEnqueueReadBuffer(gpu->queue, next.buffer, CL_TRUE, next.offset,
-                                          next.size_bytes, (char *)bytes + received, 0, NULL, NULL);
-        SCB_TRY(scb_cl_check(code, "read from the device", err));
+        SCB_TRY(scb_cl_read_buffer(gpu, next.buffer, next.offset, (char *)bytes + received,
+                                   next.size_bytes, err));
         received += next.size_bytes;
     }
     return SCB_OK;

@@ -51,7 +51,8 @@ typedef struct scb_cl_scene scb_cl_scene;
 
 enum {
     SCB_CL_LOAD_SCENE_INDEX = 1, /* Trace `scene_index` rather than the default scene. */
-    SCB_CL_LOAD_STREAM = 2       /* Copy the scene even to a device that could use it in place. */
+    SCB_CL_LOAD_STREAM = 2,      /* Copy the scene even to a device that could use it in place. */
+    SCB_CL_LOAD_NO_MOTION = 4    /* Keep no room for moving the movable instances. */
 };
 
 /* The leaf cache spends 64 bytes of device memory a leaf on faster tracing. AUTO: on discrete
@@ -67,7 +68,8 @@ typedef struct scb_cl_load_options {
      * scenes. */
     uint32_t extra_features;
     uint32_t thread_count; /* 0: as many as help. */
-    uint32_t reserved;
+    /* Room for instances that are added later (motion.h). 0: 1024 if any instance is movable. */
+    uint32_t spare_instances;
     uint64_t max_buffer_bytes; /* Lowers the device's limit on one buffer. */
     uint64_t max_device_bytes; /* Lowers the device's memory size. */
     /* The typed tables that get a copy of their own to change: names, then NULL. Or NULL. */
