@@ -1,7 +1,7 @@
 # The benchmark: tests/bench/bench.py runs a program for each bench_*.c there, and one for each
 # peer whose package is installed.
 
-BENCH_PEERS = $(if $(EMBREE),embree) $(call if_found,assimp,assimp) \
+BENCH_PEERS = $(if $(EMBREE),embree embree_queries) $(call if_found,assimp,assimp) \
     $(shell $(PKG_CONFIG) --exists tinyobjloader && echo tinyobjloader)
 BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/bench_*.c))
 BENCH_PEER_PROGRAMS := $(BENCH_PEERS:%=$(BUILD)/tests/bench/peer_%)

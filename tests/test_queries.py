@@ -8,7 +8,7 @@ import pytest
 from device_scene import FLOAT, HIT, NONE, OF_LIST, POINTER, UINT, Builder, call, filled
 from query_calls import BATCH, CLOSEST, Loaded
 from query_reference import CUBE, World, random_rays, skewed, soup, torus
-from shading_reference import affine, rotation, unit
+from shading_reference import affine, rotation
 
 # A few roundings of the scenes' largest coordinate, about 16.
 SLACK = 2e-5
@@ -73,8 +73,8 @@ def test_a_crossing_on_an_edge_or_vertex_counts_once():
 
 def test_split_triangles_count_once():
     rng = np.random.default_rng(4)
-    middles, ways = rng.uniform(-1, 1, (150, 1, 3)), unit(rng.normal(size=(150, 1, 3)))
-    long_ones = middles + ways * [[-9], [9], [9]] + rng.normal(0, 0.3, (150, 3, 3))
+    middles, ways = rng.uniform(-6, 6, (150, 1, 3)), np.eye(3)[rng.choice(3, (150, 1))]
+    long_ones = middles * (1 - ways) + ways * [[-6], [6], [6]] + rng.normal(0, 0.3, (150, 3, 3))
     dust = rng.uniform(-6, 6, (1500, 1, 3)) + rng.normal(0, 0.1, (1500, 3, 3))
     builder = single(soup(np.vstack([long_ones, dust])))
     assert builder.row_count(BVH_LEAVES) > 1650 + 100, "the BVH has split too little for this test"
@@ -88,7 +88,7 @@ def layers():
     """3,000 triangles across the z axis, shuffled, a third of them in one place."""
     heights = np.random.default_rng(5).permutation(np.arange(3000).clip(1000))
     corners = np.array([(-1, -1, 0), (3, -1, 0), (-1, 3, 0)]) + heights[:, None, None] * (0, 0, 1)
-    return Loaded(single(soup(corners))), heights
+    return Loaded(single(soup(corners)), 1 << 17), heights
 
 
 def test_a_ray_has_no_cap(layers):
@@ -137,7 +137,7 @@ def test_the_greatest_distance_counts_and_bad_points_miss():
         assert list(found["hit"]["t"]) == [2, 0] + [np.inf] * 5
         assert (found["hit"]["triangle"][2:] == NONE).all() and np.isnan(found["position"][2:]).all()
     assert not loaded.inside(points[5:]).any()
-    batch["count"] += 1
+    batch["count"] = 8
     with pytest.raises(AssertionError, match="the buffer of points holds 7 rows"):
         call("scb_cl_inside", loaded.gpu, batch, 0, None)
 

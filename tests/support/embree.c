@@ -114,7 +114,7 @@ RTCScene embree_make_scene(RTCDevice device, const scb_scene *scene, enum RTCSce
     } while (0)
 #endif
 
-static struct RTCRay convert_ray(const scb_ray *ray)
+struct RTCRay embree_convert_ray(const scb_ray *ray)
 {
     return (struct RTCRay){.org_x = ray->origin[0],
                            .org_y = ray->origin[1],
@@ -129,7 +129,7 @@ static struct RTCRay convert_ray(const scb_ray *ray)
 
 scb_hit embree_intersect(RTCScene scene, const scb_ray *ray)
 {
-    struct RTCRayHit query = {convert_ray(ray), {.geomID = SCB_NONE, .instID = {SCB_NONE}}};
+    struct RTCRayHit query = {embree_convert_ray(ray), {.geomID = SCB_NONE, .instID = {SCB_NONE}}};
     QUERY(rtcIntersect1, scene, &query);
     const struct RTCHit *hit = &query.hit;
     if (hit->geomID == SCB_NONE)
@@ -140,7 +140,7 @@ scb_hit embree_intersect(RTCScene scene, const scb_ray *ray)
 
 bool embree_occluded(RTCScene scene, const scb_ray *ray)
 {
-    struct RTCRay query = convert_ray(ray);
+    struct RTCRay query = embree_convert_ray(ray);
     QUERY(rtcOccluded1, scene, &query);
     return query.tfar == -INFINITY;
 }

@@ -18,6 +18,7 @@
 RTCScene embree_make_scene(RTCDevice device, const scb_scene *scene, enum RTCSceneFlags flags,
                            enum RTCBuildQuality quality);
 
+struct RTCRay embree_convert_ray(const scb_ray *ray);
 scb_hit embree_intersect(RTCScene scene, const scb_ray *ray);
 bool embree_occluded(RTCScene scene, const scb_ray *ray);
 

@@ -12,7 +12,8 @@ enum { MAX_WARNINGS = 40, MAX_OMISSION_KINDS = 24 };
 bool context_is_movable(import_context *context, const char *name)
 {
     bool movable = false;
-    for (uint32_t i = 0; name && i < context->options.movable_count; i++)
+    name = name ? name : ""; /* So that '*' takes in the unnamed too. */
+    for (uint32_t i = 0; i < context->options.movable_count; i++)
         /* A name such as "Wheel [2]" may be given as it stands. */
         if (fnmatch(context->options.movable[i], name, 0) == 0 ||
             strcmp(context->options.movable[i], name) == 0) {
