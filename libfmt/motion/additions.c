@@ -65,7 +65,7 @@ static bool allows_material(const scb_cl_motion *m, const scb_instance *instance
         return true;
     return instance->flags & SCB_INSTANCE_OF_LIST
                ? m->plan.lists[instance->target].cutout_override
-               : m->plan.meshes[m->plan.meshes[instance->target].original].all_cutout;
+               : scb_shared_plan(&m->plan, instance->target)->all_cutout;
 }
 
 static scb_status check_instance(const scb_cl_motion *m, const scb_instance *instance, uint32_t row,

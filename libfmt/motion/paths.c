@@ -28,7 +28,7 @@ static void find_trees(scb_plan *plan)
     const scb_bvh_tree *trees = plan->tables->of[SCB_TABLE_BVH_TREES].rows;
     for (uint32_t i = 0; i < plan->tables->of[SCB_TABLE_BVH_TREES].count; i++)
         if (trees[i].kind == SCB_TREE_MESH)
-            plan->meshes[plan->meshes[trees[i].owner].original].tree = i;
+            scb_shared_plan(plan, trees[i].owner)->tree = i;
         else if (trees[i].kind == SCB_TREE_LIST)
             plan->lists[trees[i].owner].tree = i;
 }
@@ -60,8 +60,7 @@ static scb_status link_path(const scb_cl_motion *m, const scb_instance *instance
 {
     bool of_list = instance->flags & SCB_INSTANCE_OF_LIST;
     const scb_list_plan *list = of_list ? &m->plan.lists[instance->target] : NULL;
-    const scb_mesh_plan *mesh =
-        of_list ? NULL : &m->plan.meshes[m->plan.meshes[instance->target].original];
+    const scb_mesh_plan *mesh = of_list ? NULL : scb_shared_plan(&m->plan, instance->target);
     uint32_t index = of_list ? list->tree : mesh->tree;
     if (index == SCB_NONE && !(of_list ? list->needs_tree : mesh->needs_tree))
         return scb_fail(err, SCB_ERR_ARGUMENT,

@@ -20,15 +20,15 @@ static uint64_t most_nodes(uint64_t path_count)
 }
 
 /* Lays the arrays out from `start`, and returns their end. */
-static uint64_t lay_out(const scb_cl_motion *m, uint64_t start, scb_motion_layout *layout,
-                        scb_directory *directory)
+static uint64_t lay_out(scb_cl_motion *m, uint64_t start, scb_directory *directory)
 {
     enum { BOX_BYTES = 32, KEY_BYTES = 16, RUN_BYTES = 8 };
     uint64_t instances = (uint64_t)m->file_instance_count + m->spare_count;
     uint64_t paths = (uint64_t)m->file_path_count + m->spare_count;
     uint64_t next = start;
-    directory->table_address[SCB_TABLE_INSTANCES] = take(&next, instances, sizeof(scb_instance));
-    directory->table_address[SCB_TABLE_TRANSFORMS] = take(&next, instances, sizeof(scb_transform));
+    scb_motion_layout *layout = &m->layout;
+    m->instances_address = take(&next, instances, sizeof(scb_instance));
+    m->transforms_address = take(&next, instances, sizeof(scb_transform));
     directory->motion_nodes_address = take(&next, most_nodes(paths), sizeof(scb_bvh_node));
     directory->motion_leaves_address = take(&next, paths, sizeof(scb_ready_leaf));
     directory->motion_transforms_address = take(&next, paths, sizeof(scb_transform));
@@ -79,10 +79,15 @@ scb_status scb_cl_reserve_motion(scb_cl_scene *gpu, const scb_cl_load_options *o
     }
     m->spare_count = options->spare_instances ? options->spare_instances : DEFAULT_SPARE_COUNT;
     SCB_TRY(check_counts(gpu, err));
-    scb_directory unused;
-    m->work_offset = scb_cl_reserve(gpu, lay_out(m, 0, &m->layout, &unused));
+    m->work_offset = scb_cl_reserve(gpu, lay_out(m, 0, &gpu->directory));
     gpu->features |= SCB_FEATURE_MOTION | SCB_FEATURE_LINKS;
     return SCB_OK;
+}
+
+void scb_cl_place_motion(scb_cl_scene *gpu)
+{
+    if (gpu->motion)
+        lay_out(gpu->motion, scb_cl_work_address(gpu, gpu->motion->work_offset), &gpu->directory);
 }
 
 static void forget_start(scb_cl_motion *m)
@@ -124,12 +129,11 @@ static bool has_origins(const scb_tables *tables)
     return false;
 }
 
-static scb_status copy_instances(scb_cl_scene *gpu, const scb_directory *directory, scb_error *err)
+static scb_status copy_instances(scb_cl_scene *gpu, scb_error *err)
 {
     const scb_cl_motion *m = gpu->motion;
     SCB_TRY(scb_check(gpu->scene, err));
-    SCB_TRY(scb_cl_write(gpu, directory->table_address[SCB_TABLE_TRANSFORMS],
-                         m->tables->of[SCB_TABLE_TRANSFORMS].rows,
+    SCB_TRY(scb_cl_write(gpu, m->transforms_address, m->tables->of[SCB_TABLE_TRANSFORMS].rows,
                          m->file_instance_count * sizeof(scb_transform), err));
     uint32_t count = m->file_instance_count + m->spare_count;
     scb_instance *rows = scb_allocate(count, sizeof *rows);
@@ -139,8 +143,7 @@ static scb_status copy_instances(scb_cl_scene *gpu, const scb_directory *directo
         rows[i] = *scb_motion_instance(m, i);
         rows[i].reserved = 0;
     }
-    scb_status status = scb_cl_write(gpu, directory->table_address[SCB_TABLE_INSTANCES], rows,
-                                     count * sizeof *rows, err);
+    scb_status status = scb_cl_write(gpu, m->instances_address, rows, count * sizeof *rows, err);
     free(rows);
     return status;
 }
@@ -175,14 +178,13 @@ static scb_status start(scb_cl_scene *gpu, scb_error *err)
         return scb_fail_memory(err);
     m->has_origins = has_origins(m->tables);
     m->next_placement = scb_motion_list(m, m->root_list)->placement_count;
-    scb_directory directory = gpu->directory;
-    lay_out(m, scb_cl_work_address(gpu, m->work_offset), &m->layout, &directory);
     m->layout.path_count = m->file_path_count;
     m->layout.instance_count = m->file_instance_count + m->spare_count;
     SCB_TRY(scb_prepare_paths(m, err));
     SCB_TRY(write_file_paths(gpu, err));
-    SCB_TRY(copy_instances(gpu, &directory, err));
-    gpu->directory = directory;
+    SCB_TRY(copy_instances(gpu, err));
+    gpu->directory.table_address[SCB_TABLE_INSTANCES] = m->instances_address;
+    gpu->directory.table_address[SCB_TABLE_TRANSFORMS] = m->transforms_address;
     SCB_TRY(scb_cl_write_directory(gpu, err));
     m->started = true;
     return SCB_OK;

@@ -17,6 +17,9 @@ typedef struct scb_cl_motion {
     uint32_t spare_count;  /* Rows for added instances, and as many for their paths. */
     uint32_t *paths_below; /* For each list. */
     uint64_t work_offset;
+    uint64_t instances_address; /* Of the copies that take the tables' place. */
+    uint64_t transforms_address;
+    scb_motion_layout layout;
 
     /* The rest waits for the first change, so that a scene that never moves costs no time. */
     bool started;
@@ -26,7 +29,6 @@ typedef struct scb_cl_motion {
     uint32_t *first_leading;  /* For each list, and one more. */
     uint32_t file_stack_size; /* The most that a tree linked by the file's paths takes. */
     uint32_t stack_size;      /* The same with the added instances. */
-    scb_motion_layout layout;
 
     scb_instance *spare;       /* The added rows; a free one is not movable. */
     scb_added_instance *added; /* In rising order of placements. */

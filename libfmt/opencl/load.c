@@ -125,6 +125,7 @@ static scb_status reserve_work(scb_cl_scene *gpu, const scb_cl_load_options *opt
 static scb_status fill_work(scb_cl_scene *gpu, scb_error *err)
 {
     gpu->directory.leaf_cache_address = scb_cl_work_address(gpu, gpu->leaf_cache_offset);
+    scb_cl_place_motion(gpu);
     SCB_TRY(scb_cl_fill_user_tables(gpu, err));
     return scb_cl_write_directory(gpu, err);
 }

@@ -71,6 +71,8 @@ scb_status scb_cl_upload(scb_cl_scene *gpu, const scb_cl_load_options *options, 
 
 scb_status scb_cl_reserve_motion(scb_cl_scene *gpu, const scb_cl_load_options *options,
                                  scb_error *err);
+/* Fills in the directory's addresses, once the buffers exist. */
+void scb_cl_place_motion(scb_cl_scene *gpu);
 void scb_cl_release_motion(scb_cl_scene *gpu);
 
 /* ---- Plain buffers (regions.c) ---- */

@@ -48,10 +48,12 @@ static void compare(const rig *r, scb_cl_scene *moved, const scb_scene *fresh_sc
     scb_cl_scene *fresh = load(r, fresh_scene);
     double seconds = trace(r, moved, ours), fresh_seconds = trace(r, fresh, expected);
     for (uint64_t i = 0; i < count; i++)
-        differences += ours[i].t != expected[i].t && !(fabsf(ours[i].t / expected[i].t - 1) < 1e-4F);
+        differences +=
+            ours[i].t != expected[i].t && !(fabsf(ours[i].t / expected[i].t - 1) < 1e-4F);
     printf("{\"speed\": %g, \"fresh_speed\": %g, \"rays\": %" PRIu64 ", \"differences\": %" PRIu64
            "}\n",
-           (double)count * 1e-6 / seconds, (double)count * 1e-6 / fresh_seconds, count, differences);
+           (double)count * 1e-6 / seconds, (double)count * 1e-6 / fresh_seconds, count,
+           differences);
     scb_cl_unload(fresh);
     free(ours);
     free(expected);

@@ -69,7 +69,8 @@ int main(int argc, char **argv)
     const scb_ray *rays = array.data;
     scb_point *points = must_allocate(point_count, sizeof *points);
     for (uint64_t i = 0; i < point_count; i++)
-        points[i] = (scb_point){{rays[i].origin[0], rays[i].origin[1], rays[i].origin[2]}, INFINITY};
+        points[i] =
+            (scb_point){{rays[i].origin[0], rays[i].origin[1], rays[i].origin[2]}, INFINITY};
     run r = {.repeat_count = strtoul(argv[2], NULL, 10),
              .rays = {.rays = rays, .count = ray_count},
              .points = {.rays = points, .count = point_count},

@@ -113,9 +113,9 @@ static bool shrink(struct RTCPointQueryFunctionArguments *arguments)
     vector corners[3], point = {query->x, query->y, query->z, 0};
     for (int i = 0; i < 3; i++) {
         const float *v = mesh->positions[mesh->triangles[arguments->primID][i]];
-        corners[i] = context->instStackSize
-                         ? columns[0] * v[0] + columns[1] * v[1] + columns[2] * v[2] + (columns[3] - point)
-                         : (vector){v[0], v[1], v[2], 0} - point;
+        corners[i] = context->instStackSize ? columns[0] * v[0] + columns[1] * v[1] +
+                                                  columns[2] * v[2] + (columns[3] - point)
+                                            : (vector){v[0], v[1], v[2], 0} - point;
     }
     vector offset = closest_offset(corners[0], corners[1], corners[2]);
     float square = dot(offset, offset);
