@@ -60,12 +60,8 @@ apt() {
 
 # One unreachable source must not stop packages that the others have.
 apt update || true
-wanted=$required
-for package in $optional; do
-    if apt-get -s install "$package" >/dev/null 2>&1; then
-        wanted="$wanted $package"
-    else
-        echo "Going without $package, which this system does not offer." >&2
-    fi
-done
-[ -z "$wanted" ] || apt install -y --no-install-recommends $wanted
+[ -z "$required" ] || apt install -y --no-install-recommends $required
+[ -z "$optional" ] || apt install -y --no-install-recommends $optional ||
+    for package in $optional; do
+        apt install -y --no-install-recommends "$package" || echo "Going without $package." >&2
+    done

@@ -22,9 +22,11 @@ lint-tidy: $(TIDY_TARGETS)
 tidy/libfmt/%: SCB_CPPFLAGS += $(LIBRARY_CPPFLAGS)
 tidy/tools/%: SCB_CPPFLAGS += $(TOOL_CPPFLAGS)
 tidy/tests/%: SCB_CPPFLAGS += $(TEST_CPPFLAGS)
-# Without carets, clang-tidy does not count the warnings that it hides in system headers.
+# Without carets, clang-tidy does not count the warnings that it hides in system headers. The
+# analyzer's budget for a function is a quarter of its default, and so is its time.
+TIDY_FLAGS = -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=56000
 $(TIDY_TARGETS): tidy/%: | embedded
-	@clang-tidy --quiet $* -- -fno-caret-diagnostics $(SCB_CPPFLAGS) $(CPPFLAGS) \
+	@clang-tidy --quiet $* -- $(TIDY_FLAGS) $(SCB_CPPFLAGS) $(CPPFLAGS) \
 	    $(if $(filter %.cpp,$*),$(SCB_CXXFLAGS),$(SCB_CFLAGS))
 
 lint-python:

@@ -18,7 +18,7 @@ TEST_ENVIRONMENT = SCB_BUILD='$(abspath $(BUILD))' SCB_SHARED='$(abspath ../shar
 PYTEST = $(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 .PHONY: test test-c test-python test-programs $(C_TESTS) $(PYTHON_TESTS)
-test: test-c test-python ## All tests. One file: make test_NAME, or make test_NAME.py
+test: test-python test-c ## All tests. One file: make test_NAME, or make test_NAME.py
 test-c: $(C_TESTS) ## The cmocka tests
 test-programs: $(TEST_PROGRAMS) $(HELPER_PROGRAMS)
 

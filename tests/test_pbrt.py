@@ -156,6 +156,9 @@ def refusal(sceneblob, folder):
     ("Transform [1 0 0 5  0 1 0 0  0 0 1 0  0 0 0 1]", "not affine"),
     ('Import "./scene.pbrt"', "cycle"),
     ('Shape "sphere"' + ' "float a" 1' * 257, "more than 256 parameters"),
+    ('LightSource "infinite"' * 17, "more than 16 infinite lights"),
+    (f'Attribute "shape" "point3 P" [{"0 " * 10002}]', "more than 10000 numbers"),
+    ('LightSource "point" "point3 from" [0 inf 0]', "scene.pbrt"),
     ("".join(f'Shape "sphere" "float phimax" {1 + i / 100}\n' for i in range(13000)), "limit"),
 ], ids=lambda value: value[:24])
 def test_bad_files_get_their_cause(sceneblob, tmp_path, text, message):

@@ -49,6 +49,9 @@ static scb_status fail_as_assimp(replay *r, const char *reason)
         return import_fail_as(r->context, SCB_ERR_UNSUPPORTED, r->file,
                               "unknown format: not glTF, OBJ, PLY, STL, pbrt or one that assimp "
                               "reads");
+    if (strstr(reason, "bad_alloc"))
+        return import_fail_as(r->context, SCB_ERR_LIMIT, r->file,
+                              "assimp passed the memory limit for a file of this size");
     reason += strspn(reason, " \r\n");
     return import_fail(r->context, r->file, "assimp cannot read it: %.*s",
                        (int)strcspn(reason, "\r\n"), reason[0] ? reason : "it holds no scene");

@@ -4,6 +4,9 @@
 #include <float.h>
 #include <math.h>
 
+/* Each may decode and resample a large image. */
+enum { MAX_INFINITE_LIGHTS = 16 };
+
 scb_status pbrt_light_source(pbrt_reader *reader)
 {
     static const char *const kinds[] = {"point",    "spot",        "distant",
@@ -11,6 +14,8 @@ scb_status pbrt_light_source(pbrt_reader *reader)
     pbrt_placed light = {.to_world = reader->state.transform};
     IMPORT_TRY(pbrt_read_kind(reader, PBRT_FOR_LIGHTS));
     IMPORT_TRY(pbrt_keep(reader, &light.parameters));
+    if (pbrt_is_kind(light.parameters, "infinite") && ++reader->sky_count > MAX_INFINITE_LIGHTS)
+        return PBRT_FAIL(reader, "more than %d infinite lights", MAX_INFINITE_LIGHTS);
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         if (pbrt_is_kind(light.parameters, kinds[i]))
             return ARRAY_PUSH(&reader->lights, light) ? SCB_OK

@@ -99,6 +99,10 @@ scb_status pbrt_read_parameters(pbrt_lexer *lexer, pbrt_parameters *list)
             return import_fail_at(lexer->context, file, at,
                                   "the colour \"%s\" has %zu numbers instead of 3", parameter->name,
                                   count);
+        bool shared = parameter->type == PBRT_SPECTRUM || pbrt_is_kind(list, "shape");
+        if (shared && count > PBRT_MAX_SHARED_NUMBERS)
+            return import_fail_at(lexer->context, file, at, "\"%s\" has more than %u numbers",
+                                  parameter->name, PBRT_MAX_SHARED_NUMBERS);
     }
     return SCB_OK;
 }

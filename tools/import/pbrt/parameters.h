@@ -6,6 +6,8 @@
 
 /* Of one directive, with those that it inherits from Attribute. */
 #define PBRT_MAX_PARAMETERS 256U
+/* Of a spectrum or an Attribute's parameter, which are read again at each use. */
+#define PBRT_MAX_SHARED_NUMBERS 10000U
 
 typedef enum pbrt_value_type {
     PBRT_NUMBERS, /* Truth values too. */

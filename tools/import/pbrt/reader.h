@@ -129,6 +129,7 @@ typedef struct pbrt_reader {
     uint32_t open_object; /* Or SCB_NONE. */
 
     ARRAY(pbrt_placed) lights;
+    uint32_t sky_count; /* Infinite lights. */
     pbrt_placed camera;
     const pbrt_parameters *film;
 } pbrt_reader;

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { SHORTEST_NM = 380, LONGEST_NM = 780, STEP_NM = 5 };
+enum { SHORTEST_NM = 380, LONGEST_NM = 780, STEP_NM = 5, MAX_FILE_BYTES = 100000 };
 
 /* Pairs of wavelength and value, or none for a black body. */
 typedef struct spectrum {
@@ -129,6 +129,9 @@ static scb_status read_spectrum_file(pbrt_reader *reader, const char *name, pbrt
     pbrt_lexer lexer;
     pbrt_lexer_start(&lexer, reader->context, &file);
     scb_status status = SCB_OK;
+    if (file.size > MAX_FILE_BYTES)
+        status = import_fail_as(reader->context, SCB_ERR_LIMIT, &file,
+                                "a spectrum is past the limit of %d bytes", MAX_FILE_BYTES);
     while (status == SCB_OK && pbrt_peek(&lexer) != EOF) {
         double number = 0;
         status = pbrt_read_number(&lexer, &number);
