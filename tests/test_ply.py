@@ -134,7 +134,7 @@ def test_truncation(tmp_path, encoding):
 
 
 @pytest.mark.parametrize("old, new, words", [
-    ("1 0 0\n", "1 0\n", "line 11: the line ends where a number"),
+    ("1 0 0\n", "1 0\n", "line 11: this vertex has fewer values"),
     ("1 0 0\n", "1 0 0 7\n", "line 11: this vertex has more values"),
     ("1 0 0\n", "1,5 0 0\n", "line 11: decimal comma"),
     ("3 0 1 2", "3 0 1.5 2", "line 14: '1.5' stands where a whole number"),

@@ -48,7 +48,7 @@ def made_seeds(kind):
         "obj": [bundle(samples.OBJ.encode() + b"#" * 200, library),
                 star + b"f " + b" ".join(b"%d" % (i + 1) for i in range(24)) + b"\n#MRGB ff102030"],
         "mtl": [bundle(b"", library)],
-        "ply": [make(encoding) + b" " * 120 for encoding in samples.PLY_ORDERS
+        "ply": [make(encoding) + b" " * 150 for encoding in samples.PLY_ORDERS
                 for make in (samples.rich_ply, samples.painted_ply, samples.strips_ply)],
         "stl": [samples.ascii_stl(corners), samples.binary_stl(corners, 1, b"COLOR=abcd")],
     }.get(kind, [])

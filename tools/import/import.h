@@ -4,6 +4,7 @@
 #ifndef SCB_IMPORT_IMPORT_H
 #define SCB_IMPORT_IMPORT_H
 
+#include "../error.h"
 #include "array.h"
 #include "matrix.h"
 #include "numbers.h"
@@ -16,13 +17,7 @@
 #define IMPORT_PRINTF(format_index)                                                                \
     __attribute__((format(printf, format_index, (format_index) + 1)))
 
-/* Returns from the caller with the status of a failed call. */
-#define IMPORT_TRY(call)                                                                           \
-    do {                                                                                           \
-        scb_status tried_ = (call);                                                                \
-        if (tried_ != SCB_OK)                                                                      \
-            return tried_;                                                                         \
-    } while (0)
+#define IMPORT_TRY TRY
 
 typedef struct import_options {
     uint32_t thread_count; /* At least 1. */

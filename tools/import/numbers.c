@@ -11,9 +11,7 @@
 #include <strings.h>
 
 /* No halfway point between two doubles has more significant digits than 768. */
-enum { MAX_EXACT_DIGITS = 19, MAX_USEFUL_DIGITS = 780, MAX_FIVE_POWER = 27 };
-
-#define MAX_EXACT_MANTISSA ((uint64_t)1 << 53)
+enum { MAX_USEFUL_DIGITS = 780 };
 
 const double powers_of_ten[MAX_EXACT_TEN_POWER + 1] = {
     1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
@@ -115,23 +113,22 @@ static const char *read_special(const char *at, const char *end, double *out)
     return NULL;
 }
 
-/* The quotient has 63 bits or more, so a sticky last bit makes the conversion round rightly. */
-static double divide_exactly(uint64_t mantissa, int power)
+/* The quotient has over 60 bits, so a sticky last bit makes the conversion round rightly. */
+double divide_by_ten_power(uint64_t mantissa, unsigned power)
 {
-    uint64_t divisor = 1;
-    uint64_t square = 5;
-    for (int rest = power; rest > 0; rest >>= 1, square *= square)
-        divisor *= rest & 1 ? square : 1;
-    int mantissa_shift = __builtin_clzll(mantissa);
-    int divisor_shift = __builtin_clzll(divisor);
-    divisor <<= divisor_shift;
-    __uint128_t dividend = (__uint128_t)(mantissa << mantissa_shift) << 63;
+    uint64_t bits = 0;
+    memcpy(&bits, &powers_of_ten[power], sizeof bits);
+    uint64_t divisor = bits << 11 | 1ULL << 63;
+    unsigned shift = (unsigned)__builtin_clzll(mantissa | 1);
+    __uint128_t dividend = (__uint128_t)(mantissa << shift) << 63;
     uint64_t quotient = (uint64_t)(dividend / divisor);
-    quotient |= (__uint128_t)quotient * divisor != dividend;
-    uint64_t scale_bits = (uint64_t)(1023 + divisor_shift - mantissa_shift - 63 - power) << 52;
+    bool inexact = quotient * divisor != (uint64_t)dividend;
+    /* Halved, since only signed integers convert in one step. */
+    int64_t half = (int64_t)(quotient >> 1 | (quotient & 1) | inexact);
+    uint64_t scale_bits = (2 * 1023 + 1 - (bits >> 52) - shift) << 52;
     double scale = 0;
     memcpy(&scale, &scale_bits, sizeof scale);
-    return (double)quotient * scale;
+    return (double)half * scale;
 }
 
 static bool round_quickly(const decimal *number, double *out)
@@ -145,8 +142,8 @@ static bool round_quickly(const decimal *number, double *out)
         /* Both operands are exact, so there is one rounding (Clinger, 1990). */
         *out = exponent < 0 ? (double)number->mantissa / powers_of_ten[-exponent]
                             : (double)number->mantissa * powers_of_ten[exponent];
-    else if (exponent <= 0 && exponent >= -MAX_FIVE_POWER)
-        *out = divide_exactly(number->mantissa, (int)-exponent);
+    else if (exponent <= 0 && exponent >= -MAX_EXACT_TEN_POWER)
+        *out = divide_by_ten_power(number->mantissa, (unsigned)-exponent);
     else
         return false;
     return true;

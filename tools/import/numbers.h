@@ -20,8 +20,13 @@ const char *parse_coordinate(const char *at, const char *end, double *out, bool 
 
 /* The rest serves the inlined shortcuts in scan_numbers.h. */
 
+#define MAX_EXACT_DIGITS 19 /* In 64 bits. The next two are for a double. */
+#define MAX_EXACT_MANTISSA ((uint64_t)1 << 53)
 #define MAX_EXACT_TEN_POWER 22
 extern const double powers_of_ten[MAX_EXACT_TEN_POWER + 1];
+
+/* Correctly rounded, for any mantissa. */
+double divide_by_ten_power(uint64_t mantissa, unsigned power);
 
 /* Exactly halfway, where rounding a rounded number again may go the wrong way. */
 static inline bool is_between_floats(double value)

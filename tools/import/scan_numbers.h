@@ -6,7 +6,7 @@
 #include "scan.h"
 
 /* No shortcut reads further ahead. */
-#define SCAN_LOOKAHEAD 112
+#define SCAN_LOOKAHEAD 144
 
 /* parse_integer, with a shortcut for up to 16 digits. */
 SCAN_INLINE const char *scan_integer(const char *at, const char *end, int64_t *out)
@@ -50,8 +50,8 @@ SCAN_INLINE const char *scan_plain_integers(const char *at, const char *end, cha
 #endif
 }
 
-/* Reads up to 15 digits around a point, perhaps with an exponent of a sign and two digits, and
- * then a space or line end. NULL if the text is otherwise. It may look 40 bytes ahead. */
+/* Reads up to 19 digits around a point, perhaps with an exponent of a sign and two digits, and
+ * then a space or line end. NULL if the text is otherwise. It may look 48 bytes ahead. */
 SCAN_INLINE const char *scan_plain_coordinate(const char *at, double *out, bool *needs_double)
 {
     static const double signs[] = {1, -1};
@@ -71,7 +71,9 @@ SCAN_INLINE const char *scan_plain_coordinate(const char *at, double *out, bool 
         power = take_digits(++p, &mantissa);
         if (power == 8) {
             power += take_digits(p + 8, &mantissa);
-            if (whole + power > 15)
+            if (power == 16)
+                power += take_digits(p + 16, &mantissa);
+            if (whole + power > MAX_EXACT_DIGITS)
                 return NULL;
         }
         p += power;
@@ -87,11 +89,13 @@ SCAN_INLINE const char *scan_plain_coordinate(const char *at, double *out, bool 
             return NULL;
         p += 4;
     }
-    double magnitude = (double)(int64_t)mantissa / powers_of_ten[power];
+    double magnitude = mantissa <= MAX_EXACT_MANTISSA
+                           ? (double)(int64_t)mantissa / powers_of_ten[power]
+                           : divide_by_ten_power(mantissa, power);
     if (is_between_floats(magnitude))
         return NULL;
     if (mantissa > 1 << 23)
-        *needs_double |= float_loses_digits(magnitude, (double)(int64_t)mantissa);
+        *needs_double |= float_loses_digits(magnitude, (double)mantissa);
     *out = magnitude * signs[negative];
     return p;
 }
@@ -117,10 +121,12 @@ SCAN_INLINE const char *scan_plain_coordinates(const char *at, const char *end, 
     const char *stop = at;
 #pragma GCC unroll 3
     for (int i = 0; i < count; i++, ends &= ends - 1) {
-        if (!ends || (i > 0 && *stop != ' ') ||
-            !scan_plain_coordinate(stop + (i > 0), &out[i], needs_double))
+        if (i > 0 && *stop++ != ' ')
             return NULL;
-        stop = at + (unsigned)__builtin_ctzll(ends);
+        const char *after = scan_plain_coordinate(stop, &out[i], needs_double);
+        if (!after)
+            return NULL;
+        stop = __builtin_expect(ends != 0, 1) ? at + (unsigned)__builtin_ctzll(ends) : after;
     }
     return stop;
 #else

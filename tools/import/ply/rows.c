@@ -20,6 +20,9 @@ static const char *fail_value(const cursor *c, const char *word, const char *exp
 {
     if (skip_space(word, c->end) == c->end)
         return fail_truncated(c);
+    if (is_line_end(*word))
+        return scan_fail(&c->block->problem, word,
+                         "this %.60s has fewer values than the header declares", c->element->name);
     return scan_fail_word(&c->block->problem, word, c->end, expected);
 }
 
