@@ -250,13 +250,14 @@ SCB_INLINE void scb_push_link(scb_walk *w, scb_group_entry *stack, float3 origin
     stack[3] = as_uint2((float2)(origin.z, direction.x));
     stack[4] = as_uint2(direction.yz);
     stack[5] = (uint2)(w->placement, w->is_returning + 2 * w->is_mirrored);
-    stack[6] = (uint2)(0, 0);
+    stack[6] = (uint2)(w->mask, 0);
     w->depth += 7;
 }
 
 SCB_INLINE void scb_pop_link(scb_walk *w, const scb_group_entry *stack, float3 *origin,
                              float3 *direction)
 {
+    w->mask = w->nodes.x; /* From the top entry, which was popped as a group. */
     w->depth -= 6;
     stack += w->depth;
     w->nodes = stack[0];
@@ -304,6 +305,7 @@ SCB_INLINE void scb_leaf_step(scb_scene scene, scb_walk *w, scb_group_entry *sta
                                           (float3)(leaf.rows[0].w, leaf.rows[1].w, leaf.rows[2].w));
         direction = scb_into_link(&leaf, direction);
         w->placement += leaf.placement;
+        w->mask &= leaf.mask;
         if (goal == SCB_GOAL_SIDES)
             w->is_mirrored ^= dot(leaf.rows[0].xyz, cross(leaf.rows[1].xyz, leaf.rows[2].xyz)) < 0;
         w->nodes = scb_root_group(leaf.index);
