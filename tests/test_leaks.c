@@ -176,6 +176,35 @@ static void mended_t_junctions_are_tight(void **state)
     assert_tight(*state, model_of_mesh(mesh), &FRAMES[0], NULL);
 }
 
+/* At this distance the rounding bound spans whole triangles, so brute force would excuse a miss. */
+static void rays_from_afar_hit_a_closed_mesh(void **state)
+{
+    enum { COUNT = 20000 };
+    static scb_ray rays[COUNT];
+    static scb_hit hits[COUNT];
+    static uint8_t occluded[COUNT];
+    for (uint32_t flags = 0; flags <= SCB_INSTANCE_MOVABLE; flags += SCB_INSTANCE_MOVABLE) {
+        model m = model_of_mesh(closed_shape(0, &FRAMES[0]));
+        m.lists[0].instances[0].flags = flags;
+        trial t = trial_begin(*state, m, NULL);
+        for (uint32_t i = 0; i < COUNT; i++) {
+            double from[3], to[3], distance = pow(10, 1 + i % 6);
+            for (int axis = 0; axis < 3; axis++) {
+                from[axis] = draw_between(&t.seed, -distance, distance);
+                to[axis] = draw_between(&t.seed, -0.1, 0.1);
+            }
+            rays[i] = ray_between(from, to);
+        }
+        for (route way = 0; way < ROUTE_COUNT; way++) {
+            rig_trace(t.rig, t.loaded[way], way, rays, COUNT, SCB_MASK_ALL, hits, occluded);
+            for (uint32_t i = 0; i < COUNT; i++)
+                if (hits[i].placement != 0 || occluded[i] != 1)
+                    fail_on_ray(route_names[way], "a leak", &rays[i], &hits[i]);
+        }
+        trial_end(&t);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -186,6 +215,7 @@ int main(void)
         cmocka_unit_test(an_instance_in_map_coordinates_is_tight),
         cmocka_unit_test(a_mesh_on_a_coarse_grid_is_tight),
         cmocka_unit_test(mended_t_junctions_are_tight),
+        cmocka_unit_test(rays_from_afar_hit_a_closed_mesh),
     };
     return cmocka_run_group_tests(tests, rig_set_up, rig_tear_down);
 }

@@ -104,6 +104,25 @@ static void shared_meshes_and_lists_agree_at_every_quality(void **state)
     }
 }
 
+/* A ray with bits 0 and 1 passes each instance of the path alone, but the path has neither. */
+static void masks_are_anded_across_links(void **state)
+{
+    uint64_t seed = 4;
+    model m = {0};
+    scb_instance_input below = model_add_mesh(&m, shape_ball(&seed, 4, 6, 0.1)), row[40];
+    for (int level = 0; level < 2; level++) {
+        for (uint32_t i = 0; i < 40; i++) {
+            row[i] = model_place(below, &seed, ONE, (double[]){level ? 0 : i, level ? i : 0, 0});
+            row[i].flags |= SCB_INPUT_MASK | (level ? SCB_INSTANCE_MOVABLE : 0);
+            row[i].mask = 1 + i % 3;
+        }
+        below = model_add_list(&m, row, 40);
+    }
+    trial t = trial_begin(*state, m, NULL);
+    trial_judge_aimed(&t, RAYS / 10, 2);
+    trial_end(&t);
+}
+
 static void intervals_hold_on_both_sides_of_the_origin(void **state)
 {
     static const float ends[][2] = {
@@ -273,6 +292,7 @@ int main(void)
         cmocka_unit_test(a_mesh_agrees_at_every_quality),
         cmocka_unit_test(merged_and_baked_parts_keep_ids_and_masks),
         cmocka_unit_test(shared_meshes_and_lists_agree_at_every_quality),
+        cmocka_unit_test(masks_are_anded_across_links),
         cmocka_unit_test(intervals_hold_on_both_sides_of_the_origin),
         cmocka_unit_test(both_ends_of_an_interval_are_inclusive),
         cmocka_unit_test(axis_parallel_rays_from_box_planes_hit),

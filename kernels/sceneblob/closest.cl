@@ -112,12 +112,13 @@ SCB_INLINE void scb_search_link(scb_scene scene, scb_search *s, scb_search_entry
     stack[2] = as_int2(rows[1].yz);
     stack[3] = as_int2(rows[2].zw);
     stack[4] = (int2)(as_int(rows[1].w), s->placement);
-    stack[SCB_FRAME_ENTRIES] = (int2)(SCB_NONE, -1);
+    stack[SCB_FRAME_ENTRIES] = (int2)(SCB_NONE, s->mask);
     stack[SCB_FRAME_ENTRIES + 1] = (int2)(link->index, 0);
     s->depth += SCB_FRAME_ENTRIES + 2;
     scb_transform transform = scb_link_transform(scene, index);
     s->frame = scb_frame_within(&s->frame, &transform);
     s->placement += link->placement;
+    s->mask &= link->mask;
 }
 
 SCB_INLINE void scb_leave_link(scb_search *s, const scb_search_entry *stack)
@@ -128,6 +129,7 @@ SCB_INLINE void scb_leave_link(scb_search *s, const scb_search_entry *stack)
                             (float4)(0, as_float2(stack[2]), as_float(stack[4].x)),
                             (float4)(0, 0, as_float2(stack[3]))}};
     s->placement = (uint)stack[4].y;
+    s->mask = (uint)stack[SCB_FRAME_ENTRIES].y;
 }
 
 SCB_INLINE void scb_search_leaf(scb_scene scene, scb_search *s, scb_search_entry *stack, uint index)
