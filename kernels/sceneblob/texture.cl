@@ -34,7 +34,7 @@ SCB_INLINE scb_image_level scb_get_level(const scb_image *image, uint level)
     uint texel_words = image->format == SCB_TEXELS_RGBA32F ? 4 : 1;
     for (uint i = min(level, image->level_count - 1); i > 0; i--) {
         found.first_word += (ulong)found.size.x * found.size.y * texel_words;
-        found.size = max(found.size / 2, 1U);
+        found.size = max(found.size / 2, (uint2)1);
     }
     return found;
 }

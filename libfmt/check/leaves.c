@@ -2,6 +2,8 @@
 #include "check/rules.h"
 #include "container/placement.h"
 
+enum { PREFETCH_LEAVES = 16 };
+
 /* What the leaves of one tree are checked against. */
 typedef struct leaf_limits {
     const scb_tables *tables;
@@ -154,6 +156,7 @@ scb_status scb_check_leaves(const scb_scene *scene, const scb_check_index *index
 {
     const scb_tables *tables = scb_scene_tables(scene);
     const scb_bvh_tree *trees = scb_rows_of(scene, SCB_TABLE_BVH_TREES);
+    const scb_instance *instances = scb_rows_of(scene, SCB_TABLE_INSTANCES);
     const scb_bvh_leaf *leaves = batch->rows;
     uint32_t first = (uint32_t)batch->first_row;
     leaf_limits limits = {
@@ -173,6 +176,15 @@ scb_status scb_check_leaves(const scb_scene *scene, const scb_check_index *index
         uint32_t end = limits.tree->first_leaf + limits.tree->leaf_count - first;
         end = end < batch->count ? end : batch->count;
         while ((i += count_plain(&limits, &leaves[i], end - i)) < end) {
+            /* A link's transform is usually that of the instance which its check will look at,
+             * somewhere in a table too large for the cache. */
+            uint32_t ahead = end - i > PREFETCH_LEAVES
+                                 ? leaves[i + PREFETCH_LEAVES].words[SCB_LINK_TRANSFORM]
+                                 : SCB_NONE;
+            if (ahead < tables->of[SCB_TABLE_INSTANCES].count) {
+                __builtin_prefetch(&instances[ahead]);
+                __builtin_prefetch(&instances[ahead + 1]);
+            }
             SCB_TRY(check_leaf(&(scb_row_ref){scene, SCB_TABLE_BVH_LEAVES, first + i, err}, &limits,
                                leaves[i]));
             i++;

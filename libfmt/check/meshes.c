@@ -71,17 +71,51 @@ scb_status scb_check_meshes(const scb_scene *scene, scb_runs *triangles, scb_err
     return status;
 }
 
+/* In a shape that compilers turn into several independent vectors. */
+static inline __attribute__((always_inline)) uint32_t highest_by_lanes(const uint32_t *values,
+                                                                       size_t count)
+{
+    enum { LANE_COUNT = 32 };
+    uint32_t lanes[LANE_COUNT] = {0};
+    size_t i = 0;
+    for (; i + LANE_COUNT <= count; i += LANE_COUNT) {
+#pragma GCC unroll 32
+        for (size_t k = 0; k < LANE_COUNT; k++)
+            lanes[k] = values[i + k] > lanes[k] ? values[i + k] : lanes[k];
+    }
+    uint32_t found = 0;
+    for (size_t k = 0; k < LANE_COUNT; k++)
+        found = lanes[k] > found ? lanes[k] : found;
+    for (; i < count; i++)
+        found = values[i] > found ? values[i] : found;
+    return found;
+}
+
+#ifdef __x86_64__
+/* The oldest x86-64 processors have no unsigned vector maximum. */
+__attribute__((target("avx2"))) static uint32_t highest_with_avx2(const uint32_t *values,
+                                                                  size_t count)
+{
+    return highest_by_lanes(values, count);
+}
+#endif
+
+static uint32_t highest(const uint32_t *values, size_t count)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2"))
+        return highest_with_avx2(values, count);
+#endif
+    return highest_by_lanes(values, count);
+}
+
 scb_status scb_check_triangles(const scb_scene *scene, const scb_run *run,
                                const scb_row_batch *rows, scb_error *err)
 {
     const uint32_t *corners = rows->rows;
     size_t corner_count = 3 * (size_t)rows->count;
     uint32_t vertex_count = run->limit;
-    uint32_t any_outside = 0;
-#pragma omp simd reduction(| : any_outside)
-    for (size_t i = 0; i < corner_count; i++)
-        any_outside |= corners[i] >= vertex_count;
-    if (!any_outside)
+    if (highest(corners, corner_count) < vertex_count)
         return SCB_OK;
     size_t i = 0;
     while (i + 1 < corner_count && corners[i] < vertex_count)

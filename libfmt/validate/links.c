@@ -3,41 +3,11 @@
 #include "bvh/slots.h"
 #include "validate/proof.h"
 
-#include <string.h>
-
 typedef struct search {
     const scb_scene *scene;
     const scb_bvh_node *nodes;
-    const scb_box *box;
-    double tolerance;
+    scb_box box; /* With the tolerance added. */
 } search;
-
-static double float_of(uint32_t bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-scb_box scb_tree_bounds(const scb_bvh_tree *tree)
-{
-    const float *min = tree->bounds_min;
-    const float *max = tree->bounds_max;
-    return (scb_box){{min[0], min[1], min[2]}, {max[0], max[1], max[2]}};
-}
-
-scb_box scb_slot_box(const scb_bvh_node *node, uint32_t slot, const scb_box *limit)
-{
-    double cell = float_of((node->frame[0] & 255) << 23);
-    scb_box box;
-    for (int axis = 0; axis < 3; axis++) {
-        const uint8_t *planes = &node->planes[axis][2 * (size_t)slot];
-        double start = float_of(node->frame[axis]);
-        box.min[axis] = scb_greater(limit->min[axis], start + cell * planes[0]);
-        box.max[axis] = scb_lesser(limit->max[axis], start + cell * planes[1]);
-    }
-    return box;
-}
 
 const float *scb_leaf_corner(const scb_scene *scene, const scb_bvh_leaf *leaf, uint32_t corner)
 {
@@ -49,11 +19,23 @@ const float *scb_leaf_corner(const scb_scene *scene, const scb_bvh_leaf *leaf, u
                : (const float *)tables[SCB_TABLE_BVH_POSITIONS].rows + 3 * (index - authored_count);
 }
 
-static bool holds_mapped_box(const search *s, const scb_affine *map, const scb_box *box)
+static inline bool holds_mapped_box(const search *s, const scb_affine *map, const scb_box *box)
 {
-    scb_box mapped = scb_map_box(map, box);
-    return scb_box_holds(s->box, mapped.min, s->tolerance) &&
-           scb_box_holds(s->box, mapped.max, s->tolerance);
+    bool holds = true;
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++) {
+        double low = map->rows[i][3];
+        double high = low;
+#pragma GCC unroll 3
+        for (int k = 0; k < 3; k++) {
+            double one = map->rows[i][k] * box->min[k];
+            double other = map->rows[i][k] * box->max[k];
+            low += scb_lesser(one, other);
+            high += scb_greater(one, other);
+        }
+        holds &= (low >= s->box.min[i]) & (high <= s->box.max[i]);
+    }
+    return holds;
 }
 
 static bool holds_node(const search *s, const scb_affine *map, uint32_t index,
@@ -73,7 +55,7 @@ static bool holds_leaf(const search *s, const scb_affine *map, const scb_bvh_lea
     for (uint32_t corner = 0; corner < 4; corner++) {
         double point[3];
         scb_map_point(map, scb_leaf_corner(s->scene, leaf, corner), point);
-        if (!scb_box_holds(s->box, point, s->tolerance))
+        if (!scb_box_holds(&s->box, point, 0))
             return false;
     }
     return true;
@@ -100,7 +82,11 @@ static bool holds_node(const search *s, const scb_affine *map, uint32_t index, c
 
 bool scb_box_holds_link(const scb_scene *scene, const scb_box *box, const scb_bvh_leaf *link)
 {
-    search s = {scene, scb_rows_of(scene, SCB_TABLE_BVH_NODES), box,
-                SCB_PROOF_TOLERANCE * scb_box_distance(box)};
+    search s = {scene, scb_rows_of(scene, SCB_TABLE_BVH_NODES), *box};
+    double tolerance = SCB_PROOF_TOLERANCE * scb_box_distance(box);
+    for (int i = 0; i < 3; i++) {
+        s.box.min[i] -= tolerance;
+        s.box.max[i] += tolerance;
+    }
     return holds_leaf(&s, &SCB_IDENTITY, link);
 }

@@ -7,6 +7,8 @@
 #include "builder/affine.h"
 #include "check/rules.h"
 
+#include <string.h>
+
 /* Absorbs rounding in double, relative to the coordinates; far below float32's resolution. */
 #define SCB_PROOF_TOLERANCE 0x1p-40
 
@@ -62,17 +64,44 @@ const scb_transform *scb_transform_of_link(const scb_scene *scene, const scb_bvh
 scb_status scb_prove_enclosure(const scb_proof *proof);
 
 /* links.c */
-scb_box scb_tree_bounds(const scb_bvh_tree *tree);
-/* A slot's box, clipped by `limit`. */
-scb_box scb_slot_box(const scb_bvh_node *node, uint32_t slot, const scb_box *limit);
 const float *scb_leaf_corner(const scb_scene *scene, const scb_bvh_leaf *leaf, uint32_t corner);
 bool scb_box_holds_link(const scb_scene *scene, const scb_box *box, const scb_bvh_leaf *link);
 
 /* cover.c. Whether the union of the fragments' boxes holds the triangle. Reorders them. */
 bool scb_boxes_cover(const float *const corners[3], scb_fragment *fragments, size_t count);
 
+static inline double scb_float_of(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static inline scb_box scb_tree_bounds(const scb_bvh_tree *tree)
+{
+    const float *min = tree->bounds_min;
+    const float *max = tree->bounds_max;
+    return (scb_box){{min[0], min[1], min[2]}, {max[0], max[1], max[2]}};
+}
+
+/* A slot's box, clipped by `limit`. */
+static inline scb_box scb_slot_box(const scb_bvh_node *node, uint32_t slot, const scb_box *limit)
+{
+    double cell = scb_float_of((node->frame[0] & 255) << 23);
+    scb_box box;
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        const uint8_t *planes = &node->planes[axis][2 * (size_t)slot];
+        double start = scb_float_of(node->frame[axis]);
+        box.min[axis] = scb_greater(limit->min[axis], start + cell * planes[0]);
+        box.max[axis] = scb_lesser(limit->max[axis], start + cell * planes[1]);
+    }
+    return box;
+}
+
 static inline void scb_map_point(const scb_affine *map, const float point[3], double out[3])
 {
+#pragma GCC unroll 3
     for (int i = 0; i < 3; i++) {
         const double *row = map->rows[i];
         out[i] = row[0] * point[0] + row[1] * point[1] + row[2] * point[2] + row[3];
@@ -83,6 +112,7 @@ static inline void scb_map_point(const scb_affine *map, const float point[3], do
 static inline bool scb_box_holds(const scb_box *box, const double point[3], double tolerance)
 {
     bool holds = true;
+#pragma GCC unroll 3
     for (int i = 0; i < 3; i++)
         holds &= (point[i] >= box->min[i] - tolerance) & (point[i] <= box->max[i] + tolerance);
     return holds;
