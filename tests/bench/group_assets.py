@@ -60,8 +60,8 @@ def write_textured(path, seed, count):
         images=[dict(bufferView=2 + i, mimeType=f"image/{kinds[i].lower()}") for i in range(count)])
     text = json.dumps(document).encode()
     text, binary = text + b" " * (-len(text) % 4), binary + b"\0" * (-len(binary) % 4)
-    path.write_bytes(struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + len(binary), len(text),
-                                 b"JSON") + text + struct.pack("<I4s", len(binary), b"BIN") + binary)
+    head = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + len(binary), len(text), b"JSON")
+    path.write_bytes(head + text + struct.pack("<I4s", len(binary), b"BIN") + binary)
 
 
 def write_embedded(path, seed, node_count, triangle_count):

@@ -53,7 +53,7 @@ static json_t *load(gltf_reader *reader, const char *text, size_t size, json_err
 
 static bool append(byte_array *out, const char *text, size_t size)
 {
-    if (!ARRAY_RESERVE(out, size + 1))
+    if (!ARRAY_RESERVE(out, size + 1) || !out->items)
         return false;
     memcpy(out->items + out->count, text, size);
     out->count += size;
