@@ -10,6 +10,7 @@ from conftest import BUILD
 
 NONE = 0xFFFFFFFF
 OF_LIST = 1
+LEAF_CACHE_OFF = 2
 CL_MEM_COPY_HOST_PTR = 32
 FLOAT, UINT, POINTER = "<f4", "<u4", "<u8"
 
@@ -171,7 +172,7 @@ class Device:
         self.context, self.queue, self.program = c_void_p(), c_void_p(), c_void_p()
         call("scb_cl_create_queue", c_void_p(int(device[0])), byref(self.context),
              byref(self.queue))
-        self.load_options = filled(LOAD_OPTIONS, extra_features=features,
+        self.load_options = filled(LOAD_OPTIONS, extra_features=features, leaf_cache=LEAF_CACHE_OFF,
                                    max_buffer_bytes=max_buffer_bytes)
         self.build_options = (ctypes.c_char_p * 3)(compiler_options.encode())
         self.source = source.encode()

@@ -129,6 +129,18 @@ def test_environment_samples_integrate_its_radiance(kernels, size):
     assert estimates.std() < 0.1 * np.sqrt(texels.size / 4) * total, "the sun is not being found"
 
 
+def test_any_environment_texel_is_safe(kernels):
+    rng = np.random.default_rng(7)
+    scene = Builder()
+    root = scene.list()
+    odd = rng.choice((0, 1, -5, 3e38, np.inf, np.nan), (13, 27, 4), p=[0.7, 0.26] + [0.01] * 4)
+    sky = filled(LIGHT, kind=ENVIRONMENT, colour=1, intensity=1,
+                 image=scene.image(ref.FLOAT_TEXELS, odd))
+    scene.fixture("light", root, sky)
+    found = kernels.take_samples(scene.finish(root), **random_numbers(rng, 200), kind=ASK_LIGHT)
+    assert_allclose(np.linalg.norm(found["direction"][found["found"] == 1], axis=1), 1, rtol=1e-5)
+
+
 def solid_angles(corners, point):
     """Van Oosterom and Strackee's formula; positive where the front faces the point."""
     a, b, c = unit(corners - point).transpose(1, 0, 2)

@@ -47,7 +47,7 @@ SCB_INLINE uint2 scb_first_child(uint2 parent, uint2 coarse, uint2 fine)
 SCB_INLINE uint2 scb_ancestor(uint2 texel, uint2 size, uint steps)
 {
     for (; steps > 0; steps--) {
-        uint2 coarse = max(size / 2, 1U);
+        uint2 coarse = max(size / 2, (uint2)1);
         /* Halving an even size needs no division. */
         texel = all(size == 2 * coarse) ? texel / 2 : (2 * texel + 1) * coarse / (2 * size);
         size = coarse;
@@ -62,7 +62,7 @@ SCB_INLINE float scb_environment_step(scb_scene scene, const scb_image_level *le
                                       uint2 *texel, float *pick, uint2 goal)
 {
     uint2 first = scb_first_child(*texel, coarse, level->size);
-    uint2 span = min(scb_first_child(*texel + 1, coarse, level->size) - first, 3U);
+    uint2 span = min(scb_first_child(*texel + 1, coarse, level->size) - first, (uint2)3);
     uint count = span.x * span.y;
     float weights[9];
     float sum = 0;
