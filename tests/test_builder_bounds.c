@@ -1,12 +1,13 @@
 /* Scene bounds against expanding every instance. */
 #include "support/building.h"
+#include "support/draw.h"
 
-static double draw(unsigned short seed[3])
+static double draw(uint64_t *seed)
 {
-    return 2 * erand48(seed) - 1;
+    return draw_between(seed, -1, 1);
 }
 
-static void add_cloud(scb_builder *builder, uint32_t triangle_count, unsigned short seed[3])
+static void add_cloud(scb_builder *builder, uint32_t triangle_count, uint64_t *seed)
 {
     float positions[9 * 40 + 3];
     for (size_t i = 0; i < sizeof positions / sizeof *positions; i++)
@@ -18,13 +19,13 @@ static void add_cloud(scb_builder *builder, uint32_t triangle_count, unsigned sh
 }
 
 /* Sheared and mirrored instances of any earlier mesh or list. */
-static uint32_t add_random_list(scb_builder *builder, unsigned short seed[3])
+static uint32_t add_random_list(scb_builder *builder, uint64_t *seed)
 {
     scb_instance_input instances[7];
     uint32_t list_count = scb_builder_count(builder, SCB_TABLE_LISTS);
     for (int i = 0; i < 7; i++) {
         bool of_list = list_count > 0 && draw(seed) > 0;
-        uint32_t target = (uint32_t)nrand48(seed) % (of_list ? list_count : 4);
+        uint32_t target = draw_below(seed, of_list ? list_count : 4);
         instances[i] =
             moved(target, of_list ? SCB_INSTANCE_OF_LIST : 0, 3 * draw(seed), draw(seed), 0);
         for (int k = draw(seed) > -0.5 ? 0 : 9; k < 9; k++)
@@ -57,14 +58,14 @@ static void assert_tight(const scb_scene *scene)
 static void random_hierarchies_have_tight_bounds(void **state)
 {
     (void)state;
-    for (unsigned short round = 0; round < 40; round++) {
-        unsigned short seed[3] = {1, round, 3};
+    for (int round = 0; round < 40; round++) {
+        uint64_t seed = (uint64_t)round;
         scb_builder *builder = new_builder(&(scb_build_options){.quality = SCB_QUALITY_FAST});
         for (uint32_t i = 0; i < 4; i++)
-            add_cloud(builder, (const uint32_t[]){0, 1, 11, 40}[i], seed);
+            add_cloud(builder, (const uint32_t[]){0, 1, 11, 40}[i], &seed);
         uint32_t root = 0;
         for (int i = 0; i <= round % 8; i++)
-            root = add_random_list(builder, seed);
+            root = add_random_list(builder, &seed);
         scb_scene *scene = finish_checked(builder, root);
         assert_tight(scene);
         scb_close(scene);

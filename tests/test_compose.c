@@ -1,5 +1,6 @@
 /* One world from many files. */
 #include "support/building.h"
+#include "support/draw.h"
 
 #include "device.h"
 
@@ -155,10 +156,43 @@ static void a_copy_loses_nothing(void **state)
     scb_close(world);
 }
 
+/* A fast build of this tangle differs from a balanced one, so equal nodes can only be reused. */
+static void trees_are_reused_unless_stale(void **state)
+{
+    (void)state;
+    float positions[9 * 600];
+    uint64_t seed = 1;
+    for (size_t i = 0; i < sizeof positions / sizeof *positions; i++)
+        positions[i] = (float)draw_between(&seed, 0, 1);
+    scb_builder *builder = new_builder(&(scb_build_options){.quality = SCB_QUALITY_FAST});
+    scb_mesh_input mesh = {
+        .vertex_count = 1800, .triangle_count = 600, .positions = {positions, 0}};
+    assert_ok(scb_builder_add_mesh(builder, &mesh, NULL, &err));
+    scb_scene *part = finish_checked(builder, add_list(builder, &(scb_instance_input){0}, 1));
+    scb_scene *reused = copy_of(part, 0), *fresh = copy_of(part, SCB_BUILD_FRESH_BVH);
+    assert_same_tables(part, reused, SCB_TABLE_COUNT);
+    assert_memory_not_equal(scb_get_table(part, SCB_TABLE_BVH_NODES, NULL),
+                            scb_get_table(fresh, SCB_TABLE_BVH_NODES, NULL),
+                            8 * sizeof(scb_bvh_node));
+
+    /* Validation proves that the trees follow a new origin and a new flag. */
+    for (uint32_t flags = 0; flags <= SCB_BUILD_PIN_ORIGIN; flags++) {
+        builder = new_builder(&(scb_build_options){.flags = flags, .origin = {7, 8, 9}});
+        uint32_t root = take(builder, part, 0, 0, 0).target;
+        if (flags == 0)
+            assert_ok(scb_builder_set_movable(builder, 0, &err));
+        scb_close(finish_checked(builder, root));
+    }
+    scb_close(part);
+    scb_close(reused);
+    scb_close(fresh);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(ids_and_tables_are_reconciled),
                                        cmocka_unit_test(ranges_are_right_to_a_millimetre),
-                                       cmocka_unit_test(a_copy_loses_nothing)};
+                                       cmocka_unit_test(a_copy_loses_nothing),
+                                       cmocka_unit_test(trees_are_reused_unless_stale)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

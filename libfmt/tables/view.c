@@ -41,7 +41,7 @@ uint64_t scb_find_user_row(const scb_table_view *table, const scb_hit_info *hit,
 {
     if (table->kind == SCB_ROWS_PER_MESH)
         return hit->placement.mesh;
-    if (table->kind == SCB_ROWS_PER_INSTANCE)
+    if (table->kind == SCB_ROWS_PER_INSTANCE && hit->placement.instance < table->row_count)
         return hit->placement.instance;
     if (table->kind == SCB_ROWS_PER_MATERIAL && hit->material != SCB_NONE)
         return hit->material;
