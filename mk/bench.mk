@@ -2,7 +2,7 @@
 # peer whose package is installed.
 
 BENCH_PEERS = $(if $(EMBREE),embree embree_queries) $(call if_found,assimp,assimp) \
-    $(shell $(PKG_CONFIG) --exists tinyobjloader && echo tinyobjloader)
+    $(shell $(PKG_CONFIG) --exists tinyobjloader 2>/dev/null && echo tinyobjloader)
 BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/bench_*.c))
 BENCH_PEER_PROGRAMS := $(BENCH_PEERS:%=$(BUILD)/tests/bench/peer_%)
 
