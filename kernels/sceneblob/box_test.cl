@@ -97,7 +97,7 @@ SCB_INLINE uint scb_test_boxes(const scb_node *node, float3 origin, float3 d,
                                const scb_box_ray *ray, float near, float far)
 {
     float cell = scb_cell_size(node);
-    float per_cell = as_float(0x75000000U - as_uint(cell)); /* 2^-20 over it. */
+    float per_cell = fabs(as_float(0x75000000U - (node->head.x << 23))); /* 2^-20 over it. */
     float3 corner = as_float3(node->head.xyz) - origin;
     float along = fma(corner.z, d.z, fma(corner.y, d.y, corner.x * d.x));
     float start = fmax(fma(along, ray->inverse_square, cell * ray->lead_cells), near);
@@ -121,7 +121,7 @@ SCB_INLINE uint scb_test_boxes(const scb_node *node, float3 origin, float3 d,
     SCB_TEST_PAIR(w, 0x00800040);
 #undef SCB_TEST_PAIR
 #undef SCB_SLABS
-    return sum | sum >> 16;
+    return sum + (sum >> 16);
 }
 
 #else

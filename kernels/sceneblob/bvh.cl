@@ -19,14 +19,16 @@ SCB_INLINE scb_node scb_fetch_node(scb_scene scene, uint index)
         SCB_HAS(MOTION) && index >= stored_count
             ? scb_in_work(scene, scene->hot.motion_nodes_address,
                           (index - stored_count) * (ulong)sizeof(scb_bvh_node))
-            : scb_in_image(scene, scene->hot.nodes_address, index * (ulong)sizeof(scb_bvh_node));
+        : SCB_HAS(PAGES)
+            ? scb_in_image(scene, scene->hot.nodes_address, index * (ulong)sizeof(scb_bvh_node))
+            : scb_wide_row(scb_in_image(scene, scene->hot.nodes_address, 0), index);
     global const uint4 *words = (global const uint4 *)bytes;
     return (scb_node){words[0], {words[1], words[2], words[3]}};
 }
 
 SCB_INLINE float scb_cell_size(const scb_node *node)
 {
-    return as_float((node->head.x & 255) << 23);
+    return fabs(as_float(node->head.x << 23));
 }
 
 SCB_INLINE uint scb_node_slots(const scb_node *node)
@@ -152,9 +154,12 @@ SCB_INLINE scb_leaf scb_fetch_turned_leaf(scb_scene scene, uint index, uint3 axe
     bool moved = SCB_HAS(MOTION) && index >= stored_count;
     if (!SCB_HAS(LEAF_CACHE) && !moved)
         return scb_gather_leaf(scene, index, axes);
-    global const float4 *rows = (global const float4 *)scb_in_work(
-        scene, moved ? scene->hot.motion_leaves_address : scene->hot.leaf_cache_address,
-        (moved ? index - stored_count : index) * (ulong)sizeof(scb_ready_leaf));
+    ulong address = moved ? scene->hot.motion_leaves_address : scene->hot.leaf_cache_address;
+    uint row = moved ? index - stored_count : index;
+    global const float4 *rows =
+        (global const float4 *)(SCB_HAS(PAGES) ? scb_in_work(scene, address,
+                                                             row * (ulong)sizeof(scb_ready_leaf))
+                                               : scb_wide_row(scb_in_work(scene, address, 0), row));
     uint4 ids = as_uint4(rows[3]);
     if (SCB_HAS(LINKS) && ids.y == SCB_LEAF_LINK)
         axes = (uint3)(0, 1, 2);

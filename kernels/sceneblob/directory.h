@@ -11,8 +11,6 @@
 
 #define SCB_WORK_ADDRESS ((scb_u64)1 << 48)
 #define SCB_MAX_PAGES 64
-/* Of the batch kernels that refill. It makes the compiler use few enough registers for 28 warps. */
-#define SCB_REFILL_GROUP_SIZE 896
 
 /* Bits of SCB_FEATURES, the one macro on which a compiled program depends. */
 #define SCB_FEATURE_LINKS 1U       /* Some leaf is a link, or some instance is movable. */
@@ -21,6 +19,10 @@
 #define SCB_FEATURE_PAGES 8U       /* SCB_MAX_PAGES buffers rather than two. */
 #define SCB_FEATURE_LEAF_CACHE 16U /* Leaves are read from the work region, ready to test. */
 #define SCB_FEATURE_ALL 31U
+
+/* Of the batch kernels that refill. One group fills a compute unit, so its size sets how many
+ * registers the compiler may use: 72 for a plain scene, else 80. */
+#define SCB_REFILL_GROUP_SIZE(features) ((features) == SCB_FEATURE_LEAF_CACHE ? 896U : 768U)
 
 #if defined(__OPENCL_VERSION__) && defined(SCB_FEATURES)
 /* The loader reads a program's features from this kernel's name, which needs no launch and

@@ -19,7 +19,7 @@
 #define SCB_X_NODES 2
 #endif
 #ifndef SCB_X_GROUP
-#define SCB_X_GROUP SCB_REFILL_GROUP_SIZE
+#define SCB_X_GROUP SCB_REFILL_GROUP_SIZE(SCB_FEATURES)
 #endif
 
 enum {
@@ -96,9 +96,6 @@ SCB_INLINE void scb_go_freely(scb_scene scene, scb_walk *w, scb_group_entry *sta
         busy = popcount(scb_ballot(scb_is_walking(w)));
         if (waiting * SCB_LANES >= busy * SCB_LEAF_LANES && scb_wants_leaf_step(w))
             scb_leaf_step(scene, w, stack, goal, 0);
-#ifdef SCB_X_RECOUNT
-        busy = popcount(scb_ballot(scb_is_walking(w)));
-#endif
     } while (busy > least_busy);
 }
 

@@ -4,17 +4,13 @@
 
 #include "walk.cl"
 
-/* Takes at most one leaf step. */
+/* For a walk that is not finished. Takes at most one leaf step. */
 SCB_INLINE void scb_step_walk(scb_scene scene, scb_walk *w, scb_group_entry *stack, scb_goal goal,
                               scb_candidates *found)
 {
-    if (scb_wants_node_step(w))
+    if (!scb_wants_leaf_step(w))
         scb_node_step(scene, w, stack);
-#ifdef SCB_X_ALL
-    while (scb_wants_leaf_step(w) && (goal < SCB_GOAL_EACH || !found->count))
-#else
     if (scb_wants_leaf_step(w))
-#endif
         scb_leaf_step(scene, w, stack, goal, found);
 }
 

@@ -51,8 +51,8 @@ SCB_INLINE scb_quad scb_shear_leaf(const scb_leaf *leaf, float3 origin, const sc
                       fma((float4)-shear->y, z, leaf->rows[1] - origin.y), z};
 }
 
-/* Bit i is set unless the ray is certainly outside triangle i. */
-SCB_INLINE uint scb_possible_triangles(const scb_quad *q)
+/* Whether the ray may be inside either triangle; if so, `possible` gets a bit for each. */
+SCB_INLINE bool scb_may_cross(const scb_quad *q, uint *possible)
 {
     float4 p = q->x * q->y.yzwx;
     float4 m = q->y * q->x.yzwx;
@@ -68,7 +68,10 @@ SCB_INLINE uint scb_possible_triangles(const scb_quad *q)
     bool first = (left & (p.x >= m.x) & (p.y >= m.y)) | (right & (p.x <= m.x) & (p.y <= m.y));
     bool second = (right & (p.z >= m.z) & (p.w >= m.w)) | (left & (p.z <= m.z) & (p.w <= m.w));
 #endif
-    return (uint)first | (uint)second << 1;
+    if (!(first | second))
+        return false;
+    *possible = (first ? 1 : 0) | (second ? 2 : 0);
+    return true;
 }
 
 /* For edges whose products p and m tie when rounded: their exact areas, and sides that are zero

@@ -44,6 +44,19 @@ SCB_INLINE uint scb_bit_count(uint bits)
 #endif
 }
 
+/* Row `row` of an array of 64-byte rows. NVIDIA's compiler would otherwise take a table's address
+ * apart, and add it up again for every row. */
+SCB_INLINE global const uchar *scb_wide_row(global const uchar *rows, uint row)
+{
+#if SCB_PTX
+    global const uchar *result;
+    __asm__("mad.wide.u32 %0, %1, 64, %2;" : "=l"(result) : "r"(row), "l"(rows));
+    return result;
+#else
+    return rows + row * 64UL;
+#endif
+}
+
 /* Bit i is set if lane i is true. */
 SCB_INLINE uint scb_lane_bits(int8 lanes)
 {

@@ -15,7 +15,8 @@
 bool SCB_FILTER(scb_scene scene, const scb_hit *candidate);
 #endif
 
-/* A group is (first index, slots still to visit | all slots of its kind << 8). */
+/* A group is a first index, and a word with a byte of slots still to visit, then a byte of all
+ * slots of its kind. */
 typedef uint2 scb_group_entry;
 #define SCB_PENDING(group) ((group).y & 255)
 
@@ -144,7 +145,7 @@ SCB_INLINE bool scb_wants_node_step(const scb_walk *w)
 
 SCB_INLINE bool scb_is_walking(const scb_walk *w)
 {
-    return SCB_PENDING(w->nodes) || scb_wants_leaf_step(w);
+    return (((w->nodes.y | w->leaves.y) & 255) != 0) | scb_is_returning(w);
 }
 
 /* Takes a slot out of a group, and gives its child's index. */
@@ -179,13 +180,10 @@ SCB_INLINE void scb_node_step(scb_scene scene, scb_walk *w, scb_group_entry *sta
     scb_node node = scb_fetch_node(scene, scb_take_nearest(w, &w->nodes));
     if (SCB_PENDING(w->nodes))
         stack[w->depth++] = w->nodes;
-    uint hits = 255 & scb_test_boxes(&node, w->origin, w->direction, &w->box_ray,
-                                     w->tmin * w->scale, w->hit.t * w->scale);
-    uint node_slots = scb_node_slots(&node);
-    uint leaf_slots = scb_leaf_slots(&node);
-    w->nodes = (uint2)(node.head.w, node_slots * 256 + (hits & node_slots));
-    uint2 leaves = (uint2)(scb_first_leaf(&node), leaf_slots * 256 + (hits & leaf_slots));
-    w->leaves = leaves;
+    uint hits = scb_test_boxes(&node, w->origin, w->direction, &w->box_ray, w->tmin * w->scale,
+                               w->hit.t * w->scale);
+    w->nodes = (uint2)(node.head.w, node.head.y * 256 + (hits & scb_node_slots(&node)));
+    w->leaves = (uint2)(scb_first_leaf(&node), node.head.z * 256 + (hits & scb_leaf_slots(&node)));
     scb_pop_nodes(w, stack);
 }
 
@@ -204,10 +202,11 @@ SCB_INLINE void scb_test_triangles(scb_scene scene, scb_walk *w, const scb_leaf 
                                    scb_goal goal, scb_candidates *found)
 {
     scb_quad quad = scb_shear_leaf(leaf, w->origin, &w->shear);
+    uint possible;
+    if (!scb_may_cross(&quad, &possible) || !(leaf->mask & w->mask))
+        return;
     uint delta = SCB_LEAF_DELTA(leaf->info);
-    uint possible = scb_possible_triangles(&quad) & (delta ? 3 : 1);
-    if (!(leaf->mask & w->mask))
-        possible = 0;
+    possible &= delta ? 3 : 1;
 #pragma unroll 1
     for (; possible; possible &= possible - 1) {
         uint which = ~possible & 1;

@@ -58,8 +58,8 @@ scb_status scb_cl_enqueue_batch(scb_cl_scene *gpu, const scb_cl_batch_kernel *ke
     for (int i = 0; i < SCB_CL_MAX_EXTRAS && kernel->extras[i].value; i++)
         arguments[launch.argument_count++] = kernel->extras[i];
     if (kernel->refills) {
-        launch.group_size = SCB_REFILL_GROUP_SIZE;
-        launch.item_count = (size_t)SCB_REFILL_GROUP_SIZE * gpu->device.compute_units;
+        launch.group_size = SCB_REFILL_GROUP_SIZE(gpu->features);
+        launch.item_count = launch.group_size * gpu->device.compute_units;
     }
     return scb_cl_enqueue(gpu, &launch, done, err);
 }
@@ -69,7 +69,7 @@ static scb_status enqueue_rays(scb_cl_scene *gpu, const char *plain_name, const 
                                scb_error *err)
 {
     /* With fewer rays for each compute unit, warps would find no new ones to take. */
-    enum { MIN_REFILL_ROWS = 2 * SCB_REFILL_GROUP_SIZE };
+    enum { MIN_REFILL_ROWS = 2048 };
     scb_cl_batch_kernel kernel = {
         .file = "batch.cl", .name = plain_name, .result_bytes = result_bytes};
     cl_mem counter = NULL;
