@@ -3,33 +3,15 @@
  * a warp goes in step for as long as its lanes finish at about the same time.
  * A part of batch.cl. */
 
-#ifndef SCB_X_REFILL
-#define SCB_X_REFILL 8
-#endif
-#ifndef SCB_X_LEAF
-#define SCB_X_LEAF 8
-#endif
-#ifndef SCB_X_EVEN
-#define SCB_X_EVEN 21
-#endif
-#ifndef SCB_X_PAUSE
-#define SCB_X_PAUSE 128
-#endif
-#ifndef SCB_X_NODES
-#define SCB_X_NODES 2
-#endif
-#ifndef SCB_X_GROUP
-#define SCB_X_GROUP SCB_REFILL_GROUP_SIZE(SCB_FEATURES)
-#endif
-
 enum {
     SCB_LANES = 32,
-    SCB_CLAIMED_ROWS = 64,          /* By one atomic addition. */
-    SCB_IDLE_LANES = SCB_X_REFILL,  /* That make new rays worth fetching. */
-    SCB_LEAF_LANES = SCB_X_LEAF,    /* In 32 busy ones, that make a leaf step worth taking. */
-    SCB_EVEN_LANES = SCB_X_EVEN,    /* Busy on average, for going in step to pay. */
-    SCB_MAX_CREDIT = 512,           /* Lane steps that a warp may lose before it gives that up. */
-    SCB_PAUSE_REFILLS = SCB_X_PAUSE /* Before it tries again. */
+    SCB_CLAIMED_ROWS = 64,  /* By one atomic addition. */
+    SCB_IDLE_LANES = 8,     /* That make new rays worth fetching. */
+    SCB_NODE_STEPS = 2,     /* Between two counts of the lanes. */
+    SCB_LEAF_LANES = 8,     /* In 32 busy ones, that make a leaf step worth taking. */
+    SCB_EVEN_LANES = 20,    /* Busy on average, for going in step to pay. */
+    SCB_MAX_CREDIT = 512,   /* Lane steps that a warp may lose before it gives that up. */
+    SCB_PAUSE_REFILLS = 128 /* Before it tries again. */
 };
 
 /* All lanes must call these together. */
@@ -89,7 +71,7 @@ SCB_INLINE void scb_go_freely(scb_scene scene, scb_walk *w, scb_group_entry *sta
     uint busy;
     do {
 #pragma unroll
-        for (int i = 0; i < SCB_X_NODES; i++)
+        for (int i = 0; i < SCB_NODE_STEPS; i++)
             if (scb_wants_node_step(w))
                 scb_node_step(scene, w, stack);
         uint waiting = popcount(scb_ballot(scb_wants_leaf_step(w)));
@@ -138,7 +120,8 @@ SCB_INLINE void scb_trace_rows(scb_scene scene, const scb_batch *batch, global u
     }
 }
 
-#define SCB_REFILL_KERNEL kernel __attribute__((reqd_work_group_size(SCB_X_GROUP, 1, 1)))
+#define SCB_REFILL_KERNEL                                                                          \
+    kernel __attribute__((reqd_work_group_size(SCB_REFILL_GROUP_SIZE(SCB_FEATURES), 1, 1)))
 
 /* `claimed` starts at 0. */
 SCB_REFILL_KERNEL void scb_refill_intersect(global const scb_ray *rays, global scb_hit *hits,
