@@ -254,9 +254,9 @@ static scb_status load(const stage *on, scb_error *err)
 static void loading_may_fail(void **state)
 {
     static const scb_cl_load_options ways[] = {
-        {.max_buffer_bytes = 4096},
+        {.max_buffer_bytes = 8192},
         {.flags = SCB_CL_LOAD_STREAM, .leaf_cache = SCB_LEAF_CACHE_ON, .thread_count = 1},
-        {.flags = SCB_CL_LOAD_STREAM, .max_buffer_bytes = 4096, .thread_count = 3}};
+        {.flags = SCB_CL_LOAD_STREAM, .max_buffer_bytes = 8192, .thread_count = 3}};
     for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
         sweep(*state, NULL, load, &ways[i]);
 }

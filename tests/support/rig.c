@@ -1,6 +1,5 @@
 #include "support/rig.h"
 
-#include "container/image.h"
 #include "support/brute_force.h"
 #include "support/per_ray.h"
 #include "support/testing.h"
@@ -28,26 +27,22 @@ int rig_tear_down(void **state)
     return 0;
 }
 
-uint64_t rig_smallest_page(const scb_scene *scene)
-{
-    uint64_t size_bytes = scb_image_size(scene) +
-                          scb_table_rows(scene, SCB_TABLE_BVH_LEAVES) * sizeof(scb_ready_leaf);
-    uint64_t page_bytes = 4096;
-    while (size_bytes > page_bytes * (SCB_MAX_PAGES - 4))
-        page_bytes *= 2;
-    return page_bytes;
-}
-
 scb_cl_scene *rig_load(const rig *r, const scb_scene *scene, route way)
 {
-    const scb_cl_load_options options[ROUTE_COUNT] = {
+    static const scb_cl_load_options routes[ROUTE_COUNT] = {
         [ROUTE_FAST_MATH] = {.leaf_cache = SCB_LEAF_CACHE_OFF},
         [ROUTE_PAGED] = {.flags = SCB_CL_LOAD_STREAM,
                          .leaf_cache = SCB_LEAF_CACHE_ON,
-                         .extra_features = SCB_FEATURE_LINKS | SCB_FEATURE_PAGES,
-                         .max_buffer_bytes = rig_smallest_page(scene)}};
+                         .extra_features = SCB_FEATURE_MOTION | SCB_FEATURE_PAGES,
+                         .max_buffer_bytes = 4096}};
+    scb_cl_load_options options = routes[way];
     scb_cl_scene *gpu;
-    assert_ok(scb_cl_load(scene, r->session.queue, &options[way], &gpu, &err));
+    scb_error err;
+    while (scb_cl_load(scene, r->session.queue, &options, &gpu, &err) != SCB_OK) {
+        if (err.status != SCB_ERR_LIMIT || options.max_buffer_bytes == 0)
+            fail_now("%s", err.message);
+        options.max_buffer_bytes *= 2;
+    }
     return gpu;
 }
 

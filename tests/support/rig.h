@@ -34,9 +34,6 @@ scb_cl_scene *rig_load(const rig *r, const scb_scene *scene, route way);
 void rig_trace(rig *r, scb_cl_scene *gpu, route way, const scb_ray *rays, uint32_t count,
                uint32_t mask, scb_hit *hits, uint8_t *occluded);
 
-/* The smallest limit on a buffer under which the scene fits with its leaf cache. */
-uint64_t rig_smallest_page(const scb_scene *scene);
-
 /* A buffer that starts as a copy of `bytes`, or if that is NULL full of 0x55. */
 cl_mem rig_buffer(const rig *r, const void *bytes, size_t size_bytes);
 /* Reads a buffer's first bytes, and releases it. */
