@@ -1,4 +1,5 @@
 /* Building a user's source against the embedded library, and binding scenes to its kernels. */
+#include "opencl/source.h"
 #include "support/testing.h"
 #include "support/trial.h"
 
@@ -59,6 +60,21 @@ static void errors_name_the_users_own_line(void **state)
     assert_null(strstr(log, "sceneblob/")); /* The library itself draws no warning. */
     scb_cl_free_text(log);
     scb_cl_unload(gpu);
+}
+
+static void lines_of_the_flat_source_are_traced_back(void **state)
+{
+    (void)state;
+    char *expanded, raw[64];
+    assert_ok(scb_cl_expand_source("\n" ACCESS "\nwrong\n", "mine.cl", &expanded, &err));
+    int line = 1;
+    for (const char *at = expanded, *end = strstr(expanded, "\nwrong\n"); at <= end; at++)
+        line += *at == '\n';
+    snprintf(raw, sizeof raw, "<kernel>:%d:1: error\n<kernel>:3:1: note", line);
+    char *log = scb_cl_locate_messages(raw, expanded);
+    assert_string_equal(log, "mine.cl:4:1: error\nmine.cl:1:1: note");
+    scb_cl_free_text(log);
+    scb_cl_free_text(expanded);
 }
 
 static void an_include_that_may_be_skipped_does_not_hide_a_later_one(void **state)
@@ -166,6 +182,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(errors_name_the_users_own_line),
+        cmocka_unit_test(lines_of_the_flat_source_are_traced_back),
         cmocka_unit_test(an_include_that_may_be_skipped_does_not_hide_a_later_one),
         cmocka_unit_test(the_users_own_headers_may_include_the_library),
         cmocka_unit_test(a_program_serves_the_scenes_with_its_features),

@@ -106,7 +106,8 @@ def test_host_and_device_agree_on_every_field(tmp_path):
     # No byte has all of its low seven bits set, so no float is a NaN that a copy could change.
     data = np.random.default_rng(1).integers(1, 127, 1 << 14, np.uint8)
     host, device = np.zeros((2, 1 << 14), np.uint64)
-    ctypes.CDLL(str(tmp_path / "echo.so")).echo(*(ctypes.c_void_p(a.ctypes.data) for a in (data, host)))
+    echo = ctypes.CDLL(str(tmp_path / "echo.so")).echo
+    echo(ctypes.c_void_p(data.ctypes.data), ctypes.c_void_p(host.ctypes.data))
     run_on_device(source, data, device)
     assert host[0] > 3 * sum(map(len, records.values()))
     np.testing.assert_array_equal(device, host)

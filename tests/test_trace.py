@@ -75,7 +75,8 @@ def test_map_coordinates_are_right_to_a_fraction_of_a_millimetre(sceneblob, trac
     site = np.array([512345.678, 5412345.678, 321.5])
     rays, exits = rays_from_inside(100)
     rays[:, :3] += site
-    np.testing.assert_allclose(trace(convert_box(sceneblob, tmp_path, site), rays)["t"], exits, 0, 2e-5)
+    hits = trace(convert_box(sceneblob, tmp_path, site), rays)
+    np.testing.assert_allclose(hits["t"], exits, 0, 2e-5)
 
 
 def test_mask_and_scene_choose_what_is_seen(sceneblob, trace, box, tmp_path):
@@ -99,7 +100,8 @@ def test_mask_and_scene_choose_what_is_seen(sceneblob, trace, box, tmp_path):
 
 def test_repeat_reports_the_device_and_timings(sceneblob, box, tmp_path):
     np.save(tmp_path / "rays.npy", rays_from_inside(1000)[0])
-    report = json.loads(sceneblob("trace", box, tmp_path / "rays.npy", "--repeat", "3", "--json").stdout)
+    result = sceneblob("trace", box, tmp_path / "rays.npy", "--repeat", "3", "--json")
+    report = json.loads(result.stdout)
     defaults = [d for d in json.loads(sceneblob("devices", "--json").stdout) if d["default"]]
     assert [report["device"]] == [device["name"] for device in defaults]
     assert report["load_seconds"] > 0 and report["mrays_per_second"] > 0

@@ -12,18 +12,16 @@ const char *scb_cl_compiler_options(const scb_cl_scene *gpu)
 }
 
 /* NULL if there is none to be had. */
-static char *read_log(cl_program program, cl_device_id device)
+static char *read_log(cl_program program, cl_device_id device, const char *expanded)
 {
     size_t size_bytes = 0;
     if (!program ||
         clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size_bytes))
         return NULL;
-    char *log = calloc(size_bytes + 1, 1);
-    if (log &&
-        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size_bytes, log, NULL)) {
-        free(log);
-        return NULL;
-    }
+    char *raw = calloc(size_bytes + 1, 1), *log = NULL;
+    if (raw && !clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size_bytes, raw, NULL))
+        log = scb_cl_locate_messages(raw, expanded);
+    free(raw);
     return log;
 }
 
@@ -118,10 +116,11 @@ scb_status scb_cl_build_program(scb_cl_scene *gpu, const char *source,
     cl_program program = NULL;
     cl_int code = all_options ? build(gpu, expanded, includes_others, all_options, &program)
                               : CL_OUT_OF_HOST_MEMORY;
+    char *log =
+        code != CL_SUCCESS || chosen.log ? read_log(program, gpu->device.id, expanded) : NULL;
     free(all_options);
     free(expanded);
 
-    char *log = code != CL_SUCCESS || chosen.log ? read_log(program, gpu->device.id) : NULL;
     scb_status status = code != CL_SUCCESS && log && log[strspn(log, " \n")]
                             ? fail_with_log(log, err)
                             : scb_cl_check(code, "build the program", err);

@@ -153,6 +153,42 @@ scb_status scb_cl_expand(const char *source, const char *source_name, char **out
     return SCB_OK;
 }
 
+/* Writes "NAME:LINE" for a line of an expanded source, going by the last put_position before it. */
+static void put_origin(expansion *out, const char *expanded, unsigned long flat_line)
+{
+    const char *name = "";
+    unsigned long line = 1;
+    for (const char *at = expanded; flat_line > 1 && *at; flat_line--, line++) {
+        if (starts_with(at, "#line ")) {
+            char *end;
+            line = strtoul(at + strlen("#line "), &end, 10) - 1;
+            name = starts_with(end, " \"") ? end + 2 : name;
+        }
+        at += strcspn(at, "\n");
+        at += *at != '\0';
+    }
+    char number[24];
+    put(out, name, strcspn(name, "\"\n"));
+    put(out, number, (size_t)snprintf(number, sizeof number, ":%lu", line));
+}
+
+char *scb_cl_locate_messages(const char *log, const char *expanded)
+{
+    static const char marker[] = "<kernel>:";
+    expansion result = {0};
+    for (const char *found; (found = strstr(log, marker));) {
+        char *end;
+        put(&result, log, (size_t)(found - log));
+        put_origin(&result, expanded, strtoul(found + strlen(marker), &end, 10));
+        log = end;
+    }
+    put(&result, log, strlen(log) + 1);
+    if (!result.out_of_memory)
+        return result.text.rows;
+    free(result.text.rows);
+    return NULL;
+}
+
 scb_status scb_cl_expand_source(const char *source, const char *source_name, char **out,
                                 scb_error *err)
 {

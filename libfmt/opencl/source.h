@@ -17,4 +17,8 @@ const scb_cl_file *scb_cl_embedded_files(uint32_t *count);
 scb_status scb_cl_expand(const char *source, const char *source_name, char **out,
                          bool *includes_others, scb_error *err);
 
+/* NVIDIA's compiler ignores #line, and writes "<kernel>:LINE" for a line of the expanded source.
+ * Gives a copy of `log` with the original names and lines there, or NULL if memory runs out. */
+char *scb_cl_locate_messages(const char *log, const char *expanded);
+
 #endif

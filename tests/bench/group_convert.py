@@ -21,8 +21,8 @@ def convert_seconds(bench, source, *options, count=2, output="timed.sblob"):
 
 def peak_heap_bytes(bench, source):
     """Samples the anonymous memory, which leaves out the mapped input."""
-    peak = 0
-    with subprocess.Popen([bench.command, "convert", source, "-o", bench.work / "timed.sblob"]) as p:
+    peak, output = 0, bench.work / "timed.sblob"
+    with subprocess.Popen([bench.command, "convert", source, "-o", output]) as p:
         while p.poll() is None:
             found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{p.pid}/status").read_text())
             peak = max(peak, int(found[1]) * 1024 if found else 0)

@@ -42,9 +42,9 @@ def stadium_rows(bench, rng):
         workloads.write_glb(bench.work / f"{name}.glb", [(mesh, {})])
         results.append(bench.trace(bench.convert(bench.work / f"{name}.glb"), files))
     alone, within = results
-    yield Row("teapot in a stadium", mean_speed(within), "Mrays/s", f"alone {mean_speed(alone):.4g}",
-              speed_ratio(within, alone), at_least=ORDINARY_SPEED, note="same hit counts",
-              wrong=hits_differ(within, alone, share=0))
+    yield Row("teapot in a stadium", mean_speed(within), "Mrays/s",
+              f"alone {mean_speed(alone):.4g}", speed_ratio(within, alone), at_least=ORDINARY_SPEED,
+              note="same hit counts", wrong=hits_differ(within, alone, share=0))
 
 
 def rows(bench):

@@ -46,7 +46,7 @@ def ascii_rows(bench):
     for suffix, write, scale in (("ply", write_ascii_ply, bench.scale),
                                  ("stl", write_ascii_stl, bench.scale / 10)):
         points, faces = read_meshes(bench.source("scan.glb", scale))[0]
-        path = make_file(bench.inputs / f"scale-{scale:g}" / f"ascii.{suffix}", write, points, faces)
+        path = make_file(bench.inputs / f"scale-{scale:g}/ascii.{suffix}", write, points, faces)
         speed = bytes_per_second(bench, path)
         yield Row(f"read ASCII {suffix.upper()}", speed / 1e6, "MB/s",
                   f"our OBJ {obj_speed / 1e6:.0f}", speed / obj_speed, at_least=1,

@@ -76,7 +76,8 @@ class Bench:
         result = subprocess.run(arguments, capture_output=True, text=True,
                                 env=os.environ | environment)
         if result.returncode != 0:
-            raise RuntimeError(f"{' '.join(arguments)}: status {result.returncode}\n{result.stderr}")
+            command = " ".join(arguments)
+            raise RuntimeError(f"{command}: status {result.returncode}\n{result.stderr}")
         return result.stdout
 
     def has(self, program):
