@@ -118,14 +118,6 @@ static bool parse_shape(parser *p, uint64_t shape[NPY_MAX_RANK], uint32_t *rank)
     return true;
 }
 
-uint64_t npy_element_count(const scb_field *field)
-{
-    uint64_t count = 1;
-    for (uint32_t i = 0; i < SCB_MAX_FIELD_RANK && field->shape[i]; i++)
-        count *= field->shape[i];
-    return count;
-}
-
 static bool add_outer_dimension(parser *p, scb_field *field, uint64_t size)
 {
     if (field->shape[SCB_MAX_FIELD_RANK - 1] || size == 0)

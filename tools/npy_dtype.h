@@ -23,6 +23,12 @@ const char *npy_parse_header(const char *text, size_t size, npy_header *out);
 void npy_print_header(FILE *stream, const npy_array *array);
 
 /* The elements of an array field; 1 for any other. */
-uint64_t npy_element_count(const scb_field *field);
+static inline uint64_t npy_element_count(const scb_field *field)
+{
+    uint64_t count = 1;
+    for (uint32_t i = 0; i < SCB_MAX_FIELD_RANK && field->shape[i]; i++)
+        count *= field->shape[i];
+    return count;
+}
 
 #endif

@@ -40,6 +40,10 @@ static char *pack_record(const scb_field *record, const scb_user_field *stored, 
     for (uint32_t i = 0; i < record->field_count; i++, stored += 1 + stored->nested_count) {
         const scb_field *field = &record->fields[i];
         const char *element = from + stored->offset;
+        if (field->stride_bytes == stored->element_bytes) {
+            out = mempcpy(out, element, npy_element_count(field) * field->stride_bytes);
+            continue;
+        }
         for (uint64_t left = npy_element_count(field); left > 0;
              left--, element += stored->element_bytes)
             out = field->fields ? pack_record(field, stored + 1, element, out)

@@ -13,27 +13,49 @@ void scb_copy_bytes(const scb_builder *builder, void *out, const void *from, uin
                size_bytes - at < step ? size_bytes - at : step);
 }
 
-static inline void gather(char *out, const char *from, uint64_t stride, uint64_t count, size_t size)
+static inline void copy_rows(char *out, uint64_t out_stride, scb_array from, uint64_t count,
+                             size_t size)
 {
     for (uint64_t i = 0; i < count; i++)
-        memcpy(out + i * size, from + i * stride, size);
+        memcpy(out + i * out_stride, (const char *)from.data + i * from.stride_bytes, size);
+}
+
+void scb_copy_strided(void *out, uint64_t out_stride, scb_array from, uint64_t count, size_t size)
+{
+    if (out_stride == size && from.stride_bytes == size) {
+        memcpy(out, from.data, count * size);
+        return;
+    }
+    /* A constant size makes each row's copy a move or two. */
+    switch (size) {
+    case 1:
+        copy_rows(out, out_stride, from, count, 1);
+        break;
+    case 2:
+        copy_rows(out, out_stride, from, count, 2);
+        break;
+    case 4:
+        copy_rows(out, out_stride, from, count, 4);
+        break;
+    case 8:
+        copy_rows(out, out_stride, from, count, 8);
+        break;
+    case 12:
+        copy_rows(out, out_stride, from, count, 12);
+        break;
+    case 16:
+        copy_rows(out, out_stride, from, count, 16);
+        break;
+    default:
+        copy_rows(out, out_stride, from, count, size);
+    }
 }
 
 void scb_pack_chunk(void *out, scb_array array, uint64_t first, uint64_t count, size_t size)
 {
     uint64_t stride = array.stride_bytes ? array.stride_bytes : size;
-    const char *from = (const char *)array.data + first * stride;
-    /* A constant size makes each row's copy a move or two. */
-    if (stride == size)
-        memcpy(out, from, count * size);
-    else if (size == 8)
-        gather(out, from, stride, count, 8);
-    else if (size == 12)
-        gather(out, from, stride, count, 12);
-    else if (size == 16)
-        gather(out, from, stride, count, 16);
-    else
-        gather(out, from, stride, count, size);
+    scb_copy_strided(out, size, (scb_array){(const char *)array.data + first * stride, stride},
+                     count, size);
 }
 
 uint64_t scb_pack_rows(const scb_builder *builder, void *out, scb_array from, uint64_t count,

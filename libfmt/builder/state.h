@@ -44,9 +44,8 @@ enum {
     SCB_NOTE_TRANSLATIONS, /* double[3]: an instance's translation before it was rounded. */
     SCB_NOTE_FIXTURES,     /* scb_fixture */
     SCB_NOTE_NAMES,        /* Private to names.c. */
-    SCB_NOTE_PIECES,       /* Private to user_tables.c, as are the next two. */
-    SCB_NOTE_PIECE_ROWS,
-    SCB_NOTE_PIECE_RUNS,
+    SCB_NOTE_PIECES,       /* Private to user_tables.c, as is the next. */
+    SCB_NOTE_PIECE_DATA,
     SCB_NOTE_SOURCES, /* scb_source */
     SCB_NOTE_COUNT
 };
@@ -128,6 +127,8 @@ static inline const char *scb_stored_name(const scb_builder *builder, uint32_t n
 
 /* memcpy, on all threads. */
 void scb_copy_bytes(const scb_builder *builder, void *out, const void *from, uint64_t size_bytes);
+/* Copies `size` bytes of each of `count` rows. */
+void scb_copy_strided(void *out, uint64_t out_stride, scb_array from, uint64_t count, size_t size);
 /* Packs `count` strided rows from row `first` into `out`. */
 void scb_pack_chunk(void *out, scb_array array, uint64_t first, uint64_t count, size_t size);
 /* The same for all rows, on all threads. Returns their hash. */

@@ -137,12 +137,10 @@ typedef struct block {
 
 static void flush(const block *b)
 {
-    if (b->size_bytes == b->out_stride && b->size_bytes == b->from_stride)
-        memcpy(b->out, b->from + b->from_offset, b->row_count * b->size_bytes);
-    else
-        for (uint64_t row = 0; b->size_bytes && row < b->row_count; row++)
-            memcpy(b->out + row * b->out_stride + b->out_offset,
-                   b->from + row * b->from_stride + b->from_offset, b->size_bytes);
+    if (b->size_bytes > 0)
+        scb_copy_strided(b->out + b->out_offset, b->out_stride,
+                         (scb_array){b->from + b->from_offset, b->from_stride}, b->row_count,
+                         b->size_bytes);
 }
 
 static void copy_bytes(block *b, uint64_t out_offset, uint64_t from_offset, uint64_t size_bytes)

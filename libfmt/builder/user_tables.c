@@ -13,8 +13,8 @@ typedef struct piece {
     uint32_t first_owner;
     uint32_t run_count;
     uint64_t row_count;
-    uint64_t rows_at;   /* In SCB_NOTE_PIECE_ROWS. */
-    uint64_t first_run; /* In SCB_NOTE_PIECE_RUNS; they count from the piece's first row. */
+    uint64_t rows_at; /* Bytes into SCB_NOTE_PIECE_DATA, which is laid out like the user data. */
+    uint64_t runs_at; /* Likewise. They count from the piece's first row. */
 } piece;
 
 static uint64_t owners_end(const scb_builder *builder, uint32_t table, uint32_t kind)
@@ -81,13 +81,22 @@ static scb_status find_table(scb_builder *builder, const char *name, bool may_re
 static scb_status grow_notes(scb_builder *builder, piece *part, uint32_t row_bytes, char **rows,
                              scb_user_run **runs, scb_error *err)
 {
-    part->rows_at = builder->notes[SCB_NOTE_PIECE_ROWS].count;
-    part->first_run = builder->notes[SCB_NOTE_PIECE_RUNS].count;
-    if (part->row_count > SIZE_MAX / row_bytes)
+    scb_rows *data = &builder->notes[SCB_NOTE_PIECE_DATA];
+    if (part->row_count > SIZE_MAX / 2 / row_bytes)
         return scb_fail_memory(err);
-    *rows = scb_append(&builder->notes[SCB_NOTE_PIECE_ROWS], part->row_count * row_bytes, 1);
-    *runs = scb_append(&builder->notes[SCB_NOTE_PIECE_RUNS], part->run_count, sizeof **runs);
-    return *rows && *runs ? SCB_OK : scb_fail_memory(err);
+    uint64_t rows_bytes = part->row_count * row_bytes,
+             runs_bytes = part->run_count * (uint64_t)sizeof **runs;
+    uint64_t rows_room = scb_round_up(rows_bytes, SCB_USER_ALIGNMENT);
+    uint64_t runs_room = scb_round_up(runs_bytes, SCB_USER_ALIGNMENT);
+    part->rows_at = data->count;
+    part->runs_at = data->count + rows_room;
+    *rows = scb_append(data, rows_room + runs_room, 1);
+    if (!*rows)
+        return scb_fail_memory(err);
+    *runs = (scb_user_run *)(*rows + rows_room);
+    memset(*rows + rows_bytes, 0, rows_room - rows_bytes);
+    memset(*runs + part->run_count, 0, runs_room - runs_bytes);
+    return SCB_OK;
 }
 
 static scb_status keep_piece(scb_builder *builder, const piece *part, scb_error *err)
@@ -255,34 +264,56 @@ static uint64_t place_tables(scb_builder *builder)
     return end;
 }
 
-scb_status scb_gather_user_tables(scb_builder *builder, scb_error *err)
+/* True in the usual case, where each table came whole in one call. */
+static bool pieces_are_in_place(const scb_builder *builder)
 {
-    if (SCB_COUNT_OF(builder, USER_TABLES) == 0)
-        return SCB_OK;
-    uint64_t size = place_tables(builder);
-    char *data = calloc(size + 1, 1);
-    uint64_t *rows_done = calloc(SCB_COUNT_OF(builder, USER_TABLES), sizeof *rows_done);
-    builder->tables.of[SCB_TABLE_USER_DATA] = (scb_rows){data, size, size};
+    const scb_user_table *tables = SCB_ROWS_OF(builder, USER_TABLES);
     const piece *pieces = SCB_NOTES_OF(builder, PIECES);
-    for (uint64_t i = 0; data && rows_done && i < builder->notes[SCB_NOTE_PIECES].count; i++) {
-        const piece *part = &pieces[i];
+    bool in_place = builder->notes[SCB_NOTE_PIECES].count == SCB_COUNT_OF(builder, USER_TABLES);
+    for (uint32_t i = 0; in_place && i < SCB_COUNT_OF(builder, USER_TABLES); i++)
+        in_place = pieces[i].row_count == tables[i].row_count &&
+                   pieces[i].run_count == tables[i].run_count;
+    return in_place;
+}
+
+/* `rows_done` counts each table's rows so far. */
+static void join_pieces(const scb_builder *builder, char *data, uint64_t *rows_done)
+{
+    const piece *pieces = SCB_NOTES_OF(builder, PIECES);
+    const char *loose = SCB_NOTES_OF(builder, PIECE_DATA);
+    for (const piece *part = pieces; part < pieces + builder->notes[SCB_NOTE_PIECES].count;
+         part++) {
         const scb_user_table *table =
             (scb_user_table *)SCB_ROWS_OF(builder, USER_TABLES) + part->table;
         uint64_t first =
             has_row_per_owner(table->kind) ? part->first_owner : rows_done[part->table];
         scb_copy_bytes(builder, data + table->rows_at + first * table->row_bytes,
-                       (char *)SCB_NOTES_OF(builder, PIECE_ROWS) + part->rows_at,
-                       part->row_count * table->row_bytes);
-        const scb_user_run *from =
-            (scb_user_run *)SCB_NOTES_OF(builder, PIECE_RUNS) + part->first_run;
+                       loose + part->rows_at, part->row_count * table->row_bytes);
+        const scb_user_run *from = (const scb_user_run *)(loose + part->runs_at);
         scb_user_run *runs = (scb_user_run *)(data + table->runs_at);
         for (uint32_t run = 0; run < part->run_count; run++)
-            if (from[run].row_count || table->kind == SCB_ROWS_RAGGED)
-                runs[part->first_owner + run] =
-                    (scb_user_run){first + from[run].first_row, from[run].row_count};
+            runs[part->first_owner + run] =
+                (scb_user_run){first + from[run].first_row, from[run].row_count};
         rows_done[part->table] += part->row_count;
     }
-    scb_status status = data && rows_done ? SCB_OK : scb_fail_memory(err);
+}
+
+scb_status scb_gather_user_tables(scb_builder *builder, scb_error *err)
+{
+    if (SCB_COUNT_OF(builder, USER_TABLES) == 0)
+        return SCB_OK;
+    uint64_t size = place_tables(builder);
+    scb_rows *data = &builder->tables.of[SCB_TABLE_USER_DATA];
+    if (pieces_are_in_place(builder)) {
+        *data = builder->notes[SCB_NOTE_PIECE_DATA];
+        builder->notes[SCB_NOTE_PIECE_DATA] = (scb_rows){0};
+        return SCB_OK;
+    }
+    *data = (scb_rows){calloc(size + 1, 1), size, size};
+    uint64_t *rows_done = calloc(SCB_COUNT_OF(builder, USER_TABLES), sizeof *rows_done);
+    bool allocated = data->rows && rows_done;
+    if (allocated)
+        join_pieces(builder, data->rows, rows_done);
     free(rows_done);
-    return status;
+    return allocated ? SCB_OK : scb_fail_memory(err);
 }
