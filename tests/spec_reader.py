@@ -178,7 +178,8 @@ class Scene:
         """For each slot in use: whether it holds a leaf, that child's row, and its box."""
         frame, first, planes = self.bvh_nodes[row]
         exponent, node_slots, leaf_slots = (frame & 255).tolist()
-        boxes = frame.view("<f4").astype(float)[:, None] + 2.0**(exponent - 127) * planes.astype(float)
+        starts = frame.view("<f4").astype(float)
+        boxes = starts[:, None] + 2.0**(exponent - 127) * planes.astype(float)
         in_slot_7 = int.from_bytes(planes[:2, 14:].tobytes(), "little")
         cursors = [int(first), in_slot_7 if node_slots else int(first)]
         for slot in range(8):

@@ -1,6 +1,7 @@
 """The scenes of tests/support/specimen.c, rays for them, and a comparison of hits."""
 
 import functools
+import resource
 import tempfile
 from pathlib import Path
 
@@ -19,6 +20,10 @@ def all_specimens():
 def specimen(name):
     """The bytes of "tiny" or "nested", each also with "-compressed"."""
     return bytearray(all_specimens()[name])
+
+
+def cap_memory():
+    resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
 
 
 def make_rays(low, high, count, seed):

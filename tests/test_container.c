@@ -158,6 +158,28 @@ static void inflating_is_bounded(void **state)
     scb_close(scene);
 }
 
+static void a_file_that_deflates_too_well_still_opens(void **state)
+{
+    (void)state;
+    const scb_table_input zeros = {.name = "zeros",
+                                   .fields = &(scb_field){.type = SCB_TYPE_U64},
+                                   .field_count = 1,
+                                   .row_count = 36 << 20};
+    scb_builder *builder;
+    scb_scene *scene;
+    assert_ok(scb_builder_create(NULL, &builder, &err));
+    assert_ok(scb_builder_add_table(builder, &zeros, NULL, &err));
+    assert_ok(scb_builder_finish(builder, &scene, &err));
+    scb_builder_destroy(builder);
+    save_as(scene, "scratch", SCB_SAVE_COMPRESS, 0);
+    scb_close(scene);
+    assert_ok(scb_open("scratch", WITH(SCB_OPEN_CHECK_ON_USE), &scene, &err));
+    assert_true(scb_image_size(scene) > scb_default_max_heap_bytes(0));
+    assert_true(size_of("scratch") < scb_image_size(scene) / 7);
+    assert_ok(scb_read_chunk(scene, scb_chunk_count(scene) - 1, chunk_buffer, &err));
+    scb_close(scene);
+}
+
 static void assert_refused(const uint8_t *bytes, size_t size_bytes, uint32_t flags)
 {
     scb_scene *scene;
@@ -371,6 +393,7 @@ int main(void)
         cmocka_unit_test(aligned_memory_is_borrowed_and_other_memory_copied),
         cmocka_unit_test(compression_does_not_depend_on_the_threads),
         cmocka_unit_test(inflating_is_bounded),
+        cmocka_unit_test(a_file_that_deflates_too_well_still_opens),
         cmocka_unit_test_prestate(truncation_at_every_length_is_caught, "tiny"),
         cmocka_unit_test_prestate(truncation_at_every_length_is_caught, "tiny.z"),
         cmocka_unit_test_prestate(every_flipped_byte_is_caught, "tiny"),

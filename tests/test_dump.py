@@ -1,14 +1,13 @@
 """`sceneblob dump`, against the second reader."""
 
 import json
-import resource
 
 import numpy as np
 import pytest
 
 from spec_reader import TABLES, Head, Scene
 from spec_writer import Draft, seal_head
-from specimens import specimen
+from specimens import cap_memory, specimen
 
 
 @pytest.fixture
@@ -60,7 +59,8 @@ def test_a_window_of_rows(dump):
 
 def test_typed_tables(dump):
     data = specimen("tiny")
-    assert json.loads(dump(data, "--table", "heaps", "--json").stdout)[2] == {"mass": 4, "tags": [5, 6]}
+    rows = json.loads(dump(data, "--table", "heaps", "--json").stdout)
+    assert rows[2] == {"mass": 4, "tags": [5, 6]}
     text = dump(data, "--table", "heaps").stdout
     assert "run 1: 2 rows from 1\n" in text and "0: mass=1.5 tags=[1, 2]\n" in text
     assert "no table named piles" in dump(data, "--table", "piles", status=1).stderr
@@ -131,8 +131,7 @@ def test_a_claim_to_inflate_hugely_is_refused_before_any_allocation(dump):
     header["file_bytes"] = head.image_head_bytes + 2**15 + 24 * int(header["chunk_count"])
     bomb = bytearray(header.tobytes() + sections.tobytes()).ljust(header["file_bytes"], b"\0")
     Head(bomb).packed["offset"] = len(bomb)
-    result = dump(seal_head(bomb), status=1,
-                  preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30)))
+    result = dump(seal_head(bomb), status=1, preexec_fn=cap_memory)
     assert "would inflate to" in result.stderr
 
 

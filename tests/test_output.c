@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -120,6 +121,17 @@ static void links_and_pipes_are_written_through(void **state)
     assert_false(close(reader) || unlink("pipe") || unlink("below/link") || rmdir("below"));
 }
 
+static void a_redirected_stream_is_appended_to(void **state)
+{
+    (void)state;
+    int stream = open("out", O_WRONLY | O_APPEND);
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d", stream);
+    assert_ok(scb_write_file(path, "er", 2, &err));
+    close(stream);
+    assert_holds("out", "older");
+}
+
 static void a_bad_path_is_named(void **state)
 {
     (void)state;
@@ -144,6 +156,7 @@ int main(void)
         TEST_WITH_NAMED_DRAFT(running_out_of_room_leaves_the_old_file),
         TEST(a_signal_leaves_the_old_file_and_no_other),
         TEST(links_and_pipes_are_written_through),
+        TEST(a_redirected_stream_is_appended_to),
         TEST(a_bad_path_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

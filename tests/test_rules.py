@@ -9,7 +9,7 @@ import pytest
 from conftest import ROOT
 from spec_reader import LINK, NONE, TABLES, Head, Scene
 from spec_writer import Draft, seal, seal_head
-from specimens import specimen
+from specimens import cap_memory, specimen
 
 RULE = r"[A-Z]{3}-\d+"
 WORLD = 3  # The list of the default scene.
@@ -67,7 +67,7 @@ def plus(step):
 
 
 def tree_of(draft, kind=1, owner=WORLD):
-    return np.flatnonzero((draft.bvh_trees["kind"] == kind) & (draft.bvh_trees["owner"] == owner))[0]
+    return draft.bvh_trees[["kind", "owner"]].tolist().index((kind, owner))
 
 
 def leaves_of(draft, tree):
@@ -102,7 +102,7 @@ def second_level(draft):
 
 
 flip("HDR-1", lambda head: 4)
-case("HDR-1", as_bytes=True)(lambda data, _: data.__delitem__(slice(40, None)))
+case("HDR-1", as_bytes=True)(lambda data, _: data.clear())
 put_in_head("HDR-2", "header", None, "major", 2)
 put_in_head("HDR-3", "header", None, "flags", 2)
 case("HDR-4", as_bytes=True)(lambda data, _: data.append(0))
@@ -154,11 +154,12 @@ for counted in "vertex_count", "triangle_count", "group_count":
 for attribute in "face normal tangent uv colour".split():
     put("MSH-2", "meshes", 0, "first_" + attribute, 1)
 put("MSH-3", "meshes", 2, "triangle_count", plus(-1))
+put("MSH-4", "meshes", 2, "first_vertex", 0)
 put("GRP-1", "groups", 0, "first_triangle", 1)
 put("GRP-1", "groups", 1, "first_triangle", 51)
 put("GRP-2", "groups", 1, "material", 2)
 put("TRI-1", "triangles", (-1, 2), None, 6)
-put("TRI-1", "meshes", 2, "vertex_count", 3)
+put("TRI-1", "meshes", [1, 2], "vertex_count", 3)
 
 put("MAT-1", "materials", 0, "alpha_mode", 3)
 put("MAT-2", "materials", (0, 5), "textures", 1)
@@ -211,7 +212,7 @@ put("LEF-3", "bvh_leaves", -1, None, ([0, 1, 2, 1], 0, 1 << 13))
 put("LEF-4", "bvh_leaves", a_pair, "triangle", 49)
 put("LEF-4", "bvh_leaves", a_pair, "triangle", NONE)
 put("LNK-1", "bvh_leaves", link_word(0), "words", 1000)
-case("LNK-2")(lambda draft: draft.bvh_leaves["words"].__setitem__((a_link(draft), 1), tree_of(draft)))
+put("LNK-2", "bvh_leaves", link_word(1), "words", 3)  # The world's own tree.
 put("LNK-3", "bvh_trees", tree_of, "stack_size", plus(-1))
 put("LNK-4", "bvh_leaves", link_word(2), "words", 0)
 put("LNK-4", "bvh_leaves", link_word(2), "words", NONE)
@@ -265,7 +266,8 @@ def test_a_broken_rule_is_named(sceneblob, tmp_path, rule, make):
     verdict = json.loads(result.stdout)
     assert (verdict["valid"], verdict["rule"]) == (False, rule), verdict
     assert verdict["offset"] <= len(data)
-    assert f"rule {rule} at byte {verdict['offset']}" in result.stderr and path.name in result.stderr
+    assert f"rule {rule} at byte {verdict['offset']}" in result.stderr
+    assert path.name in result.stderr
     views = ["--tree", "--sections", "--bvh"]
     sceneblob("dump", path, *views, status=0 if rule.startswith("VAL") else 1)
 
@@ -286,8 +288,24 @@ def test_the_offset_is_the_rows(sceneblob, tmp_path):
     draft.triangles[17, 1] = NONE
     data = draft.write()
     (tmp_path / "a.sblob").write_bytes(data)
-    at = json.loads(sceneblob("validate", "--json", tmp_path / "a.sblob", status=1).stdout)["offset"]
+    result = sceneblob("validate", "--json", tmp_path / "a.sblob", status=1)
+    at = json.loads(result.stdout)["offset"]
     assert data[at:at + 12] == draft.triangles[17].tobytes()
+
+
+def test_a_rebuild_that_would_explode_is_refused(sceneblob, tmp_path):
+    draft = Draft(specimen("tiny"))
+    chain_lists(draft, 27)
+    for name in "instances", "transforms":
+        setattr(draft, name, np.repeat(getattr(draft, name), 2, axis=0))
+    draft.instances["flags"][:2] = 2
+    draft.instances["first_placement"][1::2] = 2 ** np.arange(27)
+    draft.lists["first_instance"] *= 2
+    draft.lists["instance_count"] = 2
+    draft.lists["placement_count"] = 2 ** np.arange(1, 28)
+    (tmp_path / "a.sblob").write_bytes(draft.write())
+    result = sceneblob("validate", tmp_path / "a.sblob", status=1, preexec_fn=cap_memory)
+    assert "expand to more than" in result.stderr
 
 
 def add_what_a_later_version_might(draft):

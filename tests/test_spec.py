@@ -57,7 +57,8 @@ def test_the_section_types_are_the_librarys(sceneblob, tmp_path):
     (tmp_path / "a.sblob").write_bytes(specimen("tiny"))
     report = json.loads(sceneblob("dump", tmp_path / "a.sblob", "--sections", "--json").stdout)
     written = [(str(row["type"]), row["name"], str(row["stride"])) for row in report["sections"]]
-    listed = re.findall(r"^\| (\d+) \| ([a-z_]+) \| (\d+) \|", (ROOT / "spec/container.md").read_text(), re.M)
+    page = (ROOT / "spec/container.md").read_text()
+    listed = re.findall(r"^\| (\d+) \| ([a-z_]+) \| (\d+) \|", page, re.M)
     assert written == listed and len(listed) == len(TABLES)
 
 

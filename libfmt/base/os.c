@@ -128,6 +128,12 @@ void scb_os_unmap(const void *bytes, size_t size_bytes)
     munmap((void *)bytes, size_bytes);
 }
 
+/* Such a file is the shell's, which may be appending to it. */
+static bool names_a_descriptor(const char *path)
+{
+    return strcmp(path, "/dev/stdout") == 0 || strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0;
+}
+
 /* The path that a chain of symbolic links ends at, which need not exist. */
 static char *follow_links(const char *path)
 {
@@ -195,8 +201,8 @@ scb_os_error scb_os_draft_create(const char *path, scb_os_draft *out)
     bool exists = stat(path, &old) == 0;
     if (!exists && (errno != ENOENT || !path[0]))
         return errno;
-    if (exists && !S_ISREG(old.st_mode)) {
-        out->handle = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    if (exists && (!S_ISREG(old.st_mode) || names_a_descriptor(path))) {
+        out->handle = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
         return out->handle < 0 ? errno : 0;
     }
     /* A rename would ignore that the old file is protected. */

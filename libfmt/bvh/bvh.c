@@ -122,7 +122,7 @@ static scb_status build_all(build *b, scb_error *err)
     SCB_TRY(scb_start_plan(b->tables, plan, err));
     for (uint32_t i = 0; i < b->options->donor_count; i++)
         SCB_TRY(scb_reuse_trees(b->tables, &b->options->donors[i], plan, err));
-    SCB_TRY(scb_finish_plan(plan, err));
+    SCB_TRY(scb_finish_plan(plan, b->options->max_placements, err));
     plan->part_count = (uint32_t)b->tables->of[SCB_TABLE_BVH_PARTS].count;
     uint64_t list_count = b->tables->of[SCB_TABLE_LISTS].count;
     for (uint32_t i = 0; i < list_count; i++)

@@ -15,7 +15,8 @@ typedef struct scb_bvh_donor {
 
 typedef struct scb_bvh_options {
     uint32_t quality;
-    uint32_t thread_count; /* At least 1. */
+    uint32_t thread_count;   /* At least 1. */
+    uint64_t max_placements; /* That flattening may produce. 0: as many as a tree can hold. */
     const scb_bvh_donor *donors;
     uint32_t donor_count;
     scb_progress_fn *progress;

@@ -147,26 +147,26 @@ static uint64_t plan_list(scb_plan *plan, uint32_t index, const uint64_t *movabl
     return movable_count;
 }
 
-static scb_status plan_lists(scb_plan *plan, scb_error *err)
+static scb_status plan_lists(scb_plan *plan, uint64_t max_items, scb_error *err)
 {
     uint64_t list_count = plan->tables->of[SCB_TABLE_LISTS].count;
     uint64_t *movable_counts = scb_allocate(list_count, sizeof *movable_counts);
     if (!movable_counts)
         return scb_fail_memory(err);
     uint64_t total = 0;
-    for (uint32_t i = 0; i < list_count && total <= MAX_ITEMS; i++) {
+    for (uint32_t i = 0; i < list_count && total <= max_items; i++) {
         const scb_list_plan *list = &plan->lists[i];
         movable_counts[i] = list->reachable ? plan_list(plan, i, movable_counts) : 0;
         /* A list that is too large alone counts too, so that no later sum can overflow. */
         uint64_t own = list->item_count + movable_counts[i];
-        total += list->needs_tree || own > MAX_ITEMS ? own : 0;
+        total += list->needs_tree || own > max_items ? own : 0;
     }
     free(movable_counts);
-    if (total > MAX_ITEMS)
+    if (total > max_items)
         return scb_fail(err, SCB_ERR_LIMIT,
                         "movable instances, or shared lists nested more than %d deep, expand to "
                         "more than %llu placements",
-                        MAX_NESTING, (unsigned long long)MAX_ITEMS);
+                        MAX_NESTING, (unsigned long long)max_items);
     return SCB_OK;
 }
 
@@ -178,9 +178,10 @@ static bool count_use(void *context, const scb_item *item)
     return true;
 }
 
-scb_status scb_finish_plan(scb_plan *plan, scb_error *err)
+scb_status scb_finish_plan(scb_plan *plan, uint64_t max_placements, scb_error *err)
 {
-    SCB_TRY(plan_lists(plan, err));
+    bool is_lower = max_placements && max_placements < MAX_ITEMS;
+    SCB_TRY(plan_lists(plan, is_lower ? max_placements : MAX_ITEMS, err));
     bool has_links = false;
     for (uint32_t i = 0; i < plan->tables->of[SCB_TABLE_LISTS].count; i++) {
         const scb_list_plan *list = &plan->lists[i];

@@ -41,7 +41,7 @@ static inline scb_mesh_plan *scb_shared_plan(const scb_plan *plan, uint32_t mesh
 /* Allocates the plan, which the caller frees also after a failure. */
 scb_status scb_start_plan(const scb_tables *tables, scb_plan *plan, scb_error *err);
 /* Lists that already have a tree stay links. */
-scb_status scb_finish_plan(scb_plan *plan, scb_error *err);
+scb_status scb_finish_plan(scb_plan *plan, uint64_t max_placements, scb_error *err);
 void scb_free_plan(scb_plan *plan);
 
 #endif

@@ -32,6 +32,27 @@ static scb_run triangles_of(const void *row)
     return (scb_run){mesh->first_triangle, mesh->triangle_count, mesh->vertex_count, 0};
 }
 
+/* Otherwise a small file could hold vast numbers of distinct triangles to build a BVH for. */
+static scb_status check_sharing(const scb_scene *scene, const scb_runs *triangles, scb_error *err)
+{
+    const scb_mesh *meshes = scb_rows_of(scene, SCB_TABLE_MESHES);
+    uint32_t run = 0;
+    for (uint32_t i = 0; i < scb_count_of(scene, SCB_TABLE_MESHES); i++) {
+        if (meshes[i].triangle_count == 0)
+            continue;
+        if (run == triangles->count || triangles->runs[run].owner != i)
+            run = scb_count_at_most(triangles->runs, sizeof(scb_run), triangles->count,
+                                    meshes[i].first_triangle) -
+                  1;
+        uint32_t owner = triangles->runs[run++].owner;
+        if (meshes[i].first_vertex != meshes[owner].first_vertex ||
+            meshes[i].vertex_count != meshes[owner].vertex_count)
+            return scb_fail_row(&(scb_row_ref){scene, SCB_TABLE_MESHES, i, err}, "MSH-4",
+                                "it has the triangles of mesh %u, but other vertices", owner);
+    }
+    return SCB_OK;
+}
+
 static scb_run groups_of(const void *row)
 {
     const scb_mesh *mesh = row;
@@ -61,6 +82,7 @@ scb_status scb_check_meshes(const scb_scene *scene, scb_runs *triangles, scb_err
 {
     SCB_TRY(scb_check_each_row(scene, SCB_TABLE_MESHES, check_mesh, err));
     SCB_TRY(scb_gather_runs(scene, SCB_TABLE_MESHES, triangles_of, true, "MSH-3", triangles, err));
+    SCB_TRY(check_sharing(scene, triangles, err));
     SCB_TRY(scb_check_each_row(scene, SCB_TABLE_GROUPS, check_group_material, err));
     scb_runs groups = {0};
     scb_status status =

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { HEAP_BYTES_A_PLACEMENT = 256 }; /* While a BVH is built. */
 enum { KNOWN_FLAGS = SCB_OPEN_TRUSTED | SCB_OPEN_COPY | SCB_OPEN_CHECK_ON_USE };
 
 static scb_status use_source_in_place(scb_scene *scene, scb_error *err)
@@ -52,11 +53,14 @@ static scb_status start_own_image(scb_scene *scene, scb_error *err)
     return SCB_OK;
 }
 
-static scb_status check_expansion(const scb_file_header *header, uint64_t max_heap_bytes,
-                                  scb_error *err)
+static uint64_t heap_limit(const scb_file_header *header, const scb_open_options *options)
 {
-    uint64_t limit =
-        max_heap_bytes ? max_heap_bytes : scb_default_max_heap_bytes(header->file_bytes);
+    return options->max_heap_bytes ? options->max_heap_bytes
+                                   : scb_default_max_heap_bytes(header->file_bytes);
+}
+
+static scb_status check_expansion(const scb_file_header *header, uint64_t limit, scb_error *err)
+{
     if (header->flags & SCB_FILE_COMPRESSED && header->image_bytes > limit)
         return scb_fail(err, SCB_ERR_LIMIT,
                         "%" PRIu64 " compressed bytes would inflate to %" PRIu64
@@ -76,7 +80,7 @@ static scb_status open_head(scb_scene *scene, const scb_open_options *options, s
         SCB_TRY(use_source_in_place(scene, err));
     SCB_TRY(read_head(scene, &header, err));
     SCB_TRY(scb_check_head(scene->header, scene->is_unchecked, err));
-    SCB_TRY(check_expansion(&header, options->max_heap_bytes, err));
+    SCB_TRY(check_expansion(&header, heap_limit(&header, options), err));
     if (!scene->is_in_place)
         SCB_TRY(start_own_image(scene, err));
     scb_scene_locate_sections(scene);
@@ -121,11 +125,14 @@ static scb_status open_tables(scb_scene *scene, uint32_t flags, scb_error *err)
     return put_off ? SCB_OK : scb_settle(scene, SCB_NONE, err);
 }
 
-static scb_status rebuild_bvh(const scb_scene *old, scb_scene **out, scb_error *err)
+static scb_status rebuild_bvh(const scb_scene *old, uint64_t max_heap_bytes, scb_scene **out,
+                              scb_error *err)
 {
     SCB_TRY(scb_settle(old, SCB_NONE, err));
     scb_tables tables = old->tables;
-    scb_bvh_options options = {.quality = SCB_QUALITY_BALANCED, .thread_count = old->thread_count};
+    scb_bvh_options options = {.quality = SCB_QUALITY_BALANCED,
+                               .thread_count = old->thread_count,
+                               .max_placements = max_heap_bytes / HEAP_BYTES_A_PLACEMENT + 1};
     scb_status status = scb_bvh_build(&tables, &options, err);
     if (status == SCB_OK)
         status = scb_assemble_copy(&tables, scb_default_scene(old), old->thread_count, out, err);
@@ -143,7 +150,7 @@ static scb_status open_source(scb_scene *scene, const scb_open_options *options,
     if (status == SCB_OK)
         status = open_tables(scene, options->flags, err);
     if (status == SCB_OK && scene->header->bvh_layout != SCB_BVH_LAYOUT)
-        status = rebuild_bvh(scene, out, err);
+        status = rebuild_bvh(scene, heap_limit(scene->header, options), out, err);
     else if (status == SCB_OK)
         *out = scb_retain(scene);
     scb_close(scene);

@@ -25,14 +25,17 @@ enum {
 /* NULL and {0} select the defaults. */
 typedef struct scb_open_options {
     uint32_t flags;
-    uint32_t thread_count;   /* 0: one for each core. */
-    uint64_t max_heap_bytes; /* Bounds what a compressed file may inflate to. 0: the default. */
+    uint32_t thread_count; /* 0: one for each core. */
+    /* Bounds what a file may inflate to, or expand to if its BVH must be rebuilt.
+     * 0: 256 MiB and 64 times the file's size. */
+    uint64_t max_heap_bytes;
 } scb_open_options;
 
 /* On failure *out is NULL. Paths are UTF-8. */
 SCB_API scb_status scb_open(const char *path, const scb_open_options *options, scb_scene **out,
                             scb_error *err);
-/* Borrows the bytes, which must stay unchanged until the scene is closed and unloaded. */
+/* Borrows the bytes, which must stay unchanged until the scene is closed and unloaded. They are
+ * used in place if aligned to 4096, and otherwise copied. */
 SCB_API scb_status scb_open_memory(const void *bytes, size_t size_bytes,
                                    const scb_open_options *options, scb_scene **out,
                                    scb_error *err);
@@ -49,7 +52,8 @@ typedef struct scb_save_options {
 SCB_API scb_status scb_save(const scb_scene *scene, const char *path,
                             const scb_save_options *options, scb_error *err);
 
-/* Proves what opening does not: boxes enclose their triangles, and none is missing. */
+/* Proves what opening does not: boxes enclose their triangles, and none is missing. A built
+ * or trusted scene first gets the checks of opening too. */
 SCB_API scb_status scb_validate(const scb_scene *scene, scb_error *err);
 
 /* Finishes the checks that SCB_OPEN_CHECK_ON_USE put off; otherwise does nothing. */
