@@ -60,7 +60,7 @@ def render(sceneblob, tmp_path):
 def radiance(render):
     def run(scene, *options, samples=64, **more):
         picture, _ = render(scene, "--exposure", 0, "--samples", samples, "--bounces", 256,
-                            "--lighting", "scene", *options, **more)
+                            "--lighting", "scene", "--no-denoise", *options, **more)
         return ref.decode(ref.SRGB, picture)
     return run
 
@@ -93,6 +93,15 @@ def test_a_point_light_shines_through_a_pane(radiance, pane, passed):
     picture = radiance(make_scene(parts, [(POINT, 8, (0, 0, 2))]), "--eye", "0,0,1",
                        "--target", "0,0,0", "--fov", 1, samples=16)
     assert picture.mean() == pytest.approx(passed * 0.5 / np.pi * 8 / 2 ** 2, rel=0.02)
+
+
+def test_denoising_comes_closer_to_the_clean_picture(render):
+    scene = make_scene([(square(radius=9), None, None), (sphere(), None, None)])
+    clean, grainy, smooth = (render(scene, "--eye", "0,0,4", *options)[0].astype(float)
+                             for options in (["--samples", 128], ["--samples", 2, "--no-denoise"],
+                                             ["--samples", 2]))
+    assert abs(smooth - clean).mean() < 0.6 * abs(grainy - clean).mean()
+    assert smooth.mean() == pytest.approx(clean.mean(), rel=0.02)
 
 
 def test_normals_depth_and_instances(render):

@@ -1,5 +1,6 @@
 /* sceneblob render: a path tracer on the public API. The kernels are in render/. */
 #include "cli.h"
+#include "render/denoise.h"
 #include "render/exposure.h"
 #include "render/picture.h"
 #include "render/view.h"
@@ -13,6 +14,8 @@
 #define MAX_SAMPLES (1U << 20)
 #define MAX_BOUNCES 256
 #define MAX_STOPS 100
+/* With fewer samples than this, the grain is smoothed. */
+#define CLEAN_SAMPLES 128
 
 typedef struct settings {
     const char *input;
@@ -29,6 +32,7 @@ typedef struct settings {
     uint32_t mode;
     uint32_t lighting;
     bool has_exposure;
+    bool keeps_grain;
     bool json;
 } settings;
 
@@ -108,6 +112,7 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
          .choice = &s->lighting},
         {"exposure", "STOPS", "Multiply radiance by 2^STOPS (default: metered)",
          .numbers = &s->exposure_stops, .given = &s->has_exposure},
+        {"no-denoise", NULL, "Keep the grain of fewer than 128 samples", .flag = &s->keeps_grain},
         {"device", "cpu|gpu|N", DEVICE_OPTION_HELP, .text = &s->device},
         {"json", NULL, "Print the settings used and the speed", .flag = &s->json},
         {0}};
@@ -192,7 +197,8 @@ static bool print_report(const tracer *t, const render_frame *frame, double expo
 }
 
 /* Fills `rgb` and counts the rays. */
-static bool draw(tracer *t, const render_frame *frame, double exposure, uint8_t *rgb, double *rays)
+static bool draw(tracer *t, const render_frame *frame, const settings *s, double exposure,
+                 uint8_t *rgb, double *rays)
 {
     size_t count = (size_t)frame->width * frame->height;
     bool is_survey = frame->mode >= MODE_DEPTH;
@@ -204,6 +210,8 @@ static bool draw(tracer *t, const render_frame *frame, double exposure, uint8_t 
         paint_survey(frame, pixels, rgb);
         *rays = (double)count;
     } else if (ok) {
+        if (frame->mode == MODE_PATH && frame->sample_count < CLEAN_SAMPLES && !s->keeps_grain)
+            ok = denoise_film(frame, pixels, exposure) || !cli_error("out of memory");
         develop_film(frame, pixels, exposure, rgb);
         for (size_t i = 0; i < count; i++)
             *rays += ((const film_pixel *)pixels)[i].ray_count;
@@ -228,7 +236,7 @@ static bool render(tracer *t, const settings *s, const scb_camera *camera)
     if (!rgb)
         return !cli_error("out of memory");
     double rays = 0;
-    bool ok = draw(t, &frame, exposure, rgb, &rays) && write_png(s->output, &frame, rgb);
+    bool ok = draw(t, &frame, s, exposure, rgb, &rays) && write_png(s->output, &frame, rgb);
     free(rgb);
     if (ok && s->json)
         return print_report(t, &frame, exposure, rays);

@@ -17,31 +17,34 @@
 typedef struct reading {
     float median;
     float bright; /* Nine tenths are darker. */
+    float colour; /* Medians, as is the next. */
     float distance;
     float coverage;
 } reading;
 
-static bool take_reading(tracer *t, render_frame frame, uint32_t mode, reading *out)
+static bool take_reading(tracer *t, render_frame frame, reading *out)
 {
-    survey_pixel seen[TRIAL_PIXELS];
     film_pixel film[TRIAL_PIXELS];
-    frame.height = TRIAL_HEIGHT;
     frame.width = TRIAL_WIDTH;
+    frame.height = TRIAL_HEIGHT;
     frame.sample_count = TRIAL_SAMPLES;
-    frame.mode = mode;
-    if (!tracer_survey(t, &frame, seen) || !tracer_render(t, &frame, film))
+    if (!tracer_render(t, &frame, film))
         return false;
-    float values[TRIAL_PIXELS], distances[TRIAL_PIXELS];
+    float values[TRIAL_PIXELS] = {0}, colours[TRIAL_PIXELS] = {0}, distances[TRIAL_PIXELS];
     size_t count = 0;
-    for (size_t i = 0; i < TRIAL_PIXELS; i++) {
-        if (seen[i].placement == SCB_NONE)
+    for (const film_pixel *pixel = film; pixel < film + TRIAL_PIXELS; pixel++) {
+        if (!(pixel->distance > 0))
             continue;
-        const float *sum = film[i].sum;
-        values[count] = fmaxf(sum[0], fmaxf(sum[1], sum[2])) / TRIAL_SAMPLES;
-        distances[count++] = seen[i].distance;
+        for (int k = 0; k < 3; k++) {
+            values[count] =
+                fmaxf(values[count], (pixel->seen[k] + pixel->scattered[k]) / TRIAL_SAMPLES);
+            colours[count] = fmaxf(colours[count], pixel->colour[k] / TRIAL_SAMPLES);
+        }
+        distances[count++] = pixel->distance / TRIAL_SAMPLES;
     }
     *out = (reading){percentile(values, count, 0.5), percentile(values, count, 0.9),
-                     percentile(distances, count, 0.5), (float)count / TRIAL_PIXELS};
+                     percentile(colours, count, 0.5), percentile(distances, count, 0.5),
+                     (float)count / TRIAL_PIXELS};
     return true;
 }
 
@@ -73,11 +76,10 @@ static bool use_studio(tracer *t, render_frame *frame, double *exposure)
     frame->studio = 1;
     *exposure = 1;
 
-    reading lit, colours;
-    if (!take_reading(t, *frame, MODE_PATH, &lit) ||
-        !take_reading(t, *frame, MODE_COLOUR, &colours))
+    reading lit;
+    if (!take_reading(t, *frame, &lit))
         return false;
-    if (lit.coverage > 0.5F && lit.median < SHADED_RADIANCE * colours.median) {
+    if (lit.coverage > 0.5F && lit.median < SHADED_RADIANCE * lit.colour) {
         frame->sky_distance = 0.4F * lit.distance;
         /* Light that bounces on would leave a white room without any shade. */
         frame->bounces = frame->bounces < ROOM_BOUNCES ? frame->bounces : ROOM_BOUNCES;
@@ -97,7 +99,7 @@ bool choose_lighting(tracer *t, uint32_t lighting, render_frame *frame, double *
 
     use_scene_lights(t, frame);
     reading r;
-    if (!take_reading(t, *frame, MODE_PATH, &r))
+    if (!take_reading(t, *frame, &r))
         return false;
     *exposure = exposure_for(&r);
     bool is_lit = has_lights ? r.bright > 0 || r.coverage == 0 : r.median >= GLOW_RADIANCE;

@@ -25,8 +25,14 @@ typedef struct render_frame {
     float brightest; /* Limit on what one sample gets from indirect light. */
 } render_frame;
 
+/* Sums over a pixel's samples. A path's subject is the first surface that it meets, other than a
+ * mirror or clear glass. */
 typedef struct film_pixel {
-    float sum[3];
+    float seen[3];      /* Light that was met up to the subject. */
+    float scattered[3]; /* Light that was met after it. */
+    float colour[3];    /* The subject's, as are the next two. */
+    float normal[3];
+    float distance;
     scb_u32 ray_count;
 } film_pixel;
 

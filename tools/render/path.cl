@@ -15,6 +15,8 @@ typedef struct path {
     float spread;
     uint bounces;
     uint culled;
+    uint ray_count;
+    bool has_subject;
     float4 cut; /* The plane of a surface that the camera looked through, facing it; or zero. */
 } path;
 
@@ -73,21 +75,31 @@ static scb_ray open_to_studio(const render_frame *frame, const path *p, scb_ray 
     return ray;
 }
 
+static void add_to(global float *sum, float3 value)
+{
+    vstore3(vload3(0, sum) + value, 0, sum);
+}
+
+static bool is_mirror_or_glass(const scb_shading *shading)
+{
+    return shading->roughness < 0.25f && max(shading->metallic, shading->transmission) > 0.9f;
+}
+
 /* Adds light that the path has reached. Rare, bright indirect samples are dimmed: they would take
  * thousands more to average out. */
 static void gather(const render_frame *frame, const path *p, bool is_direct, float3 radiance,
-                   film_pixel *out)
+                   global film_pixel *out)
 {
     radiance *= p->throughput;
     if (any((as_uint3(radiance) & 0x7f800000U) == 0x7f800000U))
         return;
     if (!is_direct && scb_largest(radiance) > frame->brightest)
         radiance *= frame->brightest / scb_largest(radiance);
-    vstore3(vload3(0, out->sum) + radiance, 0, out->sum);
+    add_to(p->has_subject ? out->scattered : out->seen, radiance);
 }
 
 SCB_INLINE void gather_emission(scb_scene scene, const render_frame *frame, const path *p,
-                                const vertex *v, film_pixel *out)
+                                const vertex *v, global film_pixel *out)
 {
     float3 radiance = scb_emitted(&v->surface, &v->shading, -vload3(0, p->ray.direction));
     if (scb_largest(radiance) <= 0)
@@ -100,7 +112,8 @@ SCB_INLINE void gather_emission(scb_scene scene, const render_frame *frame, cons
 }
 
 SCB_INLINE void gather_light_sample(scb_scene scene, const render_frame *frame, path *p,
-                                    const vertex *v, const scatterer *s, uint pick, film_pixel *out)
+                                    const vertex *v, const scatterer *s, uint pick,
+                                    global film_pixel *out)
 {
     scb_light_sample light;
     if (!pick_light(scene, frame, v->surface.position, pick, draw(&p->random), &light) ||
@@ -111,7 +124,7 @@ SCB_INLINE void gather_light_sample(scb_scene scene, const render_frame *frame, 
     if (pdf <= 0)
         return;
     value *= light.radiance * ((light.is_punctual ? 1 : mis_weight(light.pdf, pdf)) / light.pdf);
-    out->ray_count++;
+    p->ray_count++;
     scb_ray ray = open_to_studio(frame, p, scb_shadow_ray(&v->surface, &light));
     if (!is_shadowed(scene, ray, light.is_punctual))
         gather(frame, p, p->bounces == 0, value, out);
@@ -119,7 +132,7 @@ SCB_INLINE void gather_light_sample(scb_scene scene, const render_frame *frame, 
 
 /* Picks the next direction, in the vertex's frame, and updates the throughput and pdf. */
 SCB_INLINE float3 scatter(scb_scene scene, const render_frame *frame, path *p, vertex *v,
-                          film_pixel *out)
+                          global film_pixel *out)
 {
     scb_shading *shading = &v->shading;
     uint2 picks = draw_bits(&p->random);
@@ -148,7 +161,7 @@ SCB_INLINE float3 scatter(scb_scene scene, const render_frame *frame, path *p, v
 
 /* Makes the next ray. False if the path ends. */
 SCB_INLINE bool bounce(scb_scene scene, const render_frame *frame, path *p, vertex *v,
-                       film_pixel *out)
+                       global film_pixel *out)
 {
     orient_vertex(v, -vload3(0, p->ray.direction));
     float3 chosen = scatter(scene, frame, p, v, out);
@@ -175,12 +188,13 @@ SCB_INLINE bool bounce(scb_scene scene, const render_frame *frame, path *p, vert
 }
 
 /* Traces the path's ray and shades what it meets. False if the path ends. */
-SCB_INLINE bool extend_path(scb_scene scene, const render_frame *frame, path *p, film_pixel *out)
+SCB_INLINE bool extend_path(scb_scene scene, const render_frame *frame, path *p,
+                            global film_pixel *out)
 {
     float3 direction = vload3(0, p->ray.direction);
     vertex v;
     advance_hit(scene, p->ray, &p->hit);
-    out->ray_count++;
+    p->ray_count++;
     if (!scb_get_surface(scene, &p->hit, &v.surface)) {
         if (frame->mode == MODE_PATH)
             gather(frame, p, p->bounces <= 1, background(scene, frame, direction, p->pdf), out);
@@ -198,31 +212,31 @@ SCB_INLINE bool extend_path(scb_scene scene, const render_frame *frame, path *p,
     p->width += p->spread * p->hit.t;
     v.shading =
         scb_evaluate_maps(scene, &v.surface, p->width, SCB_ALL_MAPS & ~(1U << SCB_MAP_OCCLUSION));
-    if (frame->mode != MODE_PATH) {
-        float3 shown =
-            frame->mode == MODE_COLOUR ? v.shading.base_colour : 0.5f + 0.5f * v.shading.normal;
-        gather(frame, p, true, shown, out);
-        return false;
-    }
     gather_emission(scene, frame, p, &v, out);
-    return p->bounces < frame->bounces && bounce(scene, frame, p, &v, out);
+    if (!p->has_subject && (frame->mode != MODE_PATH || !is_mirror_or_glass(&v.shading))) {
+        p->has_subject = true;
+        add_to(out->colour, v.shading.base_colour * p->throughput);
+        add_to(out->normal, v.shading.normal);
+        out->distance += p->hit.t;
+    }
+    return frame->mode == MODE_PATH && p->bounces < frame->bounces &&
+           bounce(scene, frame, p, &v, out);
 }
 
 /* One loop serves all of a pixel's paths, so that on a GPU a lane whose path ends starts the next
  * without waiting for its neighbours. */
-SCB_KERNEL_BODY film_pixel add_samples(scb_scene scene, const render_frame *frame, uint2 pixel,
-                                       film_pixel before)
+SCB_KERNEL_BODY void add_samples(scb_scene scene, const render_frame *frame, uint2 pixel,
+                                 global film_pixel *out)
 {
-    film_pixel out = {{0, 0, 0}, before.ray_count};
     path p;
     bool is_alive = false;
     for (uint started = 0; is_alive || started < frame->sample_count;) {
         if (!is_alive)
             p = start_path(frame, pixel, frame->first_sample + started++);
-        is_alive = extend_path(scene, frame, &p, &out);
+        is_alive = extend_path(scene, frame, &p, out);
+        if (!is_alive)
+            out->ray_count += p.ray_count;
     }
-    vstore3(vload3(0, out.sum) + vload3(0, before.sum), 0, out.sum);
-    return out;
 }
 
 kernel void trace_paths(render_frame frame, global film_pixel *film, SCB_SCENE_ARGS)
@@ -231,10 +245,9 @@ kernel void trace_paths(render_frame frame, global film_pixel *film, SCB_SCENE_A
     if (pixel.x >= frame.width || pixel.y >= frame.height)
         return;
     film += pixel.y * frame.width + pixel.x;
-    film_pixel before = {{0, 0, 0}, 0};
-    if (frame.first_sample > 0)
-        before = *film;
-    *film = add_samples(SCB_SCENE, &frame, pixel, before);
+    if (frame.first_sample == 0)
+        *film = (film_pixel){{0}};
+    add_samples(SCB_SCENE, &frame, pixel, film);
 }
 
 SCB_KERNEL_BODY survey_pixel look(scb_scene scene, scb_ray ray)

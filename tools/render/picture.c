@@ -36,13 +36,24 @@ static void roll_off(float colour[3])
         colour[k] = shown * (1 - saturation * (1 - colour[k] / peak));
 }
 
+static float shown_value(const render_frame *frame, const film_pixel *pixel, int channel,
+                         double exposure)
+{
+    float samples = (float)frame->sample_count;
+    if (frame->mode == MODE_NORMALS)
+        return pixel->distance > 0 ? 0.5F + 0.5F * pixel->normal[channel] / samples : 0;
+    if (frame->mode == MODE_COLOUR)
+        return pixel->colour[channel] / samples;
+    return (float)fmin((pixel->seen[channel] + pixel->scattered[channel]) * exposure / samples,
+                       1e6);
+}
+
 void develop_film(const render_frame *frame, const film_pixel *film, double exposure, uint8_t *rgb)
 {
-    double scale = exposure / frame->sample_count;
     for (size_t i = 0; i < (size_t)frame->width * frame->height; i++) {
         float colour[3];
         for (int k = 0; k < 3; k++)
-            colour[k] = (float)fmin(film[i].sum[k] * scale, 1e6);
+            colour[k] = shown_value(frame, &film[i], k, exposure);
         if (frame->mode == MODE_PATH)
             roll_off(colour);
         for (int k = 0; k < 3; k++)
