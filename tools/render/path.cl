@@ -14,9 +14,9 @@ typedef struct path {
     float width;
     float spread;
     uint bounces;
-    uint culled;
     uint ray_count;
     bool has_subject;
+    bool met_back_face; /* So the camera ray is traced again, the slower way. */
     float4 cut; /* The plane of a surface that the camera looked through, facing it; or zero. */
 } path;
 
@@ -37,9 +37,7 @@ static scb_ray pixel_ray(const render_frame *frame, uint2 pixel, float2 within)
 
 static path start_path(const render_frame *frame, uint2 pixel, uint sample)
 {
-    path p = {.hit = BEFORE_ALL_HITS,
-              .random = start_sampler(pixel.y * frame->width + pixel.x, sample),
-              .throughput = 1};
+    path p = {.random = start_sampler(pixel.y * frame->width + pixel.x, sample), .throughput = 1};
     p.ray = pixel_ray(frame, pixel, draw(&p.random));
     /* Half a pixel, because the samples of a pixel filter too. */
     float step = 0.5f * frame->camera.height / (float)frame->height;
@@ -182,7 +180,6 @@ SCB_INLINE bool bounce(scb_scene scene, const render_frame *frame, path *p, vert
         p->spread = DIFFUSE_SPREAD;
         p->ray = open_to_studio(frame, p, p->ray);
     }
-    p->hit = BEFORE_ALL_HITS;
     p->bounces++;
     return survival > 0;
 }
@@ -193,14 +190,18 @@ SCB_INLINE bool extend_path(scb_scene scene, const render_frame *frame, path *p,
 {
     float3 direction = vload3(0, p->ray.direction);
     vertex v;
-    advance_hit(scene, p->ray, &p->hit);
+    if (p->met_back_face && p->bounces == 0)
+        intersect_fronts(scene, p->ray, &p->hit);
+    else
+        scb_intersect(scene, p->ray, &p->hit);
     p->ray_count++;
     if (!scb_get_surface(scene, &p->hit, &v.surface)) {
         if (frame->mode == MODE_PATH)
             gather(frame, p, p->bounces <= 1, background(scene, frame, direction, p->pdf), out);
         return false;
     }
-    if (p->bounces == 0 && is_culled(scene, &v.surface, direction) && p->culled++ < MAX_CULLED) {
+    if (p->bounces == 0 && !p->met_back_face && is_culled(scene, &v.surface, direction)) {
+        p->met_back_face = true;
         float3 normal = v.surface.geometric_normal;
         p->cut = (float4)(-normal, dot(normal, v.surface.position));
         return true;
@@ -250,22 +251,13 @@ kernel void trace_paths(render_frame frame, global film_pixel *film, SCB_SCENE_A
     add_samples(SCB_SCENE, &frame, pixel, film);
 }
 
-SCB_KERNEL_BODY survey_pixel look(scb_scene scene, scb_ray ray)
-{
-    scb_hit hit = BEFORE_ALL_HITS;
-    scb_surface surface;
-    uint steps = 0;
-    uint culled = 0;
-    do
-        steps += advance_hit(scene, ray, &hit);
-    while (scb_get_surface(scene, &hit, &surface) &&
-           is_culled(scene, &surface, vload3(0, ray.direction)) && culled++ < MAX_CULLED);
-    return (survey_pixel){hit.t, hit.placement, hit.triangle, steps};
-}
-
 kernel void survey(render_frame frame, global survey_pixel *out, SCB_SCENE_ARGS)
 {
     uint2 pixel = (uint2)(get_global_id(0), get_global_id(1));
-    if (pixel.x < frame.width && pixel.y < frame.height)
-        out[pixel.y * frame.width + pixel.x] = look(SCB_SCENE, pixel_ray(&frame, pixel, 0.5f));
+    if (pixel.x >= frame.width || pixel.y >= frame.height)
+        return;
+    scb_hit hit;
+    uint steps = intersect_fronts(SCB_SCENE, pixel_ray(&frame, pixel, 0.5f), &hit);
+    out[pixel.y * frame.width + pixel.x] =
+        (survey_pixel){hit.t, hit.placement, hit.triangle, steps};
 }

@@ -10,25 +10,26 @@
 #define PATHS_PER_UNIT 131072U
 #define TILE_SIDE 8U
 
-static const char *const source_files[] = {(const char[]){
+static const char *const source_files[] = {
+    (const char[]){
 #include "tools/render/frame.h.inc"
-                                           },
-                                           "#define SCB_COUNT_STEPS\n#include \"sceneblob.cl\"\n",
-                                           (const char[]){
+    },
+    "#define SCB_COUNT_STEPS\n#define SCB_FILTER is_covered\n#include \"sceneblob.cl\"\n",
+    (const char[]){
 #include "tools/render/random.cl.inc"
-                                           },
-                                           (const char[]){
+    },
+    (const char[]){
 #include "tools/render/scatter.cl.inc"
-                                           },
-                                           (const char[]){
+    },
+    (const char[]){
 #include "tools/render/visibility.cl.inc"
-                                           },
-                                           (const char[]){
+    },
+    (const char[]){
 #include "tools/render/lighting.cl.inc"
-                                           },
-                                           (const char[]){
+    },
+    (const char[]){
 #include "tools/render/path.cl.inc"
-                                           }};
+    }};
 
 static bool succeeded(scb_status status, const scb_error *err)
 {

@@ -9,8 +9,8 @@ static bool find_material(scb_scene scene, const scb_hit *hit, scb_hit_info *inf
     return found;
 }
 
-/* A blended surface stops a ray with a chance of its alpha. */
-SCB_KERNEL_BODY bool is_covered(scb_scene scene, const scb_hit *hit)
+/* The traversal's filter: a blended surface stops a ray with a chance of its alpha. */
+bool is_covered(scb_scene scene, const scb_hit *hit)
 {
     scb_hit_info info;
     scb_material material;
@@ -18,9 +18,6 @@ SCB_KERNEL_BODY bool is_covered(scb_scene scene, const scb_hit *hit)
            material.alpha_mode != SCB_ALPHA_BLEND ||
            hit_fraction(hit) < scb_hit_alpha(scene, hit, &info.mesh, &material);
 }
-
-/* Each takes a traversal, so a stack of coincident faces must not be peeled one by one. */
-#define MAX_CULLED 32
 
 /* As in a rasteriser, the camera looks through the back of a single-sided surface. */
 static bool is_culled(scb_scene scene, const scb_surface *surface, float3 direction)
@@ -30,26 +27,17 @@ static bool is_culled(scb_scene scene, const scb_surface *surface, float3 direct
            dot(surface->geometric_normal, direction) > 0;
 }
 
-/* Orders hits that tie in distance, as the two faces of a leaf that was modelled twice do. */
-static bool precedes(const scb_hit *a, const scb_hit *b)
+/* The closest hit that is not culled. Returns the number of traversal steps. */
+SCB_KERNEL_BODY uint intersect_fronts(scb_scene scene, scb_ray ray, scb_hit *hit)
 {
-    return a->t != b->t ? a->t < b->t
-                        : upsample(a->placement, a->triangle) < upsample(b->placement, b->triangle);
-}
-
-#define BEFORE_ALL_HITS ((scb_hit){-1, 0, 0, 0, 0})
-
-/* Replaces *hit by the next one along the ray. Returns the number of traversal steps. */
-SCB_KERNEL_BODY uint advance_hit(scb_scene scene, scb_ray ray, scb_hit *hit)
-{
-    scb_hit last = *hit;
     scb_hit candidate;
+    scb_surface surface;
     scb_query query;
     *hit = (scb_hit){FLT_MAX, 0, 0, SCB_NONE, SCB_NONE};
     scb_query_begin(scene, &query, ray, SCB_MASK_ALL);
     while (scb_query_next(scene, &query, &candidate)) {
-        if (precedes(&last, &candidate) && precedes(&candidate, hit) &&
-            is_covered(scene, &candidate)) {
+        if (scb_get_surface(scene, &candidate, &surface) &&
+            !is_culled(scene, &surface, vload3(0, ray.direction))) {
             *hit = candidate;
             scb_query_shorten(&query, candidate.t);
         }
@@ -63,7 +51,7 @@ static float clarity(scb_scene scene, const scb_hit *hit)
     scb_hit_info info;
     scb_material material;
     find_material(scene, hit, &info, &material);
-    if (!HAS_THIN_GLASS || (material.flags & SCB_MATERIAL_SOLID))
+    if (material.flags & SCB_MATERIAL_SOLID)
         return 0;
     return material.transmission * dot(vload3(0, material.base_colour), (float3)(1.0f / 3));
 }
@@ -72,14 +60,13 @@ static float clarity(scb_scene scene, const scb_hit *hit)
  * so its shadow rays pass instead. */
 SCB_INLINE bool is_shadowed(scb_scene scene, scb_ray ray, bool is_punctual)
 {
-    if (!(HAS_BLENDING | HAS_THIN_GLASS))
+    if (!HAS_THIN_GLASS)
         return scb_occluded(scene, ray);
     scb_hit candidate;
     scb_query query;
     scb_query_begin(scene, &query, ray, SCB_MASK_ALL);
     while (scb_query_next(scene, &query, &candidate))
-        if (is_covered(scene, &candidate) &&
-            !(is_punctual && 1 - hit_fraction(&candidate) <= clarity(scene, &candidate)))
+        if (!is_punctual || 1 - hit_fraction(&candidate) > clarity(scene, &candidate))
             return true;
     return false;
 }
