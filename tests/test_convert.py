@@ -85,6 +85,13 @@ def test_scale_and_up_leave_positions_alone(tmp_path, options, expected):
     assert_array_equal(stored.corners(0), CORNERS[:1])
 
 
+def test_map_coordinates_survive_scale_and_up(tmp_path):
+    source = ROOT / "tests/cases/obj/map-coordinates.obj"
+    corners = world_corners(convert(source, tmp_path / "a.sblob", "--scale", 0.3048, "--up", "z"))
+    assert_allclose(corners.min((0, 1)), np.array([500000.113, 120.303, -4500000.209]) * 0.3048,
+                    rtol=0, atol=1e-6)
+
+
 def test_origin(tmp_path):
     stored = read(tmp_path / "a.obj", OBJ, "--origin", "-100,2.5,1e3")
     assert stored.lists[stored.scenes[0]["list"]]["origin"].tolist() == [-100, 2.5, 1000]

@@ -67,6 +67,7 @@ def test_materials(sample):
     assert_allclose(lamp["emission"] * lamp["emission_strength"], [10, 5, 0])
     assert [lamp["roughness"], lamp["metallic"], lamp["base_colour"][3]] == [0.25, 0.75, 0.75]
     assert_allclose([*mirror["base_colour"], mirror["metallic"]], [0.9, 0.8, 0.7, 1, 1])
+    assert glass["roughness"] == mirror["roughness"] == 0
 
 
 def test_textures(sample):

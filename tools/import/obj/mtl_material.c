@@ -98,6 +98,11 @@ static void set_white(float *out)
     out[0] = out[1] = out[2] = 1;
 }
 
+static bool is_glass(const mtl_material *m)
+{
+    return value_or(m, MTL_ILLUM, 2) == 6 || value_or(m, MTL_ILLUM, 2) == 7;
+}
+
 static void map_surface(const mtl_material *m, scb_material *out)
 {
     float illum = value_or(m, MTL_ILLUM, 2);
@@ -109,10 +114,11 @@ static void map_surface(const mtl_material *m, scb_material *out)
         set_colour(out->base_colour, m, MTL_KS, 1);
     out->metallic = unit(value_or(m, MTL_PM, mirror ? 1 : 0));
     /* A Blinn-Phong exponent n is close to a microfacet width of sqrt(2 / (n + 2)) (Walter et
-     * al., 2007), and the width is the square of the roughness. */
+     * al., 2007), and the width is the square of the roughness. Traced rays ignore the exponent. */
     bool shiny = illum >= 2 && (!m->has[MTL_KS] || brightest(m, MTL_KS) > 0);
     float exponent = shiny ? fmaxf(value_or(m, MTL_NS, 0), 0) : 0;
-    out->roughness = unit(value_or(m, MTL_PR, sqrtf(sqrtf(2 / (exponent + 2)))));
+    float roughness = mirror || is_glass(m) ? 0 : sqrtf(sqrtf(2 / (exponent + 2)));
+    out->roughness = unit(value_or(m, MTL_PR, roughness));
     if (value_or(m, MTL_NI, 0) >= 1)
         out->ior = m->values[MTL_NI][0];
     out->emission_strength = fmaxf(brightest(m, MTL_KE), 1);
@@ -124,8 +130,7 @@ static void map_transparency(const mtl_material *m, scb_material *out)
     /* Some exporters take Tr for opacity, and nobody means to export an invisible surface. */
     float clearness = unit(value_or(m, MTL_TR, 0));
     float opacity = unit(value_or(m, MTL_D, clearness < 1 ? 1 - clearness : 1));
-    float illum = value_or(m, MTL_ILLUM, 2);
-    if (illum != 6 && illum != 7) {
+    if (!is_glass(m)) {
         out->base_colour[3] = opacity;
         out->alpha_mode = opacity < 1 ? SCB_ALPHA_BLEND : SCB_ALPHA_OPAQUE;
         return;

@@ -108,7 +108,7 @@ static scb_status run_pass(body *b, row_pass pass)
 {
     row_block *blocks = b->blocks.items;
     size_t count = b->blocks.count;
-    bool in_turn = !blocks[count - 1].at;
+    bool in_turn = count > 1 && !blocks[1].at;
 #pragma omp parallel for schedule(dynamic, 2) num_threads(in_turn ? 1 : thread_count(b))
     for (size_t i = 0; i < count; i++) {
         const char *after =
