@@ -150,8 +150,8 @@ static model nested_copies(uint64_t seed, int levels, uint32_t width)
 {
     model m = {0};
     scb_instance_input below = model_add_mesh(&m, shape_ball(&seed, 2, 3, 0.1)), copies[8];
-    double reach = 1;
-    for (int level = 0; level < levels; level++, reach *= 1.5) {
+    for (int level = 0; level < levels; level++) {
+        double reach = pow(1.5, level);
         for (uint32_t i = 0; i < width; i++) {
             double shift[3];
             for (int axis = 0; axis < 3; axis++)

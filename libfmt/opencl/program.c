@@ -36,8 +36,7 @@ static scb_status fail_with_log(const char *log, scb_error *err)
     size_t length = 0;
     for (const char *at = start; *at && length + 4 < sizeof summary; at++) {
         if (*at == '\n' && at[1]) {
-            memcpy(summary + length, " | ", 3);
-            length += 3;
+            length += (size_t)snprintf(summary + length, sizeof summary - length, " | ");
         } else if ((unsigned char)*at >= ' ') {
             summary[length++] = *at;
         }

@@ -86,12 +86,13 @@ static int find_file(const char *folder, size_t folder_length, const char *name,
     return -1;
 }
 
-/* The embedded file that an #include names, or -1. The library's files see their neighbours. */
+/* The embedded file that an #include names, or -1. The library's files see their neighbours;
+ * for the user's source, `library_file` is empty. */
 static int find_included(const char *operand, const char *library_file)
 {
     if (*operand != '"' && *operand != '<')
         return -1;
-    const char *name = operand + 1, *slash = library_file ? strrchr(library_file, '/') : NULL;
+    const char *name = operand + 1, *slash = strrchr(library_file, '/');
     size_t length = strcspn(name, "\">\n");
     int found =
         slash ? find_file(library_file, (size_t)(slash + 1 - library_file), name, length) : -1;
@@ -115,7 +116,7 @@ static void expand(expansion *out, const scb_cl_file *file, bool is_library, boo
 
         bool is_include = starts_with(directive, "include");
         const char *operand = is_include ? skip_blanks(directive + strlen("include")) : "";
-        int included = find_included(operand, is_library ? file->name : NULL);
+        int included = find_included(operand, is_library ? file->name : "");
         if (included < 0) {
             /* Headers that are shared with C name its standard ones, for the host alone. */
             out->includes_others |= is_include && !starts_with(operand, "<std");
