@@ -8,16 +8,16 @@
  * name, u, q and b for unsigned integers of 4, 8 and 1 bytes, and f and d for floats of 4 and 8.
  * A row of plain values has one field, with no name. */
 static const char *const layouts[SCB_TABLE_COUNT] = {
-    [SCB_TABLE_SCENES] = "name:n list:u first_camera:u camera_count:u first_light:u light_count:u "
-                         "first_emitter:u emitter_count:u triangle_count:q bounds_min:d3 "
-                         "bounds_max:d3",
+    [SCB_TABLE_SCENES] = ("name:n list:u first_camera:u camera_count:u first_light:u light_count:u "
+                          "first_emitter:u emitter_count:u triangle_count:q bounds_min:d3 "
+                          "bounds_max:d3"),
     [SCB_TABLE_LISTS] = "name:n first_instance:u instance_count:u placement_count:u origin:d3",
     [SCB_TABLE_INSTANCES] =
         "name:n target:u flags:u mask:u user_id:u material:u first_placement:u reserved:u",
     [SCB_TABLE_TRANSFORMS] = ":f12",
-    [SCB_TABLE_MESHES] = "name:n first_vertex:u vertex_count:u first_triangle:u triangle_count:u "
-                         "first_group:u group_count:u first_face:u first_normal:u first_tangent:u "
-                         "first_uv:u2 first_colour:u reserved:u origin:d3",
+    [SCB_TABLE_MESHES] = ("name:n first_vertex:u vertex_count:u first_triangle:u triangle_count:u "
+                          "first_group:u group_count:u first_face:u first_normal:u first_tangent:u "
+                          "first_uv:u2 first_colour:u reserved:u origin:d3"),
     [SCB_TABLE_GROUPS] = "first_triangle:u material:u",
     [SCB_TABLE_STRINGS] = ":b",
     [SCB_TABLE_POSITIONS] = ":f3",
@@ -27,25 +27,26 @@ static const char *const layouts[SCB_TABLE_COUNT] = {
     [SCB_TABLE_TANGENTS] = ":f4",
     [SCB_TABLE_UVS] = ":f2",
     [SCB_TABLE_COLOURS] = ":f4",
-    [SCB_TABLE_MATERIALS] = "name:n flags:u alpha_mode:u alpha_cutoff:f base_colour:f4 emission:f3 "
-                            "emission_strength:f metallic:f roughness:f transmission:f ior:f "
-                            "normal_scale:f occlusion_strength:f textures:u6",
+    [SCB_TABLE_MATERIALS] =
+        ("name:n flags:u alpha_mode:u alpha_cutoff:f base_colour:f4 emission:f3 "
+         "emission_strength:f metallic:f roughness:f transmission:f ior:f "
+         "normal_scale:f occlusion_strength:f textures:u6"),
     [SCB_TABLE_TEXTURES] = "image:u uv_set:u wrap:u2 filter:u reserved:u transform:f6",
     [SCB_TABLE_IMAGES] = "name:n format:u width:u height:u level_count:u reserved:u first_word:q",
     [SCB_TABLE_TEXELS] = ":u",
     [SCB_TABLE_CAMERAS] =
         "name:n kind:u height:f aspect_ratio:f near_distance:f far_distance:f to_scene:f12",
-    [SCB_TABLE_LIGHTS] = "name:n kind:u colour:f3 intensity:f range:f inner_cone_radians:f "
-                         "outer_cone_radians:f image:u to_scene:f12",
+    [SCB_TABLE_LIGHTS] = ("name:n kind:u colour:f3 intensity:f range:f inner_cone_radians:f "
+                          "outer_cone_radians:f image:u to_scene:f12"),
     [SCB_TABLE_EMITTERS] = "placement:u triangle:u probability:f threshold:f alias:u",
-    [SCB_TABLE_USER_TABLES] = "name:n kind:u first_field:u field_count:u row_bytes:u run_count:u "
-                              "row_count:q rows_at:q runs_at:q",
+    [SCB_TABLE_USER_TABLES] = ("name:n kind:u first_field:u field_count:u row_bytes:u run_count:u "
+                               "row_count:q rows_at:q runs_at:q"),
     [SCB_TABLE_USER_FIELDS] =
         "name:n type:u lanes:u offset:u element_bytes:u nested_count:u shape:u4",
     [SCB_TABLE_USER_DATA] = ":b",
     [SCB_TABLE_BVH_ROOTS] = "fixed_tree:u movable_tree:u",
-    [SCB_TABLE_BVH_TREES] = "kind:u owner:u first_node:u node_count:u first_leaf:u leaf_count:u "
-                            "level_count:u stack_size:u bounds_min:f3 bounds_max:f3",
+    [SCB_TABLE_BVH_TREES] = ("kind:u owner:u first_node:u node_count:u first_leaf:u leaf_count:u "
+                             "level_count:u stack_size:u bounds_min:f3 bounds_max:f3"),
     [SCB_TABLE_BVH_SPANS] = "first_node:u next_child:u next_leaf:u",
     [SCB_TABLE_BVH_PARTS] = "placement:u mask:u mesh:u",
     [SCB_TABLE_BVH_TRANSFORMS] = ":f12",

@@ -30,7 +30,7 @@ static json_t *add_transform(json_t *object, const scb_transform *transform)
     float shift[3];
     for (int i = 0; i < 3; i++) {
         for (int j = 0; j < 3; j++)
-            is_shift &= transform->rows[i][j] == (i == j ? 1 : 0);
+            is_shift &= transform->rows[i][j] == (float)(i == j);
         shift[i] = transform->rows[i][3];
     }
     if (!is_shift)
