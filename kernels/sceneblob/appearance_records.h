@@ -7,7 +7,8 @@
 enum { SCB_ALPHA_OPAQUE = 0, SCB_ALPHA_MASK = 1, SCB_ALPHA_BLEND = 2 };
 
 #define SCB_MATERIAL_DOUBLE_SIDED 1U
-#define SCB_MATERIAL_SOLID 2U /* Transmitted light refracts. Without it, the surface is a thin wall. */
+#define SCB_MATERIAL_SOLID                                                                         \
+    2U /* Transmitted light refracts. Without it, the surface is a thin wall. */
 
 /* Texture slots. Channels are glTF's. */
 enum {

@@ -93,7 +93,7 @@ SCB_INLINE float scb_environment_step(scb_scene scene, const scb_image_level *le
 /* The density over the image's unit square at *uv. With a `pick`, first moves *uv, which holds
  * two random numbers, to a point chosen by that density. */
 SCB_KERNEL_BODY float scb_environment_walk(scb_scene scene, const scb_image *image, float *pick,
-                                      float2 *uv)
+                                           float2 *uv)
 {
     uint side = max(image->width, image->height);
     uint top = 31 - clz(side);

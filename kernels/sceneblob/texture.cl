@@ -68,7 +68,7 @@ SCB_INLINE float scb_wrap(float u, uint wrap)
 }
 
 SCB_KERNEL_BODY float4 scb_filter_level(scb_scene scene, const scb_image_level *level, float2 uv,
-                                   uint2 wrap, uint filter)
+                                        uint2 wrap, uint filter)
 {
     float2 at = (float2)(scb_wrap(uv.x, wrap.x), scb_wrap(uv.y, wrap.y));
     at *= convert_float2(level->size);
