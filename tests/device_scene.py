@@ -89,16 +89,15 @@ class Builder:
                         transform=np.eye(4))
         instances = [{**defaults, **instance} for instance in instances]
         rows = np.zeros(len(instances), INSTANCE)
-        for row, instance in zip(rows, instances):
-            instance["row"] = sum(map(len, self.lists))
-            instance["transform"] = instance["transform"].astype(float if exact else FLOAT).astype(float)
+        for i, (row, instance) in enumerate(zip(rows, instances)):
+            instance["row"] = sum(map(len, self.lists)) + i
+            if not exact:
+                instance["transform"] = instance["transform"].astype(FLOAT).astype(float)
             for name in ("target", "mask", "user_id", "material"):
                 row[name] = instance[name]
             row["name"] = ctypes.cast(instance["name"], c_void_p).value
             row["flags"] = instance["flags"] | 0xF00
             row["transform"] = instance["transform"][:3]
-        for i, instance in enumerate(instances):
-            instance["row"] += i
         return self.add("list", self.lists, instances, None, rows, len(rows))
 
     def image(self, texel_format, texels):

@@ -80,7 +80,7 @@ static void add_to(global float *sum, float3 value)
 
 static bool is_mirror_or_glass(const scb_shading *shading)
 {
-    return shading->roughness < 0.25f && max(shading->metallic, shading->transmission) > 0.9f;
+    return shading->roughness < 0.15f && max(shading->metallic, shading->transmission) > 0.9f;
 }
 
 /* Adds light that the path has reached. Rare, bright indirect samples are dimmed: they would take
