@@ -138,17 +138,22 @@ static scb_status build_all(build *b, scb_error *err)
     return SCB_OK;
 }
 
-scb_status scb_bvh_build(scb_tables *tables, const scb_bvh_options *options, scb_error *err)
+static uint32_t team_size(const scb_tables *tables, uint32_t thread_count)
 {
     enum { MIN_PARALLEL_ROWS = 8192 };
+    uint64_t rows = tables->of[SCB_TABLE_TRIANGLES].count + tables->of[SCB_TABLE_INSTANCES].count;
+    return rows < MIN_PARALLEL_ROWS ? 1 : thread_count;
+}
+
+scb_status scb_bvh_build(scb_tables *tables, const scb_bvh_options *options, scb_error *err)
+{
     build b = {.tables = tables,
                .options = options,
                .effort = efforts[options->quality],
                .failed_job = SCB_NONE};
-    uint64_t rows = tables->of[SCB_TABLE_TRIANGLES].count + tables->of[SCB_TABLE_INSTANCES].count;
     scb_status status = SCB_OK;
     /* The calling thread leads, since progress is reported there; the others take its tasks. */
-#pragma omp parallel num_threads(rows < MIN_PARALLEL_ROWS ? 1 : options->thread_count)
+#pragma omp parallel num_threads(team_size(tables, options->thread_count))
 #pragma omp master
     status = build_all(&b, err);
     for (uint64_t i = 0; i < b.mesh_jobs.count; i++)

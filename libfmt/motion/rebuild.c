@@ -75,7 +75,7 @@ static void sort_paths(scb_chain *chain, bool on_gpu)
     uint32_t most_share = on_gpu ? (count > 1 << 17 ? 4 : 1) : 256;
     scb_chain_kernel(chain, "scb_make_keys", count, NULL);
     for (uint32_t run = 1; run < count; run *= 2) {
-        uint32_t share = 2 * run < most_share ? 2 * run : most_share;
+        uint32_t share = run < most_share / 2 ? 2 * run : most_share;
         scb_chain_kernel(chain, "scb_merge_keys", (count + share - 1) / share,
                          SCB_ARGUMENTS(SCB_CL_VALUE(run), SCB_CL_VALUE(share)));
         uint64_t merged = layout->merged_keys;
