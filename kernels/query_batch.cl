@@ -1,4 +1,5 @@
 /* All hits, closest points and inside tests for buffers of rays or points. */
+#include "point_order.cl"
 #include "sceneblob/closest.cl"
 #include "sceneblob/inside.cl"
 
@@ -7,11 +8,19 @@ SCB_INLINE uint scb_row_mask(uint mask, global const uint *masks, uint row)
     return masks ? mask & masks[row] : mask;
 }
 
-kernel void scb_batch_closest(global const float4 *points, global scb_closest *results, uint end,
-                              uint mask, global const uint *masks, SCB_SCENE_ARGS)
+/* This work-item's point, by `order` unless that is NULL; SCB_NONE past the end. */
+SCB_INLINE uint scb_point_row(uint end, global const uint *order)
 {
     uint row = (uint)get_global_id(0);
-    if (row >= end)
+    return row >= end ? SCB_NONE : order ? order[row - get_global_offset(0)] : row;
+}
+
+kernel void scb_batch_closest(global const float4 *points, global scb_closest *results, uint end,
+                              uint mask, global const uint *masks, global const uint *order,
+                              SCB_SCENE_ARGS)
+{
+    uint row = scb_point_row(end, order);
+    if (row == SCB_NONE)
         return;
     scb_closest closest;
     scb_closest_point(SCB_SCENE, points[row].xyz, points[row].w, scb_row_mask(mask, masks, row),
@@ -21,10 +30,11 @@ kernel void scb_batch_closest(global const float4 *points, global scb_closest *r
 
 /* `winding_bits` are those of the winding number that put a point inside. */
 kernel void scb_batch_inside(global const float4 *points, global uchar *results, uint end,
-                             uint mask, global const uint *masks, uint winding_bits, SCB_SCENE_ARGS)
+                             uint mask, global const uint *masks, global const uint *order,
+                             uint winding_bits, SCB_SCENE_ARGS)
 {
-    uint row = (uint)get_global_id(0);
-    if (row >= end)
+    uint row = scb_point_row(end, order);
+    if (row == SCB_NONE)
         return;
     int winding = scb_winding_number(SCB_SCENE, points[row].xyz, scb_row_mask(mask, masks, row));
     results[row] = ((uint)winding & winding_bits) != 0;

@@ -54,11 +54,13 @@ class World:
         for placement, path in self.paths.items():
             mask = np.bitwise_and.reduce([instance["mask"] for instance in path])
             if not mask or not all(np.isfinite(i["transform"]).all() and
-                                   np.linalg.matrix_rank(i["transform"][:3, :3]) == 3 for i in path):
+                                   np.linalg.matrix_rank(i["transform"][:3, :3]) == 3
+                                   for i in path):
                 continue
             mesh, matrix = builder.meshes[path[-1]["target"]], to_scene(path)
             count = len(mesh["triangles"])
-            corners.append((mesh["positions"] @ matrix[:3, :3].T + matrix[:3, 3])[mesh["triangles"]])
+            placed = mesh["positions"] @ matrix[:3, :3].T + matrix[:3, 3]
+            corners.append(placed[mesh["triangles"]])
             ids.append(placement << 32 | np.arange(count))
             masks.append(np.full(count, mask))
             signs.append(np.full(count, np.sign(np.linalg.det(matrix))))

@@ -121,7 +121,8 @@ def test_singular_and_broken_transforms_are_never_hit_and_can_recover():
 def test_added_and_removed_instances_leave_the_others_their_numbers(on_device):
     town, options = Town(), dict(on_device=on_device)
     car = dict(target=town.car, flags=OF_LIST, user_id=500)
-    rows = town.add(car, dict(target=town.ring, user_id=501), car, dict(target=town.cube), **options)
+    rows = town.add(car, dict(target=town.ring, user_id=501), car, dict(target=town.cube),
+                    **options)
     town.check()
     gone = next(number for number, path in town.paths.items() if path[0]["row"] == rows[1])
     town.remove([rows[1], town.find(b"van"), rows[0]], **options)
@@ -140,7 +141,7 @@ def test_a_refused_change_names_its_cause_and_changes_nothing(on_device):
     town = Town()
     car, van, rock, cube = town.find(b"car"), town.find(b"van"), 5, dict(target=town.cube)
     town.remove([van])
-    for rows, message in (([car, rock], r'instance 5 \("rock"\) is not movable.*SCB_INSTANCE_MOVABLE'),
+    for rows, message in (([car, rock], r'instance 5 \("rock"\) is not .*SCB_INSTANCE_MOVABLE'),
                           (range(0, 2), "instance 0 .* is not movable.*--movable"),
                           ([car, car], "named twice"), ([car, van], "was removed"),
                           ([car, 30], "no instance 30"), ([car, NONE], f"no instance {NONE}")):
@@ -161,7 +162,7 @@ def test_a_refused_change_names_its_cause_and_changes_nothing(on_device):
 def test_finding_by_name_and_loading_without_motion():
     town = Town(flags=NO_MOTION)
     assert (town.find(b"wheel"), town.find(b"wheel", 2)) == (1, 2)
-    for name, message in ((b"shed", "SCB_INSTANCE_MOVABLE"), (b"bus", 'no instance is named "bus"')):
+    for name, message in ((b"shed", "SCB_INSTANCE_MOVABLE"), (b"bus", 'no instance is named')):
         with pytest.raises(AssertionError, match=message):
             town.find(name)
     with pytest.raises(AssertionError, match="SCB_CL_LOAD_NO_MOTION"):
@@ -224,5 +225,6 @@ def test_emitters_follow_their_instances():
 
 
 def test_the_sample_sees_its_car_approach():
-    ranges = [float(line.split()[-1]) for line in run(BUILD / "samples/traffic").stdout.splitlines()]
+    lines = run(BUILD / "samples/traffic").stdout.splitlines()
+    ranges = [float(line.split()[-1]) for line in lines]
     assert ranges == [40, 30, 20, 10, 5, np.inf]

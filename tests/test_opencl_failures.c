@@ -1,8 +1,12 @@
 /* Each OpenCL call and allocation fails in turn: an error, no leak, and a scene that still works.
  * The linker puts the wrappers below in place of the real functions (mk/test.mk). */
+#include "error.h"
 #include "support/rig.h"
 #include "support/specimen.h"
 #include "support/testing.h"
+
+#include <sceneblob/motion.h>
+#include <sceneblob/queries.h>
 
 #include <math.h>
 #include <stdatomic.h>
@@ -111,6 +115,7 @@ RELEASE(cl_mem, clReleaseMemObject)
 RELEASE(cl_program, clReleaseProgram)
 STATUS(clRetainCommandQueue, (cl_command_queue a), (a), 1)
 STATUS(clRetainProgram, (cl_program a), (a), 1)
+STATUS(clFinish, (cl_command_queue a), (a), 0)
 STATUS(clFlush, (cl_command_queue a), (a), 0)
 STATUS(clWaitForEvents, (cl_uint a, const cl_event *b), (a, b), 0)
 STATUS(clGetPlatformIDs, (cl_uint a, cl_platform_id *b, cl_uint *c), (a, b, c), 0)
@@ -301,31 +306,71 @@ static scb_status trace(const stage *on, scb_error *err)
     return status;
 }
 
-/* This builds the batch kernels, fills the leaf cache and binds them. */
-static void the_first_batch_may_fail(void **state)
+static void sweep_prebuilt(const rig *r, const scb_cl_load_options *load, const char *source,
+                           step_fn *step)
 {
-    const rig *r = *state;
     scb_scene *scene;
     scb_cl_scene *gpu;
     cl_program program;
     assert_ok(specimen_build(SPECIMEN_TINY, &scene, &err));
-    assert_ok(scb_cl_load(scene, r->session.queue, &CACHED, &gpu, &err));
-    assert_ok(scb_cl_build_program(gpu, "#include \"batch.cl\"\n", NULL, &program, &err));
+    assert_ok(scb_cl_load(scene, r->session.queue, load, &gpu, &err));
+    assert_ok(scb_cl_build_program(gpu, source, NULL, &program, &err));
     scb_cl_unload(gpu);
     scb_close(scene);
     prebuilt = program;
-    sweep(r, &CACHED, trace, NULL);
+    sweep(r, load, step, NULL);
     prebuilt = NULL;
     clReleaseProgram(program);
+}
+
+/* This builds the batch kernels, fills the leaf cache and binds them. */
+static void the_first_batch_may_fail(void **state)
+{
+    sweep_prebuilt(*state, &CACHED, "#include \"batch.cl\"\n", trace);
+}
+
+static scb_status ask_queries(const stage *on, scb_error *err)
+{
+    enum { POINT_COUNT = 1 << 14 }; /* Enough to be put in order. */
+    static const scb_point points[POINT_COUNT];
+    static scb_cl_closest found[POINT_COUNT];
+    const scb_ray ray = {{3.1F, 50, 2.3F}, 0, {0, -1, 0}, INFINITY};
+    scb_cl_hit_lists lists;
+    TRY(scb_cl_all_hits_host(on->gpu, &(scb_cl_host_rays){&ray, .count = 1}, &lists, err));
+    assert_true(lists.offsets[1] > 0);
+    scb_cl_free_hit_lists(&lists);
+    return scb_cl_closest_point_host(on->gpu, &(scb_cl_host_rays){points, .count = POINT_COUNT},
+                                     found, err);
+}
+
+static void queries_may_fail(void **state)
+{
+    sweep_prebuilt(*state, &CACHED, "#include \"query_batch.cl\"\n", ask_queries);
+}
+
+static scb_status add_and_remove(const stage *on, scb_error *err)
+{
+    const scb_instance *row = scb_get_table(on->scene, SCB_TABLE_INSTANCES, NULL);
+    while (!(row->flags & SCB_INSTANCE_MOVABLE))
+        row++;
+    const scb_instance_input copy = {.target = row->target, .flags = row->flags};
+    scb_added_instance added;
+    TRY(scb_cl_add_instances_host(on->gpu, &copy, 1, &added, err));
+    return scb_cl_remove_instances_host(on->gpu, &added.instance, 1, err);
+}
+
+static void changing_instances_may_fail(void **state)
+{
+    sweep_prebuilt(*state, &(scb_cl_load_options){.spare_instances = 8}, "#include \"motion.cl\"\n",
+                   add_and_remove);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(choosing_a_device_may_fail),
-        cmocka_unit_test(loading_may_fail),
-        cmocka_unit_test(building_may_fail),
-        cmocka_unit_test(the_first_batch_may_fail),
+        cmocka_unit_test(choosing_a_device_may_fail), cmocka_unit_test(loading_may_fail),
+        cmocka_unit_test(building_may_fail),          cmocka_unit_test(the_first_batch_may_fail),
+        cmocka_unit_test(queries_may_fail),           cmocka_unit_test(changing_instances_may_fail),
     };
     return cmocka_run_group_tests(tests, rig_set_up, rig_tear_down);
 }

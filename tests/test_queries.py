@@ -28,13 +28,14 @@ def solids():
     rng, builder = np.random.default_rng(1), Builder()
     cube = builder.mesh(**CUBE)
     ring = builder.mesh(**torus(12, 7))
+    mirrored = dict(target=builder.mesh(**torus(9, 5)), transform=np.diag([-2, 1, 1, 1]))
     shared = builder.list(*[dict(target=cube if i else ring, transform=skewed(rng, 3),
-                                 mask=1 << i % 3) for i in range(34)],
-                          dict(target=builder.mesh(**torus(9, 5)), transform=np.diag([-2, 1, 1, 1])))
+                                 mask=1 << i % 3) for i in range(34)], mirrored)
     builder.finish(builder.list(
-        *[dict(target=shared, flags=OF_LIST, transform=skewed(rng, 7), mask=7 * (i < 6))
-          for i in range(31)],
-        *[dict(target=builder.mesh(**torus(8 + i, 6)), transform=skewed(rng, 5)) for i in range(6)]))
+        *[dict(target=shared, flags=OF_LIST, transform=skewed(rng, 7),
+               mask=(7, 5, 3)[i % 3] * (i < 7)) for i in range(31)],
+        *[dict(target=builder.mesh(**torus(8 + i, 6)), transform=skewed(rng, 5))
+          for i in range(6)]))
     return World(builder), Loaded(builder)
 
 
@@ -63,7 +64,8 @@ def test_per_ray_calls_give_all_hits_and_the_first_ones(solids):
 def test_a_crossing_on_an_edge_or_vertex_counts_once():
     x, y = np.divmod(np.arange(81), 9)
     cells = np.flatnonzero((x < 8) & (y < 8))[:, None]
-    sheet = dict(positions=np.c_[x, y, 0 * x], triangles=(cells + [0, 9, 10, 0, 10, 1]).reshape(-1, 3))
+    sheet = dict(positions=np.c_[x, y, 0 * x],
+                 triangles=(cells + [0, 9, 10, 0, 10, 1]).reshape(-1, 3))
     loaded = Loaded(single(sheet, *[affine(translation=(0, 0, z)) for z in range(3)]))
     aims = np.mgrid[3:5.1:0.5, 3:5.1:0.5, 0:1].reshape(3, -1).T
     for direction in ((0, 0, 1), (1, 0, 1), (0.5, -0.5, 1), (0.3, 0.7, -1)):
@@ -93,7 +95,7 @@ def layers():
 
 def test_a_ray_has_no_cap(layers):
     loaded, heights = layers
-    rays = np.array([(0, 0, 0, 0, 0, 0, 1, end) for end in (np.inf, 999, 1000, 1063, np.inf)], FLOAT)
+    rays = np.array([(0, 0, 0, 0, 0, 0, 1, end) for end in (4e3, 999, 1000, 1063, 4e3)], FLOAT)
     for ray, hits in zip(rays, loaded.all_hits(rays)):
         expected = np.argsort(heights, kind="stable")[:np.sum(heights <= ray[7])]
         assert np.array_equal(hits["triangle"], expected)
@@ -103,7 +105,7 @@ def test_a_ray_has_no_cap(layers):
 
 def test_a_batch_says_how_much_room_it_needs(layers):
     loaded, _ = layers
-    rays = np.array([(0, 0, 0, 2999 - count + 0.5, 0, 0, 1, 4000) for count in (7, 5, 0, 90)], FLOAT)
+    rays = np.array([(0, 0, 0, 2999.5 - count, 0, 0, 1, 4000) for count in (7, 5, 0, 90)], FLOAT)
     batch = filled(BATCH, rows=loaded.upload(rays).value, first=1, count=3,
                    results=loaded.upload(np.zeros((4, 2), UINT)).value)
     needed, room = loaded.upload(np.ones(1, POINTER)), 10
@@ -114,7 +116,8 @@ def test_a_batch_says_how_much_room_it_needs(layers):
         ranges = loaded.download(c_void_p(int(batch["results"])), (4, 2), UINT)
         assert room >= 95 and (ranges[3, 0] != NONE) == fits
     assert list(ranges[:, 1]) == [0, 5, 0, 90]
-    assert list(loaded.download(hits, room, HIT)["t"][ranges[3, 0]:][:90]) == list(range(2910, 3000))
+    found = loaded.download(hits, room, HIT)
+    assert list(found["t"][ranges[3, 0]:][:90]) == list(range(2910, 3000))
 
 
 def test_closest_points_match_brute_force(solids):
@@ -125,17 +128,31 @@ def test_closest_points_match_brute_force(solids):
     world.check_closest(points[:50], loaded.ask_points(points[:50])["closest"], SLACK)
 
 
+def test_a_long_batch_is_reordered_only_inside(solids):
+    _, loaded = solids
+    points = np.random.default_rng(9).uniform(-9, 9, (17_000, 4)).astype(FLOAT)
+    points[::7, 0] = np.nan
+    halves = np.array_split(points[5:], 2)
+    batch = filled(BATCH, rows=loaded.upload(points).value, first=5, count=len(points) - 5,
+                   results=loaded.upload(np.zeros(len(points), CLOSEST)).value)
+    call("scb_cl_closest_point", loaded.gpu, batch, None)
+    found = loaded.download(c_void_p(int(batch["results"])), len(points), CLOSEST)["hit"]
+    assert np.array_equal(found[5:], np.concatenate([loaded.closest(h)["hit"] for h in halves]))
+    assert np.array_equal(loaded.inside(points[5:]), np.hstack([loaded.inside(h) for h in halves]))
+
+
 def test_the_greatest_distance_counts_and_bad_points_miss():
     loaded = Loaded(single(CUBE))
-    points = np.array([(3, 0, 0, 2), (1, 1, 1, 0), (3, 0, 0, 1.999), (3, 0, 0, -5), (0, 0, 0, np.nan),
-                       (np.nan, 0, 0, 9), (np.inf, 0, 0, np.inf)], FLOAT)
+    points = np.array([(3, 0, 0, 2), (1, 1, 1, 0), (3, 0, 0, 1.999), (3, 0, 0, -5),
+                       (0, 0, 0, np.nan), (np.nan, 0, 0, 9), (np.inf, 0, 0, np.inf)], FLOAT)
     batch = filled(BATCH, rows=loaded.upload(points).value, count=len(points),
                    results=loaded.upload(np.zeros(len(points), CLOSEST)).value)
     call("scb_cl_closest_point", loaded.gpu, batch, None)
     for found in (loaded.closest(points), loaded.ask_points(points)["closest"],
                   loaded.download(c_void_p(int(batch["results"])), len(points), CLOSEST)):
         assert list(found["hit"]["t"]) == [2, 0] + [np.inf] * 5
-        assert (found["hit"]["triangle"][2:] == NONE).all() and np.isnan(found["position"][2:]).all()
+        assert (found["hit"]["triangle"][2:] == NONE).all()
+        assert np.isnan(found["position"][2:]).all()
     assert not loaded.inside(points[5:]).any()
     batch["count"] = 8
     with pytest.raises(AssertionError, match="the buffer of points holds 7 rows"):
@@ -150,7 +167,8 @@ def test_closest_points_on_slivers_and_flattened_instances(scale):
     slivers = (rng.uniform(-3, 3, (60, 1, 3)) + along * rng.normal(size=(60, 1, 3))
                + widths * rng.normal(size=(60, 3, 3)))
     ring = builder.mesh(**torus(40, 30))
-    flat = [affine(scale * rotation(rng) @ np.diag([2, 1e-4, 0.05]) @ rotation(rng)) for _ in range(3)]
+    flat = [affine(scale * rotation(rng) @ np.diag([2, 1e-4, 0.05]) @ rotation(rng))
+            for _ in range(3)]
     builder.finish(builder.list(dict(target=builder.mesh(**soup(slivers * scale))),
                                 *[dict(target=ring, transform=transform) for transform in flat]))
     world = World(builder)

@@ -28,41 +28,51 @@ typedef struct scb_search {
     uint depth;
 } scb_search;
 
+SCB_INLINE uint scb_search_child(const scb_node *node, uint slot)
+{
+    uint lower = (1U << slot) - 1;
+    return node->head.y >> slot & 1
+               ? node->head.w + scb_bit_count(node->head.y & lower)
+               : (scb_first_leaf(node) | SCB_SEARCH_LEAF) + scb_bit_count(node->head.z & lower);
+}
+
+SCB_INLINE void scb_stack_child(scb_search *s, scb_search_entry *stack, const scb_node *node,
+                                uint slot, const int8 *distances)
+{
+    stack[s->depth++] = (int2)(scb_search_child(node, slot), ((const int *)distances)[slot]);
+}
+
+/* Stacks the children that are in reach, the nearest on top. */
 SCB_INLINE void scb_search_node(scb_scene scene, scb_search *s, scb_search_entry *stack,
                                 scb_search_entry entry)
 {
     scb_node node = scb_fetch_node(scene, (uint)entry.x);
     int8 distances = as_int8(scb_box_distances(&node, &s->frame)) & 0x7ffffff8;
-    uint node_slots = scb_node_slots(&node);
-    uint leaf_slots = scb_leaf_slots(&node);
     uint slots = scb_lane_bits(distances < as_int(s->hit.t)) &
-                 (entry.y < 0 ? (uint)entry.y : node_slots | leaf_slots);
-    /* The slot's number makes each key unique, so that counting gives its place in the order. */
-    int8 keys = distances | (int8)(0, 1, 2, 3, 4, 5, 6, 7);
-    bool is_crowded = s->depth > SCB_SEARCH_ROOM;
-    uint first_leaf = scb_first_leaf(&node) | SCB_SEARCH_LEAF;
-#ifdef SCB_X_UNROLL
-#pragma unroll
-    for (uint slot = 0; slot < 8; slot++) {
-        if (!(slots >> slot & 1))
-            continue;
-#else
-    for (uint left = slots; left; left &= left - 1) {
-        uint slot = scb_highest_bit(left & -left);
-#endif
-        int key = ((const int *)&keys)[slot];
-        uint bit = 1U << slot;
-        uint farther = scb_lane_bits(keys > key) & slots;
-        uint child = node_slots & bit ? node.head.w + scb_bit_count(node_slots & (bit - 1))
-                                      : first_leaf + scb_bit_count(leaf_slots & (bit - 1));
-        if (!is_crowded) {
-            stack[s->depth + scb_bit_count(farther)] = (int2)(child, key & ~7);
-        } else if ((farther | bit) == slots) {
-            stack[s->depth] = (int2)(entry.x, INT_MIN | farther);
-            stack[s->depth + (farther != 0)] = (int2)(child, key & ~7);
-        }
+                 (entry.y < 0 ? (uint)entry.y : scb_node_slots(&node) | scb_leaf_slots(&node));
+    if (!slots)
+        return;
+    const int8 numbers = (int8)(0, 1, 2, 3, 4, 5, 6, 7);
+    int8 keys = ((int8)slots & (int8)1 << numbers) != 0 ? distances | numbers : INT_MAX;
+    int4 four = min(keys.lo, keys.hi);
+    int nearest = min(min(four.x, four.y), min(four.z, four.w));
+    /* Sorting the others would gain nothing: the first descent sets the reach for them all. */
+    uint others = slots & ~(1U << (nearest & 7));
+    if (others && s->depth > SCB_SEARCH_ROOM) {
+        stack[s->depth++] = (int2)(entry.x, INT_MIN | others);
+        others = 0;
     }
-    s->depth += is_crowded ? min(scb_bit_count(slots), 2U) : scb_bit_count(slots);
+#ifdef SCB_CPU
+    for (; others; others &= others - 1)
+        scb_stack_child(s, stack, &node, scb_highest_bit(others & -others), &distances);
+#else
+    /* Unrolled, so that the distances stay in registers. */
+#pragma unroll
+    for (uint slot = 0; slot < SCB_BVH_WIDTH; slot++)
+        if (others >> slot & 1)
+            scb_stack_child(s, stack, &node, slot, &distances);
+#endif
+    stack[s->depth++] = (int2)(scb_search_child(&node, nearest & 7), nearest & ~7);
 }
 
 SCB_INLINE void scb_search_triangles(scb_search *s, const scb_leaf *leaf)

@@ -11,7 +11,6 @@ static uint64_t added_path_count(const scb_cl_motion *m, const scb_instance *ins
     return 1 + (instance->flags & SCB_INSTANCE_OF_LIST ? m->paths_below[instance->target] : 0);
 }
 
-/* Sends the first `count` added instances and their paths, unless they are refused. */
 static scb_status write_added(scb_cl_scene *gpu, uint32_t count, scb_path_table *table,
                               scb_error *err)
 {
@@ -21,18 +20,16 @@ static scb_status write_added(scb_cl_scene *gpu, uint32_t count, scb_path_table 
         SCB_TRY(scb_append_paths(m, table, row, scb_motion_instance(m, row), err));
     }
     SCB_TRY(scb_check_depth(table->first_row + table->count, table->stack_size, err));
-    /* Should a write fail, later updates leave the added instances out. */
-    m->layout.path_count = m->file_path_count;
     SCB_TRY(scb_cl_write(gpu, m->layout.paths + table->first_row * sizeof(scb_path), table->rows,
                          table->count * sizeof(scb_path), err));
     SCB_TRY(
         scb_cl_write(gpu, gpu->directory.added_address, m->added, count * sizeof *m->added, err));
-    m->layout.path_count += table->count;
+    m->layout.path_count = table->first_row + table->count;
     m->stack_size = table->stack_size;
     return SCB_OK;
 }
 
-static scb_status send_added(scb_cl_scene *gpu, uint32_t count, scb_error *err)
+scb_status scb_send_added(scb_cl_scene *gpu, uint32_t count, scb_error *err)
 {
     const scb_cl_motion *m = gpu->motion;
     scb_path_table table = {.rows = scb_allocate(m->spare_count, sizeof(scb_path)),
@@ -186,7 +183,7 @@ static scb_status add_taken(scb_cl_scene *gpu, const addition *a, scb_error *err
     SCB_TRY(check_room(m, a, err));
     uint32_t next_placement = number_instances(m, a);
     const scb_added_instance *added = m->added + m->added_count;
-    scb_status status = send_added(gpu, m->added_count + a->count, err);
+    scb_status status = scb_send_added(gpu, m->added_count + a->count, err);
     if (status == SCB_OK)
         status = write_rows(gpu, a, err);
     if (status != SCB_OK) {
@@ -245,7 +242,7 @@ static scb_status remove_rows(scb_cl_scene *gpu, const uint32_t *rows, uint32_t 
 {
     scb_cl_motion *m = gpu->motion;
     scb_cl_moves moves = {.count = count};
-    SCB_TRY(scb_stage(gpu, SCB_STAGE_INSTANCES, rows, count * sizeof *rows, &moves.instances, err));
+    SCB_TRY(scb_stage_words(gpu, SCB_STAGE_INSTANCES, rows, count, &moves.instances, err));
     SCB_TRY(scb_store_moves(gpu, &moves, true, err));
     for (uint32_t i = 0; i < count; i++)
         if (rows[i] >= m->file_instance_count)
@@ -255,7 +252,7 @@ static scb_status remove_rows(scb_cl_scene *gpu, const uint32_t *rows, uint32_t 
         if (scb_motion_instance(m, m->added[i].instance)->flags)
             m->added[kept++] = m->added[i];
     m->added_count = kept;
-    SCB_TRY(send_added(gpu, kept, err));
+    SCB_TRY(scb_send_added(gpu, kept, err));
     return scb_rebuild(gpu, NULL, err);
 }
 

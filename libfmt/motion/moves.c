@@ -1,7 +1,7 @@
 /* Moving and masking instances. */
 #include "motion/state.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 static scb_status explain_refusal(scb_cl_scene *gpu, const scb_cl_moves *moves, uint32_t row,
                                   scb_error *err)
@@ -71,22 +71,48 @@ scb_status scb_cl_move_instances(scb_cl_scene *gpu, const scb_cl_moves *moves, s
     return scb_run_change(gpu, move, moves, err);
 }
 
-scb_status scb_stage(scb_cl_scene *gpu, int slot, const void *bytes, uint64_t size_bytes,
-                     cl_mem *out, scb_error *err)
+/* Gives the slot's buffer, mapped. It lies in pinned memory, which a GPU reads at the bus's speed.
+ */
+static scb_status map_staging(scb_cl_scene *gpu, int slot, uint64_t size_bytes, cl_mem *buffer,
+                              void **bytes, scb_error *err)
 {
     scb_cl_motion *m = gpu->motion;
-    *out = NULL;
-    if (!bytes || size_bytes == 0)
-        return SCB_OK;
     if (m->staging_bytes[slot] < size_bytes) {
         scb_cl_release_buffer(m->staging[slot]);
         m->staging_bytes[slot] = 0;
-        SCB_TRY(
-            scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY, size_bytes, NULL, &m->staging[slot], err));
+        SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY | CL_MEM_ALLOC_HOST_PTR, size_bytes,
+                                     NULL, &m->staging[slot], err));
         m->staging_bytes[slot] = size_bytes;
     }
-    *out = m->staging[slot];
-    return scb_cl_write_buffer(gpu, *out, 0, bytes, size_bytes, err);
+    *buffer = m->staging[slot];
+    cl_int code;
+    *bytes = clEnqueueMapBuffer(gpu->queue, *buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
+                                size_bytes, 0, NULL, NULL, &code);
+    return scb_cl_check(code, "map a buffer", err);
+}
+
+static scb_status unmap_staging(scb_cl_scene *gpu, cl_mem buffer, void *bytes, scb_error *err)
+{
+    cl_event done;
+    SCB_TRY(scb_cl_check(clEnqueueUnmapMemObject(gpu->queue, buffer, bytes, 0, NULL, &done),
+                         "write to the device", err));
+    return scb_cl_finish_event(done, NULL, err);
+}
+
+scb_status scb_stage_words(scb_cl_scene *gpu, int slot, const void *words, uint64_t count,
+                           cl_mem *out, scb_error *err)
+{
+    enum { BLOCK_WORDS = 1 << 18 };
+    void *mapped;
+    *out = NULL;
+    if (!words || count == 0)
+        return SCB_OK;
+    SCB_TRY(map_staging(gpu, slot, count * sizeof(uint32_t), out, &mapped, err));
+#pragma omp parallel for schedule(static) if (count > 2 * BLOCK_WORDS)
+    for (uint64_t first = 0; first < count; first += BLOCK_WORDS)
+        memcpy((uint32_t *)mapped + first, (const uint32_t *)words + first,
+               (count - first < BLOCK_WORDS ? count - first : BLOCK_WORDS) * sizeof(uint32_t));
+    return unmap_staging(gpu, *out, mapped, err);
 }
 
 /* A row for no instance is converted as it is, and refused later. */
@@ -114,15 +140,14 @@ static scb_status stage_transforms(scb_cl_scene *gpu, const scb_cl_host_moves *m
                                    scb_error *err)
 {
     uint64_t size_bytes = moves->count * sizeof(scb_transform);
-    if (!moves->transforms || (moves->type == SCB_FLOAT32 && !gpu->motion->has_origins))
-        return scb_stage(gpu, SCB_STAGE_TRANSFORMS, moves->transforms, size_bytes, out, err);
-    scb_transform *converted = scb_allocate(moves->count, sizeof *converted);
-    if (!converted)
-        return scb_fail_memory(err);
-    convert_transforms(gpu->motion, moves, converted);
-    scb_status status = scb_stage(gpu, SCB_STAGE_TRANSFORMS, converted, size_bytes, out, err);
-    free(converted);
-    return status;
+    if (!moves->transforms || size_bytes == 0 ||
+        (moves->type == SCB_FLOAT32 && !gpu->motion->has_origins))
+        return scb_stage_words(gpu, SCB_STAGE_TRANSFORMS, moves->transforms,
+                               size_bytes / sizeof(float), out, err);
+    void *mapped;
+    SCB_TRY(map_staging(gpu, SCB_STAGE_TRANSFORMS, size_bytes, out, &mapped, err));
+    convert_transforms(gpu->motion, moves, mapped);
+    return unmap_staging(gpu, *out, mapped, err);
 }
 
 static scb_status move_from_host(scb_cl_scene *gpu, const void *request, scb_error *err)
@@ -133,10 +158,9 @@ static scb_status move_from_host(scb_cl_scene *gpu, const void *request, scb_err
     scb_cl_moves moves = {.first_instance = host->first_instance,
                           .count = host->count,
                           .device_seconds = host->device_seconds};
-    uint64_t word_bytes = host->count * sizeof(uint32_t);
-    SCB_TRY(
-        scb_stage(gpu, SCB_STAGE_INSTANCES, host->instances, word_bytes, &moves.instances, err));
-    SCB_TRY(scb_stage(gpu, SCB_STAGE_MASKS, host->masks, word_bytes, &moves.masks, err));
+    SCB_TRY(scb_stage_words(gpu, SCB_STAGE_INSTANCES, host->instances, host->count,
+                            &moves.instances, err));
+    SCB_TRY(scb_stage_words(gpu, SCB_STAGE_MASKS, host->masks, host->count, &moves.masks, err));
     SCB_TRY(stage_transforms(gpu, host, &moves.transforms, err));
     return move(gpu, &moves, err);
 }

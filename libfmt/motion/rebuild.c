@@ -121,12 +121,8 @@ scb_status scb_rebuild(scb_cl_scene *gpu, double *seconds, scb_error *err)
     stack_boxes(&chain);
     build_levels(&chain, on_gpu);
     scb_chain_kernel(&chain, "scb_make_links", m->layout.path_count, NULL);
-    scb_status status = scb_finish_chain(&chain, seconds);
-
-    /* A tree that is half built must not be walked. */
-    gpu->directory.movable_root =
-        status == SCB_OK ? (uint32_t)gpu->directory.table_rows[SCB_TABLE_BVH_NODES] : SCB_NONE;
+    SCB_TRY(scb_finish_chain(&chain, seconds));
+    gpu->directory.movable_root = (uint32_t)gpu->directory.table_rows[SCB_TABLE_BVH_NODES];
     gpu->directory.added_count = m->added_count;
-    scb_status written = scb_cl_write_directory(gpu, status == SCB_OK ? err : NULL);
-    return status == SCB_OK ? written : status;
+    return scb_cl_write_directory(gpu, err);
 }

@@ -190,6 +190,21 @@ static scb_status start(scb_cl_scene *gpu, scb_error *err)
     return SCB_OK;
 }
 
+static scb_status run_locked(scb_cl_scene *gpu, scb_change_fn *change, const void *request,
+                             scb_error *err)
+{
+    scb_cl_motion *m = gpu->motion;
+    SCB_TRY(scb_cl_check(clFinish(gpu->queue), "finish a device's work", err));
+    if (!m->started)
+        SCB_TRY(start(gpu, err));
+    if (m->is_broken) {
+        SCB_TRY(scb_send_added(gpu, m->added_count, err));
+        SCB_TRY(scb_rebuild(gpu, NULL, err));
+        m->is_broken = false;
+    }
+    return change(gpu, request, err);
+}
+
 scb_status scb_run_change(scb_cl_scene *gpu, scb_change_fn *change, const void *request,
                           scb_error *err)
 {
@@ -198,11 +213,14 @@ scb_status scb_run_change(scb_cl_scene *gpu, scb_change_fn *change, const void *
                         "nothing in this scene can change: mark instances SCB_INSTANCE_MOVABLE "
                         "(convert --movable), and load it without SCB_CL_LOAD_NO_MOTION");
     omp_set_nest_lock(&gpu->lock);
-    scb_status status = scb_cl_check(clFinish(gpu->queue), "finish a device's work", err);
-    if (status == SCB_OK && !gpu->motion->started)
-        status = start(gpu, err);
-    if (status == SCB_OK)
-        status = change(gpu, request, err);
+    scb_status status = run_locked(gpu, change, request, err);
+    /* A tree that is half built, or older than the instances, must not be walked. */
+    if (gpu->motion->started && (status == SCB_ERR_OPENCL || status == SCB_ERR_MEMORY)) {
+        gpu->motion->is_broken = true;
+        gpu->directory.movable_root = SCB_NONE;
+        gpu->directory.added_count = 0;
+        scb_cl_write_directory(gpu, NULL);
+    }
     omp_unset_nest_lock(&gpu->lock);
     return status;
 }

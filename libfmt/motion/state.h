@@ -23,6 +23,7 @@ typedef struct scb_cl_motion {
 
     /* The rest waits for the first change, so that a scene that never moves costs no time. */
     bool started;
+    bool is_broken; /* A change failed halfway, so the movable tree is out of use. */
     bool has_origins;
     scb_plan plan;            /* Tells each target's tree. */
     uint32_t *leading;        /* The instances that a path goes through, list by list. */
@@ -113,10 +114,15 @@ scb_status scb_rebuild(scb_cl_scene *gpu, double *seconds, scb_error *err);
 scb_status scb_store_moves(scb_cl_scene *gpu, const scb_cl_moves *moves, bool removes,
                            scb_error *err);
 
-/* Gives a buffer that holds the bytes until the next call for that `slot`; NULL for NULL. */
+/* Gives a buffer that holds the words until the next call for that `slot`; NULL for NULL. */
 enum { SCB_STAGE_INSTANCES, SCB_STAGE_TRANSFORMS, SCB_STAGE_MASKS };
-scb_status scb_stage(scb_cl_scene *gpu, int slot, const void *bytes, uint64_t size_bytes,
-                     cl_mem *out, scb_error *err);
+scb_status scb_stage_words(scb_cl_scene *gpu, int slot, const void *words, uint64_t count,
+                           cl_mem *out, scb_error *err);
+
+/* ---- additions.c ---- */
+
+/* Sends the first `count` added instances and their paths, unless they are refused. */
+scb_status scb_send_added(scb_cl_scene *gpu, uint32_t count, scb_error *err);
 
 /* ---- lookup.c ---- */
 

@@ -22,7 +22,7 @@ scb_status scb_cl_check_rows(cl_mem buffer, uint64_t row_count, size_t row_bytes
                     name, size_bytes / row_bytes, row_bytes, row_count);
 }
 
-static scb_status check_batch(const scb_cl_batch_kernel *kernel, const scb_cl_batch *batch,
+scb_status scb_cl_check_batch(const scb_cl_batch_kernel *kernel, const scb_cl_batch *batch,
                               scb_error *err)
 {
     uint64_t end = batch->count ? (uint64_t)batch->first + batch->count : 0;
@@ -39,7 +39,7 @@ static scb_status check_batch(const scb_cl_batch_kernel *kernel, const scb_cl_ba
 scb_status scb_cl_enqueue_batch(scb_cl_scene *gpu, const scb_cl_batch_kernel *kernel,
                                 const scb_cl_batch *batch, cl_event *done, scb_error *err)
 {
-    SCB_TRY(check_batch(kernel, batch, err));
+    SCB_TRY(scb_cl_check_batch(kernel, batch, err));
     uint32_t end = batch->first + batch->count;
     uint32_t mask = batch->flags & SCB_CL_USE_MASK ? batch->mask : SCB_MASK_ALL;
     enum { COMMON_COUNT = 5 };

@@ -181,6 +181,10 @@ typedef struct scb_cl_batch_kernel {
     scb_cl_argument extras[SCB_CL_MAX_EXTRAS];
 } scb_cl_batch_kernel;
 
+/* An error unless the batch's buffers hold its rows. */
+scb_status scb_cl_check_batch(const scb_cl_batch_kernel *kernel, const scb_cl_batch *batch,
+                              scb_error *err);
+
 /* Checks the batch's buffers, and enqueues a work-item for each row. */
 scb_status scb_cl_enqueue_batch(scb_cl_scene *gpu, const scb_cl_batch_kernel *kernel,
                                 const scb_cl_batch *batch, cl_event *done, scb_error *err);

@@ -16,8 +16,9 @@ def tracing_row(work, checks, at_least=None):
 
 def rows(bench):
     if "forest" in bench.scenes:
-        update, check = bench.measure("bench_motion", "all", bench.convert("forest", "--movable", "*"),
-                                      bench.repeat, bench.rays("forest", "random"))
+        blob = bench.convert("forest", "--movable", "*")
+        update, check = bench.measure("bench_motion", "all", blob, bench.repeat,
+                                      bench.rays("forest", "random"))
         is_target = bench.on_gpu and bench.scale == 1
         yield Row(f"move {update['count']} instances", update["kernels"] * 1e3, "ms",
                   f"OptiX {OPTIX_REBUILD_MS}" * is_target, at_most=10 if is_target else None,
