@@ -147,6 +147,14 @@ def test_copies_apply_before_their_node(load, table):
     assert list(table(stored, "ID")) == [11, 12, 0, 0]
 
 
+def test_copies_whose_size_underflows_stay_in_their_boxes(load, sceneblob):
+    gltf = Gltf()
+    gltf.add("nodes", mesh=gltf.mesh(POSITION=TRIANGLE * np.float32(1e-37)),
+             extensions=gltf.copies(SCALE=np.full((8, 3), 1e-37, np.float32)))
+    gltf.add("nodes", mesh=0, extras={"sceneblob_movable": True}, scale=[1e-12] * 3)
+    sceneblob("validate", load(gltf).path)
+
+
 def test_custom_attributes_become_tables(load, table):
     gltf = Gltf()
     heat = gltf.accessor(np.uint8([0, 51, 255]), stride=4, normalized=True)

@@ -124,7 +124,8 @@ static inline scb_box scb_transform_box(const float rows[3][4], scb_box box)
         moved.hi += scb_max(from_lo, from_hi);
         magnitude += scb_max(scb_abs(from_lo), scb_abs(from_hi));
     }
-    scb_vec margin = magnitude * 0x1p-20F + scb_abs(shift) * 0x1p-23F;
+    /* The last term covers products that underflow. */
+    scb_vec margin = magnitude * 0x1p-20F + scb_abs(shift) * 0x1p-23F + FLT_MIN;
     return (scb_box){moved.lo - margin + shift, moved.hi + margin + shift};
 }
 
