@@ -6,11 +6,7 @@ kernel void rearrange(SCB_SCENE_ARGS)
     ulong i = get_global_id(0);
     odd_row from = odd_get(SCB_SCENE, i + 1);
     copy_row to = copy_get(SCB_SCENE, SCB_NO_ROW);
-#if SCB_HAS(PAGES)
     to.tag = from.tag;
-#else
-    to.tag = i + 1 < odd_count(SCB_SCENE) ? odd_rows(SCB_SCENE)[i + 1].tag : 0;
-#endif
     for (int k = 0; k < 2; k++) {
         to.parts[k].at = from.parts[k].at.zyx;
         to.parts[k].wide =
