@@ -74,9 +74,11 @@ static bool build_program(tracer *t)
         blending |= materials[i].alpha_mode == SCB_ALPHA_BLEND;
         thin_glass |= materials[i].transmission > 0 && !(materials[i].flags & SCB_MATERIAL_SOLID);
     }
+    /* On NVIDIA, room for more warps is worth a few spilled registers. */
+    bool is_nvidia = strstr(scb_cl_compiler_options(t->gpu), "SCB_PTX");
     char flags[100];
-    snprintf(flags, sizeof flags, "-cl-fast-relaxed-math -DHAS_BLENDING=%d -DHAS_THIN_GLASS=%d",
-             blending, thin_glass);
+    snprintf(flags, sizeof flags, "-cl-fast-relaxed-math -DHAS_BLENDING=%d -DHAS_THIN_GLASS=%d%s",
+             blending, thin_glass, is_nvidia ? " -cl-nv-maxrregcount=96" : "");
     char *source = join_source();
     if (!source)
         return !cli_error("out of memory");
