@@ -10,7 +10,7 @@ typedef struct scb_batch {
 } scb_batch;
 
 SCB_INLINE void scb_start_row(scb_scene scene, const scb_batch *batch, uint row, scb_walk *w,
-                              scb_group_entry *stack)
+                              scb_siblings *stack)
 {
     float4 from = ((global const float4 *)batch->rays)[2 * (ulong)row];
     float4 along = ((global const float4 *)batch->rays)[2 * (ulong)row + 1];
@@ -33,7 +33,7 @@ SCB_INLINE void scb_trace_row(scb_scene scene, const scb_batch *batch, scb_goal 
     if (row >= batch->end)
         return;
     scb_walk w;
-    scb_group_entry stack[SCB_STACK_SIZE];
+    scb_siblings stack[SCB_STACK_SIZE];
     scb_start_row(scene, batch, row, &w, stack);
     scb_run_walk(scene, &w, stack, goal, 0);
     scb_finish_row(batch, row, &w, goal);
@@ -53,4 +53,6 @@ kernel void scb_batch_occluded(global const scb_ray *rays, global uchar *occlude
 
 #if SCB_PTX
 #include "sceneblob/refill.cl"
+#elif defined(SCB_CPU)
+#include "sceneblob/interleave.cl"
 #endif

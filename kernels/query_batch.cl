@@ -84,7 +84,7 @@ kernel void scb_batch_all_hits(global const scb_ray *rays, global scb_hit_range 
         return;
     scb_scene scene = SCB_SCENE;
     scb_walk w;
-    scb_group_entry stack[SCB_STACK_SIZE];
+    scb_siblings stack[SCB_STACK_SIZE];
     scb_hit few[SCB_HITS_A_WALK], hit;
     scb_hit_range range = {SCB_NONE, 0};
 #pragma unroll 1

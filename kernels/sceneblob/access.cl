@@ -78,19 +78,26 @@ SCB_INLINE ulong scb_row_count(scb_scene scene, uint table)
 /* Lets a record of any type be filled word by word. */
 typedef uint __attribute__((may_alias)) scb_word;
 
-SCB_INLINE void scb_read_words(scb_scene scene, ulong address, uint count, scb_word *out)
+/* scb_at for a standard table. Only motion moves any to the work region. */
+SCB_INLINE global const uchar *scb_in_table(scb_scene scene, ulong address)
 {
-    global const scb_word *words = (global const scb_word *)scb_at(scene, address);
-#pragma unroll
-    for (uint i = 0; i < count; i++)
-        out[i] =
-            SCB_HAS(PAGES) ? *(global const scb_word *)scb_at(scene, address + 4 * i) : words[i];
+    return SCB_HAS(MOTION) ? scb_at(scene, address) : scb_in_image(scene, address, 0);
 }
+
+/* Copies *out, of any type, from the words at `address`.
+ * A macro, so that the loop has a constant length when the compiler first meets it. */
+#define SCB_READ(scene, address, out)                                                              \
+    do {                                                                                           \
+        ulong address_ = (address);                                                                \
+        global const scb_word *words_ = (global const scb_word *)scb_in_table(scene, address_);    \
+        _Pragma("unroll") for (uint i_ = 0; i_ < sizeof *(out) / 4; i_++)((scb_word *)(out))[i_] = \
+            SCB_HAS(PAGES) ? *(global const scb_word *)scb_in_table(scene, address_ + 4 * i_)      \
+                           : words_[i_];                                                           \
+    } while (0)
 
 /* Copies a row, which must exist, into *out, whose type is the table's record. */
 #define SCB_READ_ROW(scene, table, row, out)                                                       \
-    scb_read_words(scene, (scene)->directory->table_address[table] + (ulong)(row) * sizeof *(out), \
-                   sizeof *(out) / 4, (scb_word *)(out))
+    SCB_READ(scene, (scene)->directory->table_address[table] + (ulong)(row) * sizeof *(out), out)
 
 /* A row of a table of float[3]. */
 SCB_INLINE float3 scb_read_float3(scb_scene scene, uint table, ulong row)

@@ -47,7 +47,7 @@ SCB_INLINE uint scb_first_hits(scb_scene scene, scb_ray ray, uint mask, scb_hit 
                                uint capacity)
 {
     scb_walk w;
-    scb_group_entry stack[SCB_STACK_SIZE];
+    scb_siblings stack[SCB_STACK_SIZE];
     scb_hit hit;
     uint count = 0;
     scb_start_walk(scene, &w, stack, ray, capacity ? mask : 0);
@@ -84,7 +84,7 @@ SCB_INLINE void scb_refill_hits(scb_scene scene, scb_all_hits *all, scb_goal goa
     bool resumes = all->count > 0;
     scb_hit last = resumes ? all->hits[all->count - 1] : (scb_hit){0};
     scb_walk w;
-    scb_group_entry stack[SCB_STACK_SIZE];
+    scb_siblings stack[SCB_STACK_SIZE];
     scb_hit hit;
     uint count = 0;
     bool has_more = false;

@@ -12,17 +12,20 @@ typedef struct scb_node {
     uint4 planes[3];
 } scb_node;
 
+SCB_INLINE global const uchar *scb_locate_node(scb_scene scene, uint index)
+{
+    const scb_hot_fields *hot = &scene->hot;
+    if (SCB_HAS(MOTION) && index >= hot->node_count)
+        return scb_in_work(scene, hot->motion_nodes_address,
+                           (index - hot->node_count) * (ulong)sizeof(scb_bvh_node));
+    if (SCB_HAS(PAGES))
+        return scb_in_image(scene, hot->nodes_address, index * (ulong)sizeof(scb_bvh_node));
+    return scb_wide_row(scb_in_image(scene, hot->nodes_address, 0), index);
+}
+
 SCB_INLINE scb_node scb_fetch_node(scb_scene scene, uint index)
 {
-    uint stored_count = scene->hot.node_count;
-    global const uchar *bytes =
-        SCB_HAS(MOTION) && index >= stored_count
-            ? scb_in_work(scene, scene->hot.motion_nodes_address,
-                          (index - stored_count) * (ulong)sizeof(scb_bvh_node))
-        : SCB_HAS(PAGES)
-            ? scb_in_image(scene, scene->hot.nodes_address, index * (ulong)sizeof(scb_bvh_node))
-            : scb_wide_row(scb_in_image(scene, scene->hot.nodes_address, 0), index);
-    global const uint4 *words = (global const uint4 *)bytes;
+    global const uint4 *words = (global const uint4 *)scb_locate_node(scene, index);
     return (scb_node){words[0], {words[1], words[2], words[3]}};
 }
 
@@ -44,7 +47,7 @@ SCB_INLINE uint scb_leaf_slots(const scb_node *node)
 SCB_INLINE uint scb_first_leaf(const scb_node *node)
 {
     uint in_slot_7 = node->planes[0].w >> 16 | (node->planes[1].w & 0xffff0000U);
-    return scb_node_slots(node) ? in_slot_7 : node->head.w;
+    return scb_choose(scb_node_slots(node), in_slot_7, node->head.w);
 }
 
 /* The planes of all eight slots on one axis: the low ones for `shift` 0, the high for 8. */
@@ -94,18 +97,18 @@ SCB_INLINE ulong scb_continued_row(scb_scene scene, uint table, uint continuatio
 {
     constant scb_directory *directory = scene->directory;
     ulong count = directory->table_rows[table];
-    ulong start = row < count ? directory->table_address[table]
-                              : directory->table_address[continuation] - count * row_bytes;
-    return start + row * row_bytes;
+    ulong start = directory->table_address[table];
+    ulong jump = directory->table_address[continuation] - count * row_bytes - start;
+    return start + row * row_bytes + (row < count ? 0 : jump);
 }
 
 SCB_INLINE scb_transform scb_stored_link_transform(scb_scene scene, const scb_bvh_leaf *stored)
 {
     scb_transform transform;
-    scb_read_words(scene,
-                   scb_continued_row(scene, SCB_TABLE_TRANSFORMS, SCB_TABLE_BVH_TRANSFORMS,
-                                     stored->words[SCB_LINK_TRANSFORM], sizeof transform),
-                   sizeof transform / 4, (scb_word *)&transform);
+    SCB_READ(scene,
+             scb_continued_row(scene, SCB_TABLE_TRANSFORMS, SCB_TABLE_BVH_TRANSFORMS,
+                               stored->words[SCB_LINK_TRANSFORM], sizeof transform),
+             &transform);
     return transform;
 }
 
@@ -114,6 +117,12 @@ SCB_INLINE scb_leaf scb_gather_link(scb_scene scene, const scb_bvh_leaf *stored)
     scb_transform transform = scb_stored_link_transform(scene, stored);
     return scb_make_link(&transform, scb_tree_root(scene, stored->words[SCB_LINK_TREE]),
                          stored->words[SCB_LINK_PLACEMENT], stored->words[SCB_LINK_MASK]);
+}
+
+SCB_INLINE ulong scb_vertex_address(scb_scene scene, uint vertex)
+{
+    return scb_continued_row(scene, SCB_TABLE_POSITIONS, SCB_TABLE_BVH_POSITIONS, vertex,
+                             3 * sizeof(float));
 }
 
 SCB_INLINE float4 scb_gather_row(scb_scene scene, const ulong corners[4], uint axis)
@@ -133,8 +142,7 @@ SCB_INLINE scb_leaf scb_gather_leaf(scb_scene scene, uint index, uint3 axes)
     ulong corners[4];
 #pragma unroll
     for (int i = 0; i < 4; i++)
-        corners[i] = scb_continued_row(scene, SCB_TABLE_POSITIONS, SCB_TABLE_BVH_POSITIONS,
-                                       stored.words[i], 3 * sizeof(float));
+        corners[i] = scb_vertex_address(scene, stored.words[i]);
     scb_bvh_part part;
     SCB_READ_ROW(scene, SCB_TABLE_BVH_PARTS, SCB_LEAF_PART(stored.info), &part);
     return (scb_leaf){{scb_gather_row(scene, corners, axes.x),

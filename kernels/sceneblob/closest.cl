@@ -101,10 +101,10 @@ SCB_INLINE scb_transform scb_link_transform(scb_scene scene, uint leaf)
     uint stored_count = (uint)scb_row_count(scene, SCB_TABLE_BVH_LEAVES);
     if (SCB_HAS(MOTION) && leaf >= stored_count) {
         scb_transform moved;
-        scb_read_words(scene,
-                       scene->directory->motion_transforms_address +
-                           (ulong)(leaf - stored_count) * sizeof moved,
-                       sizeof moved / 4, (scb_word *)&moved);
+        SCB_READ(scene,
+                 scene->directory->motion_transforms_address +
+                     (ulong)(leaf - stored_count) * sizeof moved,
+                 &moved);
         return moved;
     }
     scb_bvh_leaf stored;

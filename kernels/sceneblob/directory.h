@@ -24,6 +24,9 @@
  * registers the compiler may use: 72 for a plain scene, else 80. */
 #define SCB_REFILL_GROUP_SIZE(features) ((features) == SCB_FEATURE_LEAF_CACHE ? 896U : 768U)
 
+/* Rows for each work-item of the batch kernels that interleave rays on a CPU. */
+#define SCB_INTERLEAVED_ROWS 512U
+
 #if defined(__OPENCL_VERSION__) && defined(SCB_FEATURES)
 /* The loader reads a program's features from this kernel's name, which needs no launch and
  * survives in a binary. So SCB_FEATURES must be a plain decimal number. */

@@ -74,8 +74,7 @@ SCB_INLINE uint scb_find_added_instance(scb_scene scene, uint placement)
     for (uint low = 0, high = SCB_HAS(MOTION) ? scene->directory->added_count : 0; low < high;) {
         uint middle = low + (high - low) / 2;
         scb_added_instance added;
-        scb_read_words(scene, scene->directory->added_address + (ulong)middle * sizeof added,
-                       sizeof added / 4, (scb_word *)&added);
+        SCB_READ(scene, scene->directory->added_address + (ulong)middle * sizeof added, &added);
         if (placement < added.first_placement)
             high = middle;
         else if (placement - added.first_placement >= added.placement_count)

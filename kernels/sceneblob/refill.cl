@@ -50,7 +50,7 @@ SCB_INLINE uint scb_take_row(global uint *claimed, uint count, uint idle, uint *
 }
 
 /* Finishes all lanes' rays. Returns the lane steps gained, or lost, against refilling. */
-SCB_INLINE int scb_go_in_step(scb_scene scene, scb_walk *w, scb_group_entry *stack, scb_goal goal)
+SCB_INLINE int scb_go_in_step(scb_scene scene, scb_walk *w, scb_siblings *stack, scb_goal goal)
 {
     uint sum = 0;
     for (; scb_is_walking(w); sum++)
@@ -65,7 +65,7 @@ SCB_INLINE int scb_go_in_step(scb_scene scene, scb_walk *w, scb_group_entry *sta
 }
 
 /* Walks until only `least_busy` lanes still do. Lanes wait with a leaf until enough have one. */
-SCB_INLINE void scb_go_freely(scb_scene scene, scb_walk *w, scb_group_entry *stack, scb_goal goal,
+SCB_INLINE void scb_go_freely(scb_scene scene, scb_walk *w, scb_siblings *stack, scb_goal goal,
                               uint least_busy)
 {
     uint busy;
@@ -87,7 +87,7 @@ SCB_INLINE void scb_trace_rows(scb_scene scene, const scb_batch *batch, global u
     uint first = (uint)get_global_offset(0);
     uint count = batch->end - first;
     scb_walk w;
-    scb_group_entry stack[SCB_STACK_SIZE];
+    scb_siblings stack[SCB_STACK_SIZE];
     scb_stop_walk(&w);
     w.slot_order = 0;
     uint row = SCB_NONE;

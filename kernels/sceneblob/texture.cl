@@ -47,7 +47,7 @@ SCB_INLINE float4 scb_get_texel(scb_scene scene, const scb_image_level *level, u
     ulong address = scene->directory->table_address[SCB_TABLE_TEXELS] + 4 * level->first_word;
     if (level->format == SCB_TEXELS_RGBA32F) {
         float4 value;
-        scb_read_words(scene, address + 16 * index, 4, (scb_word *)&value);
+        SCB_READ(scene, address + 16 * index, &value);
         return value;
     }
     uint word = *(global const scb_word *)scb_in_image(scene, address, 4 * index);

@@ -5,7 +5,7 @@
 #include "walk.cl"
 
 /* For a walk that is not finished. Takes at most one leaf step. */
-SCB_INLINE void scb_step_walk(scb_scene scene, scb_walk *w, scb_group_entry *stack, scb_goal goal,
+SCB_INLINE void scb_step_walk(scb_scene scene, scb_walk *w, scb_siblings *stack, scb_goal goal,
                               scb_candidates *found)
 {
     if (!scb_wants_leaf_step(w))
@@ -15,7 +15,7 @@ SCB_INLINE void scb_step_walk(scb_scene scene, scb_walk *w, scb_group_entry *sta
 }
 
 /* Walks to the end, or for SCB_GOAL_EACH until something is found. */
-SCB_INLINE void scb_run_walk(scb_scene scene, scb_walk *w, scb_group_entry *stack, scb_goal goal,
+SCB_INLINE void scb_run_walk(scb_scene scene, scb_walk *w, scb_siblings *stack, scb_goal goal,
                              scb_candidates *found)
 {
     while (scb_is_walking(w) && !(goal == SCB_GOAL_EACH && found->count))
@@ -25,7 +25,7 @@ SCB_INLINE void scb_run_walk(scb_scene scene, scb_walk *w, scb_group_entry *stac
 SCB_INLINE scb_hit scb_trace(scb_scene scene, scb_ray ray, uint mask, scb_goal goal)
 {
     scb_walk w;
-    scb_group_entry stack[SCB_STACK_SIZE];
+    scb_siblings stack[SCB_STACK_SIZE];
     scb_start_walk(scene, &w, stack, ray, mask);
     scb_run_walk(scene, &w, stack, goal, 0);
     return scb_final_hit(&w);
@@ -59,7 +59,7 @@ SCB_INLINE bool scb_occluded(scb_scene scene, scb_ray ray)
 typedef struct scb_query {
     scb_walk walk;
     scb_candidates found;
-    scb_group_entry stack[SCB_STACK_SIZE];
+    scb_siblings stack[SCB_STACK_SIZE];
 } scb_query;
 
 SCB_INLINE void scb_query_begin(scb_scene scene, scb_query *query, scb_ray ray, uint mask)

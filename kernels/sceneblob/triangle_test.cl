@@ -22,15 +22,10 @@ SCB_INLINE uint3 scb_turned_axes(uint axis)
     return (uint3)(9 >> 2 * axis & 3, 18 >> 2 * axis & 3, axis);
 }
 
-SCB_INLINE float3 scb_turned(float3 v, uint axis)
-{
-    return axis == 0 ? v.yzx : axis == 1 ? v.zxy : v;
-}
-
 SCB_INLINE scb_shear scb_prepare_shear(float3 d)
 {
     float3 size = fabs(d);
-    uint axis = size.x > size.y ? (size.x > size.z ? 0 : 2) : (size.y > size.z ? 1 : 2);
+    uint axis = max(size.x, size.y) > size.z ? size.y >= size.x : 2;
     d = scb_turned(d, axis);
     float inverse = scb_reciprocal(d.z);
     return (scb_shear){axis, d.x * inverse, d.y * inverse};

@@ -9,6 +9,36 @@
 #define SCB_PTX 0
 #endif
 
+/* A CPU pays more for a wrong guess at a branch than for work done in vain. */
+#if defined(SCB_CPU) && !defined(SCB_X_BRANCH)
+#define SCB_AVOIDS_BRANCHES true
+#else
+#define SCB_AVOIDS_BRANCHES false
+#endif
+
+/* `condition ? a : b`, which a CPU's compiler would turn into a branch. */
+SCB_INLINE uint scb_choose(bool condition, uint a, uint b)
+{
+#if defined(SCB_CPU) && defined(__clang__)
+    uint mask = -(uint)condition;
+    __asm__("" : "+r"(mask));
+    return b ^ ((a ^ b) & mask);
+#else
+    return condition ? a : b;
+#endif
+}
+
+/* `v` with its axes rotated so that `axis` comes last. */
+SCB_INLINE float3 scb_turned(float3 v, uint axis)
+{
+#if defined(SCB_CPU) && defined(__AVX__)
+    float4 turned = __builtin_ia32_vpermilvarps(v.xyzx, (int4)(9, 18, 36, 0) >> 2 * axis);
+    return turned.xyz;
+#else
+    return axis == 0 ? v.yzx : axis == 1 ? v.zxy : v;
+#endif
+}
+
 /* Within 2.5 units in the last place, for a normal x. */
 SCB_INLINE float scb_reciprocal(float x)
 {

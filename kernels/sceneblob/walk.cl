@@ -8,17 +8,20 @@
 #include "triangle_test.cl"
 
 /* Cannot overflow: a level pushes at most one entry and a link SCB_BVH_LINK_STACK, and the loader
- * checks each tree's sum. The movable tree's root takes one more. */
-#define SCB_STACK_SIZE ((SCB_HAS(LINKS) ? SCB_BVH_MAX_STACK : SCB_BVH_MAX_LEVELS) + 1)
+ * checks each tree's sum. The movable tree's root takes one more, and a spare one is written and
+ * read in vain where that saves a branch. */
+#define SCB_STACK_SIZE ((SCB_HAS(LINKS) ? SCB_BVH_MAX_STACK : SCB_BVH_MAX_LEVELS) + 2)
 
 #ifdef SCB_FILTER
 bool SCB_FILTER(scb_scene scene, const scb_hit *candidate);
 #endif
 
-/* A group is a first index, and a word with a byte of slots still to visit, then a byte of all
- * slots of its kind. */
-typedef uint2 scb_group_entry;
-#define SCB_PENDING(group) ((group).y & 255)
+/* Siblings of one kind, nodes or leaves. Also an entry of the stack. */
+typedef struct __attribute__((aligned(8))) scb_siblings {
+    uint first;
+    uint slots; /* A byte of those still to visit, then a byte of all of their kind. */
+} scb_siblings;
+#define SCB_PENDING(siblings) ((siblings).slots & 255)
 
 /* SCB_GOAL_SIDES is SCB_GOAL_EACH for solids: nothing is filtered out, and a candidate's u is 1
  * if the ray goes the way of the triangle's normal as placed in the scene, else -1. */
@@ -37,8 +40,8 @@ typedef struct scb_walk {
     scb_hit hit; /* Its t is the end of the interval. */
     uint mask;
     uint placement; /* Sum of the links that were followed. */
-    scb_group_entry nodes;
-    scb_group_entry leaves;
+    scb_siblings nodes;
+    scb_siblings leaves;
     uint depth;
     bool is_returning; /* The linked tree is finished, and its ray is next on the stack. */
     bool is_mirrored;  /* By the links that were followed; only for SCB_GOAL_SIDES. */
@@ -80,9 +83,9 @@ SCB_INLINE bool scb_aim(scb_walk *w, float3 origin, float3 direction)
     return size != 0 && max(size, max(places.x, max(places.y, places.z))) != 0x7f800000U;
 }
 
-SCB_INLINE scb_group_entry scb_root_group(uint root)
+SCB_INLINE scb_siblings scb_root_group(uint root)
 {
-    return (uint2)(root, 0x0101);
+    return (scb_siblings){root, 0x0101};
 }
 
 SCB_INLINE bool scb_is_nan(float x)
@@ -92,7 +95,7 @@ SCB_INLINE bool scb_is_nan(float x)
 
 SCB_INLINE void scb_stop_walk(scb_walk *w)
 {
-    w->nodes.y = w->leaves.y = w->depth = 0;
+    w->nodes.slots = w->leaves.slots = w->depth = 0;
     w->is_returning = false;
 }
 
@@ -102,7 +105,7 @@ SCB_INLINE float scb_finite(float x)
     return as_float((as_uint(x) & 0x80000000U) | min(as_uint(x) & 0x7fffffffU, 0x7f7fffffU));
 }
 
-SCB_INLINE void scb_start_walk(scb_scene scene, scb_walk *w, scb_group_entry *stack, scb_ray ray,
+SCB_INLINE void scb_start_walk(scb_scene scene, scb_walk *w, scb_siblings *stack, scb_ray ray,
                                uint mask)
 {
     scb_stop_walk(w);
@@ -145,45 +148,58 @@ SCB_INLINE bool scb_wants_node_step(const scb_walk *w)
 
 SCB_INLINE bool scb_is_walking(const scb_walk *w)
 {
-    return (((w->nodes.y | w->leaves.y) & 255) != 0) | scb_is_returning(w);
+    return (((w->nodes.slots | w->leaves.slots) & 255) != 0) | scb_is_returning(w);
 }
 
 /* Takes a slot out of a group, and gives its child's index. */
-SCB_INLINE uint scb_take_slot(scb_group_entry *group, uint slot)
+SCB_INLINE uint scb_take_slot(scb_siblings *group, uint slot)
 {
     uint bit = 1U << slot;
-    group->y ^= bit;
-    return group->x + scb_bit_count(group->y & (bit * 256 - 256));
+    group->slots ^= bit;
+    return group->first + scb_bit_count(group->slots & (bit * 256 - 256));
 }
 
-SCB_INLINE uint scb_take_nearest(const scb_walk *w, scb_group_entry *group)
+SCB_INLINE uint scb_take_nearest(const scb_walk *w, scb_siblings *group)
 {
-    uint near = group->y & w->near_half;
+    uint near = group->slots & w->near_half;
     uint slots = near ? near : SCB_PENDING(*group);
     return scb_take_slot(group, scb_highest_bit(slots * 0x01010101U & w->slot_order) & 7);
 }
 
-/* Makes the next group of nodes current, unless there is one or the tree is finished. */
-SCB_INLINE void scb_pop_nodes(scb_walk *w, const scb_group_entry *stack)
+/* Order matters for links, but hardly for triangles. */
+SCB_INLINE uint scb_take_leaf(const scb_walk *w, scb_siblings *leaves)
 {
-    if (SCB_PENDING(w->nodes) || !w->depth || scb_is_returning(w))
-        return;
-    w->nodes = stack[--w->depth];
-    w->is_returning = SCB_HAS(LINKS) && !w->nodes.y;
+    return SCB_HAS(LINKS) ? scb_take_nearest(w, leaves)
+                          : scb_take_slot(leaves, scb_highest_bit(SCB_PENDING(*leaves)));
 }
 
-SCB_INLINE void scb_node_step(scb_scene scene, scb_walk *w, scb_group_entry *stack)
+/* Makes the next group of nodes current, unless there is one or the tree is finished. */
+SCB_INLINE void scb_pop_nodes(scb_walk *w, const scb_siblings *stack)
+{
+    bool pops = !SCB_PENDING(w->nodes) & (w->depth != 0) & !scb_is_returning(w);
+    w->depth -= pops;
+    if (!(SCB_AVOIDS_BRANCHES || pops))
+        return;
+    scb_siblings top = stack[w->depth];
+    w->nodes.first = scb_choose(pops, top.first, w->nodes.first);
+    w->nodes.slots = scb_choose(pops, top.slots, w->nodes.slots);
+    w->is_returning = SCB_HAS(LINKS) ? w->is_returning | (pops & !top.slots) : false;
+}
+
+SCB_INLINE void scb_node_step(scb_scene scene, scb_walk *w, scb_siblings *stack)
 {
 #ifdef SCB_COUNT_STEPS
     w->node_steps++;
 #endif
     scb_node node = scb_fetch_node(scene, scb_take_nearest(w, &w->nodes));
-    if (SCB_PENDING(w->nodes))
-        stack[w->depth++] = w->nodes;
+    if (SCB_AVOIDS_BRANCHES || SCB_PENDING(w->nodes))
+        stack[w->depth] = w->nodes;
+    w->depth += SCB_PENDING(w->nodes) != 0;
     uint hits = scb_test_boxes(&node, w->origin, w->direction, &w->box_ray, w->tmin * w->scale,
                                w->hit.t * w->scale);
-    w->nodes = (uint2)(node.head.w, node.head.y * 256 + (hits & scb_node_slots(&node)));
-    w->leaves = (uint2)(scb_first_leaf(&node), node.head.z * 256 + (hits & scb_leaf_slots(&node)));
+    w->nodes = (scb_siblings){node.head.w, node.head.y * 256 + (hits & scb_node_slots(&node))};
+    w->leaves =
+        (scb_siblings){scb_first_leaf(&node), node.head.z * 256 + (hits & scb_leaf_slots(&node))};
     scb_pop_nodes(w, stack);
 }
 
@@ -240,33 +256,32 @@ SCB_INLINE void scb_test_triangles(scb_scene scene, scb_walk *w, const scb_leaf 
 }
 
 /* Saves the ray and all that is left of its tree, under an entry with no slots. */
-SCB_INLINE void scb_push_link(scb_walk *w, scb_group_entry *stack, float3 origin, float3 direction)
+SCB_INLINE void scb_push_link(scb_walk *w, scb_siblings *stack, float3 origin, float3 direction)
 {
     stack += w->depth;
     stack[0] = w->nodes;
     stack[1] = w->leaves;
-    stack[2] = as_uint2(origin.xy);
-    stack[3] = as_uint2((float2)(origin.z, direction.x));
-    stack[4] = as_uint2(direction.yz);
-    stack[5] = (uint2)(w->placement, w->is_returning + 2 * w->is_mirrored);
-    stack[6] = (uint2)(w->mask, 0);
+    stack[2] = (scb_siblings){as_uint(origin.x), as_uint(direction.x)};
+    stack[3] = (scb_siblings){as_uint(origin.y), as_uint(direction.y)};
+    stack[4] = (scb_siblings){as_uint(origin.z), as_uint(direction.z)};
+    stack[5] = (scb_siblings){w->placement, w->is_returning + 2 * w->is_mirrored};
+    stack[6] = (scb_siblings){w->mask, 0};
     w->depth += 7;
 }
 
-SCB_INLINE void scb_pop_link(scb_walk *w, const scb_group_entry *stack, float3 *origin,
+SCB_INLINE void scb_pop_link(scb_walk *w, const scb_siblings *stack, float3 *origin,
                              float3 *direction)
 {
-    w->mask = w->nodes.x; /* From the top entry, which was popped as a group. */
+    w->mask = w->nodes.first; /* From the top entry, which was popped as a group. */
     w->depth -= 6;
     stack += w->depth;
     w->nodes = stack[0];
     w->leaves = stack[1];
-    float2 middle = as_float2(stack[3]);
-    *origin = (float3)(as_float2(stack[2]), middle.x);
-    *direction = (float3)(middle.y, as_float2(stack[4]));
-    w->placement = stack[5].x;
-    w->is_returning = stack[5].y & 1;
-    w->is_mirrored = stack[5].y & 2;
+    *origin = as_float3((uint3)(stack[2].first, stack[3].first, stack[4].first));
+    *direction = as_float3((uint3)(stack[2].slots, stack[3].slots, stack[4].slots));
+    w->placement = stack[5].first;
+    w->is_returning = stack[5].slots & 1;
+    w->is_mirrored = stack[5].slots & 2;
 }
 
 SCB_INLINE float3 scb_into_link(const scb_leaf *link, float3 v)
@@ -277,7 +292,7 @@ SCB_INLINE float3 scb_into_link(const scb_leaf *link, float3 v)
 }
 
 /* Tests one leaf, follows one link, or returns from one. */
-SCB_INLINE void scb_leaf_step(scb_scene scene, scb_walk *w, scb_group_entry *stack, scb_goal goal,
+SCB_INLINE void scb_leaf_step(scb_scene scene, scb_walk *w, scb_siblings *stack, scb_goal goal,
                               scb_candidates *found)
 {
     float3 origin, direction;
@@ -288,9 +303,7 @@ SCB_INLINE void scb_leaf_step(scb_scene scene, scb_walk *w, scb_group_entry *sta
 #ifdef SCB_COUNT_STEPS
         w->leaf_steps++;
 #endif
-        uint index = SCB_HAS(LINKS)
-                         ? scb_take_nearest(w, &w->leaves)
-                         : scb_take_slot(&w->leaves, scb_highest_bit(SCB_PENDING(w->leaves)));
+        uint index = scb_take_leaf(w, &w->leaves);
         scb_leaf leaf = scb_fetch_turned_leaf(scene, index, scb_turned_axes(w->shear.axis));
         if (!SCB_HAS(LINKS) || leaf.info != SCB_LEAF_LINK) {
             scb_test_triangles(scene, w, &leaf, goal, found);
@@ -308,11 +321,11 @@ SCB_INLINE void scb_leaf_step(scb_scene scene, scb_walk *w, scb_group_entry *sta
         if (goal == SCB_GOAL_SIDES)
             w->is_mirrored ^= dot(leaf.rows[0].xyz, cross(leaf.rows[1].xyz, leaf.rows[2].xyz)) < 0;
         w->nodes = scb_root_group(leaf.index);
-        w->leaves.y = 0;
+        w->leaves.slots = 0;
         w->is_returning = false;
     }
     if (!scb_aim(w, origin, direction)) {
-        w->nodes.y = 0;
+        w->nodes.slots = 0;
         scb_pop_nodes(w, stack);
     }
 }

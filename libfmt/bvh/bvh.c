@@ -19,9 +19,9 @@ static const scb_effort efforts[] = {
     [SCB_QUALITY_FAST] = {.bin_count = 16, .sample_count = 128, .cluster_count = 8},
     [SCB_QUALITY_BEST] = {.bin_count = 64,
                           .cluster_count = 2,
-                          .spare_share = 1.0F,
-                          .min_overlap = 0.01F,
-                          .max_split_cost = 0.99F,
+                          .spare_share = 2.0F,
+                          .min_overlap = 0.001F,
+                          .max_split_cost = 1.1F,
                           .reinsertion_rounds = 16,
                           .reinserted_count = 1 << 22},
 };

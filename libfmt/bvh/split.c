@@ -66,8 +66,16 @@ void scb_cut_primitive(const scb_vec corners[4], scb_box box, int axis, float pl
     scb_ivec on_axis = (scb_ivec){0, 1, 2, 3} == axis;
     left.hi = scb_min(left.hi, scb_pick(on_axis, scb_splat(plane), left.hi));
     right.lo = scb_max(right.lo, scb_pick(on_axis, scb_splat(plane), right.lo));
-    sides[0] = scb_overlap(left, box);
-    sides[1] = scb_overlap(right, box);
+    /* The triangle test's error grows with the whole triangle, and a kernel's margin only with the
+     * node, so a fragment's box has to make up the difference. */
+    scb_box whole = {corners[0], corners[0]};
+    for (int corner = 1; corner < 4; corner++)
+        whole = scb_include(whole, corners[corner]);
+    scb_vec margin = scb_splat(scb_largest(whole.hi - whole.lo) * 0x1p-20F);
+    for (int side = 0; side < 2; side++) {
+        scb_box part = scb_overlap(side ? right : left, box);
+        sides[side] = scb_is_empty(part) ? part : (scb_box){part.lo - margin, part.hi + margin};
+    }
 }
 
 static void bin_objects(const binning *job, uint32_t begin, uint32_t end, bins *b)

@@ -57,30 +57,44 @@ scb_status scb_cl_enqueue_batch(scb_cl_scene *gpu, const scb_cl_batch_kernel *ke
                             .wait_count = batch->wait_count};
     for (int i = 0; i < SCB_CL_MAX_EXTRAS && kernel->extras[i].value; i++)
         arguments[launch.argument_count++] = kernel->extras[i];
-    if (kernel->refills) {
-        launch.group_size = SCB_REFILL_GROUP_SIZE(gpu->features);
-        launch.item_count = launch.group_size * gpu->device.compute_units;
+    if (kernel->group_size) {
+        launch.group_size = kernel->group_size;
+        launch.item_count = kernel->item_count;
     }
     return scb_cl_enqueue(gpu, &launch, done, err);
 }
 
-static scb_status enqueue_rays(scb_cl_scene *gpu, const char *plain_name, const char *refill_name,
-                               size_t result_bytes, const scb_cl_batch *batch, cl_event *done,
-                               scb_error *err)
+/* The kernels for one query, by how they share out the rays. */
+typedef struct ray_kernels {
+    size_t result_bytes;
+    const char *plain; /* One for each work-item. */
+    const char *refill;
+    const char *interleave;
+} ray_kernels;
+
+static scb_status enqueue_rays(scb_cl_scene *gpu, const ray_kernels *kernels,
+                               const scb_cl_batch *batch, cl_event *done, scb_error *err)
 {
     /* With fewer rays for each compute unit, warps would find no new ones to take. */
     enum { MIN_REFILL_ROWS = 2048 };
     scb_cl_batch_kernel kernel = {
-        .file = "batch.cl", .name = plain_name, .result_bytes = result_bytes};
+        .file = "batch.cl", .name = kernels->plain, .result_bytes = kernels->result_bytes};
     cl_mem counter = NULL;
-    if (gpu->compute_capability && batch->count / MIN_REFILL_ROWS >= gpu->device.compute_units) {
+    uint32_t unit_count = gpu->device.compute_units;
+    if (gpu->compute_capability && batch->count / MIN_REFILL_ROWS >= unit_count) {
         /* Each batch has its own, since batches on several queues may run at once. */
         const uint32_t zero = 0;
         SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof zero,
                                      &zero, &counter, err));
-        kernel.name = refill_name;
-        kernel.refills = true;
+        kernel.name = kernels->refill;
         kernel.extras[0] = (scb_cl_argument)SCB_CL_BUFFER(counter);
+        kernel.group_size = SCB_REFILL_GROUP_SIZE(gpu->features);
+        kernel.item_count = kernel.group_size * unit_count;
+    } else if (gpu->device.type == CL_DEVICE_TYPE_CPU) {
+        kernel.name = kernels->interleave;
+        kernel.group_size = 1;
+        kernel.item_count =
+            ((size_t)batch->count + SCB_INTERLEAVED_ROWS - 1) / SCB_INTERLEAVED_ROWS;
     }
     scb_status status = scb_cl_enqueue_batch(gpu, &kernel, batch, done, err);
     scb_cl_release_buffer(counter);
@@ -90,15 +104,17 @@ static scb_status enqueue_rays(scb_cl_scene *gpu, const char *plain_name, const 
 scb_status scb_cl_intersect(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_event *done,
                             scb_error *err)
 {
-    return enqueue_rays(gpu, "scb_batch_intersect", "scb_refill_intersect", sizeof(scb_hit), batch,
-                        done, err);
+    const ray_kernels kernels = {sizeof(scb_hit), "scb_batch_intersect", "scb_refill_intersect",
+                                 "scb_interleave_intersect"};
+    return enqueue_rays(gpu, &kernels, batch, done, err);
 }
 
 scb_status scb_cl_occluded(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_event *done,
                            scb_error *err)
 {
-    return enqueue_rays(gpu, "scb_batch_occluded", "scb_refill_occluded", sizeof(uint8_t), batch,
-                        done, err);
+    const ray_kernels kernels = {sizeof(uint8_t), "scb_batch_occluded", "scb_refill_occluded",
+                                 "scb_interleave_occluded"};
+    return enqueue_rays(gpu, &kernels, batch, done, err);
 }
 
 static scb_status enqueue_intersect(scb_cl_scene *gpu, const scb_cl_batch *batch, const void *user,

@@ -175,7 +175,8 @@ enum { SCB_CL_MAX_EXTRAS = 3 };
 typedef struct scb_cl_batch_kernel {
     const char *file;
     const char *name;
-    bool refills; /* One group on each compute unit takes all the rows. */
+    size_t group_size; /* 0: a work-item for each row. */
+    size_t item_count; /* With a group size. */
     bool takes_points;
     size_t result_bytes;
     scb_cl_argument extras[SCB_CL_MAX_EXTRAS];
@@ -199,7 +200,8 @@ typedef struct scb_cl_host_query {
      * distance back to one ray's results. NULL if they hold no distance. */
     void (*add_distance)(void *result, double distance, const void *user);
     void *user;
-    bool refills; /* One group on each compute unit takes all the rows. */
+    size_t group_size; /* 0: a work-item for each row. */
+    size_t item_count; /* With a group size. */
     bool takes_points;
     /* For results of no fixed size. Unless NULL, it takes the place of `enqueue`, of the reading
      * and of `add_distance`; `distances` has one for each ray, or is NULL. */
