@@ -2,33 +2,24 @@
  * memory. So a work-item takes turns among several rays, and asks early for what each needs next.
  * A part of batch.cl. */
 
-#ifndef SCB_X_WALKS
-#define SCB_X_WALKS 16
-#endif
-enum { SCB_WALK_COUNT = SCB_X_WALKS };
+enum { SCB_WALK_COUNT = 32 }; /* One for each bit of a word. */
 
 #define SCB_FOR_BITS(i, bits)                                                                      \
     for (uint left_ = (bits), i; left_ && (i = (uint)__builtin_ctz(left_), 1); left_ &= left_ - 1)
 
-/* Notes what a walk needs next, and fetches its next node ahead. */
-SCB_INLINE void scb_end_turn(scb_scene scene, const scb_walk *w, uint i, uint *at_node,
-                             uint *at_leaf)
+SCB_INLINE void scb_prefetch(global const uchar *bytes)
 {
-    *at_node |= (uint)(SCB_PENDING(w->nodes) != 0) << i;
-    *at_leaf |= (uint)scb_wants_leaf_step(w) << i;
-#ifndef SCB_X_NO_NODE_AHEAD
-    /* With no node pending this names the group's last, or the scene's first. */
+    /* OpenCL's own prefetch may do nothing, and clang's takes no address space. */
+    __builtin_prefetch((const void *)(size_t)bytes);
+}
+
+/* With no node pending this names the scene's first, which spares a branch. */
+SCB_INLINE void scb_prefetch_node(scb_scene scene, const scb_walk *w)
+{
     scb_siblings nodes = w->nodes;
     bool is_pending = SCB_PENDING(nodes);
     nodes.slots |= !is_pending;
-    __builtin_prefetch((const void *)(size_t)scb_locate_node(
-        scene, scb_choose(is_pending, scb_take_nearest(w, &nodes), 0)));
-#endif
-}
-
-SCB_INLINE void scb_prefetch_in_image(scb_scene scene, ulong address)
-{
-    __builtin_prefetch((const void *)(size_t)scb_in_image(scene, address, 0));
+    scb_prefetch(scb_locate_node(scene, scb_choose(is_pending, scb_take_nearest(w, &nodes), 0)));
 }
 
 /* Fetches a walk's next stored leaf ahead or, once that is there, its corners. */
@@ -43,8 +34,8 @@ SCB_INLINE void scb_prefetch_leaf(scb_scene scene, const scb_walk *w, bool corne
     ulong address =
         scene->directory->table_address[SCB_TABLE_BVH_LEAVES] + index * sizeof(scb_bvh_leaf);
     if (!corners) {
-        scb_prefetch_in_image(scene, address);
-        scb_prefetch_in_image(scene, address + sizeof(scb_bvh_leaf) - 1);
+        scb_prefetch(scb_in_image(scene, address, 0));
+        scb_prefetch(scb_in_image(scene, address + sizeof(scb_bvh_leaf) - 1, 0));
         return;
     }
     scb_bvh_leaf stored;
@@ -53,7 +44,41 @@ SCB_INLINE void scb_prefetch_leaf(scb_scene scene, const scb_walk *w, bool corne
         return;
 #pragma unroll
     for (int corner = 0; corner < 4; corner++)
-        scb_prefetch_in_image(scene, scb_vertex_address(scene, stored.words[corner]));
+        scb_prefetch(scb_in_image(scene, scb_vertex_address(scene, stored.words[corner]), 0));
+}
+
+/* What each walk needs next, as a bit for each. */
+typedef struct scb_needs {
+    uint node;
+    uint leaf; /* Comes first. */
+} scb_needs;
+
+SCB_INLINE void scb_note_needs(scb_needs *needs, const scb_walk *walks, uint i)
+{
+    needs->node |= (uint)(SCB_PENDING(walks[i].nodes) != 0) << i;
+    needs->leaf |= (uint)scb_wants_leaf_step(&walks[i]) << i;
+}
+
+/* Gives each walk one step. Alike steps go together, so that branches are easy to guess. */
+SCB_INLINE scb_needs scb_take_turns(scb_scene scene, scb_walk *walks,
+                                    scb_siblings (*stacks)[SCB_STACK_SIZE], scb_needs now,
+                                    scb_goal goal)
+{
+    scb_needs next = {0, 0};
+    SCB_FOR_BITS (i, now.leaf)
+        scb_prefetch_leaf(scene, &walks[i], true);
+    SCB_FOR_BITS (i, now.node & ~now.leaf) {
+        scb_node_step(scene, &walks[i], stacks[i]);
+        scb_prefetch_node(scene, &walks[i]);
+        scb_note_needs(&next, walks, i);
+    }
+    SCB_FOR_BITS (i, next.leaf)
+        scb_prefetch_leaf(scene, &walks[i], false);
+    SCB_FOR_BITS (i, now.leaf) {
+        scb_leaf_step(scene, &walks[i], stacks[i], goal, 0);
+        scb_note_needs(&next, walks, i);
+    }
+    return next;
 }
 
 SCB_INLINE void scb_interleave_rows(scb_scene scene, const scb_batch *batch, scb_goal goal)
@@ -64,43 +89,22 @@ SCB_INLINE void scb_interleave_rows(scb_scene scene, const scb_batch *batch, scb
     scb_walk walks[SCB_WALK_COUNT];
     scb_siblings stacks[SCB_WALK_COUNT][SCB_STACK_SIZE];
     uint rows[SCB_WALK_COUNT];
-    /* A bit for each walk. */
-    uint in_use = 0, at_node = 0, at_leaf = 0;
+    uint in_use = 0;
+    scb_needs needs = {0, 0};
     do {
-        uint idle = ~(at_node | at_leaf) & ((1UL << SCB_WALK_COUNT) - 1);
-        SCB_FOR_BITS(i, idle & in_use)
-        scb_finish_row(batch, rows[i], &walks[i], goal);
+        uint idle = ~(needs.node | needs.leaf);
+        SCB_FOR_BITS (i, idle & in_use)
+            scb_finish_row(batch, rows[i], &walks[i], goal);
         in_use &= ~idle;
-        SCB_FOR_BITS(i, next < end ? idle : 0)
-        {
-            rows[i] = next;
-            scb_start_row(scene, batch, next, &walks[i], stacks[i]);
-            in_use |= 1U << i;
-            at_node |= (uint)scb_is_walking(&walks[i]) << i;
-            if (++next == end)
+        SCB_FOR_BITS (i, idle) {
+            if (next >= end)
                 break;
+            rows[i] = next++;
+            in_use |= 1U << i;
+            scb_start_row(scene, batch, rows[i], &walks[i], stacks[i]);
+            scb_note_needs(&needs, walks, i);
         }
-        uint leaf_turns = at_leaf, node_turns = at_node & ~at_leaf;
-        at_node = at_leaf = 0;
-#ifndef SCB_X_NO_LEAF_AHEAD
-        SCB_FOR_BITS(i, leaf_turns)
-        scb_prefetch_leaf(scene, &walks[i], true);
-#endif
-        SCB_FOR_BITS(i, node_turns)
-        {
-            scb_node_step(scene, &walks[i], stacks[i]);
-            scb_end_turn(scene, &walks[i], i, &at_node, &at_leaf);
-        }
-#ifndef SCB_X_NO_LEAF_AHEAD
-        SCB_FOR_BITS(i, at_leaf)
-        scb_prefetch_leaf(scene, &walks[i], false);
-#endif
-        SCB_FOR_BITS(i, leaf_turns)
-        {
-            scb_leaf_step(scene, &walks[i], stacks[i], goal, 0);
-            at_node |= (uint)(SCB_PENDING(walks[i].nodes) != 0) << i;
-            at_leaf |= (uint)scb_wants_leaf_step(&walks[i]) << i;
-        }
+        needs = scb_take_turns(scene, walks, stacks, needs, goal);
     } while (in_use);
 }
 

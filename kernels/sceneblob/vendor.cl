@@ -10,7 +10,7 @@
 #endif
 
 /* A CPU pays more for a wrong guess at a branch than for work done in vain. */
-#if defined(SCB_CPU) && !defined(SCB_X_BRANCH)
+#if defined(SCB_CPU) 
 #define SCB_AVOIDS_BRANCHES true
 #else
 #define SCB_AVOIDS_BRANCHES false
@@ -19,7 +19,7 @@
 /* `condition ? a : b`, which a CPU's compiler would turn into a branch. */
 SCB_INLINE uint scb_choose(bool condition, uint a, uint b)
 {
-#if defined(SCB_CPU) && defined(__clang__)
+#if defined(SCB_CPU) && defined(__x86_64__)
     uint mask = -(uint)condition;
     __asm__("" : "+r"(mask));
     return b ^ ((a ^ b) & mask);
