@@ -78,13 +78,17 @@ class Loaded:
                                     count=len(rows), type=rows.dtype == float, flags=flags,
                                     mask=mask), *arguments)
 
-    def all_hits(self, rays, **masks):
-        """Gives an array of hits for each ray."""
+    def hit_lists(self, rays, **masks):
         lists = np.zeros(2, POINTER)
         self.ask("scb_cl_all_hits_host", rays, lists, **masks)
         offsets = np.frombuffer(string_at(int(lists[1]), 8 * (len(rays) + 1)), "<i8")
         hits = np.frombuffer(string_at(int(lists[0]), int(offsets[-1]) * HIT.itemsize), HIT)
         library.scb_cl_free_hit_lists(c_void_p(address(lists)))
+        return offsets, hits
+
+    def all_hits(self, rays, **masks):
+        """Gives an array of hits for each ray."""
+        offsets, hits = self.hit_lists(rays, **masks)
         return np.split(hits, offsets[1:-1])
 
     def closest(self, points, **masks):

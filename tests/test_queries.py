@@ -103,6 +103,18 @@ def test_a_ray_has_no_cap(layers):
     assert list(loaded.ask_rays(rays)["count"]) == [150, 0, 0, 0, 150]
 
 
+def test_more_rays_than_a_gpu_holds_at_once():
+    rng, count = np.random.default_rng(10), 200_000
+    triangle = soup([(-1, -1, 0), (3, -1, 0), (-1, 3, 0)])
+    loaded = Loaded(single(triangle, *[affine(translation=(0, 0, z)) for z in range(1, 99)]), 0)
+    counts = np.where(rng.random(count) < 0.002, 98, rng.integers(0, 3, count))
+    rays = np.tile(np.array([0, 0, 0, 0, 0, 0, 1, 0.5], FLOAT), (count, 1))
+    rays[:, 7] += counts
+    offsets, hits = loaded.hit_lists(rays)
+    assert np.array_equal(np.diff(offsets), counts)
+    assert np.array_equal(hits["placement"], np.arange(len(hits)) - offsets[:-1].repeat(counts))
+
+
 def test_a_batch_says_how_much_room_it_needs(layers):
     loaded, _ = layers
     rays = np.array([(0, 0, 0, 2999.5 - count, 0, 0, 1, 4000) for count in (7, 5, 0, 90)], FLOAT)

@@ -35,11 +35,15 @@ SCB_INLINE bool scb_insert_hit(scb_hit *hits, uint *count, uint capacity, scb_hi
     return is_full;
 }
 
-/* Runs the statement that follows for each candidate of a walk, as `hit`. */
-#define SCB_FOR_CANDIDATES(scene, w, stack, goal, hit)                                             \
-    for (scb_candidates found_ = {.count = 0}; scb_is_walking(w);)                                 \
-        for (scb_step_walk(scene, w, stack, goal, &found_), hit = found_.hits[0]; found_.count;    \
-             found_.count--, hit = found_.hits[1])
+SCB_INLINE bool scb_take_candidate(scb_candidates *found, scb_hit *hit)
+{
+    if (!found->count)
+        return false;
+    *hit = found->hits[0];
+    found->hits[0] = found->hits[1];
+    found->count--;
+    return true;
+}
 
 /* Writes the first `capacity` hits, and returns their number. It looks no further than it must,
  * so a full array says nothing about what lies behind. */
@@ -48,14 +52,15 @@ SCB_INLINE uint scb_first_hits(scb_scene scene, scb_ray ray, uint mask, scb_hit 
 {
     scb_walk w;
     scb_siblings stack[SCB_STACK_SIZE];
-    scb_hit hit;
     uint count = 0;
     scb_start_walk(scene, &w, stack, ray, capacity ? mask : 0);
-    SCB_FOR_CANDIDATES(scene, &w, stack, SCB_GOAL_EACH, hit)
-    {
-        scb_insert_hit(hits, &count, capacity, hit);
-        if (count == capacity)
-            w.hit.t = hits[count - 1].t;
+    for (scb_candidates found = {.count = 0}; scb_is_walking(&w);) {
+        scb_step_walk(scene, &w, stack, SCB_GOAL_EACH, &found);
+        for (scb_hit hit; scb_take_candidate(&found, &hit);) {
+            scb_insert_hit(hits, &count, capacity, hit);
+            if (count == capacity)
+                w.hit.t = hits[count - 1].t;
+        }
     }
     return count;
 }
@@ -85,14 +90,15 @@ SCB_INLINE void scb_refill_hits(scb_scene scene, scb_all_hits *all, scb_goal goa
     scb_hit last = resumes ? all->hits[all->count - 1] : (scb_hit){0};
     scb_walk w;
     scb_siblings stack[SCB_STACK_SIZE];
-    scb_hit hit;
     uint count = 0;
     bool has_more = false;
     scb_start_walk(scene, &w, stack, all->ray, all->mask);
-    SCB_FOR_CANDIDATES(scene, &w, stack, goal, hit)
-    {
-        if (!resumes || scb_precedes(last, hit))
-            has_more |= scb_insert_hit(all->hits, &count, SCB_HITS_A_WALK, hit);
+    for (scb_candidates found = {.count = 0}; scb_is_walking(&w);) {
+        scb_step_walk(scene, &w, stack, goal, &found);
+        for (scb_hit hit; scb_take_candidate(&found, &hit);) {
+            if (!resumes || scb_precedes(last, hit))
+                has_more |= scb_insert_hit(all->hits, &count, SCB_HITS_A_WALK, hit);
+        }
     }
     all->next = 0;
     all->count = count;

@@ -14,7 +14,8 @@
 #define SCB_SEARCH_STACK_SIZE (SCB_SEARCH_ROOM + SCB_BVH_WIDTH + SCB_STACK_SIZE)
 
 /* An entry is (node or leaf, bits of its squared distance). A negative distance holds instead the
- * slots that are left of a node. Below an entry for SCB_NONE lies the frame to return to. */
+ * slots that are left of a node. An entry for SCB_NONE ends a link: it holds the mask to return to,
+ * and lies on the frame. */
 typedef int2 scb_search_entry;
 #define SCB_SEARCH_LEAF 0x80000000U
 #define SCB_FRAME_ENTRIES 5

@@ -8,6 +8,30 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* On a GPU, as many work-items as it holds at once share the rows of a longer batch. */
+static scb_status enqueue_walks(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_mem hits,
+                                uint32_t capacity, cl_mem needed, cl_event *done, scb_error *err)
+{
+    enum { GROUP_SIZE = 64, ITEMS_A_UNIT = 768 };
+    cl_mem claimed = NULL;
+    scb_cl_batch_kernel kernel = {.file = "query_batch.cl",
+                                  .name = "scb_batch_all_hits",
+                                  .result_bytes = sizeof(scb_hit_range),
+                                  .extras = {SCB_CL_BUFFER(hits), SCB_CL_VALUE(capacity),
+                                             SCB_CL_BUFFER(needed), SCB_CL_BUFFER(claimed)}};
+    uint32_t item_count = ITEMS_A_UNIT * gpu->device.compute_units;
+    if ((gpu->device.type & CL_DEVICE_TYPE_GPU) && batch->count > item_count) {
+        const uint32_t zero = 0;
+        SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof zero,
+                                     &zero, &claimed, err));
+        kernel.group_size = GROUP_SIZE;
+        kernel.item_count = item_count;
+    }
+    scb_status status = scb_cl_enqueue_batch(gpu, &kernel, batch, done, err);
+    scb_cl_release_buffer(claimed);
+    return status;
+}
+
 scb_status scb_cl_all_hits(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_mem hits, cl_mem needed,
                            cl_event *done, scb_error *err)
 {
@@ -29,12 +53,7 @@ scb_status scb_cl_all_hits(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_mem 
     scb_cl_batch after_clearing = *batch;
     after_clearing.wait_list = &cleared;
     after_clearing.wait_count = 1;
-    const scb_cl_batch_kernel kernel = {
-        .file = "query_batch.cl",
-        .name = "scb_batch_all_hits",
-        .result_bytes = sizeof(scb_hit_range),
-        .extras = {SCB_CL_BUFFER(hits), SCB_CL_VALUE(capacity), SCB_CL_BUFFER(needed)}};
-    scb_status status = scb_cl_enqueue_batch(gpu, &kernel, &after_clearing, done, err);
+    scb_status status = enqueue_walks(gpu, &after_clearing, hits, capacity, needed, done, err);
     clReleaseEvent(cleared);
     return status;
 }

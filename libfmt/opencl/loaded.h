@@ -171,7 +171,7 @@ scb_status scb_cl_check_rows(cl_mem buffer, uint64_t row_count, size_t row_bytes
 
 /* A kernel whose parameters are the rays or points, the results, the end row, the mask, the masks,
  * any extras and SCB_SCENE_ARGS. */
-enum { SCB_CL_MAX_EXTRAS = 3 };
+enum { SCB_CL_MAX_EXTRAS = 4 };
 typedef struct scb_cl_batch_kernel {
     const char *file;
     const char *name;
@@ -200,8 +200,6 @@ typedef struct scb_cl_host_query {
      * distance back to one ray's results. NULL if they hold no distance. */
     void (*add_distance)(void *result, double distance, const void *user);
     void *user;
-    size_t group_size; /* 0: a work-item for each row. */
-    size_t item_count; /* With a group size. */
     bool takes_points;
     /* For results of no fixed size. Unless NULL, it takes the place of `enqueue`, of the reading
      * and of `add_distance`; `distances` has one for each ray, or is NULL. */

@@ -29,24 +29,30 @@ static scb_cl_scene *load(const rig *r, const scb_scene *scene)
     return gpu;
 }
 
-/* Gives the kernels' median time. The first run is not timed. */
+/* Gives the kernels' time. */
 static double trace(const rig *r, scb_cl_scene *gpu, scb_hit *hits)
 {
-    scb_cl_host_rays rays = {.rays = r->rays.data, .count = r->rays.shape[0]};
-    for (size_t i = 0; i <= r->repeat_count; i++) {
-        rays.device_seconds = &r->seconds[i];
-        MUST(scb_cl_intersect_host(gpu, &rays, hits, &err));
-    }
-    return median(r->seconds + 1, r->repeat_count);
+    double seconds;
+    scb_cl_host_rays rays = {
+        .rays = r->rays.data, .count = r->rays.shape[0], .device_seconds = &seconds};
+    MUST(scb_cl_intersect_host(gpu, &rays, hits, &err));
+    return seconds;
 }
 
+/* The two take turns, so that a busy machine slows both alike. The first turn is not timed. */
 static void compare(const rig *r, scb_cl_scene *moved, const scb_scene *fresh_scene)
 {
     uint64_t count = r->rays.shape[0], differences = 0;
     scb_hit *ours = must_allocate(count, sizeof *ours);
     scb_hit *expected = must_allocate(count, sizeof *expected);
     scb_cl_scene *fresh = load(r, fresh_scene);
-    double seconds = trace(r, moved, ours), fresh_seconds = trace(r, fresh, expected);
+    double *fresh_times = r->seconds + r->repeat_count + 1;
+    for (size_t i = 0; i <= r->repeat_count; i++) {
+        r->seconds[i] = trace(r, moved, ours);
+        fresh_times[i] = trace(r, fresh, expected);
+    }
+    double seconds = median(r->seconds + 1, r->repeat_count);
+    double fresh_seconds = median(fresh_times + 1, r->repeat_count);
     for (uint64_t i = 0; i < count; i++)
         differences +=
             ours[i].t != expected[i].t && !(fabsf(ours[i].t / expected[i].t - 1) < 1e-4F);

@@ -55,6 +55,26 @@ static void measure(const run *r, int query, uint64_t count, float *answers)
     free(host);
 }
 
+/* Makes each distance at least that of the point that the hit names, so that none can be too small
+ * unnoticed. */
+static void confirm_distances(const run *r, const scb_scene *scene, float *distances)
+{
+#pragma omp parallel for schedule(static)
+    for (uint64_t i = 0; i < r->points.count; i++) {
+        const scb_hit *hit = &((const scb_cl_closest *)r->results)[i].hit;
+        scb_hit_info info;
+        MUST(scb_resolve_hit(scene, scb_default_scene(scene), hit, &info, &err));
+        double square = 0;
+        for (int axis = 0; axis < 3; axis++) {
+            double a = info.corners[0][axis], b = info.corners[1][axis], c = info.corners[2][axis];
+            double offset = a + hit->u * (b - a) + hit->v * (c - a) -
+                            ((const scb_point *)r->points.rays)[i].position[axis];
+            square += offset * offset;
+        }
+        distances[i] = fmaxf(distances[i], (float)sqrt(square));
+    }
+}
+
 int main(int argc, char **argv)
 {
     require(argc == 7, "usage: bench_queries SCENE REPEAT RAYS.npy RAY_COUNT POINT_COUNT ANSWERS");
@@ -80,6 +100,7 @@ int main(int argc, char **argv)
     float *answers = must_allocate(ray_count + 2 * point_count, sizeof *answers);
     measure(&r, ALL_HITS, ray_count, answers);
     measure(&r, CLOSEST, point_count, answers + ray_count);
+    confirm_distances(&r, scene, answers + ray_count);
     measure(&r, INSIDE, point_count, answers + ray_count + point_count);
     MUST(scb_write_file(argv[6], answers, (ray_count + 2 * point_count) * sizeof *answers, &err));
     free(answers);

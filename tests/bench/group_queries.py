@@ -18,7 +18,7 @@ def measure(bench, program, scene, counts, **environment):
 
 def count_differences(query, ours, theirs, reach):
     if query == "closest point":
-        # Embree's callback can only be too far, where a sliver defeats it.
+        # Ours are distances of real points, so one that is nearer than the peer's is right.
         return np.sum(ours > theirs + 1e-6 * reach)
     return np.sum(ours != theirs)
 
