@@ -38,7 +38,7 @@ install: command library $(MAN_PAGE) ## Install under PREFIX (default /usr/local
 	@ln -sf $(SONAME) '$(lib_folder)/libsceneblob.so'
 	@$(call copy,644,libfmt/include/sceneblob/*.h kernels/sceneblob/*.h,$(header_folder))
 	@$(call copy,644,kernels/*.cl,$(data_folder)/kernels)
-	@$(call copy,644,kernels/sceneblob/*,$(data_folder)/kernels/sceneblob)
+	@$(foreach folder,$(wildcard kernels/*/),$(call copy,644,$(folder)*,$(data_folder)/$(folder)) &&) :
 	@$(call copy,644,$(MAN_PAGE),$(man_folder))
 	@$(call fill_in,sceneblob.pc,$(lib_folder)/pkgconfig)
 	@$(call fill_in,sceneblob-config.cmake,$(cmake_folder))

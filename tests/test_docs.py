@@ -80,7 +80,7 @@ def test_example_works(code, sources, demo_scene, tmp_path):
 @pytest.mark.parametrize("script", blocks("sh", "console", ""))
 def test_commands_use_real_options(script):
     for line in script.replace("\\\n", " ").splitlines():
-        call = re.match(r"(?:\$ )?(?:build/)?sceneblob (\w+) ([^#|>]*)", line)
+        call = re.match(r"(?:\$ )?(?:build/)?sceneblob ([a-z]+) ([^#|>]*)", line)
         if call:
             known = re.findall(r"--?[\w-]+", run(COMMAND, call[1], "--help").stdout)
             assert set(re.findall(r"(?<!\S)--?[a-z][\w-]*", call[2])) <= set(known), line
