@@ -177,9 +177,9 @@ SCB_INLINE uint scb_take_leaf(const scb_walk *w, scb_siblings *leaves)
 SCB_INLINE void scb_pop_nodes(scb_walk *w, const scb_siblings *stack)
 {
     bool pops = !SCB_PENDING(w->nodes) & (w->depth != 0) & !scb_is_returning(w);
-    w->depth -= pops;
     if (!(SCB_AVOIDS_BRANCHES || pops))
         return;
+    w->depth -= pops;
     scb_siblings top = stack[w->depth];
     w->nodes.first = scb_choose(pops, top.first, w->nodes.first);
     w->nodes.slots = scb_choose(pops, top.slots, w->nodes.slots);
@@ -192,9 +192,10 @@ SCB_INLINE void scb_node_step(scb_scene scene, scb_walk *w, scb_siblings *stack)
     w->node_steps++;
 #endif
     scb_node node = scb_fetch_node(scene, scb_take_nearest(w, &w->nodes));
-    if (SCB_AVOIDS_BRANCHES || SCB_PENDING(w->nodes))
+    if (SCB_AVOIDS_BRANCHES || SCB_PENDING(w->nodes)) {
         stack[w->depth] = w->nodes;
-    w->depth += SCB_PENDING(w->nodes) != 0;
+        w->depth += SCB_PENDING(w->nodes) != 0;
+    }
     uint hits = scb_test_boxes(&node, w->origin, w->direction, &w->box_ray, w->tmin * w->scale,
                                w->hit.t * w->scale);
     w->nodes = (scb_siblings){node.head.w, node.head.y * 256 + (hits & scb_node_slots(&node))};

@@ -69,10 +69,15 @@ static void split_range(const build *b, const scb_ref_range *range, uint32_t fir
     scb_tagged_box *out = (range->refs < upper ? upper : b->tree->boxes) + first_slot;
     const scb_split in_half = {.kind = SCB_SPLIT_IN_HALF};
     scb_split split =
-        depth < MAX_HEURISTIC_DEPTH ? scb_choose_split(b->primitives, b->effort, range) : in_half;
+        depth < MAX_HEURISTIC_DEPTH
+            ? scb_choose_split(b->primitives, b->effort, range, scb_area(b->tree->extent.boxes))
+            : in_half;
     scb_partition(b->primitives, range, &split, out, sides);
     if (!sides[0].count || !sides[1].count)
         scb_partition(b->primitives, range, &in_half, out, sides);
+
+    sides[0].split_in_vain = sides[1].split_in_vain =
+        split.tried_space ? split.kind != SCB_SPLIT_SPACE : range->split_in_vain;
 
     /* Large boxes gain the most from being split, so area counts beside number. */
     double weights[2];
@@ -115,6 +120,6 @@ void scb_build_binary(const scb_primitives *primitives, const scb_effort *effort
                       scb_binary_tree *tree)
 {
     build b = {primitives, effort, tree};
-    scb_ref_range all = {tree->extent, tree->boxes, tree->ref_count, tree->capacity};
+    scb_ref_range all = {tree->extent, tree->boxes, tree->ref_count, tree->capacity, false};
     tree->root = build_subtree(&b, &all, 0, 0);
 }

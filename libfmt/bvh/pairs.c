@@ -4,9 +4,7 @@
 
 enum { MAX_DELTA = 255, EDGE_SLOTS = 8 * SCB_PAIR_BLOCK };
 
-/* A pair's box over the sum of its triangles' boxes: 0.5 for the halves of a rectangle, and above
- * 1 when testing them together costs more than apart. Snug pairs are taken first. */
-#define SNUG_RATIO 0.7F
+/* Above this ratio, testing two triangles together costs more than testing them apart. */
 #define USEFUL_RATIO 1.0F
 
 typedef struct triangle {
@@ -103,7 +101,8 @@ static uint32_t pair_by_edges(const scb_source *source, uint32_t first, uint32_t
     return pair_count;
 }
 
-void scb_pair_triangles(const scb_source *source, uint32_t first, uint32_t count, uint16_t *infos)
+void scb_pair_triangles(const scb_source *source, uint32_t first, uint32_t count, float snug_ratio,
+                        uint16_t *infos)
 {
     uint32_t single_count = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -114,9 +113,9 @@ void scb_pair_triangles(const scb_source *source, uint32_t first, uint32_t count
     uint32_t pair_count = 0;
     for (uint32_t i = 0; i + 1 < count; i++)
         if (infos[i] == SCB_SINGLE && infos[i + 1] == SCB_SINGLE)
-            pair_count += try_pair(source, first + i, 1, SNUG_RATIO, &infos[i]);
+            pair_count += try_pair(source, first + i, 1, snug_ratio, &infos[i]);
     if (single_count - 2 * pair_count > count / 4)
-        pair_count += pair_by_edges(source, first, count, SNUG_RATIO, infos);
+        pair_count += pair_by_edges(source, first, count, snug_ratio, infos);
     if (single_count - 2 * pair_count > 1)
         pair_by_edges(source, first, count, USEFUL_RATIO, infos);
 }

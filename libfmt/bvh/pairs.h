@@ -13,8 +13,11 @@ enum {
     SCB_NO_LEAF = 0xffff /* Cannot be hit, or is the second of a pair. */
 };
 
-/* Gives each of `count` triangles from `first` one of the above, or its pair's turns and delta. */
-void scb_pair_triangles(const scb_source *source, uint32_t first, uint32_t count, uint16_t *infos);
+/* Gives each of `count` triangles from `first` one of the above, or its pair's turns and delta.
+ * Pairs within `snug_ratio` are taken first. That is the area of a pair's box over the sum of its
+ * triangles' boxes, which is 0.5 for the halves of a rectangle. */
+void scb_pair_triangles(const scb_source *source, uint32_t first, uint32_t count, float snug_ratio,
+                        uint16_t *infos);
 
 /* Equal for equal positions. The high bits are the best mixed. */
 uint64_t scb_hash_position(const float *position);

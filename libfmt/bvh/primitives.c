@@ -25,6 +25,7 @@ typedef struct piece {
 
 typedef struct job {
     const scb_primitives *primitives;
+    const scb_effort *effort;
     piece *pieces;
     uint32_t piece_count;
     uint16_t *infos;
@@ -71,11 +72,19 @@ static bool has_cutout(const scb_material *materials, const scb_source *source, 
     return material != SCB_NONE && materials[material].alpha_mode == SCB_ALPHA_MASK;
 }
 
-scb_bvh_leaf scb_make_leaf(const scb_primitives *primitives, const scb_tagged_box *ref)
+void scb_prefetch_leaf(const scb_primitives *primitives, uint32_t index, uint32_t info)
 {
-    if (scb_is_link(ref))
-        return primitives->links[scb_first_tag(ref)];
-    scb_bvh_leaf leaf = {.triangle = scb_first_tag(ref), .info = scb_second_tag(ref)};
+    if (info == SCB_LEAF_LINK)
+        __builtin_prefetch(&primitives->links[index]);
+    else
+        __builtin_prefetch(source_of(primitives, info)->triangles[index] + 2);
+}
+
+scb_bvh_leaf scb_make_leaf(const scb_primitives *primitives, uint32_t index, uint32_t info)
+{
+    if (info == SCB_LEAF_LINK)
+        return primitives->links[index];
+    scb_bvh_leaf leaf = {.triangle = index, .info = info};
     const scb_source *source = source_of(primitives, leaf.info);
     get_vertices(source, leaf.triangle, leaf.info, leaf.words);
     for (int corner = 0; corner < 4; corner++)
@@ -134,7 +143,8 @@ static void pair_pieces(void *context, uint32_t block, uint32_t begin, uint32_t 
     const job *work = context;
     for (piece *p = work->pieces + begin; p < work->pieces + end; p++) {
         scb_pair_triangles(&work->primitives->sources[p->source], p->first_triangle,
-                           p->triangle_count, work->infos + p->first_info);
+                           p->triangle_count, work->effort->snug_ratio,
+                           work->infos + p->first_info);
         count_refs(work, p);
     }
 }
@@ -181,7 +191,7 @@ static void write_refs(void *context, uint32_t block, uint32_t begin, uint32_t e
     }
 }
 
-static scb_status fill_tree(job *work, float spare_share, scb_binary_tree *tree, scb_error *err)
+static scb_status fill_tree(job *work, scb_binary_tree *tree, scb_error *err)
 {
     enum { PIECES_A_TASK = 8 };
     const scb_primitives *primitives = work->primitives;
@@ -194,7 +204,8 @@ static scb_status fill_tree(job *work, float spare_share, scb_binary_tree *tree,
         count += work->pieces[i].ref_count;
     }
     /* Links are never split. */
-    uint64_t capacity = count + (uint64_t)((double)(count - primitives->link_count) * spare_share);
+    uint64_t capacity =
+        count + (uint64_t)((double)(count - primitives->link_count) * work->effort->spare_share);
     if (capacity > MAX_REFS)
         return scb_fail(err, SCB_ERR_LIMIT, "a tree would have more than %u leaves", MAX_REFS);
     *tree = (scb_binary_tree){.boxes = scb_allocate(2 * capacity, sizeof *tree->boxes),
@@ -218,12 +229,11 @@ static scb_status fill_tree(job *work, float spare_share, scb_binary_tree *tree,
     return SCB_OK;
 }
 
-scb_status scb_make_refs(const scb_primitives *primitives, float spare_share, scb_binary_tree *tree,
-                         scb_error *err)
+scb_status scb_make_refs(const scb_primitives *primitives, const scb_effort *effort,
+                         scb_binary_tree *tree, scb_error *err)
 {
-    job work = {.primitives = primitives};
-    scb_status status =
-        cut_into_pieces(&work) ? fill_tree(&work, spare_share, tree, err) : scb_fail_memory(err);
+    job work = {.primitives = primitives, .effort = effort};
+    scb_status status = cut_into_pieces(&work) ? fill_tree(&work, tree, err) : scb_fail_memory(err);
     free(work.pieces);
     free(work.infos);
     return status;

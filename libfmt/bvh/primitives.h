@@ -3,6 +3,7 @@
 #define SCB_BVH_PRIMITIVES_H
 
 #include "bvh/box.h"
+#include "bvh/effort.h"
 
 #include <sceneblob/scene.h>
 
@@ -100,15 +101,17 @@ typedef struct scb_binary_tree {
     scb_extent extent;
 } scb_binary_tree;
 
-/* Allocates the tree with room for `spare_share` more references than primitives, and puts one
+/* Allocates the tree with room for the references that splits may add, and puts one
  * for each primitive that can be hit at its start. */
-scb_status scb_make_refs(const scb_primitives *primitives, float spare_share, scb_binary_tree *tree,
-                         scb_error *err);
+scb_status scb_make_refs(const scb_primitives *primitives, const scb_effort *effort,
+                         scb_binary_tree *tree, scb_error *err);
 
 /* The corners a, b, c, d of a reference to triangles. */
 void scb_get_corners(const scb_primitives *primitives, const scb_tagged_box *ref,
                      scb_vec corners[4]);
 
-scb_bvh_leaf scb_make_leaf(const scb_primitives *primitives, const scb_tagged_box *ref);
+/* These take a reference's two tags. */
+scb_bvh_leaf scb_make_leaf(const scb_primitives *primitives, uint32_t index, uint32_t info);
+void scb_prefetch_leaf(const scb_primitives *primitives, uint32_t index, uint32_t info);
 
 #endif

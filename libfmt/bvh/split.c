@@ -164,9 +164,14 @@ static void sweep(const binning *job, int axis, uint32_t count, uint32_t capacit
         float cost =
             scb_area(side) * (float)left_count + scb_area(rights[bin]) * (float)right_count;
         if (cost < best->cost && left_count && right_count && left_count + right_count <= capacity)
-            *best = (scb_split){
-                job->grid, {side, rights[bin]}, {left_count, right_count}, job->kind, axis, bin,
-                cost};
+            *best = (scb_split){job->grid,
+                                {side, rights[bin]},
+                                {left_count, right_count},
+                                job->kind,
+                                axis,
+                                bin,
+                                cost,
+                                false};
     }
 }
 
@@ -185,8 +190,20 @@ static void try_splits(binning *job, uint32_t count, uint32_t capacity, scb_spli
     job->total = NULL;
 }
 
+/* Trying one costs many times as much as all else that a node needs. */
+static bool merits_spatial_split(const scb_effort *effort, const scb_ref_range *range,
+                                 const scb_split *by_objects, float root_area)
+{
+    enum { SMALL_NODE_REFS = 1024 };
+    scb_box common = scb_overlap(by_objects->sides[0], by_objects->sides[1]);
+    float area = scb_is_empty(common) ? 0 : scb_area(common);
+    bool is_doubtful = range->split_in_vain || range->count < SMALL_NODE_REFS;
+    return area > effort->min_overlap * scb_area(range->extent.boxes) &&
+           (!is_doubtful || area > effort->min_root_overlap * root_area);
+}
+
 scb_split scb_choose_split(const scb_primitives *primitives, const scb_effort *effort,
-                           const scb_ref_range *range)
+                           const scb_ref_range *range, float root_area)
 {
     uint32_t bin_count = 4 + range->count / 4;
     if (bin_count > effort->bin_count)
@@ -205,13 +222,12 @@ scb_split scb_choose_split(const scb_primitives *primitives, const scb_effort *e
     if (best.kind == SCB_SPLIT_IN_HALF || range->count == range->capacity || job.stride > 1)
         return best;
 
-    scb_box common = scb_overlap(best.sides[0], best.sides[1]);
-    if (!scb_is_empty(common) &&
-        scb_area(common) > effort->min_overlap * scb_area(range->extent.boxes)) {
+    if (merits_spatial_split(effort, range, &best, root_area)) {
         job.grid = make_grid(range->extent.boxes, bin_count / 2);
         job.kind = SCB_SPLIT_SPACE;
         best.cost *= effort->max_split_cost;
         try_splits(&job, range->count, range->capacity, &best);
+        best.tried_space = true;
     }
     return best;
 }

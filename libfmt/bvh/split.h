@@ -51,6 +51,7 @@ typedef struct scb_split {
     int axis;
     int bin; /* The first on the right. */
     float cost;
+    bool tried_space;
 } scb_split;
 
 /* References to split, which may grow to `capacity`. */
@@ -59,6 +60,7 @@ typedef struct scb_ref_range {
     const scb_tagged_box *refs;
     uint32_t count;
     uint32_t capacity;
+    bool split_in_vain; /* The last spatial split that was tried above it did not pay. */
 } scb_ref_range;
 
 /* Cuts the part of a primitive within `box` at a plane. Either side may come out empty. */
@@ -66,10 +68,10 @@ void scb_cut_primitive(const scb_vec corners[4], scb_box box, int axis, float pl
                        scb_box sides[2]);
 
 scb_split scb_choose_split(const scb_primitives *primitives, const scb_effort *effort,
-                           const scb_ref_range *range);
+                           const scb_ref_range *range, float root_area);
 
 /* Writes the left side from the start of `out` and the right side up to its end, and fills in all
- * of both `sides` but their capacity. `out` has the range's capacity. */
+ * of both `sides` but their capacity and history. `out` has the range's capacity. */
 void scb_partition(const scb_primitives *primitives, const scb_ref_range *range,
                    const scb_split *split, scb_tagged_box *out, scb_ref_range sides[2]);
 

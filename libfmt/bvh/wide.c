@@ -7,7 +7,15 @@
 
 #include <stdlib.h>
 
-enum { BLOCK_NODES = 1024 };
+/* Neighbours in a level lie far apart in the binary tree and the mesh, so they are fetched ahead.
+ */
+enum { BLOCK_NODES = 1024, NODES_AHEAD = 4 };
+
+/* By slot: a child's binary node, or the tags of its reference. */
+typedef struct pending_children {
+    uint32_t indices[SCB_BVH_WIDTH];
+    uint32_t infos[SCB_BVH_WIDTH];
+} pending_children;
 
 /* Where a block of a level puts its children; at first, how many it has. */
 typedef struct cursor {
@@ -22,9 +30,22 @@ typedef struct level {
     const uint32_t *decisions;
     scb_wide_tree *wide;
     uint32_t first_node;
-    scb_wide_children *children;
+    pending_children *children;
     cursor *cursors;
 } level;
+
+/* Most wide nodes are at the bottom, where a subtree's slots follow its root's. */
+static void prefetch_subtree(const level *l, uint32_t node)
+{
+    const scb_binary_tree *binary = l->binary;
+    if (!scb_is_inner(binary, node) || 2 * binary->capacity - node <= SCB_BVH_WIDTH)
+        return;
+    __builtin_prefetch(&l->decisions[node - binary->capacity]);
+    for (uint32_t i = 0; i <= SCB_BVH_WIDTH; i += 2) {
+        __builtin_prefetch(&binary->boxes[node + i]);
+        __builtin_prefetch(&binary->boxes[node - binary->capacity - 1 + i]);
+    }
+}
 
 static void encode_block(void *context, uint32_t block, uint32_t begin, uint32_t end)
 {
@@ -32,16 +53,32 @@ static void encode_block(void *context, uint32_t block, uint32_t begin, uint32_t
     scb_bvh_node *nodes = (scb_bvh_node *)l->wide->nodes.rows + l->first_node;
     cursor counts = {0, 0};
     for (uint32_t i = begin; i < end; i++) {
-        scb_wide_children *children = &l->children[i];
-        scb_choose_children(l->binary, l->decisions, nodes[i].first, children);
+        if (i + NODES_AHEAD < end)
+            prefetch_subtree(l, nodes[i + NODES_AHEAD].first);
+        scb_wide_children children;
+        scb_choose_children(l->binary, l->decisions, nodes[i].first, &children);
         scb_box boxes[SCB_BVH_WIDTH];
-        for (uint32_t slot = 0; slot < SCB_BVH_WIDTH; slot++)
-            boxes[slot] = scb_box_of(&l->binary->boxes[children->by_slot[slot]]);
-        scb_encode_node(boxes, children->node_slots, children->leaf_slots, &nodes[i]);
-        counts.node += scb_slot_count(children->node_slots);
-        counts.leaf += scb_slot_count(children->leaf_slots);
+        for (uint32_t left = children.node_slots | children.leaf_slots; left; left &= left - 1) {
+            int slot = __builtin_ctz(left);
+            const scb_tagged_box *child = &l->binary->boxes[children.by_slot[slot]];
+            boxes[slot] = scb_box_of(child);
+            l->children[i].indices[slot] =
+                children.leaf_slots >> slot & 1 ? scb_first_tag(child) : children.by_slot[slot];
+            l->children[i].infos[slot] = scb_second_tag(child);
+        }
+        scb_encode_node(boxes, children.node_slots, children.leaf_slots, &nodes[i]);
+        counts.node += scb_slot_count(children.node_slots);
+        counts.leaf += scb_slot_count(children.leaf_slots);
     }
     l->cursors[block] = counts;
+}
+
+static void prefetch_leaves(const level *l, const scb_bvh_node *node,
+                            const pending_children *children)
+{
+    for (uint32_t left = scb_leaf_slots(node); left; left &= left - 1)
+        scb_prefetch_leaf(l->primitives, children->indices[__builtin_ctz(left)],
+                          children->infos[__builtin_ctz(left)]);
 }
 
 static void connect_block(void *context, uint32_t block, uint32_t begin, uint32_t end)
@@ -51,13 +88,17 @@ static void connect_block(void *context, uint32_t block, uint32_t begin, uint32_
     scb_bvh_leaf *leaves = l->wide->leaves.rows;
     cursor next = l->cursors[block];
     for (uint32_t i = begin; i < end; i++) {
-        const scb_wide_children *children = &l->children[i];
-        scb_set_children(&nodes[l->first_node + i], next.node, next.leaf);
-        for (uint32_t left = children->node_slots; left; left &= left - 1)
-            nodes[next.node++].first = children->by_slot[__builtin_ctz(left)];
-        for (uint32_t left = children->leaf_slots; left; left &= left - 1)
-            leaves[next.leaf++] = scb_make_leaf(
-                l->primitives, &l->binary->boxes[children->by_slot[__builtin_ctz(left)]]);
+        scb_bvh_node *node = &nodes[l->first_node + i];
+        const pending_children *children = &l->children[i];
+        if (i + NODES_AHEAD < end)
+            prefetch_leaves(l, node + NODES_AHEAD, children + NODES_AHEAD);
+        scb_set_children(node, next.node, next.leaf);
+        for (uint32_t left = scb_node_slots(node); left; left &= left - 1)
+            nodes[next.node++].first = children->indices[__builtin_ctz(left)];
+        for (uint32_t left = scb_leaf_slots(node); left; left &= left - 1)
+            leaves[next.leaf++] =
+                scb_make_leaf(l->primitives, children->indices[__builtin_ctz(left)],
+                              children->infos[__builtin_ctz(left)]);
     }
 }
 
@@ -110,7 +151,7 @@ scb_status scb_build_wide(const scb_primitives *primitives, const scb_effort *ef
                           scb_wide_tree *out, scb_error *err)
 {
     scb_binary_tree binary = {0};
-    scb_status status = scb_make_refs(primitives, effort->spare_share, &binary, err);
+    scb_status status = scb_make_refs(primitives, effort, &binary, err);
     if (status == SCB_OK && binary.ref_count) {
         scb_build_binary(primitives, effort, &binary);
         if (!scb_reinsert(&binary, effort) || !emit(primitives, &binary, out))
