@@ -37,10 +37,17 @@ SCB_INLINE uint scb_search_child(const scb_node *node, uint slot)
                : (scb_first_leaf(node) | SCB_SEARCH_LEAF) + scb_bit_count(node->head.z & lower);
 }
 
-SCB_INLINE void scb_stack_child(scb_search *s, scb_search_entry *stack, const scb_node *node,
-                                uint slot, const int8 *distances)
+SCB_INLINE void scb_stack_child(scb_scene scene, scb_search *s, scb_search_entry *stack,
+                                const scb_node *node, uint slot, const int8 *distances)
 {
-    stack[s->depth++] = (int2)(scb_search_child(node, slot), ((const int *)distances)[slot]);
+    uint child = scb_search_child(node, slot);
+    uint leaf = child ^ SCB_SEARCH_LEAF;
+    if (child < SCB_SEARCH_LEAF)
+        scb_prefetch(scb_locate_node(scene, child));
+    else if (!SCB_HAS(LEAF_CACHE) && leaf < scene->hot.leaf_count)
+        scb_prefetch(scb_in_image(scene, scene->directory->table_address[SCB_TABLE_BVH_LEAVES],
+                                  leaf * sizeof(scb_bvh_leaf)));
+    stack[s->depth++] = (int2)(child, ((const int *)distances)[slot]);
 }
 
 /* Stacks the children that are in reach, the nearest on top. */
@@ -65,13 +72,13 @@ SCB_INLINE void scb_search_node(scb_scene scene, scb_search *s, scb_search_entry
     }
 #ifdef SCB_CPU
     for (; others; others &= others - 1)
-        scb_stack_child(s, stack, &node, scb_highest_bit(others & -others), &distances);
+        scb_stack_child(scene, s, stack, &node, scb_highest_bit(others & -others), &distances);
 #else
     /* Unrolled, so that the distances stay in registers. */
 #pragma unroll
     for (uint slot = 0; slot < SCB_BVH_WIDTH; slot++)
         if (others >> slot & 1)
-            scb_stack_child(s, stack, &node, slot, &distances);
+            scb_stack_child(scene, s, stack, &node, slot, &distances);
 #endif
     stack[s->depth++] = (int2)(scb_search_child(&node, nearest & 7), nearest & ~7);
 }

@@ -10,7 +10,7 @@
 #endif
 
 /* A CPU pays more for a wrong guess at a branch than for work done in vain. */
-#if defined(SCB_CPU) 
+#if defined(SCB_CPU)
 #define SCB_AVOIDS_BRANCHES true
 #else
 #define SCB_AVOIDS_BRANCHES false
@@ -84,6 +84,14 @@ SCB_INLINE global const uchar *scb_wide_row(global const uchar *rows, uint row)
     return result;
 #else
     return rows + row * 64UL;
+#endif
+}
+
+/* Only for CPUs. OpenCL's own prefetch may do nothing, and clang's takes no address space. */
+SCB_INLINE void scb_prefetch(global const uchar *bytes)
+{
+#if defined(SCB_CPU) && defined(__clang__)
+    __builtin_prefetch((const void *)(size_t)bytes);
 #endif
 }
 

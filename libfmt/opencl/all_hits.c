@@ -20,7 +20,11 @@ static scb_status enqueue_walks(scb_cl_scene *gpu, const scb_cl_batch *batch, cl
                                   .extras = {SCB_CL_BUFFER(hits), SCB_CL_VALUE(capacity),
                                              SCB_CL_BUFFER(needed), SCB_CL_BUFFER(claimed)}};
     uint32_t item_count = ITEMS_A_UNIT * gpu->device.compute_units;
-    if ((gpu->device.type & CL_DEVICE_TYPE_GPU) && batch->count > item_count) {
+    if (gpu->device.type == CL_DEVICE_TYPE_CPU) {
+        kernel.group_size = 1;
+        kernel.item_count =
+            ((size_t)batch->count + SCB_INTERLEAVED_ROWS - 1) / SCB_INTERLEAVED_ROWS;
+    } else if (batch->count > item_count) {
         const uint32_t zero = 0;
         SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof zero,
                                      &zero, &claimed, err));
