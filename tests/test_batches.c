@@ -197,6 +197,20 @@ static void host_rays_may_outgrow_the_device(void **state)
     scb_cl_unload(gpu);
 }
 
+static void long_host_batches_pass_through_pinned_memory(void **state)
+{
+    fixture *f = *state;
+    scb_cl_load_options options = {.flags = SCB_CL_LOAD_STREAM};
+    scb_cl_scene *gpu;
+    assert_ok(scb_cl_load(f->trial.scene, f->trial.rig->session.queue, &options, &gpu, &err));
+    scb_cl_host_rays input = {f->rays, f->masks, .count = RAYS};
+    assert_ok(scb_cl_intersect_host(gpu, &input, f->hits, &err));
+    assert_ok(scb_cl_occluded_host(gpu, &input, f->occluded, &err));
+    for (uint32_t row = 0; row < RAYS; row++)
+        assert_row(f, row, f->masks[row]);
+    scb_cl_unload(gpu);
+}
+
 /* Each ray passes 0.1 mm inside or outside an edge of the first cube, in map coordinates that
  * float32 holds only to 0.5 m. Some come from as far as a satellite. */
 static void float64_rays_keep_their_precision(void **state)
@@ -236,6 +250,7 @@ int main(void)
         cmocka_unit_test(batches_wait_for_their_events),
         cmocka_unit_test(threads_share_a_loaded_scene_from_its_first_call),
         cmocka_unit_test(host_rays_may_outgrow_the_device),
+        cmocka_unit_test(long_host_batches_pass_through_pinned_memory),
         cmocka_unit_test(float64_rays_keep_their_precision),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

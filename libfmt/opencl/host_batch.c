@@ -1,6 +1,7 @@
 /* Queries on rays in host memory: into device coordinates, through the device in parts, and back.
  */
 #include "base/memory.h"
+#include "base/os.h"
 #include "builder/affine.h"
 #include "opencl/loaded.h"
 
@@ -18,6 +19,7 @@ typedef struct host_run {
     const scb_cl_host_query *query;
     const scb_cl_host_rays *input;
     scb_cl_batch batch;
+    scb_cl_pinned staging;
     size_t row_bytes; /* Of a scb_ray or a scb_point. */
     /* Both NULL where the caller's rays can be sent as they are. */
     void *converted;
@@ -127,6 +129,19 @@ static uint32_t choose_part_size(const host_run *run)
     return size ? (uint32_t)size : 1;
 }
 
+/* Pinning a slot takes about as long as the driver's own copy of a few slots. */
+static scb_status pin_staging(host_run *run, scb_error *err)
+{
+    enum { RAYS_A_SLOT = 1 << 18, MIN_SLOTS = 2, MAX_SLOTS = 8 };
+    uint64_t count = run->input->count / RAYS_A_SLOT;
+    uint32_t core_count = scb_os_thread_count(0);
+    count = count < core_count ? count : core_count;
+    if (run->gpu->in_place || count < MIN_SLOTS)
+        return SCB_OK;
+    return scb_cl_pin(run->gpu, (count < MAX_SLOTS ? count : MAX_SLOTS) * SCB_CL_SLOT_BYTES,
+                      &run->staging, err);
+}
+
 static scb_status prepare(host_run *run, uint32_t part_size, scb_error *err)
 {
     const scb_cl_scene *gpu = run->gpu;
@@ -139,6 +154,7 @@ static scb_status prepare(host_run *run, uint32_t part_size, scb_error *err)
             return scb_fail_memory(err);
         measure_scene(run);
     }
+    SCB_TRY(pin_staging(run, err));
     scb_cl_batch *batch = &run->batch;
     *batch = (scb_cl_batch){.flags = input->flags & SCB_CL_USE_MASK, .mask = input->mask};
     SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY, part_size * run->row_bytes, NULL,
@@ -160,19 +176,19 @@ static scb_status trace_part(host_run *run, uint64_t first, uint32_t count, char
         (query->takes_points ? convert_points : convert_rays)(run, first, count);
     const void *rays =
         run->converted ? run->converted : (const char *)input->rays + first * run->row_bytes;
-    SCB_TRY(scb_cl_write_buffer(run->gpu, run->batch.rays, 0, rays, count * run->row_bytes, err));
+    SCB_TRY(scb_cl_transfer(run->gpu, &run->staging, run->batch.rays, count * run->row_bytes, rays,
+                            NULL, err));
     if (input->masks)
-        SCB_TRY(scb_cl_write_buffer(run->gpu, run->batch.masks, 0, input->masks + first,
-                                    count * sizeof *input->masks, err));
+        SCB_TRY(scb_cl_transfer(run->gpu, &run->staging, run->batch.masks,
+                                count * sizeof *input->masks, input->masks + first, NULL, err));
     run->batch.count = count;
     if (query->run_part)
         return query->run_part(&run->batch, run->distances, query->user, err);
     cl_event done;
     SCB_TRY(query->enqueue(run->gpu, &run->batch, query->user, &done, err));
     SCB_TRY(scb_cl_finish_event(done, input->device_seconds, err));
-    cl_int code = clEnqueueReadBuffer(run->gpu->queue, run->batch.results, CL_TRUE, 0,
-                                      count * query->result_bytes, results, 0, NULL, NULL);
-    SCB_TRY(scb_cl_check(code, "read the results", err));
+    SCB_TRY(scb_cl_transfer(run->gpu, &run->staging, run->batch.results,
+                            count * query->result_bytes, NULL, results, err));
     for (uint32_t i = 0; run->converted && query->add_distance && i < count; i++)
         if (run->distances[i] != 0)
             query->add_distance(results + i * query->result_bytes, run->distances[i], query->user);
@@ -207,5 +223,5 @@ scb_status scb_cl_query_host(scb_cl_scene *gpu, const scb_cl_host_query *query,
     scb_cl_release_buffer(run.batch.results);
     free(run.converted);
     free(run.distances);
-    return status;
+    return scb_cl_unpin(gpu, &run.staging, status, err);
 }

@@ -87,6 +87,28 @@ scb_status scb_cl_write_buffer(const scb_cl_scene *gpu, cl_mem buffer, uint64_t 
 /* NULL is harmless. */
 void scb_cl_release_buffer(cl_mem buffer);
 
+/* ---- Pinned memory (staging.c) ---- */
+
+typedef struct scb_cl_pinned {
+    cl_mem buffer;
+    char *bytes;
+    size_t size_bytes;
+} scb_cl_pinned;
+
+/* Call scb_cl_unpin afterwards, also after a failure. */
+scb_status scb_cl_pin(const scb_cl_scene *gpu, size_t size_bytes, scb_cl_pinned *out,
+                      scb_error *err);
+/* Gives `status`, that of the work done with the memory, unless only unpinning fails. */
+scb_status scb_cl_unpin(const scb_cl_scene *gpu, scb_cl_pinned *pinned, scb_status status,
+                        scb_error *err);
+
+#define SCB_CL_SLOT_BYTES ((size_t)2 << 20)
+
+/* Writes `from` to the start of the buffer or, if that is NULL, reads it into `to`, and blocks.
+ * It uses a thread for each slot of `pinned`; if that is zeroed, the driver copies. */
+scb_status scb_cl_transfer(const scb_cl_scene *gpu, const scb_cl_pinned *pinned, cl_mem buffer,
+                           size_t size_bytes, const void *from, void *to, scb_error *err);
+
 /* ---- The work region (regions.c) ----
  *
  * Its size is fixed by the load, since bound kernels hold its buffers: reserve room from

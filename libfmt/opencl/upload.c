@@ -63,33 +63,18 @@ static void send_chunks(upload *job, size_t thread)
         note(job, wait_until_sent(&sent[turn], &err), &err);
 }
 
-static scb_status stream_through(scb_cl_scene *gpu, cl_mem pinned, size_t ring_bytes,
-                                 uint32_t thread_count, scb_error *err)
-{
-    cl_int code;
-    upload job = {.gpu = gpu, .err = err};
-    job.ring = clEnqueueMapBuffer(gpu->queue, pinned, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
-                                  ring_bytes, 0, NULL, NULL, &code);
-    SCB_TRY(scb_cl_check(code, "pin memory for the upload", err));
-#pragma omp parallel num_threads(thread_count)
-    send_chunks(&job, (size_t)omp_get_thread_num());
-
-    /* A wait that failed may have left a write that still reads the ring. */
-    if (job.status != SCB_OK)
-        clFinish(gpu->queue);
-    code = clEnqueueUnmapMemObject(gpu->queue, pinned, job.ring, 0, NULL, NULL);
-    return job.status != SCB_OK ? job.status : scb_cl_check(code, "unpin memory", err);
-}
-
 static scb_status stream(scb_cl_scene *gpu, uint32_t thread_count, scb_error *err)
 {
-    size_t ring_bytes = (size_t)thread_count * SLOTS_PER_THREAD * SCB_MAX_CHUNK_BYTES;
-    cl_mem pinned;
-    SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY | CL_MEM_ALLOC_HOST_PTR, ring_bytes, NULL,
-                                 &pinned, err));
-    scb_status status = stream_through(gpu, pinned, ring_bytes, thread_count, err);
-    scb_cl_release_buffer(pinned);
-    return status;
+    scb_cl_pinned ring;
+    scb_status status =
+        scb_cl_pin(gpu, (size_t)thread_count * SLOTS_PER_THREAD * SCB_MAX_CHUNK_BYTES, &ring, err);
+    if (status == SCB_OK) {
+        upload job = {.gpu = gpu, .ring = ring.bytes, .err = err};
+#pragma omp parallel num_threads(thread_count)
+        send_chunks(&job, (size_t)omp_get_thread_num());
+        status = job.status;
+    }
+    return scb_cl_unpin(gpu, &ring, status, err);
 }
 
 /* Set-up grows with the threads and the rest shrinks, so their sum is least at the square root. */

@@ -4,23 +4,34 @@ import json
 import sys
 from pathlib import Path
 
+import numpy as np
+from PIL import Image
+
 from harness import Row
 
 USES_DEVICE = True
 DEMO = Path(__file__).resolve().parents[2] / "samples/demo_scene.py"
-# A picture of one flat colour, or of the sky alone, compresses to far less.
-MIN_BYTES_A_PIXEL = 0.3
+THUMBNAIL = (8, 4)
+MAX_DIFFERENCE = 8  # Of 255, on average.
+
+
+def render(bench, blob, *options):
+    """Gives the report, and the picture as a few pixels."""
+    path = bench.work / "render.png"
+    report = json.loads(bench.run(bench.command, "render", blob, "-o", path, "--json", *options))
+    with Image.open(path) as picture:
+        return report, np.asarray(picture.convert("RGB").resize(THUMBNAIL, Image.BOX), float)
 
 
 def render_row(bench, name, blob):
-    picture = bench.work / "render.png"
-    report = json.loads(bench.run(bench.command, "render", blob, "-o", picture, "--json", "--size",
-                                  bench.width // 2, "--samples", 32 if bench.on_gpu else 4))
-    pixels = report["width"] * report["height"]
-    rays_a_path = report["rays"] / (pixels * report["samples"])
+    report, timed = render(bench, blob, "--size", bench.width // 2,
+                           "--samples", 32 if bench.on_gpu else 4)
+    _, small = render(bench, blob, "--size", 128, "--samples", 32, "--device", "cpu")
+    difference = np.abs(timed - small).mean()
+    rays_a_path = report["rays"] / (report["width"] * report["height"] * report["samples"])
     return Row(f"path tracing {name}", report["mrays_per_second"], "Mrays/s",
-               note=f"{rays_a_path:.1f} rays a path",
-               wrong=rays_a_path <= 1 or picture.stat().st_size < MIN_BYTES_A_PIXEL * pixels)
+               note=f"{rays_a_path:.1f} rays a path; {difference:.1f}/255 from a small CPU render",
+               wrong=rays_a_path <= 1 or difference > MAX_DIFFERENCE)
 
 
 def rows(bench):

@@ -6,8 +6,8 @@
 
 #include <stdbool.h>
 
-/* Enough rays for the kernels that a large GPU keeps for long batches. */
-enum { RIG_LONG_BATCH = 400000 };
+/* Enough rays for the kernels that a large GPU keeps for long batches, and for pinned transfers. */
+enum { RIG_LONG_BATCH = 600000 };
 
 typedef struct rig {
     device_session session;
