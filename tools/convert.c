@@ -103,7 +103,7 @@ static scb_status add_scene(import_context *context, const settings *s, const im
     uint32_t list = scene->list;
     scb_instance_input root = place_root(s, NULL, list);
     if (root.flags & SCB_INPUT_TRANSFORM)
-        IMPORT_TRY(scb_builder_add_list(context->builder, NULL, &root, 1, &list, context->err));
+        TRY(scb_builder_add_list(context->builder, NULL, &root, 1, &list, context->err));
     return scb_builder_add_scene(context->builder, scene->name, list, flags, NULL, context->err);
 }
 
@@ -111,11 +111,11 @@ static scb_status read_input(import_context *context, const settings *s, int ind
                              merged_scene *merged)
 {
     import_file file;
-    IMPORT_TRY(import_open(context, s->inputs[index], &file));
+    TRY(import_open(context, s->inputs[index], &file));
     scb_status status = import_read_file(context, &file);
     merged->names[index] = strdup(file.stem);
     import_close(&file);
-    IMPORT_TRY(status);
+    TRY(status);
     if (!merged->names[index])
         return import_fail_memory(context);
     merged->parts[index] = (scb_instance_input){.name = merged->names[index], .target = SCB_NONE};
@@ -125,7 +125,7 @@ static scb_status read_input(import_context *context, const settings *s, int ind
         if (is_default && s->input_count > 1)
             merged->parts[index] = place_root(s, merged->names[index], scene->list);
         else
-            IMPORT_TRY(add_scene(context, s, scene, is_default ? SCB_SCENE_DEFAULT : 0));
+            TRY(add_scene(context, s, scene, is_default ? SCB_SCENE_DEFAULT : 0));
     }
     return SCB_OK;
 }

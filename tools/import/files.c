@@ -104,7 +104,7 @@ static char *stem_of(const char *path)
 
 static scb_status load(import_context *context, const char *path, import_use use, import_file *file)
 {
-    IMPORT_TRY(scb_map_file(path, &file->mapping, context->err));
+    TRY(scb_map_file(path, &file->mapping, context->err));
     file->data = file->mapping.bytes;
     file->size = file->mapping.size_bytes;
     file->path = strdup(path);
@@ -121,7 +121,7 @@ static scb_status load(import_context *context, const char *path, import_use use
         return import_fail_as(context, SCB_ERR_IO, file,
                               "this is a Git LFS pointer, not the file; run 'git lfs pull'");
     if (is_gzip(file->data, file->size))
-        IMPORT_TRY(gunzip(context, file));
+        TRY(gunzip(context, file));
     if (starts_with(file->data, file->size, "\xff\xfe") ||
         starts_with(file->data, file->size, "\xfe\xff"))
         convert_from_utf16(file);

@@ -19,7 +19,7 @@ static scb_status mark_movable(import_context *context, const scb_scene *scene, 
     const scb_instance *instances = scb_get_table(scene, SCB_TABLE_INSTANCES, &count);
     for (uint32_t i = 0; i < count && context->options.movable_count > 0; i++)
         if (context_is_movable(context, scb_get_name(scene, instances[i].name)))
-            IMPORT_TRY(scb_builder_set_movable(context->builder, first + i, context->err));
+            TRY(scb_builder_set_movable(context->builder, first + i, context->err));
     return SCB_OK;
 }
 
@@ -29,9 +29,8 @@ static scb_status import_sblob(import_context *context, const import_file *file)
     scb_open_options options = {.flags = file->buffer ? SCB_OPEN_COPY : 0,
                                 .thread_count = context->options.thread_count};
     scb_scene *scene = NULL;
-    IMPORT_TRY(file->buffer
-                   ? scb_open_memory(file->data, file->size, &options, &scene, context->err)
-                   : scb_open(file->path, &options, &scene, context->err));
+    TRY(file->buffer ? scb_open_memory(file->data, file->size, &options, &scene, context->err)
+                     : scb_open(file->path, &options, &scene, context->err));
     uint64_t count = 0;
     const scb_scene_record *records = scb_get_table(scene, SCB_TABLE_SCENES, &count);
     uint32_t first_instance = scb_builder_count(context->builder, SCB_TABLE_INSTANCES);
@@ -98,7 +97,7 @@ scb_status import_read_file(import_context *context, const import_file *file)
 scb_status import_read(import_context *context, const char *path)
 {
     import_file file;
-    IMPORT_TRY(import_open(context, path, &file));
+    TRY(import_open(context, path, &file));
     scb_status status = import_read_file(context, &file);
     import_close(&file);
     return status;

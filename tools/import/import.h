@@ -17,8 +17,6 @@
 #define IMPORT_PRINTF(format_index)                                                                \
     __attribute__((format(printf, format_index, (format_index) + 1)))
 
-#define IMPORT_TRY TRY
-
 typedef struct import_options {
     uint32_t thread_count; /* At least 1. */
     uint32_t max_texture_size;

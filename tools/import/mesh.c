@@ -280,6 +280,6 @@ scb_status mesh_add_scene(import_context *context, const import_file *file,
     if (count == 0)
         import_warn(context, file, "the file holds no faces");
     uint32_t list = 0;
-    IMPORT_TRY(import_add_list(context, NULL, instances, (uint32_t)count, &list));
+    TRY(import_add_list(context, NULL, instances, (uint32_t)count, &list));
     return import_add_scene(context, file->stem, list, true);
 }

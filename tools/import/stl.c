@@ -217,7 +217,7 @@ static scb_status read_chunks(stl *s, const text_span *texts, size_t count, size
         free(c->cache);
     }
     for (size_t i = 0; i < count; i++) {
-        IMPORT_TRY(scan_report(s->context, s->file, &s->chunks[i].problem));
+        TRY(scan_report(s->context, s->file, &s->chunks[i].problem));
         for (size_t p = 0; p < s->chunks[i].pieces.count; p++)
             if (!ARRAY_PUSH(&s->pieces, &s->chunks[i].pieces.items[p]))
                 return import_fail_memory(s->context);
@@ -379,7 +379,7 @@ static scb_status add_solids(stl *s)
         workspace space = {.thread_count = s->context->options.thread_count};
         scb_status status = add_solid(s, &space, s->pieces.items + first, end - first);
         workspace_free(&space);
-        IMPORT_TRY(status);
+        TRY(status);
     }
     return mesh_add_scene(s->context, s->file, s->solids.items, s->solids.count);
 }

@@ -70,7 +70,7 @@ static scb_status note_missing(replay *r, const char *message)
 static scb_status add_dependency(replay *r, const char *path)
 {
     import_file file;
-    IMPORT_TRY(import_open(r->context, path, &file));
+    TRY(import_open(r->context, path, &file));
     import_close(&file);
     return SCB_OK;
 }
@@ -104,13 +104,13 @@ static scb_status add_material(replay *r, const assimp_record *record)
         pending.named[use] = sources[use].path != NULL;
     image_request colour = {.source = sources[ASSIMP_COLOUR_MAP], .space = IMAGE_SRGB};
     colour.channels[3] = (image_channel){sources[ASSIMP_OPACITY_MAP], IMAGE_OPACITY, 0};
-    IMPORT_TRY(request(r, colour, ASSIMP_COLOUR_MAP, ASSIMP_OPACITY_MAP,
-                       &pending.maps[SCB_MAP_BASE_COLOUR]));
+    TRY(request(r, colour, ASSIMP_COLOUR_MAP, ASSIMP_OPACITY_MAP,
+                &pending.maps[SCB_MAP_BASE_COLOUR]));
     image_request finish = {.space = IMAGE_LINEAR};
     finish.channels[1] = (image_channel){sources[ASSIMP_ROUGHNESS_MAP], IMAGE_GREY, 0};
     finish.channels[2] = (image_channel){sources[ASSIMP_METAL_MAP], IMAGE_GREY, 0};
-    IMPORT_TRY(request(r, finish, ASSIMP_ROUGHNESS_MAP, ASSIMP_METAL_MAP,
-                       &pending.maps[SCB_MAP_METALLIC_ROUGHNESS]));
+    TRY(request(r, finish, ASSIMP_ROUGHNESS_MAP, ASSIMP_METAL_MAP,
+                &pending.maps[SCB_MAP_METALLIC_ROUGHNESS]));
 
     static const struct {
         assimp_map_use use;
@@ -122,7 +122,7 @@ static scb_status add_material(replay *r, const assimp_record *record)
     for (size_t i = 0; i < sizeof whole_images / sizeof *whole_images; i++) {
         assimp_map_use use = whole_images[i].use;
         image_request whole = {.source = sources[use], .space = whole_images[i].space};
-        IMPORT_TRY(request(r, whole, use, use, &pending.maps[whole_images[i].slot]));
+        TRY(request(r, whole, use, use, &pending.maps[whole_images[i].slot]));
     }
     memset(r->sources, 0, sizeof r->sources);
     return stored(r, ARRAY_PUSH(&r->materials, pending));
@@ -135,7 +135,7 @@ static scb_status finish_material(replay *r, pending_material *pending)
     bool loaded[SCB_MAP_COUNT];
     image_result images[SCB_MAP_COUNT];
     for (int slot = 0; slot < SCB_MAP_COUNT; slot++) {
-        IMPORT_TRY(images_get(r->images, pending->maps[slot].ticket, &images[slot]));
+        TRY(images_get(r->images, pending->maps[slot].ticket, &images[slot]));
         loaded[slot] = images[slot].image != SCB_NONE;
     }
     for (int i = 0; i < 3; i++) {
@@ -194,7 +194,7 @@ static scb_status add_mesh(replay *r, const assimp_record *record)
         .group_count = layout->material < r->materials.count,
     };
     uint32_t id = 0;
-    IMPORT_TRY(scb_builder_add_mesh(r->context->builder, &mesh, &id, r->context->err));
+    TRY(scb_builder_add_mesh(r->context->builder, &mesh, &id, r->context->err));
     return stored(r, ARRAY_PUSH(&r->meshes, id));
 }
 
@@ -262,11 +262,11 @@ static scb_status replay_record(replay *r, const assimp_record *record)
 
 static scb_status replay_all(replay *r, assimp_transcript *transcript)
 {
-    IMPORT_TRY(images_create(r->context, &r->images));
+    TRY(images_create(r->context, &r->images));
     for (assimp_record record; assimp_next_record(transcript, &record);)
-        IMPORT_TRY(replay_record(r, &record));
+        TRY(replay_record(r, &record));
     for (size_t i = 0; i < r->materials.count; i++)
-        IMPORT_TRY(finish_material(r, &r->materials.items[i]));
+        TRY(finish_material(r, &r->materials.items[i]));
     if (r->list == SCB_NONE)
         return fail_inconsistent(r);
     if (r->meshes.count == 0)
@@ -277,7 +277,7 @@ static scb_status replay_all(replay *r, assimp_transcript *transcript)
 scb_status import_assimp(import_context *context, const import_file *file)
 {
     assimp_transcript transcript = {0};
-    IMPORT_TRY(assimp_run(context, file, &transcript));
+    TRY(assimp_run(context, file, &transcript));
     replay r = {
         .context = context,
         .file = file,

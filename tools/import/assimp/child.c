@@ -228,7 +228,7 @@ static scb_status record_child(import_context *context, const import_file *file,
         return fail_to_run(context, file);
     if (process == 0)
         run_child(context, file, assimp, descriptor);
-    IMPORT_TRY(wait_for(context, file, process));
+    TRY(wait_for(context, file, process));
     size_t size_bytes = (size_t)lseek(descriptor, 0, SEEK_END);
     void *data = mmap(NULL, size_bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (data == MAP_FAILED)

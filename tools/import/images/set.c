@@ -153,7 +153,7 @@ static scb_status find_source(image_set *set, const image_source *given, uint32_
     if (status == SCB_ERR_MEMORY)
         return status;
     if (status == SCB_OK)
-        IMPORT_TRY(add_source(set, given, &file, out));
+        TRY(add_source(set, given, &file, out));
     else
         import_warn(set->context, NULL, "%s; the image is left out", set->context->err->message);
     return remember(set, place, *out);
@@ -183,9 +183,9 @@ scb_status images_request(image_set *set, const image_request *request, image_ti
     if (set->context->options.no_textures)
         return SCB_OK;
     recipe wanted = {.space = request->space};
-    IMPORT_TRY(find_source(set, &request->source, &wanted.sources[MAIN]));
+    TRY(find_source(set, &request->source, &wanted.sources[MAIN]));
     for (size_t i = 0; i < 4; i++) {
-        IMPORT_TRY(find_source(set, &request->channels[i].source, &wanted.sources[i]));
+        TRY(find_source(set, &request->channels[i].source, &wanted.sources[i]));
         wanted.parts[i] = wanted.sources[i] ? request->channels[i].part : 0;
         wanted.inverts[i] = wanted.sources[i] ? request->channels[i].invert : 0;
     }
@@ -284,7 +284,7 @@ scb_status images_get(image_set *set, image_ticket ticket, image_result *out)
 {
     *out = (image_result){.image = SCB_NONE};
     while (set->done_count < ticket)
-        IMPORT_TRY(run_batch(set));
+        TRY(run_batch(set));
     if (ticket)
         *out = set->jobs.items[ticket - 1].result;
     return SCB_OK;
@@ -297,7 +297,7 @@ scb_status images_read_linear(image_set *set, const image_source *given, float *
     picture made = {0};
     *rgba = NULL;
     if (!set->context->options.no_textures)
-        IMPORT_TRY(find_source(set, given, &number));
+        TRY(find_source(set, given, &number));
     if (number == 0)
         return SCB_OK;
     source *image = &set->sources.items[number - 1];
@@ -317,13 +317,13 @@ static scb_status add_texture(image_set *set, const image_map *map, uint32_t *ou
 {
     image_result result;
     *out_id = SCB_NONE;
-    IMPORT_TRY(images_get(set, map->ticket, &result));
+    TRY(images_get(set, map->ticket, &result));
     scb_texture texture = map->texture;
     texture.image = result.image;
     key name = make_key('t', &texture, sizeof texture, 0);
     if (result.image == SCB_NONE || recall(set, name, out_id))
         return SCB_OK;
-    IMPORT_TRY(scb_builder_add_texture(set->context->builder, &texture, out_id, set->context->err));
+    TRY(scb_builder_add_texture(set->context->builder, &texture, out_id, set->context->err));
     return remember(set, name, *out_id);
 }
 
@@ -332,7 +332,7 @@ scb_status images_add_material(image_set *set, const char *name, const scb_mater
 {
     scb_material textured = *material;
     for (size_t i = 0; i < SCB_MAP_COUNT; i++)
-        IMPORT_TRY(add_texture(set, &maps[i], &textured.textures[i]));
+        TRY(add_texture(set, &maps[i], &textured.textures[i]));
     return scb_builder_add_material(set->context->builder, name, &textured, out_id,
                                     set->context->err);
 }

@@ -69,19 +69,18 @@ static scb_status request_images(image_set *images, const mtl_material *m, image
 {
     image_request colour = {.source = source_of(m, MTL_MAP_KD), .space = IMAGE_SRGB};
     colour.channels[3] = channel_of(m, MTL_MAP_D, IMAGE_OPACITY);
-    IMPORT_TRY(
-        request_slot(images, m, MTL_MAP_KD, MTL_MAP_D, &colour, &slots[SCB_MAP_BASE_COLOUR]));
+    TRY(request_slot(images, m, MTL_MAP_KD, MTL_MAP_D, &colour, &slots[SCB_MAP_BASE_COLOUR]));
 
     image_request finish = {.space = IMAGE_LINEAR};
     finish.channels[1] = channel_of(m, MTL_MAP_PR, IMAGE_GREY);
     finish.channels[2] = channel_of(m, MTL_MAP_PM, IMAGE_GREY);
-    IMPORT_TRY(request_slot(images, m, MTL_MAP_PR, MTL_MAP_PM, &finish,
-                            &slots[SCB_MAP_METALLIC_ROUGHNESS]));
+    TRY(request_slot(images, m, MTL_MAP_PR, MTL_MAP_PM, &finish,
+                     &slots[SCB_MAP_METALLIC_ROUGHNESS]));
 
     int kind = normal_map_kind(m);
     image_request normal = {.source = source_of(m, kind),
                             .space = kind == MTL_MAP_NORM ? IMAGE_LINEAR : IMAGE_BUMP};
-    IMPORT_TRY(request_slot(images, m, kind, kind, &normal, &slots[SCB_MAP_NORMAL]));
+    TRY(request_slot(images, m, kind, kind, &normal, &slots[SCB_MAP_NORMAL]));
 
     image_request emission = {.source = source_of(m, MTL_MAP_KE), .space = IMAGE_SRGB};
     return request_slot(images, m, MTL_MAP_KE, MTL_MAP_KE, &emission, &slots[SCB_MAP_EMISSION]);
@@ -150,7 +149,7 @@ static scb_status adjust_for_images(image_set *images, const mtl_material *m,
 {
     image_result found[SCB_MAP_COUNT];
     for (int slot = 0; slot < SCB_MAP_COUNT; slot++)
-        IMPORT_TRY(images_get(images, slots[slot].ticket, &found[slot]));
+        TRY(images_get(images, slots[slot].ticket, &found[slot]));
     const image_result *colour = &found[SCB_MAP_BASE_COLOUR];
     if (colour->image != SCB_NONE && find_map(m, MTL_MAP_KD) && brightest(m, MTL_KD) == 0)
         set_white(out->base_colour);
@@ -172,7 +171,7 @@ static scb_status adjust_for_images(image_set *images, const mtl_material *m,
 static scb_status add_all(image_set *images, const mtl_set *set, material_maps *maps)
 {
     for (size_t i = 0; i < set->materials.count; i++)
-        IMPORT_TRY(request_images(images, &set->materials.items[i], maps[i].slots));
+        TRY(request_images(images, &set->materials.items[i], maps[i].slots));
     for (size_t i = 0; i < set->materials.count; i++) {
         const mtl_material *m = &set->materials.items[i];
         scb_material material;
@@ -182,9 +181,9 @@ static scb_status add_all(image_set *images, const mtl_set *set, material_maps *
             material.base_colour[0] = material.base_colour[1] = material.base_colour[2] = 0.8F;
         map_surface(m, &material);
         map_transparency(m, &material);
-        IMPORT_TRY(adjust_for_images(images, m, maps[i].slots, &material));
-        IMPORT_TRY(images_add_material(images, set->names.entries.items[i]->text, &material,
-                                       maps[i].slots, NULL));
+        TRY(adjust_for_images(images, m, maps[i].slots, &material));
+        TRY(images_add_material(images, set->names.entries.items[i]->text, &material, maps[i].slots,
+                                NULL));
     }
     return SCB_OK;
 }
@@ -192,7 +191,7 @@ static scb_status add_all(image_set *images, const mtl_set *set, material_maps *
 scb_status mtl_add_materials(import_context *context, const mtl_set *set)
 {
     image_set *images = NULL;
-    IMPORT_TRY(images_create(context, &images));
+    TRY(images_create(context, &images));
     material_maps *maps = calloc(set->materials.count + 1, sizeof *maps);
     scb_status status = maps ? add_all(images, set, maps) : import_fail_memory(context);
     free(maps);

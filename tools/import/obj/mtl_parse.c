@@ -164,7 +164,7 @@ scb_status mtl_read(import_context *context, const import_file *file, mtl_set *s
         int value = look_up(values, COUNT_OF(values), word);
         int map = look_up(maps, COUNT_OF(maps), word);
         if (value >= 0)
-            IMPORT_TRY(read_value(context, file, line, value, material));
+            TRY(read_value(context, file, line, value, material));
         else if (map >= 0 && !read_map(line, map, material))
             return import_fail_memory(context);
         else if (map < 0 && is_other_map(word))

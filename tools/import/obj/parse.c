@@ -408,7 +408,7 @@ static scb_status sum_counts(import_context *context, const import_file *file, p
                              chunk *chunks, size_t count)
 {
     for (chunk *c = chunks; c <= chunks + count; c++) {
-        IMPORT_TRY(scan_report(context, file, &c->problem));
+        TRY(scan_report(context, file, &c->problem));
         p->all.has_polygons |= c->has_polygons;
         p->all.has_colours |= c->has_colours;
         for (int counter = 0; counter < COUNTER_COUNT; counter++) {
@@ -428,7 +428,7 @@ static scb_status join_results(import_context *context, const import_file *file,
 {
     obj_data *data = p->data;
     for (const chunk *c = chunks; c < chunks + count; c++) {
-        IMPORT_TRY(scan_report(context, file, &c->problem));
+        TRY(scan_report(context, file, &c->problem));
         p->all.lacks_attributes |= c->lacks_attributes;
         p->all.brightest = fmaxf(p->all.brightest, c->brightest);
         for (size_t i = 0; i < c->statements.count; i++)
@@ -468,7 +468,7 @@ static scb_status read_chunks(import_context *context, const import_file *file, 
 #pragma omp parallel for schedule(dynamic, 4) num_threads(thread_count)
     for (size_t i = 0; i < count; i++)
         count_chunk(&chunks[i]);
-    IMPORT_TRY(sum_counts(context, file, &p, chunks, count));
+    TRY(sum_counts(context, file, &p, chunks, count));
     if (!read_all(&p, chunks, count, thread_count)) {
         workspace_release(&data->space, p.positions);
         p.all.needs_double = true;

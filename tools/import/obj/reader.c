@@ -74,7 +74,7 @@ static scb_status read_libraries(reader *r, text_span line)
             break;
         scb_status status = read_library(r, name);
         if (status != SCB_ERR_IO)
-            IMPORT_TRY(status);
+            TRY(status);
         else
             import_warn(r->context, NULL, "%s", r->context->err->message);
         r->lost_library |= status != SCB_OK;
@@ -198,12 +198,12 @@ static scb_status follow_statements(reader *r)
         text_span line = statements[i].line;
         text_span word;
         if (scan_word(&line, &word) && scan_is(word, "mtllib"))
-            IMPORT_TRY(read_libraries(r, line));
+            TRY(read_libraries(r, line));
     }
     if (!start_object(r, (text_span){r->file->data, r->file->data}))
         return import_fail_memory(r->context);
     for (size_t i = 0; i < r->data.statements.count; i++)
-        IMPORT_TRY(follow_statement(r, &statements[i]));
+        TRY(follow_statement(r, &statements[i]));
     return end_run(r, r->data.polygons.face_count) ? SCB_OK : import_fail_memory(r->context);
 }
 
@@ -224,7 +224,7 @@ static scb_status add_object(reader *r, const char *name)
     r->parts.count = 0;
     if (name[0] && count > 1) {
         uint32_t list = 0;
-        IMPORT_TRY(import_add_list(r->context, name, parts, (uint32_t)count, &list));
+        TRY(import_add_list(r->context, name, parts, (uint32_t)count, &list));
         parts[0] = (scb_instance_input){.target = list, .flags = SCB_INSTANCE_OF_LIST};
         count = 1;
     }
@@ -250,12 +250,11 @@ static scb_status add_meshes(reader *r)
         const char *object = r->objects.entries.items[group->scope]->text;
         const char *name = group->text[0] ? group->text : object[0] ? object : r->file->stem;
         scb_instance_input part = {.name = name};
-        IMPORT_TRY(
-            obj_add_mesh(r->context, &r->data, name, runs + first, end - first, &part.target));
+        TRY(obj_add_mesh(r->context, &r->data, name, runs + first, end - first, &part.target));
         if (!ARRAY_PUSH(&r->parts, part))
             return import_fail_memory(r->context);
         if (end == run_count || groups[runs[end].mesh]->scope != group->scope)
-            IMPORT_TRY(add_object(r, object));
+            TRY(add_object(r, object));
     }
     return SCB_OK;
 }
@@ -264,14 +263,14 @@ static scb_status read_obj(reader *r)
 {
     if (r->file->size == 0)
         return import_fail(r->context, r->file, "the file is empty");
-    IMPORT_TRY(obj_parse(r->context, r->file, &r->data));
-    IMPORT_TRY(follow_statements(r));
+    TRY(obj_parse(r->context, r->file, &r->data));
+    TRY(follow_statements(r));
     mesh_report_short_faces(r->context, &r->data.polygons);
     if (r->data.polygons.face_count == 0 && r->context->omissions.count == 0)
         import_leave_out(r->context, "point", r->data.vertex_count);
-    IMPORT_TRY(add_meshes(r));
+    TRY(add_meshes(r));
     workspace_free(&r->data.space);
-    IMPORT_TRY(mtl_add_materials(r->context, &r->materials));
+    TRY(mtl_add_materials(r->context, &r->materials));
     return mesh_add_scene(r->context, r->file, r->roots.items, r->roots.count);
 }
 

@@ -7,14 +7,14 @@ scb_status pbrt_camera(pbrt_reader *reader)
 {
     if (!matrix_invert(&reader->state.transform, &reader->camera.to_world))
         return PBRT_FAIL(reader, "the camera's transform has no inverse");
-    IMPORT_TRY(pbrt_name_coordinates(reader, "camera", &reader->camera.to_world));
-    IMPORT_TRY(pbrt_read_kind(reader, PBRT_FOR_MEDIA));
+    TRY(pbrt_name_coordinates(reader, "camera", &reader->camera.to_world));
+    TRY(pbrt_read_kind(reader, PBRT_FOR_MEDIA));
     return pbrt_keep(reader, &reader->camera.parameters);
 }
 
 scb_status pbrt_film(pbrt_reader *reader)
 {
-    IMPORT_TRY(pbrt_read_kind(reader, PBRT_FOR_MEDIA));
+    TRY(pbrt_read_kind(reader, PBRT_FOR_MEDIA));
     return pbrt_keep(reader, &reader->film);
 }
 

@@ -97,8 +97,7 @@ scb_status pbrt_describe_environment(pbrt_reader *reader, const pbrt_parameters 
     image_source source = {.path = pbrt_string(list, "mapname", square_path)};
     picture image = {0};
     if (source.path)
-        IMPORT_TRY(
-            images_read_linear(reader->images, &source, &image.rgba, &image.width, &image.height));
+        TRY(images_read_linear(reader->images, &source, &image.rgba, &image.width, &image.height));
     if (image.rgba && source.path == square_path && image.width == image.height &&
         !unfold(&image, context->options.thread_count)) {
         free(image.rgba);

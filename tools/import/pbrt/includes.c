@@ -42,7 +42,7 @@ static scb_status measure_named(survey *s, const char *name, uint32_t depth, uin
     if (*out != SCB_NONE)
         return SCB_OK;
     import_file file;
-    IMPORT_TRY(import_open_named(s->context, s->root, name, IMPORT_PARSED, &file));
+    TRY(import_open_named(s->context, s->root, name, IMPORT_PARSED, &file));
     scb_status status = measure_file(s, &file, depth, out);
     import_close(&file);
     if (status == SCB_OK && !pbrt_names_set(&s->by_name, name, *out))
@@ -62,7 +62,7 @@ static scb_status add_include(survey *s, const pbrt_token *directive, const char
     uint32_t index = 0;
     if (depth == PBRT_MAX_INCLUDE_DEPTH)
         return fail_too_deep(s);
-    IMPORT_TRY(measure_named(s, name, depth + 1, &index));
+    TRY(measure_named(s, name, depth + 1, &index));
     const expansion *part = &s->files.items[index];
     if (!part->complete)
         return import_fail_at(s->context, directive->file, directive->text,
@@ -86,16 +86,16 @@ static scb_status add_includes(survey *s, pbrt_lexer *lexer, uint32_t depth, exp
 {
     for (;;) {
         pbrt_token token;
-        IMPORT_TRY(pbrt_next(lexer, &token));
+        TRY(pbrt_next(lexer, &token));
         if (token.kind == PBRT_END)
             return SCB_OK;
         if (!pbrt_is_word(&token, "Include") && !pbrt_is_word(&token, "Import"))
             continue;
         char *name = NULL;
-        IMPORT_TRY(pbrt_read_string(lexer, &name));
+        TRY(pbrt_read_string(lexer, &name));
         scb_status status = add_include(s, &token, name, depth, total);
         free(name);
-        IMPORT_TRY(status);
+        TRY(status);
     }
 }
 

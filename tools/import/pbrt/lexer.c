@@ -152,7 +152,7 @@ scb_status pbrt_read_number(pbrt_lexer *lexer, double *out)
         return SCB_OK;
     }
     pbrt_token token;
-    IMPORT_TRY(pbrt_next(lexer, &token));
+    TRY(pbrt_next(lexer, &token));
     return pbrt_fail_expected(lexer, &token, "a number");
 }
 
@@ -181,7 +181,7 @@ static scb_status resolve_escapes(pbrt_lexer *lexer, const pbrt_token *token, ch
 scb_status pbrt_read_string(pbrt_lexer *lexer, char **out)
 {
     pbrt_token token;
-    IMPORT_TRY(pbrt_next(lexer, &token));
+    TRY(pbrt_next(lexer, &token));
     if (token.kind != PBRT_STRING)
         return pbrt_fail_expected(lexer, &token, "a quoted string");
     *out = text_to_utf8(token.text, token.length);
@@ -214,7 +214,7 @@ static scb_status note_entry(pbrt_lexer *lexer, const import_file *file)
 scb_status pbrt_enter_file(pbrt_lexer *lexer, bool closed_off)
 {
     char *name = NULL;
-    IMPORT_TRY(pbrt_read_string(lexer, &name));
+    TRY(pbrt_read_string(lexer, &name));
     pbrt_source *source = calloc(1, sizeof *source);
     /* Every name is relative to the main file, however deep the file that holds it. */
     scb_status status = source ? import_open_named(lexer->context, &lexer->root.file, name,

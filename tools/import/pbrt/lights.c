@@ -12,8 +12,8 @@ scb_status pbrt_light_source(pbrt_reader *reader)
     static const char *const kinds[] = {"point",    "spot",        "distant",
                                         "infinite", "goniometric", "projection"};
     pbrt_placed light = {.to_world = reader->state.transform};
-    IMPORT_TRY(pbrt_read_kind(reader, PBRT_FOR_LIGHTS));
-    IMPORT_TRY(pbrt_keep(reader, &light.parameters));
+    TRY(pbrt_read_kind(reader, PBRT_FOR_LIGHTS));
+    TRY(pbrt_keep(reader, &light.parameters));
     if (pbrt_is_kind(light.parameters, "infinite") && ++reader->sky_count > MAX_INFINITE_LIGHTS)
         return PBRT_FAIL(reader, "more than %d infinite lights", MAX_INFINITE_LIGHTS);
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
@@ -89,15 +89,14 @@ scb_status pbrt_finish_lights(pbrt_reader *reader)
         scb_light light = {.image = SCB_NONE};
         matrix local = pbrt_environment_axes;
         if (pbrt_is_kind(list, "infinite")) {
-            IMPORT_TRY(pbrt_describe_environment(reader, list, &light));
+            TRY(pbrt_describe_environment(reader, list, &light));
         } else {
             describe_punctual(reader, list, &light);
             local = aim(list);
         }
         matrix to_world = matrix_multiply(&placed->to_world, &local);
-        IMPORT_TRY(scb_builder_add_light(reader->context->builder, reader->world.list, list->kind,
-                                         &light, (const double *)to_world.rows,
-                                         reader->context->err));
+        TRY(scb_builder_add_light(reader->context->builder, reader->world.list, list->kind, &light,
+                                  (const double *)to_world.rows, reader->context->err));
     }
     return SCB_OK;
 }

@@ -23,7 +23,7 @@ static scb_status use_unnamed(pbrt_reader *reader, const pbrt_parameters *list)
     pbrt_key_add(&key, &address, sizeof address);
     uint32_t index = pbrt_names_get(&reader->unnamed_material_keys, key.text);
     if (index == SCB_NONE)
-        IMPORT_TRY(add_material(reader, &reader->unnamed_material_keys, key.text, &index));
+        TRY(add_material(reader, &reader->unnamed_material_keys, key.text, &index));
     reader->materials.items[index].parameters = list;
     reader->state.material = index;
     return SCB_OK;
@@ -32,14 +32,14 @@ static scb_status use_unnamed(pbrt_reader *reader, const pbrt_parameters *list)
 scb_status pbrt_material_directive(pbrt_reader *reader)
 {
     const pbrt_parameters *list = NULL;
-    IMPORT_TRY(pbrt_read_kind(reader, PBRT_FOR_MATERIALS));
-    IMPORT_TRY(pbrt_keep(reader, &list));
+    TRY(pbrt_read_kind(reader, PBRT_FOR_MATERIALS));
+    TRY(pbrt_keep(reader, &list));
     return use_unnamed(reader, list);
 }
 
 scb_status pbrt_make_named_material(pbrt_reader *reader)
 {
-    IMPORT_TRY(pbrt_read_kind(reader, PBRT_FOR_MATERIALS));
+    TRY(pbrt_read_kind(reader, PBRT_FOR_MATERIALS));
     const char *type = pbrt_string(&reader->parameters, "type", NULL);
     if (!type)
         return PBRT_FAIL(reader, "the material \"%s\" needs a \"string type\"",
@@ -50,13 +50,13 @@ scb_status pbrt_make_named_material(pbrt_reader *reader)
         return import_fail_memory(reader->context);
     uint32_t index = pbrt_names_get(&reader->material_names, reader->name);
     if (index == SCB_NONE || reader->materials.items[index].parameters)
-        IMPORT_TRY(add_material(reader, &reader->material_names, reader->name, &index));
+        TRY(add_material(reader, &reader->material_names, reader->name, &index));
     return pbrt_keep(reader, &reader->materials.items[index].parameters);
 }
 
 scb_status pbrt_named_material(pbrt_reader *reader)
 {
-    IMPORT_TRY(pbrt_read_string(&reader->lexer, &reader->name));
+    TRY(pbrt_read_string(&reader->lexer, &reader->name));
     reader->state.material = pbrt_names_get(&reader->material_names, reader->name);
     if (reader->state.material != SCB_NONE)
         return SCB_OK;
@@ -65,7 +65,7 @@ scb_status pbrt_named_material(pbrt_reader *reader)
 
 scb_status pbrt_area_light_source(pbrt_reader *reader)
 {
-    IMPORT_TRY(pbrt_read_kind(reader, PBRT_FOR_LIGHTS));
+    TRY(pbrt_read_kind(reader, PBRT_FOR_LIGHTS));
     return pbrt_keep(reader, &reader->state.area_light);
 }
 
@@ -95,11 +95,11 @@ static scb_status keep_overrides(pbrt_reader *reader, const pbrt_parameters **ou
 scb_status pbrt_current_look(pbrt_reader *reader, double area, uint32_t *out)
 {
     if (reader->state.material == SCB_NONE)
-        IMPORT_TRY(use_unnamed(reader, NULL));
+        TRY(use_unnamed(reader, NULL));
     pbrt_look look = {.area_light = reader->state.area_light, .material = reader->state.material};
     if (pbrt_find(look.area_light, "power"))
         look.area = area;
-    IMPORT_TRY(keep_overrides(reader, &look.overrides));
+    TRY(keep_overrides(reader, &look.overrides));
     pbrt_key key = {0};
     pbrt_key_add(&key, &look, sizeof look);
     *out = pbrt_names_get(&reader->look_keys, key.text);
@@ -134,19 +134,19 @@ static scb_status add_surfaces(pbrt_reader *reader, pbrt_surface *plain, pbrt_su
         if (material->name && !material->parameters)
             import_warn(reader->context, reader->file, "the material \"%s\" is not defined",
                         material->name);
-        IMPORT_TRY(pbrt_describe_surface(reader, &(pbrt_look){.material = i}, &plain[i]));
+        TRY(pbrt_describe_surface(reader, &(pbrt_look){.material = i}, &plain[i]));
     }
     for (size_t i = 0; i < reader->looks.count; i++)
         if (is_variant(&reader->looks.items[i]))
-            IMPORT_TRY(pbrt_describe_surface(reader, &reader->looks.items[i], &variants[i]));
+            TRY(pbrt_describe_surface(reader, &reader->looks.items[i], &variants[i]));
 
     for (uint32_t i = 0; i < reader->materials.count; i++)
-        IMPORT_TRY(add_surface(reader, i, &plain[i], &reader->materials.items[i].id));
+        TRY(add_surface(reader, i, &plain[i], &reader->materials.items[i].id));
     for (size_t i = 0; i < reader->looks.count; i++) {
         pbrt_look *look = &reader->looks.items[i];
         look->id = reader->materials.items[look->material].id;
         if (is_variant(look))
-            IMPORT_TRY(add_surface(reader, look->material, &variants[i], &look->id));
+            TRY(add_surface(reader, look->material, &variants[i], &look->id));
     }
     return SCB_OK;
 }

@@ -121,9 +121,8 @@ static scb_status add_mesh(pbrt_reader *reader, scb_mesh_input mesh, bool follow
 scb_status pbrt_add_ply_mesh(pbrt_reader *reader, bool follow_normals, pbrt_shape *shape)
 {
     import_file file;
-    IMPORT_TRY(import_open_named(reader->context, reader->file,
-                                 pbrt_string(&reader->parameters, "filename", ""), IMPORT_PARSED,
-                                 &file));
+    TRY(import_open_named(reader->context, reader->file,
+                          pbrt_string(&reader->parameters, "filename", ""), IMPORT_PARSED, &file));
     ply_mesh ply = {0};
     mesh_arrays arrays = {0};
     scb_status status = ply_load_mesh(reader->context, &file, &ply);
@@ -202,10 +201,10 @@ static scb_status read_inline_mesh(pbrt_reader *reader, scb_mesh_input *mesh, me
     mesh->vertex_count = (uint32_t)(count / 3);
     mesh->position_type = SCB_FLOAT64;
     mesh->positions.data = points->numbers.items;
-    IMPORT_TRY(read_indices(reader, mesh, arrays));
-    IMPORT_TRY(read_attribute(reader, "N", count, &arrays->normals));
+    TRY(read_indices(reader, mesh, arrays));
+    TRY(read_attribute(reader, "N", count, &arrays->normals));
     const char *uv_name = pbrt_find(&reader->parameters, "uv") ? "uv" : "st";
-    IMPORT_TRY(read_attribute(reader, uv_name, count / 3 * 2, &arrays->uvs));
+    TRY(read_attribute(reader, uv_name, count / 3 * 2, &arrays->uvs));
     for (size_t i = 0; arrays->uvs && i < count / 3; i++)
         arrays->uvs[2 * i + 1] = 1 - arrays->uvs[2 * i + 1];
     mesh->normals.data = arrays->normals;

@@ -17,10 +17,10 @@ scb_status pbrt_object_begin(pbrt_reader *reader)
 {
     if (reader->open_object != SCB_NONE)
         return PBRT_FAIL(reader, "ObjectBegin inside another object's definition");
-    IMPORT_TRY(pbrt_read_string(&reader->lexer, &reader->name));
+    TRY(pbrt_read_string(&reader->lexer, &reader->name));
     uint32_t index = pbrt_names_get(&reader->object_names, reader->name);
     if (index == SCB_NONE || reader->objects.items[index].defined)
-        IMPORT_TRY(add_object(reader, &index));
+        TRY(add_object(reader, &index));
     reader->objects.items[index].defined = true;
     reader->open_object = index;
     return pbrt_save_state(reader);
@@ -47,10 +47,10 @@ scb_status pbrt_object_instance(pbrt_reader *reader)
 {
     if (reader->open_object != SCB_NONE)
         return PBRT_FAIL(reader, "ObjectInstance inside an object's definition");
-    IMPORT_TRY(pbrt_read_string(&reader->lexer, &reader->name));
+    TRY(pbrt_read_string(&reader->lexer, &reader->name));
     uint32_t index = pbrt_names_get(&reader->object_names, reader->name);
     if (index == SCB_NONE)
-        IMPORT_TRY(add_object(reader, &index));
+        TRY(add_object(reader, &index));
     scb_instance_input instance = {
         .name = reader->objects.items[index].name, .target = index, .flags = SCB_INSTANCE_OF_LIST};
     return place(reader, instance, &reader->state.transform);
@@ -90,7 +90,7 @@ scb_status pbrt_finish_objects(pbrt_reader *reader)
         if (!object->defined)
             return import_fail(reader->context, reader->file,
                                "ObjectInstance \"%s\" names no ObjectBegin", object->name);
-        IMPORT_TRY(add_list(reader, object->name, object));
+        TRY(add_list(reader, object->name, object));
     }
     return add_list(reader, reader->file->stem, &reader->world);
 }

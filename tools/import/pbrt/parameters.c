@@ -37,7 +37,7 @@ static bool split_declaration(pbrt_parameter *parameter)
 static scb_status read_truth(pbrt_lexer *lexer, double *out)
 {
     pbrt_token token;
-    IMPORT_TRY(pbrt_next(lexer, &token));
+    TRY(pbrt_next(lexer, &token));
     if (token.kind == PBRT_STRING)
         token.kind = PBRT_WORD;
     *out = pbrt_is_word(&token, "true");
@@ -52,13 +52,13 @@ static scb_status read_value(pbrt_lexer *lexer, int first, pbrt_parameter *param
     if (type == PBRT_TEXT || type == PBRT_TEXTURE || (type == PBRT_SPECTRUM && first == '"')) {
         if (!ARRAY_RESERVE(&parameter->strings, 1))
             return import_fail_memory(lexer->context);
-        IMPORT_TRY(pbrt_read_string(lexer, &parameter->strings.items[parameter->strings.count]));
+        TRY(pbrt_read_string(lexer, &parameter->strings.items[parameter->strings.count]));
         parameter->strings.count++;
         return SCB_OK;
     }
     double number = 0;
     bool truth = first == '"' || tolower(first) == 't' || tolower(first) == 'f';
-    IMPORT_TRY(truth ? read_truth(lexer, &number) : pbrt_read_number(lexer, &number));
+    TRY(truth ? read_truth(lexer, &number) : pbrt_read_number(lexer, &number));
     return ARRAY_PUSH(&parameter->numbers, number) ? SCB_OK : import_fail_memory(lexer->context);
 }
 
@@ -68,9 +68,9 @@ static scb_status read_values(pbrt_lexer *lexer, pbrt_parameter *parameter)
     int first = pbrt_peek(lexer);
     if (first != '[')
         return read_value(lexer, first, parameter);
-    IMPORT_TRY(pbrt_next(lexer, &bracket));
+    TRY(pbrt_next(lexer, &bracket));
     while ((first = pbrt_peek(lexer)) != ']')
-        IMPORT_TRY(read_value(lexer, first, parameter));
+        TRY(read_value(lexer, first, parameter));
     return pbrt_next(lexer, &bracket);
 }
 
@@ -88,12 +88,12 @@ scb_status pbrt_read_parameters(pbrt_lexer *lexer, pbrt_parameters *list)
         if (!ARRAY_PUSH(&list->own, (pbrt_parameter){0}))
             return import_fail_memory(lexer->context);
         pbrt_parameter *parameter = &list->own.items[list->own.count - 1];
-        IMPORT_TRY(pbrt_read_string(lexer, &parameter->declaration));
+        TRY(pbrt_read_string(lexer, &parameter->declaration));
         if (!split_declaration(parameter)) {
             pbrt_token found = {PBRT_STRING, file, at + 1, (size_t)(lexer->source->at - at) - 2};
             return pbrt_fail_expected(lexer, &found, "a parameter's type and name");
         }
-        IMPORT_TRY(read_values(lexer, parameter));
+        TRY(read_values(lexer, parameter));
         size_t count = parameter->numbers.count;
         if ((parameter->type == PBRT_RGB || parameter->type == PBRT_XYZ) && count != 3)
             return import_fail_at(lexer->context, file, at,

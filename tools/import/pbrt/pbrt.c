@@ -14,8 +14,8 @@ static scb_status include_file(pbrt_reader *reader)
 static scb_status import_file_apart(pbrt_reader *reader)
 {
     pbrt_state state = reader->state;
-    IMPORT_TRY(pbrt_enter_file(&reader->lexer, true));
-    IMPORT_TRY(run_directives(reader));
+    TRY(pbrt_enter_file(&reader->lexer, true));
+    TRY(run_directives(reader));
     pbrt_leave_file(&reader->lexer);
     reader->state = state;
     return SCB_OK;
@@ -40,7 +40,7 @@ static scb_status skip_medium(pbrt_reader *reader)
 
 static scb_status skip_medium_interface(pbrt_reader *reader)
 {
-    IMPORT_TRY(pbrt_read_string(&reader->lexer, &reader->name));
+    TRY(pbrt_read_string(&reader->lexer, &reader->name));
     if (pbrt_peek(&reader->lexer) != '"')
         return SCB_OK;
     return pbrt_read_string(&reader->lexer, &reader->parameters.kind);
@@ -48,7 +48,7 @@ static scb_status skip_medium_interface(pbrt_reader *reader)
 
 static scb_status colour_space(pbrt_reader *reader)
 {
-    IMPORT_TRY(pbrt_read_string(&reader->lexer, &reader->parameters.kind));
+    TRY(pbrt_read_string(&reader->lexer, &reader->parameters.kind));
     if (!pbrt_is_kind(&reader->parameters, "srgb"))
         import_warn(reader->context, reader->directive.file, "colours in \"%s\" are read as sRGB",
                     reader->parameters.kind);
@@ -120,12 +120,12 @@ static scb_status run_directive(pbrt_reader *reader)
 static scb_status run_directives(pbrt_reader *reader)
 {
     for (;;) {
-        IMPORT_TRY(pbrt_next_directive(&reader->lexer, &reader->directive));
+        TRY(pbrt_next_directive(&reader->lexer, &reader->directive));
         if (reader->directive.kind == PBRT_END)
             return SCB_OK;
         if (reader->world_ended)
             return PBRT_FAIL(reader, "text follows WorldEnd; a file may hold only one world");
-        IMPORT_TRY(run_directive(reader));
+        TRY(run_directive(reader));
     }
 }
 
@@ -133,17 +133,17 @@ static scb_status read_scene(pbrt_reader *reader)
 {
     if (pbrt_peek(&reader->lexer) == EOF)
         return import_fail(reader->context, reader->file, "the file holds no pbrt directive");
-    IMPORT_TRY(images_create(reader->context, &reader->images));
-    IMPORT_TRY(run_directives(reader));
+    TRY(images_create(reader->context, &reader->images));
+    TRY(run_directives(reader));
     /* pbrt-v3 forgives blocks that are open at WorldEnd. */
     if (reader->stack.count > 0 && !reader->world_ended)
         return PBRT_FAIL(reader, "the file ends early (truncated), inside an AttributeBegin, "
                                  "TransformBegin or ObjectBegin");
-    IMPORT_TRY(pbrt_finish_materials(reader));
-    IMPORT_TRY(pbrt_finish_quadrics(reader));
-    IMPORT_TRY(pbrt_finish_objects(reader));
-    IMPORT_TRY(pbrt_finish_lights(reader));
-    IMPORT_TRY(pbrt_finish_camera(reader));
+    TRY(pbrt_finish_materials(reader));
+    TRY(pbrt_finish_quadrics(reader));
+    TRY(pbrt_finish_objects(reader));
+    TRY(pbrt_finish_lights(reader));
+    TRY(pbrt_finish_camera(reader));
     return import_add_scene(reader->context, reader->file->stem, reader->world.list, true);
 }
 

@@ -3,7 +3,7 @@
 scb_status pbrt_read_kind(pbrt_reader *reader, pbrt_target target)
 {
     reader->parameters.inherited = reader->state.attributes[target];
-    IMPORT_TRY(pbrt_read_string(&reader->lexer, &reader->parameters.kind));
+    TRY(pbrt_read_string(&reader->lexer, &reader->parameters.kind));
     return pbrt_read_parameters(&reader->lexer, &reader->parameters);
 }
 

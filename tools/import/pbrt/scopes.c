@@ -20,7 +20,7 @@ scb_status pbrt_restore_state(pbrt_reader *reader)
 scb_status pbrt_restore_transform(pbrt_reader *reader)
 {
     pbrt_state state = reader->state;
-    IMPORT_TRY(pbrt_restore_state(reader));
+    TRY(pbrt_restore_state(reader));
     state.transform = reader->state.transform;
     state.only_end_time = reader->state.only_end_time;
     reader->state = state;
@@ -31,12 +31,12 @@ scb_status pbrt_attribute(pbrt_reader *reader)
 {
     static const char *const targets[PBRT_TARGET_COUNT] = {"shape", "light", "material", "texture",
                                                            "medium"};
-    IMPORT_TRY(pbrt_read_string(&reader->lexer, &reader->parameters.kind));
+    TRY(pbrt_read_string(&reader->lexer, &reader->parameters.kind));
     for (size_t i = 0; i < PBRT_TARGET_COUNT; i++) {
         if (!pbrt_is_kind(&reader->parameters, targets[i]))
             continue;
         reader->parameters.inherited = reader->state.attributes[i];
-        IMPORT_TRY(pbrt_read_parameters(&reader->lexer, &reader->parameters));
+        TRY(pbrt_read_parameters(&reader->lexer, &reader->parameters));
         if (reader->parameters.own.count == 0)
             return SCB_OK;
         return pbrt_keep(reader, &reader->state.attributes[i]);

@@ -70,7 +70,7 @@ static scb_status find_mesh(pbrt_reader *reader, uint32_t *out)
     if (pbrt_is_kind(list, "trianglemesh") || pbrt_is_kind(list, "bilinearmesh") ||
         pbrt_is_kind(list, "loopsubdiv")) {
         pbrt_shape shape = {0};
-        IMPORT_TRY(pbrt_add_inline_mesh(reader, pbrt_sides_differ(reader), &shape));
+        TRY(pbrt_add_inline_mesh(reader, pbrt_sides_differ(reader), &shape));
         shape.name = strdup(list->kind);
         return add_shape(reader, &shape, NULL, out);
     }
@@ -85,7 +85,7 @@ static scb_status find_mesh(pbrt_reader *reader, uint32_t *out)
 
 scb_status pbrt_shape_directive(pbrt_reader *reader)
 {
-    IMPORT_TRY(pbrt_read_kind(reader, PBRT_FOR_SHAPES));
+    TRY(pbrt_read_kind(reader, PBRT_FOR_SHAPES));
     matrix size = matrix_identity();
     double area = 0;
     uint32_t shape = SCB_NONE;
@@ -94,15 +94,15 @@ scb_status pbrt_shape_directive(pbrt_reader *reader)
         if (!isfinite(area + quadric.start + quadric.end + matrix_determinant(&size)))
             return PBRT_FAIL(reader, "a %s has a size that is not finite", reader->parameters.kind);
         quadric.reversed = reader->state.reversed;
-        IMPORT_TRY(find_quadric(reader, &quadric, &shape));
+        TRY(find_quadric(reader, &quadric, &shape));
     } else {
-        IMPORT_TRY(find_mesh(reader, &shape));
+        TRY(find_mesh(reader, &shape));
         if (shape == SCB_NONE)
             return SCB_OK;
         double scale = cbrt(matrix_determinant(&reader->state.transform));
         area = reader->shapes.items[shape].mean_triangle_area * scale * scale;
     }
     uint32_t look = 0;
-    IMPORT_TRY(pbrt_current_look(reader, area, &look));
+    TRY(pbrt_current_look(reader, area, &look));
     return pbrt_place_shape(reader, shape, look, &size);
 }

@@ -125,7 +125,7 @@ static void integrate(const spectrum *s, bool emitter, bool unit_luminance, doub
 static scb_status read_spectrum_file(pbrt_reader *reader, const char *name, pbrt_parameter *out)
 {
     import_file file;
-    IMPORT_TRY(import_open_named(reader->context, reader->file, name, IMPORT_PARSED, &file));
+    TRY(import_open_named(reader->context, reader->file, name, IMPORT_PARSED, &file));
     pbrt_lexer lexer;
     pbrt_lexer_start(&lexer, reader->context, &file);
     scb_status status = SCB_OK;

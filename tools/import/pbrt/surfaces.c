@@ -259,8 +259,8 @@ scb_status pbrt_describe_surface(pbrt_reader *reader, const pbrt_look *look, pbr
     out->material.flags =
         SCB_MATERIAL_DOUBLE_SIDED | (pbrt_is_glass(material) ? SCB_MATERIAL_SOLID : 0);
     describe_refraction(&r, &out->material);
-    IMPORT_TRY(describe_colour(&r, out));
-    IMPORT_TRY(describe_microfacets(&r, out));
-    IMPORT_TRY(describe_normals(&r, out));
+    TRY(describe_colour(&r, out));
+    TRY(describe_microfacets(&r, out));
+    TRY(describe_normals(&r, out));
     return look->area_light ? describe_emission(&r, look, out) : SCB_OK;
 }

@@ -145,15 +145,15 @@ static scb_status describe(pbrt_reader *reader, const pbrt_parameters *list, boo
 scb_status pbrt_texture_directive(pbrt_reader *reader)
 {
     char *type = NULL;
-    IMPORT_TRY(pbrt_read_string(&reader->lexer, &reader->name));
-    IMPORT_TRY(pbrt_read_string(&reader->lexer, &type));
+    TRY(pbrt_read_string(&reader->lexer, &reader->name));
+    TRY(pbrt_read_string(&reader->lexer, &type));
     bool colour = strcasecmp(type, "float") != 0;
     free(type);
     const pbrt_parameters *list = NULL;
     pbrt_texture value;
-    IMPORT_TRY(pbrt_read_kind(reader, PBRT_FOR_TEXTURES));
-    IMPORT_TRY(pbrt_keep(reader, &list));
-    IMPORT_TRY(describe(reader, list, colour, &value));
+    TRY(pbrt_read_kind(reader, PBRT_FOR_TEXTURES));
+    TRY(pbrt_keep(reader, &list));
+    TRY(describe(reader, list, colour, &value));
     if (!pbrt_names_set(&reader->texture_names[colour], reader->name, reader->textures.count) ||
         !ARRAY_PUSH(&reader->textures, value))
         return import_fail_memory(reader->context);

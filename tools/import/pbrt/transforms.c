@@ -8,15 +8,15 @@ static scb_status read_numbers(pbrt_reader *reader, double *numbers, size_t coun
     pbrt_token bracket;
     bool bracketed = pbrt_peek(&reader->lexer) == '[';
     if (bracketed)
-        IMPORT_TRY(pbrt_next(&reader->lexer, &bracket));
+        TRY(pbrt_next(&reader->lexer, &bracket));
     for (size_t i = 0; i < count; i++) {
-        IMPORT_TRY(pbrt_read_number(&reader->lexer, &numbers[i]));
+        TRY(pbrt_read_number(&reader->lexer, &numbers[i]));
         if (!isfinite(numbers[i]))
             return PBRT_FAIL(reader, "a transform has a number that is not finite");
     }
     if (!bracketed)
         return SCB_OK;
-    IMPORT_TRY(pbrt_next(&reader->lexer, &bracket));
+    TRY(pbrt_next(&reader->lexer, &bracket));
     return bracket.kind == PBRT_CLOSE_BRACKET ? SCB_OK
                                               : pbrt_fail_expected(&reader->lexer, &bracket, "']'");
 }
@@ -41,14 +41,14 @@ scb_status pbrt_identity(pbrt_reader *reader)
 scb_status pbrt_translate(pbrt_reader *reader)
 {
     double v[3] = {0};
-    IMPORT_TRY(read_numbers(reader, v, 3));
+    TRY(read_numbers(reader, v, 3));
     return append(reader, matrix_translation(v[0], v[1], v[2]));
 }
 
 scb_status pbrt_scale(pbrt_reader *reader)
 {
     double v[3] = {0};
-    IMPORT_TRY(read_numbers(reader, v, 3));
+    TRY(read_numbers(reader, v, 3));
     return append(reader, matrix_scaling(v[0], v[1], v[2]));
 }
 
@@ -65,7 +65,7 @@ static bool normalise(double v[3])
 scb_status pbrt_rotate(pbrt_reader *reader)
 {
     double v[4] = {0};
-    IMPORT_TRY(read_numbers(reader, v, 4));
+    TRY(read_numbers(reader, v, 4));
     if (v[0] == 0)
         return SCB_OK;
     if (!normalise(v + 1))
@@ -102,7 +102,7 @@ bool pbrt_frame(const double from[3], const double to[3], const double up[3], ma
 scb_status pbrt_look_at(pbrt_reader *reader)
 {
     double v[9] = {0};
-    IMPORT_TRY(read_numbers(reader, v, 9));
+    TRY(read_numbers(reader, v, 9));
     matrix to_world;
     matrix to_camera;
     if (!pbrt_frame(v, v + 3, v + 6, &to_world) || !matrix_invert(&to_world, &to_camera))
@@ -114,7 +114,7 @@ scb_status pbrt_look_at(pbrt_reader *reader)
 static scb_status read_matrix(pbrt_reader *reader, matrix *out)
 {
     double v[16] = {0};
-    IMPORT_TRY(read_numbers(reader, v, 16));
+    TRY(read_numbers(reader, v, 16));
     /* Exporters that invert matrices leave rounding noise in the last row. */
     if (v[15] == 0 || fabs(v[3]) + fabs(v[7]) + fabs(v[11]) > 1e-5 * fabs(v[15]))
         return PBRT_FAIL(reader, "the matrix is not affine; numbers 13 to 15 are the translation");
@@ -127,21 +127,21 @@ static scb_status read_matrix(pbrt_reader *reader, matrix *out)
 scb_status pbrt_transform(pbrt_reader *reader)
 {
     matrix transform;
-    IMPORT_TRY(read_matrix(reader, &transform));
+    TRY(read_matrix(reader, &transform));
     return replace(reader, transform);
 }
 
 scb_status pbrt_concat_transform(pbrt_reader *reader)
 {
     matrix transform;
-    IMPORT_TRY(read_matrix(reader, &transform));
+    TRY(read_matrix(reader, &transform));
     return append(reader, transform);
 }
 
 scb_status pbrt_active_transform(pbrt_reader *reader)
 {
     pbrt_token time;
-    IMPORT_TRY(pbrt_next(&reader->lexer, &time));
+    TRY(pbrt_next(&reader->lexer, &time));
     reader->state.only_end_time = pbrt_is_word(&time, "EndTime");
     if (reader->state.only_end_time)
         import_leave_out(reader->context, "animation", 1);
@@ -166,13 +166,13 @@ scb_status pbrt_name_coordinates(pbrt_reader *reader, const char *name, const ma
 
 scb_status pbrt_coordinate_system(pbrt_reader *reader)
 {
-    IMPORT_TRY(pbrt_read_string(&reader->lexer, &reader->name));
+    TRY(pbrt_read_string(&reader->lexer, &reader->name));
     return pbrt_name_coordinates(reader, reader->name, &reader->state.transform);
 }
 
 scb_status pbrt_coord_sys_transform(pbrt_reader *reader)
 {
-    IMPORT_TRY(pbrt_read_string(&reader->lexer, &reader->name));
+    TRY(pbrt_read_string(&reader->lexer, &reader->name));
     uint32_t index = pbrt_names_get(&reader->coordinate_system_names, reader->name);
     if (index == SCB_NONE)
         import_warn(reader->context, reader->directive.file,

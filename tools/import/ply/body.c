@@ -120,7 +120,7 @@ static scb_status run_pass(body *b, row_pass pass)
     }
     b->ragged = false;
     for (size_t i = 0; i < count && !b->ragged; i++) {
-        IMPORT_TRY(scan_report(b->p->context, b->p->file, &blocks[i].problem));
+        TRY(scan_report(b->p->context, b->p->file, &blocks[i].problem));
         b->ragged = blocks[i].ragged;
         b->needs_double |= blocks[i].needs_double;
     }
@@ -253,7 +253,7 @@ static scb_status read_ragged(body *b)
     }
     if (!make_blocks(b, 0))
         return import_fail_memory(b->p->context);
-    IMPORT_TRY(run_pass(b, ROWS_MEASURE));
+    TRY(run_pass(b, ROWS_MEASURE));
     for (EACH_PROPERTY(b))
         for (size_t row = 0; property->starts && row < count; row++) {
             property->starts[row + 1] += property->starts[row];
@@ -276,7 +276,7 @@ static scb_status read_element(body *b)
                            b->element->name, b->element->count);
     if (b->element->count > MESH_MAX_COUNT)
         return fail_limit(b);
-    IMPORT_TRY(guess_lengths(b));
+    TRY(guess_lengths(b));
     b->ragged = !fits(b);
     for (EACH_PROPERTY(b))
         b->ragged |= b->element->count * property->length > MESH_MAX_COUNT;
@@ -285,7 +285,7 @@ static scb_status read_element(body *b)
     } else if (!b->ragged) {
         if (!make_blocks(b, b->p->encoding == PLY_ASCII ? 0 : row_bytes(b)))
             return import_fail_memory(b->p->context);
-        IMPORT_TRY(decode_columns(b));
+        TRY(decode_columns(b));
     }
     return b->ragged ? read_ragged(b) : SCB_OK;
 }
@@ -298,7 +298,7 @@ static scb_status read_elements(body *b, bool by_line, size_t *spare_bytes)
         b->element = &b->p->elements.items[i];
         if (b->element->count == 0 || b->element->properties.count == 0)
             continue;
-        IMPORT_TRY(read_element(b));
+        TRY(read_element(b));
         if (b->ragged)
             return import_fail(b->p->context, b->p->file, "the file changed while it was read");
         b->at = b->after;

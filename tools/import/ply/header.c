@@ -97,10 +97,10 @@ static scb_status read_property(ply *p, text_span line)
     scan_word(&line, &word);
     if (scan_is(word, "list")) {
         scan_word(&line, &word);
-        IMPORT_TRY(read_type(p, word, &property.count_type));
+        TRY(read_type(p, word, &property.count_type));
         scan_word(&line, &word);
     }
-    IMPORT_TRY(read_type(p, word, &property.type));
+    TRY(read_type(p, word, &property.type));
     text_span name = scan_trim(line);
     if (name.at == name.end)
         return fail_word(p, name, "a property name");
@@ -158,16 +158,16 @@ scb_status ply_read_header(ply *p)
         text_span word;
         scan_word(&line, &word);
         if (scan_is(word, "format") && !has_format) {
-            IMPORT_TRY(read_format(p, line));
+            TRY(read_format(p, line));
             has_format = true;
         } else if (!has_format && scan_is_one_of(word, "element end_header")) {
             return fail_word(p, word, "'format'");
         } else if (scan_is(word, "element")) {
-            IMPORT_TRY(read_element(p, line));
+            TRY(read_element(p, line));
         } else if (scan_is(word, "property")) {
-            IMPORT_TRY(read_property(p, line));
+            TRY(read_property(p, line));
         } else if (scan_is(word, "comment")) {
-            IMPORT_TRY(read_comment(p, line));
+            TRY(read_comment(p, line));
         } else if (scan_is(word, "end_header")) {
             p->body = (text_span){skip_line_end(word.end, text.end, lone_returns), text.end};
             return SCB_OK;

@@ -338,7 +338,7 @@ static scb_group *read_groups(mesh_maker *m, size_t *count)
 
 static scb_status read_faces(mesh_maker *m, const ply_property *list)
 {
-    IMPORT_TRY(check_faces(m, list));
+    TRY(check_faces(m, list));
     ply_property *texcoords = ply_find_property(m->faces, "texcoord");
     texcoords = texcoords && texcoords->count_type ? texcoords : NULL;
     bool has_attributes =
@@ -375,7 +375,7 @@ scb_status ply_make_mesh(ply *p, scb_mesh_input *mesh)
     mesh->vertex_count = (uint32_t)positions.row_count;
     read_positions(&m, &positions);
     read_vertex_attributes(&m);
-    IMPORT_TRY(m.faces ? read_faces(&m, list) : read_strips(&m, strips, list));
+    TRY(m.faces ? read_faces(&m, list) : read_strips(&m, strips, list));
     size_t group_count = 0;
     scb_group *groups = read_groups(&m, &group_count);
     if (m.failed || !mesh_triangulate(m.space, &m.polygons, groups, group_count, mesh))

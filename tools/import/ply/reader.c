@@ -23,8 +23,8 @@ static scb_status load(import_context *context, const import_file *file, ply_mes
                .file = file,
                .space.thread_count = context->options.thread_count,
                .first_material = scb_builder_count(context->builder, SCB_TABLE_MATERIALS)};
-    IMPORT_TRY(ply_read_header(p));
-    IMPORT_TRY(ply_read_body(p));
+    TRY(ply_read_header(p));
+    TRY(ply_read_body(p));
     return ply_make_mesh(p, &out->input);
 }
 
@@ -60,7 +60,7 @@ void ply_free_mesh(ply_mesh *mesh)
 static scb_status add_textured_materials(const ply *p, image_set *images, image_ticket *tickets)
 {
     for (size_t i = 0; i < p->textures.count; i++)
-        IMPORT_TRY(images_request(
+        TRY(images_request(
             images, &(image_request){.source.path = p->textures.items[i], .space = IMAGE_SRGB},
             &tickets[i]));
     scb_material material;
@@ -70,7 +70,7 @@ static scb_status add_textured_materials(const ply *p, image_set *images, image_
     for (size_t i = 0; i < p->textures.count; i++) {
         image_map maps[SCB_MAP_COUNT] = {[SCB_MAP_BASE_COLOUR].ticket = tickets[i]};
         scb_default_texture(0, &maps[SCB_MAP_BASE_COLOUR].texture);
-        IMPORT_TRY(images_add_material(images, p->textures.items[i], &material, maps, NULL));
+        TRY(images_add_material(images, p->textures.items[i], &material, maps, NULL));
     }
     return SCB_OK;
 }
@@ -81,7 +81,7 @@ static scb_status add_materials(ply *p)
     if (!tickets)
         return import_fail_memory(p->context);
     image_set *images = NULL;
-    IMPORT_TRY(images_create(p->context, &images));
+    TRY(images_create(p->context, &images));
     scb_status status = add_textured_materials(p, images, tickets);
     images_destroy(images);
     return status;
@@ -154,7 +154,7 @@ static scb_status add_tables(const ply *p, const scb_mesh_input *mesh, uint32_t 
                 (table_target){SCB_ROWS_PER_TRIANGLE, mesh_id, mesh->faces, mesh->triangle_count};
         for (size_t j = 0; element->count > 0 && j < element->properties.count; j++)
             if (!element->properties.items[j].used)
-                IMPORT_TRY(add_table(p, element, &element->properties.items[j], &target));
+                TRY(add_table(p, element, &element->properties.items[j], &target));
     }
     return SCB_OK;
 }
@@ -171,13 +171,13 @@ static scb_status add_contents(ply *p, scb_mesh_input *mesh)
     scb_instance_input instance = {.name = p->file->stem, .target = SCB_NONE};
     mesh->name = instance.name;
     if (mesh->triangle_count > 0) {
-        IMPORT_TRY(add_materials(p));
-        IMPORT_TRY(scb_builder_add_mesh(context->builder, mesh, &instance.target, context->err));
+        TRY(add_materials(p));
+        TRY(scb_builder_add_mesh(context->builder, mesh, &instance.target, context->err));
     } else {
         import_leave_out(context, "point", count_of(p, "vertex"));
     }
     import_leave_out(context, "line", count_of(p, "edge"));
-    IMPORT_TRY(add_tables(p, mesh, instance.target));
+    TRY(add_tables(p, mesh, instance.target));
     return mesh_add_scene(context, p->file, &instance, instance.target != SCB_NONE);
 }
 
