@@ -53,11 +53,34 @@ def test_help_and_version(sceneblob):
     ("convert a -o b --threads -1", "0 to"),
     ("convert a -o b --scale 0,5", "'0,5'"), ("convert a -o b --scale 0", "positive"),
     ("convert a -o b --origin 1,2", "X,Y,Z"), ("convert a -o b --origin 1,2,nan", "X,Y,Z"),
-    ("validate a b c --", "unexpected"),
+    ("validate a b c --", "unexpected"), ("convert a -o -", "not '-'"),
+    ("convert a -o b.sblob.gz", "--compress"),
 ])
 def test_wrong_usage(sceneblob, arguments, words):
     result = sceneblob(*arguments.split(), status=2)
     assert words in result.stderr and result.stdout == ""
+
+
+@pytest.mark.parametrize("arguments, message", [
+    ("convert absent.obj -o no/a.sblob", "no/a.sblob: cannot write: No such file or directory"),
+    ("convert absent.obj -o .", ".: cannot write: Is a directory"),
+    ("trace absent absent -o a/b.npy", "a/b.npy: cannot write: Not a directory"),
+    ("render absent -o no/a.png", "no/a.png: cannot write: No such file or directory"),
+    ("export absent -o no/a.glb", "no/a.glb: cannot write: No such file or directory"),
+    ("convert b -o b.sblob", "b: cannot open: No such file or directory"),
+    ("validate a", "a: rule HDR-1 at byte 0: the file is empty"),
+])
+def test_failures_come_early_and_name_the_file_once(sceneblob, tmp_path, arguments, message):
+    write(tmp_path / "a", "")
+    result = sceneblob(*arguments.split(), cwd=tmp_path, status=1)
+    assert result.stderr == f"sceneblob: error: {message}\n"
+
+
+def test_parts_too_far_apart_get_a_warning(sceneblob, tmp_path):
+    tile = ROOT / "tests/cases/obj/map-coordinates.obj"
+    car = write(tmp_path / "car.obj", OBJ)
+    assert sceneblob("convert", tile, tile, "-o", tmp_path / "a.sblob").stderr == ""
+    assert "apart" in sceneblob("convert", tile, car, "-o", tmp_path / "a.sblob").stderr
 
 
 def test_names_cannot_drive_the_terminal(tmp_path):
@@ -196,8 +219,8 @@ def test_buffers_cannot_be_unrelated_files(tmp_path, uri):
         write(tmp_path / name, TRIANGLE.tobytes())
     (tmp_path / "scene/link.bin").symlink_to("../private.bin")
     path = gltf_with_buffer(tmp_path / "scene/a.gltf", uri.format(tmp_path))
-    assert "--allow-folder" in refusal(path, path.read_bytes())
-    allowed = convert(path, tmp_path / "a.sblob", "--allow-folder", tmp_path)
+    folder = refusal(path, path.read_bytes()).split("--allow-folder ")[1].strip()
+    allowed = convert(path, tmp_path / "a.sblob", "--allow-folder", folder)
     assert_array_equal(allowed.corners(0), [TRIANGLE])
 
 

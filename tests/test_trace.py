@@ -50,6 +50,16 @@ def with_interval(rays, tmin, tmax):
     return np.insert(np.insert(rays, 6, tmax, 1), 3, tmin, 1)
 
 
+def test_float32_map_coordinates_keep_float64_rays_exact(sceneblob, trace, tmp_path):
+    shift = np.array([500000.0, 5400000, 100])
+    scene = convert_box(sceneblob, tmp_path, shift)
+    assert json.loads(sceneblob("dump", scene, "--json").stdout)["origin"] == [0, 0, 0]
+    rays, exits = rays_from_inside(300)
+    hits = trace(scene, rays + [*shift, 0, 0, 0], "--fields", "face")
+    np.testing.assert_allclose(hits["t"], exits, 1e-4, 1e-4)
+    assert np.all(hits["placement"] == 0) and np.all(hits["face"] == hits["triangle"] // 2)
+
+
 def test_hits_and_misses_are_records(trace, box):
     rays, exits = rays_from_inside(300)
     reach = np.arange(300) % 2 == 0

@@ -3,8 +3,11 @@
 
 #include "import/text.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -97,7 +100,12 @@ int cli_report(const char *path, const scb_error *err)
         snprintf(place, sizeof place, "rule %s at byte %" PRIu64 ": ", err->rule, err->offset);
     else if (err->rule[0])
         snprintf(place, sizeof place, "rule %s: ", err->rule);
-    if (!path || (strlen(path) > 3 && strstr(err->message, path)))
+    /* libfmt's messages start with the path. */
+    size_t length = path ? strlen(path) : 0;
+    if (path && strncmp(err->message, path, length) == 0 &&
+        strncmp(err->message + length, ": ", 2) == 0)
+        return cli_error("%s: %s%s", path, place, err->message + length + 2);
+    if (!path || (length > 3 && strstr(err->message, path)))
         return cli_error("%s%s", place, err->message);
     return cli_error("%s: %s%s", path, place, err->message);
 }
@@ -151,4 +159,17 @@ bool cli_same_file(const char *first, const char *second)
     struct stat b;
     return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
            a.st_ino == b.st_ino;
+}
+
+int cli_check_output(const char *path)
+{
+    struct stat existing;
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    if (stat(path, &existing) == 0)
+        return S_ISDIR(existing.st_mode) ? cli_error("%s: cannot write: %s", path, strerror(EISDIR))
+                                         : CLI_SUCCESS;
+    if (errno != ENOENT || access(dirname(copy), W_OK) != 0)
+        return cli_error("%s: cannot write: %s", path, strerror(errno));
+    return CLI_SUCCESS;
 }

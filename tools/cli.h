@@ -86,4 +86,8 @@ void cli_clear_progress(void);
 /* Whether both paths name one existing file: an output must not replace an input. */
 bool cli_same_file(const char *first, const char *second);
 
+/* Reports, before a long job starts, an output that plainly cannot be written. Returns the exit
+ * status. */
+int cli_check_output(const char *path);
+
 #endif

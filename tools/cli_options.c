@@ -92,6 +92,8 @@ static int read_value(const cli_option *option, const char *text, const char *co
         *option->flag = true;
     } else if (!*text) {
         return cli_usage_error(command, "--%s needs a value", option->name);
+    } else if (option->letter == 'o' && strcmp(text, "-") == 0) {
+        return cli_usage_error(command, "-o takes the name of a file, not '-'");
     } else if (option->text) {
         *option->text = text;
     } else if (option->repeated) {

@@ -2,6 +2,7 @@
 #include "cli.h"
 #include "depfile.h"
 #include "import/import.h"
+#include "origin.h"
 #include "table_io.h"
 
 #include <sceneblob/format.h>
@@ -81,6 +82,10 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
         *exit_status = cli_usage_error(
             argv[0], "convert writes .sblob files, not '%s'; 'export' writes GLB and OBJ",
             s->output);
+    else if (text_ends_with(s->output, ".gz"))
+        *exit_status = cli_usage_error(argv[0], "convert does not write gzip; use --compress");
+    else
+        *exit_status = cli_check_output(s->output);
     return *exit_status == CLI_SUCCESS;
 }
 
@@ -219,6 +224,7 @@ static int write_outputs(import_context *context, const settings *s)
     scb_scene *scene = NULL;
     if (scb_builder_finish(context->builder, &scene, context->err) != SCB_OK)
         return cli_report(s->input_count == 1 ? s->inputs[0] : NULL, context->err);
+    origin_warn_of_spread(scene);
     int status = s->depfile ? depfile_write(s->depfile, s->output, context->dependencies.items,
                                             context->dependencies.count)
                             : CLI_SUCCESS;

@@ -39,7 +39,9 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
     else if (s->table && !is_npy)
         *exit_status = cli_usage_error(argv[0], "--table needs a .npy output");
     else if (cli_same_file(s->input, s->output))
-        *exit_status = cli_usage_error(argv[0], "the output would replace the input");
+        *exit_status = cli_error("%s: refusing to overwrite the input", s->output);
+    else
+        *exit_status = cli_check_output(s->output);
     return *exit_status == CLI_SUCCESS;
 }
 

@@ -1,5 +1,6 @@
 /* sceneblob render: a path tracer on the public API. The kernels are in render/. */
 #include "cli.h"
+#include "origin.h"
 #include "render/denoise.h"
 #include "render/exposure.h"
 #include "render/picture.h"
@@ -78,8 +79,8 @@ static int check_arguments(const char *command, const char *size, bool has_fov, 
     if (extension && !strchr(extension, '/') && strcasecmp(extension, ".png") != 0)
         return cli_usage_error(command, "render writes .png files, not '%s'", s->output);
     if (cli_same_file(s->input, s->output))
-        return cli_usage_error(command, "the output would replace the input");
-    return CLI_SUCCESS;
+        return cli_error("%s: refusing to overwrite the input", s->output);
+    return cli_check_output(s->output);
 }
 
 static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status)
@@ -246,13 +247,22 @@ static bool render(tracer *t, const settings *s, const scb_camera *camera)
     return ok;
 }
 
-static bool render_scene(const scb_scene *scene, const device_session *session, const settings *s)
+/* May replace *scene. */
+static bool choose_scene(scb_scene **scene, const settings *s, uint32_t *index)
 {
     uint64_t count;
-    const scb_scene_record *records = scb_get_table(scene, SCB_TABLE_SCENES, &count);
-    uint32_t index = scb_default_scene(scene);
-    if (s->scene && !find_row(scene, SCB_TABLE_SCENES, 0, (uint32_t)count, s->scene, &index))
+    scb_get_table(*scene, SCB_TABLE_SCENES, &count);
+    *index = scb_default_scene(*scene);
+    if (s->scene && !find_row(*scene, SCB_TABLE_SCENES, 0, (uint32_t)count, s->scene, index))
         return false;
+    scb_error err;
+    return origin_bring_near(scene, *index, &err) == SCB_OK || !cli_report(s->input, &err);
+}
+
+static bool render_scene(const scb_scene *scene, uint32_t index, const device_session *session,
+                         const settings *s)
+{
+    const scb_scene_record *records = scb_get_table(scene, SCB_TABLE_SCENES, NULL);
     const scb_camera *camera = NULL;
     tracer t = {0};
     bool ok = find_camera(scene, &records[index], s, &camera) &&
@@ -271,13 +281,14 @@ int command_render(int argc, char **argv)
     scb_error err;
     if (scb_open(s.input, NULL, &scene, &err) != SCB_OK)
         return cli_report(s.input, &err);
+    uint32_t index;
     device_session session;
     scb_status status = device_open(s.device, &session, &err);
     if (status == SCB_ERR_ARGUMENT)
         exit_status = cli_usage_error(argv[0], "%s", err.message);
     else if (status != SCB_OK)
         exit_status = cli_report(NULL, &err);
-    else if (!render_scene(scene, &session, &s))
+    else if (!choose_scene(&scene, &s, &index) || !render_scene(scene, index, &session, &s))
         exit_status = CLI_FAILURE;
     device_close(&session);
     scb_close(scene);

@@ -161,10 +161,12 @@ scb_status import_open_named(import_context *context, const import_file *parent,
         return import_fail_as(context, SCB_ERR_IO, parent, "file %s is missing", name);
     const char *input = context->input_path ? context->input_path : parent->path;
     const char *reason = use == IMPORT_RAW ? refuse_raw(context, input, &found) : NULL;
-    if (reason)
-        return import_fail_as(context, SCB_ERR_IO, parent,
-                              "refusing to copy the bytes of %s, because %s; if it belongs to the "
-                              "scene, give its folder with --allow-folder",
-                              name, reason);
-    return files_open(context, found.text, use, out);
+    if (!reason)
+        return files_open(context, found.text, use, out);
+    path resolved;
+    path folder = folder_of(realpath(found.text, resolved.text) ? resolved.text : found.text);
+    return import_fail_as(context, SCB_ERR_IO, parent,
+                          "refusing to copy the bytes of %s, because %s; if it belongs to the "
+                          "scene, add --allow-folder %s",
+                          name, reason, folder.text);
 }

@@ -1,6 +1,7 @@
 /* sceneblob trace: a scene and a .npy file of rays in, a .npy file of results out. */
 #include "cli.h"
 #include "device.h"
+#include "origin.h"
 #include "trace/trace.h"
 
 #include <ctype.h>
@@ -90,6 +91,8 @@ static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_
     else if (s->output_path && (cli_same_file(s->output_path, s->scene_path) ||
                                 cli_same_file(s->output_path, s->input_path)))
         *exit_status = cli_error("%s: refusing to overwrite an input", s->output_path);
+    else if (s->output_path)
+        *exit_status = cli_check_output(s->output_path);
     return *exit_status == CLI_SUCCESS;
 }
 
@@ -148,6 +151,10 @@ static int load_scene(trace_run *run)
     double start = omp_get_wtime();
     scb_open_options options = {.flags = SCB_OPEN_CHECK_ON_USE};
     if (scb_open(s->scene_path, &options, &job->scene, &err) != SCB_OK)
+        return cli_report(s->scene_path, &err);
+    uint32_t index = s->load.flags & SCB_CL_LOAD_SCENE_INDEX ? s->load.scene_index
+                                                             : scb_default_scene(job->scene);
+    if (job->rays.type == SCB_FLOAT64 && origin_bring_near(&job->scene, index, &err) != SCB_OK)
         return cli_report(s->scene_path, &err);
     run->load_seconds = omp_get_wtime() - start;
 
