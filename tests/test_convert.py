@@ -7,6 +7,7 @@ import pty
 import resource
 import shutil
 import subprocess
+import sys
 import zlib
 
 import numpy as np
@@ -175,6 +176,24 @@ def test_texture_options(tmp_path):
     write(tmp_path / "t.png", PICTURE)
     assert textured(tmp_path, "t.png", "--max-texture-size", 5).map(0, 0).shape == (4, 2, 4)
     assert textured(tmp_path, "t.png", "--no-textures").map(0, 0) is None
+
+
+def test_texture_options_apply_to_a_sblob(sceneblob, tmp_path):
+    write(tmp_path / "t.png", PICTURE)
+    source, output = textured(tmp_path, "t.png").path, tmp_path / "b.sblob"
+    assert convert(source, output, "--max-texture-size", 5).map(0, 0).shape == (4, 2, 4)
+    bare = convert(source, output, "--no-textures")
+    assert bare.map(0, 0) is None and len(bare.images) == 0
+    sceneblob("validate", output)
+
+
+def test_an_instanced_sblob_converts_to_the_same_bytes(sceneblob, tmp_path):
+    run(sys.executable, ROOT / "samples/demo_scene.py", tmp_path / "a.gltf")
+    sceneblob("convert", "a.gltf", "-o", "a.sblob", cwd=tmp_path)
+    sceneblob("convert", "a.sblob", "-o", "b.sblob", cwd=tmp_path)
+    assert (tmp_path / "b.sblob").read_bytes() == (tmp_path / "a.sblob").read_bytes()
+    sceneblob("convert", "a.sblob", "b.sblob", "-o", "both.sblob", cwd=tmp_path)
+    sceneblob("validate", "both.sblob", cwd=tmp_path)
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")

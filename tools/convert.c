@@ -240,7 +240,8 @@ static int convert(const settings *s)
 {
     static const uint32_t qualities[] = {SCB_QUALITY_FAST, SCB_QUALITY_BALANCED, SCB_QUALITY_BEST};
     scb_build_options options = {.flags = (s->pin_origin ? SCB_BUILD_PIN_ORIGIN : 0U) |
-                                          (s->fresh_bvh ? SCB_BUILD_FRESH_BVH : 0U),
+                                          (s->fresh_bvh ? SCB_BUILD_FRESH_BVH : 0U) |
+                                          (s->no_textures ? SCB_BUILD_DROP_TEXTURES : 0U),
                                  .quality = qualities[s->quality],
                                  .thread_count = s->thread_count,
                                  .max_texture_size = s->max_texture_size,

@@ -11,7 +11,8 @@
 
 static scb_status check_options(const scb_build_options *options, scb_error *err)
 {
-    if (options->flags & ~(uint32_t)(SCB_BUILD_PIN_ORIGIN | SCB_BUILD_FRESH_BVH))
+    if (options->flags &
+        ~(uint32_t)(SCB_BUILD_PIN_ORIGIN | SCB_BUILD_FRESH_BVH | SCB_BUILD_DROP_TEXTURES))
         return scb_fail(err, SCB_ERR_ARGUMENT, "unknown build flags 0x%x", options->flags);
     if (options->quality > SCB_QUALITY_BEST)
         return scb_fail(err, SCB_ERR_ARGUMENT, "unknown quality %u", options->quality);

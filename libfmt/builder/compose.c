@@ -17,9 +17,17 @@ typedef struct copier {
     scb_error *err;
 } copier;
 
+static bool is_dropped(const copier *c, uint32_t table)
+{
+    return (c->builder->options.flags & SCB_BUILD_DROP_TEXTURES) &&
+           (table == SCB_TABLE_TEXTURES || table == SCB_TABLE_IMAGES);
+}
+
 static void shift_id(const copier *c, uint32_t *id, uint32_t table)
 {
-    if (*id != SCB_NONE)
+    if (is_dropped(c, table))
+        *id = SCB_NONE;
+    else if (*id != SCB_NONE)
         *id += c->source->first[table];
 }
 
@@ -75,6 +83,8 @@ static scb_status copy_tables(const copier *c)
                 {SCB_TABLE_UVS, false, false},        {SCB_TABLE_COLOURS, false, false}};
     for (size_t i = 0; i < sizeof plan / sizeof *plan; i++) {
         uint32_t table = plan[i].table;
+        if (is_dropped(c, table))
+            continue;
         uint64_t count = c->theirs[table].count, size = scb_table_stride(table);
         char *rows;
         SCB_TRY(scb_grow_table(c->builder, table, count, size, &rows, c->err));
@@ -169,7 +179,7 @@ static scb_status copy_source(scb_builder *builder, scb_source *source, scb_erro
     copier c = {builder, source, scb_scene_tables(source->scene)->of, err};
     SCB_TRY(scb_copy_names(builder, source->scene, err));
     scb_hash_index seen_images = {0};
-    scb_status status = copy_images(&c, &seen_images);
+    scb_status status = is_dropped(&c, SCB_TABLE_IMAGES) ? SCB_OK : copy_images(&c, &seen_images);
     free(seen_images.slots);
     SCB_TRY(status);
     SCB_TRY(copy_tables(&c));
@@ -247,9 +257,9 @@ scb_status scb_build_with_donors(scb_builder *builder, scb_error *err)
                                .user = builder->options.user};
     for (uint64_t i = 0; i < count; i++)
         if (is_unchanged(builder, &sources[i]))
-            donors[options.donor_count++] = (scb_bvh_donor){scb_scene_tables(sources[i].scene),
-                                                            sources[i].first[SCB_TABLE_MESHES],
-                                                            sources[i].first[SCB_TABLE_LISTS]};
+            donors[options.donor_count++] = (scb_bvh_donor){
+                scb_scene_tables(sources[i].scene), sources[i].first[SCB_TABLE_MESHES],
+                sources[i].first[SCB_TABLE_LISTS], sources[i].first[SCB_TABLE_INSTANCES]};
     scb_status status = scb_bvh_build(&builder->tables, &options, err);
     free(donors);
     return status;

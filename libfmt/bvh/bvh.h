@@ -11,6 +11,7 @@ typedef struct scb_bvh_donor {
     const scb_tables *tables; /* The other scene's. */
     uint32_t first_mesh;      /* Its meshes are ours from here on, in order. */
     uint32_t first_list;      /* Likewise its lists. */
+    uint32_t first_instance;  /* And its instances, with their transforms. */
 } scb_bvh_donor;
 
 typedef struct scb_bvh_options {

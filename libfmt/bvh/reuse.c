@@ -32,6 +32,10 @@ static bool append_copy(scb_rows *to, const scb_rows *from, uint64_t first, uint
 static bool shift_link(const reuse *r, scb_bvh_leaf *link)
 {
     link->words[SCB_LINK_TREE] = r->trees[link->words[SCB_LINK_TREE]];
+    if (link->words[SCB_LINK_TRANSFORM] < r->donor->tables->of[SCB_TABLE_TRANSFORMS].count) {
+        link->words[SCB_LINK_TRANSFORM] += r->donor->first_instance;
+        return true;
+    }
     const scb_transform *transform =
         scb_link_transform(r->donor->tables, link->words[SCB_LINK_TRANSFORM]);
     link->words[SCB_LINK_TRANSFORM] = scb_add_link_transform(r->tables, transform);
