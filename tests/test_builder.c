@@ -237,15 +237,54 @@ static void threads_do_not_change_the_bytes(void **state)
     scb_close(many);
 }
 
+/* Each list places the one before twice, so there are 2^100 paths, and none leads to a mesh. */
+static void shared_empty_lists_are_not_expanded(void **state)
+{
+    (void)state;
+    scb_builder *builder = new_builder(NULL);
+    uint32_t list = add_list(builder, NULL, 0);
+    for (int level = 0; level < 100; level++) {
+        scb_instance_input twice[] = {moved(list, SCB_INSTANCE_OF_LIST, 0, 0, 0),
+                                      moved(list, SCB_INSTANCE_OF_LIST, 1, 0, 0)};
+        list = add_list(builder, twice, 2);
+    }
+    scb_instance_input root[] = {moved(list, SCB_INSTANCE_OF_LIST, 0, 0, 0),
+                                 {.target = add_square(builder, zero, 1, SCB_NONE)}};
+    scb_scene *scene = finish_checked(builder, add_list(builder, root, 2));
+    assert_int_equal(first_scene(scene)->triangle_count, 2);
+    scb_close(scene);
+}
+
+/* As when the parts of a model all index one large array of vertices. */
+static void unused_vertices_are_not_baked_for_each_instance(void **state)
+{
+    (void)state;
+    enum { VERTEX_COUNT = 10000, INSTANCE_COUNT = 200 };
+    static const float positions[VERTEX_COUNT][3] = {{1, 0, 0}, {0, 1, 0}};
+    scb_builder *builder = new_builder(NULL);
+    scb_mesh_input mesh = {
+        .vertex_count = VERTEX_COUNT, .triangle_count = 1, .positions = {positions, 0}};
+    assert_ok(scb_builder_add_mesh(builder, &mesh, NULL, &err));
+    scb_instance_input instances[INSTANCE_COUNT];
+    for (int i = 0; i < INSTANCE_COUNT; i++)
+        instances[i] = moved(0, 0, 0, 0, i);
+    scb_scene *scene = finish_checked(builder, add_list(builder, instances, INSTANCE_COUNT));
+    assert_in_range(count_rows(scene, SCB_TABLE_BVH_POSITIONS), 0, VERTEX_COUNT);
+    scb_close(scene);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(strided_input_comes_back_bit_for_bit),
-                                       cmocka_unit_test(identical_meshes_are_stored_once),
-                                       cmocka_unit_test(names_are_utf8_and_can_be_found),
-                                       cmocka_unit_test(a_failed_call_changes_nothing),
-                                       cmocka_unit_test(limits_are_refused),
-                                       cmocka_unit_test(only_far_detail_gets_an_origin),
-                                       cmocka_unit_test(a_pinned_origin_moves_nothing),
-                                       cmocka_unit_test(threads_do_not_change_the_bytes)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(strided_input_comes_back_bit_for_bit),
+        cmocka_unit_test(identical_meshes_are_stored_once),
+        cmocka_unit_test(names_are_utf8_and_can_be_found),
+        cmocka_unit_test(a_failed_call_changes_nothing),
+        cmocka_unit_test(limits_are_refused),
+        cmocka_unit_test(only_far_detail_gets_an_origin),
+        cmocka_unit_test(a_pinned_origin_moves_nothing),
+        cmocka_unit_test(threads_do_not_change_the_bytes),
+        cmocka_unit_test(unused_vertices_are_not_baked_for_each_instance),
+        cmocka_unit_test(shared_empty_lists_are_not_expanded)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

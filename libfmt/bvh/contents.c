@@ -96,10 +96,14 @@ static bool mark_linked(void *context, const scb_item *item)
     scb_plan *plan = context;
     if (item->is_list || !mesh_record(plan, item->target)->triangle_count)
         return true;
-    if (merges(plan, item) && plan->part_count < SCB_BVH_MAX_PARTS && survives_baking(plan, item))
+    uint32_t baked = scb_is_untransformed(item) ? 0 : mesh_record(plan, item->target)->vertex_count;
+    if (merges(plan, item) && plan->part_count < SCB_BVH_MAX_PARTS &&
+        baked <= plan->spare_vertices && survives_baking(plan, item)) {
         plan->part_count++;
-    else
+        plan->spare_vertices -= baked;
+    } else {
         scb_shared_plan(plan, item->target)->needs_tree = true;
+    }
     return true;
 }
 

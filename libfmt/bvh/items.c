@@ -69,6 +69,9 @@ static bool walk_list(const walk *w, const scb_item *parent)
             continue;
         const scb_list_plan *child = item.is_list ? &w->plan->lists[item.target] : NULL;
         bool movable = instance->flags & SCB_INSTANCE_MOVABLE;
+        /* Shared lists with nothing in them would otherwise be entered once for each path. */
+        if (child && !child->item_count && !w->wants_movable)
+            continue;
         bool descends =
             w->wants_movable ? child && child->has_movable : child && !child->linked && !movable;
         bool is_item = w->wants_movable ? movable : !movable && !descends;

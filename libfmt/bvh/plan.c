@@ -197,7 +197,9 @@ scb_status scb_finish_plan(scb_plan *plan, uint64_t max_placements, scb_error *e
         distinct += use_count ? meshes[i].triangle_count : 0;
         placed += use_count * meshes[i].triangle_count;
     }
-    plan->merge_shared = !has_links && placed <= distinct + distinct / 2 + FREE_COPIED_TRIANGLES;
+    uint64_t most_placed = distinct + distinct / 2 + FREE_COPIED_TRIANGLES;
+    plan->merge_shared = !has_links && placed <= most_placed;
+    plan->spare_vertices = plan->tables->of[SCB_TABLE_POSITIONS].count + 3 * most_placed;
     return SCB_OK;
 }
 

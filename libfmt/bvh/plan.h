@@ -29,6 +29,8 @@ typedef struct scb_plan {
     scb_list_plan *lists;
     scb_mesh_plan *meshes;
     uint32_t part_count; /* Made or promised. */
+    /* That may still be baked. It binds only where most of a mesh's vertices are unused. */
+    uint64_t spare_vertices;
     bool has_cutouts;
     bool merge_shared; /* Copying the shared meshes is cheap, and leaves the scene no link. */
 } scb_plan;
