@@ -209,6 +209,18 @@ def test_host_transforms_are_in_the_source_s_coordinates():
     assert np.allclose(transform[:, 3], far + (0, 0.001, 0), 0, 1e-5)
 
 
+@pytest.mark.parametrize("size", [2.0 ** -50, 2.0 ** 50])
+def test_instances_of_extreme_scale_move(size):
+    builder = Builder()
+    wall = builder.mesh(**soup(size * np.array([(-1, -1, 0), (2, -1, 0), (-1, 2, 0)])))
+    transform = np.diag([1 / size] * 3 + [1])
+    loaded = Loaded(builder.finish(builder.list(
+        dict(target=wall, flags=MOVABLE, transform=transform))))
+    loaded.move([0], [affine(translation=(0, 0, 3)) @ transform])
+    hits, = loaded.all_hits(np.array([[0, 0, 0, 0, 0, 1.0]]))
+    assert list(hits["t"]) == pytest.approx([3])
+
+
 def test_emitters_follow_their_instances():
     builder = Builder()
     lamp = builder.mesh(**soup([(0, 0, 0), (0.01, 0, 0), (0, 0.01, 0)]),

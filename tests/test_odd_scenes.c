@@ -236,6 +236,26 @@ static void a_billion_instances_fit_a_megabyte_and_hits_give_their_path(void **s
     check_grid(*state, 6, 40);
 }
 
+/* The determinants of these transforms are beyond float32's range, though their inverses are not.
+ */
+static void instances_of_extreme_scale_are_hit(void **state)
+{
+    for (int exponent = -50; exponent <= 50; exponent += 100) {
+        uint64_t seed = 7;
+        double size = ldexp(1, exponent);
+        shape mesh = shape_cube(2);
+        shape_move(&mesh, (double[]){size, size, size}, ZERO);
+        model m = {0};
+        scb_instance_input instance = model_place(model_add_mesh(&m, mesh), &seed,
+                                                  (double[]){1 / size, -1 / size, 2 / size}, ONE);
+        instance.flags |= SCB_INSTANCE_MOVABLE;
+        model_add_list(&m, &instance, 1);
+        trial t = trial_begin(*state, m, NULL);
+        trial_judge_aimed(&t, 100, size);
+        trial_end(&t);
+    }
+}
+
 static void any_thread_count_gives_the_same_bytes(void **state)
 {
     (void)state;
@@ -274,6 +294,7 @@ int main(void)
         cmocka_unit_test(triangles_over_many_magnitudes_are_hit),
         cmocka_unit_test(deeply_nested_lists_agree),
         cmocka_unit_test(a_billion_instances_fit_a_megabyte_and_hits_give_their_path),
+        cmocka_unit_test(instances_of_extreme_scale_are_hit),
         cmocka_unit_test(any_thread_count_gives_the_same_bytes),
     };
     return cmocka_run_group_tests(tests, rig_set_up, rig_tear_down);

@@ -8,11 +8,13 @@
 #define SCB_FARTHEST 1e18f
 
 /* False also for NaN, and for a determinant that is only rounding noise. */
-SCB_INLINE bool scb_is_invertible(const scb_transform *m)
+SCB_INLINE bool scb_is_invertible(const scb_transform *transform)
 {
+    float factors[4];
+    const scb_transform balanced = scb_balance(transform, factors), *m = &balanced;
     float3 a = fabs(scb_column(m, 0)), b = fabs(scb_column(m, 1)), c = fabs(scb_column(m, 2));
     float noise = dot(a, b.yzx * c.zxy + b.zxy * c.yzx) * 0x1p-22f;
-    return fabs(scb_determinant(m)) > fmax(noise, 0x1p-120f) && noise < 0x1p100f;
+    return fabs(scb_determinant(m)) > fmax(noise, 0x1p-120f) && isfinite(noise);
 }
 
 /* Gives the path's transform and mask. The mask is 0 if no ray can hit what lies below. */

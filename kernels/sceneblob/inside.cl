@@ -30,7 +30,7 @@ SCB_INLINE bool scb_is_mirrored(scb_scene scene, uint placement)
 {
     scb_placement_info info;
     scb_get_placement(scene, placement, &info, 0, 0);
-    return scb_determinant(&info.to_scene) < 0;
+    return scb_mirrors(&info.to_scene);
 }
 
 /* How many closed surfaces enclose the point, those whose normals face inwards counting as -1.

@@ -88,7 +88,7 @@ SCB_INLINE void scb_find_geometry(scb_scene scene, const scb_hit *hit, const scb
     surface->edges[0] = scb_transform_vector(to_scene, corners[1] - corners[0]);
     surface->edges[1] = scb_transform_vector(to_scene, corners[2] - corners[0]);
     float3 normal = cross(surface->edges[0], surface->edges[1]);
-    if (scb_determinant(to_scene) < 0)
+    if (scb_mirrors(to_scene))
         normal = -normal;
     surface->geometric_normal = scb_unit_or(normal, (float3)(0, 0, 1));
     surface->area = 0.5f * dot(normal, surface->geometric_normal);
@@ -109,7 +109,7 @@ SCB_INLINE void scb_find_attributes(scb_scene scene, const scb_hit *hit, const s
     float4 tangent =
         scb_interpolate_attribute(scene, mesh, hit, SCB_TABLE_TANGENTS, mesh->first_tangent, 0);
     float3 along = scb_unit_or(scb_transform_vector(to_scene, tangent.xyz), 0);
-    float sign = (tangent.w < 0) != (scb_determinant(to_scene) < 0) ? -1 : 1;
+    float sign = (tangent.w < 0) != scb_mirrors(to_scene) ? -1 : 1;
     surface->tangent = (float4)(along, dot(along, along) > 0 ? sign : 0);
 
     surface->colour = scb_vertex_colour(scene, mesh, hit);

@@ -78,24 +78,58 @@ SCB_INLINE float3 scb_careful_cross(float3 a, float3 b)
     return fma(a.yzx, b.zxy, -product) + fma(-a.zxy, b.yzx, product);
 }
 
-/* Negative for a transform that mirrors. */
+/* The cube of a scale, so it leaves float's range early; see scb_balance. */
 SCB_INLINE float scb_determinant(const scb_transform *m)
 {
     return dot(scb_column(m, 0), scb_careful_cross(scb_column(m, 1), scb_column(m, 2)));
 }
 
-/* Undoes the linear part; there is no translation. */
-SCB_INLINE scb_transform scb_linear_inverse(const scb_transform *m)
+/* The linear part with each column brought near length 1, by the power of two in `factors`. That
+ * is exact, and keeps the determinant in range at any scale. */
+SCB_INLINE scb_transform scb_balance(const scb_transform *m, float factors[4])
+{
+    uint4 exponents = 0;
+#pragma unroll
+    for (uint i = 0; i < 3; i++)
+        exponents = max(exponents, as_uint4(vload4(0, m->rows[i])) & 0x7f800000U);
+    float4 by_column = (float4)(as_float3(0x7f000000U - exponents.xyz), 0);
+    scb_transform balanced;
+#pragma unroll
+    for (uint i = 0; i < 3; i++)
+        vstore4(vload4(0, m->rows[i]) * by_column, 0, balanced.rows[i]);
+    vstore4(by_column, 0, factors);
+    return balanced;
+}
+
+SCB_INLINE bool scb_mirrors(const scb_transform *m)
+{
+    float factors[4];
+    scb_transform balanced = scb_balance(m, factors);
+    return scb_determinant(&balanced) < 0;
+}
+
+/* The inverse of the linear part, with each row times its factor. */
+SCB_INLINE scb_transform scb_scaled_inverse(const scb_transform *m, const float factors[4])
 {
     scb_transform inverse;
     float scale = 1 / scb_determinant(m);
 #pragma unroll
     for (uint i = 0; i < 3; i++) {
-        float3 row =
-            scb_careful_cross(scb_column(m, (i + 1) % 3), scb_column(m, (i + 2) % 3)) * scale;
-        vstore4((float4)(row, 0), 0, inverse.rows[i]);
+        float3 row = scb_careful_cross(scb_column(m, (i + 1) % 3), scb_column(m, (i + 2) % 3));
+        vstore4((float4)(row * (scale * factors[i]), 0), 0, inverse.rows[i]);
     }
     return inverse;
+}
+
+/* Undoes the linear part; there is no translation. A traversal may do this at each link, so it
+ * balances only if the determinant is beyond 2^-63 to 2^64. */
+SCB_INLINE scb_transform scb_linear_inverse(const scb_transform *m)
+{
+    float factors[4] = {1, 1, 1, 1};
+    if ((as_uint(scb_determinant(m)) & 0x7f800000U) - 0x20000000U < 0x3f800000U)
+        return scb_scaled_inverse(m, factors);
+    scb_transform balanced = scb_balance(m, factors);
+    return scb_scaled_inverse(&balanced, factors);
 }
 
 /* The transform that applies `inner`, then `outer`. */
