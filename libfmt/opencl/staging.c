@@ -12,8 +12,9 @@ scb_status scb_cl_pin(const scb_cl_scene *gpu, size_t size_bytes, scb_cl_pinned 
     SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY | CL_MEM_ALLOC_HOST_PTR, size_bytes, NULL,
                                  &out->buffer, err));
     cl_int code;
-    out->bytes = clEnqueueMapBuffer(gpu->queue, out->buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                    size_bytes, 0, NULL, NULL, &code);
+    out->bytes =
+        clEnqueueMapBuffer(gpu->queue, out->buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
+                           size_bytes, 0, NULL, NULL, &code);
     return scb_cl_check(code, "pin memory", err);
 }
 
