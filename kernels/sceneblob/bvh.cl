@@ -50,6 +50,24 @@ SCB_INLINE uint scb_first_leaf(const scb_node *node)
     return scb_choose(scb_node_slots(node), in_slot_7, node->head.w);
 }
 
+/* Lets a CPU fetch all of a node's children while it tests their boxes. */
+SCB_INLINE void scb_prefetch_children(scb_scene scene, const scb_node *node)
+{
+#if defined(SCB_CPU) && !SCB_HAS(PAGES)
+    enum { LINE_BYTES = 64, LEAF_LINES = SCB_BVH_WIDTH * sizeof(scb_bvh_leaf) / LINE_BYTES };
+    if (scb_node_slots(node)) {
+#pragma unroll
+        for (uint i = 0; i < SCB_BVH_WIDTH; i++)
+            scb_prefetch(scb_locate_node(scene, node->head.w) + i * sizeof(scb_bvh_node));
+    }
+    ulong offset = scb_choose(scb_leaf_slots(node), scb_first_leaf(node), 0) * sizeof(scb_bvh_leaf);
+#pragma unroll
+    for (uint i = 0; i < LEAF_LINES; i++)
+        scb_prefetch(scb_in_image(scene, scene->directory->table_address[SCB_TABLE_BVH_LEAVES],
+                                  offset + i * LINE_BYTES));
+#endif
+}
+
 /* The planes of all eight slots on one axis: the low ones for `shift` 0, the high for 8. */
 SCB_INLINE float8 scb_planes(const scb_node *node, int axis, uint shift)
 {

@@ -73,7 +73,7 @@ SCB_INLINE void scb_go_freely(scb_scene scene, scb_walk *w, scb_siblings *stack,
 #pragma unroll
         for (int i = 0; i < SCB_NODE_STEPS; i++)
             if (scb_wants_node_step(w))
-                scb_node_step(scene, w, stack);
+                scb_node_step(scene, w, stack, goal, false);
         uint waiting = popcount(scb_ballot(scb_wants_leaf_step(w)));
         busy = popcount(scb_ballot(scb_is_walking(w)));
         if (waiting * SCB_LANES >= busy * SCB_LEAF_LANES && scb_wants_leaf_step(w))

@@ -9,7 +9,7 @@ SCB_INLINE void scb_step_walk(scb_scene scene, scb_walk *w, scb_siblings *stack,
                               scb_candidates *found)
 {
     if (!scb_wants_leaf_step(w))
-        scb_node_step(scene, w, stack);
+        scb_node_step(scene, w, stack, goal, true);
     if (scb_wants_leaf_step(w))
         scb_leaf_step(scene, w, stack, goal, found);
 }

@@ -11,21 +11,21 @@ enum { SCB_WALK_COUNT = 32 }; /* One for each bit of a word. */
     for (uint left_ = (bits), i; left_ && (i = (uint)__builtin_ctz(left_), 1); left_ &= left_ - 1)
 
 /* With no node pending this names the scene's first, which spares a branch. */
-SCB_INLINE void scb_prefetch_node(scb_scene scene, const scb_walk *w)
+SCB_INLINE void scb_prefetch_node(scb_scene scene, const scb_walk *w, scb_goal goal)
 {
     scb_siblings nodes = w->nodes;
     bool is_pending = SCB_PENDING(nodes);
     nodes.slots |= !is_pending;
-    scb_prefetch(scb_locate_node(scene, scb_choose(is_pending, scb_take_nearest(w, &nodes), 0)));
+    scb_prefetch(scb_locate_node(scene, scb_choose(is_pending, scb_take_node(w, &nodes, goal), 0)));
 }
 
 /* Fetches a walk's next stored leaf ahead or, once that is there, its corners. */
-SCB_INLINE void scb_prefetch_leaf(scb_scene scene, const scb_walk *w, bool corners)
+SCB_INLINE void scb_prefetch_leaf(scb_scene scene, const scb_walk *w, scb_goal goal, bool corners)
 {
     scb_siblings leaves = w->leaves;
     if (SCB_HAS(LEAF_CACHE) || !SCB_PENDING(leaves))
         return;
-    uint index = scb_take_leaf(w, &leaves);
+    uint index = scb_take_leaf(w, &leaves, goal);
     if (SCB_HAS(MOTION) && index >= scene->hot.leaf_count)
         return;
     ulong address =
@@ -64,14 +64,14 @@ SCB_INLINE scb_needs scb_take_turns(scb_scene scene, scb_walk *walks,
 {
     scb_needs next = {0, 0};
     SCB_FOR_BITS (i, now.leaf)
-        scb_prefetch_leaf(scene, &walks[i], true);
+        scb_prefetch_leaf(scene, &walks[i], goal, true);
     SCB_FOR_BITS (i, now.node & ~now.leaf) {
-        scb_node_step(scene, &walks[i], stacks[i]);
-        scb_prefetch_node(scene, &walks[i]);
+        scb_node_step(scene, &walks[i], stacks[i], goal, false);
+        scb_prefetch_node(scene, &walks[i], goal);
         scb_note_needs(&next, walks, i);
     }
     SCB_FOR_BITS (i, next.leaf)
-        scb_prefetch_leaf(scene, &walks[i], false);
+        scb_prefetch_leaf(scene, &walks[i], goal, false);
     SCB_FOR_BITS (i, now.leaf) {
         scb_leaf_step(scene, &walks[i], stacks[i], goal, found ? &found[i] : 0);
         scb_note_needs(&next, walks, i);

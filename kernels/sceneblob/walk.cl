@@ -159,6 +159,11 @@ SCB_INLINE uint scb_take_slot(scb_siblings *group, uint slot)
     return group->first + scb_bit_count(group->slots & (bit * 256 - 256));
 }
 
+SCB_INLINE uint scb_take_any(scb_siblings *group)
+{
+    return scb_take_slot(group, scb_highest_bit(SCB_PENDING(*group)));
+}
+
 SCB_INLINE uint scb_take_nearest(const scb_walk *w, scb_siblings *group)
 {
     uint near = group->slots & w->near_half;
@@ -166,11 +171,16 @@ SCB_INLINE uint scb_take_nearest(const scb_walk *w, scb_siblings *group)
     return scb_take_slot(group, scb_highest_bit(slots * 0x01010101U & w->slot_order) & 7);
 }
 
-/* Order matters for links, but hardly for triangles. */
-SCB_INLINE uint scb_take_leaf(const scb_walk *w, scb_siblings *leaves)
+/* Any hit will do wherever it lies, so that goal spares the cost of an order. */
+SCB_INLINE uint scb_take_node(const scb_walk *w, scb_siblings *nodes, scb_goal goal)
 {
-    return SCB_HAS(LINKS) ? scb_take_nearest(w, leaves)
-                          : scb_take_slot(leaves, scb_highest_bit(SCB_PENDING(*leaves)));
+    return goal == SCB_GOAL_ANY ? scb_take_any(nodes) : scb_take_nearest(w, nodes);
+}
+
+/* Order matters for links, but hardly for triangles. */
+SCB_INLINE uint scb_take_leaf(const scb_walk *w, scb_siblings *leaves, scb_goal goal)
+{
+    return SCB_HAS(LINKS) ? scb_take_node(w, leaves, goal) : scb_take_any(leaves);
 }
 
 /* Makes the next group of nodes current, unless there is one or the tree is finished. */
@@ -186,12 +196,16 @@ SCB_INLINE void scb_pop_nodes(scb_walk *w, const scb_siblings *stack)
     w->is_returning = SCB_HAS(LINKS) ? w->is_returning | (pops & !top.slots) : false;
 }
 
-SCB_INLINE void scb_node_step(scb_scene scene, scb_walk *w, scb_siblings *stack)
+/* A walk that `is_alone` has no other to hide its waits for memory. */
+SCB_INLINE void scb_node_step(scb_scene scene, scb_walk *w, scb_siblings *stack, scb_goal goal,
+                              bool is_alone)
 {
 #ifdef SCB_COUNT_STEPS
     w->node_steps++;
 #endif
-    scb_node node = scb_fetch_node(scene, scb_take_nearest(w, &w->nodes));
+    scb_node node = scb_fetch_node(scene, scb_take_node(w, &w->nodes, goal));
+    if (is_alone)
+        scb_prefetch_children(scene, &node);
     if (SCB_AVOIDS_BRANCHES || SCB_PENDING(w->nodes)) {
         stack[w->depth] = w->nodes;
         w->depth += SCB_PENDING(w->nodes) != 0;
@@ -292,6 +306,15 @@ SCB_INLINE float3 scb_into_link(const scb_leaf *link, float3 v)
 #undef SCB_ROW
 }
 
+SCB_INLINE bool scb_link_mirrors(const scb_leaf *link)
+{
+    /* Transposed, so that each column has one scale, as in the transform that it undoes. */
+    const float4 *r = link->rows;
+    const scb_transform transposed = {
+        {{r[0].x, r[1].x, r[2].x}, {r[0].y, r[1].y, r[2].y}, {r[0].z, r[1].z, r[2].z}}};
+    return scb_mirrors(&transposed);
+}
+
 /* Tests one leaf, follows one link, or returns from one. */
 SCB_INLINE void scb_leaf_step(scb_scene scene, scb_walk *w, scb_siblings *stack, scb_goal goal,
                               scb_candidates *found)
@@ -304,7 +327,7 @@ SCB_INLINE void scb_leaf_step(scb_scene scene, scb_walk *w, scb_siblings *stack,
 #ifdef SCB_COUNT_STEPS
         w->leaf_steps++;
 #endif
-        uint index = scb_take_leaf(w, &w->leaves);
+        uint index = scb_take_leaf(w, &w->leaves, goal);
         scb_leaf leaf = scb_fetch_turned_leaf(scene, index, scb_turned_axes(w->shear.axis));
         if (!SCB_HAS(LINKS) || leaf.info != SCB_LEAF_LINK) {
             scb_test_triangles(scene, w, &leaf, goal, found);
@@ -320,7 +343,7 @@ SCB_INLINE void scb_leaf_step(scb_scene scene, scb_walk *w, scb_siblings *stack,
         w->placement += leaf.placement;
         w->mask &= leaf.mask;
         if (goal == SCB_GOAL_SIDES)
-            w->is_mirrored ^= dot(leaf.rows[0].xyz, cross(leaf.rows[1].xyz, leaf.rows[2].xyz)) < 0;
+            w->is_mirrored ^= scb_link_mirrors(&leaf);
         w->nodes = scb_root_group(leaf.index);
         w->leaves.slots = 0;
         w->is_returning = false;
