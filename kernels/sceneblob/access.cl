@@ -90,9 +90,13 @@ SCB_INLINE global const uchar *scb_in_table(scb_scene scene, ulong address)
     do {                                                                                           \
         ulong address_ = (address);                                                                \
         global const scb_word *words_ = (global const scb_word *)scb_in_table(scene, address_);    \
-        _Pragma("unroll") for (uint i_ = 0; i_ < sizeof *(out) / 4; i_++)((scb_word *)(out))[i_] = \
-            SCB_HAS(PAGES) ? *(global const scb_word *)scb_in_table(scene, address_ + 4 * i_)      \
-                           : words_[i_];                                                           \
+        _Pragma("unroll") for (uint i_ = 0; i_ < sizeof *(out) / 4; i_++)                          \
+        {                                                                                          \
+            scb_word *word_ = (scb_word *)((uchar *)(out) + 4 * i_);                               \
+            *word_ = SCB_HAS(PAGES)                                                                \
+                         ? *(global const scb_word *)scb_in_table(scene, address_ + 4 * i_)        \
+                         : words_[i_];                                                             \
+        }                                                                                          \
     } while (0)
 
 /* Copies a row, which must exist, into *out, whose type is the table's record. */
