@@ -67,9 +67,10 @@ static inline void scb_merge_boxes(scb_box *box, const scb_box *other)
     }
 }
 
-#pragma omp declare reduction(merge_boxes:scb_box                                                  \
-                              : scb_merge_boxes(&omp_out, &omp_in))                                \
+/* clang-format off */
+#pragma omp declare reduction(merge_boxes : scb_box : scb_merge_boxes(&omp_out, &omp_in)) \
     initializer(omp_priv = SCB_EMPTY_BOX)
+/* clang-format on */
 
 static inline void scb_box_add_point(scb_box *box, const double point[3])
 {

@@ -142,7 +142,10 @@ static void tighten_list(search *all, uint32_t id)
     uint64_t count = list->instance_count, slices = count > MAX_SLICES * 1024 ? MAX_SLICES : 1;
     uint64_t steps = 0, left = all->step_limit > all->steps ? all->step_limit - all->steps : 0;
     scb_box box = SCB_EMPTY_BOX;
-#pragma omp parallel for num_threads(scb_threads_for(builder, count + summary->triangle_count / 8)) schedule(dynamic) reduction(+ : steps) reduction(merge_boxes : box)
+/* clang-format off */
+#pragma omp parallel for schedule(dynamic) reduction(+ : steps) reduction(merge_boxes : box) \
+    num_threads(scb_threads_for(builder, count + summary->triangle_count / 8))
+    /* clang-format on */
     for (uint64_t job = 0; job < 6 * slices; job++) {
         search one = {builder, all->meshes, all->lists, 0, left / (6 * slices)};
         uint64_t slice = job / 6, axis = job % 3;

@@ -60,7 +60,7 @@ void scb_builder_destroy(scb_builder *builder)
     for (int i = 0; i < SCB_TABLE_COUNT; i++)
         free(builder->tables.of[i].rows);
     release_notes(builder);
-    scb_source *sources = SCB_NOTES_OF(builder, SOURCES);
+    scb_copied_scene *sources = SCB_NOTES_OF(builder, SOURCES);
     for (uint64_t i = 0; i < builder->notes[SCB_NOTE_SOURCES].count; i++)
         scb_close(sources[i].scene);
     free(sources);

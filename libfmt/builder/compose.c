@@ -12,7 +12,7 @@
 
 typedef struct copier {
     scb_builder *builder;
-    const scb_source *source;
+    const scb_copied_scene *source;
     const scb_rows *theirs;
     scb_error *err;
 } copier;
@@ -172,7 +172,7 @@ static scb_status copy_fixtures(const copier *c, const scb_scene_record *scene)
     return SCB_OK;
 }
 
-static scb_status copy_source(scb_builder *builder, scb_source *source, scb_error *err)
+static scb_status copy_source(scb_builder *builder, scb_copied_scene *source, scb_error *err)
 {
     for (uint32_t table = 0; table < SCB_TABLE_COUNT; table++)
         source->first[table] = scb_builder_count(builder, table);
@@ -190,17 +190,17 @@ static scb_status copy_source(scb_builder *builder, scb_source *source, scb_erro
     return scb_copy_user_tables(builder, source, err);
 }
 
-static scb_status find_source(scb_builder *builder, const scb_scene *scene, const scb_source **out,
-                              scb_error *err)
+static scb_status find_source(scb_builder *builder, const scb_scene *scene,
+                              const scb_copied_scene **out, scb_error *err)
 {
     scb_rows *sources = &builder->notes[SCB_NOTE_SOURCES];
     for (uint64_t i = 0; i < sources->count; i++) {
-        *out = (scb_source *)sources->rows + i;
+        *out = (scb_copied_scene *)sources->rows + i;
         if ((*out)->scene == scene)
             return SCB_OK;
     }
     SCB_TRY(scb_check(scene, err));
-    scb_source *source = scb_append(sources, 1, sizeof *source);
+    scb_copied_scene *source = scb_append(sources, 1, sizeof *source);
     if (!source)
         return scb_fail_memory(err);
     source->scene = scb_retain(scene);
@@ -218,7 +218,7 @@ scb_status scb_builder_add_open_scene(scb_builder *builder, const scb_scene *sce
     SCB_TRY(scb_begin_call(builder, &before, err));
     if (!scene || scene_index >= scb_table_rows(scene, SCB_TABLE_SCENES))
         return scb_fail(err, SCB_ERR_ARGUMENT, "the open file has no scene %u", scene_index);
-    const scb_source *source = NULL;
+    const scb_copied_scene *source = NULL;
     scb_status status = find_source(builder, scene, &source, err);
     const scb_scene_record *scenes = scb_get_table(scene, SCB_TABLE_SCENES, NULL);
     if (status == SCB_OK && out_list)
@@ -227,7 +227,7 @@ scb_status scb_builder_add_open_scene(scb_builder *builder, const scb_scene *sce
 }
 
 /* False once a pinned origin or a new movable flag has made the source's trees stale. */
-static bool is_unchanged(const scb_builder *builder, const scb_source *source)
+static bool is_unchanged(const scb_builder *builder, const scb_copied_scene *source)
 {
     const scb_rows *theirs = scb_scene_tables(source->scene)->of;
     const scb_instance *instances = theirs[SCB_TABLE_INSTANCES].rows;
@@ -244,7 +244,7 @@ static bool is_unchanged(const scb_builder *builder, const scb_source *source)
 
 scb_status scb_build_with_donors(scb_builder *builder, scb_error *err)
 {
-    const scb_source *sources = SCB_NOTES_OF(builder, SOURCES);
+    const scb_copied_scene *sources = SCB_NOTES_OF(builder, SOURCES);
     uint64_t count =
         builder->options.flags & SCB_BUILD_FRESH_BVH ? 0 : builder->notes[SCB_NOTE_SOURCES].count;
     scb_bvh_donor *donors = scb_allocate(count, sizeof *donors);

@@ -65,11 +65,10 @@ static scb_status copy_instances(const scb_builder *builder, const list_copy *li
     uint64_t count = list->record.instance_count, bad = UINT64_MAX;
     scb_box all = SCB_EMPTY_BOX;
     double furthest = 0;
-#pragma omp parallel for num_threads(scb_threads_for(builder, count)) reduction(min                \
-                                                                                : bad)             \
-    reduction(max                                                                                  \
-              : furthest) reduction(merge_boxes                                                    \
-                                    : all)
+/* clang-format off */
+#pragma omp parallel for num_threads(scb_threads_for(builder, count)) \
+    reduction(min : bad) reduction(max : furthest) reduction(merge_boxes : all)
+    /* clang-format on */
     for (uint64_t i = 0; i < count; i++) {
         scb_affine map;
         if (copy_instance(builder, list, i, &map)) {

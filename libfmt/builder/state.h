@@ -31,10 +31,10 @@ typedef struct scb_fixture {
 } scb_fixture;
 
 /* An open scene that was copied in. */
-typedef struct scb_source {
+typedef struct scb_copied_scene {
     scb_scene *scene;                /* Retained. */
     uint32_t first[SCB_TABLE_COUNT]; /* Where its rows start in each of our tables. */
-} scb_source;
+} scb_copied_scene;
 
 /* Arrays that the file does not keep. */
 enum {
@@ -46,7 +46,7 @@ enum {
     SCB_NOTE_NAMES,        /* Private to names.c. */
     SCB_NOTE_PIECES,       /* Private to user_tables.c, as is the next. */
     SCB_NOTE_PIECE_DATA,
-    SCB_NOTE_SOURCES, /* scb_source */
+    SCB_NOTE_SOURCES, /* scb_copied_scene */
     SCB_NOTE_COUNT
 };
 
@@ -167,11 +167,13 @@ static inline void scb_summary_add(scb_summary *list, const scb_summary *target)
 }
 
 /* Makes the notes for the meshes and lists that were copied from `source`. */
-scb_status scb_summarise_source(scb_builder *builder, const scb_source *source, scb_error *err);
+scb_status scb_summarise_source(scb_builder *builder, const scb_copied_scene *source,
+                                scb_error *err);
 
 /* user_tables.c */
 
-scb_status scb_copy_user_tables(scb_builder *builder, const scb_source *source, scb_error *err);
+scb_status scb_copy_user_tables(scb_builder *builder, const scb_copied_scene *source,
+                                scb_error *err);
 
 /* compose.c */
 

@@ -25,9 +25,10 @@ static scb_box visit_corners(const scb_builder *builder, const scb_mesh *mesh)
     uint64_t first = 3 * (uint64_t)mesh->first_triangle,
              end = first + 3 * (uint64_t)mesh->triangle_count;
     scb_box box = SCB_EMPTY_BOX;
-#pragma omp parallel for num_threads(scb_threads_for(builder, mesh->triangle_count))               \
-    reduction(merge_boxes                                                                          \
-              : box)
+/* clang-format off */
+#pragma omp parallel for num_threads(scb_threads_for(builder, mesh->triangle_count)) \
+    reduction(merge_boxes : box)
+    /* clang-format on */
     for (uint64_t i = first; i < end; i++) {
         size_t vertex = (size_t)mesh->first_vertex + corners[i];
         const float *p = positions + 3 * vertex;
@@ -95,7 +96,8 @@ static void *catch_up(scb_builder *builder, int note, uint32_t table, size_t row
     return scb_append(rows, builder->tables.of[table].count - rows->count, row_size);
 }
 
-scb_status scb_summarise_source(scb_builder *builder, const scb_source *source, scb_error *err)
+scb_status scb_summarise_source(scb_builder *builder, const scb_copied_scene *source,
+                                scb_error *err)
 {
     uint8_t *used = catch_up(builder, SCB_NOTE_USED, SCB_TABLE_POSITIONS, 1);
     if (!used || !catch_up(builder, SCB_NOTE_MESHES, SCB_TABLE_MESHES, sizeof(scb_summary)) ||

@@ -183,7 +183,7 @@ void scb_lay_out_rows(const scb_builder *builder, const scb_table_input *input,
     uint64_t size = table->row_bytes, count = input->row_count, block_rows = BLOCK_BYTES / size + 1;
     uint64_t stride = input->rows.stride_bytes ? input->rows.stride_bytes
                                                : input_end(input->fields, input->field_count);
-#pragma omp parallel for num_threads(scb_threads_for(builder, count *size / 16))
+#pragma omp parallel for num_threads(scb_threads_for(builder, (count * size) / 16))
     for (uint64_t first = 0; first < count; first += block_rows) {
         block b = {.out = out + first * size,
                    .out_stride = size,

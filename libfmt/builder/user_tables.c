@@ -197,7 +197,7 @@ scb_status scb_builder_add_table(scb_builder *builder, const scb_table_input *ta
     return scb_end_call(builder, &before, status, SCB_TABLE_USER_TABLES, NULL);
 }
 
-static scb_status copy_table(scb_builder *builder, const scb_source *source,
+static scb_status copy_table(scb_builder *builder, const scb_copied_scene *source,
                              const scb_table_view *view, scb_error *err)
 {
     scb_user_table table = {.kind = view->kind,
@@ -222,7 +222,8 @@ static scb_status copy_table(scb_builder *builder, const scb_source *source,
     return keep_piece(builder, &part, err);
 }
 
-scb_status scb_copy_user_tables(scb_builder *builder, const scb_source *source, scb_error *err)
+scb_status scb_copy_user_tables(scb_builder *builder, const scb_copied_scene *source,
+                                scb_error *err)
 {
     uint64_t count;
     scb_get_table(source->scene, SCB_TABLE_USER_TABLES, &count);

@@ -1,10 +1,9 @@
 /* What OpenCL calls return. */
 #include "opencl/loaded.h"
 
-#define NAMED(code)                                                                                \
-    {                                                                                              \
-        code, #code                                                                                \
-    }
+/* clang-format off */
+#define NAMED(code) {code, #code}
+/* clang-format on */
 
 static const struct {
     cl_int code;

@@ -141,14 +141,10 @@ typedef struct scb_cl_argument {
     const void *value;
 } scb_cl_argument;
 
-#define SCB_CL_BUFFER(memory)                                                                      \
-    {                                                                                              \
-        sizeof(cl_mem), &(memory)                                                                  \
-    }
-#define SCB_CL_VALUE(value)                                                                        \
-    {                                                                                              \
-        sizeof(value), &(value)                                                                    \
-    }
+/* clang-format off */
+#define SCB_CL_BUFFER(memory) {sizeof(cl_mem), &(memory)}
+#define SCB_CL_VALUE(value) {sizeof(value), &(value)}
+/* clang-format on */
 
 typedef struct scb_cl_launch {
     const char *file;   /* An embedded file, such as "batch.cl". Must outlive the scene. */

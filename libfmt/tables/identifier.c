@@ -9,19 +9,16 @@
 
 /* Each list is words between spaces. */
 static const char keywords[] =
-    " alignas alignof and and_eq asm auto bitand bitor break case catch class compl complex concept"
-    " const const_cast constant consteval constexpr constinit continue co_await co_return co_yield"
-    " decltype default delete do dynamic_cast else enum errno explicit export extern false for "
-    "friend"
-    " generic global goto i386 if imaginary inline kernel linux local mutable namespace new "
-    "noexcept"
-    " noreturn not not_eq nullptr operator or or_eq pipe private protected public read_only "
-    "read_write"
-    " register reinterpret_cast requires restrict return signed sizeof static static_assert"
-    " static_cast stderr stdin stdout struct switch template this thread_local throw true try "
-    "typedef"
-    " typeid typename typeof typeof_unqual uniform union unix unsigned using vec_step virtual void"
-    " volatile while write_only xor xor_eq I EOF EDOM ERANGE INFINITY MAXFLOAT NAN NULL ";
+    " alignas alignof and and_eq asm auto bitand bitor break case catch class compl complex"
+    " concept const const_cast constant consteval constexpr constinit continue co_await"
+    " co_return co_yield decltype default delete do dynamic_cast else enum errno explicit export"
+    " extern false for friend generic global goto i386 if imaginary inline kernel linux local"
+    " mutable namespace new noexcept noreturn not not_eq nullptr operator or or_eq pipe private"
+    " protected public read_only read_write register reinterpret_cast requires restrict return"
+    " signed sizeof static static_assert static_cast stderr stdin stdout struct switch template"
+    " this thread_local throw true try typedef typeid typename typeof typeof_unqual uniform"
+    " union unix unsigned using vec_step virtual void volatile while write_only xor xor_eq I EOF"
+    " EDOM ERANGE INFINITY MAXFLOAT NAN NULL ";
 static const char vector_types[] =
     " bool char uchar short ushort int uint long ulong half float double quad ";
 static const char macro_starts[] = " CHAR CL CLK DBL EXIT FLT FP HALF HUGE LDBL M ";
