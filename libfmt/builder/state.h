@@ -2,10 +2,10 @@
 #ifndef SCB_BUILDER_STATE_H
 #define SCB_BUILDER_STATE_H
 
+#include "base/affine.h"
 #include "base/error.h"
 #include "base/hash_index.h"
 #include "base/tables.h"
-#include "builder/affine.h"
 
 #include <sceneblob/builder.h>
 

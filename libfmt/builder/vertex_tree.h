@@ -2,7 +2,7 @@
 #ifndef SCB_BUILDER_VERTEX_TREE_H
 #define SCB_BUILDER_VERTEX_TREE_H
 
-#include "builder/affine.h"
+#include "base/affine.h"
 
 typedef struct scb_vertex_tree scb_vertex_tree;
 

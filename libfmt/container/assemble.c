@@ -52,7 +52,8 @@ static void fill_section(const scb_scene *scene, uint32_t index, const uint8_t *
 {
     const scb_open_section *section = &scene->sections[index];
     uint64_t chunk_count = scb_section_chunk_count(&scb_head_sections(scene->header)[index]);
-#pragma omp parallel for num_threads(scb_threads_for(scene->thread_count, section->padded_bytes))
+#pragma omp parallel for num_threads(                                                              \
+    scb_threads_for_bytes(scene->thread_count, section->padded_bytes))
     for (uint64_t i = 0; i < chunk_count; i++) {
         scb_chunk chunk = scb_find_chunk(scene, section->first_chunk + (uint32_t)i);
         size_t at = chunk.first_row * chunk.stride_bytes;

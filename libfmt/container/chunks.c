@@ -168,7 +168,7 @@ static scb_status settle_wanted(settling *work, scb_error *err)
 
     omp_set_lock(&scene->settling);
     scb_status status = scb_run_jobs(settle_chunk, work, 0, scb_chunk_count(scene),
-                                     scb_threads_for(scene->thread_count, size_bytes), err);
+                                     scb_threads_for_bytes(scene->thread_count, size_bytes), err);
     for (uint32_t i = 0; status == SCB_OK && i < section_count; i++)
         if (work->is_wanted[i])
             atomic_store(&scene->sections[i].is_settled, true);

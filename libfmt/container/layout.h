@@ -2,6 +2,7 @@
 #ifndef SCB_CONTAINER_LAYOUT_H
 #define SCB_CONTAINER_LAYOUT_H
 
+#include "base/sizes.h"
 #include "container/image.h"
 
 #include <sceneblob/format.h>
@@ -21,11 +22,6 @@ typedef struct scb_packed_chunk {
     uint32_t filter;
 } scb_packed_chunk;
 SCB_RECORD_SIZE(scb_packed_chunk, 24);
-
-static inline uint64_t scb_round_up(uint64_t value, uint64_t multiple)
-{
-    return (value + multiple - 1) / multiple * multiple;
-}
 
 static inline bool scb_table_is_bvh(uint32_t table)
 {

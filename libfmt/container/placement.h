@@ -2,8 +2,8 @@
 #ifndef SCB_CONTAINER_PLACEMENT_H
 #define SCB_CONTAINER_PLACEMENT_H
 
+#include "base/affine.h"
 #include "base/tables.h"
-#include "builder/affine.h"
 
 /* A point on the way from a list to one of its placements. */
 typedef struct scb_descent {

@@ -29,7 +29,7 @@ static scb_status pack_chunks(packing *work, uint32_t thread_count, scb_error *e
 {
     scb_file_header *head = work->head;
     SCB_TRY(scb_run_jobs(pack_chunk, work, 0, head->chunk_count,
-                         scb_threads_for(thread_count, head->image_bytes), err));
+                         scb_threads_for_bytes(thread_count, head->image_bytes), err));
     head->file_bytes = scb_file_head_bytes(head);
     for (uint32_t i = 0; i < head->chunk_count; i++) {
         scb_head_packed_chunks(head)[i].offset = head->file_bytes;

@@ -49,7 +49,7 @@ void scb_scene_locate_sections(scb_scene *scene)
     }
 }
 
-uint32_t scb_threads_for(uint32_t thread_count, uint64_t size_bytes)
+uint32_t scb_threads_for_bytes(uint32_t thread_count, uint64_t size_bytes)
 {
     return size_bytes < PARALLEL_THRESHOLD_BYTES ? 1 : thread_count;
 }

@@ -73,7 +73,7 @@ uint8_t *scb_scene_allocate_image(scb_scene *scene, uint64_t size_bytes);
 /* Fills `sections`, `tables` and `addresses` from `header` and `image`. */
 void scb_scene_locate_sections(scb_scene *scene);
 /* Fewer threads than the scene's for so little work that starting them would cost more. */
-uint32_t scb_threads_for(uint32_t thread_count, uint64_t size_bytes);
+uint32_t scb_threads_for_bytes(uint32_t thread_count, uint64_t size_bytes);
 
 /* head.c. The first checks what must hold before the rest of the head is read. */
 scb_status scb_check_header(const scb_file_header *header, uint64_t source_bytes, scb_error *err);

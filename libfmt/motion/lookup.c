@@ -1,5 +1,5 @@
 /* Finding instances, their origins, and what the device now has of them. */
-#include "builder/affine.h"
+#include "base/affine.h"
 #include "container/image.h"
 #include "container/placement.h"
 #include "motion/state.h"

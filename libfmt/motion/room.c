@@ -1,15 +1,16 @@
 /* Room in the work region for moving instances, and what is put there before the first change. */
+#include "base/sizes.h"
 #include "container/image.h"
 #include "motion/state.h"
 
 #include <stdlib.h>
 
-enum { DEFAULT_SPARE_COUNT = 1024 };
+enum { DEFAULT_SPARE_COUNT = 1024, ARRAY_ALIGNMENT = 128 };
 
 static uint64_t take(uint64_t *next, uint64_t count, uint64_t row_bytes)
 {
     uint64_t address = *next;
-    *next += (count * row_bytes + 127) / 128 * 128;
+    *next += scb_round_up(count * row_bytes, ARRAY_ALIGNMENT);
     return address;
 }
 

@@ -1,5 +1,6 @@
 /* All hits along batches of rays. */
 #include "base/memory.h"
+#include "base/sizes.h"
 #include "opencl/loaded.h"
 
 #include <sceneblob/queries.h>
@@ -130,23 +131,18 @@ static scb_status collect_slice(collector *c, const scb_cl_batch *slice, uint64_
     return status;
 }
 
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 static scb_status trace_part(const scb_cl_batch *part, const double *distances, void *user,
                              scb_error *err)
 {
     collector *c = user;
     for (scb_cl_batch slice = *part; slice.first < part->count;) {
-        slice.count = (uint32_t)smaller(c->slice_rays, part->count - slice.first);
+        slice.count = (uint32_t)scb_smaller(c->slice_rays, part->count - slice.first);
         cl_event done;
         uint64_t needed;
         SCB_TRY(scb_cl_all_hits(c->gpu, &slice, c->device_hits, c->needed, &done, err));
         SCB_TRY(scb_cl_finish_event(done, c->device_seconds, err));
         SCB_TRY(scb_cl_read_buffer(c->gpu, c->needed, 0, &needed, sizeof needed, err));
-        c->slice_rays = smaller(c->capacity / 2 * slice.count / (needed + 1) + 1, c->capacity);
+        c->slice_rays = scb_smaller(c->capacity / 2 * slice.count / (needed + 1) + 1, c->capacity);
         if (needed <= c->capacity) {
             SCB_TRY(collect_slice(c, &slice, needed, distances, err));
             slice.first += slice.count;
@@ -162,9 +158,10 @@ static scb_status collect(collector *c, const scb_cl_host_rays *rays, scb_error 
     const scb_cl_scene *gpu = c->gpu;
     uint64_t free_bytes = gpu->device.memory_bytes - gpu->image_bytes - gpu->work_bytes;
     uint64_t capacity = gpu->device.type & CL_DEVICE_TYPE_GPU ? GPU_SLICE_HITS : CPU_SLICE_HITS;
-    capacity = smaller(capacity, CPU_SLICE_HITS + GUESSED_HITS_A_RAY * rays->count);
-    capacity = smaller(capacity, smaller(gpu->device.max_buffer_bytes, free_bytes / 4 + 4096) /
-                                     sizeof(scb_hit));
+    capacity = scb_smaller(capacity, CPU_SLICE_HITS + GUESSED_HITS_A_RAY * rays->count);
+    capacity =
+        scb_smaller(capacity, scb_smaller(gpu->device.max_buffer_bytes, free_bytes / 4 + 4096) /
+                                  sizeof(scb_hit));
     c->slice_rays = capacity / GUESSED_HITS_A_RAY;
     SCB_TRY(make_room(c, capacity, err));
     SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_WRITE, sizeof(uint64_t), NULL, &c->needed, err));
@@ -176,8 +173,8 @@ static scb_status collect(collector *c, const scb_cl_host_rays *rays, scb_error 
 scb_status scb_cl_all_hits_host(scb_cl_scene *gpu, const scb_cl_host_rays *rays,
                                 scb_cl_hit_lists *out, scb_error *err)
 {
-    *out = (scb_cl_hit_lists){
-        .offsets = scb_allocate(smaller(rays->count, UINT64_MAX - 1) + 1, sizeof *out->offsets)};
+    *out = (scb_cl_hit_lists){.offsets = scb_allocate(scb_smaller(rays->count, UINT64_MAX - 1) + 1,
+                                                      sizeof *out->offsets)};
     if (!out->offsets)
         return scb_fail_memory(err);
     out->offsets[0] = 0;

@@ -1,8 +1,8 @@
 /* Queries on rays in host memory: into device coordinates, through the device in parts, and back.
  */
+#include "base/affine.h"
 #include "base/memory.h"
 #include "base/os.h"
-#include "builder/affine.h"
 #include "opencl/loaded.h"
 
 #include <sceneblob/query_records.h>

@@ -1,4 +1,5 @@
 /* The buffers behind the image and the work region (see directory.h). */
+#include "base/sizes.h"
 #include "container/image.h"
 #include "opencl/loaded.h"
 
@@ -53,15 +54,10 @@ static uint64_t page_count(const scb_cl_scene *gpu, uint64_t size_bytes)
     return (size_bytes + page_bytes(gpu) - 1) / page_bytes(gpu);
 }
 
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 uint64_t scb_cl_reserve(scb_cl_scene *gpu, uint64_t size_bytes)
 {
     uint64_t offset = gpu->work_bytes;
-    gpu->work_bytes += (size_bytes + WORK_ALIGNMENT - 1) / WORK_ALIGNMENT * WORK_ALIGNMENT;
+    gpu->work_bytes += scb_round_up(size_bytes, WORK_ALIGNMENT);
     return offset;
 }
 
@@ -90,7 +86,7 @@ scb_status scb_cl_plan_regions(scb_cl_scene *gpu, scb_error *err)
                         " bytes of memory and takes a scene in at most %d buffers of %" PRIu64
                         " bytes",
                         needed_bytes, device->name, device->memory_bytes, SCB_MAX_PAGES,
-                        smaller((uint64_t)1 << shift, device->max_buffer_bytes));
+                        scb_smaller((uint64_t)1 << shift, device->max_buffer_bytes));
     gpu->image_buffer_count = (uint32_t)image_pages;
     gpu->buffer_count = (uint32_t)pages;
     return SCB_OK;
@@ -121,7 +117,7 @@ scb_status scb_cl_create_regions(scb_cl_scene *gpu, scb_error *err)
         bool is_image = i < gpu->image_buffer_count;
         uint64_t offset = (is_image ? i : i - gpu->image_buffer_count) * page_bytes(gpu);
         uint64_t size_bytes =
-            smaller((is_image ? gpu->image_bytes : gpu->work_bytes) - offset, page_bytes(gpu));
+            scb_smaller((is_image ? gpu->image_bytes : gpu->work_bytes) - offset, page_bytes(gpu));
         SCB_TRY(is_image && gpu->in_place
                     ? wrap(gpu, offset, size_bytes, &gpu->buffers[i], err)
                     : scb_cl_create_buffer(gpu, is_image ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE,
@@ -142,7 +138,7 @@ static piece first_piece(const scb_cl_scene *gpu, uint64_t address, uint64_t siz
 {
     uint64_t offset = address % page_bytes(gpu);
     return (piece){gpu->buffers[address / page_bytes(gpu)], offset,
-                   smaller(size_bytes, page_bytes(gpu) - offset)};
+                   scb_smaller(size_bytes, page_bytes(gpu) - offset)};
 }
 
 scb_status scb_cl_start_write(scb_cl_scene *gpu, uint64_t address, const void *bytes,

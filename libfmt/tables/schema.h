@@ -2,6 +2,8 @@
 #ifndef SCB_TABLES_SCHEMA_H
 #define SCB_TABLES_SCHEMA_H
 
+#include "base/sizes.h"
+
 #include <sceneblob/tables.h>
 
 #include <stdbool.h>
@@ -33,11 +35,6 @@ static inline uint32_t scb_element_count(const uint32_t shape[SCB_MAX_FIELD_RANK
 static inline const scb_user_field *scb_next_field(const scb_user_field *field)
 {
     return field + 1 + field->nested_count;
-}
-
-static inline uint64_t scb_round_up(uint64_t size, uint64_t multiple)
-{
-    return (size + multiple - 1) / multiple * multiple;
 }
 
 /* The SCB_TABLE_* of a kind's owners, which for triangles and vertices are meshes; or SCB_NONE. */

@@ -4,7 +4,7 @@
 #ifndef SCB_VALIDATE_PROOF_H
 #define SCB_VALIDATE_PROOF_H
 
-#include "builder/affine.h"
+#include "base/affine.h"
 #include "check/rules.h"
 
 #include <string.h>

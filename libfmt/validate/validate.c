@@ -88,7 +88,7 @@ static scb_status prove_bvh(scb_census *census, scb_error *err)
     uint32_t tree_count = scb_count_of(scene, SCB_TABLE_BVH_TREES);
     SCB_TRY(prove_roots(census, err));
     SCB_TRY(scb_run_jobs(prove_small_tree, census, 0, tree_count,
-                         scb_threads_for(scene->thread_count, scb_image_size(scene)), err));
+                         scb_threads_for_bytes(scene->thread_count, scb_image_size(scene)), err));
     for (uint32_t i = 0; i < tree_count; i++)
         if (trees[i].leaf_count >= LARGE_TREE_LEAVES)
             SCB_TRY(prove_tree(census, i, scene->thread_count, err));

@@ -1,7 +1,7 @@
 /* Boxes and affine maps in double precision. The hot loops are unrolled, which keeps a box in
  * registers. */
-#ifndef SCB_BUILDER_AFFINE_H
-#define SCB_BUILDER_AFFINE_H
+#ifndef SCB_BASE_AFFINE_H
+#define SCB_BASE_AFFINE_H
 
 #include <sceneblob/records.h>
 
