@@ -1,4 +1,5 @@
 /* Meshes, lists, names, origins and limits. */
+#include "base/os.h"
 #include "support/building.h"
 
 static const double zero[3] = {0};
@@ -237,6 +238,14 @@ static void threads_do_not_change_the_bytes(void **state)
     scb_close(many);
 }
 
+/* OpenMP ends the program if it cannot start a team, as a count of -1 would ask of it. */
+static void a_vast_thread_count_is_lowered(void **state)
+{
+    (void)state;
+    assert_int_equal(scb_os_thread_count(UINT32_MAX), 1024);
+    assert_int_equal(scb_os_thread_count(3), 3);
+}
+
 /* Each list places the one before twice, so there are 2^100 paths, and none leads to a mesh. */
 static void shared_empty_lists_are_not_expanded(void **state)
 {
@@ -284,6 +293,7 @@ int main(void)
         cmocka_unit_test(only_far_detail_gets_an_origin),
         cmocka_unit_test(a_pinned_origin_moves_nothing),
         cmocka_unit_test(threads_do_not_change_the_bytes),
+        cmocka_unit_test(a_vast_thread_count_is_lowered),
         cmocka_unit_test(unused_vertices_are_not_baked_for_each_instance),
         cmocka_unit_test(shared_empty_lists_are_not_expanded)};
     return cmocka_run_group_tests(tests, NULL, NULL);

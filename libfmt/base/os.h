@@ -13,7 +13,8 @@ enum { SCB_OS_NOT_REGULAR = -1, SCB_OS_ENDED_EARLY = -2, SCB_OS_NO_MEMORY = -3 }
 /* The system's words for one of its own codes. */
 void scb_os_describe(scb_os_error error, char *text, size_t capacity);
 
-/* `requested`, or for 0 the number of cores that this process may use. */
+/* `requested`, or for 0 the number of cores that this process may use. At most 1024, since
+ * OpenMP ends a program whose threads it cannot start. */
 uint32_t scb_os_thread_count(uint32_t requested);
 
 /* A hint; it cannot fail. */
