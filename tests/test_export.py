@@ -9,6 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from conftest import COMMAND, ROOT, run
 from device_scene import CAMERA, LIGHT, OF_LIST, Builder, filled
 from gltf_files import NONE, TRIANGLE, Gltf, Stored, convert, glb_json
+from spec_writer import Draft
+from specimens import specimen
 
 MOVABLE = 2
 # These add time, not traits.
@@ -194,6 +196,17 @@ def test_obj_is_in_world_space_and_keeps_fronts(rich):
             expected = rich.world_corners(placement)
             assert_allclose(corners, expected[:, [0, 2, 1]] if determinant < 0 else expected,
                             5e-9, 1e-12)
+
+
+@pytest.mark.parametrize("name", ["out.glb", "out.obj"])
+def test_an_empty_group_loses_no_triangle(tmp_path, name):
+    """The builder drops such groups, but the format allows them."""
+    draft = Draft(specimen("nested"))
+    draft.groups["first_triangle"] = 0
+    (tmp_path / "in.sblob").write_bytes(draft.write())
+    stored = Stored(tmp_path / "in.sblob")
+    again = round_trip(stored, name)
+    assert again.scenes["triangle_count"].max() == stored.scenes["triangle_count"].max()
 
 
 def test_obj_keeps_attributes_and_materials(tmp_path):

@@ -71,9 +71,9 @@ typedef struct triangle_run {
 } triangle_run;
 
 /* A mesh's triangles by material, under an override or SCB_NONE. Each run starts where the last
- * ended; past the end the count is 0. */
+ * ended; past the end the count is 0. `next` starts at 0. */
 triangle_run export_run(const export_job *job, const scb_mesh *mesh, uint32_t override,
-                        uint32_t index);
+                        uint32_t *next);
 
 float export_linear_to_srgb(float value);
 /* Into 0 to 1, with NaN as 0. */

@@ -159,7 +159,7 @@ static uint32_t count_uv_sets(const export_job *job, const scb_mesh *mesh, uint3
 {
     uint32_t count = mesh->first_uv[1] != SCB_NONE ? 2 : mesh->first_uv[0] != SCB_NONE;
     triangle_run run;
-    for (uint32_t i = 0; (run = export_run(job, mesh, override, i)).count; i++) {
+    for (uint32_t next = 0; (run = export_run(job, mesh, override, &next)).count;) {
         for (int slot = 0; run.material != SCB_NONE && slot < SCB_MAP_COUNT; slot++) {
             uint32_t texture = job->materials[run.material].textures[slot];
             if (texture != SCB_NONE && job->textures[texture].uv_set >= count)
@@ -237,7 +237,7 @@ uint32_t glb_mesh(glb_writer *glb, uint32_t id, uint32_t override)
     json_t *attributes = add_attributes(glb, id, override);
     json_t *primitives = json_array();
     triangle_run run;
-    for (uint32_t i = 0; (run = export_run(job, mesh, override, i)).count; i++) {
+    for (uint32_t next = 0; (run = export_run(job, mesh, override, &next)).count;) {
         json_t *primitive = json_pack("{sO sI}", "attributes", attributes, "indices",
                                       (json_int_t)add_indices(glb, mesh, run));
         if (run.material != SCB_NONE)

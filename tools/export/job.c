@@ -64,15 +64,18 @@ matrix export_widen(const scb_transform *transform)
 }
 
 triangle_run export_run(const export_job *job, const scb_mesh *mesh, uint32_t override,
-                        uint32_t index)
+                        uint32_t *next)
 {
     if (override != SCB_NONE || mesh->group_count == 0)
-        return (triangle_run){0, index == 0 ? mesh->triangle_count : 0, override};
-    if (index >= mesh->group_count)
-        return (triangle_run){0};
-    const scb_group *group = &job->groups[mesh->first_group + index];
-    uint32_t end = index + 1 < mesh->group_count ? group[1].first_triangle : mesh->triangle_count;
-    return (triangle_run){group->first_triangle, end - group->first_triangle, group->material};
+        return (triangle_run){0, (*next)++ == 0 ? mesh->triangle_count : 0, override};
+    while (*next < mesh->group_count) {
+        const scb_group *group = &job->groups[mesh->first_group + (*next)++];
+        uint32_t end = *next < mesh->group_count ? group[1].first_triangle : mesh->triangle_count;
+        if (end > group->first_triangle)
+            return (triangle_run){group->first_triangle, end - group->first_triangle,
+                                  group->material};
+    }
+    return (triangle_run){0};
 }
 
 float export_clamp(float value)

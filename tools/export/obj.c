@@ -98,7 +98,7 @@ static void queue_lines(obj_writer *obj, obj_lines kind, uint32_t first, uint32_
 static void queue_faces(obj_writer *obj, uint32_t override)
 {
     triangle_run run;
-    for (uint32_t i = 0; (run = export_run(obj->job, obj->next.mesh, override, i)).count; i++) {
+    for (uint32_t next = 0; (run = export_run(obj->job, obj->next.mesh, override, &next)).count;) {
         if (run.material != obj->material) {
             bool is_none = run.material == SCB_NONE;
             uint32_t row = is_none ? obj->job->counts[SCB_TABLE_MATERIALS] : run.material;
