@@ -20,12 +20,12 @@ SCB_INLINE void scb_prefetch_node(scb_scene scene, const scb_walk *w, scb_goal g
 }
 
 /* Fetches a walk's next stored leaf ahead or, once that is there, its corners. */
-SCB_INLINE void scb_prefetch_leaf(scb_scene scene, const scb_walk *w, scb_goal goal, bool corners)
+SCB_INLINE void scb_prefetch_leaf(scb_scene scene, const scb_walk *w, bool corners)
 {
     scb_siblings leaves = w->leaves;
     if (SCB_HAS(LEAF_CACHE) || !SCB_PENDING(leaves))
         return;
-    uint index = scb_take_leaf(w, &leaves, goal);
+    uint index = scb_take_leaf(w, &leaves);
     if (SCB_HAS(MOTION) && index >= scene->hot.leaf_count)
         return;
     ulong address =
@@ -64,14 +64,14 @@ SCB_INLINE scb_needs scb_take_turns(scb_scene scene, scb_walk *walks,
 {
     scb_needs next = {0, 0};
     SCB_FOR_BITS (i, now.leaf)
-        scb_prefetch_leaf(scene, &walks[i], goal, true);
+        scb_prefetch_leaf(scene, &walks[i], true);
     SCB_FOR_BITS (i, now.node & ~now.leaf) {
         scb_node_step(scene, &walks[i], stacks[i], goal, false);
         scb_prefetch_node(scene, &walks[i], goal);
         scb_note_needs(&next, walks, i);
     }
     SCB_FOR_BITS (i, next.leaf)
-        scb_prefetch_leaf(scene, &walks[i], goal, false);
+        scb_prefetch_leaf(scene, &walks[i], false);
     SCB_FOR_BITS (i, now.leaf) {
         scb_leaf_step(scene, &walks[i], stacks[i], goal, found ? &found[i] : 0);
         scb_note_needs(&next, walks, i);

@@ -178,9 +178,9 @@ SCB_INLINE uint scb_take_node(const scb_walk *w, scb_siblings *nodes, scb_goal g
 }
 
 /* Order matters for links, but hardly for triangles. */
-SCB_INLINE uint scb_take_leaf(const scb_walk *w, scb_siblings *leaves, scb_goal goal)
+SCB_INLINE uint scb_take_leaf(const scb_walk *w, scb_siblings *leaves)
 {
-    return SCB_HAS(LINKS) ? scb_take_node(w, leaves, goal) : scb_take_any(leaves);
+    return SCB_HAS(LINKS) ? scb_take_nearest(w, leaves) : scb_take_any(leaves);
 }
 
 /* Makes the next group of nodes current, unless there is one or the tree is finished. */
@@ -327,7 +327,7 @@ SCB_INLINE void scb_leaf_step(scb_scene scene, scb_walk *w, scb_siblings *stack,
 #ifdef SCB_COUNT_STEPS
         w->leaf_steps++;
 #endif
-        uint index = scb_take_leaf(w, &w->leaves, goal);
+        uint index = scb_take_leaf(w, &w->leaves);
         scb_leaf leaf = scb_fetch_turned_leaf(scene, index, scb_turned_axes(w->shear.axis));
         if (!SCB_HAS(LINKS) || leaf.info != SCB_LEAF_LINK) {
             scb_test_triangles(scene, w, &leaf, goal, found);
