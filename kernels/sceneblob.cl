@@ -2,9 +2,9 @@
 #ifndef SCB_SCENEBLOB_CL
 #define SCB_SCENEBLOB_CL
 
-#include "sceneblob/closest.cl"
-#include "sceneblob/inside.cl"
-#include "sceneblob/shading.cl"
-#include "sceneblob/trace.cl"
+#include "queries/closest.cl"
+#include "queries/inside.cl"
+#include "shading/shading.cl"
+#include "traversal/trace.cl"
 
 #endif

@@ -1,12 +1,12 @@
 # OpenCL sources as C data.
 #   One file:            static const char source[] = {
-#                        #include "tools/render/trace.cl.inc"
+#                        #include "libfmt/render/path.cl.inc"
 #                        };
 #   The device library:  "kernel_files.inc" has a row {name, text} for each file of kernels/.
 
 KERNEL_FILES = $(sort $(wildcard kernels/*.cl kernels/*/*.cl kernels/*/*.h))
-PROGRAM_KERNELS = $(wildcard $(addsuffix /*.cl,tools tools/* tools/*/* samples tests tests/*)) \
-    tools/render/frame.h
+PROGRAM_KERNELS = $(wildcard $(addsuffix /*.cl,libfmt/render tests/*)) \
+    libfmt/render/frame.h
 
 .PHONY: embedded
 embedded: $(BUILD)/embedded/kernel_files.inc $(PROGRAM_KERNELS:%=$(BUILD)/embedded/%.inc)

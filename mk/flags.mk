@@ -2,8 +2,8 @@
 
 .DELETE_ON_ERROR:
 
-VERSION = 1.0.0
-ABI_VERSION = 1
+VERSION = 1.1.0
+ABI_VERSION = 2
 
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
@@ -11,9 +11,9 @@ WARNINGS = -Wall -Wextra -Wconversion $(if $(WERROR),-Werror)
 OPENMP ?= -fopenmp
 
 SCB_CPPFLAGS = -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 -DSCB_VERSION='"$(VERSION)"' \
-    -Ilibfmt/include -Ikernels -I$(BUILD)/embedded
+    -Ilibfmt/include -Ilibfmt -Ikernels -I$(BUILD)/embedded
 # Contraction would make the bytes of a file depend on the processor.
-SCB_CFLAGS = -std=c17 $(OPENMP) -ffp-contract=off -fno-math-errno -fPIC -fvisibility=hidden \
+SCB_CFLAGS = -std=c17 $(OPENMP) -pthread -ffp-contract=off -fno-math-errno -fPIC -fvisibility=hidden \
     $(WARNINGS)
 SCB_CXXFLAGS = -std=c++17 -fPIC -fvisibility=hidden $(WARNINGS)
 
@@ -23,7 +23,7 @@ show = $(if $(V),,@$(if $(SILENT),,printf '  %-5s %s\n' '$(1)' '$@';)) mkdir -p 
 
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
-LINK = $(call show,LINK) $(CC) $(OPENMP) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ \
+LINK = $(call show,LINK) $(CC) $(OPENMP) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ \
     $(filter %.o %.a,$^)
 ARCHIVE = $(call show,AR) $(RM) $@ && $(AR) rcs $@ $(filter %.o,$^)
 

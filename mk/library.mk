@@ -1,8 +1,10 @@
 # libsceneblob, static and shared.
 
-LIBRARY_SOURCES = $(sort $(wildcard libfmt/*/*.c))
+sources_under = $(sort $(shell find $(1) -name '*.c'))
+
+LIBRARY_SOURCES := $(call sources_under,$(addprefix libfmt/,base container bvh verify scene builder opencl))
 LIBRARY_OBJECTS = $(call objects_of,$(LIBRARY_SOURCES))
-LIBRARY_CPPFLAGS = -Ilibfmt -DSCB_BUILDING_LIBRARY
+LIBRARY_CPPFLAGS = -DSCB_BUILDING_LIBRARY
 
 STATIC_LIBRARY = $(BUILD)/libsceneblob.a
 SONAME = libsceneblob.so.$(ABI_VERSION)
@@ -16,8 +18,10 @@ $(LIBRARY_OBJECTS): SCB_CPPFLAGS += $(LIBRARY_CPPFLAGS)
 $(STATIC_LIBRARY): $(LIBRARY_OBJECTS)
 	$(ARCHIVE)
 
+# The pool's idle threads outlive a dlclose.
 $(SHARED_LIBRARY): $(LIBRARY_OBJECTS) mk/exports.map
-	$(LINK) -shared -Wl,-soname,$(SONAME) -Wl,--version-script=mk/exports.map $(LIBRARY_LIBS)
+	$(LINK) -shared -Wl,-soname,$(SONAME) -Wl,--version-script=mk/exports.map -Wl,-z,nodelete \
+	    $(LIBRARY_LIBS)
 
 $(BUILD)/libsceneblob.so: $(SHARED_LIBRARY)
 	@ln -sf $(<F) $(BUILD)/$(SONAME) && ln -sf $(SONAME) $@

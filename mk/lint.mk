@@ -2,7 +2,7 @@
 
 FILES ?= $(shell find $(wildcard kernels libfmt tools samples tests mk) -type f)
 FORMATTED_FILES = $(filter %.c %.h %.cpp %.cl,$(FILES))
-TIDIED_FILES = $(filter-out tools/modules/%,$(filter %.c,$(FILES))) \
+TIDIED_FILES = $(filter-out libfmt/import/modules/%,$(filter %.c,$(FILES))) \
     $(filter $(MODULE_SOURCES),$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
 TYPED_FILES = $(filter-out tests/%,$(PYTHON_FILES))
@@ -20,7 +20,7 @@ lint-format:
 lint-tidy: $(TIDY_TARGETS)
 
 tidy/libfmt/%: SCB_CPPFLAGS += $(LIBRARY_CPPFLAGS)
-tidy/tools/%: SCB_CPPFLAGS += $(TOOL_CPPFLAGS)
+tidy/tools/% tidy/libfmt/import/% tidy/libfmt/export/% tidy/libfmt/render/%: SCB_CPPFLAGS += $(TOOL_CPPFLAGS)
 tidy/tests/%: SCB_CPPFLAGS += $(TEST_CPPFLAGS)
 # Without carets, clang-tidy does not count the warnings that it hides in system headers. The
 # analyzer's budget for a function is a quarter of its default, and so is its time.

@@ -25,7 +25,7 @@ TOOL_CPPFLAGS := -Itools $(call package_cflags,libpng jansson $(TOOL_PACKAGES) $
 TOOL_LIBS := -lpng -ljansson $(call package_libs,$(TOOL_PACKAGES)) $(LIBRARY_LIBS) -ldl
 
 EMBREE = $(filter embree%,$(FOUND))
-TEST_CPPFLAGS = -Itests -Ilibfmt $(TOOL_CPPFLAGS) $(EMBREE:embree%=-DSCB_HAVE_EMBREE=%)
+TEST_CPPFLAGS = -Itests $(TOOL_CPPFLAGS) $(EMBREE:embree%=-DSCB_HAVE_EMBREE=%)
 TEST_LIBS = -lcmocka $(EMBREE:%=-l%) $(TOOL_LIBS)
 
 # Rewritten only when the findings change, so that installing a package rebuilds what uses it.

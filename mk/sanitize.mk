@@ -4,7 +4,7 @@
 SANITIZE_BUILD = $(BUILD)/sanitize
 SANITIZE_CFLAGS = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,fuzzer-no-link \
     -fno-sanitize-recover=all -fno-sanitize-coverage=stack-depth -Wno-pass-failed
-SANITIZE_MAKE = LSAN_OPTIONS='suppressions=$(abspath tests/driver_leaks.supp):print_suppressions=0' \
+SANITIZE_MAKE = LSAN_OPTIONS='suppressions=$(abspath tests/support/driver_leaks.supp):print_suppressions=0' \
     $(MAKE) BUILD=$(SANITIZE_BUILD) CC=clang CXX=clang++ CFLAGS='$(SANITIZE_CFLAGS)'
 
 FUZZ_SOURCES = $(wildcard tests/fuzz/fuzz_*.c)

@@ -1,9 +1,9 @@
-# The tests: a cmocka program for each tests/test_*.c, then pytest.
+# The tests: a cmocka program for each tests/AREA/test_*.c, then pytest.
 
 # The distribution's Python is the one that sees the distribution's numpy and pyopencl.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
-TEST_SOURCES = $(sort $(wildcard tests/test_*.c))
+TEST_SOURCES = $(sort $(wildcard tests/*/test_*.c))
 TEST_PROGRAMS = $(TEST_SOURCES:%.c=$(BUILD)/%)
 # Programs that the tests in Python run.
 HELPER_SOURCES = $(wildcard tests/programs/*.c)
@@ -12,7 +12,7 @@ SUPPORT_SOURCES = $(wildcard tests/support/*.c)
 SUPPORT_LIBRARY = $(BUILD)/libsupport.a
 
 C_TESTS = $(notdir $(basename $(TEST_SOURCES)))
-PYTHON_TESTS = $(notdir $(wildcard tests/test_*.py))
+PYTHON_TESTS = $(notdir $(wildcard tests/*/test_*.py))
 
 TEST_ENVIRONMENT = SCB_BUILD='$(abspath $(BUILD))' SCB_SHARED='$(abspath ../shared)' CC='$(CC)'
 PYTEST = $(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_FLAGS)
@@ -25,11 +25,12 @@ test-programs: $(TEST_PROGRAMS) $(HELPER_PROGRAMS)
 test-python: all $(HELPER_PROGRAMS) ## The pytest tests (PYTEST_FLAGS="-k word" selects)
 	@$(PYTEST) tests
 
-$(C_TESTS): %: $(BUILD)/tests/%
+$(foreach program,$(TEST_PROGRAMS),$(eval $(notdir $(program)): $(program)))
+$(C_TESTS):
 	@$(TEST_ENVIRONMENT) $<
 
 $(PYTHON_TESTS): all $(HELPER_PROGRAMS)
-	@$(PYTEST) tests/$@
+	@$(PYTEST) tests/*/$@
 
 $(BUILD)/obj/tests/%.o: SCB_CPPFLAGS += $(TEST_CPPFLAGS)
 $(call objects_of,$(TEST_SOURCES) $(HELPER_SOURCES) $(SUPPORT_SOURCES)): $(BUILD)/packages
@@ -39,12 +40,6 @@ $(SUPPORT_LIBRARY): $(call objects_of,$(SUPPORT_SOURCES))
 
 # Wraps each function whose __real_ name the test's own object uses.
 WRAP_REAL = $(shell nm -u $< | sed -n 's/.* __real_/-Wl,--wrap=/p')
-test_failures_LIBS = $(WRAP_REAL)
-test_opencl_failures_LIBS = $(WRAP_REAL)
-test_output_LIBS = $(WRAP_REAL)
-test_reader_failures_LIBS = $(WRAP_REAL)
-
-# A test that needs more sets, for example, test_NAME_LIBS = -Wl,--wrap=malloc.
 $(TEST_PROGRAMS) $(HELPER_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT_LIBRARY) \
     $(TOOL_LIBRARY) $(STATIC_LIBRARY)
-	$(LINK) $($(@F)_LIBS) $(TEST_LIBS)
+	$(LINK) $(WRAP_REAL) $(TEST_LIBS)

@@ -1,13 +1,14 @@
-# The command, and the modules that it loads only when a file needs them (tools/module.h).
+# The command, and the modules that it loads only when a file needs them (libfmt/import/module.h).
 
-TOOL_SOURCES = $(filter-out tools/modules/%,$(sort $(wildcard tools/*.c tools/*/*.c tools/*/*/*.c)))
+TOOL_SOURCES := $(filter-out libfmt/import/modules/%, \
+    $(call sources_under,tools libfmt/import libfmt/export libfmt/render))
 TOOL_OBJECTS = $(call objects_of,$(TOOL_SOURCES))
 # Everything but main(), for tests, fuzzers and benchmarks.
 TOOL_LIBRARY = $(BUILD)/libtools.a
 COMMAND = $(BUILD)/sceneblob
 
 # A module is a file or a folder that is named after its package.
-sources_of_module = $(wildcard $(addprefix tools/modules/$(1),.c .cpp /*.c))
+sources_of_module = $(wildcard $(addprefix libfmt/import/modules/$(1),.c .cpp /*.c))
 MODULE_NAMES = $(filter assimp draco meshoptimizer,$(FOUND))
 MODULE_SOURCES = $(foreach name,$(MODULE_NAMES),$(call sources_of_module,$(name)))
 MODULES = $(MODULE_NAMES:%=$(BUILD)/modules/%.so)
@@ -15,7 +16,7 @@ MODULES = $(MODULE_NAMES:%=$(BUILD)/modules/%.so)
 .PHONY: command
 command: $(COMMAND) $(MODULES) ## The command and its modules
 
-$(BUILD)/obj/tools/%.o: SCB_CPPFLAGS += $(TOOL_CPPFLAGS)
+$(TOOL_OBJECTS) $(call objects_of,$(MODULE_SOURCES)): SCB_CPPFLAGS += $(TOOL_CPPFLAGS)
 $(TOOL_OBJECTS): $(BUILD)/packages
 
 $(TOOL_LIBRARY): $(filter-out %/tools/main.o,$(TOOL_OBJECTS))

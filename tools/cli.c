@@ -1,7 +1,7 @@
 /* Messages and the progress bar. */
 #include "cli.h"
 
-#include "import/text.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -35,7 +35,7 @@ void cli_put_text(FILE *stream, const char *text)
     const char *end = text + strlen(text);
     const char *unwritten = text;
     while (text < end) {
-        size_t length = text_utf8_length(text, (size_t)(end - text));
+        size_t length = scb_utf8_length(text, (size_t)(end - text));
         if (length > 0 && !is_control((const unsigned char *)text)) {
             text += length;
             continue;

@@ -1,7 +1,7 @@
 /* Parses a subcommand's options and prints its help, both from one table. */
 #include "cli.h"
 
-#include "import/numbers.h"
+#include "import/text/numbers.h"
 
 #include <assert.h>
 #include <getopt.h>

@@ -82,7 +82,7 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
         *exit_status = cli_usage_error(
             argv[0], "convert writes .sblob files, not '%s'; 'export' writes GLB and OBJ",
             s->output);
-    else if (text_ends_with(s->output, ".gz"))
+    else if (scb_ends_with(s->output, ".gz"))
         *exit_status = cli_usage_error(argv[0], "convert does not write gzip; use --compress");
     else
         *exit_status = cli_check_output(s->output);
@@ -94,11 +94,11 @@ static scb_instance_input place_root(const settings *s, const char *name, uint32
 {
     scb_instance_input root = {.name = name, .target = list, .flags = SCB_INSTANCE_OF_LIST};
     double k = s->scale;
-    const matrix turns[] = {[UP_Y] = {{{k, 0, 0, 0}, {0, k, 0, 0}, {0, 0, k, 0}}},
-                            [UP_Z] = {{{k, 0, 0, 0}, {0, 0, k, 0}, {0, -k, 0, 0}}},
-                            [UP_X] = {{{0, -k, 0, 0}, {k, 0, 0, 0}, {0, 0, k, 0}}}};
+    const scb_affine turns[] = {[UP_Y] = {{{k, 0, 0, 0}, {0, k, 0, 0}, {0, 0, k, 0}}},
+                                [UP_Z] = {{{k, 0, 0, 0}, {0, 0, k, 0}, {0, -k, 0, 0}}},
+                                [UP_X] = {{{0, -k, 0, 0}, {k, 0, 0, 0}, {0, 0, k, 0}}}};
     if (s->scale != 1 || s->up != UP_Y)
-        matrix_place(&turns[s->up], &root);
+        import_set_transform(&turns[s->up], &root);
     return root;
 }
 
@@ -108,7 +108,7 @@ static scb_status add_scene(import_context *context, const settings *s, const im
     uint32_t list = scene->list;
     scb_instance_input root = place_root(s, NULL, list);
     if (root.flags & SCB_INPUT_TRANSFORM)
-        TRY(scb_builder_add_list(context->builder, NULL, &root, 1, &list, context->err));
+        SCB_TRY(scb_builder_add_list(context->builder, NULL, &root, 1, &list, context->err));
     return scb_builder_add_scene(context->builder, scene->name, list, flags, NULL, context->err);
 }
 
@@ -116,11 +116,11 @@ static scb_status read_input(import_context *context, const settings *s, int ind
                              merged_scene *merged)
 {
     import_file file;
-    TRY(import_open(context, s->inputs[index], &file));
+    SCB_TRY(import_open(context, s->inputs[index], &file));
     scb_status status = import_read_file(context, &file);
     merged->names[index] = strdup(file.stem);
     import_close(&file);
-    TRY(status);
+    SCB_TRY(status);
     if (!merged->names[index])
         return import_fail_memory(context);
     merged->parts[index] = (scb_instance_input){.name = merged->names[index], .target = SCB_NONE};
@@ -130,7 +130,7 @@ static scb_status read_input(import_context *context, const settings *s, int ind
         if (is_default && s->input_count > 1)
             merged->parts[index] = place_root(s, merged->names[index], scene->list);
         else
-            TRY(add_scene(context, s, scene, is_default ? SCB_SCENE_DEFAULT : 0));
+            SCB_TRY(add_scene(context, s, scene, is_default ? SCB_SCENE_DEFAULT : 0));
     }
     return SCB_OK;
 }
@@ -168,7 +168,7 @@ static int read_inputs(import_context *context, const settings *s)
 /* Moves a path, unless NULL, to the files that were read. */
 static bool keep_dependency(import_context *context, char **path)
 {
-    if (*path && !ARRAY_PUSH(&context->dependencies, *path))
+    if (*path && !SCB_PUSH(&context->dependencies, *path))
         return false;
     *path = NULL;
     return true;
@@ -194,7 +194,7 @@ static int add_table(import_context *context, const char *option)
 static bool holds_other_data(const char *path)
 {
     scb_mapped_file file;
-    if (text_ends_with(path, ".sblob") || scb_map_file(path, &file, NULL) != SCB_OK)
+    if (scb_ends_with(path, ".sblob") || scb_map_file(path, &file, NULL) != SCB_OK)
         return false;
     size_t length = strlen(SCB_MAGIC);
     bool is_other = file.size_bytes > 0 &&
@@ -208,7 +208,7 @@ static int protect_inputs(const import_context *context, const settings *s)
 {
     for (size_t i = 0; i < context->dependencies.count; i++) {
         const char *source = context->dependencies.items[i];
-        if ((cli_same_file(source, s->output) && !text_ends_with(source, ".sblob")) ||
+        if ((cli_same_file(source, s->output) && !scb_ends_with(source, ".sblob")) ||
             (s->depfile && cli_same_file(source, s->depfile)))
             return cli_error("%s: refusing to overwrite an input", source);
     }
@@ -228,7 +228,8 @@ static int write_outputs(import_context *context, const settings *s)
     int status = s->depfile ? depfile_write(s->depfile, s->output, context->dependencies.items,
                                             context->dependencies.count)
                             : CLI_SUCCESS;
-    scb_save_options options = {s->compress ? SCB_SAVE_COMPRESS : 0, s->thread_count};
+    scb_save_options options = {.flags = s->compress ? SCB_SAVE_COMPRESS : 0,
+                                .thread_count = s->thread_count};
     cli_on_progress(NULL, "writing", 0);
     if (status == CLI_SUCCESS && scb_save(scene, s->output, &options, context->err) != SCB_OK)
         status = cli_report(s->output, context->err);

@@ -32,8 +32,8 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
     if (!cli_parse(&syntax, &argc, argv, exit_status))
         return false;
     s->input = argv[1];
-    bool is_npy = text_ends_with(s->output, ".npy");
-    if (!is_npy && !text_ends_with(s->output, ".glb") && !text_ends_with(s->output, ".obj"))
+    bool is_npy = scb_ends_with(s->output, ".npy");
+    if (!is_npy && !scb_ends_with(s->output, ".glb") && !scb_ends_with(s->output, ".obj"))
         *exit_status =
             cli_usage_error(argv[0], "'%s' does not end in .glb, .obj or .npy", s->output);
     else if (s->table && !is_npy)
@@ -47,7 +47,7 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
 
 static scb_status export_scene(const settings *s, const scb_scene *scene, scb_error *err)
 {
-    if (text_ends_with(s->output, ".npy"))
+    if (scb_ends_with(s->output, ".npy"))
         return table_export_npy(scene, s->table, s->output, err);
     export_job job = export_start(scene, err);
     job.path = s->output;
@@ -56,7 +56,7 @@ static scb_status export_scene(const settings *s, const scb_scene *scene, scb_er
     if (s->scene != SCB_NONE && s->scene >= job.counts[SCB_TABLE_SCENES])
         export_fail(&job, SCB_ERR_ARGUMENT, "there is no scene %u; the last is %u", s->scene,
                     job.counts[SCB_TABLE_SCENES] - 1);
-    else if (text_ends_with(s->output, ".glb"))
+    else if (scb_ends_with(s->output, ".glb"))
         export_glb(&job);
     else
         export_obj(&job);

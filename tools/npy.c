@@ -1,6 +1,6 @@
 #include "npy.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "npy_dtype.h"
 
 #include <sceneblob/file.h>
@@ -78,7 +78,7 @@ static bool normalise(npy_storage *storage, uint64_t size)
     npy_array *array = &header->array;
     bool swapped = has_big_endian(array->fields, array->field_count);
     if (size && (swapped || header->fortran_order || (uintptr_t)array->data % 8)) {
-        storage->copy = array_allocate(size, 1);
+        storage->copy = scb_allocate(size, 1);
         if (!storage->copy)
             return false;
         if (header->fortran_order)
@@ -98,28 +98,28 @@ static scb_status read_mapped(const char *path, npy_storage *storage, scb_error 
     const uint8_t *bytes = storage->file.bytes;
     size_t file_bytes = storage->file.size_bytes;
     if (file_bytes < 12 || memcmp(bytes, MAGIC, MAGIC_BYTES) != 0)
-        return error_set(err, SCB_ERR_INVALID, "%s: not a .npy file%s", path,
-                         file_bytes >= 2 && memcmp(bytes, "PK", 2) == 0
-                             ? " but an archive; use numpy.save rather than savez"
-                             : "");
+        return scb_fail(err, SCB_ERR_INVALID, "%s: not a .npy file%s", path,
+                        file_bytes >= 2 && memcmp(bytes, "PK", 2) == 0
+                            ? " but an archive; use numpy.save rather than savez"
+                            : "");
     uint32_t version = bytes[MAGIC_BYTES], text_bytes = 0;
     if (version < 1 || version > 3)
-        return error_set(err, SCB_ERR_UNSUPPORTED, "%s: unknown .npy version %u", path, version);
+        return scb_fail(err, SCB_ERR_UNSUPPORTED, "%s: unknown .npy version %u", path, version);
     size_t text_at = version == 1 ? 10 : 12;
     memcpy(&text_bytes, bytes + 8, text_at - 8);
     if (text_bytes > file_bytes - text_at || text_bytes > MAX_HEADER_BYTES)
-        return error_set(err, SCB_ERR_INVALID, "%s: the header is cut short or over 1 MiB", path);
+        return scb_fail(err, SCB_ERR_INVALID, "%s: the header is cut short or over 1 MiB", path);
     const char *fault =
         npy_parse_header((const char *)bytes + text_at, text_bytes, &storage->header);
     if (fault)
-        return error_set(err, SCB_ERR_INVALID, "%s: %s", path, fault);
+        return scb_fail(err, SCB_ERR_INVALID, "%s: %s", path, fault);
     uint64_t needed, present = file_bytes - text_at - text_bytes;
     if (!data_bytes(&storage->header.array, &needed) || needed > present)
-        return error_set(err, SCB_ERR_INVALID,
-                         "%s: cut short: its shape needs more than the %" PRIu64 " bytes of data",
-                         path, present);
+        return scb_fail(err, SCB_ERR_INVALID,
+                        "%s: cut short: its shape needs more than the %" PRIu64 " bytes of data",
+                        path, present);
     storage->header.array.data = bytes + text_at + text_bytes;
-    return normalise(storage, needed) ? SCB_OK : error_no_memory(err);
+    return normalise(storage, needed) ? SCB_OK : scb_fail_memory(err);
 }
 
 scb_status npy_read(const char *path, npy_array *out, scb_error *err)
@@ -127,7 +127,7 @@ scb_status npy_read(const char *path, npy_array *out, scb_error *err)
     npy_storage *storage = calloc(1, sizeof *storage);
     *out = (npy_array){.storage = storage};
     if (!storage)
-        return error_no_memory(err);
+        return scb_fail_memory(err);
     scb_status status = scb_map_file(path, &storage->file, err);
     if (status == SCB_OK)
         status = read_mapped(path, storage, err);
@@ -172,8 +172,8 @@ static scb_status write_head(scb_output *output, const char *text, size_t size, 
     memcpy(lead + 8, &text_bytes, sizeof text_bytes);
     memset(padding, ' ', sizeof padding);
     padding[padding_bytes - 1] = '\n';
-    TRY(scb_output_write(output, lead, lead_bytes, err));
-    TRY(scb_output_write(output, text, size, err));
+    SCB_TRY(scb_output_write(output, lead, lead_bytes, err));
+    SCB_TRY(scb_output_write(output, text, size, err));
     return scb_output_write(output, padding, padding_bytes, err);
 }
 
@@ -183,14 +183,14 @@ static scb_status write_array(scb_output *output, const npy_array *array, scb_er
     size_t text_bytes;
     FILE *stream = open_memstream(&text, &text_bytes);
     if (!stream)
-        return error_no_memory(err);
+        return scb_fail_memory(err);
     npy_print_header(stream, array);
     bool failed = ferror(stream);
     failed |= fclose(stream) != 0;
     scb_status status =
-        failed || !text ? error_no_memory(err) : write_head(output, text, text_bytes, err);
+        failed || !text ? scb_fail_memory(err) : write_head(output, text, text_bytes, err);
     free(text);
-    TRY(status);
+    SCB_TRY(status);
     uint64_t size;
     data_bytes(array, &size);
     return scb_output_write(output, array->data, size, err);
@@ -199,7 +199,7 @@ static scb_status write_array(scb_output *output, const npy_array *array, scb_er
 scb_status npy_write(const char *path, const npy_array *array, scb_error *err)
 {
     scb_output *output;
-    TRY(scb_output_create(path, &output, err));
+    SCB_TRY(scb_output_create(path, &output, err));
     scb_status status = write_array(output, array, err);
     if (status == SCB_OK)
         return scb_output_commit(output, err);

@@ -1,6 +1,6 @@
 /* Reads and writes NumPy's .npy files. */
-#ifndef TOOLS_NPY_H
-#define TOOLS_NPY_H
+#ifndef SCB_TOOLS_NPY_H
+#define SCB_TOOLS_NPY_H
 
 #include <sceneblob/tables.h>
 

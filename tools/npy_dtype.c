@@ -38,7 +38,7 @@ static bool take(parser *p, const char *word)
 
 static bool keep(parser *p, void *block)
 {
-    if (block && ARRAY_PUSH(&p->header->blocks, block))
+    if (block && SCB_PUSH(&p->header->blocks, block))
         return true;
     free(block);
     return fail(p, "out of memory");
@@ -177,7 +177,7 @@ static bool parse_field(parser *p, scb_field *field, uint32_t depth)
 
 static bool parse_record(parser *p, scb_field *record, uint32_t depth)
 {
-    ARRAY(scb_field) fields = {0};
+    SCB_ARRAY(scb_field) fields = {0};
     uint64_t size = 0;
     bool good = true;
     while (good && !take(p, "]")) {
@@ -187,7 +187,7 @@ static bool parse_record(parser *p, scb_field *record, uint32_t depth)
         if (size > SCB_MAX_ROW_BYTES)
             good = fail(p, "an item is larger than 16 MiB");
         /* A field with no name is padding. */
-        if (good && *field.name && !ARRAY_PUSH(&fields, field))
+        if (good && *field.name && !SCB_PUSH(&fields, field))
             good = fail(p, "out of memory");
         take(p, ",");
     }

@@ -1,8 +1,8 @@
 /* The text at the head of a .npy file, which is a Python literal, and the fields it describes. */
-#ifndef TOOLS_NPY_DTYPE_H
-#define TOOLS_NPY_DTYPE_H
+#ifndef SCB_TOOLS_NPY_DTYPE_H
+#define SCB_TOOLS_NPY_DTYPE_H
 
-#include "import/array.h"
+#include "base/array.h"
 #include "npy.h"
 
 #include <stdio.h>
@@ -14,7 +14,7 @@ typedef struct npy_header {
     npy_array array; /* Without data. */
     scb_field *fields;
     bool fortran_order;
-    ARRAY(void *) blocks; /* The fields and names, for the caller to free. */
+    SCB_ARRAY(void *) blocks; /* The fields and names, for the caller to free. */
 } npy_header;
 
 /* Fills a zeroed header. Returns NULL, or what is wrong. */

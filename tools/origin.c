@@ -1,7 +1,7 @@
 #include "origin.h"
 
+#include "base/error.h"
 #include "cli.h"
-#include "error.h"
 
 #include <sceneblob/builder.h>
 
@@ -48,10 +48,10 @@ static scb_status copy_scenes(scb_builder *builder, const scb_scene *scene, scb_
     const scb_scene_record *records = scb_get_table(scene, SCB_TABLE_SCENES, &count);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t list = 0;
-        TRY(scb_builder_add_open_scene(builder, scene, i, &list, err));
-        TRY(scb_builder_add_scene(builder, scb_get_name(scene, records[i].name), list,
-                                  i == scb_default_scene(scene) ? SCB_SCENE_DEFAULT : 0, NULL,
-                                  err));
+        SCB_TRY(scb_builder_add_open_scene(builder, scene, i, &list, err));
+        SCB_TRY(scb_builder_add_scene(builder, scb_get_name(scene, records[i].name), list,
+                                      i == scb_default_scene(scene) ? SCB_SCENE_DEFAULT : 0, NULL,
+                                      err));
     }
     return SCB_OK;
 }
@@ -73,12 +73,12 @@ scb_status origin_bring_near(scb_scene **scene, uint32_t index, scb_error *err)
 
     scb_builder *builder = NULL;
     scb_scene *moved = NULL;
-    TRY(scb_builder_create(&options, &builder, err));
+    SCB_TRY(scb_builder_create(&options, &builder, err));
     scb_status status = copy_scenes(builder, *scene, err);
     if (status == SCB_OK)
         status = scb_builder_finish(builder, &moved, err);
     scb_builder_destroy(builder);
-    TRY(status);
+    SCB_TRY(status);
     scb_close(*scene);
     *scene = moved;
     return SCB_OK;

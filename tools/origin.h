@@ -1,6 +1,6 @@
 /* Rays are float32 on the device, so they are only as fine as the scene is near to its origin. */
-#ifndef TOOLS_ORIGIN_H
-#define TOOLS_ORIGIN_H
+#ifndef SCB_TOOLS_ORIGIN_H
+#define SCB_TOOLS_ORIGIN_H
 
 #include <sceneblob/scene.h>
 

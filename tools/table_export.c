@@ -1,6 +1,6 @@
 /* A typed table as a .npy file, with its fields packed as numpy packs them by default. */
-#include "error.h"
-#include "import/array.h"
+#include "base/array.h"
+#include "base/error.h"
 #include "npy.h"
 #include "npy_dtype.h"
 #include "table_io.h"
@@ -54,9 +54,9 @@ static char *pack_record(const scb_field *record, const scb_user_field *stored, 
 
 static scb_status write_offsets(const scb_table_view *view, const char *rows_path, scb_error *err)
 {
-    uint64_t *offsets = array_allocate((size_t)view->run_count + 1, sizeof *offsets);
+    uint64_t *offsets = scb_allocate((size_t)view->run_count + 1, sizeof *offsets);
     char *path = table_offsets_path(rows_path);
-    scb_status status = offsets && path ? SCB_OK : error_no_memory(err);
+    scb_status status = offsets && path ? SCB_OK : scb_fail_memory(err);
     if (status == SCB_OK) {
         for (uint32_t i = 0; i < view->run_count; i++)
             offsets[i] = view->runs[i].first_row;
@@ -85,9 +85,9 @@ static scb_status write_rows(const scb_table_view *view, scb_field *row, const c
 {
     char *packed = NULL;
     if (row->stride_bytes != view->row_bytes) {
-        packed = array_allocate(view->row_count, row->stride_bytes);
+        packed = scb_allocate(view->row_count, row->stride_bytes);
         if (!packed)
-            return error_no_memory(err);
+            return scb_fail_memory(err);
 #pragma omp parallel for if (view->row_count > 1 << 16)
         for (uint64_t i = 0; i < view->row_count; i++)
             pack_record(row, view->fields, (const char *)view->rows + i * view->row_bytes,
@@ -116,10 +116,10 @@ static scb_status find_table(const scb_scene *scene, const char *name, scb_table
     if (id != SCB_NONE)
         return scb_get_user_table(scene, id, out, err);
     if (name)
-        error_set(err, SCB_ERR_INVALID, "there is no table \"%s\"; dump lists them", name);
+        scb_fail(err, SCB_ERR_INVALID, "there is no table \"%s\"; dump lists them", name);
     else
-        error_set(err, SCB_ERR_INVALID, "the file has %u typed tables; name one with --table",
-                  (uint32_t)count);
+        scb_fail(err, SCB_ERR_INVALID, "the file has %u typed tables; name one with --table",
+                 (uint32_t)count);
     return SCB_ERR_INVALID;
 }
 
@@ -127,13 +127,13 @@ scb_status table_export_npy(const scb_scene *scene, const char *name, const char
                             scb_error *err)
 {
     scb_table_view view;
-    TRY(find_table(scene, name, &view, err));
+    SCB_TRY(find_table(scene, name, &view, err));
     if (view.kind == SCB_ROWS_RAGGED && !runs_tile(&view))
-        return error_set(err, SCB_ERR_UNSUPPORTED, "the runs of table \"%s\" overlap or leave gaps",
-                         view.name);
+        return scb_fail(err, SCB_ERR_UNSUPPORTED, "the runs of table \"%s\" overlap or leave gaps",
+                        view.name);
     scb_field *fields = calloc(view.field_count, sizeof *fields), row = {0};
     if (!fields)
-        return error_no_memory(err);
+        return scb_fail_memory(err);
     describe_record(&(packer){scene, fields}, view.fields, view.field_count, &row);
     scb_status status = write_rows(&view, &row, path, err);
     free(fields);

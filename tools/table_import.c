@@ -1,7 +1,7 @@
 /* convert --table: a .npy file as a typed table. */
-#include "error.h"
-#include "import/array.h"
-#include "import/text.h"
+#include "base/array.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "npy.h"
 #include "table_io.h"
 
@@ -10,7 +10,7 @@
 
 char *table_offsets_path(const char *path)
 {
-    size_t stem_length = strlen(path) - (text_ends_with(path, ".npy") ? 4 : 0);
+    size_t stem_length = strlen(path) - (scb_ends_with(path, ".npy") ? 4 : 0);
     char *joined;
     return asprintf(&joined, "%.*s.offsets.npy", (int)stem_length, path) < 0 ? NULL : joined;
 }
@@ -20,8 +20,8 @@ scb_status table_parse_source(const char *option, table_source *out, scb_error *
     *out = (table_source){.kind = SCB_NONE};
     size_t name_length = strcspn(option, ":="), head_length = strcspn(option, "=");
     if (name_length == 0 || !option[head_length] || !option[head_length + 1])
-        return error_set(err, SCB_ERR_ARGUMENT, "--table takes NAME[:KIND]=FILE.npy, not '%s'",
-                         option);
+        return scb_fail(err, SCB_ERR_ARGUMENT, "--table takes NAME[:KIND]=FILE.npy, not '%s'",
+                        option);
     const char *word = option + name_length + 1;
     for (uint32_t kind = 0; name_length < head_length && kind < SCB_ROWS_KIND_COUNT; kind++) {
         size_t length = strlen(scb_rows_kind_name(kind));
@@ -29,17 +29,16 @@ scb_status table_parse_source(const char *option, table_source *out, scb_error *
             out->kind = kind;
     }
     if (name_length < head_length && out->kind == SCB_NONE)
-        return error_set(
-            err, SCB_ERR_ARGUMENT,
-            "--table '%s': the kinds are free, ragged, single, per-mesh, per-instance, "
-            "per-material, per-triangle and per-vertex",
-            option);
+        return scb_fail(err, SCB_ERR_ARGUMENT,
+                        "--table '%s': the kinds are free, ragged, single, per-mesh, per-instance, "
+                        "per-material, per-triangle and per-vertex",
+                        option);
     out->name = strndup(option, name_length);
     out->path = strdup(option + head_length + 1);
     if (out->path && out->kind == SCB_ROWS_RAGGED &&
         !(out->offsets_path = table_offsets_path(out->path)))
-        return error_no_memory(err);
-    return out->name && out->path ? SCB_OK : error_no_memory(err);
+        return scb_fail_memory(err);
+    return out->name && out->path ? SCB_OK : scb_fail_memory(err);
 }
 
 void table_free_source(table_source *source)
@@ -74,9 +73,9 @@ static scb_status describe_rows(const table_source *source, const npy_array *arr
         uint64_t size = array->shape[axis];
         if (whole->shape[SCB_MAX_FIELD_RANK - 1] || size == 0 ||
             size > SCB_MAX_ROW_BYTES / input->rows.stride_bytes)
-            return error_set(err, SCB_ERR_LIMIT,
-                             "%s: a row must have 1 byte to 16 MiB, in at most 4 dimensions",
-                             source->path);
+            return scb_fail(err, SCB_ERR_LIMIT,
+                            "%s: a row must have 1 byte to 16 MiB, in at most 4 dimensions",
+                            source->path);
         memmove(whole->shape + 1, whole->shape, sizeof whole->shape - sizeof *whole->shape);
         whole->shape[0] = (uint32_t)size;
         input->rows.stride_bytes *= size;
@@ -91,15 +90,15 @@ static scb_status read_offsets(const char *path, uint64_t **out, uint32_t *run_c
                                scb_error *err)
 {
     npy_array array;
-    TRY(npy_read(path, &array, err));
+    SCB_TRY(npy_read(path, &array, err));
     uint32_t type = npy_type(&array);
     scb_status status = SCB_OK;
     if (type < SCB_TYPE_I32 || type > SCB_TYPE_U64 || array.rank != 1 ||
         array.shape[0] - 1 >= UINT32_MAX)
-        status = error_set(err, SCB_ERR_INVALID,
-                           "%s: offsets must be a row of 32- or 64-bit integers", path);
+        status = scb_fail(err, SCB_ERR_INVALID,
+                          "%s: offsets must be a row of 32- or 64-bit integers", path);
     else if (!(*out = calloc(array.shape[0], sizeof **out)))
-        status = error_no_memory(err);
+        status = scb_fail_memory(err);
     else
         for (uint64_t i = 0; i < array.shape[0]; i++)
             memcpy(*out + i, (const char *)array.data + i * array.item_bytes, array.item_bytes);
@@ -111,7 +110,7 @@ static scb_status read_offsets(const char *path, uint64_t **out, uint32_t *run_c
 scb_status table_add_npy(scb_builder *builder, const table_source *source, scb_error *err)
 {
     npy_array array;
-    TRY(npy_read(source->path, &array, err));
+    SCB_TRY(npy_read(source->path, &array, err));
     scb_field whole;
     scb_table_input input;
     uint64_t *offsets = NULL;

@@ -1,6 +1,6 @@
 /* Typed tables to and from the command's files. */
-#ifndef TOOLS_TABLE_IO_H
-#define TOOLS_TABLE_IO_H
+#ifndef SCB_TOOLS_TABLE_IO_H
+#define SCB_TOOLS_TABLE_IO_H
 
 #include <sceneblob/tables.h>
 

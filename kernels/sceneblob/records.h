@@ -122,6 +122,13 @@ typedef struct scb_instance {
 } scb_instance;
 SCB_RECORD_SIZE(scb_instance, 32);
 
+/* What an instance places. Every kind of primitive lies in a mesh. */
+enum { SCB_TARGET_NONE = 0, SCB_TARGET_MESH = 1, SCB_TARGET_LIST = 2 };
+#define SCB_TARGET_KIND(instance)                                                                  \
+    ((instance).flags & SCB_INSTANCE_OF_LIST ? SCB_TARGET_LIST                                     \
+     : (instance).target == SCB_NONE         ? SCB_TARGET_NONE                                     \
+                                             : SCB_TARGET_MESH)
+
 /* Attribute fields give the mesh's first row in that table, or SCB_NONE.
  * A zero normal or tangent means that the vertex has none. */
 typedef struct scb_mesh {

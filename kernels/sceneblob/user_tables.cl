@@ -2,8 +2,8 @@
 #ifndef SCB_USER_TABLES_CL
 #define SCB_USER_TABLES_CL
 
-#include "triangle.cl"
-#include "user_records.h"
+#include "primitives/triangle.cl"
+#include "sceneblob/user_records.h"
 
 SCB_INLINE scb_loaded_table scb_get_user_table(scb_scene scene, uint table)
 {

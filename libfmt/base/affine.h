@@ -43,6 +43,14 @@ static inline double scb_dot(const double a[3], const double b[3])
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
+/* `out` must be neither `a` nor `b`. */
+static inline void scb_cross(const double a[3], const double b[3], double out[3])
+{
+    out[0] = a[1] * b[2] - a[2] * b[1];
+    out[1] = a[2] * b[0] - a[0] * b[2];
+    out[2] = a[0] * b[1] - a[1] * b[0];
+}
+
 static inline bool scb_box_is_empty(const scb_box *box)
 {
     return box->min[0] > box->max[0];
@@ -153,5 +161,37 @@ static inline scb_affine scb_chain_affine(const scb_affine *outer, const scb_aff
     }
     return map;
 }
+
+/* `out` may be `point`. */
+static inline void scb_map_point(const scb_affine *map, const double point[3], double out[3])
+{
+    const double given[3] = {point[0], point[1], point[2]};
+    for (int i = 0; i < 3; i++)
+        out[i] = scb_dot(map->rows[i], given) + map->rows[i][3];
+}
+
+static inline double scb_determinant(const scb_affine *map)
+{
+    double cofactors[3];
+    scb_cross(map->rows[1], map->rows[2], cofactors);
+    return scb_dot(map->rows[0], cofactors);
+}
+
+static inline scb_affine scb_translation(double x, double y, double z)
+{
+    return (scb_affine){{{1, 0, 0, x}, {0, 1, 0, y}, {0, 0, 1, z}}};
+}
+
+static inline scb_affine scb_scaling(double x, double y, double z)
+{
+    return (scb_affine){{{x, 0, 0, 0}, {0, y, 0, 0}, {0, 0, z, 0}}};
+}
+
+/* Translation * rotation * scale. The rotation is a quaternion x y z w, of any length. */
+scb_affine scb_affine_from_trs(const double translation[3], const double rotation[4],
+                               const double scale[3]);
+
+/* False if it has no inverse. */
+bool scb_invert_affine(const scb_affine *map, scb_affine *out);
 
 #endif

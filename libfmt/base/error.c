@@ -32,3 +32,14 @@ scb_status scb_fail_rule(scb_error *err, const char *rule, uint64_t offset, cons
     va_end(values);
     return SCB_ERR_INVALID;
 }
+
+scb_status scb_check_spare(const uint64_t *spare, size_t count, const char *name, scb_error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (spare[i])
+            return scb_fail(err, SCB_ERR_UNSUPPORTED,
+                            "%s sets a field that needs a newer library than " SCB_VERSION
+                            ", or was not started from {0}",
+                            name);
+    return SCB_OK;
+}

@@ -25,6 +25,11 @@ static inline scb_status scb_fail_memory(scb_error *err)
     return SCB_ERR_MEMORY;
 }
 
+/* An error unless the `spare` of a public struct is zero; `name` is the struct's. */
+#define SCB_CHECK_SPARE(given, name, err)                                                          \
+    scb_check_spare((given)->spare, sizeof(given)->spare / sizeof(uint64_t), name, err)
+scb_status scb_check_spare(const uint64_t *spare, size_t count, const char *name, scb_error *err);
+
 /* Returns from the caller with the status of a failed call. */
 #define SCB_TRY(call)                                                                              \
     do {                                                                                           \

@@ -1,18 +1,10 @@
 #include "base/os.h"
 
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_TRANSFER_BYTES = 1 << 30, TEMPORARY_NAME_BYTES = 48, MAX_NAME_ATTEMPTS = 10000 };
-
-uint32_t scb_os_thread_count(uint32_t requested)
-{
-    enum { MAX_THREADS = 1024 };
-    uint32_t count = requested ? requested : (uint32_t)omp_get_max_threads();
-    return count < MAX_THREADS ? count : MAX_THREADS;
-}
 
 static size_t transfer_size(size_t size_bytes)
 {

@@ -13,9 +13,15 @@ enum { SCB_OS_NOT_REGULAR = -1, SCB_OS_ENDED_EARLY = -2, SCB_OS_NO_MEMORY = -3 }
 /* The system's words for one of its own codes. */
 void scb_os_describe(scb_os_error error, char *text, size_t capacity);
 
-/* `requested`, or for 0 the number of cores that this process may use. At most 1024, since
- * OpenMP ends a program whose threads it cannot start. */
+/* `requested`, or for 0 the number of cores that this process may use. At most 1024. */
 uint32_t scb_os_thread_count(uint32_t requested);
+/* Starts a detached thread, which receives none of the program's signals. */
+bool scb_os_start_thread(void *(*run)(void *), void *argument);
+void scb_os_call_in_forked_child(void (*handler)(void));
+/* Eases a loop that spins. */
+void scb_os_pause(void);
+/* A clock that never steps back. */
+double scb_os_seconds(void);
 
 /* A hint; it cannot fail. */
 void scb_os_prefer_huge_pages(void *block, size_t size_bytes);

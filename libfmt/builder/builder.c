@@ -2,7 +2,7 @@
 #include "builder/state.h"
 
 #include "base/os.h"
-#include "container/assemble.h"
+#include "scene/assemble.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -48,7 +48,7 @@ scb_status scb_builder_create(const scb_build_options *options, scb_builder **ou
 static void release_notes(scb_builder *builder)
 {
     for (int i = 0; i < SCB_NOTE_SOURCES; i++) {
-        free(builder->notes[i].rows);
+        free(builder->notes[i].items);
         builder->notes[i] = (scb_rows){0};
     }
 }
@@ -58,7 +58,7 @@ void scb_builder_destroy(scb_builder *builder)
     if (!builder)
         return;
     for (int i = 0; i < SCB_TABLE_COUNT; i++)
-        free(builder->tables.of[i].rows);
+        free(builder->tables.of[i].items);
     release_notes(builder);
     scb_copied_scene *sources = SCB_NOTES_OF(builder, SOURCES);
     for (uint64_t i = 0; i < builder->notes[SCB_NOTE_SOURCES].count; i++)

@@ -88,7 +88,7 @@ static scb_status copy_tables(const copier *c)
         uint64_t count = c->theirs[table].count, size = scb_table_stride(table);
         char *rows;
         SCB_TRY(scb_grow_table(c->builder, table, count, size, &rows, c->err));
-        scb_copy_bytes(c->builder, rows, c->theirs[table].rows, count * size);
+        scb_copy_bytes(c->builder, rows, c->theirs[table].items, count * size);
         for (char *row = rows; plan[i].has_ids && row < rows + count * size; row += size) {
             shift_row(c, table, row);
             if (plan[i].has_name)
@@ -102,8 +102,8 @@ static scb_status copy_tables(const copier *c)
  * texels to the first of their images that has them. */
 static scb_status copy_images(const copier *c, scb_hash_index *seen)
 {
-    const scb_image *images = c->theirs[SCB_TABLE_IMAGES].rows;
-    const uint32_t *texels = c->theirs[SCB_TABLE_TEXELS].rows;
+    const scb_image *images = c->theirs[SCB_TABLE_IMAGES].items;
+    const uint32_t *texels = c->theirs[SCB_TABLE_TEXELS].items;
     uint64_t texels_left = c->theirs[SCB_TABLE_TEXELS].count;
     for (uint32_t id = 0; id < c->theirs[SCB_TABLE_IMAGES].count; id++) {
         const scb_image *image = &images[id];
@@ -121,8 +121,11 @@ static scb_status copy_images(const copier *c, scb_hash_index *seen)
                                    &texels_left))
             return scb_fail(c->err, SCB_ERR_UNSUPPORTED,
                             "differing images overlap in the texel table");
-        scb_image_input input = {NULL, image->format, image->width, image->height,
-                                 texels + image->first_word};
+        scb_image_input input = {.name = NULL,
+                                 .format = image->format,
+                                 .width = image->width,
+                                 .height = image->height,
+                                 .texels = texels + image->first_word};
         SCB_TRY(scb_builder_add_image(c->builder, &input, NULL, c->err));
         scb_image *ours = SCB_ROWS_OF(c->builder, IMAGES);
         ours[SCB_COUNT_OF(c->builder, IMAGES) - 1].name = scb_copied_name(c->builder, image->name);
@@ -157,13 +160,13 @@ static scb_status copy_fixtures(const copier *c, const scb_scene_record *scene)
     summary->fixtures_whole = true;
     for (uint32_t i = 0; i < scene->camera_count; i++) {
         const scb_camera *camera =
-            (scb_camera *)c->theirs[SCB_TABLE_CAMERAS].rows + scene->first_camera + i;
+            (scb_camera *)c->theirs[SCB_TABLE_CAMERAS].items + scene->first_camera + i;
         scb_affine map = add_origin(&camera->to_scene, root);
         SCB_TRY(scb_builder_add_camera(c->builder, id, NULL, camera, (const double *)&map, c->err));
         last_fixture(c->builder)->record.camera.name = scb_copied_name(c->builder, camera->name);
     }
     for (uint32_t i = 0; i < scene->light_count; i++) {
-        scb_light light = ((scb_light *)c->theirs[SCB_TABLE_LIGHTS].rows)[scene->first_light + i];
+        scb_light light = ((scb_light *)c->theirs[SCB_TABLE_LIGHTS].items)[scene->first_light + i];
         scb_affine map = add_origin(&light.to_scene, root);
         shift_id(c, &light.image, SCB_TABLE_IMAGES);
         SCB_TRY(scb_builder_add_light(c->builder, id, NULL, &light, (const double *)&map, c->err));
@@ -184,7 +187,7 @@ static scb_status copy_source(scb_builder *builder, scb_copied_scene *source, sc
     SCB_TRY(status);
     SCB_TRY(copy_tables(&c));
     SCB_TRY(scb_summarise_source(builder, source, err));
-    const scb_scene_record *scenes = c.theirs[SCB_TABLE_SCENES].rows;
+    const scb_scene_record *scenes = c.theirs[SCB_TABLE_SCENES].items;
     for (uint64_t i = 0; i < c.theirs[SCB_TABLE_SCENES].count; i++)
         SCB_TRY(copy_fixtures(&c, &scenes[i]));
     return scb_copy_user_tables(builder, source, err);
@@ -195,7 +198,7 @@ static scb_status find_source(scb_builder *builder, const scb_scene *scene,
 {
     scb_rows *sources = &builder->notes[SCB_NOTE_SOURCES];
     for (uint64_t i = 0; i < sources->count; i++) {
-        *out = (scb_copied_scene *)sources->rows + i;
+        *out = (scb_copied_scene *)sources->items + i;
         if ((*out)->scene == scene)
             return SCB_OK;
     }
@@ -230,8 +233,8 @@ scb_status scb_builder_add_open_scene(scb_builder *builder, const scb_scene *sce
 static bool is_unchanged(const scb_builder *builder, const scb_copied_scene *source)
 {
     const scb_rows *theirs = scb_scene_tables(source->scene)->of;
-    const scb_instance *instances = theirs[SCB_TABLE_INSTANCES].rows;
-    const scb_transform *transforms = theirs[SCB_TABLE_TRANSFORMS].rows;
+    const scb_instance *instances = theirs[SCB_TABLE_INSTANCES].items;
+    const scb_transform *transforms = theirs[SCB_TABLE_TRANSFORMS].items;
     const scb_instance *our_instances = SCB_ROWS_OF(builder, INSTANCES);
     const scb_transform *our_transforms = SCB_ROWS_OF(builder, TRANSFORMS);
     size_t first = source->first[SCB_TABLE_INSTANCES], count = theirs[SCB_TABLE_INSTANCES].count;

@@ -76,7 +76,7 @@ scb_status scb_share_last_run(scb_builder *builder, uint32_t table, uint64_t cou
                               uint64_t hash, uint32_t *out_first, scb_error *err)
 {
     scb_rows *array = &builder->tables.of[table];
-    const char *rows = array->rows;
+    const char *rows = array->items;
     uint64_t first = array->count - count;
     uint32_t earlier = scb_index_find(&builder->runs, hash + table);
     if (earlier != SCB_NONE && earlier + count <= first &&

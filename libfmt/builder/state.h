@@ -5,7 +5,7 @@
 #include "base/affine.h"
 #include "base/error.h"
 #include "base/hash_index.h"
-#include "base/tables.h"
+#include "container/tables.h"
 
 #include <sceneblob/builder.h>
 
@@ -63,9 +63,9 @@ struct scb_builder {
     bool finished;
 };
 
-#define SCB_ROWS_OF(builder, TABLE) ((builder)->tables.of[SCB_TABLE_##TABLE].rows)
+#define SCB_ROWS_OF(builder, TABLE) ((builder)->tables.of[SCB_TABLE_##TABLE].items)
 #define SCB_COUNT_OF(builder, TABLE) ((uint32_t)(builder)->tables.of[SCB_TABLE_##TABLE].count)
-#define SCB_NOTES_OF(builder, NOTE) ((builder)->notes[SCB_NOTE_##NOTE].rows)
+#define SCB_NOTES_OF(builder, NOTE) ((builder)->notes[SCB_NOTE_##NOTE].items)
 
 /* Work is split into chunks of this many rows, whatever the number of threads. */
 #define SCB_CHUNK_ROWS 16384U
@@ -90,7 +90,7 @@ static inline int scb_threads_for(const scb_builder *builder, uint64_t rows)
 static inline scb_summary *scb_summary_of(const scb_builder *builder, const scb_instance *instance)
 {
     int note = instance->flags & SCB_INSTANCE_OF_LIST ? SCB_NOTE_LISTS : SCB_NOTE_MESHES;
-    return (scb_summary *)builder->notes[note].rows + instance->target;
+    return (scb_summary *)builder->notes[note].items + instance->target;
 }
 
 /* builder.c */

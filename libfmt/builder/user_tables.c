@@ -312,9 +312,9 @@ scb_status scb_gather_user_tables(scb_builder *builder, scb_error *err)
     }
     *data = (scb_rows){calloc(size + 1, 1), size, size};
     uint64_t *rows_done = calloc(SCB_COUNT_OF(builder, USER_TABLES), sizeof *rows_done);
-    bool allocated = data->rows && rows_done;
+    bool allocated = data->items && rows_done;
     if (allocated)
-        join_pieces(builder, data->rows, rows_done);
+        join_pieces(builder, data->items, rows_done);
     free(rows_done);
     return allocated ? SCB_OK : scb_fail_memory(err);
 }

@@ -1,7 +1,7 @@
 /* A balanced k-d tree with no links: node n splits its points in half between 2n and 2n + 1. */
 #include "builder/vertex_tree.h"
 
-#include "base/memory.h"
+#include "base/array.h"
 
 enum { LEAF_POINTS = 16 };
 

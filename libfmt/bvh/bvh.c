@@ -1,10 +1,10 @@
 #include "bvh/bvh.h"
 
 #include "base/error.h"
-#include "bvh/contents.h"
-#include "bvh/forest.h"
-#include "bvh/parallel.h"
-#include "bvh/reuse.h"
+#include "bvh/build/contents.h"
+#include "bvh/build/forest.h"
+#include "bvh/build/parallel.h"
+#include "bvh/layout/reuse.h"
 
 #include <stdlib.h>
 
@@ -59,7 +59,7 @@ static void build_mesh_block(void *context, uint32_t block, uint32_t begin, uint
     (void)block;
     build *b = context;
     for (uint32_t i = begin; i < end; i++) {
-        mesh_job *job = (mesh_job *)b->mesh_jobs.rows + i;
+        mesh_job *job = (mesh_job *)b->mesh_jobs.items + i;
         scb_error failure;
         if (scb_build_mesh_tree(&b->plan, job->mesh, &b->effort, &job->wide, &failure) == SCB_OK)
             continue;
@@ -82,7 +82,7 @@ static scb_status build_mesh_trees(build *b, scb_error *err)
         *job = (mesh_job){.mesh = i};
     }
     scb_for_blocks((uint32_t)b->mesh_jobs.count, 1, build_mesh_block, b);
-    mesh_job *jobs = b->mesh_jobs.rows;
+    mesh_job *jobs = b->mesh_jobs.items;
     for (uint32_t i = 0; i < b->mesh_jobs.count; i++) {
         if (i == b->failed_job)
             return scb_fail(err, b->failure.status, "mesh %u: %s", jobs[i].mesh,
@@ -109,7 +109,7 @@ static scb_status add_roots(build *b, scb_error *err)
 {
     const scb_rows *scenes = &b->tables->of[SCB_TABLE_SCENES];
     for (uint64_t i = 0; i < scenes->count; i++) {
-        uint32_t list = ((const scb_scene_record *)scenes->rows)[i].list;
+        uint32_t list = ((const scb_scene_record *)scenes->items)[i].list;
         scb_bvh_roots roots = {b->plan.lists[list].tree, SCB_NONE};
         if (b->plan.lists[list].has_movable)
             SCB_TRY(add_list_tree(b, list, SCB_TREE_MOVABLE, &roots.movable_tree, err));
@@ -164,8 +164,8 @@ scb_status scb_bvh_build(scb_tables *tables, const scb_bvh_options *options, scb
 #pragma omp master
     status = build_all(&b, err);
     for (uint64_t i = 0; i < b.mesh_jobs.count; i++)
-        scb_free_wide(&((mesh_job *)b.mesh_jobs.rows)[i].wide);
-    free(b.mesh_jobs.rows);
+        scb_free_wide(&((mesh_job *)b.mesh_jobs.items)[i].wide);
+    free(b.mesh_jobs.items);
     scb_free_plan(&b.plan);
     return status;
 }

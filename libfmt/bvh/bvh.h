@@ -2,7 +2,7 @@
 #ifndef SCB_BVH_BVH_H
 #define SCB_BVH_BVH_H
 
-#include "base/tables.h"
+#include "container/tables.h"
 
 #include <sceneblob/builder.h>
 

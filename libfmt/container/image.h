@@ -3,7 +3,7 @@
 #ifndef SCB_CONTAINER_IMAGE_H
 #define SCB_CONTAINER_IMAGE_H
 
-#include "base/tables.h"
+#include "container/tables.h"
 
 /* 1 MiB of rows, and the padding after a section. */
 enum { SCB_MAX_CHUNK_BYTES = (1 << 20) + 4096 };

@@ -3,8 +3,8 @@
 #define SCB_CONTAINER_STATE_H
 
 #include "base/os.h"
-#include "check/check.h"
 #include "container/layout.h"
+#include "verify/structure/check.h"
 
 #include <omp.h>
 #include <stdatomic.h>

@@ -1,5 +1,5 @@
 /* All hits along batches of rays. */
-#include "base/memory.h"
+#include "base/array.h"
 #include "base/sizes.h"
 #include "opencl/loaded.h"
 
@@ -15,7 +15,7 @@ static scb_status enqueue_walks(scb_cl_scene *gpu, const scb_cl_batch *batch, cl
 {
     enum { GROUP_SIZE = 64, ITEMS_A_UNIT = 768 };
     cl_mem claimed = NULL;
-    scb_cl_batch_kernel kernel = {.file = "query_batch.cl",
+    scb_cl_batch_kernel kernel = {.file = "batches/queries.cl",
                                   .name = "scb_batch_all_hits",
                                   .result_bytes = sizeof(scb_hit_range),
                                   .extras = {SCB_CL_BUFFER(hits), SCB_CL_VALUE(capacity),
@@ -106,7 +106,7 @@ static bool append_in_order(collector *c, const scb_hit_range *ranges, uint32_t 
         for (uint32_t k = 0; k < ranges[i].count; k++) {
             scb_hit hit = found[ranges[i].first + k];
             hit.t = distances ? (float)(hit.t + distances[i]) : hit.t;
-            ((scb_hit *)c->hits.rows)[offsets[i] + k] = hit;
+            ((scb_hit *)c->hits.items)[offsets[i] + k] = hit;
         }
     return true;
 }
@@ -182,7 +182,7 @@ scb_status scb_cl_all_hits_host(scb_cl_scene *gpu, const scb_cl_host_rays *rays,
     scb_status status = collect(&c, rays, err);
     scb_cl_release_buffer(c.device_hits);
     scb_cl_release_buffer(c.needed);
-    out->hits = c.hits.rows;
+    out->hits = c.hits.items;
     if (status != SCB_OK)
         scb_cl_free_hit_lists(out);
     return status;

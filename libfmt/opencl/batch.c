@@ -78,7 +78,7 @@ static scb_status enqueue_rays(scb_cl_scene *gpu, const ray_kernels *kernels,
     /* With fewer rays for each compute unit, warps would find no new ones to take. */
     enum { MIN_REFILL_ROWS = 2048 };
     scb_cl_batch_kernel kernel = {
-        .file = "batch.cl", .name = kernels->plain, .result_bytes = kernels->result_bytes};
+        .file = "batches/rays.cl", .name = kernels->plain, .result_bytes = kernels->result_bytes};
     cl_mem counter = NULL;
     uint32_t unit_count = gpu->device.compute_units;
     if (gpu->compute_capability && batch->count / MIN_REFILL_ROWS >= unit_count) {

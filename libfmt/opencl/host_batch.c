@@ -1,7 +1,7 @@
 /* Queries on rays in host memory: into device coordinates, through the device in parts, and back.
  */
 #include "base/affine.h"
-#include "base/memory.h"
+#include "base/array.h"
 #include "base/os.h"
 #include "opencl/loaded.h"
 

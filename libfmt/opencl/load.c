@@ -51,11 +51,11 @@ static scb_status adopt_queue(scb_cl_scene *gpu, cl_command_queue queue,
 static uint32_t needed_features(const scb_tables *tables)
 {
     uint32_t features = 0;
-    const scb_bvh_tree *trees = tables->of[SCB_TABLE_BVH_TREES].rows;
+    const scb_bvh_tree *trees = tables->of[SCB_TABLE_BVH_TREES].items;
     for (uint64_t i = 0; i < tables->of[SCB_TABLE_BVH_TREES].count; i++)
         if (trees[i].stack_size > trees[i].level_count || trees[i].kind == SCB_TREE_MOVABLE)
             features |= SCB_FEATURE_LINKS;
-    const scb_material *materials = tables->of[SCB_TABLE_MATERIALS].rows;
+    const scb_material *materials = tables->of[SCB_TABLE_MATERIALS].items;
     for (uint64_t i = 0; i < tables->of[SCB_TABLE_MATERIALS].count; i++)
         if (materials[i].alpha_mode == SCB_ALPHA_MASK)
             features |= SCB_FEATURE_CUTOUTS;
@@ -64,7 +64,7 @@ static uint32_t needed_features(const scb_tables *tables)
 
 static uint32_t root_node(const scb_tables *tables, uint32_t tree)
 {
-    const scb_bvh_tree *trees = tables->of[SCB_TABLE_BVH_TREES].rows;
+    const scb_bvh_tree *trees = tables->of[SCB_TABLE_BVH_TREES].items;
     return tree == SCB_NONE ? SCB_NONE : trees[tree].first_node;
 }
 
@@ -78,13 +78,13 @@ static void describe_scene(scb_cl_scene *gpu, const scb_cl_load_options *options
     }
     uint32_t index = options->flags & SCB_CL_LOAD_SCENE_INDEX ? options->scene_index
                                                               : scb_default_scene(gpu->scene);
-    const scb_bvh_roots *roots = tables->of[SCB_TABLE_BVH_ROOTS].rows;
+    const scb_bvh_roots *roots = tables->of[SCB_TABLE_BVH_ROOTS].items;
     directory->scene = index;
     directory->fixed_root = root_node(tables, roots[index].fixed_tree);
     directory->movable_root = root_node(tables, roots[index].movable_tree);
 
-    const scb_scene_record *scenes = tables->of[SCB_TABLE_SCENES].rows;
-    const scb_list *lists = tables->of[SCB_TABLE_LISTS].rows;
+    const scb_scene_record *scenes = tables->of[SCB_TABLE_SCENES].items;
+    const scb_list *lists = tables->of[SCB_TABLE_LISTS].items;
     memcpy(gpu->origin, lists[scenes[index].list].origin, sizeof gpu->origin);
     gpu->image_bytes = scb_image_size(gpu->scene);
     gpu->features = needed_features(tables) | options->extra_features;

@@ -147,7 +147,7 @@ typedef struct scb_cl_argument {
 /* clang-format on */
 
 typedef struct scb_cl_launch {
-    const char *file;   /* An embedded file, such as "batch.cl". Must outlive the scene. */
+    const char *file;   /* An embedded file, such as "batches/rays.cl". Must outlive the scene. */
     const char *kernel; /* Likewise. Its parameters are `arguments`, then SCB_SCENE_ARGS. */
     const scb_cl_argument *arguments;
     uint32_t argument_count;

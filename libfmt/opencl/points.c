@@ -28,7 +28,7 @@ static scb_status order_points(scb_cl_scene *gpu, const scb_cl_batch *points, ui
                                          SCB_CL_VALUE(points->count), SCB_CL_VALUE(cell_bits),
                                          SCB_CL_BUFFER(scratch)};
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
-        scb_cl_launch launch = {.file = "query_batch.cl",
+        scb_cl_launch launch = {.file = "batches/queries.cl",
                                 .kernel = steps[i].kernel,
                                 .arguments = arguments,
                                 .argument_count = sizeof arguments / sizeof *arguments,
@@ -53,7 +53,7 @@ static scb_status enqueue_points(scb_cl_scene *gpu, const scb_cl_batch *points, 
     const point_query *query = user;
     cl_mem scratch = NULL;
     cl_event ordered = NULL;
-    scb_cl_batch_kernel kernel = {.file = "query_batch.cl",
+    scb_cl_batch_kernel kernel = {.file = "batches/queries.cl",
                                   .name = "scb_batch_closest",
                                   .takes_points = true,
                                   .result_bytes = sizeof(scb_closest),

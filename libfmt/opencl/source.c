@@ -2,7 +2,7 @@
  * compiler's messages right. One flat source works with every driver and with its cache. */
 #include "opencl/source.h"
 
-#include "base/memory.h"
+#include "base/array.h"
 #include "opencl/loaded.h"
 
 #include <stdio.h>
@@ -146,10 +146,10 @@ scb_status scb_cl_expand(const char *source, const char *source_name, char **out
     expand(&result, &(scb_cl_file){source_name ? source_name : "source", source}, false, true);
     put(&result, "\n", 2);
     if (result.out_of_memory) {
-        free(result.text.rows);
+        free(result.text.items);
         return scb_fail_memory(err);
     }
-    *out = result.text.rows;
+    *out = result.text.items;
     *includes_others = result.includes_others;
     return SCB_OK;
 }
@@ -185,8 +185,8 @@ char *scb_cl_locate_messages(const char *log, const char *expanded)
     }
     put(&result, log, strlen(log) + 1);
     if (!result.out_of_memory)
-        return result.text.rows;
-    free(result.text.rows);
+        return result.text.items;
+    free(result.text.items);
     return NULL;
 }
 

@@ -1,7 +1,7 @@
 /* Typed tables on the device: where each lies, writable copies, and whether a program fits them. */
 #include "container/image.h"
 #include "opencl/loaded.h"
-#include "tables/schema.h"
+#include "scene/user_tables/schema.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

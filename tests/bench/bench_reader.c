@@ -17,8 +17,8 @@ typedef struct timing {
 static scb_status read_once(const char *path, uint32_t thread_count, timing *best, scb_error *err)
 {
     import_context context = {.options.thread_count = thread_count, .err = err};
-    TRY(scb_builder_create(&(scb_build_options){.thread_count = thread_count}, &context.builder,
-                           err));
+    SCB_TRY(scb_builder_create(&(scb_build_options){.thread_count = thread_count}, &context.builder,
+                               err));
     double start = omp_get_wtime();
     clock_t cpu_start = clock();
     scb_status status = import_read(&context, path);

@@ -28,7 +28,7 @@ static const char *find_marker(const char *from)
 static import_file make_file(const char *path, const char *start, const char *end)
 {
     size_t size = (size_t)(end - start);
-    char *copy = memcpy(array_allocate(size, 1), start, size);
+    char *copy = memcpy(scb_allocate(size, 1), start, size);
     return (import_file){
         .data = copy, .size = size, .path = strdup(path), .stem = strdup("part"), .buffer = copy};
 }

@@ -15,7 +15,7 @@ from pathlib import Path
 from PIL import Image
 
 TESTS = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(TESTS))
+sys.path.insert(0, str(TESTS / "support"))
 
 import reader_samples as samples  # noqa: E402
 

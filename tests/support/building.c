@@ -1,4 +1,4 @@
-#include "building.h"
+#include "support/building.h"
 
 #include "container/image.h"
 

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_BUILDING_H
 #define TESTS_SUPPORT_BUILDING_H
 
-#include "testing.h"
+#include "support/testing.h"
 
 #include <sceneblob/sceneblob.h>
 

@@ -9,7 +9,8 @@ static const char source[] = {
 scb_status per_ray_build(scb_cl_scene *gpu, const char *compiler_options, cl_program *out,
                          scb_error *err)
 {
-    scb_cl_build_options options = {compiler_options, "per_ray.cl", NULL};
+    scb_cl_build_options options = {
+        .compiler_options = compiler_options, .source_name = "per_ray.cl", .log = NULL};
     return scb_cl_build_program(gpu, source, &options, out, err);
 }
 

@@ -91,8 +91,13 @@ static scb_status add_materials(scb_builder *builder, scb_error *err)
 {
     static const uint32_t paint[] = {0xff0000ff, 0xff00ff00, 0xffff0000, 0xffffffff};
     static const float sky[][4] = {{1, 2, 3, 1}, {0.5F, 0.25F, 0, 1}};
-    const scb_image_input images[] = {{"paint", SCB_TEXELS_RGBA8_SRGB, 2, 2, paint},
-                                      {"sky", SCB_TEXELS_RGBA32F, 2, 1, sky}};
+    const scb_image_input images[] = {
+        {.name = "paint",
+         .format = SCB_TEXELS_RGBA8_SRGB,
+         .width = 2,
+         .height = 2,
+         .texels = paint},
+        {.name = "sky", .format = SCB_TEXELS_RGBA32F, .width = 2, .height = 1, .texels = sky}};
     for (uint32_t i = 0; i < COUNT(images); i++)
         SCB_TRY(scb_builder_add_image(builder, &images[i], NULL, err));
     scb_texture texture;

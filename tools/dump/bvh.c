@@ -1,4 +1,5 @@
 /* Statistics of the BVH. */
+#include "records/bvh.h"
 #include "dump/dump.h"
 
 #include <math.h>
@@ -63,7 +64,7 @@ static statistics gather(const scb_scene *scene)
     }
     const scb_bvh_leaf *leaves = scb_get_table(scene, SCB_TABLE_BVH_LEAVES, &count);
     for (uint64_t i = 0; i < count; i++) {
-        if (leaves[i].info == SCB_LEAF_LINK)
+        if (leaves[i].info == SCB_INSTANCE_LEAF)
             found.link_count++;
         else if (SCB_LEAF_DELTA(leaves[i].info))
             found.pair_count++;

@@ -1,7 +1,7 @@
 /* The views of `sceneblob dump`. Each is made as JSON, from which the text is printed too, so the
  * two cannot disagree. A view is NULL if memory ran out. */
-#ifndef TOOLS_DUMP_DUMP_H
-#define TOOLS_DUMP_DUMP_H
+#ifndef SCB_TOOLS_DUMP_DUMP_H
+#define SCB_TOOLS_DUMP_DUMP_H
 
 #include "table_io.h"
 

@@ -1,5 +1,5 @@
 /* --fields: what the scene knows about each hit, as further fields of its record. */
-#include "error.h"
+#include "base/error.h"
 #include "trace/trace.h"
 
 #include <math.h>
@@ -85,7 +85,7 @@ static uint32_t field_bytes(const scb_field *field)
 
 scb_status trace_add_details(trace_job *job, uint32_t chosen, scb_error *err)
 {
-    TRY(scb_check(job->scene, err));
+    SCB_TRY(scb_check(job->scene, err));
     const npy_array plain = job->output;
     npy_array *output = &job->output;
     memmove(job->fields, plain.fields, plain.field_count * sizeof *plain.fields);
@@ -101,7 +101,7 @@ scb_status trace_add_details(trace_job *job, uint32_t chosen, scb_error *err)
         count *= plain.shape[axis];
     char *rows = calloc(count + 1, output->item_bytes);
     if (!rows)
-        return error_no_memory(err);
+        return scb_fail_memory(err);
     scb_cl_info info;
     scb_cl_get_info(job->gpu, &info);
 #pragma omp parallel for schedule(static) if (count > 4096)

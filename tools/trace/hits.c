@@ -1,5 +1,5 @@
 /* The closest-hit and any-hit queries. */
-#include "error.h"
+#include "base/error.h"
 #include "trace/trace.h"
 
 #include <stdlib.h>
@@ -22,7 +22,7 @@ void *trace_make_output(trace_job *job, const scb_field *fields, uint32_t field_
     if (!output->data)
         output->data = calloc(count + 1, item_bytes);
     if (!output->data)
-        error_no_memory(err);
+        scb_fail_memory(err);
     return (void *)output->data;
 }
 

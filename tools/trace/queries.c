@@ -1,5 +1,5 @@
 /* The all-hits, closest-point and inside queries. */
-#include "error.h"
+#include "base/error.h"
 #include "trace/trace.h"
 
 #include <sceneblob/queries.h>
@@ -24,9 +24,9 @@ static scb_status run_all_hits(trace_job *job, scb_error *err)
 {
     uint64_t ray_count = job->rays.count;
     if (ray_count > UINT32_MAX)
-        return error_set(err, SCB_ERR_LIMIT, "--all takes at most %u rays", UINT32_MAX);
+        return scb_fail(err, SCB_ERR_LIMIT, "--all takes at most %u rays", UINT32_MAX);
     scb_cl_hit_lists lists;
-    TRY(scb_cl_all_hits_host(job->gpu, &job->rays, &lists, err));
+    SCB_TRY(scb_cl_all_hits_host(job->gpu, &job->rays, &lists, err));
     free((void *)job->output.data);
     job->output = (npy_array){.rank = 1, .shape = {lists.offsets[ray_count]}};
     scb_field ray = {.name = "ray", .type = SCB_TYPE_U32, .offset = offsetof(ray_hit, ray)};

@@ -1,6 +1,6 @@
 /* What the trace command asks of each kind of query. */
-#ifndef SCB_TOOLS_TRACE_H
-#define SCB_TOOLS_TRACE_H
+#ifndef SCB_TOOLS_TRACE_TRACE_H
+#define SCB_TOOLS_TRACE_TRACE_H
 
 #include "npy.h"
 

@@ -29,6 +29,7 @@ typedef struct scb_build_options {
     scb_warning_fn *warning;
     scb_progress_fn *progress;
     void *user;
+    uint64_t spare[16];
 } scb_build_options;
 
 SCB_API scb_status scb_builder_create(const scb_build_options *options, scb_builder **out,
@@ -62,6 +63,7 @@ typedef struct scb_mesh_input {
     const uint32_t *faces; /* The source face of each triangle, or NULL. */
     const scb_group *groups;
     uint32_t group_count;
+    uint64_t spare[16];
 } scb_mesh_input;
 
 /* Meshes with identical data keep their own ids and names, and are stored once. */
@@ -86,6 +88,7 @@ typedef struct scb_instance_input {
     uint32_t material;
     uint32_t reserved;
     double transform[3][4]; /* As scb_transform, in the source's coordinates. */
+    uint64_t spare[2];
 } scb_instance_input;
 
 /* The instances get consecutive ids, after those of earlier lists. */
@@ -107,6 +110,7 @@ typedef struct scb_image_input {
     uint32_t width;
     uint32_t height;
     const void *texels; /* Packed rows from the top. The builder makes the smaller levels. */
+    uint64_t spare[8];
 } scb_image_input;
 
 /* Identical images share their texels. */

@@ -31,6 +31,7 @@ typedef struct scb_cl_moves {
     uint32_t reserved;
     /* Unless NULL, receives the kernels' time by device events. The queue needs profiling. */
     double *device_seconds;
+    uint64_t spare[8];
 } scb_cl_moves;
 
 SCB_API scb_status scb_cl_move_instances(scb_cl_scene *gpu, const scb_cl_moves *moves,
@@ -46,6 +47,7 @@ typedef struct scb_cl_host_moves {
     uint32_t type; /* SCB_FLOAT32 or SCB_FLOAT64. */
     uint32_t reserved;
     double *device_seconds;
+    uint64_t spare[8];
 } scb_cl_host_moves;
 
 SCB_API scb_status scb_cl_move_instances_host(scb_cl_scene *gpu, const scb_cl_host_moves *moves,

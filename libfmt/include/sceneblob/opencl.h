@@ -74,6 +74,7 @@ typedef struct scb_cl_load_options {
     uint64_t max_device_bytes; /* Lowers the device's memory size. */
     /* The typed tables that get a copy of their own to change: names, then NULL. Or NULL. */
     const char *const *writable_tables;
+    uint64_t spare[16];
 } scb_cl_load_options;
 
 /* Loads the scene on the device of `queue`, which also runs whatever later calls give no queue
@@ -94,6 +95,7 @@ typedef struct scb_cl_info {
     uint32_t in_place; /* 1: the device reads the scene's own memory. */
     /* Spent so far on filling the leaf cache, which waits for the first bound kernel. */
     double leaf_cache_seconds;
+    uint64_t spare[16];
 } scb_cl_info;
 
 SCB_API void scb_cl_get_info(scb_cl_scene *gpu, scb_cl_info *out);
@@ -105,6 +107,7 @@ typedef struct scb_cl_build_options {
     const char *source_name;      /* Names the source in the log. */
     /* Unless NULL, receives the compiler's whole log, or NULL. Release it with scb_cl_free_text. */
     char **log;
+    uint64_t spare[8];
 } scb_cl_build_options;
 
 /* Builds `source`, which may #include "sceneblob.cl" and the library's other files. The program
@@ -159,6 +162,7 @@ typedef struct scb_cl_batch {
     const cl_event *wait_list;
     uint32_t wait_count;
     uint32_t reserved;
+    uint64_t spare[16];
 } scb_cl_batch;
 
 /* These enqueue and return; the first call builds the kernels. `done` may be NULL. */
@@ -180,6 +184,7 @@ typedef struct scb_cl_host_rays {
     uint32_t reserved;
     /* Unless NULL, receives the kernels' time by device events. The queue needs profiling. */
     double *device_seconds;
+    uint64_t spare[16];
 } scb_cl_host_rays;
 
 /* These return when the results are there. */

@@ -3,7 +3,6 @@
 #define SCB_SCENE_H
 
 #include <sceneblob/appearance_records.h>
-#include <sceneblob/bvh_records.h>
 #include <sceneblob/status.h>
 
 #ifdef __cplusplus
@@ -29,6 +28,7 @@ typedef struct scb_open_options {
     /* Bounds what a file may inflate to, or expand to if its BVH must be rebuilt.
      * 0: 256 MiB and 64 times the file's size. */
     uint64_t max_heap_bytes;
+    uint64_t spare[8];
 } scb_open_options;
 
 /* On failure *out is NULL. Paths are UTF-8. */
@@ -46,6 +46,7 @@ enum { SCB_SAVE_COMPRESS = 1 };
 typedef struct scb_save_options {
     uint32_t flags;
     uint32_t thread_count;
+    uint64_t spare[8];
 } scb_save_options;
 
 /* The file appears whole or not at all, and programs that have the old one open keep it. */

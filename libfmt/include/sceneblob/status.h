@@ -1,4 +1,8 @@
-/* Results, errors and messages. */
+/* Results, errors and messages.
+ *
+ * Start each struct of options or inputs from {0}, which selects the defaults. It ends in `spare`,
+ * from which later versions take their new fields, so its size never changes. A call refuses a
+ * struct whose `spare` is not zero, since it would ignore those fields. */
 #ifndef SCB_STATUS_H
 #define SCB_STATUS_H
 
@@ -44,7 +48,7 @@ typedef void scb_warning_fn(void *user, const char *message);
 /* Receives the fraction done, 0 to 1, of a named stage, on the calling thread. */
 typedef void scb_progress_fn(void *user, const char *stage, float fraction);
 
-/* The library's version, such as "1.0.0". */
+/* The library's version, such as "1.1.0". */
 SCB_API const char *scb_version(void);
 
 #ifdef __cplusplus

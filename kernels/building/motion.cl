@@ -1,0 +1,4 @@
+/* Moving instances. An update stores the changes, and then builds the movable tree afresh: it
+ * bounds each path, sorts the paths along a Morton curve, and splits that order from the top. */
+#include "building/changes.cl"
+#include "building/nodes.cl"

@@ -1,0 +1,133 @@
+/* Where each path now puts its target. */
+#ifndef SCB_MOTION_PATHS_CL
+#define SCB_MOTION_PATHS_CL
+
+#include "building/work.cl"
+
+/* As far as the builder lets geometry lie from its origin. */
+#define SCB_FARTHEST 1e18f
+
+/* False also for NaN, and for a determinant that is only rounding noise. */
+SCB_INLINE bool scb_is_invertible(const scb_transform *transform)
+{
+    float factors[4];
+    const scb_transform balanced = scb_balance(transform, factors), *m = &balanced;
+    float3 a = fabs(scb_column(m, 0)), b = fabs(scb_column(m, 1)), c = fabs(scb_column(m, 2));
+    float noise = dot(a, b.yzx * c.zxy + b.zxy * c.yzx) * 0x1p-22f;
+    return fabs(scb_determinant(m)) > fmax(noise, 0x1p-120f) && isfinite(noise);
+}
+
+/* Gives the path's transform and mask. The mask is 0 if no ray can hit what lies below. */
+SCB_INLINE uint scb_follow_path(scb_scene scene, ulong paths, scb_path path,
+                                scb_transform *to_scene)
+{
+    *to_scene = scb_get_transform(scene, path.instance);
+    uint mask = scb_get_instance(scene, path.instance).mask;
+    bool is_invertible = scb_is_invertible(to_scene);
+    while (path.parent != SCB_NONE) {
+        path = SCB_WORK(scb_path, paths, path.parent);
+        scb_transform outer = scb_get_transform(scene, path.instance);
+        *to_scene = scb_compose(&outer, to_scene);
+        mask &= scb_get_instance(scene, path.instance).mask;
+        is_invertible &= scb_is_invertible(&outer) && scb_is_invertible(to_scene);
+    }
+    return is_invertible ? mask : 0;
+}
+
+/* For each axis, the least coordinate and the least negated one of eight running boxes. */
+typedef struct scb_eight_boxes {
+    float8 lows[3];
+    float8 highs[3];
+} scb_eight_boxes;
+
+/* Adds the boxes of some of a node's slots, under the linear part of a transform. */
+SCB_INLINE void scb_cover_slots(const scb_node *node, uint slots, const scb_transform *m,
+                                scb_eight_boxes *cover)
+{
+    int8 is_empty = ((int8)slots & (int8)(1, 2, 4, 8, 16, 32, 64, 128)) == 0;
+    float half_cell = scb_cell_size(node) / 2;
+    float3 corner = as_float3(node->head.xyz);
+    float8 centres[3], radii[3];
+#pragma unroll
+    for (int axis = 0; axis < 3; axis++) {
+        float8 low = scb_planes(node, axis, 0);
+        float8 high = scb_planes(node, axis, 8);
+        float start = axis == 0 ? corner.x : axis == 1 ? corner.y : corner.z;
+        centres[axis] = (high + low) * half_cell + start;
+        /* The margin covers the roundings from here to the box. */
+        radii[axis] = (high - low) * half_cell + (fabs(start) + 512 * half_cell) * 0x1p-19f;
+    }
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        const float *row = m->rows[i];
+        float8 centre = row[0] * centres[0] + row[1] * centres[1] + row[2] * centres[2];
+        float8 radius = fabs(row[0]) * radii[0] + fabs(row[1]) * radii[1] + fabs(row[2]) * radii[2];
+        cover->lows[i] = is_empty ? cover->lows[i] : min(cover->lows[i], centre - radius);
+        cover->highs[i] = is_empty ? cover->highs[i] : min(cover->highs[i], -centre - radius);
+    }
+}
+
+SCB_INLINE float3 scb_least_of_each(const float8 values[3])
+{
+    float least[3];
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        float4 four = min(values[i].lo, values[i].hi);
+        least[i] = min(min(four.x, four.y), min(four.z, four.w));
+    }
+    return (float3)(least[0], least[1], least[2]);
+}
+
+/* Goes two levels down the tree, as the builder does: a turned tree's own box is far too wide. */
+SCB_INLINE scb_box scb_bound_link(scb_scene scene, uint root, const scb_transform *m)
+{
+    scb_eight_boxes cover = {{FLT_MAX, FLT_MAX, FLT_MAX}, {FLT_MAX, FLT_MAX, FLT_MAX}};
+    scb_node node = scb_fetch_node(scene, root);
+    uint first_child = node.head.w;
+    uint child_count = scb_bit_count(scb_node_slots(&node));
+    scb_cover_slots(&node, scb_leaf_slots(&node), m, &cover);
+    for (uint i = 0; i < child_count; i++) {
+        node = scb_fetch_node(scene, first_child + i);
+        scb_cover_slots(&node, scb_node_slots(&node) | scb_leaf_slots(&node), m, &cover);
+    }
+    float3 shift = scb_column(m, 3);
+    float3 margin = fabs(shift) * 0x1p-22f;
+    return (scb_box)(scb_least_of_each(cover.lows) - margin + shift, 0,
+                     scb_least_of_each(cover.highs) - margin - shift, 0);
+}
+
+/* An unsigned number that orders as the float does. */
+SCB_INLINE uint scb_ordered_bits(float x)
+{
+    return as_uint(x) ^ (as_int(x) < 0 ? 0xffffffffU : 0x80000000U);
+}
+
+SCB_INLINE float scb_from_ordered_bits(uint bits)
+{
+    return as_float(bits ^ (bits >> 31 ? 0x80000000U : 0xffffffffU));
+}
+
+kernel void scb_bound_paths(scb_motion_layout layout, SCB_SCENE_ARGS)
+{
+    scb_scene scene = SCB_SCENE;
+    uint row = (uint)get_global_id(0);
+    if (row >= layout.path_count)
+        return;
+    scb_path path = SCB_WORK(scb_path, layout.paths, row);
+    scb_transform to_scene;
+    scb_box box = SCB_EMPTY_BOX;
+    if (path.root != SCB_NONE && scb_follow_path(scene, layout.paths, path, &to_scene))
+        box = scb_bound_link(scene, path.root, &to_scene);
+    bool is_live = all(fabs(box) <= SCB_FARTHEST) && all(box.s012 <= -box.s456);
+    SCB_WORK(scb_box, layout.boxes, row) = is_live ? box : SCB_EMPTY_BOX;
+    float3 centre = scb_box_centre(box);
+    const float sides[6] = {centre.x, centre.y, centre.z, -centre.x, -centre.y, -centre.z};
+    /* Looking first spares nearly every work-item the atomic. */
+#pragma unroll
+    for (uint i = 0; i < 6; i++)
+        if (is_live &&
+            scb_ordered_bits(sides[i]) > SCB_WORK(uint, layout.counters, SCB_COUNTER_BOUNDS + i))
+            atomic_max(&SCB_COUNTER(SCB_COUNTER_BOUNDS + i), scb_ordered_bits(sides[i]));
+}
+
+#endif

@@ -1,4 +1,0 @@
-/* Moving instances. An update stores the changes, and then builds the movable tree afresh: it
- * bounds each path, sorts the paths along a Morton curve, and splits that order from the top. */
-#include "motion/changes.cl"
-#include "motion/nodes.cl"

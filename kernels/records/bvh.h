@@ -1,0 +1,126 @@
+/* The BVH: derived data, which a reader may rebuild from the lasting records.
+ *
+ * A tree has eight-wide nodes in breadth-first order, so a node's inner children are
+ * consecutive, and so are its leaves. A leaf is one triangle, two that share an edge, or a link
+ * to another tree under a transform. Each tree owns a consecutive run of nodes and of leaves, and
+ * links only to earlier trees. */
+#ifndef SCB_BVH_RECORDS_H
+#define SCB_BVH_RECORDS_H
+
+#include "sceneblob/records.h"
+
+#define SCB_BVH_LAYOUT 1U
+
+#define SCB_BVH_WIDTH 8U
+#define SCB_BVH_MAX_LEVELS 40U    /* In one tree. */
+#define SCB_BVH_INSTANCE_STACK 8U /* Stack entries that following a link takes. */
+#define SCB_BVH_MAX_STACK 160U
+
+/* Child boxes lie on a grid of cubic cells:
+ *     plane = as_float(frame[axis]) + cell * planes[axis][...]
+ * The low byte of each frame word belongs to the float and is also a field:
+ *     frame[0]  cell = 2 ^ (byte - 127), with byte from SCB_BVH_MIN_CELL to SCB_BVH_MAX_CELL
+ *     frame[1]  a bit for each slot that holds a node
+ *     frame[2]  a bit for each slot that holds a leaf
+ * A child's index is the first index of its kind plus the number of lower slots of its kind.
+ * `first` is the first child node, or the first leaf if there is no child node. A node with both
+ * kinds leaves slot 7 empty and keeps its first leaf there, little-endian, in the low x, high x,
+ * low y and high y bytes. The planes of other empty slots are zero.
+ *
+ * Bits 0, 1 and 2 of a slot say that it lies towards +x, +y and +z, which gives a ray a
+ * front-to-back order without sorting. */
+typedef struct scb_bvh_node {
+    scb_u32 frame[3];
+    scb_u32 first;
+    scb_u8 planes[3][16]; /* Low plane of slot s at 2 * s, high plane at 2 * s + 1. */
+} scb_bvh_node;
+SCB_RECORD_SIZE(scb_bvh_node, 64);
+
+#define SCB_BVH_MIN_CELL 27U
+#define SCB_BVH_MAX_CELL 247U
+
+/* `info` of a leaf that holds triangles. */
+#define SCB_LEAF_TURN0(info) ((info)&3U)
+#define SCB_LEAF_TURN1(info) (((info) >> 2) & 3U)
+#define SCB_LEAF_DELTA(info) (((info) >> 4) & 255U)
+#define SCB_LEAF_CUTOUT 0x1000U /* A material may cut a hole in one of the triangles. */
+#define SCB_LEAF_PART(info) ((info) >> 13)
+#define SCB_LEAF_INFO(turn0, turn1, delta, part)                                                   \
+    ((turn0) | (turn1) << 2 | (delta) << 4 | (part) << 13)
+#define SCB_BVH_MAX_PARTS (1U << 19)
+/* `info` of a link. */
+#define SCB_INSTANCE_LEAF 15U
+
+enum {
+    SCB_INSTANCE_LEAF_TRANSFORM = 0,
+    SCB_INSTANCE_LEAF_TREE = 1,
+    SCB_INSTANCE_LEAF_PLACEMENT = 2,
+    SCB_INSTANCE_LEAF_MASK = 3
+};
+
+/* Triangles: `words` are the corners a, b, c, d, as rows of the positions table, continued by
+ * the baked positions. (a, b, c) is `triangle`; (a, c, d) is `triangle` + delta, and is absent,
+ * with d = b, if delta is 0. A triangle's turn (0 to 2) says which of its source corners a is.
+ *
+ * Link: `words` are indexed by SCB_INSTANCE_LEAF_*, and `triangle` is 0. The transform is a row of
+ * the transforms table, continued by the composed ones. The placement is added to all below. */
+typedef struct scb_bvh_leaf {
+    scb_u32 words[4];
+    scb_u32 triangle;
+    scb_u32 info;
+} scb_bvh_leaf;
+SCB_RECORD_SIZE(scb_bvh_leaf, 24);
+
+/* A mesh placement whose triangles were merged into a list's tree. The leaves of a mesh's own
+ * tree, and no others, use part 0, which is {0, SCB_MASK_ALL, SCB_NONE}. */
+typedef struct scb_bvh_part {
+    scb_u32 placement; /* Counted within the tree's list. */
+    scb_u32 mask;
+    scb_u32 mesh;
+} scb_bvh_part;
+SCB_RECORD_SIZE(scb_bvh_part, 12);
+
+enum {
+    SCB_TREE_MESH = 0,   /* The triangles of mesh `owner`. */
+    SCB_TREE_LIST = 1,   /* All below list `owner` that is not at or below a movable instance. */
+    SCB_TREE_MOVABLE = 2 /* A link for each path from list `owner` to a movable instance. */
+};
+
+/* A tree has at least one leaf; what has nothing to hit has no tree. */
+typedef struct scb_bvh_tree {
+    scb_u32 kind;
+    scb_u32 owner;
+    scb_u32 first_node; /* The root. */
+    scb_u32 node_count;
+    scb_u32 first_leaf;
+    scb_u32 leaf_count;
+    scb_u32 level_count;
+    /* At least level_count, and for each link level_count + SCB_BVH_INSTANCE_STACK + the linked
+     * tree's stack_size. At most SCB_BVH_MAX_STACK. */
+    scb_u32 stack_size;
+    float bounds_min[3];
+    float bounds_max[3];
+} scb_bvh_tree;
+SCB_RECORD_SIZE(scb_bvh_tree, 56);
+
+#define SCB_BVH_SPAN_NODES 1024U
+
+/* Spans tile the nodes, so that any chunk of them can be checked alone. One starts at each level
+ * of each tree and at each multiple of SCB_BVH_SPAN_NODES. Its nodes hand out child nodes and
+ * leaves consecutively from the two cursors, and end at the next span's cursors or at the tree's
+ * end. */
+typedef struct scb_bvh_span {
+    scb_u32 first_node;
+    scb_u32 next_child;
+    scb_u32 next_leaf;
+} scb_bvh_span;
+SCB_RECORD_SIZE(scb_bvh_span, 12);
+
+/* The trees of a scene's root list, or SCB_NONE. */
+typedef struct scb_bvh_roots {
+    scb_u32 fixed_tree;
+    scb_u32 movable_tree;
+} scb_bvh_roots;
+SCB_RECORD_SIZE(scb_bvh_roots, 8);
+
+#endif

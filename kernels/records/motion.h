@@ -1,0 +1,43 @@
+/* What the host and the kernels that rebuild the movable tree share. */
+#ifndef SCB_MOTION_LAYOUT_H
+#define SCB_MOTION_LAYOUT_H
+
+#include "records/bvh.h"
+
+/* A way from the root list to an instance that is movable, or has a movable one below it. */
+typedef struct scb_path {
+    scb_u32 instance;  /* The last. */
+    scb_u32 parent;    /* The path before it, which is an earlier row, or SCB_NONE. */
+    scb_u32 root;      /* The node to link to, or SCB_NONE. */
+    scb_u32 placement; /* The first below it. */
+} scb_path;
+SCB_RECORD_SIZE(scb_path, 16);
+
+/* Words that start each update as zeros. */
+enum {
+    SCB_COUNTER_BAD_ROW = 0, /* The complement of the first row that names a wrong instance. */
+    SCB_COUNTER_LEAVES = 1,
+    SCB_COUNTER_BOUNDS = 2, /* Of the boxes' centres: the greatest x, y, z, -x, -y and -z. */
+    SCB_COUNTER_LEVELS = 8, /* The nodes of each level below the root. */
+    SCB_COUNTER_COUNT = SCB_COUNTER_LEVELS + SCB_BVH_MAX_LEVELS
+};
+
+#define SCB_PYRAMID_WIDTH 4U
+
+/* Addresses in the work region, and the sizes of one update. */
+typedef struct scb_motion_layout {
+    scb_u64 counters;
+    scb_u64 paths;
+    scb_u64 boxes;       /* float8, for each path. */
+    scb_u64 keys;        /* ulong2, for each path. */
+    scb_u64 merged_keys; /* The same; the two change places at each pass of the sort. */
+    scb_u64 pyramid;     /* float8: the boxes in order, then level upon level of their unions. */
+    scb_u64 ranges;      /* uint2, for each node: the keys below it. */
+    scb_u32 path_count;
+    scb_u32 level_count; /* That the tree may have. */
+    scb_u32 instance_count;
+    scb_u32 stamp; /* Differs for each update. */
+} scb_motion_layout;
+SCB_RECORD_SIZE(scb_motion_layout, 72);
+
+#endif

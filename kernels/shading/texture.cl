@@ -1,0 +1,130 @@
+/* Sampling images. Results are linear RGBA, and any coordinate is safe. */
+#ifndef SCB_TEXTURE_CL
+#define SCB_TEXTURE_CL
+
+#include "scene/hierarchy.cl"
+#include "sceneblob/appearance_records.h"
+
+SCB_DEFINE_GETTER(scb_get_texture, scb_texture, SCB_TABLE_TEXTURES)
+SCB_DEFINE_GETTER(scb_get_image, scb_image, SCB_TABLE_IMAGES)
+
+/* Within 3 parts in a million of the sRGB curve, and exact at 0 and 1. pow() would cost a CPU
+ * more than the rest of a lookup, so y^2.4 is y^2 times a minimax polynomial in sqrt(y) - 1. */
+SCB_INLINE float3 scb_srgb_to_linear(float3 encoded)
+{
+    float3 y = (encoded - 1) * (1 / 1.055f) + 1;
+    float3 s = sqrt(y) - 1;
+    float3 tail = -0.11890539f + s * (-0.15417504f + s * -0.11747388f);
+    float3 power = 1 + s * (0.79983473f + s * (-0.083818845f + s * (0.0026444033f + s * tail)));
+    return select(y * y * power, encoded * (1 / 12.92f), encoded <= 0.04045f);
+}
+
+/* One level of an image. */
+typedef struct scb_image_level {
+    uint2 size;
+    uint format;
+    ulong first_word;
+} scb_image_level;
+
+/* Level 0 is the largest. A level past the last gives the last. */
+SCB_INLINE scb_image_level scb_get_level(const scb_image *image, uint level)
+{
+    scb_image_level found = {(uint2)(image->width, image->height), image->format,
+                             image->first_word};
+    uint texel_words = image->format == SCB_TEXELS_RGBA32F ? 4 : 1;
+    for (uint i = min(level, image->level_count - 1); i > 0; i--) {
+        found.first_word += (ulong)found.size.x * found.size.y * texel_words;
+        found.size = max(found.size / 2, (uint2)1);
+    }
+    return found;
+}
+
+/* A texel, counted from the top left. One beyond the right or lower edge gives that edge's. */
+SCB_INLINE float4 scb_get_texel(scb_scene scene, const scb_image_level *level, uint2 texel)
+{
+    texel = min(texel, level->size - 1);
+    ulong index = (ulong)texel.y * level->size.x + texel.x;
+    ulong address = scene->directory->table_address[SCB_TABLE_TEXELS] + 4 * level->first_word;
+    if (level->format == SCB_TEXELS_RGBA32F) {
+        float4 value;
+        SCB_READ(scene, address + 16 * index, &value);
+        return value;
+    }
+    uint word = *(global const scb_word *)scb_in_image(scene, address, 4 * index);
+    float4 value = convert_float4(as_uchar4(word)) * (1.0f / 255);
+    if (level->format == SCB_TEXELS_RGBA8_SRGB)
+        value.xyz = scb_srgb_to_linear(value.xyz);
+    return value;
+}
+
+/* Brings a coordinate into [0, 1]. */
+SCB_INLINE float scb_wrap(float u, uint wrap)
+{
+    if (wrap == SCB_WRAP_CLAMP)
+        return clamp(u, 0.0f, 1.0f);
+    if (wrap == SCB_WRAP_MIRROR)
+        return fabs(u - 2 * floor(0.5f * u + 0.5f));
+    return u - floor(u);
+}
+
+SCB_KERNEL_BODY float4 scb_filter_level(scb_scene scene, const scb_image_level *level, float2 uv,
+                                        uint2 wrap, uint filter)
+{
+    float2 at = (float2)(scb_wrap(uv.x, wrap.x), scb_wrap(uv.y, wrap.y));
+    at *= convert_float2(level->size);
+    if (filter == SCB_FILTER_NEAREST)
+        return scb_get_texel(scene, level, convert_uint2(at));
+
+    /* The next texel centre; the one before may lie beyond the other edge. */
+    float2 next = floor(at + 0.5f);
+    float2 weight = at + 0.5f - next;
+    uint2 high = convert_uint2(next);
+    int2 repeats = wrap == (uint2)SCB_WRAP_REPEAT;
+    uint2 low = select(high - 1, select((uint2)0, level->size - 1, repeats), high == 0);
+    high = select(high, (uint2)0, repeats & (high == level->size));
+    float4 top = mix(scb_get_texel(scene, level, low),
+                     scb_get_texel(scene, level, (uint2)(high.x, low.y)), weight.x);
+    float4 bottom = mix(scb_get_texel(scene, level, (uint2)(low.x, high.y)),
+                        scb_get_texel(scene, level, high), weight.x);
+    return mix(top, bottom, weight.y);
+}
+
+/* Applies the texture's transform to a point (w = 1) or a difference (w = 0). */
+SCB_INLINE float2 scb_transform_uv(const scb_texture *texture, float2 uv, float w)
+{
+    return (float2)(dot(vload3(0, texture->transform[0]), (float3)(uv, w)),
+                    dot(vload3(0, texture->transform[1]), (float3)(uv, w)));
+}
+
+/* Samples at a mesh's `uv`. A fractional level blends the two levels around it. */
+SCB_INLINE float4 scb_sample_texture_level(scb_scene scene, const scb_texture *texture, float2 uv,
+                                           float level)
+{
+    scb_image image = scb_get_image(scene, texture->image);
+    uv = scb_transform_uv(texture, uv, 1);
+    level = level > 0 ? min(level, (float)(image.level_count - 1)) : 0;
+    uint finer = (uint)level;
+    float blend = level - (float)finer;
+    float4 sum = 0;
+#pragma unroll 1
+    for (uint i = 0; i < (blend > 0 ? 2U : 1U); i++) {
+        scb_image_level texels = scb_get_level(&image, finer + i);
+        sum += (i == 0 ? 1 - blend : blend) *
+               scb_filter_level(scene, &texels, uv, vload2(0, texture->wrap), texture->filter);
+    }
+    return sum;
+}
+
+/* Samples at the level whose texels are as wide as `footprint`, in the mesh's UV units. */
+SCB_INLINE float4 scb_sample_texture(scb_scene scene, const scb_texture *texture, float2 uv,
+                                     float footprint)
+{
+    scb_image image = scb_get_image(scene, texture->image);
+    float uv_area = fabs(texture->transform[0][0] * texture->transform[1][1] -
+                         texture->transform[0][1] * texture->transform[1][0]);
+    float texels = footprint * footprint * uv_area * (float)image.width * (float)image.height;
+    float level = footprint > 0 && texels > 1 ? 0.5f * log2(texels) : 0;
+    return scb_sample_texture_level(scene, texture, uv, level);
+}
+
+#endif

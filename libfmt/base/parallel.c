@@ -1,0 +1,228 @@
+/* OpenMP would be shorter, but GCC's runtime hangs in a forked child and ends the process when a
+ * thread fails to start. */
+#include "base/parallel.h"
+
+#include "base/os.h"
+#include "base/sizes.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <time.h>
+
+/* Loops tend to come in quick succession, and waking a sleeper takes longer than many of them. */
+#define SPIN_SECONDS 200e-6
+enum { WORKER_IDLE_SECONDS = 2 };
+
+typedef struct loop {
+    scb_block_fn *run;
+    void *context;
+    uint64_t count;
+    uint64_t block_size;
+    _Atomic uint64_t next_block;
+    _Atomic uint64_t end_block; /* Lowered to the block that failed. */
+
+    /* The pool's lock guards the rest. */
+    scb_status status;
+    scb_error *err;
+    struct loop *parent;
+    struct loop *outermost;
+    struct loop *next_open;
+    uint32_t helper_count; /* Threads in this loop, beside its caller. */
+    uint32_t free_seats;   /* Of an outermost loop: how many more workers may join. */
+} loop;
+
+/* No result depends on this, the library's only shared state. */
+static struct thread_pool {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    atomic_uint change_count;
+    loop *open_loops; /* Newest first. */
+    uint32_t idle_count;
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+static _Thread_local loop *current_loop;
+
+static void lock_pool(void)
+{
+    enum { TRIES_BEFORE_SLEEPING = 200 };
+    for (int i = 0; i < TRIES_BEFORE_SLEEPING; i++) {
+        if (pthread_mutex_trylock(&pool.lock) == 0)
+            return;
+        scb_os_pause();
+    }
+    pthread_mutex_lock(&pool.lock);
+}
+
+static void announce_change(void)
+{
+    atomic_fetch_add(&pool.change_count, 1);
+    pthread_cond_broadcast(&pool.changed);
+}
+
+/* Gives up the lock while it waits. False if nothing changed for a long time. */
+static bool wait_for_change(void)
+{
+    unsigned seen = atomic_load(&pool.change_count);
+    pthread_mutex_unlock(&pool.lock);
+    double spin_end = scb_os_seconds() + SPIN_SECONDS;
+    while (atomic_load(&pool.change_count) == seen && scb_os_seconds() < spin_end)
+        sched_yield();
+    lock_pool();
+    struct timespec deadline = {.tv_sec = time(NULL) + WORKER_IDLE_SECONDS};
+    while (atomic_load(&pool.change_count) == seen)
+        if (pthread_cond_timedwait(&pool.changed, &pool.lock, &deadline) != 0)
+            return false;
+    return true;
+}
+
+static scb_status run_block(const loop *work, uint64_t block, scb_error *err)
+{
+    uint64_t first = block * work->block_size;
+    return work->run(work->context, first,
+                     first + scb_smaller(work->block_size, work->count - first), err);
+}
+
+static void run_blocks(loop *work)
+{
+    loop *interrupted = current_loop;
+    current_loop = work;
+    uint64_t block;
+    while ((block = atomic_fetch_add(&work->next_block, 1)) < atomic_load(&work->end_block)) {
+        scb_error err;
+        scb_status status = run_block(work, block, &err);
+        if (status == SCB_OK)
+            continue;
+        lock_pool();
+        if (block < atomic_load(&work->end_block)) {
+            atomic_store(&work->end_block, block);
+            work->status = status;
+            *work->err = err;
+        }
+        pthread_mutex_unlock(&pool.lock);
+    }
+    current_loop = interrupted;
+}
+
+/* Gives up the lock while it works. */
+static void help(loop *work)
+{
+    work->helper_count++;
+    pthread_mutex_unlock(&pool.lock);
+    run_blocks(work);
+    lock_pool();
+    if (--work->helper_count == 0)
+        announce_change();
+}
+
+static bool lies_within(const loop *inner, const loop *outer)
+{
+    while (inner && inner != outer)
+        inner = inner->parent;
+    return inner != NULL;
+}
+
+/* The oldest loop with blocks left, whose blocks are likely the largest. A thread that waits for
+ * `awaited` helps only within it, so it cannot meet a lock that it holds. */
+static loop *find_work(const loop *awaited)
+{
+    loop *found = NULL;
+    for (loop *open = pool.open_loops; open; open = open->next_open)
+        if (atomic_load(&open->next_block) < atomic_load(&open->end_block) &&
+            (awaited ? lies_within(open, awaited) : open->outermost->free_seats > 0))
+            found = open;
+    return found;
+}
+
+static void *serve(void *unused)
+{
+    lock_pool();
+    for (loop *work; (work = find_work(NULL)) || wait_for_change() || (work = find_work(NULL));) {
+        if (!work)
+            continue;
+        pool.idle_count--;
+        work->outermost->free_seats--;
+        help(work);
+        work->outermost->free_seats++;
+        pool.idle_count++;
+    }
+    pool.idle_count--;
+    pthread_mutex_unlock(&pool.lock);
+    return unused;
+}
+
+static void forget_workers(void)
+{
+    pool = (struct thread_pool){.lock = PTHREAD_MUTEX_INITIALIZER,
+                                .changed = PTHREAD_COND_INITIALIZER};
+}
+
+static void prepare_for_fork(void)
+{
+    scb_os_call_in_forked_child(forget_workers);
+}
+
+static void open_loop(loop *work)
+{
+    static pthread_once_t prepared = PTHREAD_ONCE_INIT;
+    pthread_once(&prepared, prepare_for_fork);
+    lock_pool();
+    work->next_open = pool.open_loops;
+    pool.open_loops = work;
+    uint64_t wanted = scb_smaller(work->outermost->free_seats, atomic_load(&work->end_block) - 1);
+    uint64_t missing = wanted > pool.idle_count ? wanted - pool.idle_count : 0;
+    pool.idle_count += (uint32_t)missing;
+    announce_change();
+    pthread_mutex_unlock(&pool.lock);
+
+    while (missing > 0 && scb_os_start_thread(serve, NULL))
+        missing--;
+    if (missing > 0) {
+        lock_pool();
+        pool.idle_count -= (uint32_t)missing;
+        pthread_mutex_unlock(&pool.lock);
+    }
+}
+
+static void close_loop(loop *work)
+{
+    lock_pool();
+    while (work->helper_count > 0) {
+        loop *inner = find_work(work);
+        if (inner)
+            help(inner);
+        else
+            wait_for_change();
+    }
+    loop **link = &pool.open_loops;
+    while (*link != work)
+        link = &(*link)->next_open;
+    *link = work->next_open;
+    pthread_mutex_unlock(&pool.lock);
+}
+
+scb_status scb_parallel_for(scb_block_fn *run, void *context, uint64_t count, uint64_t block_size,
+                            uint32_t thread_count, scb_error *err)
+{
+    scb_error unread;
+    uint64_t block_count = scb_block_count(count, block_size);
+    loop work = {.run = run,
+                 .context = context,
+                 .count = count,
+                 .block_size = block_size,
+                 .end_block = block_count,
+                 .err = err ? err : &unread,
+                 .parent = current_loop,
+                 .outermost = current_loop ? current_loop->outermost : &work};
+    if (block_count > 1 && !work.parent)
+        thread_count = scb_os_thread_count(thread_count);
+    if (block_count <= 1 || thread_count == 1) {
+        for (uint64_t block = 0; block < block_count && work.status == SCB_OK; block++)
+            work.status = run_block(&work, block, work.err);
+        return work.status;
+    }
+    work.free_seats = work.parent ? 0 : thread_count - 1;
+    open_loop(&work);
+    run_blocks(&work);
+    close_loop(&work);
+    return work.status;
+}

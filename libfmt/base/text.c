@@ -1,0 +1,62 @@
+#include "base/text.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+size_t scb_utf8_length(const char *text, size_t length)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (bytes[0] < 0x80)
+        return 1;
+    size_t size = 2 + (size_t)(bytes[0] >= 0xe0) + (size_t)(bytes[0] >= 0xf0);
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || size > length)
+        return 0;
+    uint32_t code = bytes[0] & (0x7fU >> size);
+    for (size_t i = 1; i < size; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code < smallest[size] || code > 0x10ffff || surrogate ? 0 : size;
+}
+
+static bool is_utf8(const char *text, size_t length)
+{
+    for (size_t at = 0, size = 0; at < length; at += size) {
+        size = scb_utf8_length(text + at, length - at);
+        if (size == 0)
+            return false;
+    }
+    return true;
+}
+
+char *scb_to_utf8(const char *text, size_t length)
+{
+    if (length == 0 || is_utf8(text, length))
+        return strndup(length ? text : "", length);
+    unsigned char *copy = malloc(2 * length + 1);
+    if (!copy)
+        return NULL;
+    size_t size = 0;
+    for (size_t i = 0; i < length; i++) {
+        unsigned char byte = (unsigned char)text[i];
+        if (byte >= 0x80) {
+            copy[size++] = (unsigned char)(0xc0 | byte >> 6);
+            byte &= 0xbf;
+        }
+        copy[size++] = byte;
+    }
+    copy[size] = 0;
+    return (char *)copy;
+}
+
+bool scb_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    size_t suffix_length = strlen(suffix);
+    return length >= suffix_length && strcasecmp(text + length - suffix_length, suffix) == 0;
+}

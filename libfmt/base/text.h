@@ -1,0 +1,17 @@
+/* Text from files. */
+#ifndef SCB_BASE_TEXT_H
+#define SCB_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* A copy to free(), or NULL if memory runs out. Text that is not UTF-8 is read as Latin-1. */
+char *scb_to_utf8(const char *text, size_t length);
+
+/* The length of the valid UTF-8 character at `text`, or 0. `length` is at least 1. */
+size_t scb_utf8_length(const char *text, size_t length);
+
+/* In any letter case. */
+bool scb_ends_with(const char *text, const char *suffix);
+
+#endif

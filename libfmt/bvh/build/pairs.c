@@ -1,0 +1,121 @@
+#include "bvh/build/pairs.h"
+
+#include <string.h>
+
+enum { MAX_DELTA = 255, EDGE_SLOTS = 8 * SCB_PAIR_BLOCK };
+
+/* Above this ratio, testing two triangles together costs more than testing them apart. */
+#define USEFUL_RATIO 1.0F
+
+typedef struct triangle {
+    scb_vec corners[4]; /* The last repeats the first. */
+    scb_aabb box;
+} triangle;
+
+static uint16_t classify(const scb_source *source, uint32_t index)
+{
+    const float *a = source->authored[source->triangles[index][0]];
+    const float *b = source->authored[source->triangles[index][1]];
+    const float *c = source->authored[source->triangles[index][2]];
+    double ab[3] = {(double)b[0] - a[0], (double)b[1] - a[1], (double)b[2] - a[2]};
+    double ac[3] = {(double)c[0] - a[0], (double)c[1] - a[1], (double)c[2] - a[2]};
+    double size = __builtin_fabs(ab[1] * ac[2] - ab[2] * ac[1]) +
+                  __builtin_fabs(ab[2] * ac[0] - ab[0] * ac[2]) +
+                  __builtin_fabs(ab[0] * ac[1] - ab[1] * ac[0]);
+    if (size != 0)
+        return size <= DBL_MAX ? SCB_SINGLE : SCB_NO_LEAF;
+    bool repeats = scb_all(scb_load3(a) == scb_load3(b)) || scb_all(scb_load3(b) == scb_load3(c)) ||
+                   scb_all(scb_load3(c) == scb_load3(a));
+    return repeats ? SCB_NO_LEAF : SCB_FLAT;
+}
+
+static inline triangle load_triangle(const scb_source *source, uint32_t index)
+{
+    scb_vec a = scb_load3(source->positions[source->triangles[index][0]]);
+    scb_vec b = scb_load3(source->positions[source->triangles[index][1]]);
+    scb_vec c = scb_load3(source->positions[source->triangles[index][2]]);
+    return (triangle){{a, b, c, a}, scb_include(scb_include((scb_aabb){a, a}, b), c)};
+}
+
+/* Pairs two triangles if they are compact enough and run along one edge in opposite directions.
+ * Corners match by position, so that seams and unindexed meshes pair too. */
+static bool try_pair(const scb_source *source, uint32_t first, uint32_t delta, float max_ratio,
+                     uint16_t *info)
+{
+    triangle one = load_triangle(source, first);
+    triangle two = load_triangle(source, first + delta);
+    if (scb_area(scb_union(one.box, two.box)) > max_ratio * (scb_area(one.box) + scb_area(two.box)))
+        return false;
+    for (uint32_t turn0 = 0; turn0 < 3; turn0++) {
+        scb_vec a = one.corners[turn0];
+        scb_vec c = one.corners[(turn0 + 2) % 3];
+        for (uint32_t turn1 = 0; turn1 < 3; turn1++) {
+            if (scb_all((a == two.corners[turn1]) & (c == two.corners[turn1 + 1]))) {
+                info[0] = (uint16_t)SCB_LEAF_INFO(turn0, turn1, delta, 0U);
+                info[delta] = SCB_NO_LEAF;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+uint64_t scb_hash_position(const float *position)
+{
+    /* Adding zero makes the two zeros one. */
+    scb_ivec bits = (scb_ivec)(scb_load3(position) + 0.0F);
+    uint64_t hash = 0;
+    for (int axis = 0; axis < 3; axis++)
+        hash = (hash ^ (uint32_t)bits[axis] ^ hash >> 29) * 0x9e3779b97f4a7c15U;
+    return hash;
+}
+
+/* Finds neighbours through a table of edges. A collision costs a pair, never a wrong one. */
+static uint32_t pair_by_edges(const scb_source *source, uint32_t first, uint32_t count,
+                              float max_ratio, uint16_t *infos)
+{
+    uint16_t owners[EDGE_SLOTS];
+    uint32_t slot_count = 8 * count;
+    memset(owners, 0xff, slot_count * sizeof *owners);
+    uint32_t pair_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (infos[i] != SCB_SINGLE)
+            continue;
+        uint32_t hashes[3];
+        for (int corner = 0; corner < 3; corner++)
+            hashes[corner] =
+                (uint32_t)(scb_hash_position(
+                               source->positions[source->triangles[first + i][corner]]) >>
+                           32);
+        for (int edge = 0; edge < 3 && infos[i] == SCB_SINGLE; edge++) {
+            uint32_t hash = hashes[edge] + hashes[(edge + 1) % 3];
+            uint16_t *owner = &owners[(uint64_t)hash * slot_count >> 32];
+            uint32_t other = *owner;
+            if (other < i && i - other <= MAX_DELTA && infos[other] == SCB_SINGLE &&
+                try_pair(source, first + other, i - other, max_ratio, &infos[other]))
+                pair_count++;
+            else
+                *owner = (uint16_t)i;
+        }
+    }
+    return pair_count;
+}
+
+void scb_pair_triangles(const scb_source *source, uint32_t first, uint32_t count, float snug_ratio,
+                        uint16_t *infos)
+{
+    uint32_t single_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        infos[i] = classify(source, first + i);
+        single_count += infos[i] == SCB_SINGLE;
+    }
+    /* Most exporters write the halves of a quad one after the other. */
+    uint32_t pair_count = 0;
+    for (uint32_t i = 0; i + 1 < count; i++)
+        if (infos[i] == SCB_SINGLE && infos[i + 1] == SCB_SINGLE)
+            pair_count += try_pair(source, first + i, 1, snug_ratio, &infos[i]);
+    if (single_count - 2 * pair_count > count / 4)
+        pair_count += pair_by_edges(source, first, count, snug_ratio, infos);
+    if (single_count - 2 * pair_count > 1)
+        pair_by_edges(source, first, count, USEFUL_RATIO, infos);
+}

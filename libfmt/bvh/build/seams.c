@@ -1,0 +1,82 @@
+#include "bvh/build/seams.h"
+
+#include "base/array.h"
+#include "bvh/build/pairs.h"
+#include "bvh/build/parallel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { WANTED = 1, FOUND = 2, SLOTS_A_TRIANGLE = 8 };
+
+/* The edges that flat triangles want a neighbour to have, as hashes with the state in the low
+ * bits. A false match of the other 62 would only keep a triangle that no ray hits. */
+typedef struct edge_set {
+    const scb_source *source;
+    uint64_t *slots;
+    uint64_t slot_count;
+} edge_set;
+
+static uint64_t hash_edge(const scb_source *source, uint32_t triangle, int from, int to)
+{
+    const uint32_t *corners = source->triangles[triangle];
+    return (scb_hash_position(source->authored[corners[from % 3]]) +
+            3 * scb_hash_position(source->authored[corners[to % 3]])) &
+           ~(uint64_t)(WANTED | FOUND);
+}
+
+/* The edge's slot, or the empty one where it belongs. */
+static uint64_t *find_edge(const edge_set *set, uint64_t hash)
+{
+    for (uint64_t i = (hash >> 16) % set->slot_count;; i = i + 1 == set->slot_count ? 0 : i + 1) {
+        uint64_t held;
+#pragma omp atomic read
+        held = set->slots[i];
+        if (!held || (held | FOUND) == (hash | WANTED | FOUND))
+            return &set->slots[i];
+    }
+}
+
+static void mark_block(void *context, uint32_t block, uint32_t begin, uint32_t end)
+{
+    (void)block;
+    const edge_set *set = context;
+    for (uint32_t i = begin; i < end; i++) {
+        for (int edge = 0; edge < 3; edge++) {
+            uint64_t *slot = find_edge(set, hash_edge(set->source, i, edge, edge + 1));
+            uint64_t held;
+#pragma omp atomic read
+            held = *slot;
+            if (held) {
+#pragma omp atomic write
+                *slot = held | FOUND;
+            }
+        }
+    }
+}
+
+bool scb_close_seams(const scb_source *source, uint32_t flat_count, uint16_t *infos)
+{
+    edge_set set = {source, NULL, (uint64_t)flat_count * SLOTS_A_TRIANGLE};
+    set.slots = scb_allocate(set.slot_count, sizeof *set.slots);
+    if (!set.slots)
+        return false;
+    memset(set.slots, 0, set.slot_count * sizeof *set.slots);
+    for (uint32_t i = 0; i < source->triangle_count; i++) {
+        for (int edge = 0; edge < 3 && infos[i] == SCB_FLAT; edge++) {
+            uint64_t reversed = hash_edge(source, i, edge + 1, edge);
+            *find_edge(&set, reversed) = reversed | WANTED;
+        }
+    }
+    scb_for_blocks(source->triangle_count, 1 << 14, mark_block, &set);
+    for (uint32_t i = 0; i < source->triangle_count; i++) {
+        if (infos[i] != SCB_FLAT)
+            continue;
+        infos[i] = SCB_SINGLE;
+        for (int edge = 0; edge < 3; edge++)
+            if (!(*find_edge(&set, hash_edge(source, i, edge + 1, edge)) & FOUND))
+                infos[i] = SCB_NO_LEAF;
+    }
+    free(set.slots);
+    return true;
+}

@@ -1,0 +1,233 @@
+#include "bvh/build/split.h"
+
+#include "bvh/build/parallel.h"
+
+#include <math.h>
+
+typedef struct bins {
+    scb_aabb boxes[3][SCB_MAX_BINS];
+    uint32_t entering[3][SCB_MAX_BINS];
+    uint32_t leaving[3][SCB_MAX_BINS]; /* Spatial splits only. */
+} bins;
+
+typedef struct binning {
+    scb_grid grid;
+    const scb_primitives *primitives;
+    const scb_tagged_box *refs;
+    uint32_t stride;
+    scb_split_kind kind;
+    bins *total;
+} binning;
+
+static scb_grid make_grid(scb_aabb box, uint32_t bin_count)
+{
+    scb_vec width = (box.hi - box.lo) / (float)bin_count;
+    scb_ivec usable = width > FLT_MIN;
+    scb_vec bins_a_unit = 1 / scb_pick(usable, width, scb_splat(1));
+    return (scb_grid){box.lo, scb_pick(usable, bins_a_unit, scb_splat(0)), width, bin_count};
+}
+
+static void clear_bins(bins *b, uint32_t bin_count)
+{
+    for (uint32_t bin = 0; bin < bin_count; bin++) {
+        for (int axis = 0; axis < 3; axis++) {
+            b->boxes[axis][bin] = scb_empty_box();
+            b->entering[axis][bin] = 0;
+            b->leaving[axis][bin] = 0;
+        }
+    }
+}
+
+void scb_cut_primitive(const scb_vec corners[4], scb_aabb box, int axis, float plane,
+                       scb_aabb sides[2])
+{
+    static const uint8_t edges[5][2] = {{0, 1}, {1, 2}, {2, 3}, {3, 0}, {0, 2}};
+    scb_aabb left = scb_empty_box();
+    scb_aabb right = scb_empty_box();
+    for (int i = 0; i < 5; i++) {
+        scb_vec from = corners[edges[i][0]];
+        scb_vec to = corners[edges[i][1]];
+        float from_side = from[axis] - plane;
+        float to_side = to[axis] - plane;
+        if (from_side <= 0)
+            left = scb_include(left, from);
+        if (from_side >= 0)
+            right = scb_include(right, from);
+        if ((from_side < 0) == (to_side < 0))
+            continue;
+        scb_vec step = (to - from) * (from_side / (from_side - to_side));
+        scb_vec point = from + step;
+        /* Six roundings in the step and one in the sum. */
+        scb_vec margin = scb_abs(step) * 0x1p-21F + scb_abs(point) * 0x1p-22F;
+        scb_aabb crossing = {point - margin, point + margin};
+        left = scb_union(left, crossing);
+        right = scb_union(right, crossing);
+    }
+    scb_ivec on_axis = (scb_ivec){0, 1, 2, 3} == axis;
+    left.hi = scb_min(left.hi, scb_pick(on_axis, scb_splat(plane), left.hi));
+    right.lo = scb_max(right.lo, scb_pick(on_axis, scb_splat(plane), right.lo));
+    /* The triangle test's error grows with the whole triangle, and a kernel's margin only with the
+     * node, so a fragment's box has to make up the difference. */
+    scb_aabb whole = {corners[0], corners[0]};
+    for (int corner = 1; corner < 4; corner++)
+        whole = scb_include(whole, corners[corner]);
+    scb_vec margin = scb_splat(scb_largest(whole.hi - whole.lo) * 0x1p-20F);
+    for (int side = 0; side < 2; side++) {
+        scb_aabb part = scb_overlap(side ? right : left, box);
+        sides[side] = scb_is_empty(part) ? part : (scb_aabb){part.lo - margin, part.hi + margin};
+    }
+}
+
+static void bin_objects(const binning *job, uint32_t begin, uint32_t end, bins *b)
+{
+    const scb_grid grid = job->grid;
+    for (size_t i = begin; i < end; i++) {
+        scb_aabb box = scb_box_of(&job->refs[i * job->stride]);
+        scb_ivec bin = scb_bin_of(&grid, scb_centre(box));
+#pragma GCC unroll 3
+        for (int axis = 0; axis < 3; axis++) {
+            b->boxes[axis][bin[axis]] = scb_union(b->boxes[axis][bin[axis]], box);
+            b->entering[axis][bin[axis]]++;
+        }
+    }
+}
+
+static void bin_space(const binning *job, uint32_t begin, uint32_t end, bins *b)
+{
+    for (size_t i = begin; i < end; i++) {
+        const scb_tagged_box *ref = &job->refs[i * job->stride];
+        scb_ivec first;
+        scb_ivec last;
+        scb_bins_reached(&job->grid, ref, &first, &last);
+        scb_vec corners[4];
+        if (!scb_all(first == last))
+            scb_get_corners(job->primitives, ref, corners);
+        for (int axis = 0; axis < 3; axis++) {
+            scb_aabb *boxes = b->boxes[axis];
+            scb_aabb sides[2] = {scb_empty_box(), scb_box_of(ref)};
+            for (int bin = first[axis]; bin < last[axis]; bin++) {
+                float plane = scb_plane_before(&job->grid, axis, bin + 1);
+                scb_cut_primitive(corners, sides[1], axis, plane, sides);
+                if (!scb_is_empty(sides[0]))
+                    boxes[bin] = scb_union(boxes[bin], sides[0]);
+            }
+            if (!scb_is_empty(sides[1]))
+                boxes[last[axis]] = scb_union(boxes[last[axis]], sides[1]);
+            b->entering[axis][first[axis]]++;
+            b->leaving[axis][last[axis]]++;
+        }
+    }
+}
+
+static void fill_bins(const binning *job, uint32_t begin, uint32_t end, bins *b)
+{
+    (job->kind == SCB_SPLIT_SPACE ? bin_space : bin_objects)(job, begin, end, b);
+}
+
+static void bin_block(void *context, uint32_t block, uint32_t begin, uint32_t end)
+{
+    (void)block;
+    const binning *job = context;
+    bins part;
+    clear_bins(&part, job->grid.bin_count);
+    fill_bins(job, begin, end, &part);
+    /* The order of blocks can change only the sign of a zero, which no area shows. */
+#pragma omp critical(scb_bins)
+    for (int axis = 0; axis < 3; axis++) {
+        for (uint32_t bin = 0; bin < job->grid.bin_count; bin++) {
+            bins *total = job->total;
+            total->boxes[axis][bin] = scb_union(total->boxes[axis][bin], part.boxes[axis][bin]);
+            total->entering[axis][bin] += part.entering[axis][bin];
+            total->leaving[axis][bin] += part.leaving[axis][bin];
+        }
+    }
+}
+
+/* Replaces `best` with the cheapest split along one axis, if that is cheaper. */
+static void sweep(const binning *job, int axis, uint32_t count, uint32_t capacity, scb_split *best)
+{
+    const scb_aabb *boxes = job->total->boxes[axis];
+    const uint32_t *entering = job->total->entering[axis];
+    const uint32_t *leaving = job->kind == SCB_SPLIT_SPACE ? job->total->leaving[axis] : entering;
+    int bin_count = (int)job->grid.bin_count;
+    scb_aabb rights[SCB_MAX_BINS];
+    scb_aabb side = scb_empty_box();
+    for (int bin = bin_count - 1; bin > 0; bin--)
+        rights[bin] = side = scb_union(side, boxes[bin]);
+    side = scb_empty_box();
+    uint32_t left_count = 0;
+    uint32_t right_count = count;
+    for (int bin = 1; bin < bin_count; bin++) {
+        side = scb_union(side, boxes[bin - 1]);
+        left_count += entering[bin - 1];
+        right_count -= leaving[bin - 1];
+        float cost =
+            scb_area(side) * (float)left_count + scb_area(rights[bin]) * (float)right_count;
+        if (cost < best->cost && left_count && right_count && left_count + right_count <= capacity)
+            *best = (scb_split){job->grid,
+                                {side, rights[bin]},
+                                {left_count, right_count},
+                                job->kind,
+                                axis,
+                                bin,
+                                cost,
+                                false};
+    }
+}
+
+static void try_splits(binning *job, uint32_t count, uint32_t capacity, scb_split *best)
+{
+    enum { BLOCK_REFS = 1 << 14 };
+    bins total;
+    job->total = &total;
+    clear_bins(&total, job->grid.bin_count);
+    if (count > BLOCK_REFS)
+        scb_for_blocks(count, BLOCK_REFS, bin_block, job);
+    else
+        fill_bins(job, 0, count, &total);
+    for (int axis = 0; axis < 3; axis++)
+        sweep(job, axis, count, capacity, best);
+    job->total = NULL;
+}
+
+/* Trying one costs many times as much as all else that a node needs. */
+static bool merits_spatial_split(const scb_effort *effort, const scb_ref_range *range,
+                                 const scb_split *by_objects, float root_area)
+{
+    enum { SMALL_NODE_REFS = 1024 };
+    scb_aabb common = scb_overlap(by_objects->sides[0], by_objects->sides[1]);
+    float area = scb_is_empty(common) ? 0 : scb_area(common);
+    bool is_doubtful = range->split_in_vain || range->count < SMALL_NODE_REFS;
+    return area > effort->min_overlap * scb_area(range->extent.boxes) &&
+           (!is_doubtful || area > effort->min_root_overlap * root_area);
+}
+
+scb_split scb_choose_split(const scb_primitives *primitives, const scb_effort *effort,
+                           const scb_ref_range *range, float root_area)
+{
+    uint32_t bin_count = 4 + range->count / 4;
+    if (bin_count > effort->bin_count)
+        bin_count = effort->bin_count;
+    binning job = {.grid = make_grid(range->extent.centres, bin_count),
+                   .primitives = primitives,
+                   .refs = range->refs,
+                   .stride = effort->sample_count ? (range->count / effort->sample_count) | 1 : 1,
+                   .kind = SCB_SPLIT_OBJECTS};
+    scb_split best = {.kind = SCB_SPLIT_IN_HALF, .cost = INFINITY};
+    try_splits(&job, range->count / job.stride, range->capacity, &best);
+    if (best.kind == SCB_SPLIT_IN_HALF && job.stride > 1) {
+        job.stride = 1; /* The sample missed what sets the references apart. */
+        try_splits(&job, range->count, range->capacity, &best);
+    }
+    if (best.kind == SCB_SPLIT_IN_HALF || range->count == range->capacity || job.stride > 1)
+        return best;
+
+    if (merits_spatial_split(effort, range, &best, root_area)) {
+        job.grid = make_grid(range->extent.boxes, bin_count / 2);
+        job.kind = SCB_SPLIT_SPACE;
+        best.cost *= effort->max_split_cost;
+        try_splits(&job, range->count, range->capacity, &best);
+        best.tried_space = true;
+    }
+    return best;
+}

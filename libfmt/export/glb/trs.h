@@ -1,0 +1,20 @@
+/* Splits an affine transform into the translations, rotations and scales that glTF allows. */
+#ifndef SCB_EXPORT_GLB_TRS_H
+#define SCB_EXPORT_GLB_TRS_H
+
+#include "base/affine.h"
+
+typedef struct trs {
+    double translation[3];
+    float rotation[4]; /* A unit quaternion, x y z w. */
+    float scale[3];
+} trs;
+
+#define TRS_IDENTITY ((trs){{0, 0, 0}, {0, 0, 0, 1}, {1, 1, 1}})
+
+/* Whether the columns are further from perpendicular than float32 rounding explains. */
+bool trs_is_sheared(const scb_affine *m);
+/* m = outer * inner. `inner` is a rotation, and the identity unless `m` is sheared. */
+void trs_split(const scb_affine *m, trs *outer, trs *inner);
+
+#endif

@@ -1,0 +1,135 @@
+/* The vertex and face lines of an OBJ, in world space. */
+#include "export/obj/obj.h"
+
+#include <math.h>
+#include <string.h>
+
+size_t obj_line_bytes(obj_lines kind, const scb_mesh *mesh)
+{
+    bool has_colours = kind == OBJ_POSITIONS && mesh->first_colour != SCB_NONE;
+    return (has_colours ? 5 : 4) * DECIMAL_MAX_BYTES;
+}
+
+static bool is_identity(const scb_affine *m, int column_count)
+{
+    for (int row = 0; row < 3; row++)
+        for (int column = 0; column < column_count; column++)
+            if (m->rows[row][column] != (row == column))
+                return false;
+    return true;
+}
+
+static char *format_positions(const export_job *job, const obj_placement *placed, size_t first,
+                              size_t count, char *out)
+{
+    const scb_mesh *mesh = placed->mesh;
+    bool moves = !is_identity(&placed->to_world, 4);
+    for (size_t i = first; i < first + count; i++) {
+        const float *stored = job->positions + 3 * (mesh->first_vertex + i);
+        double point[3] = {stored[0], stored[1], stored[2]};
+        if (moves)
+            scb_map_point(&placed->to_world, (double[]){stored[0], stored[1], stored[2]}, point);
+        *out++ = 'v';
+        for (size_t k = 0; k < 3; k++) {
+            *out = ' ';
+            out = decimal_write_exact(out + 1, point[k]);
+        }
+        for (size_t k = 0; mesh->first_colour != SCB_NONE && k < 3; k++) {
+            float linear = export_clamp(job->colours[4 * (mesh->first_colour + i) + k]);
+            *out = ' ';
+            out = decimal_write(out + 1, export_linear_to_srgb(linear), 7);
+        }
+        *out++ = '\n';
+    }
+    return out;
+}
+
+static char *format_uvs(const export_job *job, const scb_mesh *mesh, size_t first, size_t count,
+                        char *out)
+{
+    for (size_t i = first; i < first + count; i++) {
+        const float *uv = job->uvs + 2 * (mesh->first_uv[0] + i);
+        out = decimal_write_exact(stpcpy(out, "vt "), uv[0]);
+        /* OBJ's v runs up the image. */
+        out = decimal_write_exact(stpcpy(out, " "), 1 - (double)uv[1]);
+        *out++ = '\n';
+    }
+    return out;
+}
+
+static char *format_normals(const export_job *job, const obj_placement *placed, size_t first,
+                            size_t count, char *out)
+{
+    scb_affine inverse;
+    bool turns =
+        !is_identity(&placed->to_world, 3) && scb_invert_affine(&placed->to_world, &inverse);
+    for (size_t i = first; i < first + count; i++) {
+        const float *stored = job->normals + 3 * (placed->mesh->first_normal + i);
+        double n[3] = {stored[0], stored[1], stored[2]};
+        for (size_t k = 0; turns && k < 3; k++)
+            n[k] = inverse.rows[0][k] * stored[0] + inverse.rows[1][k] * stored[1] +
+                   inverse.rows[2][k] * stored[2];
+        double length = turns ? sqrt(n[0] * n[0] + n[1] * n[1] + n[2] * n[2]) : 1;
+        out = stpcpy(out, "vn");
+        for (size_t k = 0; k < 3; k++) {
+            *out = ' ';
+            out = decimal_write(out + 1, length > 0 ? n[k] / length : 0, 9);
+        }
+        *out++ = '\n';
+    }
+    return out;
+}
+
+static bool has_normals(const export_job *job, const scb_mesh *mesh, const uint32_t corners[3])
+{
+    for (size_t k = 0; mesh->first_normal != SCB_NONE && k < 3; k++) {
+        const float *n = job->normals + 3 * ((size_t)mesh->first_normal + corners[k]);
+        if (n[0] == 0 && n[1] == 0 && n[2] == 0)
+            return false;
+    }
+    return mesh->first_normal != SCB_NONE;
+}
+
+static char *format_faces(const export_job *job, const obj_placement *placed, size_t first,
+                          size_t count, char *out)
+{
+    const scb_mesh *mesh = placed->mesh;
+    bool with_uvs = mesh->first_uv[0] != SCB_NONE;
+    /* A mirror turns the winding, and the front must stay the front. */
+    bool mirrored = scb_determinant(&placed->to_world) < 0;
+    for (size_t i = first; i < first + count; i++) {
+        const uint32_t *corners = job->triangles + 3 * (mesh->first_triangle + i);
+        bool with_normals = has_normals(job, mesh, corners);
+        *out++ = 'f';
+        for (size_t k = 0; k < 3; k++) {
+            uint32_t vertex = corners[mirrored && k ? 3 - k : k];
+            *out = ' ';
+            out = decimal_write_integer(out + 1, placed->first_position + vertex);
+            if (with_uvs || with_normals)
+                *out++ = '/';
+            if (with_uvs)
+                out = decimal_write_integer(out, placed->first_uv + vertex);
+            if (with_normals) {
+                *out = '/';
+                out = decimal_write_integer(out + 1, placed->first_normal + vertex);
+            }
+        }
+        *out++ = '\n';
+    }
+    return out;
+}
+
+char *obj_format(const export_job *job, const obj_placement *placed, obj_lines kind, size_t first,
+                 size_t count, char *out)
+{
+    switch (kind) {
+    case OBJ_POSITIONS:
+        return format_positions(job, placed, first, count, out);
+    case OBJ_UVS:
+        return format_uvs(job, placed->mesh, first, count, out);
+    case OBJ_NORMALS:
+        return format_normals(job, placed, first, count, out);
+    default:
+        return format_faces(job, placed, first, count, out);
+    }
+}

@@ -1,0 +1,41 @@
+/* What the OBJ and MTL writers share. */
+#ifndef SCB_EXPORT_OBJ_OBJ_H
+#define SCB_EXPORT_OBJ_OBJ_H
+
+#include "export/export.h"
+
+#define OBJ_MAX_NAME_BYTES 256
+
+typedef struct obj_name {
+    char text[OBJ_MAX_NAME_BYTES];
+} obj_name;
+
+/* One word that any reader takes whole: spaces, controls, '#' and '\' become '_'. */
+obj_name obj_make_name(const char *text);
+
+/* A distinct name for each material and, last, for having none. To free(); NULL on failure. */
+obj_name *mtl_name_materials(export_job *job);
+/* The library's file name, without a folder. */
+obj_name mtl_library_name(const export_job *job);
+/* Writes the library and its images beside the OBJ. */
+void mtl_write(export_job *job, const obj_name *names, bool with_none);
+
+/* Some lines of one placed mesh. */
+typedef enum obj_lines { OBJ_TEXT, OBJ_POSITIONS, OBJ_UVS, OBJ_NORMALS, OBJ_FACES } obj_lines;
+
+typedef struct obj_placement {
+    const scb_mesh *mesh;
+    scb_affine to_world;
+    /* The numbers that the file gives to its first position, UV and normal. */
+    uint64_t first_position;
+    uint64_t first_uv;
+    uint64_t first_normal;
+} obj_placement;
+
+/* No line of this kind is longer. */
+size_t obj_line_bytes(obj_lines kind, const scb_mesh *mesh);
+/* Returns the end of the text. Any thread may call it. */
+char *obj_format(const export_job *job, const obj_placement *placed, obj_lines kind, size_t first,
+                 size_t count, char *out);
+
+#endif

@@ -1,0 +1,14 @@
+/* The steps around a reader's run. */
+#ifndef SCB_IMPORT_CONTEXT_H
+#define SCB_IMPORT_CONTEXT_H
+
+#include "import/import.h"
+
+/* Forgets the previous input's scenes, omissions and warnings. */
+void context_reset(import_context *context);
+/* Whether the name matches a glob of `movable`. */
+bool context_is_movable(import_context *context, const char *name);
+/* Warns of what the reader left out. */
+void context_report(import_context *context, const import_file *file);
+
+#endif

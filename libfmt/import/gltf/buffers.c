@@ -1,0 +1,203 @@
+/* URIs, buffers and buffer views. */
+#include "import/gltf/gltf.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_BYTE_COUNT ((uint64_t)1 << 48)
+
+bool gltf_is_data_uri(const char *uri)
+{
+    return strncasecmp(uri, "data:", 5) == 0;
+}
+
+/* A percent sign without two hex digits stands for itself. Gives NULL after a failure, else
+ * text that is closed by a zero. */
+static gltf_bytes decode_percents(gltf_reader *reader, gltf_bytes text)
+{
+    uint8_t *out = gltf_allocate(reader, &reader->kept, text.size + 1, 1);
+    if (!out)
+        return (gltf_bytes){0};
+    size_t length = 0;
+    for (const uint8_t *at = text.data, *end = at + text.size; at < end; length++) {
+        bool is_code = at[0] == '%' && end - at >= 3 && isxdigit(at[1]) && isxdigit(at[2]);
+        out[length] =
+            is_code ? (uint8_t)strtol((char[]){(char)at[1], (char)at[2], 0}, NULL, 16) : at[0];
+        at += is_code ? 3 : 1;
+    }
+    out[length] = 0;
+    return (gltf_bytes){out, length};
+}
+
+enum { BASE64_SKIP = 64, BASE64_STRAY = 128 };
+
+static void make_base64_table(uint8_t values[256])
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    memset(values, BASE64_STRAY, 256);
+    for (uint8_t i = 0; i < 64; i++)
+        values[(uint8_t)digits[i]] = i;
+    values['-'] = values['+'];
+    values['_'] = values['/'];
+    values['='] = values[' '] = values['\t'] = values['\r'] = values['\n'] = BASE64_SKIP;
+}
+
+/* Skips padding and white space. Gives NULL at any other stray character. */
+static gltf_bytes decode_base64(gltf_reader *reader, gltf_bytes text)
+{
+    uint8_t values[256];
+    make_base64_table(values);
+    uint8_t *start = gltf_allocate(reader, &reader->kept, text.size / 4 + 1, 3);
+    uint8_t *out = start;
+    const uint8_t *at = text.data;
+    const uint8_t *end = at + text.size;
+    for (; start && end - at >= 4; at += 4, out += 3) {
+        uint32_t a = values[at[0]], b = values[at[1]], c = values[at[2]], d = values[at[3]];
+        if ((a | b | c | d) >= BASE64_SKIP)
+            break;
+        out[0] = (uint8_t)(a << 2 | b >> 4);
+        out[1] = (uint8_t)(b << 4 | c >> 2);
+        out[2] = (uint8_t)(c << 6 | d);
+    }
+    for (uint32_t bits = 0, bit_count = 0; start && at < end; at++) {
+        if (values[*at] == BASE64_STRAY)
+            return (gltf_bytes){0};
+        if (values[*at] == BASE64_SKIP)
+            continue;
+        bits = bits << 6 | values[*at];
+        bit_count += 6;
+        if (bit_count >= 8) {
+            bit_count -= 8;
+            *out++ = (uint8_t)(bits >> bit_count);
+        }
+    }
+    return (gltf_bytes){start, start ? (size_t)(out - start) : 0};
+}
+
+bool gltf_decode_data_uri(gltf_reader *reader, const char *uri, gltf_bytes *out)
+{
+    gltf_bytes text = {(const uint8_t *)uri, strlen(uri)};
+    if (strncmp(uri, GLTF_LIFTED_URI, strlen(GLTF_LIFTED_URI)) == 0) {
+        size_t index = strtoul(uri + strlen(GLTF_LIFTED_URI), NULL, 10);
+        /* Taken, so that no file can have one URI decoded again and again. */
+        if (index < reader->lifted_uris.count) {
+            text = reader->lifted_uris.items[index];
+            reader->lifted_uris.items[index].size = 0;
+        }
+    }
+    const uint8_t *comma = memchr(text.data, ',', text.size);
+    if (!comma)
+        return false;
+    size_t head_size = (size_t)(comma - text.data);
+    bool is_base64 = head_size >= 7 && strncasecmp((const char *)comma - 7, ";base64", 7) == 0;
+    gltf_bytes bytes = {comma + 1, text.size - head_size - 1};
+    if (memchr(bytes.data, '%', bytes.size))
+        bytes = decode_percents(reader, bytes);
+    if (is_base64 && bytes.data)
+        bytes = decode_base64(reader, bytes);
+    if (bytes.data)
+        *out = bytes;
+    return bytes.data != NULL;
+}
+
+static bool lies_beside(const char *file, const char *name)
+{
+    const char *slash = strrchr(file, '/');
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash - file) + 1 : 0, file, name);
+    return access(path, F_OK) == 0;
+}
+
+const char *gltf_uri_to_path(gltf_reader *reader, const char *uri)
+{
+    gltf_bytes decoded = decode_percents(reader, (gltf_bytes){(const uint8_t *)uri, strlen(uri)});
+    const char *path = (const char *)decoded.data;
+    if (!path || decoded.size != strlen(path) || strcmp(path, uri) == 0)
+        return uri;
+    /* Some writers do not encode, so "50%25.bin" may be the file's very name. */
+    return lies_beside(reader->file->path, uri) && !lies_beside(reader->file->path, path) ? uri
+                                                                                          : path;
+}
+
+/* Naming one file many times must not raise the expansion limit. */
+static bool is_new_file(gltf_reader *reader, const char *path)
+{
+    struct stat file = {0};
+    char key[48];
+    stat(path, &file);
+    snprintf(key, sizeof key, "file %jx %jx", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino);
+    return gltf_is_new(reader, key);
+}
+
+static bool open_buffer_file(gltf_reader *reader, gltf_item buffer, const char *uri,
+                             gltf_bytes *out)
+{
+    const char *path = gltf_uri_to_path(reader, uri);
+    if (!SCB_RESERVE(&reader->files, 1))
+        return gltf_check(reader, buffer, import_fail_memory(reader->context));
+    import_file *file = &reader->files.items[reader->files.count];
+    if (!gltf_ok(reader) ||
+        !gltf_check(reader, buffer,
+                    import_open_named(reader->context, reader->file, path, IMPORT_RAW, file)))
+        return false;
+    reader->files.count++;
+    reader->input_bytes += is_new_file(reader, file->path) ? file->size : 0;
+    *out = (gltf_bytes){(const uint8_t *)(file->size ? file->data : ""), file->size};
+    return true;
+}
+
+static bool load_buffer(gltf_reader *reader, uint32_t index)
+{
+    gltf_item buffer = gltf_at(reader, "buffers", index);
+    const char *uri = gltf_string(reader, buffer, "uri", NULL);
+    gltf_bytes bytes = {0};
+    if (!uri) {
+        if (index != 0 || !reader->binary_chunk.data)
+            return gltf_fail(reader, buffer, "it has no uri, and no BIN chunk stands for it");
+        bytes = reader->binary_chunk;
+    } else if (gltf_is_data_uri(uri)) {
+        if (!gltf_decode_data_uri(reader, uri, &bytes))
+            return gltf_fail(reader, buffer, "its data URI is not valid base64");
+    } else if (!open_buffer_file(reader, buffer, uri, &bytes)) {
+        return false;
+    }
+    uint64_t size = gltf_integer(reader, buffer, "byteLength", MAX_BYTE_COUNT, bytes.size);
+    if (size > bytes.size)
+        return gltf_fail(reader, buffer,
+                         "truncated: byteLength is %" PRIu64 ", but %s has %zu bytes", size,
+                         uri && !gltf_is_data_uri(uri) ? uri : "its data", bytes.size);
+    reader->buffers[index] = (gltf_bytes){bytes.data, (size_t)size};
+    return gltf_ok(reader);
+}
+
+bool gltf_get_range(gltf_reader *reader, gltf_item item, gltf_bytes *out)
+{
+    uint32_t index = gltf_required_index(reader, item, "buffer", "buffers");
+    uint64_t offset = gltf_integer(reader, item, "byteOffset", MAX_BYTE_COUNT, 0);
+    uint64_t size = gltf_integer(reader, item, "byteLength", MAX_BYTE_COUNT, 0);
+    if (!gltf_ok(reader) || (!reader->buffers[index].data && !load_buffer(reader, index)))
+        return false;
+    gltf_bytes buffer = reader->buffers[index];
+    if (offset + size > buffer.size)
+        return gltf_fail(reader, item,
+                         "%" PRIu64 " bytes at offset %" PRIu64 " overrun the %zu of buffers[%u]",
+                         size, offset, buffer.size, index);
+    *out = (gltf_bytes){buffer.data + offset, (size_t)size};
+    return true;
+}
+
+bool gltf_get_view(gltf_reader *reader, gltf_item item, gltf_bytes *out)
+{
+    uint32_t index = gltf_required_index(reader, item, "bufferView", "bufferViews");
+    if (!gltf_ok(reader))
+        return false;
+    gltf_bytes *view = &reader->views[index];
+    if (!view->data && !gltf_get_range(reader, gltf_at(reader, "bufferViews", index), view))
+        return false;
+    *out = *view;
+    return true;
+}

@@ -1,0 +1,169 @@
+/* The glTF reader's entry: the GLB container, the JSON and the extensions that it asks for. */
+#include "import/gltf/gltf.h"
+
+#include <string.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+static const char *const known_extensions[] = {"EXT_mesh_gpu_instancing",
+                                               "EXT_meshopt_compression",
+                                               "KHR_draco_mesh_compression",
+                                               "KHR_lights_punctual",
+                                               "KHR_materials_emissive_strength",
+                                               "KHR_materials_ior",
+                                               "KHR_materials_pbrSpecularGlossiness",
+                                               "KHR_materials_transmission",
+                                               "KHR_materials_unlit",
+                                               "KHR_materials_volume",
+                                               "KHR_mesh_quantization",
+                                               "KHR_node_visibility",
+                                               "KHR_texture_transform"};
+
+static uint32_t word_at(const uint8_t *bytes)
+{
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+static bool split_glb(gltf_reader *reader, gltf_bytes file, gltf_bytes *text)
+{
+    gltf_item whole = {0};
+    if (file.size < 20)
+        return gltf_fail(reader, whole, "truncated: a GLB's header has 20 bytes");
+    if (word_at(file.data + 4) != 2)
+        return gltf_fail_as(reader, SCB_ERR_UNSUPPORTED, whole,
+                            "GLB version %u is not supported, only 2", word_at(file.data + 4));
+    size_t end = word_at(file.data + 8);
+    if (end > file.size)
+        return gltf_fail(reader, whole, "truncated: the header says %zu bytes, the file has %zu",
+                         end, file.size);
+    for (size_t at = 12; at + 8 <= end;) {
+        gltf_bytes chunk = {file.data + at + 8, word_at(file.data + at)};
+        uint32_t type = word_at(file.data + at + 4);
+        if (chunk.size > end - at - 8)
+            return gltf_fail(reader, whole, "truncated: the chunk at byte %zu overruns the file",
+                             at);
+        if (type == GLB_CHUNK_JSON && !text->data)
+            *text = chunk;
+        if (type == GLB_CHUNK_BIN && !reader->binary_chunk.data)
+            reader->binary_chunk = chunk;
+        at += 8 + chunk.size;
+    }
+    return text->data || gltf_fail(reader, whole, "the GLB has no JSON chunk");
+}
+
+static bool parse(gltf_reader *reader)
+{
+    gltf_bytes file = {(const uint8_t *)reader->file->data, reader->file->size};
+    gltf_bytes text = {0};
+    if (file.size < 4 || word_at(file.data) != GLB_MAGIC)
+        text = file;
+    else if (!split_glb(reader, file, &text))
+        return false;
+    if (text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
+        text = (gltf_bytes){text.data + 3, text.size - 3};
+    /* Some writers pad the chunk with zeros, where the specification says spaces. */
+    while (text.size > 0 && text.data[text.size - 1] == 0)
+        text.size--;
+    if (text.size == 0)
+        return gltf_fail(reader, gltf_root(reader), "the file is empty");
+
+    return gltf_parse(reader, (const char *)text.data, text.size);
+}
+
+static bool check_version(gltf_reader *reader)
+{
+    gltf_item asset = gltf_child(reader, gltf_root(reader), "asset");
+    json_t *value = json_object_get(asset.json, "version");
+    if (!value)
+        return gltf_fail(reader, asset, "not glTF 2.0: there is no asset.version");
+    const char *version = json_is_string(value) ? json_string_value(value) : "1";
+    if (json_number_value(value) != 2 && (version[0] != '2' || (version[1] && version[1] != '.')))
+        return gltf_fail_as(reader, SCB_ERR_UNSUPPORTED, asset,
+                            "glTF version %s is not supported, only 2", version);
+    return gltf_ok(reader);
+}
+
+static bool is_known(const char *extension)
+{
+    for (size_t i = 0; i < COUNT_OF(known_extensions); i++)
+        if (strcmp(extension, known_extensions[i]) == 0)
+            return true;
+    return false;
+}
+
+static const char *name_at(const gltf_reader *reader, const char *array, uint32_t index)
+{
+    json_t *name = json_array_get(json_object_get(reader->root, array), index);
+    return json_is_string(name) ? json_string_value(name) : "without a name";
+}
+
+static bool check_required_extensions(gltf_reader *reader)
+{
+    for (uint32_t i = 0; i < gltf_count(reader, "extensionsRequired"); i++) {
+        const char *name = name_at(reader, "extensionsRequired", i);
+        bool is_image_format = strstr(name, "_texture_") != NULL;
+        if (!is_known(name) && !(is_image_format && reader->context->options.no_textures))
+            return gltf_fail_as(reader, SCB_ERR_UNSUPPORTED, gltf_root(reader),
+                                "required extension %s is not supported%s", name,
+                                is_image_format ? "; --no-textures reads the rest" : "");
+    }
+    return gltf_ok(reader);
+}
+
+static void report_omissions(gltf_reader *reader)
+{
+    import_leave_out(reader->context, "animation", gltf_count(reader, "animations"));
+    uint32_t named = 0;
+    for (uint32_t i = 0; i < gltf_count(reader, "extensionsUsed"); i++) {
+        const char *name = name_at(reader, "extensionsUsed", i);
+        if (is_known(name))
+            continue;
+        char what[64];
+        snprintf(what, sizeof what, "%.50s extension", named++ < 16 ? name : "other");
+        import_leave_out(reader->context, what, 1);
+    }
+}
+
+static bool allocate_rows(gltf_reader *reader)
+{
+    reader->buffers = gltf_keep_zeroed(reader, gltf_count(reader, "buffers"), sizeof(gltf_bytes));
+    reader->views = gltf_keep_zeroed(reader, gltf_count(reader, "bufferViews"), sizeof(gltf_bytes));
+    reader->accessors =
+        gltf_keep_zeroed(reader, gltf_count(reader, "accessors"), sizeof(gltf_accessor));
+    reader->material_ids =
+        gltf_keep_zeroed(reader, gltf_count(reader, "materials"), sizeof(uint32_t));
+    reader->meshes = gltf_keep_zeroed(reader, gltf_count(reader, "meshes"), sizeof(gltf_mesh));
+    reader->nodes = gltf_keep_zeroed(reader, gltf_count(reader, "nodes"), sizeof(gltf_node));
+    return gltf_ok(reader);
+}
+
+static void free_reader(gltf_reader *reader)
+{
+    for (size_t i = 0; i < reader->files.count; i++)
+        import_close(&reader->files.items[i]);
+    free(reader->files.items);
+    gltf_drain(&reader->kept);
+    gltf_drain(&reader->scratch);
+    free((void *)reader->kept.items);
+    free((void *)reader->scratch.items);
+    free(reader->lifted_uris.items);
+    free(reader->instances.items);
+    json_decref(reader->seen);
+}
+
+scb_status import_gltf(import_context *context, const import_file *file)
+{
+    gltf_reader reader = {.context = context, .file = file, .input_bytes = file->size};
+    /* Planning counts all that the file expands to, so a hostile one is refused before the work. */
+    bool planned = parse(&reader) && check_version(&reader) && check_required_extensions(&reader) &&
+                   allocate_rows(&reader) && gltf_decode_meshopt(&reader) &&
+                   gltf_plan_meshes(&reader) && gltf_plan_nodes(&reader) &&
+                   gltf_plan_poses(&reader);
+    if (planned && gltf_decode_draco(&reader) && gltf_add_materials(&reader) &&
+        gltf_add_meshes(&reader) && gltf_add_scenes(&reader))
+        report_omissions(&reader);
+    free_reader(&reader);
+    return reader.status;
+}

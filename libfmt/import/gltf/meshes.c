@@ -1,0 +1,229 @@
+/* Joins a mesh's primitives into one mesh of the builder. Where the file's layout is one that the
+ * builder takes, it gets the file's own bytes. */
+#include "import/gltf/gltf.h"
+
+typedef struct assembly {
+    gltf_reader *reader;
+    gltf_item item;
+    const gltf_mesh *mesh;
+    scb_mesh_input input;
+    float *slots[GLTF_SLOT_COUNT]; /* Those that were copied. */
+} assembly;
+
+/* Returns the largest index. Strips and fans are wound as the specification says. */
+static uint32_t read_triangles(const gltf_reader *reader, const gltf_primitive *primitive,
+                               uint32_t base, uint32_t *out)
+{
+    size_t count = gltf_triangle_count(primitive);
+    gltf_accessor indices = primitive->indices;
+    uint32_t mode = primitive->mode;
+    uint32_t largest = 0;
+#pragma omp parallel for reduction(max : largest) num_threads(gltf_threads_for(reader, count))
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; k < 3; k++) {
+            size_t corner = 3 * i + k;
+            if (mode == GLTF_TRIANGLE_STRIP)
+                corner = i + (i % 2 && k ? 3 - k : k);
+            else if (mode == GLTF_TRIANGLE_FAN)
+                corner = k == 2 ? 0 : i + k + 1;
+            uint32_t index = indices.data ? gltf_read_index(&indices, corner) : (uint32_t)corner;
+            largest = index > largest ? index : largest;
+            out[3 * i + k] = base + index;
+        }
+    }
+    return largest;
+}
+
+/* Numbers the vertices in the order of their first use. */
+static bool gather(gltf_reader *reader, gltf_primitive *primitive, uint32_t *corners, size_t count)
+{
+    primitive->rows = gltf_allocate(reader, &reader->scratch, count, sizeof(uint32_t));
+    if (!primitive->rows)
+        return false;
+    uint32_t *map = reader->vertex_map;
+    primitive->vertex_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = corners[i] - primitive->first_vertex;
+        if (!map[row]) {
+            primitive->rows[primitive->vertex_count] = row;
+            map[row] = ++primitive->vertex_count;
+        }
+        corners[i] = primitive->first_vertex + map[row] - 1;
+    }
+    for (uint32_t i = 0; i < primitive->vertex_count; i++)
+        map[primitive->rows[i]] = 0;
+    return true;
+}
+
+static bool append_triangles(assembly *mesh, gltf_primitive *primitive, uint32_t *out)
+{
+    uint32_t count = gltf_triangle_count(primitive);
+    uint32_t row_count = primitive->attributes[0].accessor.count;
+    primitive->first_vertex =
+        primitive->owner == primitive ? mesh->input.vertex_count : primitive->owner->first_vertex;
+    primitive->vertex_count = primitive->owner == primitive ? row_count : 0;
+    uint32_t largest = read_triangles(mesh->reader, primitive, primitive->first_vertex, out);
+    if (count > 0 && largest >= row_count)
+        return gltf_fail(mesh->reader, mesh->item, "index %u is out of range for %u vertices",
+                         largest, row_count);
+    if (primitive->gathers && !gather(mesh->reader, primitive, out, 3 * (size_t)count))
+        return false;
+    if (primitive->vertex_count >= SCB_NONE - mesh->input.vertex_count)
+        return gltf_fail_as(mesh->reader, SCB_ERR_LIMIT, mesh->item, "it has too many vertices");
+    mesh->input.vertex_count += primitive->vertex_count;
+    return true;
+}
+
+static bool lend_triangles(assembly *mesh)
+{
+    gltf_primitive *only = mesh->mesh->primitives;
+    if (mesh->mesh->primitive_count != 1 || only->mode != GLTF_TRIANGLES || only->gathers)
+        return false;
+    const gltf_accessor *indices = &only->indices;
+    if (indices->data && (indices->component_type == GLTF_UINT8 ||
+                          indices->stride_bytes != gltf_component_bytes(indices->component_type)))
+        return false;
+    mesh->input.triangles.data = indices->data;
+    mesh->input.index_type = indices->component_type == GLTF_UINT16 ? SCB_INDEX16 : SCB_INDEX32;
+    mesh->input.vertex_count = only->vertex_count = only->attributes[0].accessor.count;
+    return true;
+}
+
+static bool join_triangles(assembly *mesh)
+{
+    uint32_t *out = gltf_allocate(mesh->reader, &mesh->reader->scratch, mesh->input.triangle_count,
+                                  3 * sizeof *out);
+    mesh->input.triangles.data = out;
+    for (uint32_t i = 0; out && i < mesh->mesh->primitive_count; i++) {
+        if (!append_triangles(mesh, &mesh->mesh->primitives[i], out))
+            return false;
+        out += 3 * (size_t)gltf_triangle_count(&mesh->mesh->primitives[i]);
+    }
+    return out != NULL;
+}
+
+static bool make_groups(assembly *mesh)
+{
+    gltf_reader *reader = mesh->reader;
+    scb_group *groups =
+        gltf_allocate(reader, &reader->scratch, mesh->mesh->primitive_count, sizeof *groups);
+    uint32_t count = 0;
+    for (uint32_t i = 0; groups && i < mesh->mesh->primitive_count; i++) {
+        const gltf_primitive *primitive = &mesh->mesh->primitives[i];
+        uint32_t triangle_count = gltf_triangle_count(primitive);
+        uint32_t material =
+            primitive->material == SCB_NONE ? SCB_NONE : reader->material_ids[primitive->material];
+        if (triangle_count >= SCB_NONE - mesh->input.triangle_count)
+            return gltf_fail_as(reader, SCB_ERR_LIMIT, mesh->item, "it has too many triangles");
+        if (triangle_count > 0 && (count == 0 || groups[count - 1].material != material))
+            groups[count++] = (scb_group){mesh->input.triangle_count, material};
+        mesh->input.triangle_count += triangle_count;
+    }
+    mesh->input.groups = groups;
+    mesh->input.group_count = count == 1 && groups[0].material == SCB_NONE ? 0 : count;
+    return groups != NULL;
+}
+
+static void copy_attribute(const gltf_reader *reader, const gltf_primitive *primitive,
+                           gltf_slot slot, float *out)
+{
+    static const float last_one[4] = {0, 0, 0, 1};
+    const gltf_slot_info *info = &gltf_slots[slot];
+    const gltf_accessor *accessor = gltf_find_attribute(primitive, info->name);
+    out += (size_t)primitive->first_vertex * info->components;
+    if (!accessor || accessor->rows < info->components)
+        for (size_t i = 0; i < primitive->vertex_count; i++)
+            memcpy(out + i * info->components, accessor ? last_one : info->absent,
+                   info->components * sizeof(float));
+    if (accessor)
+        gltf_read_floats(reader, accessor, primitive->rows, primitive->vertex_count, out,
+                         info->components);
+}
+
+static scb_array join_attribute(assembly *mesh, gltf_slot slot, bool posed)
+{
+    const gltf_slot_info *info = &gltf_slots[slot];
+    const gltf_primitive *first = mesh->mesh->primitives;
+    const gltf_accessor *accessor = NULL;
+    bool may_lend = !posed;
+    for (uint32_t i = 0; i < mesh->mesh->primitive_count; i++) {
+        accessor = accessor ? accessor : gltf_find_attribute(&first[i], info->name);
+        may_lend = may_lend && first[i].owner == first && !first->gathers;
+    }
+    if (!accessor)
+        return (scb_array){0};
+    if (may_lend && accessor->component_type == GLTF_FLOAT && accessor->rows == info->components)
+        return (scb_array){accessor->data, accessor->stride_bytes};
+
+    float *out = gltf_allocate(mesh->reader, &mesh->reader->scratch, mesh->input.vertex_count,
+                               info->components * sizeof *out);
+    for (uint32_t i = 0; out && i < mesh->mesh->primitive_count; i++)
+        copy_attribute(mesh->reader, &first[i], slot, out);
+    mesh->slots[slot] = out;
+    return (scb_array){out, 0};
+}
+
+static bool add_mesh(gltf_reader *reader, uint32_t index, uint32_t node, uint32_t *out_id)
+{
+    assembly mesh = {
+        .reader = reader, .item = gltf_at(reader, "meshes", index), .mesh = &reader->meshes[index]};
+    scb_mesh_input *input = &mesh.input;
+    input->name = gltf_name(reader, mesh.item, NULL);
+    if (!make_groups(&mesh) || !(lend_triangles(&mesh) || join_triangles(&mesh)))
+        return false;
+    bool posed = gltf_is_posed(reader, index, node);
+    scb_array *arrays[GLTF_SLOT_COUNT] = {&input->positions, &input->normals, &input->tangents,
+                                          &input->uvs[0],    &input->uvs[1],  &input->colours};
+    for (gltf_slot slot = GLTF_POSITION; slot < GLTF_SLOT_COUNT; slot++)
+        *arrays[slot] = join_attribute(&mesh, slot, posed);
+    if (gltf_ok(reader) && (!posed || gltf_apply_pose(reader, index, node, mesh.slots)))
+        gltf_check(
+            reader, mesh.item,
+            scb_builder_add_mesh(reader->context->builder, input, out_id, reader->context->err));
+    if (gltf_ok(reader))
+        gltf_add_vertex_tables(reader, index, *out_id, input->vertex_count);
+    gltf_drain(&reader->scratch);
+    return gltf_ok(reader);
+}
+
+/* A mesh keeps its number. It shows its own weights if any node does, else its first node's pose;
+ * other poses become further meshes. */
+bool gltf_plan_poses(gltf_reader *reader)
+{
+    uint32_t node_count = gltf_count(reader, "nodes");
+    for (uint32_t i = 0; i < gltf_count(reader, "meshes"); i++)
+        reader->meshes[i].posing_node = SCB_NONE;
+    for (uint32_t i = node_count; i-- > 0;)
+        if (reader->nodes[i].posed)
+            reader->meshes[reader->nodes[i].mesh].posing_node = i;
+    for (uint32_t i = 0; i < node_count; i++)
+        if (reader->nodes[i].mesh != SCB_NONE && !reader->nodes[i].posed)
+            reader->meshes[reader->nodes[i].mesh].posing_node = SCB_NONE;
+    for (uint32_t i = 0; gltf_ok(reader) && i < node_count; i++) {
+        const gltf_node *node = &reader->nodes[i];
+        if (!node->posed)
+            continue;
+        gltf_item item = gltf_at(reader, "nodes", i);
+        gltf_item skin = gltf_at(reader, "skins", gltf_index(reader, item, "skin", "skins"));
+        const gltf_mesh *mesh = &reader->meshes[node->mesh];
+        gltf_charge(reader, item,
+                    (mesh->posing_node == i ? 0 : mesh->cost_bytes) +
+                        mesh->primitive_count * sizeof(gltf_primitive) +
+                        gltf_length(reader, skin, "joints") * sizeof(scb_affine));
+    }
+    return gltf_ok(reader);
+}
+
+bool gltf_add_meshes(gltf_reader *reader)
+{
+    for (uint32_t i = 0; gltf_ok(reader) && i < gltf_count(reader, "meshes"); i++)
+        add_mesh(reader, i, reader->meshes[i].posing_node, &reader->meshes[i].id);
+    for (uint32_t i = 0; gltf_ok(reader) && i < gltf_count(reader, "nodes"); i++) {
+        gltf_node *node = &reader->nodes[i];
+        if (node->posed && reader->meshes[node->mesh].posing_node != i)
+            add_mesh(reader, node->mesh, i, &node->mesh_id);
+        else if (node->mesh != SCB_NONE)
+            node->mesh_id = reader->meshes[node->mesh].id;
+    }
+    return gltf_ok(reader);
+}

@@ -1,0 +1,238 @@
+/* Morph targets at their default weights, and skins with their joints where the nodes lie. */
+#include "import/gltf/gltf.h"
+
+#include <math.h>
+
+#define MAX_JOINT_SETS 8
+/* Joints that only undo their inverse bind matrices, to float32 rounding, move nothing. */
+#define BIND_POSE_TOLERANCE 1e-6
+
+static json_t *morph_weights(gltf_reader *reader, uint32_t mesh, uint32_t node)
+{
+    gltf_item item = gltf_at(reader, "nodes", node);
+    if (gltf_length(reader, item, "weights") == 0)
+        item = gltf_at(reader, "meshes", mesh);
+    return json_object_get(item.json, "weights");
+}
+
+static uint32_t skin_of(gltf_reader *reader, uint32_t node)
+{
+    return gltf_index(reader, gltf_at(reader, "nodes", node), "skin", "skins");
+}
+
+bool gltf_is_posed(gltf_reader *reader, uint32_t mesh, uint32_t node)
+{
+    json_t *weights = morph_weights(reader, mesh, node);
+    if (skin_of(reader, node) != SCB_NONE)
+        return true;
+    for (size_t i = 0; i < json_array_size(weights); i++)
+        if (json_number_value(json_array_get(weights, i)) != 0)
+            return true;
+    return false;
+}
+
+static size_t row_of(const gltf_primitive *primitive, size_t vertex)
+{
+    return primitive->rows ? primitive->rows[vertex] : vertex;
+}
+
+static void add_target(gltf_reader *reader, const gltf_primitive *primitive, gltf_item target,
+                       float weight, gltf_slot slot, float *values)
+{
+    const gltf_slot_info *info = &gltf_slots[slot];
+    gltf_accessor deltas;
+    if (!gltf_find_attribute(primitive, info->name) ||
+        !gltf_get_vectors(reader, target, info->name, info->min_components, info->components,
+                          &deltas) ||
+        !deltas.data)
+        return;
+    if (deltas.count < primitive->attributes[0].accessor.count) {
+        gltf_fail(reader, target, "a morph target's %s has too few elements", info->name);
+        return;
+    }
+    values += (size_t)primitive->first_vertex * info->components;
+    for (size_t i = 0; i < primitive->vertex_count; i++) {
+        float delta[4] = {0};
+        gltf_read_element(&deltas, row_of(primitive, i), delta);
+        for (size_t k = 0; k < deltas.rows; k++)
+            values[i * info->components + k] += weight * delta[k];
+    }
+}
+
+static void morph(gltf_reader *reader, const gltf_primitive *primitive, const json_t *weights,
+                  float *const slots[GLTF_SLOT_COUNT])
+{
+    uint32_t count = gltf_length(reader, primitive->item, "targets");
+    for (uint32_t i = 0; i < count; i++) {
+        float weight = (float)json_number_value(json_array_get(weights, i));
+        gltf_item target = gltf_element(reader, primitive->item, "targets", i);
+        for (gltf_slot slot = GLTF_POSITION; weight != 0 && slot < GLTF_SLOT_COUNT; slot++)
+            add_target(reader, primitive, target, weight, slot, slots[slot]);
+    }
+}
+
+typedef struct skeleton {
+    scb_affine *joints; /* From the mesh as stored to the mesh as posed. */
+    uint32_t joint_count;
+    bool moves;
+} skeleton;
+
+static bool is_near_identity(const scb_affine *m)
+{
+    for (int row = 0; row < 3; row++)
+        for (int column = 0; column < 4; column++)
+            if (!(fabs(m->rows[row][column] - (row == column)) <=
+                  (column < 3 ? BIND_POSE_TOLERANCE : 0)))
+                return false;
+    return true;
+}
+
+static scb_affine read_inverse_bind(const gltf_accessor *matrices, uint32_t joint)
+{
+    scb_affine out = SCB_IDENTITY;
+    if (!matrices->data)
+        return out;
+    float columns[16] = {0};
+    gltf_read_element(matrices, joint, columns);
+    for (int row = 0; row < 3; row++)
+        for (int column = 0; column < 4; column++)
+            out.rows[row][column] = columns[4 * column + row];
+    return out;
+}
+
+/* glTF ignores a skinned node's own transform. The instance keeps it, so the joints undo it. */
+static bool load_skeleton(gltf_reader *reader, uint32_t node, skeleton *out)
+{
+    gltf_item skin = gltf_at(reader, "skins", skin_of(reader, node));
+    gltf_accessor inverse_binds;
+    scb_affine to_node;
+    if (!skin.json ||
+        !gltf_get_vectors(reader, skin, "inverseBindMatrices", 16, 16, &inverse_binds))
+        return gltf_ok(reader);
+    if (!scb_invert_affine(gltf_world_matrix(reader, node), &to_node)) {
+        import_leave_out(reader->context, "zero-scale node's skin", 1);
+        return true;
+    }
+    out->joint_count = gltf_length(reader, skin, "joints");
+    if (inverse_binds.data && inverse_binds.count < out->joint_count)
+        return gltf_fail(reader, skin, "it has %u joints but %u inverse bind matrices",
+                         out->joint_count, inverse_binds.count);
+    out->joints = gltf_allocate(reader, &reader->scratch, out->joint_count, sizeof(scb_affine));
+    for (uint32_t i = 0; out->joints && i < out->joint_count; i++) {
+        uint32_t joint = gltf_index_at(reader, skin, "joints", i, "nodes");
+        if (joint == SCB_NONE)
+            return false;
+        scb_affine inverse_bind = read_inverse_bind(&inverse_binds, i);
+        scb_affine in_node = scb_chain_affine(&to_node, gltf_world_matrix(reader, joint));
+        out->joints[i] = scb_chain_affine(&in_node, &inverse_bind);
+        out->moves = out->moves || !is_near_identity(&out->joints[i]);
+    }
+    return gltf_ok(reader);
+}
+
+typedef struct influences {
+    const gltf_accessor *joints[MAX_JOINT_SETS];
+    const gltf_accessor *weights[MAX_JOINT_SETS];
+    int set_count;
+} influences;
+
+static influences find_influences(const gltf_primitive *primitive)
+{
+    influences out = {0};
+    for (; out.set_count < MAX_JOINT_SETS; out.set_count++) {
+        char name[24];
+        snprintf(name, sizeof name, "JOINTS_%d", out.set_count);
+        out.joints[out.set_count] = gltf_find_attribute(primitive, name);
+        snprintf(name, sizeof name, "WEIGHTS_%d", out.set_count);
+        out.weights[out.set_count] = gltf_find_attribute(primitive, name);
+        if (!out.joints[out.set_count] || !out.weights[out.set_count])
+            break;
+    }
+    return out;
+}
+
+/* False if a joint that has weight does not exist. */
+static bool blend_joints(const skeleton *bones, const influences *sets, size_t row, scb_affine *out)
+{
+    double sum[12] = {0};
+    double total = 0;
+    for (int set = 0; set < sets->set_count; set++) {
+        float joints[4] = {0};
+        float weights[4] = {0};
+        gltf_read_element(sets->joints[set], row, joints);
+        gltf_read_element(sets->weights[set], row, weights);
+        for (int i = 0; i < 4; i++) {
+            if (!(weights[i] > 0))
+                continue;
+            if (!(joints[i] >= 0 && (double)joints[i] < bones->joint_count))
+                return false;
+            for (int k = 0; k < 12; k++)
+                sum[k] += weights[i] * bones->joints[(uint32_t)joints[i]].rows[k / 4][k % 4];
+            total += weights[i];
+        }
+    }
+    *out = SCB_IDENTITY;
+    for (int k = 0; total > 0 && k < 12; k++)
+        out->rows[k / 4][k % 4] = sum[k] / total;
+    return true;
+}
+
+static void turn_direction(const scb_affine *m, bool transposed, float *direction)
+{
+    double turned[3] = {0};
+    for (int i = 0; i < 3; i++)
+        for (int k = 0; k < 3; k++)
+            turned[i] += (transposed ? m->rows[k][i] : m->rows[i][k]) * direction[k];
+    double length = sqrt(turned[0] * turned[0] + turned[1] * turned[1] + turned[2] * turned[2]);
+    for (int i = 0; length > 0 && i < 3; i++)
+        direction[i] = (float)(turned[i] / length);
+}
+
+static void move_vertex(const scb_affine *m, float *const slots[GLTF_SLOT_COUNT], size_t vertex)
+{
+    float *position = slots[GLTF_POSITION] + 3 * vertex;
+    double moved[3];
+    scb_map_point(m, (double[]){position[0], position[1], position[2]}, moved);
+    for (int i = 0; i < 3; i++)
+        position[i] = (float)moved[i];
+    scb_affine inverse;
+    if (slots[GLTF_NORMAL] && scb_invert_affine(m, &inverse))
+        turn_direction(&inverse, true, slots[GLTF_NORMAL] + 3 * vertex);
+    if (slots[GLTF_TANGENT])
+        turn_direction(m, false, slots[GLTF_TANGENT] + 4 * vertex);
+}
+
+static void skin(gltf_reader *reader, const gltf_primitive *primitive, const skeleton *bones,
+                 float *const slots[GLTF_SLOT_COUNT])
+{
+    influences sets = find_influences(primitive);
+    size_t count = sets.set_count ? primitive->vertex_count : 0;
+    size_t bad_count = 0;
+#pragma omp parallel for reduction(+ : bad_count) num_threads(gltf_threads_for(reader, count))
+    for (size_t i = 0; i < count; i++) {
+        scb_affine blended;
+        if (blend_joints(bones, &sets, row_of(primitive, i), &blended))
+            move_vertex(&blended, slots, primitive->first_vertex + i);
+        else
+            bad_count++;
+    }
+    if (bad_count)
+        gltf_fail(reader, primitive->item, "a vertex uses a joint beyond its skin's %u",
+                  bones->joint_count);
+}
+
+bool gltf_apply_pose(gltf_reader *reader, uint32_t mesh, uint32_t node,
+                     float *const slots[GLTF_SLOT_COUNT])
+{
+    skeleton bones = {0};
+    load_skeleton(reader, node, &bones);
+    for (uint32_t i = 0; gltf_ok(reader) && i < reader->meshes[mesh].primitive_count; i++) {
+        const gltf_primitive *primitive = &reader->meshes[mesh].primitives[i];
+        if (primitive->vertex_count == 0)
+            continue;
+        morph(reader, primitive, morph_weights(reader, mesh, node), slots);
+        if (bones.moves)
+            skin(reader, primitive, &bones, slots);
+    }
+    return gltf_ok(reader);
+}

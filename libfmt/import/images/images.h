@@ -1,0 +1,88 @@
+/* Images for the readers. Ask for all of them first, then add the materials that use them: a
+ * call that needs a result decodes what is pending, in parallel. An image that is
+ * missing, damaged or too large is a warning, and its material keeps its factors. */
+#ifndef SCB_IMPORT_IMAGES_IMAGES_H
+#define SCB_IMPORT_IMAGES_IMAGES_H
+
+#include "import/import.h"
+
+#include <stdbool.h>
+
+#define IMAGE_MAX_SIDE 32768U
+#define IMAGE_MAX_TEXELS (1U << 28)
+#define IMAGE_MAX_TOTAL_TEXELS ((uint64_t)1 << 34)
+
+typedef struct image_set image_set;
+
+/* A PNG, JPEG, TGA, BMP, HDR or PFM file, known by its contents. Zeroed: absent. */
+typedef struct image_source {
+    const char *path;  /* As the scene file wrote it. With `bytes`, only a name. Copied. */
+    const char *from;  /* The file that named it; NULL: the input. Copied. */
+    const void *bytes; /* Borrowed until images_destroy, or NULL to read `path`. */
+    size_t size_bytes;
+} image_source;
+
+/* How to understand 8- and 16-bit texels. HDR and PFM are always linear floats. */
+typedef enum image_space {
+    IMAGE_SRGB,
+    IMAGE_LINEAR,
+    IMAGE_BUMP /* A normal map is kept; a grey image is a height field, and becomes one. */
+} image_space;
+
+typedef enum image_part {
+    IMAGE_RED,
+    IMAGE_GREEN,
+    IMAGE_BLUE,
+    IMAGE_ALPHA,
+    IMAGE_GREY,   /* The mean of red, green and blue. */
+    IMAGE_OPACITY /* Alpha if any texel is transparent, else grey. */
+} image_part;
+
+/* One channel taken from another image, which is resampled if the sizes differ. */
+typedef struct image_channel {
+    image_source source;
+    image_part part;
+    float invert; /* If not 0, the channel is 1 - invert * part. */
+} image_channel;
+
+/* `source`, or white without one, with red, green, blue and alpha replaced where `channels` have
+ * a source. Sources that fail are left out; if all do, there is no image. */
+typedef struct image_request {
+    image_source source;
+    image_space space;
+    image_channel channels[4];
+} image_request;
+
+/* Stands for a request. 0 is no image, which is all that --no-textures gives. */
+typedef uint32_t image_ticket;
+
+typedef struct image_result {
+    uint32_t image;   /* The builder's id, or SCB_NONE. */
+    bool transparent; /* Some alpha is below 1. */
+    bool binary;      /* Nearly every alpha is close to 0 or 1, as in a cut-out. */
+} image_result;
+
+/* One texture slot of a material. Zeroed: empty. */
+typedef struct image_map {
+    image_ticket ticket;
+    scb_texture texture; /* From scb_default_texture; its `image` is ignored. */
+} image_map;
+
+scb_status images_create(import_context *context, image_set **out);
+void images_destroy(image_set *set);
+
+/* Equal requests get one ticket. */
+scb_status images_request(image_set *set, const image_request *request, image_ticket *out);
+
+scb_status images_get(image_set *set, image_ticket ticket, image_result *out);
+
+/* Decodes one image for the caller: linear RGBA in rows from the top, to free(). Integer texels
+ * are taken as sRGB. *rgba is NULL after a warning, and under --no-textures. */
+scb_status images_read_linear(image_set *set, const image_source *given, float **rgba,
+                              uint32_t *width, uint32_t *height);
+
+/* scb_builder_add_material with `textures` made from those of `maps` that have an image. */
+scb_status images_add_material(image_set *set, const char *name, const scb_material *material,
+                               const image_map maps[SCB_MAP_COUNT], uint32_t *out_id);
+
+#endif

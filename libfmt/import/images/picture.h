@@ -1,0 +1,41 @@
+/* Decoded images, and what is done to them before the builder gets them. Any thread may call. */
+#ifndef SCB_IMPORT_IMAGES_PICTURE_H
+#define SCB_IMPORT_IMAGES_PICTURE_H
+
+#include "import/images/images.h"
+
+typedef struct picture {
+    uint32_t width;
+    uint32_t height;
+    bool is_float;
+    void *texels; /* RGBA in bytes or floats, rows from the top; to free(). */
+    bool out_of_memory;
+    char error[200]; /* Why a call gave false. */
+} picture;
+
+static inline size_t picture_texel_count(const picture *image)
+{
+    return (size_t)image->width * image->height;
+}
+
+static inline size_t picture_texel_bytes(const picture *image)
+{
+    return image->is_float ? 4 * sizeof(float) : 4;
+}
+
+/* Fills the size and type, and unless `header_only` the texels. */
+bool picture_decode(const uint8_t *bytes, size_t size_bytes, bool header_only, picture *out);
+
+/* Gives the picture uninitialised texels. */
+bool picture_allocate(picture *image);
+/* `image` becomes width x height; if it has no texels, it becomes white. */
+bool picture_resize(picture *image, uint32_t width, uint32_t height);
+void picture_set_channel(picture *image, size_t channel, const picture *source,
+                         const image_channel *how);
+/* Turns sRGB bytes into linear floats, and leaves floats alone. */
+bool picture_to_linear(picture *image);
+/* Turns a grey picture into the normal map of that height field, and leaves others alone. */
+bool picture_bump_to_normals(picture *image);
+void picture_classify_alpha(const picture *image, image_result *out);
+
+#endif

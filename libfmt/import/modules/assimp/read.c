@@ -1,0 +1,123 @@
+/* Has assimp read a scene, from files that only the command opens. */
+#include "import/module.h"
+#include "import/modules/assimp/describe.h"
+
+#include <assimp/cfileio.h>
+#include <assimp/cimport.h>
+#include <assimp/commonMetaData.h>
+#include <assimp/config.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct memory_file {
+    struct aiFile interface;
+    assimp_part bytes;
+    size_t position;
+} memory_file;
+
+static size_t read_items(struct aiFile *handle, char *out, size_t item_size, size_t count)
+{
+    memory_file *file = (memory_file *)handle;
+    size_t left = file->bytes.size_bytes - file->position;
+    if (item_size == 0 || left == 0)
+        return 0;
+    size_t size_bytes = count <= left / item_size ? count * item_size : left;
+    memcpy(out, (const char *)file->bytes.data + file->position, size_bytes);
+    file->position += size_bytes;
+    return size_bytes / item_size;
+}
+
+static size_t tell(struct aiFile *handle)
+{
+    return ((memory_file *)handle)->position;
+}
+
+static size_t file_size(struct aiFile *handle)
+{
+    return ((memory_file *)handle)->bytes.size_bytes;
+}
+
+/* A backward offset arrives wrapped around, and the sum wraps back. */
+static enum aiReturn seek(struct aiFile *handle, size_t offset, enum aiOrigin origin)
+{
+    memory_file *file = (memory_file *)handle;
+    if (origin != aiOrigin_SET)
+        offset += origin == aiOrigin_CUR ? file->position : file->bytes.size_bytes;
+    if (offset > file->bytes.size_bytes)
+        return aiReturn_FAILURE;
+    file->position = offset;
+    return aiReturn_SUCCESS;
+}
+
+static struct aiFile *open_file(struct aiFileIO *files, const char *name, const char *mode)
+{
+    assimp_host *host = (assimp_host *)files->UserData;
+    assimp_part bytes;
+    if (mode[0] != 'r' || !host->open(host, name, &bytes))
+        return NULL;
+    memory_file *file = host->allocate(host, 1, sizeof *file);
+    *file = (memory_file){
+        {.ReadProc = read_items, .TellProc = tell, .FileSizeProc = file_size, .SeekProc = seek},
+        bytes,
+        0};
+    return &file->interface;
+}
+
+static void close_file(struct aiFileIO *files, struct aiFile *file)
+{
+    (void)files;
+    free(file);
+}
+
+bool is_from(const struct aiScene *scene, const char *importer)
+{
+    const struct aiMetadata *facts = scene->mMetaData;
+    for (unsigned i = 0; facts && i < facts->mNumProperties; i++)
+        if (facts->mValues[i].mType == AI_AISTRING &&
+            strcmp(facts->mKeys[i].data, AI_METADATA_SOURCE_FORMAT) == 0) {
+            const struct aiString *name = facts->mValues[i].mData;
+            return strncmp(name->data, importer, strlen(importer)) == 0;
+        }
+    return false;
+}
+
+/* These importers use the root's transform only to change the source's axes and units. */
+static void keep_source_axes(const struct aiScene *scene)
+{
+    static const char *const importers[] = {
+        "ASE",    "Autodesk FBX",        "Collada",     "Discreet 3DS", "Drawing Interchange",
+        "Doom 3", "Industry Foundation", "Inter-Quake", "Quake",        "Return To Castle"};
+    for (size_t i = 0; i < sizeof importers / sizeof *importers; i++)
+        if (is_from(scene, importers[i]))
+            aiIdentityMatrix4(&scene->mRootNode->mTransformation);
+}
+
+static void read_scene(assimp_host *host, const char *name)
+{
+    struct aiFileIO files = {open_file, close_file, (aiUserData)host};
+    struct aiPropertyStore *settings = aiCreatePropertyStore();
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, 1);
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_MD5_NO_ANIM_AUTOLOAD, 1);
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_SMD_LOAD_ANIMATION_LIST, 0);
+    /* Some importers need a slash to find a file's neighbours. */
+    char *path = host->allocate(host, strlen(name) + sizeof "./", 1);
+    sprintf(path, "./%s", name);
+    /* No post-processing: assimp's merges vertices that are merely close. */
+    const struct aiScene *scene = aiImportFileExWithProperties(path, 0, &files, settings);
+    if (!scene || !scene->mRootNode) {
+        assimp_record failure = named_record(ASSIMP_FAILURE, aiGetErrorString());
+        host->emit(host, &failure);
+        return;
+    }
+    keep_source_axes(scene);
+    describe_materials(host, scene);
+    for (unsigned i = 0; i < scene->mNumMeshes; i++)
+        describe_mesh(host, scene->mMeshes[i]);
+    describe_nodes(host, scene);
+    describe_viewpoints(host, scene);
+    leave_out(host, "animation", scene->mNumAnimations);
+}
+
+MODULE_EXPORT const assimp_functions assimp_module = {read_scene};

@@ -1,0 +1,47 @@
+/* The stages of the OBJ reader. */
+#ifndef SCB_IMPORT_OBJ_OBJ_H
+#define SCB_IMPORT_OBJ_OBJ_H
+
+#include "import/mesh.h"
+#include "import/text/scan.h"
+
+/* A corner's three indices, and the statements that they count. */
+enum { OBJ_POSITION, OBJ_UV, OBJ_NORMAL, OBJ_INDEX_COUNT };
+
+/* A line that is no vertex or face, and the face before which it stands. */
+typedef struct obj_statement {
+    text_span line;
+    uint32_t face;
+} obj_statement;
+
+/* A file's vertices and faces as it numbers them, but from 0. */
+typedef struct obj_data {
+    workspace space;
+    scb_array positions;
+    uint32_t position_type;
+    uint32_t vertex_count;
+    float (*colours)[4]; /* Each of these three is NULL if the file has none. */
+    float (*uvs)[2];
+    float (*normals)[3];
+    polygon_list polygons;
+    uint32_t *corner_uvs; /* SCB_NONE where a corner has none. */
+    uint32_t *corner_normals;
+    SCB_ARRAY(obj_statement) statements;
+    uint32_t *mesh_vertices; /* obj_add_mesh's map from the file's vertices; SCB_NONE at rest. */
+} obj_data;
+
+scb_status obj_parse(import_context *context, const import_file *file, obj_data *data);
+
+/* Faces that follow one another, with one mesh and material. */
+typedef struct obj_run {
+    uint32_t mesh;
+    uint32_t first_face;
+    uint32_t face_count;
+    uint32_t material;
+} obj_run;
+
+/* Adds the runs' faces as one mesh. If they are all of the file's, it uses `data` up. */
+scb_status obj_add_mesh(import_context *context, obj_data *data, const char *name,
+                        const obj_run *runs, size_t run_count, uint32_t *out_id);
+
+#endif

@@ -1,0 +1,295 @@
+/* Wavefront OBJ: follows the statements between the faces, and builds the hierarchy. Each group
+ * of each object becomes a mesh, and an object with several groups a list. */
+#include "import/obj/mtl.h"
+#include "import/obj/obj.h"
+
+#include <ctype.h>
+
+enum { MAX_LIBRARIES = 256 };
+
+typedef SCB_ARRAY(scb_instance_input) instance_array;
+
+typedef struct reader {
+    import_context *context;
+    const import_file *file;
+    obj_data data;
+    mtl_set materials;
+    name_set libraries;
+    name_set objects; /* Each in a scope of its own, since `o` always starts a new one. */
+    name_set meshes;  /* Groups, in the scope of their object. */
+    SCB_ARRAY(obj_run) runs;
+    instance_array roots;
+    instance_array parts;
+    obj_run current; /* Its mesh is SCB_NONE until the group has a face. */
+    text_span group;
+    uint32_t first_material;
+    uint32_t painted_count;
+    bool lost_library;
+} reader;
+
+/* Some exporters put a backslash before each space. */
+static char *copy_path(text_span name)
+{
+    char *path = strndup(name.at, scan_length(name));
+    size_t length = 0;
+    for (const char *c = path; c && *c; c++)
+        if (c[0] != '\\' || c[1] != ' ')
+            path[length++] = *c;
+    if (path)
+        path[length] = 0;
+    return path;
+}
+
+/* SCB_ERR_IO if the file cannot be had. */
+static scb_status read_library(reader *r, text_span name)
+{
+    size_t known_count = r->libraries.entries.count;
+    uint32_t number = names_add(&r->libraries, 0, name);
+    if (number < known_count)
+        return SCB_OK;
+    if (known_count == MAX_LIBRARIES)
+        return import_fail_as(r->context, SCB_ERR_LIMIT, r->file,
+                              "more than %d material libraries are named", MAX_LIBRARIES);
+    char *path = number == SCB_NONE ? NULL : copy_path(scan_unquote(name));
+    if (!path)
+        return import_fail_memory(r->context);
+    import_file library;
+    scb_status status = import_open_named(r->context, r->file, path, IMPORT_PARSED, &library);
+    free(path);
+    if (status == SCB_OK)
+        status = mtl_read(r->context, &library, &r->materials);
+    import_close(&library);
+    return status;
+}
+
+/* Spaces may part names or lie within one, so a name runs to the next ".mtl". */
+static scb_status read_libraries(reader *r, text_span line)
+{
+    for (text_span word; scan_word(&line, &word);) {
+        text_span name = word;
+        while (!(scan_length(word) >= 4 && scan_is((text_span){word.end - 4, word.end}, ".mtl")) &&
+               word.end[-1] != '"' && scan_word(&line, &word))
+            name.end = word.end;
+        if (*name.at == '#' && (scan_length(name) == 1 || is_space(name.at[1])))
+            break;
+        scb_status status = read_library(r, name);
+        if (status != SCB_ERR_IO)
+            SCB_TRY(status);
+        else
+            import_warn(r->context, NULL, "%s", r->context->err->message);
+        r->lost_library |= status != SCB_OK;
+    }
+    return SCB_OK;
+}
+
+/* ZBrush lists a mask and a colour for each vertex, as 8 hexadecimal digits, in comments. */
+static bool read_polypaint(reader *r, text_span digits)
+{
+    obj_data *data = &r->data;
+    if (!data->colours) {
+        data->colours = workspace_allocate(&data->space, data->vertex_count, sizeof *data->colours);
+        for (size_t i = 0; data->colours && i < data->vertex_count; i++)
+            memcpy(data->colours[i], (float[]){1, 1, 1, 1}, sizeof *data->colours);
+    }
+    for (; data->colours && scan_length(digits) >= 8 && r->painted_count < data->vertex_count;
+         digits.at += 8, r->painted_count++) {
+        char text[7] = "";
+        memcpy(text, digits.at + 2, 6);
+        unsigned long bits = strtoul(text, NULL, 16);
+        for (int channel = 0; channel < 3; channel++)
+            data->colours[r->painted_count][channel] =
+                srgb_to_linear((float)(bits >> (16 - 8 * channel) & 255) / 255);
+    }
+    return data->colours;
+}
+
+static bool end_run(reader *r, uint32_t face)
+{
+    obj_run *run = &r->current;
+    run->face_count = face - run->first_face;
+    if (run->face_count == 0)
+        return true;
+    if (run->mesh == SCB_NONE)
+        run->mesh = names_add(&r->meshes, (uint32_t)r->objects.entries.count - 1, r->group);
+    if (run->material != SCB_NONE)
+        r->materials.materials.items[run->material - r->first_material].used = true;
+    bool added = run->mesh != SCB_NONE && SCB_PUSH(&r->runs, *run);
+    run->first_face = face;
+    return added;
+}
+
+static bool start_object(reader *r, text_span name)
+{
+    r->group = (text_span){name.end, name.end};
+    r->current.mesh = SCB_NONE;
+    return names_add(&r->objects, (uint32_t)r->objects.entries.count, name) != SCB_NONE;
+}
+
+static bool use_material(reader *r, text_span name)
+{
+    r->current.material = SCB_NONE;
+    if (name.at == name.end || scan_is(name, "(null)"))
+        return true;
+    size_t known_count = r->materials.materials.count;
+    uint32_t number = mtl_find(&r->materials, name);
+    if (number == SCB_NONE)
+        return false;
+    if (number == known_count && r->libraries.entries.count > 0 && !r->lost_library)
+        import_warn(r->context, r->file, "material '%s' is not defined",
+                    r->materials.names.entries.items[number]->text);
+    r->current.material = r->first_material + number;
+    return true;
+}
+
+static scb_status leave_out(reader *r, text_span word, text_span rest)
+{
+    if (scan_is(word, "p")) {
+        while (scan_word(&rest, &word) && *word.at != '#')
+            import_leave_out(r->context, "point", *word.at != '\\');
+    } else if (scan_is(word, "l")) {
+        import_leave_out(r->context, "line", 1);
+    } else if (scan_is_one_of(word, "curv surf")) {
+        import_leave_out(r->context, scan_is(word, "curv") ? "curve" : "free-form surface", 1);
+    } else if (!scan_is_one_of(word,
+                               "s mtllib vp cstype deg bmat step curv2 parm trim hole scrv sp end "
+                               "con mg bevel c_interp d_interp lod ctech stech maplib usemap "
+                               "shadow_obj trace_obj")) {
+        /* A damaged vertex line would shift every later index, so it cannot be skipped. */
+        bool damaged = strchr("vVfF", *word.at) &&
+                       (scan_length(word) == 1 || !isalpha((unsigned char)word.at[1]));
+        if (r->data.vertex_count == 0 || damaged) {
+            scan_problem problem;
+            scan_fail_word(&problem, word.at, word.end, "an OBJ statement");
+            return scan_report(r->context, r->file, &problem);
+        }
+        import_leave_out(r->context, "unknown statement", 1);
+    }
+    return SCB_OK;
+}
+
+static scb_status follow_statement(reader *r, const obj_statement *statement)
+{
+    text_span rest = statement->line;
+    text_span word;
+    scan_word(&rest, &word);
+    rest = scan_trim(rest);
+    bool done = true;
+    if (scan_is(word, "o")) {
+        done = end_run(r, statement->face) && start_object(r, rest);
+    } else if (scan_is(word, "g")) {
+        done = end_run(r, statement->face);
+        r->group = rest;
+        r->current.mesh = SCB_NONE;
+    } else if (scan_is(word, "usemtl")) {
+        done = end_run(r, statement->face) && use_material(r, rest);
+    } else if (*word.at == '#') {
+        done = read_polypaint(r, rest);
+    } else {
+        return leave_out(r, word, rest);
+    }
+    return done ? SCB_OK : import_fail_memory(r->context);
+}
+
+static scb_status follow_statements(reader *r)
+{
+    const obj_statement *statements = r->data.statements.items;
+    /* A library may be named after its materials are used. */
+    for (size_t i = 0; i < r->data.statements.count; i++) {
+        text_span line = statements[i].line;
+        text_span word;
+        if (scan_word(&line, &word) && scan_is(word, "mtllib"))
+            SCB_TRY(read_libraries(r, line));
+    }
+    if (!start_object(r, (text_span){r->file->data, r->file->data}))
+        return import_fail_memory(r->context);
+    for (size_t i = 0; i < r->data.statements.count; i++)
+        SCB_TRY(follow_statement(r, &statements[i]));
+    return end_run(r, r->data.polygons.face_count) ? SCB_OK : import_fail_memory(r->context);
+}
+
+static int compare_runs(const void *a, const void *b)
+{
+    const obj_run *first = a;
+    const obj_run *second = b;
+    if (first->mesh != second->mesh)
+        return first->mesh < second->mesh ? -1 : 1;
+    return first->first_face < second->first_face ? -1 : 1;
+}
+
+/* Places the parts gathered so far. */
+static scb_status add_object(reader *r, const char *name)
+{
+    scb_instance_input *parts = r->parts.items;
+    size_t count = r->parts.count;
+    r->parts.count = 0;
+    if (name[0] && count > 1) {
+        uint32_t list = 0;
+        SCB_TRY(import_add_list(r->context, name, parts, (uint32_t)count, &list));
+        parts[0] = (scb_instance_input){.target = list, .flags = SCB_INSTANCE_OF_LIST};
+        count = 1;
+    }
+    if (name[0])
+        parts[0].name = name;
+    for (size_t i = 0; i < count; i++)
+        if (!SCB_PUSH(&r->roots, parts[i]))
+            return import_fail_memory(r->context);
+    return SCB_OK;
+}
+
+static scb_status add_meshes(reader *r)
+{
+    obj_run *runs = r->runs.items;
+    size_t run_count = r->runs.count;
+    name_entry **groups = r->meshes.entries.items;
+    if (run_count > 1)
+        qsort(runs, run_count, sizeof *runs, compare_runs);
+    for (size_t first = 0, end = 1; first < run_count; first = end++) {
+        while (end < run_count && runs[end].mesh == runs[first].mesh)
+            end++;
+        const name_entry *group = groups[runs[first].mesh];
+        const char *object = r->objects.entries.items[group->scope]->text;
+        const char *name = group->text[0] ? group->text : object[0] ? object : r->file->stem;
+        scb_instance_input part = {.name = name};
+        SCB_TRY(obj_add_mesh(r->context, &r->data, name, runs + first, end - first, &part.target));
+        if (!SCB_PUSH(&r->parts, part))
+            return import_fail_memory(r->context);
+        if (end == run_count || groups[runs[end].mesh]->scope != group->scope)
+            SCB_TRY(add_object(r, object));
+    }
+    return SCB_OK;
+}
+
+static scb_status read_obj(reader *r)
+{
+    if (r->file->size == 0)
+        return import_fail(r->context, r->file, "the file is empty");
+    SCB_TRY(obj_parse(r->context, r->file, &r->data));
+    SCB_TRY(follow_statements(r));
+    mesh_report_short_faces(r->context, &r->data.polygons);
+    if (r->data.polygons.face_count == 0 && r->context->omissions.count == 0)
+        import_leave_out(r->context, "point", r->data.vertex_count);
+    SCB_TRY(add_meshes(r));
+    workspace_free(&r->data.space);
+    SCB_TRY(mtl_add_materials(r->context, &r->materials));
+    return mesh_add_scene(r->context, r->file, r->roots.items, r->roots.count);
+}
+
+scb_status import_obj(import_context *context, const import_file *file)
+{
+    reader r = {.context = context,
+                .file = file,
+                .data.space.thread_count = context->options.thread_count,
+                .current.material = SCB_NONE,
+                .first_material = scb_builder_count(context->builder, SCB_TABLE_MATERIALS)};
+    scb_status status = read_obj(&r);
+    workspace_free(&r.data.space);
+    free(r.data.statements.items);
+    mtl_free(&r.materials);
+    names_free(&r.libraries);
+    names_free(&r.objects);
+    names_free(&r.meshes);
+    free(r.runs.items);
+    free(r.roots.items);
+    free(r.parts.items);
+    return status;
+}

@@ -1,0 +1,163 @@
+/* Which materials a file defines, and which look each shape has. */
+#include "import/pbrt/reader.h"
+
+#include <string.h>
+
+/* Takes the directive's name, if it has one. */
+static scb_status add_material(pbrt_reader *reader, pbrt_names *index, const char *key,
+                               uint32_t *out)
+{
+    *out = (uint32_t)reader->materials.count;
+    if (!pbrt_names_set(index, key, *out) ||
+        !SCB_PUSH(&reader->materials, (pbrt_material){.name = reader->name}))
+        return import_fail_memory(reader->context);
+    reader->name = NULL;
+    return SCB_OK;
+}
+
+/* NULL stands for pbrt's default material. */
+static scb_status use_unnamed(pbrt_reader *reader, const pbrt_parameters *list)
+{
+    pbrt_key key = {0};
+    uintptr_t address = (uintptr_t)list;
+    pbrt_key_add(&key, &address, sizeof address);
+    uint32_t index = pbrt_names_get(&reader->unnamed_material_keys, key.text);
+    if (index == SCB_NONE)
+        SCB_TRY(add_material(reader, &reader->unnamed_material_keys, key.text, &index));
+    reader->materials.items[index].parameters = list;
+    reader->state.material = index;
+    return SCB_OK;
+}
+
+scb_status pbrt_material_directive(pbrt_reader *reader)
+{
+    const pbrt_parameters *list = NULL;
+    SCB_TRY(pbrt_read_kind(reader, PBRT_FOR_MATERIALS));
+    SCB_TRY(pbrt_keep(reader, &list));
+    return use_unnamed(reader, list);
+}
+
+scb_status pbrt_make_named_material(pbrt_reader *reader)
+{
+    SCB_TRY(pbrt_read_kind(reader, PBRT_FOR_MATERIALS));
+    const char *type = pbrt_string(&reader->parameters, "type", NULL);
+    if (!type)
+        return PBRT_FAIL(reader, "the material \"%s\" needs a \"string type\"",
+                         reader->parameters.kind);
+    reader->name = reader->parameters.kind;
+    reader->parameters.kind = strdup(type);
+    if (!reader->parameters.kind)
+        return import_fail_memory(reader->context);
+    uint32_t index = pbrt_names_get(&reader->material_names, reader->name);
+    if (index == SCB_NONE || reader->materials.items[index].parameters)
+        SCB_TRY(add_material(reader, &reader->material_names, reader->name, &index));
+    return pbrt_keep(reader, &reader->materials.items[index].parameters);
+}
+
+scb_status pbrt_named_material(pbrt_reader *reader)
+{
+    SCB_TRY(pbrt_read_string(&reader->lexer, &reader->name));
+    reader->state.material = pbrt_names_get(&reader->material_names, reader->name);
+    if (reader->state.material != SCB_NONE)
+        return SCB_OK;
+    return add_material(reader, &reader->material_names, reader->name, &reader->state.material);
+}
+
+scb_status pbrt_area_light_source(pbrt_reader *reader)
+{
+    SCB_TRY(pbrt_read_kind(reader, PBRT_FOR_LIGHTS));
+    return pbrt_keep(reader, &reader->state.area_light);
+}
+
+bool pbrt_sides_differ(const pbrt_reader *reader)
+{
+    uint32_t material = reader->state.material;
+    return reader->state.area_light ||
+           (material != SCB_NONE && pbrt_is_glass(reader->materials.items[material].parameters));
+}
+
+static scb_status keep_overrides(pbrt_reader *reader, const pbrt_parameters **out)
+{
+    pbrt_parameters *list = &reader->parameters;
+    size_t count = 0;
+    for (size_t i = 0; i < list->own.count; i++) {
+        if (pbrt_is_surface_parameter(list->own.items[i].name))
+            list->own.items[count++] = list->own.items[i];
+        else
+            pbrt_parameter_free(&list->own.items[i]);
+    }
+    list->own.count = count;
+    free(list->kind);
+    list->kind = NULL;
+    return count > 0 || pbrt_find(list, "alpha") ? pbrt_keep(reader, out) : SCB_OK;
+}
+
+scb_status pbrt_current_look(pbrt_reader *reader, double area, uint32_t *out)
+{
+    if (reader->state.material == SCB_NONE)
+        SCB_TRY(use_unnamed(reader, NULL));
+    pbrt_look look = {.area_light = reader->state.area_light, .material = reader->state.material};
+    if (pbrt_find(look.area_light, "power"))
+        look.area = area;
+    SCB_TRY(keep_overrides(reader, &look.overrides));
+    pbrt_key key = {0};
+    pbrt_key_add(&key, &look, sizeof look);
+    *out = pbrt_names_get(&reader->look_keys, key.text);
+    if (*out != SCB_NONE)
+        return SCB_OK;
+    *out = (uint32_t)reader->looks.count;
+    if (!pbrt_names_set(&reader->look_keys, key.text, *out) || !SCB_PUSH(&reader->looks, look))
+        return import_fail_memory(reader->context);
+    return SCB_OK;
+}
+
+static bool is_variant(const pbrt_look *look)
+{
+    return look->area_light || look->overrides;
+}
+
+static scb_status add_surface(pbrt_reader *reader, uint32_t material, const pbrt_surface *surface,
+                              uint32_t *out_id)
+{
+    const pbrt_material *source = &reader->materials.items[material];
+    const char *kind = source->parameters ? source->parameters->kind : "default";
+    return images_add_material(reader->images, source->name ? source->name : kind,
+                               &surface->material, surface->maps, out_id);
+}
+
+/* The file's materials come first and in its order, then their variants. All are described before
+ * any is added, so that the images decode in parallel. */
+static scb_status add_surfaces(pbrt_reader *reader, pbrt_surface *plain, pbrt_surface *variants)
+{
+    for (uint32_t i = 0; i < reader->materials.count; i++) {
+        const pbrt_material *material = &reader->materials.items[i];
+        if (material->name && !material->parameters)
+            import_warn(reader->context, reader->file, "the material \"%s\" is not defined",
+                        material->name);
+        SCB_TRY(pbrt_describe_surface(reader, &(pbrt_look){.material = i}, &plain[i]));
+    }
+    for (size_t i = 0; i < reader->looks.count; i++)
+        if (is_variant(&reader->looks.items[i]))
+            SCB_TRY(pbrt_describe_surface(reader, &reader->looks.items[i], &variants[i]));
+
+    for (uint32_t i = 0; i < reader->materials.count; i++)
+        SCB_TRY(add_surface(reader, i, &plain[i], &reader->materials.items[i].id));
+    for (size_t i = 0; i < reader->looks.count; i++) {
+        pbrt_look *look = &reader->looks.items[i];
+        look->id = reader->materials.items[look->material].id;
+        if (is_variant(look))
+            SCB_TRY(add_surface(reader, look->material, &variants[i], &look->id));
+    }
+    return SCB_OK;
+}
+
+scb_status pbrt_finish_materials(pbrt_reader *reader)
+{
+    pbrt_surface *surfaces =
+        scb_allocate(reader->materials.count + reader->looks.count, sizeof *surfaces);
+    if (!surfaces)
+        return import_fail_memory(reader->context);
+    scb_status status = add_surfaces(reader, surfaces, surfaces + reader->materials.count);
+    free(surfaces);
+    return status;
+}

@@ -1,0 +1,64 @@
+/* Directives that save, restore and set the graphics state. */
+#include "import/pbrt/reader.h"
+
+scb_status pbrt_save_state(pbrt_reader *reader)
+{
+    return SCB_PUSH(&reader->stack, reader->state) ? SCB_OK : import_fail_memory(reader->context);
+}
+
+scb_status pbrt_restore_state(pbrt_reader *reader)
+{
+    /* pbrt carries on after a stray end, so published scenes have them. */
+    if (reader->stack.count == 0)
+        import_warn(reader->context, reader->directive.file, "an unmatched %.*s is ignored",
+                    (int)reader->directive.length, reader->directive.text);
+    else
+        reader->state = reader->stack.items[--reader->stack.count];
+    return SCB_OK;
+}
+
+scb_status pbrt_restore_transform(pbrt_reader *reader)
+{
+    pbrt_state state = reader->state;
+    SCB_TRY(pbrt_restore_state(reader));
+    state.transform = reader->state.transform;
+    state.only_end_time = reader->state.only_end_time;
+    reader->state = state;
+    return SCB_OK;
+}
+
+scb_status pbrt_attribute(pbrt_reader *reader)
+{
+    static const char *const targets[PBRT_TARGET_COUNT] = {"shape", "light", "material", "texture",
+                                                           "medium"};
+    SCB_TRY(pbrt_read_string(&reader->lexer, &reader->parameters.kind));
+    for (size_t i = 0; i < PBRT_TARGET_COUNT; i++) {
+        if (!pbrt_is_kind(&reader->parameters, targets[i]))
+            continue;
+        reader->parameters.inherited = reader->state.attributes[i];
+        SCB_TRY(pbrt_read_parameters(&reader->lexer, &reader->parameters));
+        if (reader->parameters.own.count == 0)
+            return SCB_OK;
+        return pbrt_keep(reader, &reader->state.attributes[i]);
+    }
+    return PBRT_FAIL(reader, "unknown Attribute target \"%s\"", reader->parameters.kind);
+}
+
+scb_status pbrt_reverse_orientation(pbrt_reader *reader)
+{
+    reader->state.reversed = !reader->state.reversed;
+    return SCB_OK;
+}
+
+scb_status pbrt_world_begin(pbrt_reader *reader)
+{
+    reader->state.transform = SCB_IDENTITY;
+    reader->state.only_end_time = false;
+    return pbrt_name_coordinates(reader, "world", &reader->state.transform);
+}
+
+scb_status pbrt_world_end(pbrt_reader *reader)
+{
+    reader->world_ended = true;
+    return SCB_OK;
+}

@@ -1,0 +1,108 @@
+/* The Shape directive. Quadrics and PLY files that come again share one mesh. */
+#include "import/pbrt/reader.h"
+
+#include <math.h>
+#include <string.h>
+
+#define PBRT_MAX_TESSELLATED_TRIANGLES 50000000U
+
+/* Takes the shape's name. `key` may be NULL. */
+static scb_status add_shape(pbrt_reader *reader, pbrt_shape *shape, const pbrt_key *key,
+                            uint32_t *out)
+{
+    *out = (uint32_t)reader->shapes.count;
+    if (shape->name && (!key || pbrt_names_set(&reader->shape_keys, key->text, *out)) &&
+        SCB_PUSH(&reader->shapes, *shape))
+        return SCB_OK;
+    free(shape->name);
+    return import_fail_memory(reader->context);
+}
+
+static scb_status find_quadric(pbrt_reader *reader, const pbrt_quadric *quadric, uint32_t *out)
+{
+    pbrt_key key = {0};
+    pbrt_key_add(&key, quadric, sizeof *quadric);
+    *out = pbrt_names_get(&reader->shape_keys, key.text);
+    if (*out != SCB_NONE)
+        return SCB_OK;
+    reader->tessellated_triangle_count += pbrt_quadric_triangle_count(quadric);
+    if (reader->tessellated_triangle_count > PBRT_MAX_TESSELLATED_TRIANGLES)
+        return import_fail_as(reader->context, SCB_ERR_LIMIT, reader->file,
+                              "partial spheres and other quadrics of distinct shapes need more "
+                              "than the limit of %u triangles",
+                              PBRT_MAX_TESSELLATED_TRIANGLES);
+    pbrt_shape shape = {.name = strdup(reader->parameters.kind), .quadric = *quadric};
+    return add_shape(reader, &shape, &key, out);
+}
+
+static scb_status find_ply_mesh(pbrt_reader *reader, uint32_t *out)
+{
+    const char *path = pbrt_string(&reader->parameters, "filename", NULL);
+    if (!path)
+        return PBRT_FAIL(reader, "a plymesh needs a \"string filename\"");
+    bool follow_normals = pbrt_sides_differ(reader);
+    bool orientation[] = {reader->state.reversed, follow_normals};
+    pbrt_key key = {0};
+    pbrt_key_add(&key, path, strlen(path));
+    pbrt_key_add(&key, orientation, sizeof orientation);
+    *out = pbrt_names_get(&reader->shape_keys, key.text);
+    if (*out != SCB_NONE)
+        return SCB_OK;
+    if (pbrt_find(&reader->parameters, "displacement"))
+        import_leave_out(reader->context, "displacement", 1);
+    pbrt_shape shape = {0};
+    scb_status status = pbrt_add_ply_mesh(reader, follow_normals, &shape);
+    if (status == SCB_OK)
+        return add_shape(reader, &shape, &key, out);
+    free(shape.name);
+    return status;
+}
+
+/* Gives SCB_NONE for a shape that is left out. */
+static scb_status find_mesh(pbrt_reader *reader, uint32_t *out)
+{
+    static const char *const left_out[] = {"curve", "nurbs", "heightfield", "hyperboloid"};
+    const pbrt_parameters *list = &reader->parameters;
+    if (pbrt_is_kind(list, "plymesh"))
+        return find_ply_mesh(reader, out);
+    if (pbrt_is_kind(list, "loopsubdiv"))
+        import_leave_out(reader->context, "subdivision", 1);
+    if (pbrt_is_kind(list, "trianglemesh") || pbrt_is_kind(list, "bilinearmesh") ||
+        pbrt_is_kind(list, "loopsubdiv")) {
+        pbrt_shape shape = {0};
+        SCB_TRY(pbrt_add_inline_mesh(reader, pbrt_sides_differ(reader), &shape));
+        shape.name = strdup(list->kind);
+        return add_shape(reader, &shape, NULL, out);
+    }
+    *out = SCB_NONE;
+    for (size_t i = 0; i < sizeof left_out / sizeof *left_out; i++)
+        if (pbrt_is_kind(list, left_out[i])) {
+            import_leave_out(reader->context, left_out[i], 1);
+            return SCB_OK;
+        }
+    return PBRT_FAIL(reader, "unknown shape \"%s\"", list->kind);
+}
+
+scb_status pbrt_shape_directive(pbrt_reader *reader)
+{
+    SCB_TRY(pbrt_read_kind(reader, PBRT_FOR_SHAPES));
+    scb_affine size = SCB_IDENTITY;
+    double area = 0;
+    uint32_t shape = SCB_NONE;
+    pbrt_quadric quadric = pbrt_describe_quadric(&reader->parameters, &size, &area);
+    if (quadric.profile != PBRT_NO_PROFILE) {
+        if (!isfinite(area + quadric.start + quadric.end + scb_determinant(&size)))
+            return PBRT_FAIL(reader, "a %s has a size that is not finite", reader->parameters.kind);
+        quadric.reversed = reader->state.reversed;
+        SCB_TRY(find_quadric(reader, &quadric, &shape));
+    } else {
+        SCB_TRY(find_mesh(reader, &shape));
+        if (shape == SCB_NONE)
+            return SCB_OK;
+        double scale = cbrt(scb_determinant(&reader->state.transform));
+        area = reader->shapes.items[shape].mean_triangle_area * scale * scale;
+    }
+    uint32_t look = 0;
+    SCB_TRY(pbrt_current_look(reader, area, &look));
+    return pbrt_place_shape(reader, shape, look, &size);
+}

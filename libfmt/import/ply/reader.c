@@ -1,0 +1,192 @@
+/* PLY: one mesh, its textures, and a typed table for whatever else the file holds. */
+#include "import/ply/ply.h"
+
+#include "import/images/images.h"
+
+#include <stdio.h>
+
+/* How an element's rows become a table's. */
+typedef struct table_target {
+    uint32_t kind;
+    uint32_t mesh;
+    const uint32_t *sources; /* The element's row for each; NULL: the same. */
+    size_t row_count;
+} table_target;
+
+static scb_status load(import_context *context, const import_file *file, ply_mesh *out)
+{
+    ply *p = malloc(sizeof *p);
+    *out = (ply_mesh){.storage = p};
+    if (!p)
+        return import_fail_memory(context);
+    *p = (ply){.context = context,
+               .file = file,
+               .space.thread_count = context->options.thread_count,
+               .first_material = scb_builder_count(context->builder, SCB_TABLE_MATERIALS)};
+    SCB_TRY(ply_read_header(p));
+    SCB_TRY(ply_read_body(p));
+    return ply_make_mesh(p, &out->input);
+}
+
+scb_status ply_load_mesh(import_context *context, const import_file *file, ply_mesh *out)
+{
+    scb_status status = load(context, file, out);
+    /* They refer to the materials that only import_ply adds. */
+    out->input.group_count = 0;
+    return status;
+}
+
+void ply_free_mesh(ply_mesh *mesh)
+{
+    ply *p = mesh->storage;
+    if (!p)
+        return;
+    for (size_t i = 0; i < p->elements.count; i++) {
+        ply_element *element = &p->elements.items[i];
+        for (size_t j = 0; j < element->properties.count; j++)
+            free(element->properties.items[j].name);
+        free(element->properties.items);
+        free(element->name);
+    }
+    for (size_t i = 0; i < p->textures.count; i++)
+        free(p->textures.items[i]);
+    free(p->elements.items);
+    free((void *)p->textures.items);
+    workspace_free(&p->space);
+    free(p);
+    *mesh = (ply_mesh){0};
+}
+
+static scb_status add_textured_materials(const ply *p, image_set *images, image_ticket *tickets)
+{
+    for (size_t i = 0; i < p->textures.count; i++)
+        SCB_TRY(images_request(
+            images, &(image_request){.source.path = p->textures.items[i], .space = IMAGE_SRGB},
+            &tickets[i]));
+    scb_material material;
+    scb_default_material(&material);
+    material.flags = SCB_MATERIAL_DOUBLE_SIDED;
+    material.metallic = 0;
+    for (size_t i = 0; i < p->textures.count; i++) {
+        image_map maps[SCB_MAP_COUNT] = {[SCB_MAP_BASE_COLOUR].ticket = tickets[i]};
+        scb_default_texture(0, &maps[SCB_MAP_BASE_COLOUR].texture);
+        SCB_TRY(images_add_material(images, p->textures.items[i], &material, maps, NULL));
+    }
+    return SCB_OK;
+}
+
+static scb_status add_materials(ply *p)
+{
+    image_ticket *tickets = workspace_allocate(&p->space, p->textures.count, sizeof *tickets);
+    if (!tickets)
+        return import_fail_memory(p->context);
+    image_set *images = NULL;
+    SCB_TRY(images_create(p->context, &images));
+    scb_status status = add_textured_materials(p, images, tickets);
+    images_destroy(images);
+    return status;
+}
+
+/* A list is a ragged table with a run for each of the file's rows. */
+static bool describe_list(workspace *space, const ply_property *list, size_t count,
+                          scb_table_input *table)
+{
+    uint64_t *offsets = workspace_allocate(space, count + 1, sizeof *offsets);
+    for (size_t row = 0; offsets && row <= count; row++)
+        offsets[row] = ply_row_start(list, row);
+    table->kind = SCB_ROWS_RAGGED;
+    table->first_owner = 0;
+    table->offsets = offsets;
+    table->run_count = (uint32_t)count;
+    table->row_count = ply_row_start(list, count);
+    table->rows =
+        (scb_array){list->starts ? list->data
+                                 : mesh_gather(space, (scb_array){list->data, list->stride},
+                                               (size_t)list->length * list->bytes, NULL, count, 0),
+                    0};
+    return offsets && table->rows.data;
+}
+
+static scb_status add_table(const ply *p, const ply_element *element, const ply_property *property,
+                            const table_target *target)
+{
+    char name[256];
+    if (target->kind == SCB_ROWS_FREE)
+        snprintf(name, sizeof name, "%.100s_%.100s", element->name, property->name);
+    else
+        snprintf(name, sizeof name, "%s", property->name);
+    scb_field field = {.type = property->type};
+    scb_table_input table = {.name = name,
+                             .kind = target->kind,
+                             .flags = SCB_ROWS_RENAME,
+                             .fields = &field,
+                             .field_count = 1,
+                             .first_owner = target->mesh,
+                             .rows = {property->data, property->stride},
+                             .row_count = target->row_count};
+    workspace space = {.thread_count = p->space.thread_count};
+    bool ready = true;
+    if (property->count_type) {
+        ready = describe_list(&space, property, element->count, &table);
+    } else if (target->sources) {
+        table.rows = (scb_array){
+            mesh_gather(&space, table.rows, property->bytes, target->sources, target->row_count, 0),
+            0};
+        ready = table.rows.data;
+    }
+    scb_status status =
+        ready ? scb_builder_add_table(p->context->builder, &table, NULL, p->context->err)
+              : import_fail_memory(p->context);
+    workspace_free(&space);
+    return status;
+}
+
+static scb_status add_tables(const ply *p, const scb_mesh_input *mesh, uint32_t mesh_id)
+{
+    for (size_t i = 0; i < p->elements.count; i++) {
+        const ply_element *element = &p->elements.items[i];
+        table_target target = {SCB_ROWS_FREE, 0, NULL, element->count};
+        if (mesh_id != SCB_NONE && element == ply_find_element(p, "vertex"))
+            target =
+                (table_target){SCB_ROWS_PER_VERTEX, mesh_id, p->vertex_sources, mesh->vertex_count};
+        if (mesh_id != SCB_NONE && element == ply_find_element(p, "face"))
+            target =
+                (table_target){SCB_ROWS_PER_TRIANGLE, mesh_id, mesh->faces, mesh->triangle_count};
+        for (size_t j = 0; element->count > 0 && j < element->properties.count; j++)
+            if (!element->properties.items[j].used)
+                SCB_TRY(add_table(p, element, &element->properties.items[j], &target));
+    }
+    return SCB_OK;
+}
+
+static uint64_t count_of(const ply *p, const char *element_name)
+{
+    const ply_element *element = ply_find_element(p, element_name);
+    return element ? element->count : 0;
+}
+
+static scb_status add_contents(ply *p, scb_mesh_input *mesh)
+{
+    import_context *context = p->context;
+    scb_instance_input instance = {.name = p->file->stem, .target = SCB_NONE};
+    mesh->name = instance.name;
+    if (mesh->triangle_count > 0) {
+        SCB_TRY(add_materials(p));
+        SCB_TRY(scb_builder_add_mesh(context->builder, mesh, &instance.target, context->err));
+    } else {
+        import_leave_out(context, "point", count_of(p, "vertex"));
+    }
+    import_leave_out(context, "line", count_of(p, "edge"));
+    SCB_TRY(add_tables(p, mesh, instance.target));
+    return mesh_add_scene(context, p->file, &instance, instance.target != SCB_NONE);
+}
+
+scb_status import_ply(import_context *context, const import_file *file)
+{
+    ply_mesh mesh;
+    scb_status status = load(context, file, &mesh);
+    if (status == SCB_OK)
+        status = add_contents(mesh.storage, &mesh.input);
+    ply_free_mesh(&mesh);
+    return status;
+}

@@ -1,0 +1,131 @@
+#include "import/text/scan.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <strings.h>
+
+enum { MAX_QUOTED_BYTES = 40 };
+
+const char *scan_fail(scan_problem *problem, const char *at, const char *format, ...)
+{
+    problem->status = SCB_ERR_INVALID;
+    problem->at = at;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(problem->message, sizeof problem->message, format, arguments);
+    va_end(arguments);
+    return NULL;
+}
+
+const char *scan_fail_memory(scan_problem *problem)
+{
+    problem->status = SCB_ERR_MEMORY;
+    return NULL;
+}
+
+const char *scan_fail_word(scan_problem *problem, const char *at, const char *end,
+                           const char *expected)
+{
+    size_t length = (size_t)(find_word_end(at, end) - at);
+    int shown = length < MAX_QUOTED_BYTES ? (int)length : MAX_QUOTED_BYTES;
+    if (length == 0)
+        return scan_fail(problem, at, "the line ends where %s should be", expected);
+    const char *comma = memchr(at, ',', length - 1);
+    if (comma && isdigit((unsigned char)comma[1]) && !memchr(at, '.', length))
+        return scan_fail(problem, at,
+                         "decimal comma in the number '%.*s'; export with a decimal point", shown,
+                         at);
+    return scan_fail(problem, at, "'%.*s' stands where %s should be", shown, at, expected);
+}
+
+scb_status scan_report(import_context *context, const import_file *file,
+                       const scan_problem *problem)
+{
+    if (problem->status == SCB_OK)
+        return SCB_OK;
+    if (problem->status == SCB_ERR_MEMORY)
+        return import_fail_memory(context);
+    import_fail_at(context, file, problem->at, "%s", problem->message);
+    context->err->status = problem->status;
+    return problem->status;
+}
+
+text_span scan_text(const import_file *file)
+{
+    bool marked = file->size >= 3 && memcmp(file->data, "\xef\xbb\xbf", 3) == 0;
+    return (text_span){file->data + (marked ? 3 : 0), file->data + file->size};
+}
+
+text_span scan_trim(text_span text)
+{
+    text.at = skip_space(text.at, text.end);
+    while (text.end > text.at && is_space(text.end[-1]))
+        text.end--;
+    return text;
+}
+
+text_span scan_unquote(text_span text)
+{
+    bool quoted = scan_length(text) >= 2 && text.at[0] == '"' && text.end[-1] == '"';
+    return (text_span){text.at + quoted, text.end - quoted};
+}
+
+bool scan_word(text_span *text, text_span *word)
+{
+    word->at = skip_space(text->at, text->end);
+    text->at = word->end = find_word_end(word->at, text->end);
+    return word->at < word->end;
+}
+
+bool scan_line(text_span *text, text_span *line)
+{
+    const char *start = skip_space(text->at, text->end);
+    text->at = find_line_end(start, text->end);
+    *line = scan_trim((text_span){start, text->at});
+    return line->at < line->end;
+}
+
+bool scan_is(text_span word, const char *keyword)
+{
+    return scan_length(word) == strlen(keyword) &&
+           strncasecmp(word.at, keyword, strlen(keyword)) == 0;
+}
+
+bool scan_is_one_of(text_span word, const char *keywords)
+{
+    text_span keyword;
+    for (text_span rest = {keywords, strchr(keywords, 0)}; scan_word(&rest, &keyword);)
+        if (scan_length(keyword) == scan_length(word) &&
+            strncasecmp(keyword.at, word.at, scan_length(word)) == 0)
+            return true;
+    return false;
+}
+
+bool scan_split(text_span text, size_t chunk_bytes, bool (*may_end)(text_span line),
+                text_spans *chunks)
+{
+    while (text.at < text.end) {
+        text_span rest = {text.end, text.end};
+        if (scan_length(text) > chunk_bytes)
+            rest.at = find_line_end(text.at + chunk_bytes, text.end);
+        text_span line;
+        while (may_end && scan_line(&rest, &line) && !may_end(line))
+            continue;
+        if (!SCB_PUSH(chunks, (text_span){text.at, rest.at}))
+            return false;
+        text.at = rest.at;
+    }
+    return true;
+}
+
+size_t scan_chunk_bytes(text_span text)
+{
+    return scan_length(text) / 512 + 200;
+}
+
+const char *scan_any_coordinate(const char *at, const char *end, double *out, bool *needs_double)
+{
+    at = parse_coordinate(at, end, out, needs_double);
+    return at && (at == end || is_space(*at) || *at == '#' || *at == '\\') ? at : NULL;
+}

@@ -1,0 +1,253 @@
+#include "render/view.h"
+
+#include "cli.h"
+#include "render/extent.h"
+
+#define OUTSIDE_FOV_DEGREES 30
+#define INSIDE_FOV_DEGREES 60
+#define MARGIN 1.08
+
+/* How many times more triangles a view must show to replace the one from the front. */
+#define OTHER_SIDE_GAIN 1.8
+#define INSIDE_GAIN 2.2
+/* A view from within a room has this share of its pixels on a surface. */
+#define ENCLOSED_SHARE 0.85
+/* The busy extent is framed instead of the whole if it is this many times smaller. */
+#define ZOOM_RATIO 5
+
+/* Unit axes. */
+typedef struct basis {
+    vector right;
+    vector up;
+    vector back;
+} basis;
+
+typedef struct search {
+    tracer *tracer;
+    const view_options *options;
+    basis ground; /* Level, facing the scene's front. */
+    double aspect_ratio;
+    scb_camera best;
+    double best_score;
+    bool is_settled;
+} search;
+
+static basis look_along(vector back, vector up)
+{
+    back = vector_unit(back);
+    vector right = vector_cross(up, back);
+    if (vector_length(right) < 1e-6)
+        right =
+            vector_cross(fabs(back.at[2]) < 0.9 ? (vector){{0, 0, -1}} : (vector){{0, 1, 0}}, back);
+    right = vector_unit(right);
+    return (basis){right, vector_cross(back, right), back};
+}
+
+/* The front is towards +z, as in glTF, or towards -y if z is up. */
+static basis ground_basis(vector up)
+{
+    vector front = fabs(up.at[2]) < 0.9 ? (vector){{0, 0, 1}} : (vector){{0, -1, 0}};
+    return look_along(vector_add(front, -vector_dot(front, up), up), up);
+}
+
+static double fov_radians(const view_options *options, double default_degrees)
+{
+    return (options->fov_degrees > 0 ? options->fov_degrees : default_degrees) * M_PI / 180;
+}
+
+static scb_camera make_camera(vector eye, basis axes, double fov)
+{
+    scb_camera camera = {.kind = SCB_CAMERA_PERSPECTIVE, .height = (float)fov};
+    const vector columns[4] = {axes.right, axes.up, axes.back, eye};
+    for (int row = 0; row < 3; row++)
+        for (int column = 0; column < 4; column++)
+            camera.to_scene.rows[row][column] = (float)columns[column].at[row];
+    return camera;
+}
+
+/* Half the box's width along a unit direction. */
+static double radius_along(const box *b, vector direction)
+{
+    double radius = 0;
+    for (int axis = 0; axis < 3; axis++)
+        radius += fabs(direction.at[axis]) * b->radii.at[axis];
+    return radius;
+}
+
+/* Backs away from `target` until the whole box is in the picture. */
+static scb_camera frame_box(const search *s, const box *b, vector target, vector back)
+{
+    double fov = fov_radians(s->options, OUTSIDE_FOV_DEGREES);
+    basis axes = look_along(back, s->ground.up);
+    double distance = 0;
+    for (int i = 0; i < 8; i++) {
+        vector corner = vector_add(b->centre, -1, target);
+        for (int axis = 0; axis < 3; axis++)
+            corner.at[axis] += (i >> axis & 1 ? 1 : -1) * b->radii.at[axis];
+        double aside = fmax(fabs(vector_dot(corner, axes.right)) / s->aspect_ratio,
+                            fabs(vector_dot(corner, axes.up)));
+        distance = fmax(distance, vector_dot(corner, axes.back) + MARGIN * aside / tan(fov / 2));
+    }
+    return make_camera(vector_add(target, distance, axes.back), axes, fov);
+}
+
+/* Towards the viewer of a box's front, a little from above and the right, and more from the side
+ * on which the box is broad. */
+static vector three_quarter_view(const box *b, basis ground)
+{
+    double width = radius_along(b, ground.right), height = radius_along(b, ground.up);
+    double depth = radius_along(b, ground.back);
+    double floor = 0.1 * vector_dot(b->radii, b->radii);
+    vector back = vector_add((vector){{0}}, floor + width * height, ground.back);
+    back = vector_add(back, 0.4 * (floor + depth * height), ground.right);
+    return vector_add(back, 0.3 * (floor + width * depth), ground.up);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    const survey_pixel *first = a, *second = b;
+    if (first->placement != second->placement)
+        return first->placement < second->placement ? -1 : 1;
+    return (first->triangle > second->triangle) - (first->triangle < second->triangle);
+}
+
+/* Scores a view by the number of triangles that it shows, and keeps the best. */
+static bool try_view(search *s, scb_camera camera, double gain, bool is_inside)
+{
+    if (s->is_settled)
+        return true;
+    survey_pixel pixels[TRIAL_PIXELS];
+    render_frame frame = {.camera = camera, .width = TRIAL_WIDTH, .height = TRIAL_HEIGHT};
+    if (!tracer_survey(s->tracer, &frame, pixels))
+        return false;
+    qsort(pixels, TRIAL_PIXELS, sizeof *pixels, compare_ids);
+    double hits = 0, triangles = 0;
+    for (size_t i = 0; i < TRIAL_PIXELS && pixels[i].placement != SCB_NONE; i++) {
+        hits++;
+        triangles += i == 0 || compare_ids(&pixels[i - 1], &pixels[i]) != 0;
+    }
+    if (triangles / gain > s->best_score && (!is_inside || hits > ENCLOSED_SHARE * TRIAL_PIXELS)) {
+        s->best = camera;
+        s->best_score = triangles / gain;
+        /* Where most pixels show a triangle of their own, a count says no more than coverage. */
+        s->is_settled = gain == 1 && triangles > hits / 2 && hits > 0.05 * TRIAL_PIXELS;
+    }
+    return true;
+}
+
+static basis turned(basis ground, int eighths)
+{
+    double angle = eighths * M_PI / 4;
+    vector back = vector_add((vector){{0}}, cos(angle), ground.back);
+    return look_along(vector_add(back, sin(angle), ground.right), ground.up);
+}
+
+static bool try_outside(search *s, const box *b, double gain)
+{
+    /* A box that is open at the front and lit from within is black from any other side. */
+    double straight_gain = s->tracer->record->emitter_count > 0 ? 0.8 : 0.99;
+    for (int eighths = 0; eighths < 8; eighths += 2) {
+        basis side = turned(s->ground, eighths);
+        double side_gain = eighths == 0 ? gain : gain * OTHER_SIDE_GAIN;
+        vector above = three_quarter_view(b, side);
+        vector below = vector_add(above, -2 * vector_dot(above, side.up), side.up);
+        if (!try_view(s, frame_box(s, b, b->centre, above), side_gain, false) ||
+            !try_view(s, frame_box(s, b, b->centre, side.back), side_gain * straight_gain, false) ||
+            !try_view(s, frame_box(s, b, b->centre, below), gain * 2 * OTHER_SIDE_GAIN, false))
+            return false;
+    }
+    return true;
+}
+
+/* Looks across the box from near each wall and corner. */
+static bool try_inside(search *s, const box *b)
+{
+    for (int eighths = 0; eighths < 8; eighths++) {
+        basis side = turned(s->ground, eighths);
+        vector middle = vector_add(b->centre, -0.25 * radius_along(b, side.up), side.up);
+        vector eye = middle;
+        for (int axis = 0; axis < 3; axis++)
+            eye.at[axis] += 0.65 * side.back.at[axis] * b->radii.at[axis];
+        vector back = vector_add(eye, -1, middle);
+        basis axes = vector_length(back) > 0 ? look_along(back, side.up) : side;
+        if (!try_view(s, make_camera(eye, axes, fov_radians(s->options, INSIDE_FOV_DEGREES)),
+                      INSIDE_GAIN, true))
+            return false;
+    }
+    return true;
+}
+
+static bool search_views(search *s, const box *whole)
+{
+    box busy = busy_extent(s->tracer);
+    if (!try_outside(s, whole, 1) || !try_inside(s, whole) || !try_inside(s, &busy))
+        return false;
+    if (ZOOM_RATIO * vector_length(busy.radii) > vector_length(whole->radii))
+        return true;
+    busy.radii = vector_add(busy.radii, 0.2, busy.radii);
+    return try_outside(s, &busy, OTHER_SIDE_GAIN);
+}
+
+static bool aim_camera(tracer *t, const view_options *options, vector up, render_frame *frame)
+{
+    vector origin = {{t->info.origin[0], t->info.origin[1], t->info.origin[2]}};
+    box whole = whole_extent(t);
+    vector target = options->has_target ? vector_add(options->target, -1, origin) : whole.centre;
+    search s = {t, options, ground_basis(up), .aspect_ratio = (double)frame->width / frame->height};
+    s.best = frame_box(&s, &whole, target, three_quarter_view(&whole, s.ground));
+    if (options->has_eye) {
+        vector eye = vector_add(options->eye, -1, origin);
+        vector back = vector_add(eye, -1, target);
+        s.best = make_camera(eye, vector_length(back) > 0 ? look_along(back, up) : s.ground,
+                             fov_radians(options, 45));
+    } else if (!options->has_target && !search_views(&s, &whole)) {
+        return false;
+    }
+    frame->camera = s.best;
+    return true;
+}
+
+/* The axis that is nearest to the top of a camera's picture. */
+static vector nearest_up_axis(const scb_camera *camera)
+{
+    vector top = vector_from_column(camera->to_scene.rows, 1);
+    int nearest = 1;
+    for (int axis = 0; axis < 3; axis++)
+        if (fabs(top.at[axis]) > fabs(top.at[nearest]))
+            nearest = axis;
+    vector up = {{0}};
+    up.at[nearest] = top.at[nearest] < 0 ? -1 : 1;
+    return up;
+}
+
+static bool sees_something(tracer *t, const scb_camera *camera, bool *out)
+{
+    survey_pixel pixels[TRIAL_PIXELS];
+    render_frame frame = {.camera = *camera, .width = TRIAL_WIDTH, .height = TRIAL_HEIGHT};
+    bool ok = tracer_survey(t, &frame, pixels);
+    *out = false;
+    for (size_t i = 0; ok && i < TRIAL_PIXELS; i++)
+        *out |= pixels[i].placement != SCB_NONE;
+    return ok;
+}
+
+bool choose_view(tracer *t, const view_options *options, const scb_camera *own, render_frame *frame)
+{
+    vector up = options->has_up ? vector_unit(options->up)
+                : own           ? nearest_up_axis(own)
+                                : (vector){{0, 1, 0}};
+    for (int axis = 0; axis < 3; axis++)
+        frame->up[axis] = (float)up.at[axis];
+    bool uses_own = own;
+    if (own && !options->names_camera && t->record->triangle_count > 0 &&
+        !sees_something(t, own, &uses_own))
+        return false;
+    if (own && !uses_own)
+        cli_warning("the scene's camera sees nothing, so another view is chosen");
+    if (!uses_own)
+        return aim_camera(t, options, up, frame);
+    frame->camera = *own;
+    if (own->kind == SCB_CAMERA_PERSPECTIVE && options->fov_degrees > 0)
+        frame->camera.height = (float)fov_radians(options, 0);
+    return true;
+}

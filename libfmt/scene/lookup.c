@@ -1,0 +1,75 @@
+/* Finding things in an open scene: what a hit names, and rows by name. */
+#include "base/error.h"
+#include "container/image.h"
+
+#include <sceneblob/format.h>
+
+#include <string.h>
+
+static uint32_t material_of(const scb_scene *scene, const scb_mesh *mesh, uint32_t triangle)
+{
+    if (mesh->group_count == 0)
+        return SCB_NONE;
+    const scb_group *groups = scb_get_table(scene, SCB_TABLE_GROUPS, NULL);
+    uint32_t low = mesh->first_group, high = low + mesh->group_count - 1;
+    while (low < high) {
+        uint32_t middle = high - (high - low) / 2;
+        if (groups[middle].first_triangle <= triangle)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return groups[low].material;
+}
+
+scb_status scb_resolve_hit(const scb_scene *scene, uint32_t scene_index, const scb_hit *hit,
+                           scb_hit_info *out, scb_error *err)
+{
+    if (!scene || !hit || !out)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "no scene, hit or place for the result");
+    SCB_TRY(scb_check(scene, err));
+    SCB_TRY(scb_get_placement(scene, scene_index, hit->placement, &out->placement, NULL, 0, err));
+    const scb_rows *tables = scb_scene_tables(scene)->of;
+    const scb_mesh *mesh = (const scb_mesh *)tables[SCB_TABLE_MESHES].items + out->placement.mesh;
+    if (hit->triangle >= mesh->triangle_count)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "mesh %u has no triangle %u", out->placement.mesh,
+                        hit->triangle);
+    const uint32_t *faces = tables[SCB_TABLE_FACES].items;
+    const uint32_t *corners = tables[SCB_TABLE_TRIANGLES].items;
+    const float *positions = tables[SCB_TABLE_POSITIONS].items;
+    size_t triangle = out->triangle = hit->triangle;
+    out->face = mesh->first_face == SCB_NONE ? hit->triangle : faces[mesh->first_face + triangle];
+    out->material = out->placement.material != SCB_NONE ? out->placement.material
+                                                        : material_of(scene, mesh, hit->triangle);
+    for (size_t corner = 0; corner < 3; corner++) {
+        size_t vertex = out->vertices[corner] =
+            corners[3 * (mesh->first_triangle + triangle) + corner];
+        const float *point = positions + 3 * (mesh->first_vertex + vertex);
+        for (int axis = 0; axis < 3; axis++) {
+            const double *row = out->placement.to_world[axis];
+            out->corners[corner][axis] =
+                row[0] * point[0] + row[1] * point[1] + row[2] * point[2] + row[3];
+        }
+    }
+    return SCB_OK;
+}
+
+uint32_t scb_find_by_name(const scb_scene *scene, uint32_t table, const char *name,
+                          uint32_t first_row)
+{
+    /* These tables' records start with their name. */
+    const uint32_t named =
+        1U << SCB_TABLE_SCENES | 1U << SCB_TABLE_LISTS | 1U << SCB_TABLE_INSTANCES |
+        1U << SCB_TABLE_MESHES | 1U << SCB_TABLE_MATERIALS | 1U << SCB_TABLE_IMAGES |
+        1U << SCB_TABLE_CAMERAS | 1U << SCB_TABLE_LIGHTS | 1U << SCB_TABLE_USER_TABLES;
+    if (!scene || !name || table >= 32 || !(named >> table & 1))
+        return SCB_NONE;
+    uint64_t count;
+    const uint32_t *words = scb_get_table(scene, table, &count);
+    const char *strings = scb_get_name(scene, 0);
+    size_t stride = scb_table_stride(table) / sizeof *words;
+    for (uint32_t row = first_row; row < count; row++)
+        if (strcmp(strings + words[row * stride], name) == 0)
+            return row;
+    return SCB_NONE;
+}

@@ -1,0 +1,113 @@
+#include "scene/placement.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "container/state.h"
+
+#include <string.h>
+
+/* The last instance that starts at or before the placement. The search widens from where it would
+ * be if all instances held equally many, so that it mostly touches one cache line. */
+static uint32_t find_instance(const scb_instance *instances, const scb_list *list,
+                              uint32_t placement)
+{
+    uint64_t count = list->instance_count;
+    uint64_t low =
+        count == list->placement_count ? placement : placement * count / list->placement_count;
+    uint64_t high = low + 1;
+    for (uint64_t step = 1; instances[low].first_placement > placement; step *= 2) {
+        high = low;
+        low = low > step ? low - step : 0;
+    }
+    for (uint64_t step = 1; high < count && instances[high].first_placement <= placement;
+         step *= 2) {
+        low = high;
+        high = high + step < count ? high + step : count;
+    }
+    while (high - low > 1) {
+        uint64_t middle = (low + high) / 2;
+        if (instances[middle].first_placement <= placement)
+            low = middle;
+        else
+            high = middle;
+    }
+    return (uint32_t)low;
+}
+
+uint32_t scb_descend(const scb_tables *tables, scb_descent *descent)
+{
+    const scb_list *list = (const scb_list *)tables->of[SCB_TABLE_LISTS].items + descent->target;
+    const scb_instance *instances = tables->of[SCB_TABLE_INSTANCES].items;
+    uint32_t index = list->first_instance +
+                     find_instance(instances + list->first_instance, list, descent->placement);
+    descent->target = instances[index].target;
+    descent->placement -= instances[index].first_placement;
+    descent->is_list = instances[index].flags & SCB_INSTANCE_OF_LIST;
+    return index;
+}
+
+uint32_t scb_placed_mesh(const scb_tables *tables, uint32_t list, uint32_t placement)
+{
+    const scb_list *lists = tables->of[SCB_TABLE_LISTS].items;
+    if (placement >= lists[list].placement_count)
+        return SCB_NONE;
+    scb_descent descent = {list, placement, true};
+    while (descent.is_list)
+        scb_descend(tables, &descent);
+    return descent.target;
+}
+
+void scb_start_placement(scb_placement_info *info)
+{
+    *info = (scb_placement_info){.mask = SCB_MASK_ALL,
+                                 .user_id = SCB_NONE,
+                                 .material = SCB_NONE,
+                                 .to_world = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
+}
+
+void scb_extend_placement(scb_placement_info *info, uint32_t index, const scb_instance *instance,
+                          const scb_affine *step)
+{
+    scb_affine to_world;
+    memcpy(to_world.rows, info->to_world, sizeof to_world.rows);
+    to_world = scb_chain_affine(&to_world, step);
+    memcpy(info->to_world, to_world.rows, sizeof to_world.rows);
+    info->mesh = instance->target;
+    info->instance = index;
+    info->mask &= instance->mask;
+    if (instance->user_id != SCB_NONE)
+        info->user_id = instance->user_id;
+    if (info->material == SCB_NONE)
+        info->material = instance->material;
+    info->depth++;
+}
+
+scb_status scb_get_placement(const scb_scene *scene, uint32_t scene_index, uint32_t placement,
+                             scb_placement_info *out, uint32_t *path, uint32_t path_capacity,
+                             scb_error *err)
+{
+    const scb_tables *tables = &scene->tables;
+    if (scene_index >= tables->of[SCB_TABLE_SCENES].count)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "there is no scene %u", scene_index);
+    const scb_scene_record *scenes = tables->of[SCB_TABLE_SCENES].items;
+    const scb_list *lists = tables->of[SCB_TABLE_LISTS].items;
+    const scb_list *root = &lists[scenes[scene_index].list];
+    if (placement >= root->placement_count)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "scene %u has %u placements, and no number %u",
+                        scene_index, root->placement_count, placement);
+    SCB_TRY(scb_blame_file(scene->path, scb_settle(scene, SCB_TABLE_TRANSFORMS, err), err));
+
+    const scb_transform *transforms = tables->of[SCB_TABLE_TRANSFORMS].items;
+    const scb_instance *instances = tables->of[SCB_TABLE_INSTANCES].items;
+    scb_start_placement(out);
+    for (scb_descent descent = {scenes[scene_index].list, placement, true}; descent.is_list;) {
+        uint32_t index = scb_descend(tables, &descent);
+        if (path && out->depth < path_capacity)
+            path[out->depth] = index;
+        scb_affine step = scb_widen_transform(&transforms[index]);
+        scb_extend_placement(out, index, &instances[index], &step);
+    }
+    for (int axis = 0; axis < 3; axis++)
+        out->to_world[axis][3] += root->origin[axis];
+    return SCB_OK;
+}

@@ -1,0 +1,148 @@
+/* Meshes, groups and triangles (spec/scene.md). */
+#include "verify/structure/rules.h"
+
+#include <stdlib.h>
+
+static scb_status check_attribute(const scb_row_ref *at, uint32_t first, uint32_t count,
+                                  uint32_t table)
+{
+    return first == SCB_NONE ? SCB_OK : scb_check_range(at, "MSH-2", first, count, table);
+}
+
+static scb_status check_mesh(const scb_row_ref *at, const void *row)
+{
+    const scb_mesh *mesh = row;
+    uint32_t vertex_count = mesh->vertex_count;
+    SCB_TRY(scb_check_name(at, mesh->name));
+    SCB_TRY(scb_check_range(at, "MSH-1", mesh->first_vertex, vertex_count, SCB_TABLE_POSITIONS));
+    SCB_TRY(scb_check_range(at, "MSH-1", mesh->first_triangle, mesh->triangle_count,
+                            SCB_TABLE_TRIANGLES));
+    SCB_TRY(scb_check_range(at, "MSH-1", mesh->first_group, mesh->group_count, SCB_TABLE_GROUPS));
+    SCB_TRY(check_attribute(at, mesh->first_face, mesh->triangle_count, SCB_TABLE_FACES));
+    SCB_TRY(check_attribute(at, mesh->first_normal, vertex_count, SCB_TABLE_NORMALS));
+    SCB_TRY(check_attribute(at, mesh->first_tangent, vertex_count, SCB_TABLE_TANGENTS));
+    SCB_TRY(check_attribute(at, mesh->first_uv[0], vertex_count, SCB_TABLE_UVS));
+    SCB_TRY(check_attribute(at, mesh->first_uv[1], vertex_count, SCB_TABLE_UVS));
+    return check_attribute(at, mesh->first_colour, vertex_count, SCB_TABLE_COLOURS);
+}
+
+static scb_run triangles_of(const void *row)
+{
+    const scb_mesh *mesh = row;
+    return (scb_run){mesh->first_triangle, mesh->triangle_count, mesh->vertex_count, 0};
+}
+
+/* Otherwise a small file could hold vast numbers of distinct triangles to build a BVH for. */
+static scb_status check_sharing(const scb_scene *scene, const scb_runs *triangles, scb_error *err)
+{
+    const scb_mesh *meshes = scb_rows_of(scene, SCB_TABLE_MESHES);
+    uint32_t run = 0;
+    for (uint32_t i = 0; i < scb_count_of(scene, SCB_TABLE_MESHES); i++) {
+        if (meshes[i].triangle_count == 0)
+            continue;
+        if (run == triangles->count || triangles->runs[run].owner != i)
+            run = scb_count_at_most(triangles->runs, sizeof(scb_run), triangles->count,
+                                    meshes[i].first_triangle) -
+                  1;
+        uint32_t owner = triangles->runs[run++].owner;
+        if (meshes[i].first_vertex != meshes[owner].first_vertex ||
+            meshes[i].vertex_count != meshes[owner].vertex_count)
+            return scb_fail_row(&(scb_row_ref){scene, SCB_TABLE_MESHES, i, err}, "MSH-4",
+                                "it has the triangles of mesh %u, but other vertices", owner);
+    }
+    return SCB_OK;
+}
+
+static scb_run groups_of(const void *row)
+{
+    const scb_mesh *mesh = row;
+    return (scb_run){mesh->first_group, mesh->group_count, mesh->triangle_count, 0};
+}
+
+static scb_status check_group_material(const scb_row_ref *at, const void *row)
+{
+    const scb_group *group = row;
+    return scb_check_optional(at, "GRP-2", "material", group->material, SCB_TABLE_MATERIALS);
+}
+
+static scb_status check_group_order(const scb_scene *scene, const scb_run *run, scb_error *err)
+{
+    const scb_group *groups = (const scb_group *)scb_rows_of(scene, SCB_TABLE_GROUPS) + run->first;
+    for (uint32_t i = 0; i < run->count; i++) {
+        uint32_t first = groups[i].first_triangle;
+        if (i == 0 ? first != 0 : first < groups[i - 1].first_triangle || first > run->limit)
+            return scb_fail_row(&(scb_row_ref){scene, SCB_TABLE_GROUPS, run->first + i, err},
+                                "GRP-1", "triangle %u is out of order among the %u of mesh %u",
+                                first, run->limit, run->owner);
+    }
+    return SCB_OK;
+}
+
+scb_status scb_check_meshes(const scb_scene *scene, scb_runs *triangles, scb_error *err)
+{
+    SCB_TRY(scb_check_each_row(scene, SCB_TABLE_MESHES, check_mesh, err));
+    SCB_TRY(scb_gather_runs(scene, SCB_TABLE_MESHES, triangles_of, true, "MSH-3", triangles, err));
+    SCB_TRY(check_sharing(scene, triangles, err));
+    SCB_TRY(scb_check_each_row(scene, SCB_TABLE_GROUPS, check_group_material, err));
+    scb_runs groups = {0};
+    scb_status status =
+        scb_gather_runs(scene, SCB_TABLE_MESHES, groups_of, true, "MSH-3", &groups, err);
+    for (uint32_t i = 0; status == SCB_OK && i < groups.count; i++)
+        status = check_group_order(scene, &groups.runs[i], err);
+    free(groups.runs);
+    return status;
+}
+
+/* In a shape that compilers turn into several independent vectors. */
+static inline __attribute__((always_inline)) uint32_t highest_by_lanes(const uint32_t *values,
+                                                                       size_t count)
+{
+    enum { LANE_COUNT = 32 };
+    uint32_t lanes[LANE_COUNT] = {0};
+    size_t i = 0;
+    for (; i + LANE_COUNT <= count; i += LANE_COUNT) {
+#pragma GCC unroll 32
+        for (size_t k = 0; k < LANE_COUNT; k++)
+            lanes[k] = values[i + k] > lanes[k] ? values[i + k] : lanes[k];
+    }
+    uint32_t found = 0;
+    for (size_t k = 0; k < LANE_COUNT; k++)
+        found = lanes[k] > found ? lanes[k] : found;
+    for (; i < count; i++)
+        found = values[i] > found ? values[i] : found;
+    return found;
+}
+
+#ifdef __x86_64__
+/* The oldest x86-64 processors have no unsigned vector maximum. */
+__attribute__((target("avx2"))) static uint32_t highest_with_avx2(const uint32_t *values,
+                                                                  size_t count)
+{
+    return highest_by_lanes(values, count);
+}
+#endif
+
+static uint32_t highest(const uint32_t *values, size_t count)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2"))
+        return highest_with_avx2(values, count);
+#endif
+    return highest_by_lanes(values, count);
+}
+
+scb_status scb_check_triangles(const scb_scene *scene, const scb_run *run,
+                               const scb_row_batch *rows, scb_error *err)
+{
+    const uint32_t *corners = rows->rows;
+    size_t corner_count = 3 * (size_t)rows->count;
+    uint32_t vertex_count = run->limit;
+    if (highest(corners, corner_count) < vertex_count)
+        return SCB_OK;
+    size_t i = 0;
+    while (i + 1 < corner_count && corners[i] < vertex_count)
+        i++;
+    return scb_fail_row(&(scb_row_ref){scene, SCB_TABLE_TRIANGLES, rows->first_row + i / 3, err},
+                        "TRI-1", "a corner is vertex %u, but mesh %u has %u", corners[i],
+                        run->owner, vertex_count);
+}

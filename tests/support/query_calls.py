@@ -1,0 +1,148 @@
+"""The queries and changes of a loaded scene, on numpy arrays."""
+
+import functools
+from ctypes import byref, c_size_t, c_uint32, c_uint64, c_void_p, string_at
+
+import numpy as np
+
+from conftest import ROOT
+from device_scene import (CL_MEM_COPY_HOST_PTR, FLOAT, HIT, INSTANCE, NONE, POINTER, UINT, Device,
+                          call, cl_call, cl_create, filled, library, record)
+
+USE_MASK, NO_INTERVAL = 1, 2
+LINKS, CUTOUTS, MOTION, PAGES, LEAF_CACHE = 1, 2, 4, 8, 16
+HOST_ROWS = record(rows=POINTER, masks=POINTER, count=POINTER, type=UINT, flags=UINT, mask=UINT,
+                   reserved=UINT, seconds=POINTER, spare=(POINTER, 16))
+BATCH = record(rows=POINTER, results=POINTER, masks=POINTER, first=UINT, count=UINT,
+               unused=(POINTER, 20))
+MOVES = record(instances=POINTER, transforms=POINTER, masks=POINTER, first=UINT, count=UINT,
+               type=UINT, unused=(UINT, 21))
+HOST_CLOSEST = record(hit=HIT, reserved=UINT, position=("<f8", 3))
+CLOSEST = record(hit=HIT, position=(FLOAT, 3))
+ADDED = record(row=UINT, first_placement=UINT, placement_count=UINT)
+PLACEMENT = record(mesh=UINT, instance=UINT, mask=UINT, user_id=UINT, material=UINT, depth=UINT,
+                   to_world=("<f8", (3, 4)))
+ALONG_RAY = record(count=UINT, first_count=UINT, first=(HIT, 3), all=(HIT, 200))
+AROUND_POINT = record(closest=CLOSEST, winding="<i4", user_id=UINT)
+
+
+@functools.cache
+def open_device():
+    """Every scene is paged and has every feature, so that each program is compiled once. The
+    user's kernels get fast-math and tiny buffers, which puts them on the paths that are rare."""
+    options = "-cl-fast-relaxed-math -DSCB_SEARCH_ROOM=2 -DSCB_HITS_A_WALK=5"
+    return Device((ROOT / "tests/support/queries.cl").read_text(), options,
+                  LINKS | CUTOUTS | MOTION | PAGES)
+
+
+def address(array):
+    return 0 if array is None else array.ctypes.data
+
+
+def optional(values, kind):
+    return None if values is None else np.ascontiguousarray(values, kind)
+
+
+class Loaded:
+    def __init__(self, builder, page_bytes=32768, **options):
+        self.device, self.gpu, self.buffers = open_device(), c_void_p(), []
+        chosen = self.device.load_options.copy()
+        for name, value in dict(max_buffer_bytes=page_bytes, **options).items():
+            chosen[name] = value
+        call("scb_cl_load", builder.scene, self.device.queue, chosen, byref(self.gpu))
+
+    def __del__(self):
+        library.scb_cl_unload(self.gpu)
+        for buffer in self.buffers:
+            cl_call("clReleaseMemObject", buffer)
+
+    def upload(self, array):
+        if array is None:
+            return c_void_p(0)
+        self.buffers.append(cl_create("clCreateBuffer", self.device.context,
+                                      c_uint64(CL_MEM_COPY_HOST_PTR), c_size_t(array.nbytes),
+                                      array.tobytes()))
+        return self.buffers[-1]
+
+    def download(self, buffer, count, kind):
+        array = np.zeros(count, kind)
+        cl_call("clEnqueueReadBuffer", self.device.queue, buffer, 1, c_size_t(0),
+                c_size_t(array.nbytes), c_void_p(array.ctypes.data), 0, None, None)
+        return array
+
+    def ask(self, name, rows, *arguments, mask=NONE, masks=None):
+        """Makes a call on host rays or points."""
+        rows, masks = np.ascontiguousarray(rows), optional(masks, UINT)
+        flags = USE_MASK | (NO_INTERVAL if rows.shape[1] in (3, 6) else 0)
+        call(name, self.gpu, filled(HOST_ROWS, rows=address(rows), masks=address(masks),
+                                    count=len(rows), type=rows.dtype == float, flags=flags,
+                                    mask=mask), *arguments)
+
+    def hit_lists(self, rays, **masks):
+        lists = np.zeros(2, POINTER)
+        self.ask("scb_cl_all_hits_host", rays, lists, **masks)
+        offsets = np.frombuffer(string_at(int(lists[1]), 8 * (len(rays) + 1)), "<i8")
+        hits = np.frombuffer(string_at(int(lists[0]), int(offsets[-1]) * HIT.itemsize), HIT)
+        library.scb_cl_free_hit_lists(c_void_p(address(lists)))
+        return offsets, hits
+
+    def all_hits(self, rays, **masks):
+        """Gives an array of hits for each ray."""
+        offsets, hits = self.hit_lists(rays, **masks)
+        return np.split(hits, offsets[1:-1])
+
+    def closest(self, points, **masks):
+        found = np.zeros(len(points), HOST_CLOSEST)
+        self.ask("scb_cl_closest_point_host", points, found, **masks)
+        return found
+
+    def inside(self, points, rule=0, **masks):
+        found = np.zeros(len(points), bool)
+        self.ask("scb_cl_inside_host", points, rule, found, **masks)
+        return found
+
+    def ask_rays(self, rays):
+        return self.device.run_on(self.gpu, "ask_ray", rays.astype(FLOAT), ALONG_RAY)
+
+    def ask_points(self, points, name="ask_point", answer=AROUND_POINT):
+        rows = np.c_[points, np.full(len(points), np.inf)][:, :4].astype(FLOAT)
+        return self.device.run_on(self.gpu, name, rows, answer)
+
+    def move(self, rows, transforms=None, masks=None, on_device=False):
+        """`rows` is a range or a list. Transforms are 4 x 4."""
+        is_range = isinstance(rows, range)
+        arrays = dict(instances=None if is_range else optional(rows, UINT),
+                      transforms=None if transforms is None else
+                      optional(np.array(transforms)[:, :3], FLOAT if on_device else float),
+                      masks=optional(masks, UINT))
+        pointers = {name: (self.upload(array).value or 0) if on_device else address(array)
+                    for name, array in arrays.items()}
+        call("scb_cl_move_instances" + ("" if on_device else "_host"), self.gpu,
+             filled(MOVES, first=rows.start if is_range else 0, count=len(rows),
+                    type=not on_device, **pointers))
+
+    def add(self, instances, on_device=False):
+        """Instances are dicts with all fields, as the builder keeps them."""
+        added = np.zeros(len(instances), ADDED)
+        if on_device:
+            rows = [[0, *(i[k] for k in ("target", "flags", "mask", "user_id", "material")), 0, 0]
+                    for i in instances]
+            transforms = np.array([i["transform"][:3] for i in instances], FLOAT)
+            call("scb_cl_add_instances", self.gpu, self.upload(np.array(rows, UINT)),
+                 self.upload(transforms), len(added), added)
+        else:
+            rows = np.array([(0, i["target"], i["flags"] | 0xF00, i["mask"], i["user_id"],
+                              i["material"], 0, i["transform"][:3], 0)
+                             for i in instances], INSTANCE)
+            call("scb_cl_add_instances_host", self.gpu, rows, len(added), added)
+        return added
+
+    def remove(self, rows, on_device=False):
+        rows = np.array(rows, UINT)
+        call("scb_cl_remove_instances" + ("" if on_device else "_host"), self.gpu,
+             self.upload(rows) if on_device else rows, len(rows))
+
+    def placement(self, number):
+        info, path = np.zeros((), PLACEMENT), np.zeros(8, UINT)
+        call("scb_cl_get_placement", self.gpu, c_uint32(number), info, path, len(path))
+        return info, path[:info["depth"]]

@@ -1,8 +1,0 @@
-#include "meshoptimizer_module.h"
-#include "module.h"
-
-#include <meshoptimizer.h>
-
-MODULE_EXPORT const meshoptimizer_functions meshoptimizer_module = {
-    {meshopt_decodeVertexBuffer, meshopt_decodeIndexBuffer, meshopt_decodeIndexSequence},
-    {NULL, meshopt_decodeFilterOct, meshopt_decodeFilterQuat, meshopt_decodeFilterExp}};
