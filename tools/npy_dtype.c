@@ -1,5 +1,7 @@
 #include "npy_dtype.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
@@ -44,15 +46,6 @@ static bool keep(parser *p, void *block)
     return fail(p, "out of memory");
 }
 
-static char *put_utf8(char *out, unsigned long code)
-{
-    int following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    *out++ = (char)(following ? 0xff80U >> following | code >> 6 * following : code);
-    while (following--)
-        *out++ = (char)(0x80 | (code >> 6 * following & 0x3f));
-    return out;
-}
-
 /* Undoes Python's escapes in place. */
 static void unescape(char *text)
 {
@@ -71,7 +64,7 @@ static void unescape(char *text)
         memcpy(digits, text, length);
         text += length;
         if (length)
-            out = put_utf8(out, strtoul(digits, NULL, 16));
+            out += scb_encode_utf8((uint32_t)strtoul(digits, NULL, 16), out);
         else
             *out++ = (char)(letter == 'n'   ? '\n'
                             : letter == 'r' ? '\r'

@@ -1,6 +1,5 @@
 #include "base/text.h"
 
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -34,24 +33,44 @@ static bool is_utf8(const char *text, size_t length)
     return true;
 }
 
+size_t scb_encode_utf8(uint32_t code, char *out)
+{
+    static const uint8_t leads[] = {0, 0, 0xc0, 0xe0, 0xf0};
+    size_t size = 1 + (size_t)(code >= 0x80) + (size_t)(code >= 0x800) + (size_t)(code >= 0x10000);
+    for (size_t i = size - 1; i > 0; i--, code >>= 6)
+        out[i] = (char)(0x80 | (code & 0x3f));
+    out[0] = (char)(leads[size] | code);
+    return size;
+}
+
+size_t scb_repair_utf8(const char *text, size_t length, char *out)
+{
+    size_t size = 0;
+    for (size_t at = 0; at < length;) {
+        size_t valid = scb_utf8_length(text + at, length - at);
+        if (valid == 0)
+            size += scb_encode_utf8((uint8_t)text[at++], out + size);
+        for (; valid > 0; valid--)
+            out[size++] = text[at++];
+    }
+    return size;
+}
+
 char *scb_to_utf8(const char *text, size_t length)
 {
-    if (length == 0 || is_utf8(text, length))
-        return strndup(length ? text : "", length);
-    unsigned char *copy = malloc(2 * length + 1);
+    bool is_latin1 = !is_utf8(text, length);
+    char *copy = malloc((is_latin1 ? 2 * length : length) + 1);
     if (!copy)
         return NULL;
     size_t size = 0;
     for (size_t i = 0; i < length; i++) {
-        unsigned char byte = (unsigned char)text[i];
-        if (byte >= 0x80) {
-            copy[size++] = (unsigned char)(0xc0 | byte >> 6);
-            byte &= 0xbf;
-        }
-        copy[size++] = byte;
+        if (is_latin1)
+            size += scb_encode_utf8((uint8_t)text[i], copy + size);
+        else
+            copy[size++] = text[i];
     }
     copy[size] = 0;
-    return (char *)copy;
+    return copy;
 }
 
 bool scb_ends_with(const char *text, const char *suffix)
