@@ -39,6 +39,7 @@ install: command library $(MAN_PAGE) ## Install under PREFIX (default /usr/local
 	@$(call copy,644,libfmt/include/sceneblob/*.h kernels/sceneblob/*.h,$(header_folder))
 	@$(call copy,644,kernels/*.cl,$(data_folder)/kernels)
 	@$(foreach folder,$(wildcard kernels/*/),$(call copy,644,$(folder)*,$(data_folder)/$(folder)) &&) :
+	@sed -i 's/UNHASHED/$(KERNEL_HASH)/' '$(data_folder)/kernels/records/directory.h'
 	@$(call copy,644,$(MAN_PAGE),$(man_folder))
 	@$(call fill_in,sceneblob.pc,$(lib_folder)/pkgconfig)
 	@$(call fill_in,sceneblob-config.cmake,$(cmake_folder))

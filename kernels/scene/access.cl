@@ -2,7 +2,8 @@
 #ifndef SCB_ACCESS_CL
 #define SCB_ACCESS_CL
 
-#include "sceneblob/directory.h"
+#include "records/batches.h"
+#include "records/directory.h"
 
 #define SCB_HAS(feature) ((SCB_FEATURES & SCB_FEATURE_##feature) != 0)
 #define SCB_INLINE static inline __attribute__((always_inline))

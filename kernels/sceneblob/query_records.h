@@ -24,8 +24,4 @@ typedef struct scb_hit_range {
 } scb_hit_range;
 SCB_RECORD_SIZE(scb_hit_range, 8);
 
-/* Of the scratch buffer in which the batch kernels put points in order. */
-#define SCB_ORDER_HEAD_WORDS 8U
-#define SCB_ORDER_BLOCK_CELLS 64U
-
 #endif

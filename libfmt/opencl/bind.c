@@ -1,5 +1,6 @@
 /* Giving a scene to a kernel. */
 #include "opencl/loaded.h"
+#include "opencl/source.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,12 +13,18 @@ const char *scb_cl_find_kernel(const char *names, const char *prefix)
     return NULL;
 }
 
-static scb_status check_features(const scb_cl_scene *gpu, const char *kernel_names, scb_error *err)
+static scb_status check_stamp(const scb_cl_scene *gpu, const char *kernel_names, scb_error *err)
 {
-    const char *number = scb_cl_find_kernel(kernel_names, "scb_features_");
-    if (!number)
+    const char *number = scb_cl_find_kernel(kernel_names, scb_cl_stamp_prefix);
+    /* 1.0.0 stamped its programs with the second name. */
+    if (!number && !scb_cl_find_kernel(kernel_names, "scb_stamp_") &&
+        !scb_cl_find_kernel(kernel_names, "scb_features_"))
         return scb_fail(err, SCB_ERR_ARGUMENT,
                         "the kernel's program does not include \"sceneblob.cl\"");
+    if (!number)
+        return scb_fail(err, SCB_ERR_ARGUMENT,
+                        "the kernel was built with another version of sceneblob: build it again "
+                        "from its source");
     unsigned long features = strtoul(number, NULL, 0);
     if (features == gpu->features)
         return SCB_OK;
@@ -38,7 +45,7 @@ static scb_status check_program(const scb_cl_scene *gpu, cl_program program, scb
     code = clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size_bytes, kernel_names, NULL);
     scb_status status = scb_cl_check(code, "list a program's kernels", err);
     if (status == SCB_OK)
-        status = check_features(gpu, kernel_names, err);
+        status = check_stamp(gpu, kernel_names, err);
     if (status == SCB_OK)
         status = scb_cl_check_user_tables(gpu, kernel_names, err);
     free(kernel_names);

@@ -3,6 +3,8 @@
 #define SCB_OPENCL_LOADED_H
 
 #include "base/error.h"
+#include "records/batches.h"
+#include "records/directory.h"
 
 #include <sceneblob/opencl.h>
 

@@ -14,6 +14,8 @@ static const scb_cl_file files[] = {
 };
 enum { FILE_COUNT = sizeof files / sizeof *files };
 
+const char scb_cl_stamp_prefix[] = "scb_stamp_" SCB_KERNEL_HASH "_";
+
 typedef struct expansion {
     scb_rows text;
     bool out_of_memory;

@@ -11,6 +11,9 @@ typedef struct scb_cl_file {
     const char *text;
 } scb_cl_file;
 
+/* How the name of the stamp kernel (records/directory.h) starts in this build of the library. */
+extern const char scb_cl_stamp_prefix[];
+
 const scb_cl_file *scb_cl_embedded_files(uint32_t *count);
 
 /* scb_cl_expand_source, which also tells whether an #include of some other file remains. */

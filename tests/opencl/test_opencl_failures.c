@@ -287,7 +287,7 @@ static scb_status build(const stage *on, scb_error *err)
 
 static void building_may_fail(void **state)
 {
-    sweep(*state, NULL, build, "#include <sceneblob/directory.h>\n");
+    sweep(*state, NULL, build, "#include <sceneblob/records.h>\n");
     sweep(*state, NULL, build, "#if 0\n#include \"mine.h\"\n#endif\nkernel void k(int x) {}\n");
 }
 

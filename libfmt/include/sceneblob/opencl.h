@@ -6,7 +6,7 @@
 #define SCB_OPENCL_H
 
 #include <sceneblob/builder.h>
-#include <sceneblob/directory.h>
+#include <sceneblob/device_records.h>
 
 #ifndef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 120

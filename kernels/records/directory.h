@@ -7,41 +7,27 @@
 #ifndef SCB_DIRECTORY_H
 #define SCB_DIRECTORY_H
 
-#include "records.h"
+#include "sceneblob/device_records.h"
 
 #define SCB_WORK_ADDRESS ((scb_u64)1 << 48)
 #define SCB_MAX_PAGES 64
 
-/* Bits of SCB_FEATURES, the one macro on which a compiled program depends. */
-#define SCB_FEATURE_LINKS 1U       /* Some leaf is a link, or some instance is movable. */
-#define SCB_FEATURE_CUTOUTS 2U     /* Some material has an alpha mask. */
-#define SCB_FEATURE_MOTION 4U      /* The movable tree may lie in the work region. */
-#define SCB_FEATURE_PAGES 8U       /* SCB_MAX_PAGES buffers rather than two. */
-#define SCB_FEATURE_LEAF_CACHE 16U /* Leaves are read from the work region, ready to test. */
-#define SCB_FEATURE_ALL 31U
-
-/* Of the batch kernels that refill. One group fills a compute unit, so its size sets how many
- * registers the compiler may use: 72 for a plain scene, else 80. */
-#define SCB_REFILL_GROUP_SIZE(features) ((features) == SCB_FEATURE_LEAF_CACHE ? 896U : 768U)
-
-/* Rows for each work-item of the batch kernels that interleave rays on a CPU. */
-#define SCB_INTERLEAVED_ROWS 512U
-
 #if defined(__OPENCL_VERSION__) && defined(SCB_FEATURES)
-/* The loader reads a program's features from this kernel's name, which needs no launch and
- * survives in a binary. So SCB_FEATURES must be a plain decimal number. */
+/* The name of this kernel tells the loader which library and features a program was built with. A
+ * name needs no launch and survives in a binary. The build puts a hash of the device library
+ * in the middle of it, and SCB_FEATURES must be a plain decimal number. */
 #define SCB_NAME_WITH_NUMBER(name, number) name##number
-#define SCB_FEATURES_KERNEL(features) SCB_NAME_WITH_NUMBER(scb_features_, features)
-kernel void SCB_FEATURES_KERNEL(SCB_FEATURES)(int unused)
+#define SCB_STAMP_KERNEL(features) SCB_NAME_WITH_NUMBER(scb_stamp_UNHASHED_, features)
+kernel void SCB_STAMP_KERNEL(SCB_FEATURES)(int unused)
 {
 }
 #endif
 
-/* A leaf with all that it refers to. Triangles: rows[axis][corner]. Link: rows[i] holds row i of
- * the inverse of the transform's linear part, then component i of its translation. */
+/* A leaf with all that it refers to. Triangles: rows[axis][corner]. Instance leaf: rows[i] holds
+ * row i of the inverse of the transform's linear part, then component i of its translation. */
 typedef struct scb_ready_leaf {
     float rows[3][4];
-    scb_u32 index; /* The first triangle, or the linked tree's root node. */
+    scb_u32 index; /* The first triangle, or the root node of the instance's tree. */
     scb_u32 info;
     scb_u32 placement;
     scb_u32 mask;
@@ -57,14 +43,6 @@ typedef struct scb_loaded_table {
 } scb_loaded_table;
 SCB_RECORD_SIZE(scb_loaded_table, 32);
 
-/* An instance that was added after loading. It sits in the scene's root list. */
-typedef struct scb_added_instance {
-    scb_u32 instance;
-    scb_u32 first_placement;
-    scb_u32 placement_count;
-} scb_added_instance;
-SCB_RECORD_SIZE(scb_added_instance, 12);
-
 typedef struct scb_directory {
     /* Once an instance has changed, the instances and transforms are in the work region. */
     scb_u64 table_address[SCB_TABLE_COUNT];
@@ -75,11 +53,11 @@ typedef struct scb_directory {
     scb_u64 motion_nodes_address;
     scb_u64 motion_leaves_address;
     scb_u64 user_tables_address;       /* A scb_loaded_table for each typed table. */
-    scb_u64 motion_transforms_address; /* The scb_transform of each such leaf. */
+    scb_u64 motion_transforms_address; /* The scb_transform of each motion leaf. */
     scb_u64 added_address;             /* scb_added_instance, in rising order of placements. */
     scb_u32 added_count;
     scb_u32 reserved;
-    scb_u64 zero_row_address; /* Zeros, as long as the longest of their rows. */
+    scb_u64 zero_row_address; /* Zeros, as long as the longest row of any typed table. */
     scb_u32 page_shift;
     scb_u32 scene;        /* Row of the scenes table. */
     scb_u32 fixed_root;   /* Node, or SCB_NONE. */

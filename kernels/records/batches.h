@@ -1,0 +1,18 @@
+/* Sizes that the host and the batch kernels must agree on. */
+#ifndef SCB_BATCH_RECORDS_H
+#define SCB_BATCH_RECORDS_H
+
+#include "sceneblob/device_records.h"
+
+/* Of the persistent-warp kernels. One group fills a compute unit, so its size sets how many
+ * registers the compiler may use: 72 for a plain scene, else 80. */
+#define SCB_REFILL_GROUP_SIZE(features) ((features) == SCB_FEATURE_LEAF_CACHE ? 896U : 768U)
+
+/* Rows per work-item of the kernels that interleave rays on a CPU. */
+#define SCB_INTERLEAVED_ROWS 512U
+
+/* Of the scratch buffer in which points are put in spatial order. */
+#define SCB_ORDER_HEAD_WORDS 8U
+#define SCB_ORDER_BLOCK_CELLS 64U
+
+#endif

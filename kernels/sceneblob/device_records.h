@@ -1,0 +1,23 @@
+/* What a caller may know about a loaded scene. Never stored in a file. */
+#ifndef SCB_DEVICE_RECORDS_H
+#define SCB_DEVICE_RECORDS_H
+
+#include "records.h"
+
+/* Bits of SCB_FEATURES, the one macro on which a compiled program depends. */
+#define SCB_FEATURE_LINKS 1U       /* The BVH has an instance leaf, or an instance is movable. */
+#define SCB_FEATURE_CUTOUTS 2U     /* Some material has an alpha mask. */
+#define SCB_FEATURE_MOTION 4U      /* Instances may change after loading. */
+#define SCB_FEATURE_PAGES 8U       /* The scene is split over more than two buffers. */
+#define SCB_FEATURE_LEAF_CACHE 16U /* Leaves have a second copy, ready to test. */
+#define SCB_FEATURE_ALL 31U
+
+/* An instance that was added after loading. It sits in the scene's root list. */
+typedef struct scb_added_instance {
+    scb_u32 instance;
+    scb_u32 first_placement;
+    scb_u32 placement_count;
+} scb_added_instance;
+SCB_RECORD_SIZE(scb_added_instance, 12);
+
+#endif
