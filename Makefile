@@ -3,12 +3,13 @@
 BUILD ?= build
 
 .PHONY: all help clean
-all: command library samples
+all: command library io-library samples
 
 include mk/flags.mk
 include mk/packages.mk
 include mk/embed.mk
 include mk/library.mk
+include mk/io.mk
 include mk/tools.mk
 include mk/samples.mk
 include mk/test.mk

@@ -28,10 +28,11 @@ LINK = $(call show,LINK) $(CC) $(OPENMP) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-
 ARCHIVE = $(call show,AR) $(RM) $@ && $(AR) rcs $@ $(filter %.o,$^)
 
 $(BUILD)/obj/%.o: %.c | embedded
-	$(call show,CC) $(CC) $(SCB_CPPFLAGS) $(CPPFLAGS) $(SCB_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(call show,CC) $(CC) $(SCB_CPPFLAGS) $(CPPFLAGS) $(SCB_CFLAGS) $(CFLAGS) \
+	    $(SCB_LAST_FLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/%.o: %.cpp
-	$(call show,CXX) $(CXX) $(SCB_CPPFLAGS) $(CPPFLAGS) $(SCB_CXXFLAGS) $(CXXFLAGS) -MMD -MP \
-	    -c $< -o $@
+	$(call show,CXX) $(CXX) $(SCB_CPPFLAGS) $(CPPFLAGS) $(SCB_CXXFLAGS) $(CXXFLAGS) \
+	    $(SCB_LAST_FLAGS) -MMD -MP -c $< -o $@
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory

@@ -18,10 +18,14 @@ $(LIBRARY_OBJECTS): SCB_CPPFLAGS += $(LIBRARY_CPPFLAGS)
 $(STATIC_LIBRARY): $(LIBRARY_OBJECTS)
 	$(ARCHIVE)
 
-# The pool's idle threads outlive a dlclose.
+# $(call shared_flags,SONAME). The pool's idle threads outlive a dlclose, so the code must stay.
+shared_flags = -shared -Wl,-soname,$(1) -Wl,--version-script=mk/exports.map -Wl,-z,nodelete
+# $(call link_names,LIBRARY,FOLDER)
+link_names = ln -sf $(1).so.$(VERSION) '$(2)/$(1).so.$(ABI_VERSION)' && \
+    ln -sf $(1).so.$(ABI_VERSION) '$(2)/$(1).so'
+
 $(SHARED_LIBRARY): $(LIBRARY_OBJECTS) mk/exports.map
-	$(LINK) -shared -Wl,-soname,$(SONAME) -Wl,--version-script=mk/exports.map -Wl,-z,nodelete \
-	    $(LIBRARY_LIBS)
+	$(LINK) $(call shared_flags,$(SONAME)) $(LIBRARY_LIBS)
 
 $(BUILD)/libsceneblob.so: $(SHARED_LIBRARY)
-	@ln -sf $(<F) $(BUILD)/$(SONAME) && ln -sf $(SONAME) $@
+	@$(call link_names,libsceneblob,$(BUILD))

@@ -1,0 +1,7 @@
+/* All of libsceneblob-io (pkg-config: sceneblob-io), which reads and writes other formats. */
+#ifndef SCB_IO_H
+#define SCB_IO_H
+
+#include <sceneblob/sceneblob.h>
+
+#endif
