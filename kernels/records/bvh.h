@@ -1,20 +1,14 @@
 /* The BVH: derived data, which a reader may rebuild from the lasting records.
  *
  * A tree has eight-wide nodes in breadth-first order, so a node's inner children are
- * consecutive, and so are its leaves. A leaf is one triangle, two that share an edge, or a link
- * to another tree under a transform. Each tree owns a consecutive run of nodes and of leaves, and
- * links only to earlier trees. */
+ * consecutive, and so are its leaves. A leaf is one triangle, two that share an edge, or an
+ * instance of another tree under a transform. Each tree owns a consecutive run of nodes and of
+ * leaves, and its instance leaves refer only to earlier trees. */
 #ifndef SCB_BVH_RECORDS_H
 #define SCB_BVH_RECORDS_H
 
+#include "records/bvh_sizes.h"
 #include "sceneblob/records.h"
-
-#define SCB_BVH_LAYOUT 1U
-
-#define SCB_BVH_WIDTH 8U
-#define SCB_BVH_MAX_LEVELS 40U    /* In one tree. */
-#define SCB_BVH_INSTANCE_STACK 8U /* Stack entries that following a link takes. */
-#define SCB_BVH_MAX_STACK 160U
 
 /* Child boxes lie on a grid of cubic cells:
  *     plane = as_float(frame[axis]) + cell * planes[axis][...]
@@ -34,7 +28,7 @@ typedef struct scb_bvh_node {
     scb_u32 first;
     scb_u8 planes[3][16]; /* Low plane of slot s at 2 * s, high plane at 2 * s + 1. */
 } scb_bvh_node;
-SCB_RECORD_SIZE(scb_bvh_node, 64);
+SCB_RECORD_SIZE(scb_bvh_node, SCB_BVH_NODE_BYTES);
 
 #define SCB_BVH_MIN_CELL 27U
 #define SCB_BVH_MAX_CELL 247U
@@ -47,8 +41,7 @@ SCB_RECORD_SIZE(scb_bvh_node, 64);
 #define SCB_LEAF_PART(info) ((info) >> 13)
 #define SCB_LEAF_INFO(turn0, turn1, delta, part)                                                   \
     ((turn0) | (turn1) << 2 | (delta) << 4 | (part) << 13)
-#define SCB_BVH_MAX_PARTS (1U << 19)
-/* `info` of a link. */
+/* `info` of an instance leaf. */
 #define SCB_INSTANCE_LEAF 15U
 
 enum {
@@ -58,18 +51,19 @@ enum {
     SCB_INSTANCE_LEAF_MASK = 3
 };
 
-/* Triangles: `words` are the corners a, b, c, d, as rows of the positions table, continued by
- * the baked positions. (a, b, c) is `triangle`; (a, c, d) is `triangle` + delta, and is absent,
+/* Triangles: `words` are the corners a, b, c, d, as rows of the positions table with the baked
+ * positions appended. (a, b, c) is `triangle`; (a, c, d) is `triangle` + delta, and is absent,
  * with d = b, if delta is 0. A triangle's turn (0 to 2) says which of its source corners a is.
  *
- * Link: `words` are indexed by SCB_INSTANCE_LEAF_*, and `triangle` is 0. The transform is a row of
- * the transforms table, continued by the composed ones. The placement is added to all below. */
+ * Instance: `words` are indexed by SCB_INSTANCE_LEAF_*, and `triangle` is 0. The transform is a row
+ * of the transforms table with the composed ones appended. The placement is added to that of every
+ * hit in the instanced tree. */
 typedef struct scb_bvh_leaf {
     scb_u32 words[4];
     scb_u32 triangle;
     scb_u32 info;
 } scb_bvh_leaf;
-SCB_RECORD_SIZE(scb_bvh_leaf, 24);
+SCB_RECORD_SIZE(scb_bvh_leaf, SCB_BVH_LEAF_BYTES);
 
 /* A mesh placement whose triangles were merged into a list's tree. The leaves of a mesh's own
  * tree, and no others, use part 0, which is {0, SCB_MASK_ALL, SCB_NONE}. */
@@ -78,12 +72,12 @@ typedef struct scb_bvh_part {
     scb_u32 mask;
     scb_u32 mesh;
 } scb_bvh_part;
-SCB_RECORD_SIZE(scb_bvh_part, 12);
+SCB_RECORD_SIZE(scb_bvh_part, SCB_BVH_PART_BYTES);
 
 enum {
     SCB_TREE_MESH = 0,   /* The triangles of mesh `owner`. */
     SCB_TREE_LIST = 1,   /* All below list `owner` that is not at or below a movable instance. */
-    SCB_TREE_MOVABLE = 2 /* A link for each path from list `owner` to a movable instance. */
+    SCB_TREE_MOVABLE = 2 /* An instance leaf for each path from `owner` to a movable instance. */
 };
 
 /* A tree has at least one leaf; what has nothing to hit has no tree. */
@@ -95,13 +89,13 @@ typedef struct scb_bvh_tree {
     scb_u32 first_leaf;
     scb_u32 leaf_count;
     scb_u32 level_count;
-    /* At least level_count, and for each link level_count + SCB_BVH_INSTANCE_STACK + the linked
-     * tree's stack_size. At most SCB_BVH_MAX_STACK. */
+    /* At least level_count, and for each instance leaf level_count + SCB_BVH_INSTANCE_STACK +
+     * the instanced tree's stack_size. At most SCB_BVH_MAX_STACK. */
     scb_u32 stack_size;
     float bounds_min[3];
     float bounds_max[3];
 } scb_bvh_tree;
-SCB_RECORD_SIZE(scb_bvh_tree, 56);
+SCB_RECORD_SIZE(scb_bvh_tree, SCB_BVH_TREE_BYTES);
 
 #define SCB_BVH_SPAN_NODES 1024U
 
@@ -114,13 +108,13 @@ typedef struct scb_bvh_span {
     scb_u32 next_child;
     scb_u32 next_leaf;
 } scb_bvh_span;
-SCB_RECORD_SIZE(scb_bvh_span, 12);
+SCB_RECORD_SIZE(scb_bvh_span, SCB_BVH_SPAN_BYTES);
 
 /* The trees of a scene's root list, or SCB_NONE. */
 typedef struct scb_bvh_roots {
     scb_u32 fixed_tree;
     scb_u32 movable_tree;
 } scb_bvh_roots;
-SCB_RECORD_SIZE(scb_bvh_roots, 8);
+SCB_RECORD_SIZE(scb_bvh_roots, SCB_BVH_ROOTS_BYTES);
 
 #endif

@@ -3,6 +3,7 @@
 #define SCB_BVH_BUILD_PLAN_H
 
 #include "container/tables.h"
+#include "records/bvh.h"
 
 typedef struct scb_list_plan {
     uint64_t item_count; /* Of its fixed content, flattened. */
