@@ -46,7 +46,7 @@ static uint8_t *home_of(const scb_scene *scene, const scb_chunk *chunk)
 
 static bool is_bulk(const scb_scene *scene, uint32_t section)
 {
-    return scb_table_is_bulk(scene->sections[section].table);
+    return scb_table_is(scene->sections[section].table, SCB_BULK);
 }
 
 /* Whether a section's home is the source, which is not ours to write and may change. */
@@ -114,8 +114,8 @@ static scb_status inspect(const scb_scene *scene, const scb_chunk *chunk, const 
             return scb_fail_rule(err, "CHK-3", chunk->extent.offset + i,
                                  "the padding after %s is not zero", section_name(scene, chunk));
     scb_row_batch batch = {bytes, chunk->first_row, chunk->row_count};
-    return scb_check_bulk_rows(scene, &scene->index, scene->sections[chunk->section].table, &batch,
-                               err);
+    return scb_check_bulk_rows(&scene->tables, &scene->index, scene->sections[chunk->section].table,
+                               &batch, err);
 }
 
 static bool is_settled(const scb_scene *scene, const scb_chunk *chunk)
@@ -186,7 +186,7 @@ scb_status scb_settle_small_tables(scb_scene *scene, scb_error *err)
 
 scb_status scb_settle(const scb_scene *scene, uint32_t table, scb_error *err)
 {
-    if (atomic_load(&scene->is_settled) || (table != SCB_NONE && !scb_table_is_bulk(table)))
+    if (atomic_load(&scene->is_settled) || (table != SCB_NONE && !scb_table_is(table, SCB_BULK)))
         return SCB_OK;
     /* Settling changes nothing that a caller can see. */
     settling work = {.scene = (scb_scene *)scene};

@@ -61,7 +61,7 @@ scb_status scb_check_header(const scb_file_header *header, uint64_t source_bytes
 
 uint32_t scb_section_table(const scb_file_header *header, const scb_section *section)
 {
-    bool is_foreign = scb_table_is_bvh(section->type) && header->bvh_layout != SCB_BVH_LAYOUT;
+    bool is_foreign = scb_table_is(section->type, SCB_BVH) && header->bvh_layout != SCB_BVH_LAYOUT;
     return section->type < SCB_TABLE_COUNT && !is_foreign ? section->type : SCB_NONE;
 }
 
@@ -84,7 +84,7 @@ static scb_status check_section_kind(const scb_file_header *header, const scb_se
         return as_unsupported(err);
     }
     if (table != SCB_NONE && (section->stride_bytes != scb_table_stride(table) ||
-                              (section->row_count >= SCB_NONE && !scb_table_is_wide(table))))
+                              (section->row_count >= SCB_NONE && !scb_table_is(table, SCB_WIDE))))
         return scb_fail_rule(err, "SEC-4", at, "%s cannot have %" PRIu64 " rows of %u bytes",
                              scb_table_name(table), section->row_count, section->stride_bytes);
     return SCB_OK;

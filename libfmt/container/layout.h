@@ -3,7 +3,7 @@
 #define SCB_CONTAINER_LAYOUT_H
 
 #include "base/sizes.h"
-#include "container/image.h"
+#include "scene/image.h"
 
 #include <sceneblob/format.h>
 
@@ -22,17 +22,6 @@ typedef struct scb_packed_chunk {
     uint32_t filter;
 } scb_packed_chunk;
 SCB_RECORD_SIZE(scb_packed_chunk, 24);
-
-static inline bool scb_table_is_bvh(uint32_t table)
-{
-    return table >= SCB_TABLE_BVH_ROOTS && table <= SCB_TABLE_BVH_LEAVES;
-}
-
-/* Whether a table may have 2 ^ 32 rows or more. */
-static inline bool scb_table_is_wide(uint32_t table)
-{
-    return table == SCB_TABLE_TEXELS || table == SCB_TABLE_USER_DATA;
-}
 
 /* What the offset of a section of this type must be a multiple of. */
 uint32_t scb_section_alignment(uint32_t type);

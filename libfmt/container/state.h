@@ -40,7 +40,6 @@ struct scb_scene {
     omp_lock_t settling;
 
     scb_tables tables;
-    uint64_t addresses[SCB_TABLE_COUNT];
     scb_check_index index;
 
     /* To be freed. A mapped file can change under us, so the head and the tables that the checks

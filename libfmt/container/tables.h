@@ -1,15 +1,107 @@
-/* A scene as separate arrays, indexed by SCB_TABLE_*: what the scene builder, the BVH builder
- * and the container hand to one another. */
+/* The tables of a scene, each described once: here its row and traits, in fields.c its fields. */
 #ifndef SCB_CONTAINER_TABLES_H
 #define SCB_CONTAINER_TABLES_H
 
 #include "base/array.h"
 #include "records/bvh.h"
 
-#include <sceneblob/scene.h>
+#include <sceneblob/format.h>
+#include <sceneblob/user_records.h>
 
+enum {
+    /* May be large, so it stays in the file's mapping and is verified chunk by chunk. */
+    SCB_BULK = 1,
+    /* May have 2 ^ 32 rows or more. */
+    SCB_WIDE = 2,
+    /* Can be computed from the other tables, and is stale once they change. */
+    SCB_DERIVED = 4,
+    /* Part of the BVH, so it has a meaning only under the file's `bvh_layout`. */
+    SCB_BVH = 8 | SCB_DERIVED,
+    /* A reader that skipped it would misread the scene, so its section is flagged as required. */
+    SCB_REQUIRED = 16
+};
+
+/* In order of id: TABLE(id, name, row, traits, the minor version that added it). The rows of the
+ * BVH's own records are known only to bvh/layout, which describes their fields and asserts these
+ * strides: BVH_TABLE(id, name, row, traits, minor version, stride). */
+#define SCB_EACH_TABLE(TABLE, BVH_TABLE)                                                           \
+    TABLE(SCENES, scenes, scb_scene_record, 0, 0)                                                  \
+    TABLE(LISTS, lists, scb_list, 0, 0)                                                            \
+    TABLE(INSTANCES, instances, scb_instance, 0, 0)                                                \
+    TABLE(TRANSFORMS, transforms, scb_transform, SCB_BULK, 0)                                      \
+    TABLE(MESHES, meshes, scb_mesh, 0, 0)                                                          \
+    TABLE(GROUPS, groups, scb_group, 0, 0)                                                         \
+    TABLE(STRINGS, strings, char, 0, 0)                                                            \
+    TABLE(POSITIONS, positions, float[3], SCB_BULK, 0)                                             \
+    TABLE(TRIANGLES, triangles, uint32_t[3], SCB_BULK, 0)                                          \
+    TABLE(FACES, faces, uint32_t, SCB_BULK, 0)                                                     \
+    TABLE(NORMALS, normals, float[3], SCB_BULK, 0)                                                 \
+    TABLE(TANGENTS, tangents, float[4], SCB_BULK, 0)                                               \
+    TABLE(UVS, uvs, float[2], SCB_BULK, 0)                                                         \
+    TABLE(COLOURS, colours, float[4], SCB_BULK, 0)                                                 \
+    TABLE(MATERIALS, materials, scb_material, 0, 0)                                                \
+    TABLE(TEXTURES, textures, scb_texture, 0, 0)                                                   \
+    TABLE(IMAGES, images, scb_image, 0, 0)                                                         \
+    TABLE(TEXELS, texels, uint32_t, SCB_BULK | SCB_WIDE, 0)                                        \
+    TABLE(CAMERAS, cameras, scb_camera, 0, 0)                                                      \
+    TABLE(LIGHTS, lights, scb_light, 0, 0)                                                         \
+    TABLE(EMITTERS, emitters, scb_emitter, SCB_BULK, 0)                                            \
+    TABLE(USER_TABLES, user_tables, scb_user_table, 0, 0)                                          \
+    TABLE(USER_FIELDS, user_fields, scb_user_field, 0, 0)                                          \
+    TABLE(USER_DATA, user_data, uint8_t, SCB_BULK | SCB_WIDE, 0)                                   \
+    BVH_TABLE(BVH_ROOTS, bvh_roots, struct scb_bvh_roots, SCB_BVH, 0, 8)                           \
+    BVH_TABLE(BVH_TREES, bvh_trees, struct scb_bvh_tree, SCB_BVH, 0, 56)                           \
+    BVH_TABLE(BVH_SPANS, bvh_spans, struct scb_bvh_span, SCB_BVH, 0, 12)                           \
+    BVH_TABLE(BVH_PARTS, bvh_parts, struct scb_bvh_part, SCB_BVH, 0, 12)                           \
+    TABLE(BVH_TRANSFORMS, bvh_transforms, scb_transform, SCB_BVH | SCB_BULK, 0)                    \
+    TABLE(BVH_POSITIONS, bvh_positions, float[3], SCB_BVH | SCB_BULK, 0)                           \
+    BVH_TABLE(BVH_NODES, bvh_nodes, struct scb_bvh_node, SCB_BVH | SCB_BULK, 0, 64)                \
+    BVH_TABLE(BVH_LEAVES, bvh_leaves, struct scb_bvh_leaf, SCB_BVH | SCB_BULK, 0, 24)
+
+#define SCB_SKIP_TABLE(...)
+#define SCB_TYPED_TABLE(id, name, row, ...) SCB_ARRAY(row) name;
+
+/* A section of a type that this library does not know. */
+typedef struct scb_unknown_section {
+    scb_section section;
+    const void *rows; /* Borrowed from an open scene. */
+} scb_unknown_section;
+
+/* A scene as separate arrays. `meshes` and `of[SCB_TABLE_MESHES]` are the same array. */
 typedef struct scb_tables {
-    scb_rows of[SCB_TABLE_COUNT];
+    union {
+        scb_rows of[SCB_TABLE_COUNT];
+        struct {
+            SCB_EACH_TABLE(SCB_TYPED_TABLE, SCB_TYPED_TABLE)
+        };
+    };
+    /* Of an open scene: each table's offset in the image, a multiple of 64, or 0 if it is empty. */
+    uint64_t address[SCB_TABLE_COUNT];
+    /* To be written after the tables, unchanged. */
+    SCB_ARRAY(scb_unknown_section) unknown;
 } scb_tables;
+
+typedef struct scb_table_info {
+    const char *name;
+    uint32_t stride_bytes;
+    uint32_t traits;
+    uint32_t minor;
+} scb_table_info;
+
+/* An unknown table has no name and no stride, and counts as bulk. */
+const scb_table_info *scb_describe_table(uint32_t table);
+
+static inline bool scb_table_is(uint32_t table, uint32_t traits)
+{
+    return (scb_describe_table(table)->traits & traits) == traits;
+}
+
+static inline bool scb_table_is_derived(uint32_t table)
+{
+    return scb_table_is(table, SCB_DERIVED);
+}
+
+/* For tables that own their rows, unlike those of an open scene. */
+void scb_free_tables(scb_tables *tables);
 
 #endif

@@ -21,7 +21,7 @@ static scb_status list_sections(const scb_tables *tables, plan *out, scb_error *
         uint64_t row_count = tables->of[table].count;
         if (row_count == 0)
             continue;
-        if (row_count >= SCB_NONE && !scb_table_is_wide(table))
+        if (row_count >= SCB_NONE && !scb_table_is(table, SCB_WIDE))
             return scb_fail(err, SCB_ERR_LIMIT, "%" PRIu64 " %s are past the limit of %u",
                             row_count, scb_table_name(table), SCB_NONE - 1);
         scb_section *section = &out->sections[out->header.section_count++];

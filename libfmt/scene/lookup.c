@@ -1,6 +1,7 @@
 /* Finding things in an open scene: what a hit names, and rows by name. */
 #include "base/error.h"
-#include "container/image.h"
+#include "bvh/layout/fields.h"
+#include "scene/image.h"
 
 #include <sceneblob/format.h>
 
@@ -54,15 +55,22 @@ scb_status scb_resolve_hit(const scb_scene *scene, uint32_t scene_index, const s
     return SCB_OK;
 }
 
+const scb_field_info *scb_table_field(uint32_t table, uint32_t index)
+{
+    const scb_field_info *field = scb_fields_of(table);
+    if (!field)
+        field = scb_bvh_fields_of(table);
+    for (; field && field->name; field++)
+        if (index-- == 0)
+            return field;
+    return NULL;
+}
+
 uint32_t scb_find_by_name(const scb_scene *scene, uint32_t table, const char *name,
                           uint32_t first_row)
 {
-    /* These tables' records start with their name. */
-    const uint32_t named =
-        1U << SCB_TABLE_SCENES | 1U << SCB_TABLE_LISTS | 1U << SCB_TABLE_INSTANCES |
-        1U << SCB_TABLE_MESHES | 1U << SCB_TABLE_MATERIALS | 1U << SCB_TABLE_IMAGES |
-        1U << SCB_TABLE_CAMERAS | 1U << SCB_TABLE_LIGHTS | 1U << SCB_TABLE_USER_TABLES;
-    if (!scene || !name || table >= 32 || !(named >> table & 1))
+    const scb_field_info *first_field = scb_table_field(table, 0);
+    if (!scene || !name || !first_field || first_field->role != SCB_FIELD_NAME)
         return SCB_NONE;
     uint64_t count;
     const uint32_t *words = scb_get_table(scene, table, &count);

@@ -91,14 +91,14 @@ static scb_status move_small_tables_to_own_memory(scb_scene *scene, scb_error *e
 {
     uint64_t size_bytes = 0;
     for (uint32_t i = 0; i < scene->header->section_count; i++)
-        if (!scb_table_is_bulk(scene->sections[i].table))
+        if (!scb_table_is(scene->sections[i].table, SCB_BULK))
             size_bytes += scene->sections[i].padded_bytes;
     uint8_t *next = scene->tables_block = scb_allocate(size_bytes, 1);
     if (!next)
         return scb_fail_memory(err);
     for (uint32_t i = 0; i < scene->header->section_count; i++) {
         scb_open_section *section = &scene->sections[i];
-        if (scb_table_is_bulk(section->table))
+        if (scb_table_is(section->table, SCB_BULK))
             continue;
         scene->tables.of[section->table].items = section->home = next;
         next += section->padded_bytes;
@@ -119,7 +119,8 @@ static scb_status open_tables(scb_scene *scene, uint32_t flags, scb_error *err)
         SCB_TRY(move_small_tables_to_own_memory(scene, err));
     SCB_TRY(scb_settle_small_tables(scene, err));
     if (!scene->is_unchecked)
-        SCB_TRY(scb_check_small_tables(scene, scene->header->bvh_layout == SCB_BVH_LAYOUT,
+        SCB_TRY(scb_check_small_tables(&scene->tables, scene->header->default_scene,
+                                       scene->header->bvh_layout == SCB_BVH_LAYOUT,
                                        scene->thread_count, &scene->index, err));
     bool put_off = flags & SCB_OPEN_CHECK_ON_USE && !(flags & SCB_OPEN_COPY);
     return put_off ? SCB_OK : scb_settle(scene, SCB_NONE, err);

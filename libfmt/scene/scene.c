@@ -43,7 +43,7 @@ void scb_scene_locate_sections(scb_scene *scene)
         first_chunk += (uint32_t)scb_section_chunk_count(&sections[i]);
         if (opened->table == SCB_NONE)
             continue;
-        scene->addresses[opened->table] = sections[i].offset;
+        scene->tables.address[opened->table] = sections[i].offset;
         scene->tables.of[opened->table] =
             (scb_rows){.items = opened->home, .count = sections[i].row_count};
     }
@@ -120,7 +120,7 @@ bool scb_awaits_inflation(const scb_scene *scene)
 
 uint64_t scb_table_address(const scb_scene *scene, uint32_t table)
 {
-    return scene->addresses[table];
+    return scene->tables.address[table];
 }
 
 uint64_t scb_table_rows(const scb_scene *scene, uint32_t table)

@@ -3,6 +3,7 @@
 #define SCB_FORMAT_H
 
 #include <sceneblob/scene.h>
+#include <sceneblob/user_records.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -48,6 +49,48 @@ SCB_RECORD_SIZE(scb_section, 40);
 SCB_API const char *scb_table_name(uint32_t table);
 /* The bytes in one of its rows; 0 for an unknown table. */
 SCB_API uint32_t scb_table_stride(uint32_t table);
+
+/* What each element of a field means. */
+enum {
+    SCB_FIELD_VALUE = 0,  /* Only itself. */
+    SCB_FIELD_NAME = 1,   /* A text, which scb_get_name gives. */
+    SCB_FIELD_ROW = 2,    /* A row of `table`. */
+    SCB_FIELD_RANGE = 3,  /* The first of several rows of `table`. */
+    SCB_FIELD_TARGET = 4, /* An instance's mesh or list, as SCB_TARGET_KIND says. */
+    SCB_FIELD_ENUM = 5,   /* One of `values`. */
+    SCB_FIELD_FLAGS = 6   /* Any of `values`, ORed. */
+};
+
+enum {
+    SCB_FIELD_OPTIONAL = 1,       /* It may be SCB_NONE. */
+    SCB_FIELD_UNUSED_IF_EMPTY = 2 /* A range whose start means nothing when its count is 0. */
+};
+
+typedef struct scb_named_value {
+    const char *name;
+    uint32_t value;
+    uint32_t minor; /* The version of the format that added it. */
+} scb_named_value;
+
+/* A field of a table's rows. Later versions may add members at the end. */
+typedef struct scb_field_info {
+    const char *name; /* Empty for the one field of a row of plain values. */
+    uint32_t type;    /* SCB_TYPE_* of each element. */
+    uint32_t offset;
+    uint32_t size_bytes;   /* Of all the elements. */
+    uint32_t column_count; /* Of a matrix, which is stored row by row; otherwise 0. */
+    uint32_t role;         /* SCB_FIELD_VALUE and so on. */
+    uint32_t flags;
+    uint32_t table; /* Of a name, row or range. */
+    /* Of a range: the offset of its uint32_t count, or SCB_NONE if the count is not stored. */
+    uint32_t count_offset;
+    const scb_named_value *values; /* An enum's are in order from 0, with no gaps. */
+    uint32_t value_count;
+    const char *rule; /* The rule that requires just what this description says, or NULL. */
+} scb_field_info;
+
+/* A table's fields in order, from index 0. NULL after the last, and for an unknown table. */
+SCB_API const scb_field_info *scb_table_field(uint32_t table, uint32_t index);
 
 #ifdef __cplusplus
 }

@@ -3,7 +3,7 @@
 #define SCB_SCENE_USER_TABLES_IDENTIFIER_H
 
 #include "base/hash_index.h"
-#include "scene/user_tables/schema.h"
+#include "container/user_schema.h"
 
 typedef struct scb_identifier {
     char text[SCB_MAX_IDENTIFIER + 32];

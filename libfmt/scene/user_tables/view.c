@@ -1,7 +1,7 @@
 /* Reading typed tables on the host. */
 #include "base/error.h"
-#include "container/image.h"
-#include "scene/user_tables/schema.h"
+#include "container/user_schema.h"
+#include "scene/image.h"
 
 #include <string.h>
 #include <xxhash.h>

@@ -29,19 +29,19 @@ typedef struct descent {
     scb_error *err;
 } descent;
 
-static void get_corners(const scb_scene *scene, const scb_bvh_leaf *leaf, uint32_t half,
+static void get_corners(const scb_tables *tables, const scb_bvh_leaf *leaf, uint32_t half,
                         const float *corners[3])
 {
     for (uint32_t k = 0; k < 3; k++)
-        corners[k] = scb_leaf_corner(scene, leaf, k ? k + half : 0);
+        corners[k] = scb_leaf_corner(tables, leaf, k ? k + half : 0);
 }
 
-static bool matches_source(const scb_scene *scene, const scb_member *member, uint32_t triangle,
+static bool matches_source(const scb_tables *tables, const scb_member *member, uint32_t triangle,
                            uint32_t turn, const float *const corners[3])
 {
-    const uint32_t *vertices = (const uint32_t *)scb_rows_of(scene, SCB_TABLE_TRIANGLES) +
+    const uint32_t *vertices = (const uint32_t *)scb_rows_of(tables, SCB_TABLE_TRIANGLES) +
                                3 * ((size_t)member->mesh->first_triangle + triangle);
-    const float *positions = (const float *)scb_rows_of(scene, SCB_TABLE_POSITIONS) +
+    const float *positions = (const float *)scb_rows_of(tables, SCB_TABLE_POSITIONS) +
                              3 * (size_t)member->mesh->first_vertex;
     bool matches = true;
     for (uint32_t k = 0; k < 3; k++) {
@@ -61,11 +61,11 @@ static scb_status prove_triangle(const descent *d, const scb_row_ref *at, const 
     uint32_t triangle = leaf->triangle + half * SCB_LEAF_DELTA(leaf->info);
     uint32_t turn = half ? SCB_LEAF_TURN1(leaf->info) : SCB_LEAF_TURN0(leaf->info);
     const float *corners[3];
-    get_corners(at->scene, leaf, half, corners);
+    get_corners(at->tables, leaf, half, corners);
     for (int i = 0; i < 9; i++)
         if (!isfinite(corners[i / 3][i % 3]))
             return scb_fail_row(at, "VAL-4", "triangle %u is not finite", triangle);
-    if (!matches_source(at->scene, member, triangle, turn, corners))
+    if (!matches_source(at->tables, member, triangle, turn, corners))
         return scb_fail_row(at, "VAL-4", "its corners are not those of triangle %u", triangle);
 
     bool is_whole = true;
@@ -85,10 +85,10 @@ static scb_status prove_triangle(const descent *d, const scb_row_ref *at, const 
 
 static scb_status prove_leaf(const descent *d, uint32_t row, const scb_box *box)
 {
-    const scb_row_ref at = {d->proof->scene, SCB_TABLE_BVH_LEAVES, row, d->err};
-    const scb_bvh_leaf *leaf = (const scb_bvh_leaf *)scb_rows_of(at.scene, at.table) + row;
+    const scb_row_ref at = {d->proof->tables, SCB_TABLE_BVH_LEAVES, row, d->err};
+    const scb_bvh_leaf *leaf = (const scb_bvh_leaf *)scb_rows_of(at.tables, at.table) + row;
     if (leaf->info == SCB_INSTANCE_LEAF)
-        return scb_box_holds_link(at.scene, box, leaf)
+        return scb_box_holds_link(at.tables, box, leaf)
                    ? SCB_OK
                    : scb_fail_row(&at, "VAL-7", "placement %u sticks out of the boxes above it",
                                   leaf->words[SCB_INSTANCE_LEAF_PLACEMENT]);
@@ -109,8 +109,8 @@ static scb_status prove_node(const descent *d, uint32_t row, const scb_box *limi
         *added = (branch){.node = row, .limit = *limit};
         return SCB_OK;
     }
-    const scb_row_ref at = {d->proof->scene, SCB_TABLE_BVH_NODES, row, d->err};
-    const scb_bvh_node *node = (const scb_bvh_node *)scb_rows_of(at.scene, at.table) + row;
+    const scb_row_ref at = {d->proof->tables, SCB_TABLE_BVH_NODES, row, d->err};
+    const scb_bvh_node *node = (const scb_bvh_node *)scb_rows_of(at.tables, at.table) + row;
     uint32_t child = node->first;
     uint32_t leaf = scb_first_leaf(node);
     for (uint32_t left = scb_node_slots(node) | scb_leaf_slots(node); left; left &= left - 1) {
@@ -176,18 +176,18 @@ typedef struct covering {
 static scb_status cover_triangles(void *context, uint64_t job, scb_error *err)
 {
     const covering *c = context;
-    const scb_scene *scene = c->proof->scene;
-    const scb_bvh_leaf *leaves = scb_rows_of(scene, SCB_TABLE_BVH_LEAVES);
+    const scb_tables *tables = c->proof->tables;
+    const scb_bvh_leaf *leaves = scb_rows_of(tables, SCB_TABLE_BVH_LEAVES);
     for (uint64_t first = c->starts[job], end = first; first < c->starts[job + 1]; first = end) {
         const scb_fragment one = c->fragments[first];
         while (end < c->starts[job + 1] && c->fragments[end].mark == one.mark)
             end++;
         const float *corners[3];
-        get_corners(scene, &leaves[one.leaf], one.half, corners);
+        get_corners(tables, &leaves[one.leaf], one.half, corners);
         if (!atomic_exchange(&c->proof->marks[one.mark], true) &&
             !scb_boxes_cover(corners, &c->fragments[first], end - first))
-            return scb_fail_row(&(scb_row_ref){scene, SCB_TABLE_BVH_LEAVES, one.leaf, err}, "VAL-6",
-                                "triangle %u sticks out of the boxes above its leaves",
+            return scb_fail_row(&(scb_row_ref){tables, SCB_TABLE_BVH_LEAVES, one.leaf, err},
+                                "VAL-6", "triangle %u sticks out of the boxes above its leaves",
                                 leaves[one.leaf].triangle +
                                     one.half * SCB_LEAF_DELTA(leaves[one.leaf].info));
     }

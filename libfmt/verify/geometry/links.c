@@ -4,18 +4,17 @@
 #include "verify/geometry/proof.h"
 
 typedef struct search {
-    const scb_scene *scene;
+    const scb_tables *tables;
     const scb_bvh_node *nodes;
     scb_box box; /* With the tolerance added. */
 } search;
 
-const float *scb_leaf_corner(const scb_scene *scene, const scb_bvh_leaf *leaf, uint32_t corner)
+const float *scb_leaf_corner(const scb_tables *tables, const scb_bvh_leaf *leaf, uint32_t corner)
 {
-    const scb_rows *tables = scb_scene_tables(scene)->of;
     uint64_t index = leaf->words[corner];
-    uint64_t authored_count = tables[SCB_TABLE_POSITIONS].count;
-    return index < authored_count ? (const float *)tables[SCB_TABLE_POSITIONS].items + 3 * index
-                                  : (const float *)tables[SCB_TABLE_BVH_POSITIONS].items +
+    uint64_t authored_count = tables->of[SCB_TABLE_POSITIONS].count;
+    return index < authored_count ? (const float *)tables->of[SCB_TABLE_POSITIONS].items + 3 * index
+                                  : (const float *)tables->of[SCB_TABLE_BVH_POSITIONS].items +
                                         3 * (index - authored_count);
 }
 
@@ -44,9 +43,9 @@ static bool holds_node(const search *s, const scb_affine *map, uint32_t index,
 static bool holds_leaf(const search *s, const scb_affine *map, const scb_bvh_leaf *leaf)
 {
     if (leaf->info == SCB_INSTANCE_LEAF) {
-        const scb_bvh_tree *trees = scb_rows_of(s->scene, SCB_TABLE_BVH_TREES);
+        const scb_bvh_tree *trees = scb_rows_of(s->tables, SCB_TABLE_BVH_TREES);
         const scb_bvh_tree *tree = &trees[leaf->words[SCB_INSTANCE_LEAF_TREE]];
-        scb_affine step = scb_widen_transform(scb_transform_of_link(s->scene, leaf));
+        scb_affine step = scb_widen_transform(scb_transform_of_link(s->tables, leaf));
         scb_affine chained = scb_chain_affine(map, &step);
         scb_box bounds = scb_tree_bounds(tree);
         return holds_mapped_box(s, &chained, &bounds) ||
@@ -54,7 +53,7 @@ static bool holds_leaf(const search *s, const scb_affine *map, const scb_bvh_lea
     }
     for (uint32_t corner = 0; corner < 4; corner++) {
         double point[3];
-        scb_map_corner(map, scb_leaf_corner(s->scene, leaf, corner), point);
+        scb_map_corner(map, scb_leaf_corner(s->tables, leaf, corner), point);
         if (!scb_box_holds(&s->box, point, 0))
             return false;
     }
@@ -73,16 +72,16 @@ static bool holds_node(const search *s, const scb_affine *map, uint32_t index, c
         scb_box box = scb_slot_box(node, slot, limit);
         if (holds_mapped_box(s, map, &box))
             continue;
-        const scb_bvh_leaf *leaves = scb_rows_of(s->scene, SCB_TABLE_BVH_LEAVES);
+        const scb_bvh_leaf *leaves = scb_rows_of(s->tables, SCB_TABLE_BVH_LEAVES);
         if (!(is_node ? holds_node(s, map, row, &box) : holds_leaf(s, map, &leaves[row])))
             return false;
     }
     return true;
 }
 
-bool scb_box_holds_link(const scb_scene *scene, const scb_box *box, const scb_bvh_leaf *link)
+bool scb_box_holds_link(const scb_tables *tables, const scb_box *box, const scb_bvh_leaf *link)
 {
-    search s = {scene, scb_rows_of(scene, SCB_TABLE_BVH_NODES), *box};
+    search s = {tables, scb_rows_of(tables, SCB_TABLE_BVH_NODES), *box};
     double tolerance = SCB_PROOF_TOLERANCE * scb_box_distance(box);
     for (int i = 0; i < 3; i++) {
         s.box.min[i] -= tolerance;

@@ -23,18 +23,18 @@ typedef struct path {
     scb_affine to_tree;
 } path;
 
-const scb_transform *scb_transform_of_link(const scb_scene *scene, const scb_bvh_leaf *link)
+const scb_transform *scb_transform_of_link(const scb_tables *tables, const scb_bvh_leaf *link)
 {
     uint32_t index = link->words[SCB_INSTANCE_LEAF_TRANSFORM];
-    uint32_t authored_count = scb_count_of(scene, SCB_TABLE_TRANSFORMS);
-    const scb_transform *authored = scb_rows_of(scene, SCB_TABLE_TRANSFORMS);
-    const scb_transform *composed = scb_rows_of(scene, SCB_TABLE_BVH_TRANSFORMS);
+    uint32_t authored_count = scb_count_of(tables, SCB_TABLE_TRANSFORMS);
+    const scb_transform *authored = scb_rows_of(tables, SCB_TABLE_TRANSFORMS);
+    const scb_transform *composed = scb_rows_of(tables, SCB_TABLE_BVH_TRANSFORMS);
     return index < authored_count ? &authored[index] : &composed[index - authored_count];
 }
 
 static scb_row_ref leaf_of(const walk *w, const claim *made)
 {
-    return (scb_row_ref){w->proof->scene, SCB_TABLE_BVH_LEAVES, made->leaf, w->proof->at.err};
+    return (scb_row_ref){w->proof->tables, SCB_TABLE_BVH_LEAVES, made->leaf, w->proof->at.err};
 }
 
 static bool same_transform(const scb_transform *stored, const scb_affine *exact)
@@ -50,13 +50,13 @@ static scb_status accept_claim(walk *w, const path *to)
 {
     scb_proof *proof = w->proof;
     const scb_row_ref at = leaf_of(w, w->next++);
-    const scb_bvh_leaf *leaf = (const scb_bvh_leaf *)scb_rows_of(at.scene, at.table) + at.row;
+    const scb_bvh_leaf *leaf = (const scb_bvh_leaf *)scb_rows_of(at.tables, at.table) + at.row;
     uint32_t mask = leaf->words[SCB_INSTANCE_LEAF_MASK];
     if (leaf->info != SCB_INSTANCE_LEAF) {
-        const scb_bvh_part *parts = scb_rows_of(at.scene, SCB_TABLE_BVH_PARTS);
+        const scb_bvh_part *parts = scb_rows_of(at.tables, SCB_TABLE_BVH_PARTS);
         mask = parts[SCB_LEAF_PART(leaf->info)].mask;
         proof->members[SCB_LEAF_PART(leaf->info) - proof->first_part].to_tree = to->to_tree;
-    } else if (!same_transform(scb_transform_of_link(at.scene, leaf), &to->to_tree)) {
+    } else if (!same_transform(scb_transform_of_link(at.tables, leaf), &to->to_tree)) {
         return scb_fail_row(&at, "VAL-3", "its transform is not that of placement %u",
                             to->placement);
     }
@@ -98,7 +98,7 @@ static scb_status walk_instance(walk *w, const scb_instance *instance, const pat
     if (!is_list || (is_movable && kind == SCB_TREE_LIST))
         return SCB_OK;
     /* Every descent finds a claim or a fault, so shared lists are not expanded in vain. */
-    const scb_list *lists = scb_rows_of(proof->scene, SCB_TABLE_LISTS);
+    const scb_list *lists = scb_rows_of(proof->tables, SCB_TABLE_LISTS);
     bool is_claimed = w->next < w->end &&
                       w->next->placement - to->placement < lists[instance->target].placement_count;
     if (is_claimed || to->mask & proof->census->list_masks[instance->target][kind])
@@ -108,13 +108,13 @@ static scb_status walk_instance(walk *w, const scb_instance *instance, const pat
 
 static scb_status walk_list(walk *w, uint32_t list, const path *to)
 {
-    const scb_scene *scene = w->proof->scene;
-    const scb_list *record = (const scb_list *)scb_rows_of(scene, SCB_TABLE_LISTS) + list;
-    const scb_instance *instances = scb_rows_of(scene, SCB_TABLE_INSTANCES);
-    const scb_transform *transforms = scb_rows_of(scene, SCB_TABLE_TRANSFORMS);
+    const scb_tables *tables = w->proof->tables;
+    const scb_list *record = (const scb_list *)scb_rows_of(tables, SCB_TABLE_LISTS) + list;
+    const scb_instance *instances = scb_rows_of(tables, SCB_TABLE_INSTANCES);
+    const scb_transform *transforms = scb_rows_of(tables, SCB_TABLE_TRANSFORMS);
     for (uint32_t k = 0; k < record->instance_count; k++) {
         uint32_t i = record->first_instance + k;
-        if (!(to->mask & instances[i].mask) || !scb_instance_can_be_hit(scene, i))
+        if (!(to->mask & instances[i].mask) || !scb_instance_can_be_hit(tables, i))
             continue;
         scb_affine step = scb_widen_transform(&transforms[i]);
         path further = {to->placement + instances[i].first_placement, to->mask & instances[i].mask,
@@ -138,10 +138,10 @@ static int by_walk_order(const void *left, const void *right)
 
 static scb_status gather_claims(scb_proof *proof, scb_rows *claims)
 {
-    const scb_bvh_leaf *leaves = scb_rows_of(proof->scene, SCB_TABLE_BVH_LEAVES);
-    const scb_bvh_tree *trees = scb_rows_of(proof->scene, SCB_TABLE_BVH_TREES);
-    const scb_bvh_part *parts = scb_rows_of(proof->scene, SCB_TABLE_BVH_PARTS);
-    const scb_mesh *meshes = scb_rows_of(proof->scene, SCB_TABLE_MESHES);
+    const scb_bvh_leaf *leaves = scb_rows_of(proof->tables, SCB_TABLE_BVH_LEAVES);
+    const scb_bvh_tree *trees = scb_rows_of(proof->tables, SCB_TABLE_BVH_TREES);
+    const scb_bvh_part *parts = scb_rows_of(proof->tables, SCB_TABLE_BVH_PARTS);
+    const scb_mesh *meshes = scb_rows_of(proof->tables, SCB_TABLE_MESHES);
     for (uint32_t k = 0; k < proof->tree->leaf_count; k++) {
         claim made = {.list = SCB_NONE, .leaf = proof->tree->first_leaf + k};
         const scb_bvh_leaf *leaf = &leaves[made.leaf];
@@ -170,7 +170,7 @@ static scb_status gather_claims(scb_proof *proof, scb_rows *claims)
 
 static scb_status allocate_members(scb_proof *proof)
 {
-    const scb_bvh_leaf *leaves = scb_rows_of(proof->scene, SCB_TABLE_BVH_LEAVES);
+    const scb_bvh_leaf *leaves = scb_rows_of(proof->tables, SCB_TABLE_BVH_LEAVES);
     uint32_t lowest = SCB_NONE;
     uint32_t highest = 0;
     for (uint32_t k = 0; k < proof->tree->leaf_count; k++) {

@@ -14,7 +14,7 @@
 
 /* What can be hit, worked out from the lasting tables alone. */
 typedef struct scb_census {
-    const scb_scene *scene;
+    const scb_tables *tables;
     bool *mesh_can_be_hit;
     /* For each list, the ray masks that can hit something in its tree of each kind. */
     uint32_t (*list_masks)[SCB_TREE_MOVABLE + 1];
@@ -29,7 +29,7 @@ typedef struct scb_member {
 
 typedef struct scb_proof {
     const scb_census *census;
-    const scb_scene *scene;
+    const scb_tables *tables;
     const scb_bvh_tree *tree;
     scb_row_ref at; /* The tree's row. */
     uint32_t thread_count;
@@ -49,23 +49,23 @@ typedef struct scb_fragment {
 } scb_fragment;
 
 /* census.c. The caller frees the census, also after a failure. */
-scb_status scb_take_census(const scb_scene *scene, scb_census *out, scb_error *err);
+scb_status scb_take_census(const scb_tables *tables, scb_census *out, scb_error *err);
 void scb_free_census(scb_census *census);
-bool scb_triangle_can_be_hit(const scb_scene *scene, const scb_mesh *mesh, uint32_t triangle);
-bool scb_instance_can_be_hit(const scb_scene *scene, uint32_t instance);
+bool scb_triangle_can_be_hit(const scb_tables *tables, const scb_mesh *mesh, uint32_t triangle);
+bool scb_instance_can_be_hit(const scb_tables *tables, uint32_t instance);
 /* The ray masks that can hit what an instance's target has outside movable instances. */
 uint32_t scb_target_mask(const scb_census *census, const scb_instance *instance);
 
 /* members.c. Matches the tree's parts and links with the hierarchy, and fills `members`. */
 scb_status scb_prove_members(scb_proof *proof);
-const scb_transform *scb_transform_of_link(const scb_scene *scene, const scb_bvh_leaf *link);
+const scb_transform *scb_transform_of_link(const scb_tables *tables, const scb_bvh_leaf *link);
 
 /* enclosure.c. Proves the leaves and boxes, and sets `marks`. */
 scb_status scb_prove_enclosure(const scb_proof *proof);
 
 /* links.c */
-const float *scb_leaf_corner(const scb_scene *scene, const scb_bvh_leaf *leaf, uint32_t corner);
-bool scb_box_holds_link(const scb_scene *scene, const scb_box *box, const scb_bvh_leaf *link);
+const float *scb_leaf_corner(const scb_tables *tables, const scb_bvh_leaf *leaf, uint32_t corner);
+bool scb_box_holds_link(const scb_tables *tables, const scb_box *box, const scb_bvh_leaf *link);
 
 /* cover.c. Whether the union of the fragments' boxes holds the triangle. Reorders them. */
 bool scb_boxes_cover(const float *const corners[3], scb_fragment *fragments, size_t count);

@@ -1,6 +1,5 @@
-#include "base/file.h"
 #include "base/jobs.h"
-#include "container/state.h"
+#include "verify/geometry/geometry.h"
 #include "verify/geometry/proof.h"
 
 #include <stdlib.h>
@@ -21,13 +20,13 @@ static scb_status allocate_marks(scb_proof *proof)
 
 static scb_status find_missing_triangles(const scb_proof *proof)
 {
-    const scb_mesh *meshes = scb_rows_of(proof->scene, SCB_TABLE_MESHES);
+    const scb_mesh *meshes = scb_rows_of(proof->tables, SCB_TABLE_MESHES);
     for (uint32_t i = 0; i < proof->member_count; i++) {
         const scb_member *member = &proof->members[i];
         for (uint32_t k = 0; member->mesh && k < member->mesh->triangle_count; k++)
             if (!atomic_load_explicit(&proof->marks[member->first_mark + k],
                                       memory_order_relaxed) &&
-                scb_triangle_can_be_hit(proof->scene, member->mesh, k))
+                scb_triangle_can_be_hit(proof->tables, member->mesh, k))
                 return scb_fail_row(&proof->at, "VAL-5", "triangle %u of mesh %u is missing", k,
                                     (uint32_t)(member->mesh - meshes));
     }
@@ -37,11 +36,11 @@ static scb_status find_missing_triangles(const scb_proof *proof)
 static scb_status prove_tree(const scb_census *census, uint32_t row, uint32_t thread_count,
                              scb_error *err)
 {
-    const scb_bvh_tree *trees = scb_rows_of(census->scene, SCB_TABLE_BVH_TREES);
+    const scb_bvh_tree *trees = scb_rows_of(census->tables, SCB_TABLE_BVH_TREES);
     scb_proof proof = {.census = census,
-                       .scene = census->scene,
+                       .tables = census->tables,
                        .tree = &trees[row],
-                       .at = {census->scene, SCB_TABLE_BVH_TREES, row, err},
+                       .at = {census->tables, SCB_TABLE_BVH_TREES, row, err},
                        .thread_count = thread_count};
     scb_box bounds = scb_tree_bounds(proof.tree);
     for (int i = 0; i < 3; i++)
@@ -62,61 +61,46 @@ static scb_status prove_tree(const scb_census *census, uint32_t row, uint32_t th
 static scb_status prove_small_tree(void *context, uint64_t row, scb_error *err)
 {
     const scb_census *census = context;
-    const scb_bvh_tree *trees = scb_rows_of(census->scene, SCB_TABLE_BVH_TREES);
+    const scb_bvh_tree *trees = scb_rows_of(census->tables, SCB_TABLE_BVH_TREES);
     return trees[row].leaf_count < LARGE_TREE_LEAVES ? prove_tree(census, (uint32_t)row, 1, err)
                                                      : SCB_OK;
 }
 
 static scb_status prove_roots(const scb_census *census, scb_error *err)
 {
-    const scb_scene_record *scenes = scb_rows_of(census->scene, SCB_TABLE_SCENES);
-    const scb_bvh_roots *roots = scb_rows_of(census->scene, SCB_TABLE_BVH_ROOTS);
-    for (uint32_t i = 0; i < scb_count_of(census->scene, SCB_TABLE_SCENES); i++) {
+    const scb_scene_record *scenes = scb_rows_of(census->tables, SCB_TABLE_SCENES);
+    const scb_bvh_roots *roots = scb_rows_of(census->tables, SCB_TABLE_BVH_ROOTS);
+    for (uint32_t i = 0; i < scb_count_of(census->tables, SCB_TABLE_SCENES); i++) {
         const uint32_t *masks = census->list_masks[scenes[i].list];
         if ((masks[SCB_TREE_LIST] && roots[i].fixed_tree == SCB_NONE) ||
             (masks[SCB_TREE_MOVABLE] && roots[i].movable_tree == SCB_NONE))
-            return scb_fail_row(&(scb_row_ref){census->scene, SCB_TABLE_BVH_ROOTS, i, err}, "VAL-1",
-                                "the scene has something to hit, but no tree for it");
+            return scb_fail_row(&(scb_row_ref){census->tables, SCB_TABLE_BVH_ROOTS, i, err},
+                                "VAL-1", "the scene has something to hit, but no tree for it");
     }
     return SCB_OK;
 }
 
-static scb_status prove_bvh(scb_census *census, scb_error *err)
+static scb_status prove_bvh(scb_census *census, uint32_t thread_count, scb_error *err)
 {
-    const scb_scene *scene = census->scene;
-    const scb_bvh_tree *trees = scb_rows_of(scene, SCB_TABLE_BVH_TREES);
-    uint32_t tree_count = scb_count_of(scene, SCB_TABLE_BVH_TREES);
+    const scb_tables *tables = census->tables;
+    const scb_bvh_tree *trees = scb_rows_of(tables, SCB_TABLE_BVH_TREES);
+    uint32_t tree_count = scb_count_of(tables, SCB_TABLE_BVH_TREES);
     SCB_TRY(prove_roots(census, err));
-    SCB_TRY(scb_run_jobs(prove_small_tree, census, 0, tree_count,
-                         scb_threads_for_bytes(scene->thread_count, scb_image_size(scene)), err));
+    SCB_TRY(scb_run_jobs(
+        prove_small_tree, census, 0, tree_count,
+        scb_count_of(tables, SCB_TABLE_BVH_LEAVES) < LARGE_TREE_LEAVES ? 1 : thread_count, err));
     for (uint32_t i = 0; i < tree_count; i++)
         if (trees[i].leaf_count >= LARGE_TREE_LEAVES)
-            SCB_TRY(prove_tree(census, i, scene->thread_count, err));
+            SCB_TRY(prove_tree(census, i, thread_count, err));
     return SCB_OK;
 }
 
-static scb_status prove_checked(const scb_scene *scene, scb_error *err)
+scb_status scb_verify_geometry(const scb_tables *tables, uint32_t thread_count, scb_error *err)
 {
     scb_census census;
-    scb_status status = scb_take_census(scene, &census, err);
+    scb_status status = scb_take_census(tables, &census, err);
     if (status == SCB_OK)
-        status = prove_bvh(&census, err);
+        status = prove_bvh(&census, thread_count, err);
     scb_free_census(&census);
     return status;
-}
-
-scb_status scb_validate(const scb_scene *scene, scb_error *err)
-{
-    SCB_TRY(scb_check(scene, err));
-    if (!scene->is_unchecked)
-        return scb_blame_file(scene->path, prove_checked(scene, err), err);
-    /* A built or trusted scene has yet to pass what opening checks. */
-    scb_scene *checked;
-    scb_open_options options = {.thread_count = scene->thread_count};
-    scb_status status =
-        scb_open_memory(scene->image, scb_image_size(scene), &options, &checked, err);
-    if (status == SCB_OK)
-        status = prove_checked(checked, err);
-    scb_close(checked);
-    return scb_blame_file(scene->path, status, err);
 }

@@ -1,5 +1,5 @@
 /* Materials, textures, images, cameras, lights and emitters (spec/appearance.md). */
-#include "scene/placement.h"
+#include "container/descent.h"
 #include "verify/structure/rules.h"
 
 enum { MAX_IMAGE_SIDE = 1 << 16, FLOAT_TEXEL_WORDS = 4 };
@@ -68,29 +68,29 @@ static scb_run emitters_of(const void *row)
     return (scb_run){scene->first_emitter, scene->emitter_count, scene->emitter_count, 0};
 }
 
-scb_status scb_check_appearance(const scb_scene *scene, scb_runs *emitters, scb_error *err)
+scb_status scb_check_appearance(const scb_tables *tables, scb_runs *emitters, scb_error *err)
 {
-    SCB_TRY(scb_check_each_row(scene, SCB_TABLE_MATERIALS, check_material, err));
-    SCB_TRY(scb_check_each_row(scene, SCB_TABLE_TEXTURES, check_texture, err));
-    SCB_TRY(scb_check_each_row(scene, SCB_TABLE_IMAGES, check_image, err));
-    SCB_TRY(scb_check_each_row(scene, SCB_TABLE_CAMERAS, check_camera, err));
-    SCB_TRY(scb_check_each_row(scene, SCB_TABLE_LIGHTS, check_light, err));
-    return scb_gather_runs(scene, SCB_TABLE_SCENES, emitters_of, false, "SCN-3", emitters, err);
+    SCB_TRY(scb_check_each_row(tables, SCB_TABLE_MATERIALS, check_material, err));
+    SCB_TRY(scb_check_each_row(tables, SCB_TABLE_TEXTURES, check_texture, err));
+    SCB_TRY(scb_check_each_row(tables, SCB_TABLE_IMAGES, check_image, err));
+    SCB_TRY(scb_check_each_row(tables, SCB_TABLE_CAMERAS, check_camera, err));
+    SCB_TRY(scb_check_each_row(tables, SCB_TABLE_LIGHTS, check_light, err));
+    return scb_gather_runs(tables, SCB_TABLE_SCENES, emitters_of, false, "SCN-3", emitters, err);
 }
 
-scb_status scb_check_emitters(const scb_scene *scene, const scb_run *run, const scb_row_batch *rows,
-                              scb_error *err)
+scb_status scb_check_emitters(const scb_tables *tables, const scb_run *run,
+                              const scb_row_batch *rows, scb_error *err)
 {
-    const scb_scene_record *scenes = scb_rows_of(scene, SCB_TABLE_SCENES);
-    const scb_mesh *meshes = scb_rows_of(scene, SCB_TABLE_MESHES);
+    const scb_scene_record *scenes = scb_rows_of(tables, SCB_TABLE_SCENES);
+    const scb_mesh *meshes = scb_rows_of(tables, SCB_TABLE_MESHES);
     uint32_t placement = SCB_NONE;
     uint32_t mesh = SCB_NONE;
     for (uint32_t i = 0; i < rows->count; i++) {
-        const scb_row_ref at = {scene, SCB_TABLE_EMITTERS, rows->first_row + i, err};
+        const scb_row_ref at = {tables, SCB_TABLE_EMITTERS, rows->first_row + i, err};
         scb_emitter emitter = ((const scb_emitter *)rows->rows)[i];
         if (emitter.placement != placement) {
             placement = emitter.placement;
-            mesh = scb_placed_mesh(scb_scene_tables(scene), scenes[run->owner].list, placement);
+            mesh = scb_placed_mesh(tables, scenes[run->owner].list, placement);
         }
         if (mesh == SCB_NONE || emitter.triangle >= meshes[mesh].triangle_count)
             return scb_fail_row(&at, "EMI-1", "scene %u has no triangle %u at placement %u",

@@ -1,39 +1,38 @@
 /* The order of the checks: each may rely on those before it. */
-#include "container/user_check.h"
 #include "verify/structure/rules.h"
 
 #include <sceneblob/format.h>
 
 #include <stdlib.h>
 
-static scb_status check_strings(const scb_scene *scene, scb_error *err)
+static scb_status check_strings(const scb_tables *tables, scb_error *err)
 {
-    const char *strings = scb_rows_of(scene, SCB_TABLE_STRINGS);
-    uint32_t count = scb_count_of(scene, SCB_TABLE_STRINGS);
+    const char *strings = scb_rows_of(tables, SCB_TABLE_STRINGS);
+    uint32_t count = scb_count_of(tables, SCB_TABLE_STRINGS);
     if (count == 0 || strings[0] || strings[count - 1])
-        return scb_fail_rule(err, "STR-1", scb_table_address(scene, SCB_TABLE_STRINGS),
+        return scb_fail_rule(err, "STR-1", tables->address[SCB_TABLE_STRINGS],
                              "the strings must start and end with a zero");
     return SCB_OK;
 }
 
-scb_status scb_check_small_tables(const scb_scene *scene, bool has_bvh, uint32_t thread_count,
-                                  scb_check_index *index, scb_error *err)
+scb_status scb_check_small_tables(const scb_tables *tables, uint32_t default_scene, bool has_bvh,
+                                  uint32_t thread_count, scb_check_index *index, scb_error *err)
 {
-    uint32_t scene_count = scb_count_of(scene, SCB_TABLE_SCENES);
-    if (scb_default_scene(scene) >= scene_count)
+    uint32_t scene_count = scb_count_of(tables, SCB_TABLE_SCENES);
+    if (default_scene >= scene_count)
         return scb_fail_rule(err, "HDR-8", offsetof(scb_file_header, default_scene),
-                             "the default scene is %u, but there are %u", scb_default_scene(scene),
+                             "the default scene is %u, but there are %u", default_scene,
                              scene_count);
-    SCB_TRY(check_strings(scene, err));
-    SCB_TRY(scb_check_meshes(scene, &index->triangles, err));
-    SCB_TRY(scb_check_hierarchy(scene, thread_count, err));
-    SCB_TRY(scb_check_appearance(scene, &index->emitters, err));
-    SCB_TRY(scb_check_user_tables(scene, err));
+    SCB_TRY(check_strings(tables, err));
+    SCB_TRY(scb_check_meshes(tables, &index->triangles, err));
+    SCB_TRY(scb_check_hierarchy(tables, thread_count, err));
+    SCB_TRY(scb_check_appearance(tables, &index->emitters, err));
+    SCB_TRY(scb_check_user_tables(tables, err));
     if (!has_bvh)
         return SCB_OK;
     index->part_proofs =
-        calloc(scb_count_of(scene, SCB_TABLE_BVH_PARTS) + (size_t)1, sizeof *index->part_proofs);
-    return index->part_proofs ? scb_check_trees(scene, err) : scb_fail_memory(err);
+        calloc(scb_count_of(tables, SCB_TABLE_BVH_PARTS) + (size_t)1, sizeof *index->part_proofs);
+    return index->part_proofs ? scb_check_trees(tables, err) : scb_fail_memory(err);
 }
 
 void scb_free_check_index(scb_check_index *index)
@@ -43,23 +42,23 @@ void scb_free_check_index(scb_check_index *index)
     free((void *)index->part_proofs);
 }
 
-scb_status scb_check_bulk_rows(const scb_scene *scene, const scb_check_index *index, uint32_t table,
-                               const scb_row_batch *batch, scb_error *err)
+scb_status scb_check_bulk_rows(const scb_tables *tables, const scb_check_index *index,
+                               uint32_t table, const scb_row_batch *batch, scb_error *err)
 {
     size_t stride_bytes = scb_table_stride(table);
     switch (table) {
     case SCB_TABLE_TRIANGLES:
-        return scb_check_runs(scene, &index->triangles, batch, stride_bytes, scb_check_triangles,
+        return scb_check_runs(tables, &index->triangles, batch, stride_bytes, scb_check_triangles,
                               err);
     case SCB_TABLE_EMITTERS:
-        return scb_check_runs(scene, &index->emitters, batch, stride_bytes, scb_check_emitters,
+        return scb_check_runs(tables, &index->emitters, batch, stride_bytes, scb_check_emitters,
                               err);
     case SCB_TABLE_USER_DATA:
-        return scb_check_user_data(scene, batch->first_row, batch->rows, batch->count, err);
+        return scb_check_user_data(tables, batch->first_row, batch->rows, batch->count, err);
     case SCB_TABLE_BVH_NODES:
-        return scb_check_nodes(scene, batch, err);
+        return scb_check_nodes(tables, batch, err);
     case SCB_TABLE_BVH_LEAVES:
-        return scb_check_leaves(scene, index, batch, err);
+        return scb_check_leaves(tables, index, batch, err);
     default:
         return SCB_OK;
     }

@@ -3,7 +3,7 @@
 #ifndef SCB_VERIFY_STRUCTURE_CHECK_H
 #define SCB_VERIFY_STRUCTURE_CHECK_H
 
-#include "container/image.h"
+#include "container/tables.h"
 
 #include <stdatomic.h>
 
@@ -30,8 +30,8 @@ typedef struct scb_check_index {
 } scb_check_index;
 
 /* Checks all tables that are not bulk, and fills `index`, which starts zeroed. */
-scb_status scb_check_small_tables(const scb_scene *scene, bool has_bvh, uint32_t thread_count,
-                                  scb_check_index *index, scb_error *err);
+scb_status scb_check_small_tables(const scb_tables *tables, uint32_t default_scene, bool has_bvh,
+                                  uint32_t thread_count, scb_check_index *index, scb_error *err);
 void scb_free_check_index(scb_check_index *index);
 
 /* The rows of one chunk, wherever they now lie. */
@@ -42,7 +42,7 @@ typedef struct scb_row_batch {
 } scb_row_batch;
 
 /* Passes tables that are not bulk, have no structure or are unknown. Threads may share `index`. */
-scb_status scb_check_bulk_rows(const scb_scene *scene, const scb_check_index *index, uint32_t table,
-                               const scb_row_batch *batch, scb_error *err);
+scb_status scb_check_bulk_rows(const scb_tables *tables, const scb_check_index *index,
+                               uint32_t table, const scb_row_batch *batch, scb_error *err);
 
 #endif

@@ -26,13 +26,13 @@ static scb_status check_list(const scb_row_ref *at, const void *row)
     const scb_list *list = row;
     SCB_TRY(scb_check_name(at, list->name));
     uint64_t end = (uint64_t)list->first_instance + list->instance_count;
-    uint32_t instance_count = scb_count_of(at->scene, SCB_TABLE_INSTANCES);
-    bool is_last = at->row + 1 == scb_count_of(at->scene, SCB_TABLE_LISTS);
+    uint32_t instance_count = scb_count_of(at->tables, SCB_TABLE_INSTANCES);
+    bool is_last = at->row + 1 == scb_count_of(at->tables, SCB_TABLE_LISTS);
     if (end != (is_last ? instance_count : list[1].first_instance) || end > instance_count ||
         (at->row == 0 && list->first_instance != 0))
         return scb_fail_row(at, "LST-1", "its %u instances from %u do not tile the table",
                             list->instance_count, list->first_instance);
-    const scb_instance *instances = scb_rows_of(at->scene, SCB_TABLE_INSTANCES);
+    const scb_instance *instances = scb_rows_of(at->tables, SCB_TABLE_INSTANCES);
     if (list->instance_count ? instances[list->first_instance].first_placement
                              : list->placement_count)
         return scb_fail_row(at, "LST-2", "its placements are not numbered from 0");
@@ -41,7 +41,7 @@ static scb_status check_list(const scb_row_ref *at, const void *row)
 
 /* What instances are checked against, gathered so that their loop makes no calls. */
 typedef struct instance_limits {
-    const scb_scene *scene;
+    const scb_tables *tables;
     const scb_list *lists;
     const scb_instance *instances;
     uint32_t list_count;
@@ -56,7 +56,7 @@ static scb_status check_instance(const instance_limits *limits, uint32_t owner, 
 {
     const scb_list *list = &limits->lists[owner];
     const scb_instance *instance = &limits->instances[row];
-    const scb_row_ref at = {limits->scene, SCB_TABLE_INSTANCES, row, err};
+    const scb_row_ref at = {limits->tables, SCB_TABLE_INSTANCES, row, err};
     if (instance->name >= limits->string_bytes)
         return scb_check_name(&at, instance->name);
     if (instance->flags & ~KNOWN_INSTANCE_FLAGS)
@@ -118,28 +118,28 @@ static scb_status check_depth(const instance_limits *limits, scb_error *err)
         }
         depths[i] = (uint16_t)(below + 1);
         if (depths[i] > SCB_MAX_HIERARCHY_DEPTH)
-            status = scb_fail_row(&(scb_row_ref){limits->scene, SCB_TABLE_LISTS, i, err}, "LST-3",
+            status = scb_fail_row(&(scb_row_ref){limits->tables, SCB_TABLE_LISTS, i, err}, "LST-3",
                                   "lists nest more than %u deep", SCB_MAX_HIERARCHY_DEPTH);
     }
     free(depths);
     return status;
 }
 
-scb_status scb_check_hierarchy(const scb_scene *scene, uint32_t thread_count, scb_error *err)
+scb_status scb_check_hierarchy(const scb_tables *tables, uint32_t thread_count, scb_error *err)
 {
-    instance_limits limits = {scene,
-                              scb_rows_of(scene, SCB_TABLE_LISTS),
-                              scb_rows_of(scene, SCB_TABLE_INSTANCES),
-                              scb_count_of(scene, SCB_TABLE_LISTS),
-                              scb_count_of(scene, SCB_TABLE_INSTANCES),
-                              scb_count_of(scene, SCB_TABLE_MESHES),
-                              scb_count_of(scene, SCB_TABLE_MATERIALS),
-                              scb_count_of(scene, SCB_TABLE_STRINGS)};
-    SCB_TRY(scb_check_each_row(scene, SCB_TABLE_SCENES, check_scene, err));
-    SCB_TRY(scb_check_each_row(scene, SCB_TABLE_LISTS, check_list, err));
-    uint32_t transform_count = scb_count_of(scene, SCB_TABLE_TRANSFORMS);
+    instance_limits limits = {tables,
+                              scb_rows_of(tables, SCB_TABLE_LISTS),
+                              scb_rows_of(tables, SCB_TABLE_INSTANCES),
+                              scb_count_of(tables, SCB_TABLE_LISTS),
+                              scb_count_of(tables, SCB_TABLE_INSTANCES),
+                              scb_count_of(tables, SCB_TABLE_MESHES),
+                              scb_count_of(tables, SCB_TABLE_MATERIALS),
+                              scb_count_of(tables, SCB_TABLE_STRINGS)};
+    SCB_TRY(scb_check_each_row(tables, SCB_TABLE_SCENES, check_scene, err));
+    SCB_TRY(scb_check_each_row(tables, SCB_TABLE_LISTS, check_list, err));
+    uint32_t transform_count = scb_count_of(tables, SCB_TABLE_TRANSFORMS);
     if (transform_count != limits.instance_count)
-        return scb_fail_rule(err, "INS-1", scb_table_address(scene, SCB_TABLE_TRANSFORMS),
+        return scb_fail_rule(err, "INS-1", tables->address[SCB_TABLE_TRANSFORMS],
                              "%u instances have %u transforms", limits.instance_count,
                              transform_count);
     uint64_t job_count =

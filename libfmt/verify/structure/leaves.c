@@ -1,5 +1,5 @@
 /* BVH leaves (spec/bvh.md). A quick test passes nearly all; the rest get the full rules. */
-#include "scene/placement.h"
+#include "container/descent.h"
 #include "verify/structure/rules.h"
 
 enum { PREFETCH_LEAVES = 16 };
@@ -151,20 +151,19 @@ static uint32_t count_plain(const leaf_limits *limits, const scb_bvh_leaf *leave
     return i;
 }
 
-scb_status scb_check_leaves(const scb_scene *scene, const scb_check_index *index,
+scb_status scb_check_leaves(const scb_tables *tables, const scb_check_index *index,
                             const scb_row_batch *batch, scb_error *err)
 {
-    const scb_tables *tables = scb_scene_tables(scene);
-    const scb_bvh_tree *trees = scb_rows_of(scene, SCB_TABLE_BVH_TREES);
-    const scb_instance *instances = scb_rows_of(scene, SCB_TABLE_INSTANCES);
+    const scb_bvh_tree *trees = scb_rows_of(tables, SCB_TABLE_BVH_TREES);
+    const scb_instance *instances = scb_rows_of(tables, SCB_TABLE_INSTANCES);
     const scb_bvh_leaf *leaves = batch->rows;
     uint32_t first = (uint32_t)batch->first_row;
     leaf_limits limits = {
         .tables = tables,
         .tree_index = scb_count_at_most(&trees->first_leaf, sizeof *trees,
-                                        scb_count_of(scene, SCB_TABLE_BVH_TREES), first) -
+                                        scb_count_of(tables, SCB_TABLE_BVH_TREES), first) -
                       1,
-        .part_count = scb_count_of(scene, SCB_TABLE_BVH_PARTS),
+        .part_count = scb_count_of(tables, SCB_TABLE_BVH_PARTS),
         .position_count =
             tables->of[SCB_TABLE_POSITIONS].count + tables->of[SCB_TABLE_BVH_POSITIONS].count,
         .transform_count =
@@ -185,8 +184,8 @@ scb_status scb_check_leaves(const scb_scene *scene, const scb_check_index *index
                 __builtin_prefetch(&instances[ahead]);
                 __builtin_prefetch(&instances[ahead + 1]);
             }
-            SCB_TRY(check_leaf(&(scb_row_ref){scene, SCB_TABLE_BVH_LEAVES, first + i, err}, &limits,
-                               leaves[i]));
+            SCB_TRY(check_leaf(&(scb_row_ref){tables, SCB_TABLE_BVH_LEAVES, first + i, err},
+                               &limits, leaves[i]));
             i++;
         }
     }

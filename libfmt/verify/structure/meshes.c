@@ -33,11 +33,11 @@ static scb_run triangles_of(const void *row)
 }
 
 /* Otherwise a small file could hold vast numbers of distinct triangles to build a BVH for. */
-static scb_status check_sharing(const scb_scene *scene, const scb_runs *triangles, scb_error *err)
+static scb_status check_sharing(const scb_tables *tables, const scb_runs *triangles, scb_error *err)
 {
-    const scb_mesh *meshes = scb_rows_of(scene, SCB_TABLE_MESHES);
+    const scb_mesh *meshes = scb_rows_of(tables, SCB_TABLE_MESHES);
     uint32_t run = 0;
-    for (uint32_t i = 0; i < scb_count_of(scene, SCB_TABLE_MESHES); i++) {
+    for (uint32_t i = 0; i < scb_count_of(tables, SCB_TABLE_MESHES); i++) {
         if (meshes[i].triangle_count == 0)
             continue;
         if (run == triangles->count || triangles->runs[run].owner != i)
@@ -47,7 +47,7 @@ static scb_status check_sharing(const scb_scene *scene, const scb_runs *triangle
         uint32_t owner = triangles->runs[run++].owner;
         if (meshes[i].first_vertex != meshes[owner].first_vertex ||
             meshes[i].vertex_count != meshes[owner].vertex_count)
-            return scb_fail_row(&(scb_row_ref){scene, SCB_TABLE_MESHES, i, err}, "MSH-4",
+            return scb_fail_row(&(scb_row_ref){tables, SCB_TABLE_MESHES, i, err}, "MSH-4",
                                 "it has the triangles of mesh %u, but other vertices", owner);
     }
     return SCB_OK;
@@ -65,30 +65,30 @@ static scb_status check_group_material(const scb_row_ref *at, const void *row)
     return scb_check_optional(at, "GRP-2", "material", group->material, SCB_TABLE_MATERIALS);
 }
 
-static scb_status check_group_order(const scb_scene *scene, const scb_run *run, scb_error *err)
+static scb_status check_group_order(const scb_tables *tables, const scb_run *run, scb_error *err)
 {
-    const scb_group *groups = (const scb_group *)scb_rows_of(scene, SCB_TABLE_GROUPS) + run->first;
+    const scb_group *groups = (const scb_group *)scb_rows_of(tables, SCB_TABLE_GROUPS) + run->first;
     for (uint32_t i = 0; i < run->count; i++) {
         uint32_t first = groups[i].first_triangle;
         if (i == 0 ? first != 0 : first < groups[i - 1].first_triangle || first > run->limit)
-            return scb_fail_row(&(scb_row_ref){scene, SCB_TABLE_GROUPS, run->first + i, err},
+            return scb_fail_row(&(scb_row_ref){tables, SCB_TABLE_GROUPS, run->first + i, err},
                                 "GRP-1", "triangle %u is out of order among the %u of mesh %u",
                                 first, run->limit, run->owner);
     }
     return SCB_OK;
 }
 
-scb_status scb_check_meshes(const scb_scene *scene, scb_runs *triangles, scb_error *err)
+scb_status scb_check_meshes(const scb_tables *tables, scb_runs *triangles, scb_error *err)
 {
-    SCB_TRY(scb_check_each_row(scene, SCB_TABLE_MESHES, check_mesh, err));
-    SCB_TRY(scb_gather_runs(scene, SCB_TABLE_MESHES, triangles_of, true, "MSH-3", triangles, err));
-    SCB_TRY(check_sharing(scene, triangles, err));
-    SCB_TRY(scb_check_each_row(scene, SCB_TABLE_GROUPS, check_group_material, err));
+    SCB_TRY(scb_check_each_row(tables, SCB_TABLE_MESHES, check_mesh, err));
+    SCB_TRY(scb_gather_runs(tables, SCB_TABLE_MESHES, triangles_of, true, "MSH-3", triangles, err));
+    SCB_TRY(check_sharing(tables, triangles, err));
+    SCB_TRY(scb_check_each_row(tables, SCB_TABLE_GROUPS, check_group_material, err));
     scb_runs groups = {0};
     scb_status status =
-        scb_gather_runs(scene, SCB_TABLE_MESHES, groups_of, true, "MSH-3", &groups, err);
+        scb_gather_runs(tables, SCB_TABLE_MESHES, groups_of, true, "MSH-3", &groups, err);
     for (uint32_t i = 0; status == SCB_OK && i < groups.count; i++)
-        status = check_group_order(scene, &groups.runs[i], err);
+        status = check_group_order(tables, &groups.runs[i], err);
     free(groups.runs);
     return status;
 }
@@ -131,7 +131,7 @@ static uint32_t highest(const uint32_t *values, size_t count)
     return highest_by_lanes(values, count);
 }
 
-scb_status scb_check_triangles(const scb_scene *scene, const scb_run *run,
+scb_status scb_check_triangles(const scb_tables *tables, const scb_run *run,
                                const scb_row_batch *rows, scb_error *err)
 {
     const uint32_t *corners = rows->rows;
@@ -142,7 +142,7 @@ scb_status scb_check_triangles(const scb_scene *scene, const scb_run *run,
     size_t i = 0;
     while (i + 1 < corner_count && corners[i] < vertex_count)
         i++;
-    return scb_fail_row(&(scb_row_ref){scene, SCB_TABLE_TRIANGLES, rows->first_row + i / 3, err},
+    return scb_fail_row(&(scb_row_ref){tables, SCB_TABLE_TRIANGLES, rows->first_row + i / 3, err},
                         "TRI-1", "a corner is vertex %u, but mesh %u has %u", corners[i],
                         run->owner, vertex_count);
 }

@@ -35,15 +35,15 @@ static scb_status check_node(const scb_row_ref *at, const scb_bvh_node *node, cu
     return SCB_OK;
 }
 
-scb_status scb_check_nodes(const scb_scene *scene, const scb_row_batch *batch, scb_error *err)
+scb_status scb_check_nodes(const scb_tables *tables, const scb_row_batch *batch, scb_error *err)
 {
-    const scb_bvh_tree *trees = scb_rows_of(scene, SCB_TABLE_BVH_TREES);
-    const scb_bvh_span *spans = scb_rows_of(scene, SCB_TABLE_BVH_SPANS);
-    uint32_t span_count = scb_count_of(scene, SCB_TABLE_BVH_SPANS);
+    const scb_bvh_tree *trees = scb_rows_of(tables, SCB_TABLE_BVH_TREES);
+    const scb_bvh_span *spans = scb_rows_of(tables, SCB_TABLE_BVH_SPANS);
+    uint32_t span_count = scb_count_of(tables, SCB_TABLE_BVH_SPANS);
     uint32_t first = (uint32_t)batch->first_row;
     const scb_bvh_tree *tree =
         &trees[scb_count_at_most(&trees->first_node, sizeof *trees,
-                                 scb_count_of(scene, SCB_TABLE_BVH_TREES), first) -
+                                 scb_count_of(tables, SCB_TABLE_BVH_TREES), first) -
                1];
     uint32_t span = scb_count_at_most(&spans->first_node, sizeof *spans, span_count, first) - 1;
     const scb_bvh_node *nodes = batch->rows;
@@ -58,10 +58,10 @@ scb_status scb_check_nodes(const scb_scene *scene, const scb_row_batch *batch, s
             tree++;
         cursors next = {spans[span].next_child, spans[span].next_leaf};
         for (; row < end.first_node; row++)
-            SCB_TRY(check_node(&(scb_row_ref){scene, SCB_TABLE_BVH_NODES, row, err},
+            SCB_TRY(check_node(&(scb_row_ref){tables, SCB_TABLE_BVH_NODES, row, err},
                                &nodes[row - first], &next));
         if (next.child != end.next_child || next.leaf != end.next_leaf)
-            return scb_fail_row(&(scb_row_ref){scene, SCB_TABLE_BVH_SPANS, span, err}, "SPN-4",
+            return scb_fail_row(&(scb_row_ref){tables, SCB_TABLE_BVH_SPANS, span, err}, "SPN-4",
                                 "its children end at node %" PRIu64 " and leaf %" PRIu64
                                 ", not at %u and %u",
                                 next.child, next.leaf, end.next_child, end.next_leaf);

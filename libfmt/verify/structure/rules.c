@@ -13,8 +13,7 @@ scb_status scb_fail_row(const scb_row_ref *at, const char *rule, const char *for
     va_start(values, format);
     vsnprintf(cause, sizeof cause, format, values);
     va_end(values);
-    uint64_t offset =
-        scb_table_address(at->scene, at->table) + at->row * scb_table_stride(at->table);
+    uint64_t offset = at->tables->address[at->table] + at->row * scb_table_stride(at->table);
     return scb_fail_rule(at->err, rule, offset, "%s[%" PRIu64 "]: %s", scb_table_name(at->table),
                          at->row, cause);
 }
@@ -22,7 +21,7 @@ scb_status scb_fail_row(const scb_row_ref *at, const char *rule, const char *for
 scb_status scb_check_reference(const scb_row_ref *at, const char *rule, const char *field,
                                uint32_t value, uint32_t table)
 {
-    uint64_t count = scb_table_rows(at->scene, table);
+    uint64_t count = at->tables->of[table].count;
     if (value < count)
         return SCB_OK;
     return scb_fail_row(at, rule, "%s is %u, but %s has %" PRIu64 " rows", field, value,
@@ -38,7 +37,7 @@ scb_status scb_check_optional(const scb_row_ref *at, const char *rule, const cha
 scb_status scb_check_range(const scb_row_ref *at, const char *rule, uint64_t first, uint64_t count,
                            uint32_t table)
 {
-    uint64_t present = scb_table_rows(at->scene, table);
+    uint64_t present = at->tables->of[table].count;
     if (first <= present && count <= present - first)
         return SCB_OK;
     return scb_fail_row(at, rule, "%" PRIu64 " rows from %" PRIu64 " overrun the %" PRIu64 " of %s",
@@ -58,13 +57,13 @@ scb_status scb_check_name(const scb_row_ref *at, uint32_t name)
     return scb_check_reference(at, "STR-2", "name", name, SCB_TABLE_STRINGS);
 }
 
-scb_status scb_check_each_row(const scb_scene *scene, uint32_t table, scb_row_rule *check,
+scb_status scb_check_each_row(const scb_tables *tables, uint32_t table, scb_row_rule *check,
                               scb_error *err)
 {
-    const char *rows = scb_rows_of(scene, table);
-    uint64_t count = scb_table_rows(scene, table);
+    const char *rows = scb_rows_of(tables, table);
+    uint64_t count = tables->of[table].count;
     size_t stride_bytes = scb_table_stride(table);
-    for (scb_row_ref at = {scene, table, 0, err}; at.row < count; at.row++)
+    for (scb_row_ref at = {tables, table, 0, err}; at.row < count; at.row++)
         SCB_TRY(check(&at, rows + at.row * stride_bytes));
     return SCB_OK;
 }

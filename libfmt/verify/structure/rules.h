@@ -7,7 +7,7 @@
 
 /* A row being checked, and where to report on it. */
 typedef struct scb_row_ref {
-    const scb_scene *scene;
+    const scb_tables *tables;
     uint32_t table;
     uint64_t row;
     scb_error *err;
@@ -32,18 +32,18 @@ scb_status scb_check_choice(const scb_row_ref *at, const char *rule, const char 
 scb_status scb_check_name(const scb_row_ref *at, uint32_t name);
 
 typedef scb_status scb_row_rule(const scb_row_ref *at, const void *row);
-scb_status scb_check_each_row(const scb_scene *scene, uint32_t table, scb_row_rule *check,
+scb_status scb_check_each_row(const scb_tables *tables, uint32_t table, scb_row_rule *check,
                               scb_error *err);
 
-static inline const void *scb_rows_of(const scb_scene *scene, uint32_t table)
+static inline const void *scb_rows_of(const scb_tables *tables, uint32_t table)
 {
-    return scb_scene_tables(scene)->of[table].items;
+    return tables->of[table].items;
 }
 
 /* For any table but texels and user data. */
-static inline uint32_t scb_count_of(const scb_scene *scene, uint32_t table)
+static inline uint32_t scb_count_of(const scb_tables *tables, uint32_t table)
 {
-    return (uint32_t)scb_table_rows(scene, table);
+    return (uint32_t)tables->of[table].count;
 }
 
 /* Of `count` rows, ascending in the uint32_t that starts at `keys`, how many have it at most
@@ -53,25 +53,30 @@ uint32_t scb_count_at_most(const void *keys, size_t stride_bytes, uint32_t count
 /* runs.c. Gathers the runs that the rows of `owners` own, which must be disjoint, or equal if
  * `may_share`. The caller frees out->runs, also after a failure. */
 typedef scb_run scb_run_fn(const void *owner_row);
-scb_status scb_gather_runs(const scb_scene *scene, uint32_t owners, scb_run_fn *run_of,
+scb_status scb_gather_runs(const scb_tables *tables, uint32_t owners, scb_run_fn *run_of,
                            bool may_share, const char *rule, scb_runs *out, scb_error *err);
 /* Calls `check` for the rows of the batch that lie in each run. */
-typedef scb_status scb_run_rule(const scb_scene *scene, const scb_run *run,
+typedef scb_status scb_run_rule(const scb_tables *tables, const scb_run *run,
                                 const scb_row_batch *rows, scb_error *err);
-scb_status scb_check_runs(const scb_scene *scene, const scb_runs *runs, const scb_row_batch *batch,
-                          size_t stride_bytes, scb_run_rule *check, scb_error *err);
+scb_status scb_check_runs(const scb_tables *tables, const scb_runs *runs,
+                          const scb_row_batch *batch, size_t stride_bytes, scb_run_rule *check,
+                          scb_error *err);
 
-scb_status scb_check_hierarchy(const scb_scene *scene, uint32_t thread_count, scb_error *err);
+scb_status scb_check_hierarchy(const scb_tables *tables, uint32_t thread_count, scb_error *err);
 
-scb_status scb_check_meshes(const scb_scene *scene, scb_runs *triangles, scb_error *err);
+scb_status scb_check_meshes(const scb_tables *tables, scb_runs *triangles, scb_error *err);
 scb_run_rule scb_check_triangles;
 
-scb_status scb_check_appearance(const scb_scene *scene, scb_runs *emitters, scb_error *err);
+scb_status scb_check_appearance(const scb_tables *tables, scb_runs *emitters, scb_error *err);
 scb_run_rule scb_check_emitters;
 
-scb_status scb_check_trees(const scb_scene *scene, scb_error *err);
-scb_status scb_check_nodes(const scb_scene *scene, const scb_row_batch *batch, scb_error *err);
-scb_status scb_check_leaves(const scb_scene *scene, const scb_check_index *index,
+scb_status scb_check_user_tables(const scb_tables *tables, scb_error *err);
+scb_status scb_check_user_data(const scb_tables *tables, uint64_t first_byte, const void *bytes,
+                               size_t size_bytes, scb_error *err);
+
+scb_status scb_check_trees(const scb_tables *tables, scb_error *err);
+scb_status scb_check_nodes(const scb_tables *tables, const scb_row_batch *batch, scb_error *err);
+scb_status scb_check_leaves(const scb_tables *tables, const scb_check_index *index,
                             const scb_row_batch *batch, scb_error *err);
 
 #endif

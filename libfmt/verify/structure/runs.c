@@ -14,11 +14,11 @@ static int by_first_row(const void *left, const void *right)
     return a->owner < b->owner ? -1 : 1;
 }
 
-scb_status scb_gather_runs(const scb_scene *scene, uint32_t owners, scb_run_fn *run_of,
+scb_status scb_gather_runs(const scb_tables *tables, uint32_t owners, scb_run_fn *run_of,
                            bool may_share, const char *rule, scb_runs *out, scb_error *err)
 {
-    const char *rows = scb_rows_of(scene, owners);
-    uint32_t owner_count = scb_count_of(scene, owners);
+    const char *rows = scb_rows_of(tables, owners);
+    uint32_t owner_count = scb_count_of(tables, owners);
     scb_run *runs = out->runs = scb_allocate(owner_count, sizeof *runs);
     if (!runs)
         return scb_fail_memory(err);
@@ -41,7 +41,7 @@ scb_status scb_gather_runs(const scb_scene *scene, uint32_t owners, scb_run_fn *
         if (runs[i].first - last->first >= last->count)
             runs[out->count++] = runs[i];
         else if (!may_share || runs[i].first != last->first || runs[i].count != last->count)
-            return scb_fail_row(&(scb_row_ref){scene, owners, runs[i].owner, err}, rule,
+            return scb_fail_row(&(scb_row_ref){tables, owners, runs[i].owner, err}, rule,
                                 "its %u rows from %u overlap those of row %u", runs[i].count,
                                 runs[i].first, last->owner);
         else if (runs[i].limit < last->limit)
@@ -50,8 +50,9 @@ scb_status scb_gather_runs(const scb_scene *scene, uint32_t owners, scb_run_fn *
     return SCB_OK;
 }
 
-scb_status scb_check_runs(const scb_scene *scene, const scb_runs *runs, const scb_row_batch *batch,
-                          size_t stride_bytes, scb_run_rule *check, scb_error *err)
+scb_status scb_check_runs(const scb_tables *tables, const scb_runs *runs,
+                          const scb_row_batch *batch, size_t stride_bytes, scb_run_rule *check,
+                          scb_error *err)
 {
     uint32_t first = (uint32_t)batch->first_row;
     uint32_t end = first + batch->count;
@@ -65,7 +66,7 @@ scb_status scb_check_runs(const scb_scene *scene, const scb_runs *runs, const sc
             continue;
         scb_row_batch rows = {(const char *)batch->rows + (from - first) * stride_bytes, from,
                               to - from};
-        SCB_TRY(check(scene, run, &rows, err));
+        SCB_TRY(check(tables, run, &rows, err));
     }
     return SCB_OK;
 }

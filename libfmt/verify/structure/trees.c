@@ -21,14 +21,14 @@ static scb_status check_tree(const scb_row_ref *at, const void *row)
     return SCB_OK;
 }
 
-static scb_status check_all_owned(const scb_scene *scene, scb_error *err)
+static scb_status check_all_owned(const scb_tables *tables, scb_error *err)
 {
-    const scb_bvh_tree *trees = scb_rows_of(scene, SCB_TABLE_BVH_TREES);
-    uint32_t count = scb_count_of(scene, SCB_TABLE_BVH_TREES);
+    const scb_bvh_tree *trees = scb_rows_of(tables, SCB_TABLE_BVH_TREES);
+    uint32_t count = scb_count_of(tables, SCB_TABLE_BVH_TREES);
     scb_bvh_tree last = count ? trees[count - 1] : (scb_bvh_tree){0};
-    if (last.first_node + last.node_count != scb_count_of(scene, SCB_TABLE_BVH_NODES) ||
-        last.first_leaf + last.leaf_count != scb_count_of(scene, SCB_TABLE_BVH_LEAVES))
-        return scb_fail_rule(err, "TRE-2", scb_table_address(scene, SCB_TABLE_BVH_TREES),
+    if (last.first_node + last.node_count != scb_count_of(tables, SCB_TABLE_BVH_NODES) ||
+        last.first_leaf + last.leaf_count != scb_count_of(tables, SCB_TABLE_BVH_LEAVES))
+        return scb_fail_rule(err, "TRE-2", tables->address[SCB_TABLE_BVH_TREES],
                              "some nodes or leaves belong to no tree");
     return SCB_OK;
 }
@@ -36,8 +36,8 @@ static scb_status check_all_owned(const scb_scene *scene, scb_error *err)
 static scb_status check_span_extent(const scb_row_ref *at, const void *row)
 {
     const scb_bvh_span *span = row;
-    uint32_t node_count = scb_count_of(at->scene, SCB_TABLE_BVH_NODES);
-    bool is_last = at->row + 1 == scb_count_of(at->scene, SCB_TABLE_BVH_SPANS);
+    uint32_t node_count = scb_count_of(at->tables, SCB_TABLE_BVH_NODES);
+    bool is_last = at->row + 1 == scb_count_of(at->tables, SCB_TABLE_BVH_SPANS);
     uint32_t end = is_last ? node_count : span[1].first_node;
     if (end <= span->first_node || (at->row == 0 && span->first_node != 0) ||
         span->first_node / SCB_BVH_SPAN_NODES != (end - 1) / SCB_BVH_SPAN_NODES)
@@ -51,9 +51,9 @@ static scb_status check_span_extent(const scb_row_ref *at, const void *row)
 static scb_status check_levels(scb_row_ref *at, uint32_t tree_index)
 {
     const scb_bvh_tree *tree =
-        (const scb_bvh_tree *)scb_rows_of(at->scene, SCB_TABLE_BVH_TREES) + tree_index;
-    const scb_bvh_span *spans = scb_rows_of(at->scene, SCB_TABLE_BVH_SPANS);
-    uint32_t span_count = scb_count_of(at->scene, SCB_TABLE_BVH_SPANS);
+        (const scb_bvh_tree *)scb_rows_of(at->tables, SCB_TABLE_BVH_TREES) + tree_index;
+    const scb_bvh_span *spans = scb_rows_of(at->tables, SCB_TABLE_BVH_SPANS);
+    uint32_t span_count = scb_count_of(at->tables, SCB_TABLE_BVH_SPANS);
     uint32_t end = tree->first_node + tree->node_count;
     if (at->row == span_count || spans[at->row].first_node != tree->first_node ||
         spans[at->row].next_child != tree->first_node + 1 ||
@@ -71,7 +71,7 @@ static scb_status check_levels(scb_row_ref *at, uint32_t tree_index)
             return scb_fail_row(at, "SPN-3", "no level can start at node %u", next_level);
     }
     if (next_level != end || level_count != tree->level_count)
-        return scb_fail_row(&(scb_row_ref){at->scene, SCB_TABLE_BVH_TREES, tree_index, at->err},
+        return scb_fail_row(&(scb_row_ref){at->tables, SCB_TABLE_BVH_TREES, tree_index, at->err},
                             "SPN-3", "its spans make %u levels up to node %u, not %u up to %u",
                             level_count, next_level, tree->level_count, end);
     return SCB_OK;
@@ -90,8 +90,8 @@ static scb_status check_part(const scb_row_ref *at, const void *row)
 static scb_status check_roots(const scb_row_ref *at, const void *row)
 {
     const scb_bvh_roots *roots = row;
-    const scb_bvh_tree *trees = scb_rows_of(at->scene, SCB_TABLE_BVH_TREES);
-    const scb_scene_record *scenes = scb_rows_of(at->scene, SCB_TABLE_SCENES);
+    const scb_bvh_tree *trees = scb_rows_of(at->tables, SCB_TABLE_BVH_TREES);
+    const scb_scene_record *scenes = scb_rows_of(at->tables, SCB_TABLE_SCENES);
     uint32_t list = scenes[at->row].list;
     uint32_t fixed = roots->fixed_tree;
     uint32_t movable = roots->movable_tree;
@@ -104,25 +104,25 @@ static scb_status check_roots(const scb_row_ref *at, const void *row)
     return SCB_OK;
 }
 
-scb_status scb_check_trees(const scb_scene *scene, scb_error *err)
+scb_status scb_check_trees(const scb_tables *tables, scb_error *err)
 {
-    uint32_t tree_count = scb_count_of(scene, SCB_TABLE_BVH_TREES);
-    SCB_TRY(scb_check_each_row(scene, SCB_TABLE_BVH_TREES, check_tree, err));
-    SCB_TRY(check_all_owned(scene, err));
-    SCB_TRY(scb_check_each_row(scene, SCB_TABLE_BVH_SPANS, check_span_extent, err));
-    scb_row_ref span = {scene, SCB_TABLE_BVH_SPANS, 0, err};
+    uint32_t tree_count = scb_count_of(tables, SCB_TABLE_BVH_TREES);
+    SCB_TRY(scb_check_each_row(tables, SCB_TABLE_BVH_TREES, check_tree, err));
+    SCB_TRY(check_all_owned(tables, err));
+    SCB_TRY(scb_check_each_row(tables, SCB_TABLE_BVH_SPANS, check_span_extent, err));
+    scb_row_ref span = {tables, SCB_TABLE_BVH_SPANS, 0, err};
     for (uint32_t tree = 0; tree < tree_count; tree++)
         SCB_TRY(check_levels(&span, tree));
 
-    uint32_t part_count = scb_count_of(scene, SCB_TABLE_BVH_PARTS);
+    uint32_t part_count = scb_count_of(tables, SCB_TABLE_BVH_PARTS);
     if ((tree_count && !part_count) || part_count > SCB_BVH_MAX_PARTS)
-        return scb_fail_rule(err, "PRT-1", scb_table_address(scene, SCB_TABLE_BVH_PARTS),
+        return scb_fail_rule(err, "PRT-1", tables->address[SCB_TABLE_BVH_PARTS],
                              "there are %u parts, not 1 to %u", part_count, SCB_BVH_MAX_PARTS);
-    SCB_TRY(scb_check_each_row(scene, SCB_TABLE_BVH_PARTS, check_part, err));
+    SCB_TRY(scb_check_each_row(tables, SCB_TABLE_BVH_PARTS, check_part, err));
 
-    uint32_t root_count = scb_count_of(scene, SCB_TABLE_BVH_ROOTS);
-    if (root_count != scb_count_of(scene, SCB_TABLE_SCENES))
-        return scb_fail_rule(err, "ROT-1", scb_table_address(scene, SCB_TABLE_BVH_ROOTS),
+    uint32_t root_count = scb_count_of(tables, SCB_TABLE_BVH_ROOTS);
+    if (root_count != scb_count_of(tables, SCB_TABLE_SCENES))
+        return scb_fail_rule(err, "ROT-1", tables->address[SCB_TABLE_BVH_ROOTS],
                              "%u rows of bvh_roots are not one for each scene", root_count);
-    return scb_check_each_row(scene, SCB_TABLE_BVH_ROOTS, check_roots, err);
+    return scb_check_each_row(tables, SCB_TABLE_BVH_ROOTS, check_roots, err);
 }

@@ -1,4 +1,4 @@
-#include "scene/user_tables/schema.h"
+#include "container/user_schema.h"
 
 static const struct {
     char name[8];

@@ -1,0 +1,223 @@
+/* The one description of each field (spec/). Opening checks each `rule`; where a reference has
+ * none, verify/structure has code for it. A named value is {name, value, minor version}. */
+#include "container/fields.h"
+
+#define NAME SCB_MEMBER(name), SCB_IS_NAME
+
+#define RECORD scb_scene_record
+static const scb_field_info scenes[] = {
+    {NAME, .rule = "STR-2"},
+    {SCB_MEMBER(list), SCB_IS_ROW(LISTS), .rule = "SCN-1"},
+    {SCB_MEMBER(first_camera), SCB_IS_RANGE(CAMERAS, camera_count), .rule = "SCN-2"},
+    {SCB_MEMBER(camera_count)},
+    {SCB_MEMBER(first_light), SCB_IS_RANGE(LIGHTS, light_count), .rule = "SCN-2"},
+    {SCB_MEMBER(light_count)},
+    {SCB_MEMBER(first_emitter), SCB_IS_RANGE(EMITTERS, emitter_count), .rule = "SCN-2"},
+    {SCB_MEMBER(emitter_count)},
+    {SCB_MEMBER(triangle_count)},
+    {SCB_MEMBER(bounds_min)},
+    {SCB_MEMBER(bounds_max)},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_list
+static const scb_field_info lists[] = {
+    {NAME, .rule = "STR-2"},
+    {SCB_MEMBER(first_instance), SCB_IS_RANGE(INSTANCES, instance_count)},
+    {SCB_MEMBER(instance_count)},
+    {SCB_MEMBER(placement_count)},
+    {SCB_MEMBER(origin)},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_instance
+static const scb_field_info instances[] = {
+    {NAME, .rule = "STR-2"},
+    {SCB_MEMBER(target), .role = SCB_FIELD_TARGET, SCB_OR_NONE},
+    {SCB_MEMBER(flags), .rule = "INS-2",
+     SCB_IS_FLAGS({"of_list", SCB_INSTANCE_OF_LIST, 0}, {"movable", SCB_INSTANCE_MOVABLE, 0})},
+    {SCB_MEMBER(mask)},
+    {SCB_MEMBER(user_id), SCB_OR_NONE},
+    {SCB_MEMBER(material), SCB_IS_ROW(MATERIALS), SCB_OR_NONE, .rule = "INS-4"},
+    {SCB_MEMBER(first_placement)},
+    {SCB_MEMBER(reserved)},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_mesh
+#define ATTRIBUTE(id, count) SCB_IS_RANGE(id, count), SCB_OR_NONE, .rule = "MSH-2"
+static const scb_field_info meshes[] = {
+    {NAME, .rule = "STR-2"},
+    {SCB_MEMBER(first_vertex), SCB_IS_RANGE(POSITIONS, vertex_count), .rule = "MSH-1"},
+    {SCB_MEMBER(vertex_count)},
+    {SCB_MEMBER(first_triangle), SCB_IS_RANGE(TRIANGLES, triangle_count), .rule = "MSH-1"},
+    {SCB_MEMBER(triangle_count)},
+    {SCB_MEMBER(first_group), SCB_IS_RANGE(GROUPS, group_count), .flags = SCB_FIELD_UNUSED_IF_EMPTY,
+     .rule = "MSH-1"},
+    {SCB_MEMBER(group_count)},
+    {SCB_MEMBER(first_face), ATTRIBUTE(FACES, triangle_count)},
+    {SCB_MEMBER(first_normal), ATTRIBUTE(NORMALS, vertex_count)},
+    {SCB_MEMBER(first_tangent), ATTRIBUTE(TANGENTS, vertex_count)},
+    {SCB_MEMBER(first_uv), ATTRIBUTE(UVS, vertex_count)},
+    {SCB_MEMBER(first_colour), ATTRIBUTE(COLOURS, vertex_count)},
+    {SCB_MEMBER(reserved)},
+    {SCB_MEMBER(origin)},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_group
+static const scb_field_info groups[] = {
+    {SCB_MEMBER(first_triangle)},
+    {SCB_MEMBER(material), SCB_IS_ROW(MATERIALS), SCB_OR_NONE, .rule = "GRP-2"},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_material
+static const scb_field_info materials[] = {
+    {NAME, .rule = "STR-2"},
+    {SCB_MEMBER(flags), SCB_IS_FLAGS({"double_sided", SCB_MATERIAL_DOUBLE_SIDED, 0},
+                                     {"solid", SCB_MATERIAL_SOLID, 0})},
+    {SCB_MEMBER(alpha_mode), .rule = "MAT-1",
+     SCB_IS_ENUM({"opaque", SCB_ALPHA_OPAQUE, 0}, {"mask", SCB_ALPHA_MASK, 0},
+                 {"blend", SCB_ALPHA_BLEND, 0})},
+    {SCB_MEMBER(alpha_cutoff)},
+    {SCB_MEMBER(base_colour)},
+    {SCB_MEMBER(emission)},
+    {SCB_MEMBER(emission_strength)},
+    {SCB_MEMBER(metallic)},
+    {SCB_MEMBER(roughness)},
+    {SCB_MEMBER(transmission)},
+    {SCB_MEMBER(ior)},
+    {SCB_MEMBER(normal_scale)},
+    {SCB_MEMBER(occlusion_strength)},
+    {SCB_MEMBER(textures), SCB_IS_ROW(TEXTURES), SCB_OR_NONE, .rule = "MAT-2"},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_texture
+static const scb_field_info textures[] = {
+    {SCB_MEMBER(image), SCB_IS_ROW(IMAGES), .rule = "TEX-1"},
+    {SCB_MEMBER(uv_set), .rule = "TEX-2", SCB_IS_ENUM({"uv0", 0, 0}, {"uv1", 1, 0})},
+    {SCB_MEMBER(wrap), .rule = "TEX-2",
+     SCB_IS_ENUM({"repeat", SCB_WRAP_REPEAT, 0}, {"clamp", SCB_WRAP_CLAMP, 0},
+                 {"mirror", SCB_WRAP_MIRROR, 0})},
+    {SCB_MEMBER(filter), .rule = "TEX-2",
+     SCB_IS_ENUM({"linear", SCB_FILTER_LINEAR, 0}, {"nearest", SCB_FILTER_NEAREST, 0})},
+    {SCB_MEMBER(reserved)},
+    {SCB_MEMBER(transform)},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_image
+static const scb_field_info images[] = {
+    {NAME, .rule = "STR-2"},
+    {SCB_MEMBER(format), .rule = "IMG-1",
+     SCB_IS_ENUM({"rgba8_srgb", SCB_TEXELS_RGBA8_SRGB, 0},
+                 {"rgba8_linear", SCB_TEXELS_RGBA8_LINEAR, 0}, {"rgba32f", SCB_TEXELS_RGBA32F, 0})},
+    {SCB_MEMBER(width)},
+    {SCB_MEMBER(height)},
+    {SCB_MEMBER(level_count)},
+    {SCB_MEMBER(reserved)},
+    {SCB_MEMBER(first_word), SCB_IS_START(TEXELS)},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_camera
+static const scb_field_info cameras[] = {
+    {NAME, .rule = "STR-2"},
+    {SCB_MEMBER(kind), .rule = "CAM-1",
+     SCB_IS_ENUM({"perspective", SCB_CAMERA_PERSPECTIVE, 0},
+                 {"orthographic", SCB_CAMERA_ORTHOGRAPHIC, 0})},
+    {SCB_MEMBER(height)},
+    {SCB_MEMBER(aspect_ratio)},
+    {SCB_MEMBER(near_distance)},
+    {SCB_MEMBER(far_distance)},
+    {SCB_MEMBER(to_scene)},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_light
+static const scb_field_info lights[] = {
+    {NAME, .rule = "STR-2"},
+    {SCB_MEMBER(kind), .rule = "LIT-1",
+     SCB_IS_ENUM({"point", SCB_LIGHT_POINT, 0}, {"spot", SCB_LIGHT_SPOT, 0},
+                 {"directional", SCB_LIGHT_DIRECTIONAL, 0},
+                 {"environment", SCB_LIGHT_ENVIRONMENT, 0})},
+    {SCB_MEMBER(colour)},
+    {SCB_MEMBER(intensity)},
+    {SCB_MEMBER(range)},
+    {SCB_MEMBER(inner_cone_radians)},
+    {SCB_MEMBER(outer_cone_radians)},
+    {SCB_MEMBER(image), SCB_IS_ROW(IMAGES), SCB_OR_NONE, .rule = "LIT-2"},
+    {SCB_MEMBER(to_scene)},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_emitter
+static const scb_field_info emitters[] = {{SCB_MEMBER(placement)},   {SCB_MEMBER(triangle)},
+                                          {SCB_MEMBER(probability)}, {SCB_MEMBER(threshold)},
+                                          {SCB_MEMBER(alias)},       {0}};
+#undef RECORD
+
+#define RECORD scb_user_table
+static const scb_field_info user_tables[] = {
+    {NAME, .rule = "USR-1"},
+    {SCB_MEMBER(kind), .rule = "USR-1",
+     SCB_IS_ENUM(
+         {"free", SCB_ROWS_FREE, 0}, {"ragged", SCB_ROWS_RAGGED, 0}, {"single", SCB_ROWS_SINGLE, 0},
+         {"per-mesh", SCB_ROWS_PER_MESH, 0}, {"per-instance", SCB_ROWS_PER_INSTANCE, 0},
+         {"per-material", SCB_ROWS_PER_MATERIAL, 0}, {"per-triangle", SCB_ROWS_PER_TRIANGLE, 0},
+         {"per-vertex", SCB_ROWS_PER_VERTEX, 0})},
+    {SCB_MEMBER(first_field), SCB_IS_RANGE(USER_FIELDS, field_count), .rule = "USR-2"},
+    {SCB_MEMBER(field_count)},
+    {SCB_MEMBER(row_bytes)},
+    {SCB_MEMBER(run_count)},
+    {SCB_MEMBER(row_count)},
+    {SCB_MEMBER(rows_at), SCB_IS_START(USER_DATA)},
+    {SCB_MEMBER(runs_at), SCB_IS_START(USER_DATA)},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_user_field
+static const scb_field_info user_fields[] = {
+    {NAME, .rule = "USR-3"},
+    {SCB_MEMBER(type), .rule = "USR-3",
+     SCB_IS_ENUM(
+         {"record", SCB_TYPE_RECORD, 0}, {"int8", SCB_TYPE_I8, 0}, {"uint8", SCB_TYPE_U8, 0},
+         {"int16", SCB_TYPE_I16, 0}, {"uint16", SCB_TYPE_U16, 0}, {"int32", SCB_TYPE_I32, 0},
+         {"uint32", SCB_TYPE_U32, 0}, {"int64", SCB_TYPE_I64, 0}, {"uint64", SCB_TYPE_U64, 0},
+         {"float16", SCB_TYPE_F16, 0}, {"float32", SCB_TYPE_F32, 0}, {"float64", SCB_TYPE_F64, 0},
+         {"bool", SCB_TYPE_BOOL, 0}, {"char", SCB_TYPE_CHAR, 0})},
+    {SCB_MEMBER(lanes)},
+    {SCB_MEMBER(offset)},
+    {SCB_MEMBER(element_bytes)},
+    {SCB_MEMBER(nested_count)},
+    {SCB_MEMBER(shape)},
+    {0}};
+#undef RECORD
+
+/* A row of plain values is one field with no name. */
+#define PLAIN(table)                                                                               \
+    static const scb_field_info table[] = {                                                        \
+        {.name = "", SCB_SHAPE_OF(*((scb_tables *)0)->table.items)}, {0}}
+PLAIN(transforms);
+PLAIN(strings);
+PLAIN(positions);
+PLAIN(triangles);
+PLAIN(faces);
+PLAIN(normals);
+PLAIN(tangents);
+PLAIN(uvs);
+PLAIN(colours);
+PLAIN(texels);
+PLAIN(user_data);
+PLAIN(bvh_transforms);
+PLAIN(bvh_positions);
+
+const scb_field_info *scb_fields_of(uint32_t table)
+{
+#define FIELDS(id, name, ...) [SCB_TABLE_##id] = (name),
+    static const scb_field_info *const fields[SCB_TABLE_COUNT] = {
+        SCB_EACH_TABLE(FIELDS, SCB_SKIP_TABLE)};
+    return table < SCB_TABLE_COUNT ? fields[table] : NULL;
+}
