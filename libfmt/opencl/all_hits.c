@@ -1,5 +1,6 @@
 /* All hits along batches of rays. */
 #include "base/array.h"
+#include "base/parallel.h"
 #include "base/sizes.h"
 #include "opencl/loaded.h"
 
@@ -73,7 +74,7 @@ typedef struct collector {
     uint64_t capacity;
     uint64_t slice_rays;
     double *device_seconds;
-    scb_rows hits;
+    SCB_ARRAY(scb_hit) hits;
     uint64_t *next_offset;
 } collector;
 
@@ -91,43 +92,58 @@ static scb_status make_room(collector *c, uint64_t capacity, scb_error *err)
                                 &c->device_hits, err);
 }
 
-static bool append_in_order(collector *c, const scb_hit_range *ranges, uint32_t ray_count,
-                            const scb_hit *found, const double *distances)
+/* A slice's hits as the device left them, and where they belong. */
+typedef struct reordering {
+    scb_hit_range *ranges;
+    scb_hit *found;
+    const double *distances;
+    uint64_t *offsets;
+    scb_hit *ordered;
+} reordering;
+
+static scb_status copy_in_order(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
-    uint64_t start = c->hits.count, end = start;
-    uint64_t *offsets = c->next_offset;
-    for (uint32_t i = 0; i < ray_count; i++)
-        offsets[i + 1] = end += ranges[i].count;
-    c->next_offset += ray_count;
-    if (end > start && !scb_append(&c->hits, end - start, sizeof *found))
-        return false;
-#pragma omp parallel for schedule(static) if (end - start > CPU_SLICE_HITS)
-    for (uint32_t i = 0; i < ray_count; i++)
-        for (uint32_t k = 0; k < ranges[i].count; k++) {
-            scb_hit hit = found[ranges[i].first + k];
-            hit.t = distances ? (float)(hit.t + distances[i]) : hit.t;
-            ((scb_hit *)c->hits.items)[offsets[i] + k] = hit;
+    (void)err;
+    const reordering r = *(const reordering *)context;
+    for (uint64_t i = first; i < end; i++)
+        for (uint32_t k = 0; k < r.ranges[i].count; k++) {
+            scb_hit hit = r.found[r.ranges[i].first + k];
+            hit.t = r.distances ? (float)(hit.t + r.distances[i]) : hit.t;
+            r.ordered[r.offsets[i] + k] = hit;
         }
-    return true;
+    return SCB_OK;
+}
+
+static scb_status read_slice(collector *c, const scb_cl_batch *slice, uint64_t hit_count,
+                             reordering *r, scb_error *err)
+{
+    SCB_TRY(scb_cl_read_buffer(c->gpu, slice->results, slice->first * sizeof *r->ranges, r->ranges,
+                               slice->count * sizeof *r->ranges, err));
+    SCB_TRY(
+        scb_cl_read_buffer(c->gpu, c->device_hits, 0, r->found, hit_count * sizeof(scb_hit), err));
+    for (uint32_t i = 0; i < slice->count; i++)
+        r->offsets[i + 1] = r->offsets[i] + r->ranges[i].count;
+    uint64_t added = r->offsets[slice->count] - r->offsets[0];
+    if (!SCB_RESERVE(&c->hits, added))
+        return scb_fail_memory(err);
+    c->hits.count += added;
+    c->next_offset += slice->count;
+    r->ordered = c->hits.items;
+    return scb_parallel_for(copy_in_order, r, slice->count, 4096, added > CPU_SLICE_HITS ? 0 : 1,
+                            err);
 }
 
 static scb_status collect_slice(collector *c, const scb_cl_batch *slice, uint64_t hit_count,
                                 const double *distances, scb_error *err)
 {
-    scb_hit_range *ranges = scb_allocate(slice->count, sizeof *ranges);
-    scb_hit *found = scb_allocate(hit_count, sizeof *found);
+    reordering r = {.ranges = scb_allocate(slice->count, sizeof *r.ranges),
+                    .found = scb_allocate(hit_count, sizeof *r.found),
+                    .distances = distances ? distances + slice->first : NULL,
+                    .offsets = c->next_offset};
     scb_status status =
-        ranges && found ? scb_cl_read_buffer(c->gpu, slice->results, slice->first * sizeof *ranges,
-                                             ranges, slice->count * sizeof *ranges, err)
-                        : scb_fail_memory(err);
-    if (status == SCB_OK)
-        status =
-            scb_cl_read_buffer(c->gpu, c->device_hits, 0, found, hit_count * sizeof *found, err);
-    if (status == SCB_OK && !append_in_order(c, ranges, slice->count, found,
-                                             distances ? distances + slice->first : NULL))
-        status = scb_fail_memory(err);
-    free(ranges);
-    free(found);
+        r.ranges && r.found ? read_slice(c, slice, hit_count, &r, err) : scb_fail_memory(err);
+    free(r.ranges);
+    free(r.found);
     return status;
 }
 

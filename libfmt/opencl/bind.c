@@ -1,4 +1,5 @@
 /* Giving a scene to a kernel. */
+#include "base/os.h"
 #include "opencl/loaded.h"
 #include "opencl/source.h"
 
@@ -105,7 +106,7 @@ static scb_status set_buffers(const scb_cl_scene *gpu, cl_kernel kernel, uint32_
  * cache is there for every queue. */
 static scb_status fill_leaf_cache(scb_cl_scene *gpu, cl_program program, scb_error *err)
 {
-    double start = omp_get_wtime();
+    double start = scb_os_seconds();
     cl_int code;
     cl_kernel kernel = clCreateKernel(program, "scb_fill_leaf_cache", &code);
     if (code == CL_INVALID_KERNEL_NAME)
@@ -120,7 +121,7 @@ static scb_status fill_leaf_cache(scb_cl_scene *gpu, cl_program program, scb_err
         status = scb_cl_finish_event(done, NULL, err);
     clReleaseKernel(kernel);
     gpu->leaf_cache_filled = status == SCB_OK;
-    gpu->leaf_cache_seconds += omp_get_wtime() - start;
+    gpu->leaf_cache_seconds += scb_os_seconds() - start;
     return status;
 }
 
@@ -130,10 +131,10 @@ scb_status scb_cl_set_scene_args(scb_cl_scene *gpu, cl_kernel kernel, uint32_t f
     cl_program program = NULL;
     SCB_TRY(check_kernel(gpu, kernel, first_index, &program, err));
     scb_status status = SCB_OK;
-    omp_set_nest_lock(&gpu->lock);
+    pthread_mutex_lock(&gpu->lock);
     if ((gpu->features & SCB_FEATURE_LEAF_CACHE) && !gpu->leaf_cache_filled)
         status = fill_leaf_cache(gpu, program, err);
-    omp_unset_nest_lock(&gpu->lock);
+    pthread_mutex_unlock(&gpu->lock);
     SCB_TRY(status);
     return set_buffers(gpu, kernel, first_index, err);
 }

@@ -65,3 +65,17 @@ scb_status scb_cl_finish_event(cl_event event, double *seconds, scb_error *err)
     clReleaseEvent(event);
     return status;
 }
+
+scb_status scb_cl_finish_events(cl_event *events, size_t count, scb_status status, double *seconds,
+                                scb_error *err)
+{
+    /* From the last, so that the thread sleeps only once. */
+    while (count-- > 0) {
+        if (events[count] && status == SCB_OK)
+            status = scb_cl_finish_event(events[count], seconds, err);
+        else if (events[count])
+            scb_cl_finish_event(events[count], NULL, NULL);
+        events[count] = NULL;
+    }
+    return status;
+}

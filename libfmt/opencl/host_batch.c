@@ -3,6 +3,7 @@
 #include "base/affine.h"
 #include "base/array.h"
 #include "base/os.h"
+#include "base/parallel.h"
 #include "opencl/loaded.h"
 
 #include <sceneblob/query_records.h>
@@ -20,6 +21,7 @@ typedef struct host_run {
     const scb_cl_host_rays *input;
     scb_cl_batch batch;
     scb_cl_pinned staging;
+    uint64_t first;
     size_t row_bytes; /* Of a scb_ray or a scb_point. */
     /* Both NULL where the caller's rays can be sent as they are. */
     void *converted;
@@ -71,12 +73,13 @@ static double approach_scene(const host_run *run, double ray[8])
     return distance;
 }
 
-static void convert_rays(const host_run *run, uint64_t first, uint32_t count)
+static scb_status convert_rays(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
-#pragma omp parallel for schedule(static) if (count >= PARALLEL_RAYS)
-    for (uint32_t i = 0; i < count; i++) {
+    (void)err;
+    const host_run *run = context;
+    for (uint64_t i = first; i < end; i++) {
         double ray[8];
-        read_ray(run->input, first + i, ray);
+        read_ray(run->input, run->first + i, ray);
         for (int axis = 0; axis < 3; axis++)
             ray[axis] -= run->gpu->origin[axis];
         run->distances[i] = approach_scene(run, ray);
@@ -85,20 +88,23 @@ static void convert_rays(const host_run *run, uint64_t first, uint32_t count)
                                                    {(float)ray[4], (float)ray[5], (float)ray[6]},
                                                    (float)ray[7]};
     }
+    return SCB_OK;
 }
 
-static void convert_points(const host_run *run, uint64_t first, uint32_t count)
+static scb_status convert_points(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
+    (void)err;
+    const host_run *run = context;
     uint64_t width = run->input->flags & SCB_CL_NO_INTERVAL ? 3 : 4;
-#pragma omp parallel for schedule(static) if (count >= PARALLEL_RAYS)
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint64_t i = first; i < end; i++) {
         scb_point *point = (scb_point *)run->converted + i;
-        uint64_t start = (first + i) * width;
+        uint64_t start = (run->first + i) * width;
         for (uint32_t axis = 0; axis < 3; axis++)
             point->position[axis] =
                 (float)(read_number(run->input, start + axis) - run->gpu->origin[axis]);
         point->max_distance = width == 4 ? (float)read_number(run->input, start + 3) : INFINITY;
     }
+    return SCB_OK;
 }
 
 static void measure_scene(host_run *run)
@@ -172,8 +178,10 @@ static scb_status trace_part(host_run *run, uint64_t first, uint32_t count, char
 {
     const scb_cl_host_rays *input = run->input;
     const scb_cl_host_query *query = run->query;
+    run->first = first;
     if (run->converted)
-        (query->takes_points ? convert_points : convert_rays)(run, first, count);
+        SCB_TRY(scb_parallel_for(query->takes_points ? convert_points : convert_rays, run, count,
+                                 1 << 14, count >= PARALLEL_RAYS ? 0 : 1, err));
     const void *rays =
         run->converted ? run->converted : (const char *)input->rays + first * run->row_bytes;
     SCB_TRY(scb_cl_transfer(run->gpu, &run->staging, run->batch.rays, count * run->row_bytes, rays,

@@ -100,11 +100,11 @@ scb_status scb_cl_enqueue(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_eve
 {
     cl_kernel kernel = NULL;
     /* A kernel's arguments are shared until it is enqueued. */
-    omp_set_nest_lock(&gpu->lock);
+    pthread_mutex_lock(&gpu->lock);
     scb_status status = launch->item_count ? get_kernel(gpu, launch, &kernel, err) : SCB_OK;
     if (status == SCB_OK)
         status = scb_cl_enqueue_kernel(gpu, kernel, launch, done, err);
-    omp_unset_nest_lock(&gpu->lock);
+    pthread_mutex_unlock(&gpu->lock);
     return status;
 }
 

@@ -185,7 +185,11 @@ scb_status scb_cl_load(const scb_scene *scene, cl_command_queue queue,
     scb_cl_scene *gpu = calloc(1, sizeof *gpu);
     if (!gpu)
         return scb_fail_memory(err);
-    omp_init_nest_lock(&gpu->lock);
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&gpu->lock, &recursive);
+    pthread_mutexattr_destroy(&recursive);
     gpu->scene = scb_retain(scene);
     scb_status status = load(gpu, queue, &chosen, err);
     if (status == SCB_OK)
@@ -207,14 +211,14 @@ void scb_cl_unload(scb_cl_scene *gpu)
     if (gpu->queue)
         clReleaseCommandQueue(gpu->queue);
     scb_close(gpu->scene);
-    omp_destroy_nest_lock(&gpu->lock);
+    pthread_mutex_destroy(&gpu->lock);
     free(gpu->user_tables);
     free(gpu);
 }
 
 void scb_cl_get_info(scb_cl_scene *gpu, scb_cl_info *out)
 {
-    omp_set_nest_lock(&gpu->lock);
+    pthread_mutex_lock(&gpu->lock);
     *out = (scb_cl_info){.origin = {gpu->origin[0], gpu->origin[1], gpu->origin[2]},
                          .device_bytes = gpu->image_bytes + gpu->work_bytes,
                          .features = gpu->features,
@@ -222,5 +226,5 @@ void scb_cl_get_info(scb_cl_scene *gpu, scb_cl_info *out)
                          .buffer_count = gpu->buffer_count,
                          .in_place = gpu->in_place,
                          .leaf_cache_seconds = gpu->leaf_cache_seconds};
-    omp_unset_nest_lock(&gpu->lock);
+    pthread_mutex_unlock(&gpu->lock);
 }

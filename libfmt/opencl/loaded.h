@@ -8,7 +8,7 @@
 
 #include <sceneblob/opencl.h>
 
-#include <omp.h>
+#include <pthread.h>
 #include <stdbool.h>
 
 typedef struct scb_cl_library_kernel scb_cl_library_kernel;
@@ -35,7 +35,7 @@ struct scb_cl_scene {
     struct scb_cl_user_table *user_tables;
     uint64_t user_tables_offset;
 
-    omp_nest_lock_t lock; /* Guards all below. */
+    pthread_mutex_t lock; /* Recursive. Guards all below. */
     bool leaf_cache_filled;
     double leaf_cache_seconds;
     scb_cl_library_kernel *kernels;
@@ -57,6 +57,10 @@ static inline scb_status scb_cl_check(cl_int code, const char *action, scb_error
 
 /* Waits for the event and releases it. Adds its time on the device to *seconds unless NULL. */
 scb_status scb_cl_finish_event(cl_event event, double *seconds, scb_error *err);
+/* The same for all events that are not NULL, which it sets to NULL. `status` is that of the work
+ * that made them, and the first failure is returned. */
+scb_status scb_cl_finish_events(cl_event *events, size_t count, scb_status status, double *seconds,
+                                scb_error *err);
 
 /* ---- Steps of a load (devices.c, regions.c, upload.c) ---- */
 

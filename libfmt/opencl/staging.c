@@ -1,5 +1,7 @@
 /* Pinned memory, through which several threads move data at the bus's speed. The driver's own
  * copy from ordinary memory uses one. */
+#include "base/parallel.h"
+#include "base/sizes.h"
 #include "opencl/loaded.h"
 
 #include <stdatomic.h>
@@ -32,36 +34,42 @@ scb_status scb_cl_unpin(const scb_cl_scene *gpu, scb_cl_pinned *pinned, scb_stat
     return status != SCB_OK ? status : scb_cl_check(code, "unpin memory", err);
 }
 
-/* Writes `from` to the buffer or, without it, reads the buffer into `to`. */
-static cl_int transfer(const scb_cl_scene *gpu, cl_mem buffer, size_t offset, size_t size_bytes,
-                       const char *from, char *to)
+typedef struct transfer {
+    const scb_cl_scene *gpu;
+    const scb_cl_pinned *pinned;
+    cl_mem buffer;
+    size_t size_bytes;
+    const char *from;
+    char *to;
+    atomic_size_t next_offset;
+} transfer;
+
+static scb_status transfer_through_slot(void *context, uint64_t slot, uint64_t end, scb_error *err)
 {
-    return from ? clEnqueueWriteBuffer(gpu->queue, buffer, CL_TRUE, offset, size_bytes, from, 0,
-                                       NULL, NULL)
-                : clEnqueueReadBuffer(gpu->queue, buffer, CL_TRUE, offset, size_bytes, to, 0, NULL,
-                                      NULL);
+    (void)end;
+    transfer *job = context;
+    char *staged = job->pinned->bytes + slot * SCB_CL_SLOT_BYTES;
+    size_t offset;
+    while ((offset = atomic_fetch_add(&job->next_offset, SCB_CL_SLOT_BYTES)) < job->size_bytes) {
+        size_t length = scb_smaller(job->size_bytes - offset, SCB_CL_SLOT_BYTES);
+        if (job->from) {
+            memcpy(staged, job->from + offset, length);
+            SCB_TRY(scb_cl_write_buffer(job->gpu, job->buffer, offset, staged, length, err));
+        } else {
+            SCB_TRY(scb_cl_read_buffer(job->gpu, job->buffer, offset, staged, length, err));
+            memcpy(job->to + offset, staged, length);
+        }
+    }
+    return SCB_OK;
 }
 
 scb_status scb_cl_transfer(const scb_cl_scene *gpu, const scb_cl_pinned *pinned, cl_mem buffer,
                            size_t size_bytes, const void *from, void *to, scb_error *err)
 {
-    const char *action = from ? "write to the device" : "read from the device";
     if (!pinned->bytes)
-        return scb_cl_check(transfer(gpu, buffer, 0, size_bytes, from, to), action, err);
-    atomic_int failure = CL_SUCCESS;
-#pragma omp parallel for schedule(dynamic)                                                         \
-    num_threads((int)(pinned->size_bytes / SCB_CL_SLOT_BYTES))
-    for (size_t offset = 0; offset < size_bytes; offset += SCB_CL_SLOT_BYTES) {
-        char *slot = pinned->bytes + (size_t)omp_get_thread_num() * SCB_CL_SLOT_BYTES;
-        size_t left = size_bytes - offset;
-        size_t length = left < SCB_CL_SLOT_BYTES ? left : SCB_CL_SLOT_BYTES;
-        if (from)
-            memcpy(slot, (const char *)from + offset, length);
-        cl_int code = transfer(gpu, buffer, offset, length, from ? slot : NULL, slot);
-        if (code != CL_SUCCESS)
-            failure = code;
-        else if (!from)
-            memcpy((char *)to + offset, slot, length);
-    }
-    return scb_cl_check(failure, action, err);
+        return from ? scb_cl_write_buffer(gpu, buffer, 0, from, size_bytes, err)
+                    : scb_cl_read_buffer(gpu, buffer, 0, to, size_bytes, err);
+    transfer job = {gpu, pinned, buffer, size_bytes, from, to, 0};
+    uint32_t slot_count = (uint32_t)(pinned->size_bytes / SCB_CL_SLOT_BYTES);
+    return scb_parallel_for(transfer_through_slot, &job, slot_count, 1, slot_count, err);
 }

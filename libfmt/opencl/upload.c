@@ -4,6 +4,7 @@
  * worth, and reads, inflates and checks a chunk in one while the other is on its way. One queue
  * and one pinned buffer serve all, since the driver would make more only one by one. */
 #include "base/os.h"
+#include "base/parallel.h"
 #include "container/image.h"
 #include "opencl/loaded.h"
 
@@ -20,47 +21,33 @@ typedef struct upload {
     scb_cl_scene *gpu;
     char *ring;
     atomic_uint next_chunk;
-    atomic_int status; /* The first failure. */
-    scb_error *err;
 } upload;
-
-static void note(upload *job, scb_status status, const scb_error *err)
-{
-    int none = SCB_OK;
-    if (status != SCB_OK && atomic_compare_exchange_strong(&job->status, &none, status) && job->err)
-        *job->err = *err;
-}
-
-static scb_status wait_until_sent(cl_event *sent, scb_error *err)
-{
-    cl_event event = *sent;
-    *sent = NULL;
-    return event ? scb_cl_finish_event(event, NULL, err) : SCB_OK;
-}
 
 static scb_status send_chunk(scb_cl_scene *gpu, uint32_t chunk, char *slot, cl_event *sent,
                              scb_error *err)
 {
     scb_extent extent = scb_chunk_extent(gpu->scene, chunk);
-    SCB_TRY(wait_until_sent(sent, err));
+    SCB_TRY(scb_cl_finish_events(sent, 1, SCB_OK, NULL, err));
     SCB_TRY(scb_read_chunk(gpu->scene, chunk, slot, err));
     SCB_TRY(scb_cl_start_write(gpu, extent.offset, slot, extent.size_bytes, sent, err));
     return scb_cl_check(clFlush(gpu->queue), "write to the device", err);
 }
 
-static void send_chunks(upload *job, size_t thread)
+static scb_status send_chunks(void *context, uint64_t thread, uint64_t end, scb_error *err)
 {
+    (void)end;
+    upload *job = context;
+    uint32_t chunk, chunk_count = scb_chunk_count(job->gpu->scene);
+    char *slots = job->ring + thread * SLOTS_PER_THREAD * SCB_MAX_CHUNK_BYTES;
     cl_event sent[SLOTS_PER_THREAD] = {0};
-    scb_error err;
-    for (size_t turn = 0; job->status == SCB_OK; turn = (turn + 1) % SLOTS_PER_THREAD) {
-        uint32_t chunk = atomic_fetch_add(&job->next_chunk, 1);
-        if (chunk >= scb_chunk_count(job->gpu->scene))
-            break;
-        char *slot = job->ring + (thread * SLOTS_PER_THREAD + turn) * SCB_MAX_CHUNK_BYTES;
-        note(job, send_chunk(job->gpu, chunk, slot, &sent[turn], &err), &err);
+    scb_status status = SCB_OK;
+    for (size_t turn = 0; status == SCB_OK && (chunk = job->next_chunk++) < chunk_count; turn++) {
+        size_t slot = turn % SLOTS_PER_THREAD;
+        status = send_chunk(job->gpu, chunk, slots + slot * SCB_MAX_CHUNK_BYTES, &sent[slot], err);
     }
-    for (size_t turn = 0; turn < SLOTS_PER_THREAD; turn++)
-        note(job, wait_until_sent(&sent[turn], &err), &err);
+    if (status != SCB_OK)
+        job->next_chunk = chunk_count; /* Stops the other threads. */
+    return scb_cl_finish_events(sent, SLOTS_PER_THREAD, status, NULL, err);
 }
 
 static scb_status stream(scb_cl_scene *gpu, uint32_t thread_count, scb_error *err)
@@ -68,12 +55,9 @@ static scb_status stream(scb_cl_scene *gpu, uint32_t thread_count, scb_error *er
     scb_cl_pinned ring;
     scb_status status =
         scb_cl_pin(gpu, (size_t)thread_count * SLOTS_PER_THREAD * SCB_MAX_CHUNK_BYTES, &ring, err);
-    if (status == SCB_OK) {
-        upload job = {.gpu = gpu, .ring = ring.bytes, .err = err};
-#pragma omp parallel num_threads(thread_count)
-        send_chunks(&job, (size_t)omp_get_thread_num());
-        status = job.status;
-    }
+    upload job = {.gpu = gpu, .ring = ring.bytes};
+    if (status == SCB_OK)
+        status = scb_parallel_for(send_chunks, &job, thread_count, 1, thread_count, err);
     return scb_cl_unpin(gpu, &ring, status, err);
 }
 

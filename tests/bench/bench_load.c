@@ -39,15 +39,15 @@ int main(int argc, char **argv)
     for (unsigned long rounds = strtoul(argv[3], NULL, 10); rounds > 0; rounds--) {
         scb_scene *scene;
         scb_cl_scene *gpu;
-        double start = omp_get_wtime();
+        double start = scb_os_seconds();
         MUST(scb_open(argv[1], &options, &scene, &err));
-        double opened = omp_get_wtime();
+        double opened = scb_os_seconds();
         MUST(scb_cl_load(scene, session.queue, NULL, &gpu, &err));
-        double loaded = omp_get_wtime();
+        double loaded = scb_os_seconds();
         if (!program)
             MUST(per_ray_build(gpu, NULL, &program, &err));
         float t = trace_probe(gpu, session.queue, program);
-        double traced = omp_get_wtime();
+        double traced = scb_os_seconds();
         scb_cl_info info;
         scb_cl_get_info(gpu, &info);
         printf("{\"open\": %g, \"loaded\": %g, \"first_ray\": %g, \"in_place\": %u, \"t\": %g}\n",

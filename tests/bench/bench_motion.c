@@ -77,10 +77,10 @@ static void time_updates(const rig *r, scb_cl_scene *gpu, const scb_cl_host_move
     for (int from_host = 0; from_host < 2; from_host++) {
         for (size_t i = 0; i <= r->repeat_count; i++) {
             moves.device_seconds = &r->seconds[i];
-            double start = omp_get_wtime();
+            double start = scb_os_seconds();
             MUST(from_host ? scb_cl_move_instances_host(gpu, host, &err)
                            : scb_cl_move_instances(gpu, &moves, &err));
-            calls[i] = omp_get_wtime() - start;
+            calls[i] = scb_os_seconds() - start;
         }
         medians[from_host] = median(calls + 1, r->repeat_count);
     }
@@ -190,9 +190,9 @@ static void drive_cars(const rig *r)
     for (uint32_t frame = 1; frame <= FRAME_COUNT; frame++) {
         place_cars(town, frame, transforms);
         moves.device_seconds = &kernels[frame - 1];
-        double start = omp_get_wtime();
+        double start = scb_os_seconds();
         MUST(scb_cl_move_instances_host(gpu, &moves, &err));
-        calls[frame - 1] = omp_get_wtime() - start;
+        calls[frame - 1] = scb_os_seconds() - start;
         if (frame % FRAMES_A_CHECK == 0) {
             scb_scene *fresh = convert_with_cars(r, transforms);
             compare(r, gpu, fresh);

@@ -20,6 +20,8 @@ typedef struct run {
     scb_cl_host_rays rays;
     scb_cl_host_rays points;
     void *results;
+    scb_scene *scene;
+    float *distances;
 } run;
 
 /* Gives the call's wall time. */
@@ -28,11 +30,11 @@ static double ask(const run *r, int query, double *device_seconds, float *answer
     scb_cl_host_rays rows = query == ALL_HITS ? r->rays : r->points;
     rows.device_seconds = device_seconds;
     scb_cl_hit_lists lists = {0};
-    double start = omp_get_wtime();
+    double start = scb_os_seconds();
     MUST(query == ALL_HITS  ? scb_cl_all_hits_host(r->gpu, &rows, &lists, &err)
          : query == CLOSEST ? scb_cl_closest_point_host(r->gpu, &rows, r->results, &err)
                             : scb_cl_inside_host(r->gpu, &rows, 0, r->results, &err));
-    double seconds = omp_get_wtime() - start;
+    double seconds = scb_os_seconds() - start;
     for (uint64_t i = 0; i < rows.count; i++)
         answers[i] = query == ALL_HITS  ? (float)(lists.offsets[i + 1] - lists.offsets[i])
                      : query == CLOSEST ? ((const scb_cl_closest *)r->results)[i].hit.t
@@ -57,13 +59,13 @@ static void measure(const run *r, int query, uint64_t count, float *answers)
 
 /* Makes each distance at least that of the point that the hit names, so that none can be too small
  * unnoticed. */
-static void confirm_distances(const run *r, const scb_scene *scene, float *distances)
+static scb_status confirm_distances(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
-#pragma omp parallel for schedule(static)
-    for (uint64_t i = 0; i < r->points.count; i++) {
+    const run *r = context;
+    for (uint64_t i = first; i < end; i++) {
         const scb_hit *hit = &((const scb_cl_closest *)r->results)[i].hit;
         scb_hit_info info;
-        MUST(scb_resolve_hit(scene, scb_default_scene(scene), hit, &info, &err));
+        SCB_TRY(scb_resolve_hit(r->scene, scb_default_scene(r->scene), hit, &info, err));
         double square = 0;
         for (int axis = 0; axis < 3; axis++) {
             double a = info.corners[0][axis], b = info.corners[1][axis], c = info.corners[2][axis];
@@ -71,8 +73,9 @@ static void confirm_distances(const run *r, const scb_scene *scene, float *dista
                             ((const scb_point *)r->points.rays)[i].position[axis];
             square += offset * offset;
         }
-        distances[i] = fmaxf(distances[i], (float)sqrt(square));
+        r->distances[i] = fmaxf(r->distances[i], (float)sqrt(square));
     }
+    return SCB_OK;
 }
 
 int main(int argc, char **argv)
@@ -91,7 +94,8 @@ int main(int argc, char **argv)
     for (uint64_t i = 0; i < point_count; i++)
         points[i] =
             (scb_point){{rays[i].origin[0], rays[i].origin[1], rays[i].origin[2]}, INFINITY};
-    run r = {.repeat_count = strtoul(argv[2], NULL, 10),
+    run r = {.scene = scene,
+             .repeat_count = strtoul(argv[2], NULL, 10),
              .rays = {.rays = rays, .count = ray_count},
              .points = {.rays = points, .count = point_count},
              .results = must_allocate(point_count, sizeof(scb_cl_closest))};
@@ -100,7 +104,8 @@ int main(int argc, char **argv)
     float *answers = must_allocate(ray_count + 2 * point_count, sizeof *answers);
     measure(&r, ALL_HITS, ray_count, answers);
     measure(&r, CLOSEST, point_count, answers + ray_count);
-    confirm_distances(&r, scene, answers + ray_count);
+    r.distances = answers + ray_count;
+    MUST(scb_parallel_for(confirm_distances, &r, point_count, 4096, 0, &err));
     measure(&r, INSIDE, point_count, answers + ray_count + point_count);
     MUST(scb_write_file(argv[6], answers, (ray_count + 2 * point_count) * sizeof *answers, &err));
     free(answers);

@@ -68,9 +68,9 @@ static double time_host_call(const tracer *t, const npy_array *rays, scb_hit *hi
 {
     scb_cl_host_rays input = {.rays = rays->data, .count = rays->shape[0]};
     memset(hits, 1, input.count * sizeof *hits); /* Page faults are the caller's cost. */
-    double start = omp_get_wtime();
+    double start = scb_os_seconds();
     MUST(scb_cl_intersect_host(t->gpu, &input, hits, &err));
-    return (double)input.count / (omp_get_wtime() - start) * 1e-6;
+    return (double)input.count / (scb_os_seconds() - start) * 1e-6;
 }
 
 static void measure(const tracer *t, bool any, const char *rays_path, const char *hits_path)

@@ -2,9 +2,9 @@
 #ifndef TESTS_BENCH_MEASURE_H
 #define TESTS_BENCH_MEASURE_H
 
-#include <sceneblob/status.h>
+#include "base/os.h"
+#include "base/parallel.h"
 
-#include <omp.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>

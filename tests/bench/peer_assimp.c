@@ -7,9 +7,9 @@
 int main(int argc, char **argv)
 {
     require(argc == 2, "usage: peer_assimp FILE");
-    double start = omp_get_wtime();
+    double start = scb_os_seconds();
     const struct aiScene *scene = aiImportFile(argv[1], 0);
-    double seconds = omp_get_wtime() - start;
+    double seconds = scb_os_seconds() - start;
     require(scene, aiGetErrorString());
     size_t triangle_count = 0;
     for (unsigned i = 0; i < scene->mNumMeshes; i++)

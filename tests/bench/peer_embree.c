@@ -8,6 +8,7 @@
 
 #include <sceneblob/file.h>
 
+#include <stdatomic.h>
 #include <string.h>
 
 typedef struct peer {
@@ -16,20 +17,51 @@ typedef struct peer {
     size_t repeat_count;
 } peer;
 
-static double time_query(const peer *p, const scb_ray *rays, size_t count, bool any, void *results)
+typedef struct query {
+    const peer *p;
+    const scb_ray *rays;
+    bool any;
+    void *results;
+    const scb_hit *ours;
+    atomic_size_t verdicts[EMBREE_IS_RIGHT + 1];
+} query;
+
+enum { BLOCK_RAYS = 1024 };
+
+static scb_status trace_rays(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
-    double *seconds = must_allocate(p->repeat_count + 1, sizeof *seconds);
-    for (size_t run = 0; run <= p->repeat_count; run++) {
-        double start = omp_get_wtime();
-#pragma omp parallel for schedule(dynamic, 1024)
-        for (size_t i = 0; i < count; i++)
-            if (any)
-                ((bool *)results)[i] = embree_occluded(p->embree, &rays[i]);
-            else
-                ((scb_hit *)results)[i] = embree_intersect(p->embree, &rays[i]);
-        seconds[run] = omp_get_wtime() - start;
+    (void)err;
+    const query *q = context;
+    for (uint64_t i = first; i < end; i++)
+        if (q->any)
+            ((bool *)q->results)[i] = embree_occluded(q->p->embree, &q->rays[i]);
+        else
+            ((scb_hit *)q->results)[i] = embree_intersect(q->p->embree, &q->rays[i]);
+    return SCB_OK;
+}
+
+static scb_status judge_rays(void *context, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    query *q = context;
+    for (uint64_t i = first; i < end; i++) {
+        scb_hit theirs =
+            q->any ? embree_intersect(q->p->embree, &q->rays[i]) : ((scb_hit *)q->results)[i];
+        q->verdicts[embree_judge(q->p->scene, &q->rays[i], &q->ours[i], &theirs)]++;
     }
-    double speed = (double)count / median(seconds + 1, p->repeat_count) * 1e-6;
+    return SCB_OK;
+}
+
+static double time_query(query *q, size_t count)
+{
+    size_t repeat_count = q->p->repeat_count;
+    double *seconds = must_allocate(repeat_count + 1, sizeof *seconds);
+    for (size_t run = 0; run <= repeat_count; run++) {
+        double start = scb_os_seconds();
+        MUST(scb_parallel_for(trace_rays, q, count, BLOCK_RAYS, 0, &err));
+        seconds[run] = scb_os_seconds() - start;
+    }
+    double speed = (double)count / median(seconds + 1, repeat_count) * 1e-6;
     free(seconds);
     return speed;
 }
@@ -40,18 +72,15 @@ static void measure(const peer *p, bool any, const char *rays_path, const char *
     scb_mapped_file ours;
     MUST(npy_read(rays_path, &array, &err));
     MUST(scb_map_file(our_path, &ours, &err));
-    const scb_ray *rays = array.data;
-    size_t count = array.shape[0], verdicts[EMBREE_IS_RIGHT + 1] = {0};
+    size_t count = array.shape[0];
     require(ours.size_bytes == count * sizeof(scb_hit), "our results are not closest hits");
     scb_hit *theirs = must_allocate(count, sizeof *theirs);
-    double speed = time_query(p, rays, count, any, theirs);
-#pragma omp parallel for schedule(dynamic, 1024) reduction(+ : verdicts)
-    for (size_t i = 0; i < count; i++) {
-        scb_hit their_hit = any ? embree_intersect(p->embree, &rays[i]) : theirs[i];
-        verdicts[embree_judge(p->scene, &rays[i], (const scb_hit *)ours.bytes + i, &their_hit)]++;
-    }
+    query q = {.p = p, .rays = array.data, .any = any, .results = theirs, .ours = ours.bytes};
+    double speed = time_query(&q, count);
+    MUST(scb_parallel_for(judge_rays, &q, count, BLOCK_RAYS, 0, &err));
     printf("{\"speed\": %g, \"excused\": %zu, \"embree_wrong\": %zu, \"we_are_wrong\": %zu}\n",
-           speed, verdicts[EMBREE_EXCUSED], verdicts[EMBREE_IS_WRONG], verdicts[EMBREE_IS_RIGHT]);
+           speed, q.verdicts[EMBREE_EXCUSED], q.verdicts[EMBREE_IS_WRONG],
+           q.verdicts[EMBREE_IS_RIGHT]);
     free(theirs);
     scb_unmap_file(&ours);
     npy_close(&array);
@@ -70,11 +99,11 @@ int main(int argc, char **argv)
     RTCScene embree = embree_make_scene(
         device, scene, only_builds ? RTC_SCENE_FLAG_NONE : RTC_SCENE_FLAG_ROBUST,
         strcmp(argv[3], "high") == 0 ? RTC_BUILD_QUALITY_HIGH : RTC_BUILD_QUALITY_MEDIUM);
-    double start = omp_get_wtime();
+    double start = scb_os_seconds();
     rtcCommitScene(embree);
     require(rtcGetDeviceError(device) == RTC_ERROR_NONE, "Embree failed");
     if (only_builds)
-        printf("{\"seconds\": %g}\n", omp_get_wtime() - start);
+        printf("{\"seconds\": %g}\n", scb_os_seconds() - start);
 
     peer p = {scene, embree, strtoul(argv[2], NULL, 10)};
     for (int i = 3; i + 2 < argc; i += 3)

@@ -141,15 +141,28 @@ static float answer(const peer *p, int query, size_t row)
     return (float)(query == INSIDE ? list.winding != 0 : list.count);
 }
 
+typedef struct questions {
+    const peer *p;
+    int query;
+    float *answers;
+} questions;
+
+static scb_status answer_rows(void *context, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    const questions q = *(const questions *)context;
+    for (uint64_t i = first; i < end; i++)
+        q.answers[i] = answer(q.p, q.query, i);
+    return SCB_OK;
+}
+
 static void measure(const peer *p, int query, size_t count, size_t repeat_count, float *answers)
 {
     double *seconds = must_allocate(repeat_count + 1, sizeof *seconds);
     for (size_t run = 0; run <= repeat_count; run++) {
-        double start = omp_get_wtime();
-#pragma omp parallel for schedule(dynamic, 256)
-        for (size_t i = 0; i < count; i++)
-            answers[i] = answer(p, query, i);
-        seconds[run] = omp_get_wtime() - start;
+        double start = scb_os_seconds();
+        MUST(scb_parallel_for(answer_rows, &(questions){p, query, answers}, count, 256, 0, &err));
+        seconds[run] = scb_os_seconds() - start;
     }
     printf("{\"speed\": %g}\n", (double)count * 1e-6 / median(seconds + 1, repeat_count));
     free(seconds);

@@ -1,4 +1,6 @@
 /* The batch calls: ranges, masks, events, threads, and host rays in the source's coordinates. */
+#include "base/error.h"
+#include "base/parallel.h"
 #include "support/draw.h"
 #include "support/testing.h"
 #include "support/trial.h"
@@ -153,20 +155,25 @@ static void batches_wait_for_their_events(void **state)
     clReleaseCommandQueue(batch.queue);
 }
 
+typedef struct shared_scene {
+    fixture *f;
+    scb_cl_scene *gpu;
+} shared_scene;
+
+static scb_status trace_rows(void *context, uint64_t first, uint64_t end, scb_error *err)
+{
+    const shared_scene *s = context;
+    scb_cl_host_rays rays = {s->f->rays + first, s->f->masks + first, .count = end - first};
+    SCB_TRY(scb_cl_intersect_host(s->gpu, &rays, s->f->hits + first, err));
+    return scb_cl_occluded_host(s->gpu, &rays, s->f->occluded + first, err);
+}
+
 static void threads_share_a_loaded_scene_from_its_first_call(void **state)
 {
-    enum { PART = RAYS / 50 };
     fixture *f = *state;
     scb_cl_scene *gpu = rig_load(f->trial.rig, f->trial.scene, ROUTE_BATCH);
     memset(f->hits, 0x55, sizeof f->hits);
-    int failures = 0;
-#pragma omp parallel for num_threads(4) schedule(static, 1) reduction(+ : failures)
-    for (uint32_t first = 0; first < RAYS; first += PART) {
-        scb_cl_host_rays rays = {f->rays + first, f->masks + first, .count = PART};
-        failures += scb_cl_intersect_host(gpu, &rays, f->hits + first, NULL) != SCB_OK;
-        failures += scb_cl_occluded_host(gpu, &rays, f->occluded + first, NULL) != SCB_OK;
-    }
-    assert_int_equal(failures, 0);
+    assert_ok(scb_parallel_for(trace_rows, &(shared_scene){f, gpu}, RAYS, RAYS / 50, 4, &err));
     for (uint32_t row = 0; row < RAYS; row++)
         assert_row(f, row, f->masks[row]);
     scb_cl_unload(gpu);

@@ -1,4 +1,5 @@
 /* Loading: in place, streamed and paged; what cannot fit; how long a scene lives. */
+#include "base/parallel.h"
 #include "container/image.h"
 #include "opencl/loaded.h"
 #include "support/specimen.h"
@@ -130,7 +131,7 @@ static void every_way_to_open_and_load_gives_the_same_bytes(void **state)
 {
     static const uint32_t open_flags[] = {0, SCB_OPEN_CHECK_ON_USE, SCB_OPEN_TRUSTED,
                                           SCB_OPEN_COPY};
-    static const scb_cl_load_options loads[] = {
+    static const scb_cl_load_options ways[] = {
         {0},
         {.flags = SCB_CL_LOAD_STREAM, .thread_count = 5},
         {.flags = SCB_CL_LOAD_STREAM, .max_buffer_bytes = 1 << 18, .thread_count = 2}};
@@ -145,7 +146,7 @@ static void every_way_to_open_and_load_gives_the_same_bytes(void **state)
             scb_cl_scene *gpu;
             assert_ok(
                 scb_open(path, &(scb_open_options){.flags = open_flags[i % 4]}, &scene, &err));
-            assert_ok(scb_cl_load(scene, r->session.queue, &loads[i / 4], &gpu, &err));
+            assert_ok(scb_cl_load(scene, r->session.queue, &ways[i / 4], &gpu, &err));
             scb_close(scene);
             assert_image_arrived(original, gpu);
             scb_cl_unload(gpu);
@@ -282,6 +283,20 @@ static void wrong_options_are_refused(void **state)
     scb_close(scene);
 }
 
+typedef struct loads {
+    const scb_scene *scene;
+    const device_session *sessions;
+    scb_cl_scene *loaded[4];
+} loads;
+
+static scb_status load_one(void *context, uint64_t i, uint64_t end, scb_error *err)
+{
+    (void)end;
+    loads *all = context;
+    scb_cl_load_options options = {.flags = i / 2 ? SCB_CL_LOAD_STREAM : 0};
+    return scb_cl_load(all->scene, all->sessions[i % 2].queue, &options, &all->loaded[i], err);
+}
+
 /* The first device and the last, which are two where the machine has two. */
 static void threads_load_one_scene_on_two_devices_at_once(void **state)
 {
@@ -301,16 +316,11 @@ static void threads_load_one_scene_on_two_devices_at_once(void **state)
     for (int i = 0; i < 2; i++)
         assert_ok(scb_cl_create_queue(sessions[i].device.id, &sessions[i].context,
                                       &sessions[i].queue, &err));
-    scb_cl_scene *loaded[4];
-#pragma omp parallel for num_threads(4)
-    for (int i = 0; i < 4; i++)
-        scb_cl_load(scene, sessions[i % 2].queue,
-                    &(scb_cl_load_options){.flags = i / 2 ? SCB_CL_LOAD_STREAM : 0}, &loaded[i],
-                    NULL);
+    loads all = {.scene = scene, .sessions = sessions};
+    assert_ok(scb_parallel_for(load_one, &all, 4, 1, 4, &err));
     for (int i = 0; i < 4; i++) {
-        assert_non_null(loaded[i]);
-        assert_hits_ball(trace_down(loaded[i]));
-        scb_cl_unload(loaded[i]);
+        assert_hits_ball(trace_down(all.loaded[i]));
+        scb_cl_unload(all.loaded[i]);
     }
     scb_close(scene);
     device_close(&sessions[0]);

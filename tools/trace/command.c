@@ -1,4 +1,5 @@
 /* sceneblob trace: a scene and a .npy file of rays in, a .npy file of results out. */
+#include "base/os.h"
 #include "cli.h"
 #include "device.h"
 #include "origin.h"
@@ -7,7 +8,6 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <jansson.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -148,7 +148,7 @@ static int load_scene(trace_run *run)
     trace_job *job = &run->job;
     const trace_settings *s = job->settings;
     scb_error err;
-    double start = omp_get_wtime();
+    double start = scb_os_seconds();
     scb_open_options options = {.flags = SCB_OPEN_CHECK_ON_USE};
     if (scb_open(s->scene_path, &options, &job->scene, &err) != SCB_OK)
         return cli_report(s->scene_path, &err);
@@ -156,7 +156,7 @@ static int load_scene(trace_run *run)
                                                              : scb_default_scene(job->scene);
     if (job->rays.type == SCB_FLOAT64 && origin_bring_near(&job->scene, index, &err) != SCB_OK)
         return cli_report(s->scene_path, &err);
-    run->load_seconds = omp_get_wtime() - start;
+    run->load_seconds = scb_os_seconds() - start;
 
     if (device_open(s->device, &run->session, &err) != SCB_OK)
         return err.status == SCB_ERR_ARGUMENT ? cli_usage_error("trace", "%s", err.message)
@@ -164,10 +164,10 @@ static int load_scene(trace_run *run)
     if (!s->device && !s->json)
         cli_note("tracing on %s", run->session.device.name);
 
-    start = omp_get_wtime();
+    start = scb_os_seconds();
     if (scb_cl_load(job->scene, run->session.queue, &s->load, &job->gpu, &err) != SCB_OK)
         return cli_report(s->scene_path, &err);
-    run->load_seconds += omp_get_wtime() - start;
+    run->load_seconds += scb_os_seconds() - start;
     return CLI_SUCCESS;
 }
 

@@ -1,5 +1,7 @@
 /* --fields: what the scene knows about each hit, as further fields of its record. */
+#include "base/affine.h"
 #include "base/error.h"
+#include "base/parallel.h"
 #include "trace/trace.h"
 
 #include <math.h>
@@ -42,24 +44,17 @@ bool trace_parse_details(const char *list, uint32_t *chosen)
     return *chosen != 0;
 }
 
-static void cross(const double a[3], const double b[3], double out[3])
-{
-    for (int i = 0; i < 3; i++)
-        out[i] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
-}
-
 /* Of length 1, on the side that is the front in the mesh, also when the instance is mirrored. */
 static void find_normal(const scb_hit_info *info, float out[3])
 {
-    double edges[2][3], normal[3], across[3];
+    double edges[2][3], normal[3];
     for (int axis = 0; axis < 3; axis++)
         for (int i = 0; i < 2; i++)
             edges[i][axis] = info->corners[i + 1][axis] - info->corners[0][axis];
-    cross(edges[0], edges[1], normal);
-    const double(*m)[4] = info->placement.to_world;
-    cross(m[1], m[2], across);
-    double determinant = m[0][0] * across[0] + m[0][1] * across[1] + m[0][2] * across[2];
-    double length = sqrt(normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2]);
+    scb_cross(edges[0], edges[1], normal);
+    scb_affine to_world;
+    memcpy(to_world.rows, info->placement.to_world, sizeof to_world.rows);
+    double determinant = scb_determinant(&to_world), length = sqrt(scb_dot(normal, normal));
     for (int axis = 0; axis < 3; axis++)
         out[axis] = length > 0 ? (float)(normal[axis] / copysign(length, determinant)) : 0;
 }
@@ -83,6 +78,34 @@ static uint32_t field_bytes(const scb_field *field)
     return 4 * (field->shape[0] ? field->shape[0] : 1);
 }
 
+typedef struct widening {
+    const trace_job *job;
+    const npy_array *plain;
+    uint32_t scene_index;
+    uint32_t chosen;
+    char *rows;
+} widening;
+
+static scb_status widen_records(void *context, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    const widening w = *(const widening *)context;
+    char *to = w.rows + first * w.job->output.item_bytes;
+    for (uint64_t row = first; row < end; row++) {
+        const void *record = (const char *)w.plain->data + row * w.plain->item_bytes;
+        details found = find_details(w.job, w.scene_index, record);
+        memcpy(to, record, w.plain->item_bytes);
+        to += w.plain->item_bytes;
+        for (uint32_t i = 0; i < TRACE_DETAIL_COUNT; i++)
+            if (w.chosen >> i & 1) {
+                memcpy(to, (char *)&found + detail_fields[i].offset,
+                       field_bytes(&detail_fields[i]));
+                to += field_bytes(&detail_fields[i]);
+            }
+    }
+    return SCB_OK;
+}
+
 scb_status trace_add_details(trace_job *job, uint32_t chosen, scb_error *err)
 {
     SCB_TRY(scb_check(job->scene, err));
@@ -104,21 +127,9 @@ scb_status trace_add_details(trace_job *job, uint32_t chosen, scb_error *err)
         return scb_fail_memory(err);
     scb_cl_info info;
     scb_cl_get_info(job->gpu, &info);
-#pragma omp parallel for schedule(static) if (count > 4096)
-    for (uint64_t row = 0; row < count; row++) {
-        const void *record = (const char *)plain.data + row * plain.item_bytes;
-        details found = find_details(job, info.scene_index, record);
-        char *to = rows + row * output->item_bytes;
-        memcpy(to, record, plain.item_bytes);
-        to += plain.item_bytes;
-        for (uint32_t i = 0; i < TRACE_DETAIL_COUNT; i++)
-            if (chosen >> i & 1) {
-                memcpy(to, (char *)&found + detail_fields[i].offset,
-                       field_bytes(&detail_fields[i]));
-                to += field_bytes(&detail_fields[i]);
-            }
-    }
+    widening work = {job, &plain, info.scene_index, chosen, rows};
+    scb_status status = scb_parallel_for(widen_records, &work, count, 4096, 0, err);
     free((void *)plain.data);
     output->data = rows;
-    return SCB_OK;
+    return status;
 }

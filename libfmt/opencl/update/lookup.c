@@ -94,9 +94,9 @@ scb_status scb_cl_get_instance(scb_cl_scene *gpu, uint32_t instance, scb_instanc
                                double *transform, scb_error *err)
 {
     scb_affine map;
-    omp_set_nest_lock(&gpu->lock);
+    pthread_mutex_lock(&gpu->lock);
     scb_status status = read_instance(gpu, instance, out, &map, err);
-    omp_unset_nest_lock(&gpu->lock);
+    pthread_mutex_unlock(&gpu->lock);
     if (status != SCB_OK || !transform)
         return status;
     const scb_tables *tables = scb_scene_tables(gpu->scene);
@@ -157,8 +157,8 @@ static scb_status get_placement(scb_cl_scene *gpu, uint32_t placement, scb_place
 scb_status scb_cl_get_placement(scb_cl_scene *gpu, uint32_t placement, scb_placement_info *out,
                                 uint32_t *path, uint32_t path_capacity, scb_error *err)
 {
-    omp_set_nest_lock(&gpu->lock);
+    pthread_mutex_lock(&gpu->lock);
     scb_status status = get_placement(gpu, placement, out, path, path_capacity, err);
-    omp_unset_nest_lock(&gpu->lock);
+    pthread_mutex_unlock(&gpu->lock);
     return status;
 }

@@ -1,4 +1,6 @@
 /* Moving and masking instances. */
+#include "base/affine.h"
+#include "base/parallel.h"
 #include "opencl/update/state.h"
 
 #include <string.h>
@@ -71,83 +73,91 @@ scb_status scb_cl_move_instances(scb_cl_scene *gpu, const scb_cl_moves *moves, s
     return scb_run_change(gpu, move, moves, err);
 }
 
-/* Gives the slot's buffer, mapped. It lies in pinned memory, which a GPU reads at the bus's speed.
- */
-static scb_status map_staging(scb_cl_scene *gpu, int slot, uint64_t size_bytes, cl_mem *buffer,
-                              void **bytes, scb_error *err)
+/* Stages an array in the slot's buffer. `fill` writes its rows, given a `staging` as context. */
+typedef struct staging {
+    const scb_cl_motion *m;
+    const void *source;
+    void *mapped;
+} staging;
+
+static scb_status stage(scb_cl_scene *gpu, int slot, const void *source, uint64_t row_count,
+                        size_t row_bytes, scb_block_fn *fill, cl_mem *out, scb_error *err)
 {
+    enum { BLOCK_BYTES = 1 << 18, PARALLEL_BYTES = 2 << 20 };
     scb_cl_motion *m = gpu->motion;
+    uint64_t size_bytes = row_count * row_bytes;
     if (m->staging_bytes[slot] < size_bytes) {
         scb_cl_release_buffer(m->staging[slot]);
         m->staging_bytes[slot] = 0;
+        /* Pinned memory, which a GPU reads at the bus's speed. */
         SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY | CL_MEM_ALLOC_HOST_PTR, size_bytes,
                                      NULL, &m->staging[slot], err));
         m->staging_bytes[slot] = size_bytes;
     }
-    *buffer = m->staging[slot];
+    *out = m->staging[slot];
     cl_int code;
-    *bytes = clEnqueueMapBuffer(gpu->queue, *buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
-                                size_bytes, 0, NULL, NULL, &code);
-    return scb_cl_check(code, "map a buffer", err);
+    staging job = {m, source,
+                   clEnqueueMapBuffer(gpu->queue, *out, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
+                                      size_bytes, 0, NULL, NULL, &code)};
+    SCB_TRY(scb_cl_check(code, "map a buffer", err));
+    scb_parallel_for(fill, &job, row_count, BLOCK_BYTES / row_bytes,
+                     size_bytes > PARALLEL_BYTES ? 0 : 1, NULL);
+    cl_event done;
+    code = clEnqueueUnmapMemObject(gpu->queue, *out, job.mapped, 0, NULL, &done);
+    SCB_TRY(scb_cl_check(code, "write to the device", err));
+    return scb_cl_finish_event(done, NULL, err);
 }
 
-static scb_status unmap_staging(scb_cl_scene *gpu, cl_mem buffer, void *bytes, scb_error *err)
+static scb_status copy_words(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
-    cl_event done;
-    SCB_TRY(scb_cl_check(clEnqueueUnmapMemObject(gpu->queue, buffer, bytes, 0, NULL, &done),
-                         "write to the device", err));
-    return scb_cl_finish_event(done, NULL, err);
+    (void)err;
+    const staging *job = context;
+    memcpy((uint32_t *)job->mapped + first, (const uint32_t *)job->source + first,
+           (end - first) * sizeof(uint32_t));
+    return SCB_OK;
 }
 
 scb_status scb_stage_words(scb_cl_scene *gpu, int slot, const void *words, uint64_t count,
                            cl_mem *out, scb_error *err)
 {
-    enum { BLOCK_WORDS = 1 << 18 };
-    void *mapped;
     *out = NULL;
     if (!words || count == 0)
         return SCB_OK;
-    SCB_TRY(map_staging(gpu, slot, count * sizeof(uint32_t), out, &mapped, err));
-#pragma omp parallel for schedule(static) if (count > 2 * BLOCK_WORDS)
-    for (uint64_t first = 0; first < count; first += BLOCK_WORDS)
-        memcpy((uint32_t *)mapped + first, (const uint32_t *)words + first,
-               (count - first < BLOCK_WORDS ? count - first : BLOCK_WORDS) * sizeof(uint32_t));
-    return unmap_staging(gpu, *out, mapped, err);
+    return stage(gpu, slot, words, count, sizeof(uint32_t), copy_words, out, err);
 }
 
 /* A row for no instance is converted as it is, and refused later. */
-static void convert_transforms(const scb_cl_motion *m, const scb_cl_host_moves *moves,
-                               scb_transform *out)
+static scb_status convert_transforms(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
-#pragma omp parallel for schedule(static) if (moves->count >= 1 << 16)
-    for (uint32_t row = 0; row < moves->count; row++) {
-        double source[12];
-        for (uint64_t i = 0; i < 12; i++)
-            source[i] = moves->type == SCB_FLOAT64
-                            ? ((const double *)moves->transforms)[12 * (uint64_t)row + i]
-                            : ((const float *)moves->transforms)[12 * (uint64_t)row + i];
-        uint32_t id = moves->instances ? moves->instances[row] : moves->first_instance + row;
-        bool shifts = m->has_origins && id < m->layout.instance_count &&
-                      (scb_motion_instance(m, id)->flags & SCB_INSTANCE_MOVABLE);
-        out[row] = shifts
-                       ? scb_stored_transform(m->tables, scb_list_of(m->tables, id, m->root_list),
-                                              scb_motion_instance(m, id), source)
-                       : scb_stored_transform(m->tables, 0, NULL, source);
+    (void)err;
+    const staging *job = context;
+    const scb_cl_motion *m = job->m;
+    const scb_cl_host_moves moves = *(const scb_cl_host_moves *)job->source;
+    scb_transform *out = job->mapped;
+    for (uint64_t row = first; row < end; row++) {
+        scb_affine map = moves.type == SCB_FLOAT64
+                             ? ((const scb_affine *)moves.transforms)[row]
+                             : scb_widen_transform((const scb_transform *)moves.transforms + row);
+        uint32_t id = moves.instances ? moves.instances[row] : moves.first_instance + (uint32_t)row;
+        if (m->has_origins && id < m->layout.instance_count &&
+            (scb_motion_instance(m, id)->flags & SCB_INSTANCE_MOVABLE))
+            out[row] = scb_stored_transform(m->tables, scb_list_of(m->tables, id, m->root_list),
+                                            scb_motion_instance(m, id), (const double *)&map);
+        else
+            out[row] = scb_round_affine(&map);
     }
+    return SCB_OK;
 }
 
 static scb_status stage_transforms(scb_cl_scene *gpu, const scb_cl_host_moves *moves, cl_mem *out,
                                    scb_error *err)
 {
-    uint64_t size_bytes = moves->count * sizeof(scb_transform);
-    if (!moves->transforms || size_bytes == 0 ||
+    uint64_t word_count = moves->count * (sizeof(scb_transform) / sizeof(float));
+    if (!moves->transforms || word_count == 0 ||
         (moves->type == SCB_FLOAT32 && !gpu->motion->has_origins))
-        return scb_stage_words(gpu, SCB_STAGE_TRANSFORMS, moves->transforms,
-                               size_bytes / sizeof(float), out, err);
-    void *mapped;
-    SCB_TRY(map_staging(gpu, SCB_STAGE_TRANSFORMS, size_bytes, out, &mapped, err));
-    convert_transforms(gpu->motion, moves, mapped);
-    return unmap_staging(gpu, *out, mapped, err);
+        return scb_stage_words(gpu, SCB_STAGE_TRANSFORMS, moves->transforms, word_count, out, err);
+    return stage(gpu, SCB_STAGE_TRANSFORMS, moves, moves->count, sizeof(scb_transform),
+                 convert_transforms, out, err);
 }
 
 static scb_status move_from_host(scb_cl_scene *gpu, const void *request, scb_error *err)

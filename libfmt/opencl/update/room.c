@@ -213,7 +213,7 @@ scb_status scb_run_change(scb_cl_scene *gpu, scb_change_fn *change, const void *
         return scb_fail(err, SCB_ERR_ARGUMENT,
                         "nothing in this scene can change: mark instances SCB_INSTANCE_MOVABLE "
                         "(convert --movable), and load it without SCB_CL_LOAD_NO_MOTION");
-    omp_set_nest_lock(&gpu->lock);
+    pthread_mutex_lock(&gpu->lock);
     scb_status status = run_locked(gpu, change, request, err);
     /* A tree that is half built, or older than the instances, must not be walked. */
     if (gpu->motion->started && (status == SCB_ERR_OPENCL || status == SCB_ERR_MEMORY)) {
@@ -222,6 +222,6 @@ scb_status scb_run_change(scb_cl_scene *gpu, scb_change_fn *change, const void *
         gpu->directory.added_count = 0;
         scb_cl_write_directory(gpu, NULL);
     }
-    omp_unset_nest_lock(&gpu->lock);
+    pthread_mutex_unlock(&gpu->lock);
     return status;
 }
