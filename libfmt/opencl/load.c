@@ -225,6 +225,9 @@ void scb_cl_get_info(scb_cl_scene *gpu, scb_cl_info *out)
                          .scene_index = gpu->directory.scene,
                          .buffer_count = gpu->buffer_count,
                          .in_place = gpu->in_place,
-                         .leaf_cache_seconds = gpu->leaf_cache_seconds};
+                         .leaf_cache_seconds = gpu->leaf_cache_seconds,
+                         .scene = gpu->scene,
+                         .queue = gpu->queue,
+                         .device = &gpu->device};
     pthread_mutex_unlock(&gpu->lock);
 }

@@ -95,6 +95,11 @@ typedef struct scb_cl_info {
     uint32_t in_place; /* 1: the device reads the scene's own memory. */
     /* Spent so far on filling the leaf cache, which waits for the first bound kernel. */
     double leaf_cache_seconds;
+    /* These three are valid until scb_cl_unload. The device's limits are as the options set them.
+     */
+    const scb_scene *scene;
+    cl_command_queue queue;
+    const scb_cl_device *device;
     uint64_t spare[16];
 } scb_cl_info;
 
