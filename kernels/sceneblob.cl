@@ -4,7 +4,8 @@
 
 #include "queries/closest.cl"
 #include "queries/inside.cl"
-#include "shading/shading.cl"
-#include "traversal/trace.cl"
+#include "queries/intersect.cl"
+#include "shading/camera.cl"
+#include "shading/light.cl"
 
 #endif

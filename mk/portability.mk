@@ -28,7 +28,7 @@ $(BUILD)/libOpenCL.a: $(LIBRARY_OBJECTS)
 $(BUILD)/sceneblob.dll: $(LIBRARY_OBJECTS) $(BUILD)/libOpenCL.a
 	$(LINK) -shared -Wl,--out-implib,$(BUILD)/libsceneblob.dll.a -lz
 
-# No feature, each alone (motion needs links), and all: see kernels/sceneblob/directory.h.
+# No feature, each alone (motion needs links), and all: see kernels/records/directory.h.
 KERNEL_FEATURES = 0 1 2 5 8 16 31
 KERNEL_BRANCHES = portable cpu ptx61 ptx80 ptx90
 

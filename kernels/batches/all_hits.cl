@@ -1,14 +1,10 @@
 /* All hits for buffers of rays. */
-#ifndef SCB_ALL_HITS_BATCH_CL
-#define SCB_ALL_HITS_BATCH_CL
+#ifndef SCB_BATCHES_ALL_HITS_CL
+#define SCB_BATCHES_ALL_HITS_CL
 
+#include "batches/batch.cl"
 #include "queries/all_hits.cl"
 #include "sceneblob/query_records.h"
-
-SCB_INLINE uint scb_row_mask(uint mask, global const uint *masks, uint row)
-{
-    return masks ? mask & masks[row] : mask;
-}
 
 /* Orders the hits and drops repeats; returns how many are left. Shell's sort does little on hits
  * that come nearly in order, and is not quadratic on those that do not. */
@@ -56,87 +52,87 @@ typedef struct scb_hit_batch {
 } scb_hit_batch;
 
 /* Private memory is cheap on a CPU, whereas a GPU sets it aside for all its lanes. */
-#ifdef SCB_CPU
-#define SCB_FEW_HITS 512
+#ifdef SCB_INTERLEAVES_RAYS
+#define SCB_PRIVATE_HITS 512
 #else
-#define SCB_FEW_HITS 64
+#define SCB_PRIVATE_HITS 64
 #endif
 
-/* Most rays are ordered in private memory and need one walk. For the others the first walk only
- * counts, and a second one writes straight to the room that they then claim. */
+/* Most rays' hits are sorted in private memory, in one pass. For the others the first pass only
+ * counts, and a second one writes straight to the range that they then claim. */
 typedef struct scb_collector {
-    scb_hit_range room; /* Empty during the first walk. */
+    scb_hit_range reserved; /* Empty during the first pass. */
     uint found;
     uint distinct;
-    bool are_many;
+    bool overflows;
 } scb_collector;
 
-SCB_INLINE void scb_collect(const scb_hit_batch *batch, scb_collector *c, scb_hit *few, scb_hit hit)
+SCB_INLINE void scb_collect(const scb_hit_batch *batch, scb_collector *collector, scb_hit *sorted,
+                            scb_hit hit)
 {
-    if (c->found < c->room.count)
-        batch->hits[c->room.first + c->found] = hit;
-    else if (!c->are_many)
-        c->are_many = scb_insert_hit(few, &c->distinct, SCB_FEW_HITS, hit);
-    c->found += c->found != UINT_MAX;
+    if (collector->found < collector->reserved.count)
+        batch->hits[collector->reserved.first + collector->found] = hit;
+    else if (!collector->overflows)
+        collector->overflows = scb_insert_hit(sorted, &collector->distinct, SCB_PRIVATE_HITS, hit);
+    collector->found += collector->found == UINT_MAX ? 0 : 1;
 }
 
-/* Ends a walk. Gives the room for a second one, which is empty if the ray is done. */
-SCB_INLINE scb_hit_range scb_end_walk(const scb_hit_batch *batch, uint row, const scb_collector *c,
-                                      const scb_hit *few)
+/* Ends a pass. Gives the range for a second one, which is empty if the ray is done. */
+SCB_INLINE scb_hit_range scb_end_pass(const scb_hit_batch *batch, uint row,
+                                      const scb_collector *collector, const scb_hit *sorted)
 {
-    scb_hit_range range = c->room;
+    scb_hit_range range = collector->reserved;
     if (range.count) {
         range.count = scb_sort_hits(batch->hits + range.first, range.count);
     } else {
-        range.count = c->are_many ? c->found : c->distinct;
+        range.count = collector->overflows ? collector->found : collector->distinct;
         range.first = scb_claim_hits(batch->used, range.count, batch->capacity);
-        if (range.first != SCB_NONE && c->are_many)
+        if (range.first != SCB_NONE && collector->overflows)
             return range;
         for (uint i = 0; range.first != SCB_NONE && i < range.count; i++)
-            batch->hits[range.first + i] = few[i];
+            batch->hits[range.first + i] = sorted[i];
     }
     batch->ranges[row] = range;
     return (scb_hit_range){0, 0};
 }
 
-#ifdef SCB_CPU
-#include "batches/turns.cl"
+#ifdef SCB_INTERLEAVES_RAYS
+#include "batches/interleaved.cl"
 
 /* A work-item has SCB_INTERLEAVED_ROWS rays. */
 SCB_KERNEL_BODY void scb_collect_rows(scb_scene scene, scb_hit_batch batch)
 {
-    uint first = (uint)get_global_offset(0);
-    uint next = first + ((uint)get_global_id(0) - first) * SCB_INTERLEAVED_ROWS;
+    uint next = scb_first_interleaved_row();
     uint end = min(next + SCB_INTERLEAVED_ROWS, batch.end);
-    scb_walk walks[SCB_WALK_COUNT];
-    scb_siblings stacks[SCB_WALK_COUNT][SCB_STACK_SIZE];
-    scb_hit few[SCB_WALK_COUNT][SCB_FEW_HITS];
-    scb_candidates found[SCB_WALK_COUNT];
-    scb_collector collectors[SCB_WALK_COUNT];
-    uint rows[SCB_WALK_COUNT];
+    scb_traversal states[SCB_INTERLEAVED_RAYS];
+    scb_siblings stacks[SCB_INTERLEAVED_RAYS][SCB_STACK_SIZE];
+    scb_hit sorted[SCB_INTERLEAVED_RAYS][SCB_PRIVATE_HITS];
+    scb_candidates found[SCB_INTERLEAVED_RAYS];
+    scb_collector collectors[SCB_INTERLEAVED_RAYS];
+    uint rows[SCB_INTERLEAVED_RAYS];
     uint in_use = 0;
-    scb_needs needs = {0, 0};
+    scb_next_steps needs = {0, 0};
     do {
         SCB_FOR_BITS (i, ~(needs.node | needs.leaf) & (next < end ? ~0U : in_use)) {
-            scb_hit_range room = {0, 0};
+            scb_hit_range reserved = {0, 0};
             if (in_use >> i & 1)
-                room = scb_end_walk(&batch, rows[i], &collectors[i], few[i]);
+                reserved = scb_end_pass(&batch, rows[i], &collectors[i], sorted[i]);
             in_use &= ~(1U << i);
-            if (!room.count && next >= end)
+            if (!reserved.count && next >= end)
                 continue;
             in_use |= 1U << i;
-            rows[i] = room.count ? rows[i] : next++;
-            collectors[i] = (scb_collector){room};
+            rows[i] = reserved.count ? rows[i] : next++;
+            collectors[i] = (scb_collector){reserved};
             found[i].count = 0;
-            scb_start_walk(scene, &walks[i], stacks[i], batch.rays[rows[i]],
-                           scb_row_mask(batch.mask, batch.masks, rows[i]));
-            scb_note_needs(&needs, walks, i);
+            scb_start_traversal(scene, &states[i], stacks[i], batch.rays[rows[i]],
+                                scb_row_mask(batch.mask, batch.masks, rows[i]));
+            scb_note_next_step(&needs, states, i);
         }
         uint at_leaves = needs.leaf;
-        needs = scb_take_turns(scene, walks, stacks, needs, SCB_GOAL_EACH, found);
+        needs = scb_step_interleaved(scene, states, stacks, needs, SCB_GOAL_ALL, found);
         SCB_FOR_BITS (i, at_leaves)
             for (scb_hit hit; scb_take_candidate(&found[i], &hit);)
-                scb_collect(&batch, &collectors[i], few[i], hit);
+                scb_collect(&batch, &collectors[i], sorted[i], hit);
     } while (in_use);
 }
 
@@ -151,29 +147,29 @@ SCB_INLINE uint scb_next_row(const scb_hit_batch *batch)
 }
 
 /* Rays differ widely in their number of hits, so a lane takes a new one rather than wait
- * for its neighbours. Lanes look up only after this many steps, so that several do so together. */
-enum { SCB_STEPS_A_TURN = 24 };
+ * for its neighbours. Lanes refill only after this many steps, so that several do so together. */
+enum { SCB_STEPS_PER_REFILL = 24 };
 
 SCB_KERNEL_BODY void scb_collect_rows(scb_scene scene, scb_hit_batch batch)
 {
-    scb_walk w;
+    scb_traversal state;
     scb_siblings stack[SCB_STACK_SIZE];
-    scb_hit few[SCB_FEW_HITS];
-    scb_collector c = {{0, 0}};
-    scb_stop_walk(&w);
+    scb_hit sorted[SCB_PRIVATE_HITS];
+    scb_collector collector = {{0, 0}};
+    scb_stop_traversal(&state);
     for (uint row = (uint)get_global_id(0); row < batch.end;) {
-        if (!scb_is_walking(&w))
-            scb_start_walk(scene, &w, stack, batch.rays[row],
-                           scb_row_mask(batch.mask, batch.masks, row));
-        for (uint step = 0; step < SCB_STEPS_A_TURN && scb_is_walking(&w); step++) {
+        if (!scb_is_traversing(&state))
+            scb_start_traversal(scene, &state, stack, batch.rays[row],
+                                scb_row_mask(batch.mask, batch.masks, row));
+        for (uint step = 0; step < SCB_STEPS_PER_REFILL && scb_is_traversing(&state); step++) {
             scb_candidates found = {.count = 0};
-            scb_step_walk(scene, &w, stack, SCB_GOAL_EACH, &found);
+            scb_step(scene, &state, stack, SCB_GOAL_ALL, &found);
             for (scb_hit hit; scb_take_candidate(&found, &hit);)
-                scb_collect(&batch, &c, few, hit);
+                scb_collect(&batch, &collector, sorted, hit);
         }
-        if (!scb_is_walking(&w)) {
-            c = (scb_collector){scb_end_walk(&batch, row, &c, few)};
-            row = c.room.count ? row : scb_next_row(&batch);
+        if (!scb_is_traversing(&state)) {
+            collector = (scb_collector){scb_end_pass(&batch, row, &collector, sorted)};
+            row = collector.reserved.count ? row : scb_next_row(&batch);
         }
     }
 }

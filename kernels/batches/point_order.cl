@@ -1,44 +1,45 @@
 /* An order for a batch's points in which neighbours follow each other, by a counting sort into
- * cells. They then share the cache, and on a GPU mostly take the same turns. Any order is right. */
-#ifndef SCB_POINT_ORDER_CL
-#define SCB_POINT_ORDER_CL
+ * cells. They then share the cache, and on a GPU mostly take the same branches. The order
+ * does not change the results. */
+#ifndef SCB_BATCHES_POINT_ORDER_CL
+#define SCB_BATCHES_POINT_ORDER_CL
 
+#include "records/batches.h"
 #include "scene/access.cl"
-#include "sceneblob/query_records.h"
 
 /* The scratch buffer starts with the ordered rows. */
-typedef struct scb_order {
+typedef struct scb_point_order {
     global uint *rows;
     global uint *cell_of_point;
     global float *box; /* Low corner, then size. */
     global uint *cursor;
     global uint *cells;
-} scb_order;
+} scb_point_order;
 
 #define SCB_ORDER_ARGS                                                                             \
     global const float4 *points, uint first, uint count, uint cell_bits, global uint *scratch,     \
         SCB_SCENE_ARGS
 
-SCB_INLINE scb_order scb_order_in(global uint *scratch, ulong count)
+SCB_INLINE scb_point_order scb_order_in(global uint *scratch, ulong count)
 {
     global uint *rest = scratch + 2 * count;
-    return (scb_order){scratch, scratch + count, (global float *)rest, rest + 6,
-                       rest + SCB_ORDER_HEAD_WORDS};
+    return (scb_point_order){scratch, scratch + count, (global float *)rest, rest + 6,
+                             rest + SCB_ORDER_HEAD_WORDS};
 }
 
 /* Clears the cells, and bounds a sample of the points. */
 kernel void scb_start_order(SCB_ORDER_ARGS)
 {
     enum { SAMPLE_COUNT = 64 };
-    scb_order order = scb_order_in(scratch, count);
+    scb_point_order order = scb_order_in(scratch, count);
     uint cell = (uint)get_global_id(0);
-    if (!(cell >> cell_bits))
+    if (cell < 1U << cell_bits)
         order.cells[cell] = 0;
     if (cell != 0)
         return;
     float3 low = FLT_MAX, high = -FLT_MAX;
     for (uint i = 0; i < SAMPLE_COUNT; i++) {
-        /* Steps of the golden ratio do not fall in with the rows of a grid. */
+        /* Steps of the golden ratio do not alias with the rows of a grid. */
         float3 point = points[first + mul_hi(i * 0x9e3779b9U, count)].xyz;
         low = fmin(low, point);
         high = fmax(high, point);
@@ -51,7 +52,7 @@ kernel void scb_start_order(SCB_ORDER_ARGS)
 /* Each bit of a cell's number halves the longest side. */
 kernel void scb_count_points(SCB_ORDER_ARGS)
 {
-    scb_order order = scb_order_in(scratch, count);
+    scb_point_order order = scb_order_in(scratch, count);
     uint i = (uint)get_global_id(0);
     if (i >= count)
         return;
@@ -59,7 +60,7 @@ kernel void scb_count_points(SCB_ORDER_ARGS)
     float3 size = vload3(1, order.box);
     uint cell = 0;
     for (uint bit = 0; bit < cell_bits; bit++) {
-        int longest = size.x >= max(size.y, size.z) ? 0 : 1 + (size.z > size.y);
+        int longest = size.x >= max(size.y, size.z) ? 0 : size.z > size.y ? 2 : 1;
         int3 is_halved = (int3)(0, 1, 2) == longest;
         size = is_halved ? size / 2 : size;
         int3 is_beyond = is_halved & (point >= size);
@@ -73,9 +74,9 @@ kernel void scb_count_points(SCB_ORDER_ARGS)
 /* Turns counts into first rows. Blocks of cells may come in any order, which spares a scan. */
 kernel void scb_place_cells(SCB_ORDER_ARGS)
 {
-    scb_order order = scb_order_in(scratch, count);
+    scb_point_order order = scb_order_in(scratch, count);
     uint start = (uint)get_global_id(0) * SCB_ORDER_BLOCK_CELLS;
-    if (start >> cell_bits)
+    if (start >= 1U << cell_bits)
         return;
     uint sum = 0;
     for (uint cell = start; cell < start + SCB_ORDER_BLOCK_CELLS; cell++)
@@ -90,7 +91,7 @@ kernel void scb_place_cells(SCB_ORDER_ARGS)
 
 kernel void scb_place_points(SCB_ORDER_ARGS)
 {
-    scb_order order = scb_order_in(scratch, count);
+    scb_point_order order = scb_order_in(scratch, count);
     uint i = (uint)get_global_id(0);
     if (i < count)
         order.rows[atomic_inc(&order.cells[order.cell_of_point[i]])] = first + i;

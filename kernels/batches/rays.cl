@@ -1,42 +1,16 @@
 /* Closest-hit and any-hit for buffers of rays. */
-#include "traversal/trace.cl"
-
-typedef struct scb_batch {
-    global const scb_ray *rays;
-    global void *results;
-    global const uint *masks;
-    uint end;
-    uint mask;
-} scb_batch;
-
-SCB_INLINE void scb_start_row(scb_scene scene, const scb_batch *batch, uint row, scb_walk *w,
-                              scb_siblings *stack)
-{
-    float4 from = ((global const float4 *)batch->rays)[2 * (ulong)row];
-    float4 along = ((global const float4 *)batch->rays)[2 * (ulong)row + 1];
-    scb_ray ray = {{from.x, from.y, from.z}, from.w, {along.x, along.y, along.z}, along.w};
-    scb_start_walk(scene, w, stack, ray,
-                   batch->masks ? batch->mask & batch->masks[row] : batch->mask);
-}
-
-SCB_INLINE void scb_finish_row(const scb_batch *batch, uint row, const scb_walk *w, scb_goal goal)
-{
-    if (goal == SCB_GOAL_ANY)
-        ((global uchar *)batch->results)[row] = w->hit.triangle != SCB_NONE;
-    else
-        ((global scb_hit *)batch->results)[row] = scb_final_hit(w);
-}
+#include "batches/batch.cl"
 
 SCB_INLINE void scb_trace_row(scb_scene scene, const scb_batch *batch, scb_goal goal)
 {
     uint row = (uint)get_global_id(0);
     if (row >= batch->end)
         return;
-    scb_walk w;
+    scb_traversal state;
     scb_siblings stack[SCB_STACK_SIZE];
-    scb_start_row(scene, batch, row, &w, stack);
-    scb_run_walk(scene, &w, stack, goal, 0);
-    scb_finish_row(batch, row, &w, goal);
+    scb_start_row(scene, batch, row, &state, stack);
+    scb_traverse(scene, &state, stack, goal, 0);
+    scb_finish_row(batch, row, &state, goal);
 }
 
 kernel void scb_batch_intersect(global const scb_ray *rays, global scb_hit *hits, uint end,
@@ -51,8 +25,48 @@ kernel void scb_batch_occluded(global const scb_ray *rays, global uchar *occlude
     scb_trace_row(SCB_SCENE, &(private scb_batch){rays, occluded, masks, end, mask}, SCB_GOAL_ANY);
 }
 
-#if SCB_PTX
+#if defined(SCB_WARP_SIZE)
 #include "batches/persistent.cl"
-#elif defined(SCB_CPU)
-#include "batches/interleave.cl"
+#elif defined(SCB_INTERLEAVES_RAYS)
+#include "batches/interleaved.cl"
+
+SCB_INLINE void scb_interleave_rows(scb_scene scene, const scb_batch *batch, scb_goal goal)
+{
+    uint next = scb_first_interleaved_row();
+    uint end = min(next + SCB_INTERLEAVED_ROWS, batch->end);
+    scb_traversal states[SCB_INTERLEAVED_RAYS];
+    scb_siblings stacks[SCB_INTERLEAVED_RAYS][SCB_STACK_SIZE];
+    uint rows[SCB_INTERLEAVED_RAYS];
+    uint in_use = 0;
+    scb_next_steps needs = {0, 0};
+    do {
+        uint idle = ~(needs.node | needs.leaf);
+        SCB_FOR_BITS (i, idle & in_use)
+            scb_finish_row(batch, rows[i], &states[i], goal);
+        in_use &= ~idle;
+        SCB_FOR_BITS (i, idle) {
+            if (next >= end)
+                break;
+            rows[i] = next++;
+            in_use |= 1U << i;
+            scb_start_row(scene, batch, rows[i], &states[i], stacks[i]);
+            scb_note_next_step(&needs, states, i);
+        }
+        needs = scb_step_interleaved(scene, states, stacks, needs, goal, 0);
+    } while (in_use);
+}
+
+kernel void scb_interleave_intersect(global const scb_ray *rays, global scb_hit *hits, uint end,
+                                     uint mask, global const uint *masks, SCB_SCENE_ARGS)
+{
+    const scb_batch batch = {rays, hits, masks, end, mask};
+    scb_interleave_rows(SCB_SCENE, &batch, SCB_GOAL_CLOSEST);
+}
+
+kernel void scb_interleave_occluded(global const scb_ray *rays, global uchar *occluded, uint end,
+                                    uint mask, global const uint *masks, SCB_SCENE_ARGS)
+{
+    const scb_batch batch = {rays, occluded, masks, end, mask};
+    scb_interleave_rows(SCB_SCENE, &batch, SCB_GOAL_ANY);
+}
 #endif

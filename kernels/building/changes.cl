@@ -1,6 +1,6 @@
 /* Storing new transforms and masks: all of a call's, or none. */
-#ifndef SCB_MOTION_CHANGES_CL
-#define SCB_MOTION_CHANGES_CL
+#ifndef SCB_BUILDING_CHANGES_CL
+#define SCB_BUILDING_CHANGES_CL
 
 #include "building/work.cl"
 
@@ -9,7 +9,7 @@ SCB_INLINE global scb_instance *scb_changing_instance(scb_scene scene, uint inst
     return &SCB_WORK(scb_instance, scene->directory->table_address[SCB_TABLE_INSTANCES], instance);
 }
 
-/* An instance's spare word keeps the stamp of the last update that named it, which shows up one
+/* An instance's spare word keeps the stamp of the last update that named it, which detects one
  * that is named twice: two writers would tear its transform. */
 kernel void scb_check_changes(scb_motion_layout layout, global const uint *ids, uint first,
                               uint count, SCB_SCENE_ARGS)
@@ -19,13 +19,13 @@ kernel void scb_check_changes(scb_motion_layout layout, global const uint *ids, 
     if (row >= count)
         return;
     uint id = ids ? ids[row] : add_sat(first, row);
-    bool is_right = id < layout.instance_count;
-    if (is_right) {
+    bool is_valid = id < layout.instance_count;
+    if (is_valid) {
         global scb_instance *instance = scb_changing_instance(scene, id);
-        is_right = instance->flags & SCB_INSTANCE_MOVABLE &&
+        is_valid = instance->flags & SCB_INSTANCE_MOVABLE &&
                    (!ids || atomic_xchg(&instance->reserved, layout.stamp) != layout.stamp);
     }
-    if (!is_right)
+    if (!is_valid)
         atomic_max(&SCB_COUNTER(SCB_COUNTER_BAD_ROW), ~row);
 }
 

@@ -1,11 +1,11 @@
-/* The movable tree, level by level from the root, a work-item a node. */
-#ifndef SCB_MOTION_NODES_CL
-#define SCB_MOTION_NODES_CL
+/* The movable tree, level by level from the root, with one work-item per node. */
+#ifndef SCB_BUILDING_NODES_CL
+#define SCB_BUILDING_NODES_CL
 
 #include "building/encode.cl"
-#include "building/order.cl"
+#include "building/morton.cl"
 
-/* Each child is a run of the sorted paths. One of a single path is a leaf. */
+/* Each child is a run of the sorted paths. A run of one path is a leaf. */
 typedef struct scb_children {
     uint2 runs[SCB_BVH_WIDTH];
     scb_box boxes[SCB_BVH_WIDTH];
@@ -24,15 +24,16 @@ SCB_INLINE uint scb_morton_split(scb_scene scene, scb_motion_layout layout, uint
     return scb_find_key(scene, layout, run.x + 1, run.y - 1, last);
 }
 
-/* The child to split next, or SCB_NONE: the one of greatest area, or for `evenly` the longest. */
-SCB_INLINE uint scb_widest_child(const scb_children *children, bool evenly)
+/* The child to split next, or SCB_NONE: the one of greatest area, or for `at_median` the longest.
+ */
+SCB_INLINE uint scb_child_to_split(const scb_children *children, bool at_median)
 {
     uint widest = SCB_NONE;
     float most = -1;
     for (uint i = 0; i < children->count; i++) {
         float3 size = -children->boxes[i].s456 - children->boxes[i].s012;
         uint length = SCB_RUN_SIZE(children->runs[i]);
-        float weight = evenly ? (float)length : dot(size, size.yzx);
+        float weight = at_median ? (float)length : dot(size, size.yzx);
         if (length > 1 && weight > most) {
             most = weight;
             widest = i;
@@ -50,15 +51,15 @@ SCB_INLINE uint scb_leaf_count(const scb_children *children)
 }
 
 /* Gives seven or eight children, or only leaves. Returns the length of the longest. */
-SCB_INLINE uint scb_split_run(scb_scene scene, scb_motion_layout layout, uint2 whole, bool evenly,
-                              scb_children *children)
+SCB_INLINE uint scb_split_run(scb_scene scene, scb_motion_layout layout, uint2 whole,
+                              bool at_median, scb_children *children)
 {
     children->runs[0] = whole;
     children->boxes[0] = 0;
     for (children->count = 1; children->count < SCB_BVH_WIDTH;) {
-        uint widest = scb_widest_child(children, evenly);
+        uint widest = scb_child_to_split(children, at_median);
         uint2 run = children->runs[widest];
-        uint split = evenly ? (run.x + run.y) / 2 : scb_morton_split(scene, layout, run);
+        uint split = at_median ? (run.x + run.y) / 2 : scb_morton_split(scene, layout, run);
         /* Nodes and leaves together need slot 7 for an index. */
         if (children->count == SCB_BVH_WIDTH - 1 &&
             (scb_leaf_count(children) || split == run.x + 1 || split == run.y - 1))
@@ -87,14 +88,15 @@ SCB_INLINE void scb_choose_children(scb_scene scene, scb_motion_layout layout, u
         }
         return;
     }
-    uint room = 1U << 3 * min(levels_below, 10U);
+    uint limit = 1U << 3 * min(levels_below, 10U);
 #pragma unroll 1
-    for (uint evenly = 0; evenly < 2; evenly++)
-        if (scb_split_run(scene, layout, run, evenly, children) <= room)
+    for (uint at_median = 0; at_median < 2; at_median++)
+        if (scb_split_run(scene, layout, run, at_median, children) <= limit)
             break;
 }
 
-/* For each slot, the child that lies in its direction, or a number past the last child. */
+/* For each slot, the child that lies in its direction, or a number past the last child.
+ * Pairs of slots swap children while that moves both towards their own octants. */
 SCB_INLINE void scb_assign_slots(const scb_children *children, bool spares_slot_7,
                                  uint by_slot[SCB_BVH_WIDTH])
 {
@@ -125,22 +127,13 @@ SCB_INLINE void scb_assign_slots(const scb_children *children, bool spares_slot_
         by_slot[i] = (uint)held[i].w;
 }
 
-SCB_INLINE void scb_store_node(scb_scene scene, uint row, const scb_node *node)
-{
-    global uint4 *words = &SCB_WORK(uint4, scene->directory->motion_nodes_address, 4 * (ulong)row);
-    words[0] = node->head;
-#pragma unroll
-    for (int axis = 0; axis < 3; axis++)
-        words[1 + axis] = node->planes[axis];
-}
-
-/* Each leaf is left the number of its path, in the keys' spare array. */
+/* Leaves each leaf's path in the spare array of keys, for scb_make_links. */
 SCB_KERNEL_BODY void scb_build_node(scb_scene scene, scb_motion_layout layout, uint level, uint row,
                                     uint next_level)
 {
     uint2 run =
         level ? SCB_WORK(uint2, layout.ranges, row)
-              : (uint2)(0, scb_find_key(scene, layout, 0, layout.path_count, SCB_FIRST_DEAD_KEY));
+              : (uint2)(0, scb_find_key(scene, layout, 0, layout.path_count, SCB_FIRST_EMPTY_KEY));
     scb_children children;
     scb_choose_children(scene, layout, run, layout.level_count - 1 - level, &children);
     uint leaf_count = scb_leaf_count(&children);
@@ -197,8 +190,8 @@ kernel void scb_make_links(scb_motion_layout layout, SCB_SCENE_ARGS)
     scb_path path = SCB_WORK(scb_path, layout.paths, SCB_WORK(uint, layout.merged_keys, row));
     scb_transform to_scene;
     uint mask = scb_follow_path(scene, layout.paths, path, &to_scene);
-    scb_leaf link = scb_make_link(&to_scene, path.root, path.placement, mask);
-    scb_store_leaf(scene, scene->directory->motion_leaves_address, row, &link);
+    scb_leaf leaf = scb_make_instance_leaf(&to_scene, path.root, path.placement, mask);
+    scb_store_leaf(scene, scene->directory->motion_leaves_address, row, &leaf);
     scb_store_transform(scene, scene->directory->motion_transforms_address, row, &to_scene);
 }
 

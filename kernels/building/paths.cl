@@ -1,6 +1,6 @@
-/* Where each path now puts its target. */
-#ifndef SCB_MOTION_PATHS_CL
-#define SCB_MOTION_PATHS_CL
+/* Each path's transform and box, as they are now. */
+#ifndef SCB_BUILDING_PATHS_CL
+#define SCB_BUILDING_PATHS_CL
 
 #include "building/work.cl"
 
@@ -11,7 +11,8 @@
 SCB_INLINE bool scb_is_invertible(const scb_transform *transform)
 {
     float factors[4];
-    const scb_transform balanced = scb_balance(transform, factors), *m = &balanced;
+    const scb_transform balanced = scb_equilibrate(transform, factors);
+    const scb_transform *m = &balanced;
     float3 a = fabs(scb_column(m, 0)), b = fabs(scb_column(m, 1)), c = fabs(scb_column(m, 2));
     float noise = dot(a, b.yzx * c.zxy + b.zxy * c.yzx) * 0x1p-22f;
     return fabs(scb_determinant(m)) > fmax(noise, 0x1p-120f) && isfinite(noise);
@@ -46,16 +47,15 @@ SCB_INLINE void scb_cover_slots(const scb_node *node, uint slots, const scb_tran
 {
     int8 is_empty = ((int8)slots & (int8)(1, 2, 4, 8, 16, 32, 64, 128)) == 0;
     float half_cell = scb_cell_size(node) / 2;
-    float3 corner = as_float3(node->head.xyz);
+    float3 corner = scb_node_corner(node);
     float8 centres[3], radii[3];
 #pragma unroll
     for (int axis = 0; axis < 3; axis++) {
-        float8 low = scb_planes(node, axis, 0);
-        float8 high = scb_planes(node, axis, 8);
+        scb_slot_intervals(node, axis, &centres[axis], &radii[axis]);
         float start = axis == 0 ? corner.x : axis == 1 ? corner.y : corner.z;
-        centres[axis] = (high + low) * half_cell + start;
+        centres[axis] = centres[axis] * half_cell + start;
         /* The margin covers the roundings from here to the box. */
-        radii[axis] = (high - low) * half_cell + (fabs(start) + 512 * half_cell) * 0x1p-19f;
+        radii[axis] = radii[axis] * half_cell + (fabs(start) + 512 * half_cell) * 0x1p-19f;
     }
 #pragma unroll
     for (int i = 0; i < 3; i++) {
@@ -73,17 +73,17 @@ SCB_INLINE float3 scb_least_of_each(const float8 values[3])
 #pragma unroll
     for (int i = 0; i < 3; i++) {
         float4 four = min(values[i].lo, values[i].hi);
-        least[i] = min(min(four.x, four.y), min(four.z, four.w));
+        least[i] = SCB_SMALLEST_OF_4(four);
     }
     return (float3)(least[0], least[1], least[2]);
 }
 
-/* Goes two levels down the tree, as the builder does: a turned tree's own box is far too wide. */
-SCB_INLINE scb_box scb_bound_link(scb_scene scene, uint root, const scb_transform *m)
+/* Goes two levels down the tree, as the builder does: a rotated tree's own box is far too wide. */
+SCB_INLINE scb_box scb_bound_instance(scb_scene scene, uint root, const scb_transform *m)
 {
     scb_eight_boxes cover = {{FLT_MAX, FLT_MAX, FLT_MAX}, {FLT_MAX, FLT_MAX, FLT_MAX}};
     scb_node node = scb_fetch_node(scene, root);
-    uint first_child = node.head.w;
+    uint first_child = scb_first_node(&node);
     uint child_count = scb_bit_count(scb_node_slots(&node));
     scb_cover_slots(&node, scb_leaf_slots(&node), m, &cover);
     for (uint i = 0; i < child_count; i++) {
@@ -117,7 +117,7 @@ kernel void scb_bound_paths(scb_motion_layout layout, SCB_SCENE_ARGS)
     scb_transform to_scene;
     scb_box box = SCB_EMPTY_BOX;
     if (path.root != SCB_NONE && scb_follow_path(scene, layout.paths, path, &to_scene))
-        box = scb_bound_link(scene, path.root, &to_scene);
+        box = scb_bound_instance(scene, path.root, &to_scene);
     bool is_live = all(fabs(box) <= SCB_FARTHEST) && all(box.s012 <= -box.s456);
     SCB_WORK(scb_box, layout.boxes, row) = is_live ? box : SCB_EMPTY_BOX;
     float3 centre = scb_box_centre(box);

@@ -1,10 +1,10 @@
 /* The arrays of an update. */
-#ifndef SCB_MOTION_WORK_CL
-#define SCB_MOTION_WORK_CL
+#ifndef SCB_BUILDING_WORK_CL
+#define SCB_BUILDING_WORK_CL
 
 #include "records/motion.h"
 #include "scene/hierarchy.cl"
-#include "traversal/bvh.cl"
+#include "traversal/leaf.cl"
 
 /* A row of an array in the work region. The type's size must be a power of two. */
 #define SCB_WORK(type, address, row)                                                               \

@@ -1,9 +1,9 @@
 /* A mesh's triangles. `triangle` must be below the mesh's triangle_count, which
  * scb_resolve_hit makes sure of. */
-#ifndef SCB_TRIANGLE_CL
-#define SCB_TRIANGLE_CL
+#ifndef SCB_PRIMITIVES_TRIANGLE_CL
+#define SCB_PRIMITIVES_TRIANGLE_CL
 
-#include "scene/hierarchy.cl"
+#include "primitives/hit.cl"
 
 /* The corners' vertices, counted from the mesh's first. */
 SCB_INLINE uint3 scb_triangle_vertices(scb_scene scene, const scb_mesh *mesh, uint triangle)
@@ -43,6 +43,25 @@ SCB_INLINE void scb_triangle_uvs(scb_scene scene, const scb_mesh *mesh, uint tri
     ((corners)[0] +                                                                                \
      (((corners)[1] - (corners)[0]) * (hit)->u + ((corners)[2] - (corners)[0]) * (hit)->v))
 
+/* A hit's point, in scene space. */
+SCB_INLINE float3 scb_triangle_position(scb_scene scene, const scb_hit *hit,
+                                        const scb_hit_info *info)
+{
+    float3 corners[3];
+    scb_triangle_corners(scene, &info->mesh, hit->triangle, corners);
+    return scb_transform_point(&info->placement.to_scene, SCB_INTERPOLATE(corners, hit));
+}
+
+/* Two triangles that share an edge, (a, b, c) and (a, c, d), as the coordinates of a, b, c, d. */
+typedef struct scb_quad {
+    float4 x;
+    float4 y;
+    float4 z;
+} scb_quad;
+
+/* One coordinate of the corners of a quad's triangle 0 or 1. */
+#define SCB_QUAD_TRIANGLE(coordinate, which) ((which) ? (coordinate).xzw : (coordinate).xyz)
+
 /* Interpolates the normals, tangents or colours that start at row `first`, unless SCB_NONE. */
 SCB_INLINE float4 scb_interpolate_attribute(scb_scene scene, const scb_mesh *mesh,
                                             const scb_hit *hit, uint table, ulong first,
@@ -67,55 +86,6 @@ SCB_INLINE float4 scb_interpolate_attribute(scb_scene scene, const scb_mesh *mes
 SCB_INLINE float4 scb_vertex_colour(scb_scene scene, const scb_mesh *mesh, const scb_hit *hit)
 {
     return scb_interpolate_attribute(scene, mesh, hit, SCB_TABLE_COLOURS, mesh->first_colour, 1);
-}
-
-/* The polygon of the source from which the triangle was cut. */
-SCB_INLINE uint scb_triangle_face(scb_scene scene, const scb_mesh *mesh, uint triangle)
-{
-    uint face = triangle;
-    if (mesh->first_face != SCB_NONE)
-        SCB_READ_ROW(scene, SCB_TABLE_FACES, (ulong)mesh->first_face + triangle, &face);
-    return face;
-}
-
-/* The mesh's own material for the triangle, or SCB_NONE. */
-SCB_INLINE uint scb_triangle_material(scb_scene scene, const scb_mesh *mesh, uint triangle)
-{
-    if (mesh->group_count == 0)
-        return SCB_NONE;
-    uint low = 0;
-    uint high = mesh->group_count - 1;
-    while (low < high) {
-        uint middle = high - (high - low) / 2;
-        if (scb_get_group(scene, mesh->first_group + middle).first_triangle <= triangle)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return scb_get_group(scene, mesh->first_group + low).material;
-}
-
-/* The placed triangle that a hit names. */
-typedef struct scb_hit_info {
-    scb_placement_info placement;
-    scb_mesh mesh;
-    uint material; /* The override, else the mesh's own, else SCB_NONE. */
-    uint face;
-} scb_hit_info;
-
-/* False for a miss, and for ids that name no triangle of the scene. */
-SCB_INLINE bool scb_resolve_hit(scb_scene scene, const scb_hit *hit, scb_hit_info *info)
-{
-    if (!scb_get_placement(scene, hit->placement, &info->placement, 0, 0))
-        return false;
-    info->mesh = scb_get_mesh(scene, info->placement.mesh);
-    if (hit->triangle >= info->mesh.triangle_count)
-        return false;
-    info->material = info->placement.material;
-    if (info->material == SCB_NONE)
-        info->material = scb_triangle_material(scene, &info->mesh, hit->triangle);
-    info->face = scb_triangle_face(scene, &info->mesh, hit->triangle);
-    return true;
 }
 
 #endif

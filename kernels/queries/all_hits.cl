@@ -2,14 +2,15 @@
  *
  * The triangle test gives a shared edge to one triangle. A triangle that the BVH split is found
  * several times with the same values, so ordering the hits also drops its repeats. */
-#ifndef SCB_ALL_HITS_CL
-#define SCB_ALL_HITS_CL
+#ifndef SCB_QUERIES_ALL_HITS_CL
+#define SCB_QUERIES_ALL_HITS_CL
 
-#include "traversal/trace.cl"
+#include "traversal/steps.cl"
 
 #ifndef SCB_HITS_A_WALK
 #define SCB_HITS_A_WALK 64
 #endif
+enum { SCB_HITS_PER_TRAVERSAL = SCB_HITS_A_WALK };
 
 SCB_INLINE bool scb_precedes(scb_hit a, scb_hit b)
 {
@@ -26,7 +27,7 @@ SCB_INLINE bool scb_insert_hit(scb_hit *hits, uint *count, uint capacity, scb_hi
     if (place > 0 && !scb_precedes(hits[place - 1], hit))
         return false;
     bool is_full = *count == capacity;
-    *count += !is_full;
+    *count += is_full ? 0 : 1;
     if (place == capacity)
         return true;
     for (uint i = *count - 1; i > place; i--)
@@ -35,14 +36,29 @@ SCB_INLINE bool scb_insert_hit(scb_hit *hits, uint *count, uint capacity, scb_hi
     return is_full;
 }
 
-SCB_INLINE bool scb_take_candidate(scb_candidates *found, scb_hit *hit)
+/* One traversal, which keeps the first `capacity` hits that come after `last`, if `has_last`.
+ * `has_more` is set if it dropped any. If that is NULL, a full array shortens the ray. */
+SCB_INLINE uint scb_gather_hits(scb_scene scene, scb_ray ray, uint mask, scb_goal goal,
+                                bool has_last, scb_hit last, scb_hit *hits, uint capacity,
+                                bool *has_more)
 {
-    if (!found->count)
-        return false;
-    *hit = found->hits[0];
-    found->hits[0] = found->hits[1];
-    found->count--;
-    return true;
+    scb_traversal state;
+    scb_siblings stack[SCB_STACK_SIZE];
+    uint count = 0;
+    scb_start_traversal(scene, &state, stack, ray, mask);
+    for (scb_candidates found = {.count = 0}; scb_is_traversing(&state);) {
+        scb_step(scene, &state, stack, goal, &found);
+        for (scb_hit hit; scb_take_candidate(&found, &hit);) {
+            if (has_last && !scb_precedes(last, hit))
+                continue;
+            bool dropped = scb_insert_hit(hits, &count, capacity, hit);
+            if (has_more)
+                *has_more |= dropped;
+            else if (count == capacity)
+                state.hit.t = hits[count - 1].t;
+        }
+    }
+    return count;
 }
 
 /* Writes the first `capacity` hits, and returns their number. It looks no further than it must,
@@ -50,29 +66,18 @@ SCB_INLINE bool scb_take_candidate(scb_candidates *found, scb_hit *hit)
 SCB_INLINE uint scb_first_hits(scb_scene scene, scb_ray ray, uint mask, scb_hit *hits,
                                uint capacity)
 {
-    scb_walk w;
-    scb_siblings stack[SCB_STACK_SIZE];
-    uint count = 0;
-    scb_start_walk(scene, &w, stack, ray, capacity ? mask : 0);
-    for (scb_candidates found = {.count = 0}; scb_is_walking(&w);) {
-        scb_step_walk(scene, &w, stack, SCB_GOAL_EACH, &found);
-        for (scb_hit hit; scb_take_candidate(&found, &hit);) {
-            scb_insert_hit(hits, &count, capacity, hit);
-            if (count == capacity)
-                w.hit.t = hits[count - 1].t;
-        }
-    }
-    return count;
+    return scb_gather_hits(scene, ray, capacity ? mask : 0, SCB_GOAL_ALL, false, (scb_hit){0}, hits,
+                           capacity, 0);
 }
 
-/* Hands out any number of hits, walking the ray once for every SCB_HITS_A_WALK of them. */
+/* Hands out any number of hits, with a traversal for every SCB_HITS_PER_TRAVERSAL of them. */
 typedef struct scb_all_hits {
     scb_ray ray;
     uint mask;
     uint next;
     uint count;
     bool has_more;
-    scb_hit hits[SCB_HITS_A_WALK];
+    scb_hit hits[SCB_HITS_PER_TRAVERSAL];
 } scb_all_hits;
 
 SCB_INLINE void scb_all_hits_begin(scb_all_hits *all, scb_ray ray, uint mask)
@@ -83,32 +88,17 @@ SCB_INLINE void scb_all_hits_begin(scb_all_hits *all, scb_ray ray, uint mask)
     all->has_more = true;
 }
 
-/* Each walk covers the whole ray: a shorter one could lose, by rounding, a hit at its ends. */
-SCB_INLINE void scb_refill_hits(scb_scene scene, scb_all_hits *all, scb_goal goal)
-{
-    bool resumes = all->count > 0;
-    scb_hit last = resumes ? all->hits[all->count - 1] : (scb_hit){0};
-    scb_walk w;
-    scb_siblings stack[SCB_STACK_SIZE];
-    uint count = 0;
-    bool has_more = false;
-    scb_start_walk(scene, &w, stack, all->ray, all->mask);
-    for (scb_candidates found = {.count = 0}; scb_is_walking(&w);) {
-        scb_step_walk(scene, &w, stack, goal, &found);
-        for (scb_hit hit; scb_take_candidate(&found, &hit);) {
-            if (!resumes || scb_precedes(last, hit))
-                has_more |= scb_insert_hit(all->hits, &count, SCB_HITS_A_WALK, hit);
-        }
-    }
-    all->next = 0;
-    all->count = count;
-    all->has_more = has_more;
-}
-
 SCB_INLINE bool scb_next_for_goal(scb_scene scene, scb_all_hits *all, scb_goal goal, scb_hit *hit)
 {
-    if (all->next == all->count && all->has_more)
-        scb_refill_hits(scene, all, goal);
+    if (all->next == all->count && all->has_more) {
+        /* Each traversal covers the whole ray: a shorter one could lose a hit by rounding. */
+        bool has_last = all->count > 0, has_more = false;
+        scb_hit last = has_last ? all->hits[all->count - 1] : (scb_hit){0};
+        all->count = scb_gather_hits(scene, all->ray, all->mask, goal, has_last, last, all->hits,
+                                     SCB_HITS_PER_TRAVERSAL, &has_more);
+        all->next = 0;
+        all->has_more = has_more;
+    }
     if (all->next == all->count)
         return false;
     *hit = all->hits[all->next++];
@@ -118,7 +108,7 @@ SCB_INLINE bool scb_next_for_goal(scb_scene scene, scb_all_hits *all, scb_goal g
 /* False when there are no more. */
 SCB_INLINE bool scb_all_hits_next(scb_scene scene, scb_all_hits *all, scb_hit *hit)
 {
-    return scb_next_for_goal(scene, all, SCB_GOAL_EACH, hit);
+    return scb_next_for_goal(scene, all, SCB_GOAL_ALL, hit);
 }
 
 #endif

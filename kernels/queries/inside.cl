@@ -1,12 +1,12 @@
 /* Inside or outside, from the surfaces that one ray crosses on its way out of the scene. */
-#ifndef SCB_INSIDE_CL
-#define SCB_INSIDE_CL
+#ifndef SCB_QUERIES_INSIDE_CL
+#define SCB_QUERIES_INSIDE_CL
 
 #include "queries/all_hits.cl"
 
 /* Towards the nearest side of the scene. It is skewed so that points on a grid do not all aim at
  * the seams between a solid's meshes, which each have their own rounding. */
-SCB_INLINE float3 scb_way_out(scb_scene scene, float3 point)
+SCB_INLINE float3 scb_exit_direction(scb_scene scene, float3 point)
 {
     const float3 skew = (float3)(0.0719f, 0.1137f, 0.0931f);
     uint root = scene->directory->fixed_root;
@@ -15,13 +15,10 @@ SCB_INLINE float3 scb_way_out(scb_scene scene, float3 point)
     if (root == SCB_NONE)
         return skew;
     scb_node node = scb_fetch_node(scene, root);
-    float3 cells;
-#define SCB_HIGHEST_PLANE(axis)                                                                    \
-    max(scb_largest(scb_planes(&node, axis, 8).s012), scb_largest(scb_planes(&node, axis, 8).s345))
-    cells = (float3)(SCB_HIGHEST_PLANE(0), SCB_HIGHEST_PLANE(1), SCB_HIGHEST_PLANE(2));
-#undef SCB_HIGHEST_PLANE
+    float3 cells = (float3)(scb_rough_cell_count(&node, 0), scb_rough_cell_count(&node, 1),
+                            scb_rough_cell_count(&node, 2));
     float3 radius = cells * (scb_cell_size(&node) / 2);
-    float3 from_centre = point - as_float3(node.head.xyz) - radius;
+    float3 from_centre = point - scb_node_corner(&node) - radius;
     float3 beyond = fabs(from_centre) - radius;
     return copysign(beyond == scb_largest(beyond) ? (float3)1 : skew, from_centre);
 }
@@ -37,17 +34,19 @@ SCB_INLINE bool scb_is_mirrored(scb_scene scene, uint placement)
  * Mirroring an instance does not turn it inside out. Cut-outs and SCB_FILTER do not apply. */
 SCB_INLINE int scb_winding_number(scb_scene scene, float3 point, uint mask)
 {
-    float3 way = scb_way_out(scene, point);
+    float3 direction = scb_exit_direction(scene, point);
     scb_all_hits all;
-    scb_all_hits_begin(
-        &all, (scb_ray){{point.x, point.y, point.z}, 0, {way.x, way.y, way.z}, FLT_MAX}, mask);
+    scb_all_hits_begin(&all, scb_make_ray(point, direction, 0, FLT_MAX), mask);
     int winding = 0;
     uint placement = SCB_NONE;
     bool is_mirrored = false;
     for (scb_hit hit; scb_next_for_goal(scene, &all, SCB_GOAL_SIDES, &hit);) {
         if (hit.placement != placement)
-            is_mirrored = scb_is_mirrored(scene, placement = hit.placement);
-        winding += (hit.u < 0) == is_mirrored ? 1 : -1;
+            is_mirrored = scb_is_mirrored(scene, hit.placement);
+        placement = hit.placement;
+        /* A mirror turns the normal inwards. */
+        bool enters = SCB_IS_ENTRY(hit) != is_mirrored;
+        winding += enters ? -1 : 1;
     }
     return winding;
 }

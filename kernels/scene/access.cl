@@ -1,19 +1,11 @@
 /* The scene as a kernel sees it, and reads from its tables. */
-#ifndef SCB_ACCESS_CL
-#define SCB_ACCESS_CL
+#ifndef SCB_SCENE_ACCESS_CL
+#define SCB_SCENE_ACCESS_CL
 
-#include "records/batches.h"
+#include "arch/arch.cl"
 #include "records/directory.h"
 
 #define SCB_HAS(feature) ((SCB_FEATURES & SCB_FEATURE_##feature) != 0)
-#define SCB_INLINE static inline __attribute__((always_inline))
-/* For the body of a large kernel, and large functions that it calls. PoCL compiles three copies
- * of whatever is inlined into a kernel. */
-#ifdef SCB_CPU
-#define SCB_KERNEL_BODY static __attribute__((noinline))
-#else
-#define SCB_KERNEL_BODY SCB_INLINE
-#endif
 
 #if SCB_HAS(PAGES)
 #define SCB_BUFFER_COUNT SCB_MAX_PAGES
@@ -44,8 +36,8 @@ typedef struct scb_device_scene {
         scb_directory_, scb_hot_, {SCB_EACH_BUFFER(SCB_BUFFER_NAME)}})
 typedef const scb_device_scene *scb_scene;
 
-/* A page may end at any multiple of 4096, so read only one naturally aligned value through a
- * pointer from these three. */
+/* A pointer to `address`. A page may end at any multiple of 4096, so read only one naturally
+ * aligned value through a pointer from this function or the next two. */
 SCB_INLINE global uchar *scb_at(scb_scene scene, ulong address)
 {
 #if SCB_HAS(PAGES)

@@ -1,7 +1,7 @@
-/* The hierarchy as it was authored, and the way from a hit's placement through it.
+/* The hierarchy as it was authored, and the path of instances behind each placement.
  * A row given to scb_get_* must exist, as any that comes from another record does. */
-#ifndef SCB_HIERARCHY_CL
-#define SCB_HIERARCHY_CL
+#ifndef SCB_SCENE_HIERARCHY_CL
+#define SCB_SCENE_HIERARCHY_CL
 
 #include "scene/transform.cl"
 
@@ -85,7 +85,7 @@ SCB_INLINE uint scb_find_added_instance(scb_scene scene, uint placement)
     return SCB_NONE;
 }
 
-/* What a path of instances adds up to. */
+/* The combined effect of a path of instances. */
 typedef struct scb_placement_info {
     uint mesh;
     uint instance; /* The innermost. */
@@ -100,8 +100,8 @@ typedef struct scb_placement_info {
     float3 travel;
 } scb_placement_info;
 
-SCB_INLINE void scb_extend_path(scb_scene scene, uint row, const scb_instance *instance,
-                                scb_placement_info *info)
+SCB_INLINE void scb_append_to_path(scb_scene scene, uint row, const scb_instance *instance,
+                                   scb_placement_info *info)
 {
     scb_transform to_parent = scb_get_transform(scene, row);
     info->stretch *= scb_largest_stretch(&to_parent);
@@ -141,8 +141,8 @@ SCB_INLINE bool scb_get_placement(scb_scene scene, uint placement, scb_placement
         scb_instance instance = scb_get_instance(scene, row);
         if (info->depth < path_capacity)
             path[info->depth] = row;
-        scb_extend_path(scene, row, &instance, info);
-        if (!(instance.flags & SCB_INSTANCE_OF_LIST))
+        scb_append_to_path(scene, row, &instance, info);
+        if (SCB_TARGET_KIND(instance) != SCB_TARGET_LIST)
             return true;
         placement -= instance.first_placement;
         list = scb_get_list(scene, instance.target);

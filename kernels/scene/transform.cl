@@ -1,30 +1,8 @@
-/* Vectors and affine transforms. */
-#ifndef SCB_TRANSFORM_CL
-#define SCB_TRANSFORM_CL
+/* Affine transforms. */
+#ifndef SCB_SCENE_TRANSFORM_CL
+#define SCB_SCENE_TRANSFORM_CL
 
-#include "scene/access.cl"
-
-SCB_INLINE float scb_largest(float3 v)
-{
-    return max(v.x, max(v.y, v.z));
-}
-
-/* `v` at length 1, or `fallback` if it has no direction. Works where the square of the length
- * would overflow or vanish, and looks at bits because fast-math assumes that there is no NaN. */
-SCB_INLINE float3 scb_unit_or(float3 v, float3 fallback)
-{
-    uint3 exponents = as_uint3(v) & 0x7f800000U;
-    uint exponent = max(exponents.x, max(exponents.y, exponents.z));
-    if (exponent == 0 || exponent >= 0x7f000000U)
-        return fallback;
-    v *= as_float(0x7f000000U - exponent);
-    return v * rsqrt(dot(v, v));
-}
-
-SCB_INLINE float scb_length(float3 v)
-{
-    return dot(v, scb_unit_or(v, (float3)0));
-}
+#include "scene/floats.cl"
 
 SCB_INLINE scb_transform scb_identity(void)
 {
@@ -70,29 +48,30 @@ SCB_INLINE float scb_largest_stretch(const scb_transform *m)
     return sqrt(scb_largest(sums));
 }
 
-/* Kahan's way: each component is within two roundings, however much its products cancel. With the
- * plain product, the inverse of a transform that shears a thousandfold has hardly a right digit. */
-SCB_INLINE float3 scb_careful_cross(float3 a, float3 b)
+/* Kahan's difference of products: each component is within two roundings, however much its products
+ * cancel. With the plain product, the inverse of a transform that shears a thousandfold has hardly
+ * a right digit. */
+SCB_INLINE float3 scb_accurate_cross(float3 a, float3 b)
 {
     float3 product = a.zxy * b.yzx;
     return fma(a.yzx, b.zxy, -product) + fma(-a.zxy, b.yzx, product);
 }
 
-/* The cube of a scale, so it leaves float's range early; see scb_balance. */
+/* This grows as the cube of a scale, so it leaves float's range early; see scb_equilibrate. */
 SCB_INLINE float scb_determinant(const scb_transform *m)
 {
-    return dot(scb_column(m, 0), scb_careful_cross(scb_column(m, 1), scb_column(m, 2)));
+    return dot(scb_column(m, 0), scb_accurate_cross(scb_column(m, 1), scb_column(m, 2)));
 }
 
 /* The linear part with each column brought near length 1, by the power of two in `factors`. That
  * is exact, and keeps the determinant in range at any scale. */
-SCB_INLINE scb_transform scb_balance(const scb_transform *m, float factors[4])
+SCB_INLINE scb_transform scb_equilibrate(const scb_transform *m, float factors[4])
 {
     uint4 exponents = 0;
 #pragma unroll
     for (uint i = 0; i < 3; i++)
-        exponents = max(exponents, as_uint4(vload4(0, m->rows[i])) & 0x7f800000U);
-    float4 by_column = (float4)(as_float3(0x7f000000U - exponents.xyz), 0);
+        exponents = max(exponents, as_uint4(vload4(0, m->rows[i])) & SCB_EXPONENT_BITS);
+    float4 by_column = (float4)(as_float3(SCB_POWER_BITS(127) - exponents.xyz), 0);
     scb_transform balanced;
 #pragma unroll
     for (uint i = 0; i < 3; i++)
@@ -104,7 +83,7 @@ SCB_INLINE scb_transform scb_balance(const scb_transform *m, float factors[4])
 SCB_INLINE bool scb_mirrors(const scb_transform *m)
 {
     float factors[4];
-    scb_transform balanced = scb_balance(m, factors);
+    scb_transform balanced = scb_equilibrate(m, factors);
     return scb_determinant(&balanced) < 0;
 }
 
@@ -115,20 +94,21 @@ SCB_INLINE scb_transform scb_scaled_inverse(const scb_transform *m, const float 
     float scale = 1 / scb_determinant(m);
 #pragma unroll
     for (uint i = 0; i < 3; i++) {
-        float3 row = scb_careful_cross(scb_column(m, (i + 1) % 3), scb_column(m, (i + 2) % 3));
+        float3 row = scb_accurate_cross(scb_column(m, (i + 1) % 3), scb_column(m, (i + 2) % 3));
         vstore4((float4)(row * (scale * factors[i]), 0), 0, inverse.rows[i]);
     }
     return inverse;
 }
 
-/* Undoes the linear part; there is no translation. A traversal may do this at each link, so it
- * balances only if the determinant is beyond 2^-63 to 2^64. */
+/* Undoes the linear part; there is no translation. A traversal may do this at each instance
+ * leaf, so it equilibrates only if the determinant is very small or large. */
 SCB_INLINE scb_transform scb_linear_inverse(const scb_transform *m)
 {
     float factors[4] = {1, 1, 1, 1};
-    if ((as_uint(scb_determinant(m)) & 0x7f800000U) - 0x20000000U < 0x3f800000U)
+    uint exponent = as_uint(scb_determinant(m)) & SCB_EXPONENT_BITS;
+    if (exponent >= SCB_POWER_BITS(-63) && exponent < SCB_POWER_BITS(64))
         return scb_scaled_inverse(m, factors);
-    scb_transform balanced = scb_balance(m, factors);
+    scb_transform balanced = scb_equilibrate(m, factors);
     return scb_scaled_inverse(&balanced, factors);
 }
 

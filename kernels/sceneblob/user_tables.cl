@@ -1,4 +1,4 @@
-/* What the accessors of a generated header (`sceneblob header`) stand on. */
+/* The functions behind the accessors of a generated header (`sceneblob header`). */
 #ifndef SCB_USER_TABLES_CL
 #define SCB_USER_TABLES_CL
 
@@ -34,7 +34,7 @@ SCB_INLINE global uchar *scb_in_user_rows(scb_scene scene, uint table, ulong off
 #define SCB_FIELD(scene, table, row, member)                                                       \
     (*(__typeof__(&((table##_pointer)0)->member))scb_in_user_rows(                                 \
         scene, table##_id,                                                                         \
-        (ulong)(row) * sizeof(table##_row) + __builtin_offsetof(table##_row, member)))
+        (ulong)(row) * sizeof(table##_row) + SCB_OFFSET_OF(table##_row, member)))
 
 /* Like scb_in_user_rows, but a row that does not exist reads as zeros. Choosing between two
  * addresses takes no branch, so a loop can have many rows in flight. */

@@ -1,11 +1,11 @@
 /* Environment lights: their radiance, and directions picked in proportion to it. */
-#ifndef SCB_ENVIRONMENT_CL
-#define SCB_ENVIRONMENT_CL
+#ifndef SCB_SHADING_ENVIRONMENT_CL
+#define SCB_SHADING_ENVIRONMENT_CL
 
 #include "shading/texture.cl"
 
-/* Directions are picked by walking down the image's levels, from the single texel to the first
- * level that is no larger than this, so a file needs no table for it. */
+/* Directions are picked by hierarchical sample warping: down the image's levels, from the single
+ * texel to the first level that is no larger than this. So a file needs no table for it. */
 #define SCB_ENVIRONMENT_CELLS 512U
 
 /* The unit direction in the light's own space. */
@@ -17,9 +17,9 @@ SCB_INLINE float3 scb_to_light_space(const scb_light *light, float3 direction)
 
 SCB_INLINE float2 scb_environment_uv(const scb_light *light, float3 direction)
 {
-    float3 own = scb_to_light_space(light, direction);
-    return (float2)(0.5f + atan2(own.x, -own.z) * (0.5f * M_1_PI_F),
-                    atan2(length(own.xz), own.y) * M_1_PI_F);
+    float3 in_light = scb_to_light_space(light, direction);
+    return (float2)(0.5f + atan2(in_light.x, -in_light.z) * (0.5f * M_1_PI_F),
+                    atan2(length(in_light.xz), in_light.y) * M_1_PI_F);
 }
 
 /* The radiance that a ray along `direction` meets. SCB_FILTER_NEAREST is what the sampling
@@ -55,11 +55,11 @@ SCB_INLINE uint2 scb_ancestor(uint2 texel, uint2 size, uint steps)
     return texel;
 }
 
-/* Goes from *texel of `coarse` to one of the texels of `level` below it, and returns the chance
- * of that step. With `pick` in [0, 1) it chooses, and leaves a fresh number there; with NULL it
- * heads for `goal`. */
+/* Goes from *texel of `coarse` to one of the texels of `level` below it, and returns the
+ * probability of that step. With `pick` in [0, 1) it chooses, and leaves a fresh number there; with
+ * NULL it heads for `target`. */
 SCB_INLINE float scb_environment_step(scb_scene scene, const scb_image_level *level, uint2 coarse,
-                                      uint2 *texel, float *pick, uint2 goal)
+                                      uint2 *texel, float *pick, uint2 target)
 {
     uint2 first = scb_first_child(*texel, coarse, level->size);
     uint2 span = min(scb_first_child(*texel + 1, coarse, level->size) - first, (uint2)3);
@@ -74,26 +74,26 @@ SCB_INLINE float scb_environment_step(scb_scene scene, const scb_image_level *le
                      latitude * (1 - latitude);
         sum += weights[i];
     }
-    /* A little of the chance is shared equally, as a texel may round to black over one that is
+    /* A little of the probability is shared equally, as a texel may round to black over one that is
      * not. */
-    float chance = 1;
+    float probability = 1;
     for (uint i = 0; i < count; i++) {
         *texel = first + (uint2)(i % span.x, i / span.x);
-        chance = mix(weights[i] / sum, 1 / (float)count, 1.0f / 128);
-        if (pick ? *pick < chance || i + 1 == count : all(*texel == goal))
+        probability = mix(weights[i] / sum, 1 / (float)count, 1.0f / 128);
+        if (pick ? *pick < probability || i + 1 == count : all(*texel == target))
             break;
         if (pick)
-            *pick -= chance;
+            *pick -= probability;
     }
     if (pick)
-        *pick /= chance;
-    return chance;
+        *pick /= probability;
+    return probability;
 }
 
 /* The density over the image's unit square at *uv. With a `pick`, first moves *uv, which holds
  * two random numbers, to a point chosen by that density. */
-SCB_KERNEL_BODY float scb_environment_walk(scb_scene scene, const scb_image *image, float *pick,
-                                           float2 *uv)
+SCB_KERNEL_BODY float scb_descend_environment(scb_scene scene, const scb_image *image, float *pick,
+                                              float2 *uv)
 {
     uint side = max(image->width, image->height);
     uint top = 31 - clz(side);
@@ -109,9 +109,9 @@ SCB_KERNEL_BODY float scb_environment_walk(scb_scene scene, const scb_image *ima
     uint2 coarse = 1;
     float density = (float)(cells.x * cells.y);
     for (uint index = top; index-- > bottom;) {
-        uint2 goal = pick ? cell : scb_ancestor(cell, cells, index - bottom);
+        uint2 target = pick ? cell : scb_ancestor(cell, cells, index - bottom);
         scb_image_level level = scb_get_level(image, index);
-        density *= scb_environment_step(scene, &level, coarse, &texel, pick, goal);
+        density *= scb_environment_step(scene, &level, coarse, &texel, pick, target);
         coarse = level.size;
     }
     if (pick)
@@ -119,13 +119,13 @@ SCB_KERNEL_BODY float scb_environment_walk(scb_scene scene, const scb_image *ima
     return density;
 }
 
-/* Turns a density over the image into one over the scene's directions. `own` is the unit
+/* Turns a density over the image into one over the scene's directions. `in_light` is the unit
  * direction in the light's space. */
-SCB_INLINE float scb_environment_density(const scb_light *light, float3 own, float density)
+SCB_INLINE float scb_environment_density(const scb_light *light, float3 in_light, float density)
 {
-    float stretch = length(scb_transform_vector(&light->to_scene, own));
-    float squeeze = stretch * stretch * stretch / fabs(scb_determinant(&light->to_scene));
-    return density * squeeze / (2 * M_PI_F * M_PI_F * max(length(own.xz), 0x1p-20f));
+    float stretch = length(scb_transform_vector(&light->to_scene, in_light));
+    float jacobian = stretch * stretch * stretch / fabs(scb_determinant(&light->to_scene));
+    return density * jacobian / (2 * M_PI_F * M_PI_F * max(length(in_light.xz), 0x1p-20f));
 }
 
 /* The density, per solid angle, with which scb_sample_light picks the unit `direction`. */
@@ -136,7 +136,7 @@ SCB_INLINE float scb_environment_pdf(scb_scene scene, const scb_light *light, fl
     scb_image image = scb_get_image(scene, light->image);
     float2 uv = scb_environment_uv(light, direction);
     return scb_environment_density(light, scb_to_light_space(light, direction),
-                                   scb_environment_walk(scene, &image, 0, &uv));
+                                   scb_descend_environment(scene, &image, 0, &uv));
 }
 
 /* Picks a unit direction, and gives its density per solid angle. */
@@ -146,18 +146,18 @@ SCB_INLINE float3 scb_pick_environment_direction(scb_scene scene, const scb_ligh
     if (light->image == SCB_NONE) {
         float height = 1 - 2 * random.y;
         float radius = sqrt(max(1 - height * height, 0.0f));
-        float turn = 2 * M_PI_F * random.x;
+        float azimuth = 2 * M_PI_F * random.x;
         *pdf = 0.25f * M_1_PI_F;
-        return (float3)(radius * cos(turn), height, radius * sin(turn));
+        return (float3)(radius * cos(azimuth), height, radius * sin(azimuth));
     }
     scb_image image = scb_get_image(scene, light->image);
     float fraction = (float)(pick >> 8) * 0x1p-24f;
-    float density = scb_environment_walk(scene, &image, &fraction, &random);
-    float turn = 2 * M_PI_F * (random.x - 0.5f);
-    float tilt = M_PI_F * random.y;
-    float3 own = (float3)(sin(tilt) * sin(turn), cos(tilt), -sin(tilt) * cos(turn));
-    *pdf = scb_environment_density(light, own, density);
-    return scb_unit_or(scb_transform_vector(&light->to_scene, own), own);
+    float density = scb_descend_environment(scene, &image, &fraction, &random);
+    float azimuth = 2 * M_PI_F * (random.x - 0.5f);
+    float polar = M_PI_F * random.y;
+    float3 in_light = (float3)(sin(polar) * sin(azimuth), cos(polar), -sin(polar) * cos(azimuth));
+    *pdf = scb_environment_density(light, in_light, density);
+    return scb_unit_or(scb_transform_vector(&light->to_scene, in_light), in_light);
 }
 
 #endif

@@ -1,12 +1,12 @@
 /* Picking light that may reach a point: from the scene's lights and its emissive triangles.
  * `pick` is 32 random bits, and `random` two random numbers in [0, 1). */
-#ifndef SCB_LIGHT_CL
-#define SCB_LIGHT_CL
+#ifndef SCB_SHADING_LIGHT_CL
+#define SCB_SHADING_LIGHT_CL
 
 #include "shading/environment.cl"
 #include "shading/material.cl"
 
-/* The scene's own start at scb_get_scene(scene).first_light and .first_emitter. */
+/* The loaded scene's rows start at scb_get_scene(scene).first_light and .first_emitter. */
 SCB_DEFINE_GETTER(scb_get_light, scb_light, SCB_TABLE_LIGHTS)
 SCB_DEFINE_GETTER(scb_get_emitter, scb_emitter, SCB_TABLE_EMITTERS)
 
@@ -64,12 +64,12 @@ SCB_INLINE bool scb_sample_light(scb_scene scene, const scb_light *light, float3
     return scb_largest(sample->radiance) > 0;
 }
 
-/* From a chance spread evenly over a triangle to a density per solid angle at `point`. */
-SCB_INLINE float scb_solid_angle_pdf(float chance, const scb_surface *surface, float3 point)
+/* From a probability spread uniformly over a triangle to a density per solid angle at `point`. */
+SCB_INLINE float scb_solid_angle_pdf(float probability, const scb_surface *surface, float3 point)
 {
     float3 offset = surface->position - point;
     float seen_area = surface->area * fabs(dot(surface->geometric_normal, scb_unit_or(offset, 0)));
-    return seen_area > 0 ? chance * dot(offset, offset) / seen_area : 0;
+    return seen_area > 0 ? probability * dot(offset, offset) / seen_area : 0;
 }
 
 /* The table of emitters is the file's, and does not know what was masked out or removed since. */
@@ -79,15 +79,15 @@ SCB_INLINE bool scb_was_hidden(scb_scene scene, uint placement)
     return SCB_HAS(MOTION) ? scb_get_placement(scene, placement, &info, 0, 0) && !info.mask : false;
 }
 
-/* Picks an emissive triangle by its power, and a point on it evenly. False if the scene has none,
- * or that point sends nothing to `point`. */
+/* Picks an emissive triangle by its power, and a point on it uniformly. False if the scene has
+ * none, or that point sends nothing to `point`. */
 SCB_INLINE bool scb_sample_emitters(scb_scene scene, float3 point, uint pick, float2 random,
                                     scb_light_sample *sample)
 {
     scb_scene_record record = scb_get_scene(scene);
     if (record.emitter_count == 0)
         return false;
-    /* The product's high word is the slot, and its low word is still evenly spread. */
+    /* The product's high word is the slot, and its low word is still uniformly spread. */
     uint slot = mul_hi(pick, record.emitter_count);
     scb_emitter emitter = scb_get_emitter(scene, record.first_emitter + slot);
     if ((float)(pick * record.emitter_count >> 8) * 0x1p-24f >= emitter.threshold)

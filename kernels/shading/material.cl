@@ -1,14 +1,14 @@
 /* A material's values at a point of a surface. */
-#ifndef SCB_MATERIAL_CL
-#define SCB_MATERIAL_CL
+#ifndef SCB_SHADING_MATERIAL_CL
+#define SCB_SHADING_MATERIAL_CL
 
+#include "shading/cut_out.cl"
 #include "shading/surface.cl"
-#include "traversal/cut_out.cl"
 
 /* Factors, textures and vertex colour, multiplied as glTF says. */
 typedef struct scb_shading {
     float3 base_colour;
-    float3 emission; /* Radiance; scb_emitted knows to which side. */
+    float3 emission; /* Radiance; scb_emitted says on which sides. */
     float3 normal;   /* The unit shading normal, bent by the normal map. */
     float alpha;     /* Coverage: 1 if opaque, 0 or 1 under a mask. */
     float metallic;
@@ -31,7 +31,7 @@ SCB_INLINE float scb_cross2(float2 a, float2 b)
 }
 
 /* Samples the texture in one of a material's slots; white if there is none. `footprint` is the
- * width of the ray's mark on the surface in scene units; 0 gives the finest level. */
+ * width of the ray's cone on the surface in scene units; 0 gives the finest level. */
 SCB_INLINE float4 scb_sample_map(scb_scene scene, const scb_surface *surface, uint texture_row,
                                  float footprint)
 {
@@ -58,8 +58,8 @@ SCB_INLINE float4 scb_derive_tangent(const scb_surface *surface, const scb_textu
     return (float4)(right, sign(dot(cross(surface->shading_normal, right), up)));
 }
 
-SCB_INLINE float3 scb_bend_normal(scb_scene scene, const scb_surface *surface,
-                                  const scb_material *material, float3 texel)
+SCB_INLINE float3 scb_apply_normal_map(scb_scene scene, const scb_surface *surface,
+                                       const scb_material *material, float3 texel)
 {
     float3 normal = surface->shading_normal;
     float4 tangent = surface->tangent;
@@ -86,7 +86,7 @@ SCB_INLINE void scb_apply_map(scb_scene scene, const scb_surface *surface,
         shading->roughness *= texel.y;
         shading->metallic *= texel.z;
     } else if (slot == SCB_MAP_NORMAL) {
-        shading->normal = scb_bend_normal(scene, surface, material, texel.xyz);
+        shading->normal = scb_apply_normal_map(scene, surface, material, texel.xyz);
     } else if (slot == SCB_MAP_EMISSION) {
         shading->emission *= texel.xyz;
     } else if (slot == SCB_MAP_OCCLUSION) {

@@ -1,6 +1,6 @@
 /* Sampling images. Results are linear RGBA, and any coordinate is safe. */
-#ifndef SCB_TEXTURE_CL
-#define SCB_TEXTURE_CL
+#ifndef SCB_SHADING_TEXTURE_CL
+#define SCB_SHADING_TEXTURE_CL
 
 #include "scene/hierarchy.cl"
 #include "sceneblob/appearance_records.h"

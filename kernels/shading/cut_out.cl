@@ -1,7 +1,7 @@
 /* Holes that alpha-mask materials cut. The traversal asks about each candidate hit, so this
  * reads no more than it must. */
-#ifndef SCB_CUT_OUT_CL
-#define SCB_CUT_OUT_CL
+#ifndef SCB_SHADING_CUT_OUT_CL
+#define SCB_SHADING_CUT_OUT_CL
 
 #include "primitives/triangle.cl"
 #include "shading/texture.cl"

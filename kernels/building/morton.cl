@@ -1,13 +1,13 @@
 /* The paths in order along a Morton curve, and the box around any run of them. */
-#ifndef SCB_MOTION_ORDER_CL
-#define SCB_MOTION_ORDER_CL
+#ifndef SCB_BUILDING_MORTON_CL
+#define SCB_BUILDING_MORTON_CL
 
 #include "building/paths.cl"
 
 /* From the top: a bit for a path with nothing to hit, 31 bits of each axis interleaved, and in the
  * last word the path. So many bits keep the rest in order when one instance flies far away. */
 typedef ulong2 scb_key;
-#define SCB_FIRST_DEAD_KEY ((scb_key)(1UL << 63, 0))
+#define SCB_FIRST_EMPTY_KEY ((scb_key)(1UL << 63, 0))
 
 SCB_INLINE bool scb_key_precedes(scb_key a, scb_key b)
 {
@@ -15,7 +15,7 @@ SCB_INLINE bool scb_key_precedes(scb_key a, scb_key b)
 }
 
 /* Interleaves three numbers of 21 bits. */
-SCB_INLINE ulong scb_interleave(ulong3 v)
+SCB_INLINE ulong scb_interleave_bits(ulong3 v)
 {
     v = (v | v << 32) & 0x001f00000000ffffUL;
     v = (v | v << 16) & 0x001f0000ff0000ffUL;
@@ -32,7 +32,7 @@ kernel void scb_make_keys(scb_motion_layout layout, SCB_SCENE_ARGS)
     if (row >= layout.path_count)
         return;
     scb_box box = SCB_WORK(scb_box, layout.boxes, row);
-    scb_key key = SCB_FIRST_DEAD_KEY;
+    scb_key key = SCB_FIRST_EMPTY_KEY;
     if (box.s0 != FLT_MAX) {
         float sides[6];
 #pragma unroll
@@ -45,7 +45,7 @@ kernel void scb_make_keys(scb_motion_layout layout, SCB_SCENE_ARGS)
         /* Subtracting integers, since floats would round a near centre to a far corner's steps. */
         long3 steps = convert_long3(scb_box_centre(box) * scale) - convert_long3(low * scale);
         ulong3 cell = as_ulong3(clamp(steps, 0L, 0x7fffffffL));
-        key = (scb_key)(scb_interleave(cell >> 10), scb_interleave(cell & 1023) << 32);
+        key = (scb_key)(scb_interleave_bits(cell >> 10), scb_interleave_bits(cell & 1023) << 32);
     }
     SCB_WORK(scb_key, layout.keys, row) = (scb_key)(key.x, key.y | row);
 }
@@ -98,7 +98,7 @@ SCB_INLINE uint scb_find_key(scb_scene scene, scb_motion_layout layout, uint beg
 
 /* Fills the pyramid's level of `count` boxes at row `first`, from the level at row `below`. */
 kernel void scb_stack_boxes(scb_motion_layout layout, uint below, uint first, uint count,
-                            SCB_SCENE_ARGS)
+                                    SCB_SCENE_ARGS)
 {
     scb_scene scene = SCB_SCENE;
     uint row = (uint)get_global_id(0);

@@ -1,0 +1,63 @@
+/* CPUs, where a work-item has a core and its vector unit to itself. */
+
+#define SCB_AVOIDS_BRANCHES true
+#define SCB_HAS_VECTOR_UNIT  /* scb_vector_mask is cheap, and so is indexing a vector. */
+#define SCB_INTERLEAVES_RAYS /* Batches hide memory latency themselves: see interleaved.cl. */
+
+/* PoCL compiles three copies of whatever is inlined into a kernel. */
+#define SCB_KERNEL_BODY static __attribute__((noinline))
+
+#ifdef __clang__
+#define scb_highest_bit scb_highest_bit
+SCB_INLINE uint scb_highest_bit(uint bits)
+{
+    return 31 ^ (uint)__builtin_clz(bits);
+}
+
+#define scb_lowest_bit scb_lowest_bit
+SCB_INLINE uint scb_lowest_bit(uint bits)
+{
+    return (uint)__builtin_ctz(bits);
+}
+
+#define scb_bit_count scb_bit_count
+SCB_INLINE uint scb_bit_count(uint bits)
+{
+    return (uint)__builtin_popcount(bits);
+}
+
+/* OpenCL's own prefetch may do nothing, and clang's takes no address space. */
+#define scb_prefetch scb_prefetch
+SCB_INLINE void scb_prefetch(global const uchar *bytes)
+{
+    __builtin_prefetch((const void *)(size_t)bytes);
+}
+#endif
+
+#ifdef __x86_64__
+/* The empty assembly hides the mask from the compiler, which would turn it back into a branch. */
+#define scb_select scb_select
+SCB_INLINE uint scb_select(bool condition, uint a, uint b)
+{
+    uint mask = -(uint)condition;
+    __asm__("" : "+r"(mask));
+    return b ^ ((a ^ b) & mask);
+}
+#endif
+
+#ifdef __AVX__
+#define scb_permute scb_permute
+SCB_INLINE float3 scb_permute(float3 v, uint axis)
+{
+    /* Two bits for each value of `axis`: the component that becomes x, y and z. */
+    const int4 sources = (int4)(1 | 2 << 2 | 0 << 4, 2 | 0 << 2 | 1 << 4, 0 | 1 << 2 | 2 << 4, 0);
+    float4 permuted = __builtin_ia32_vpermilvarps(v.xyzx, sources >> 2 * axis);
+    return permuted.xyz;
+}
+
+#define scb_vector_mask scb_vector_mask
+SCB_INLINE uint scb_vector_mask(int8 lanes)
+{
+    return (uint)__builtin_ia32_movmskps256(as_float8(lanes));
+}
+#endif

@@ -1,0 +1,106 @@
+/* NVIDIA GPUs, in inline PTX. */
+
+#define scb_reciprocal scb_reciprocal
+SCB_INLINE float scb_reciprocal(float x)
+{
+    float result;
+    __asm__("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+    return result;
+}
+
+#define scb_highest_bit scb_highest_bit
+SCB_INLINE uint scb_highest_bit(uint bits)
+{
+    uint result;
+    __asm__("bfind.u32 %0, %1;" : "=r"(result) : "r"(bits));
+    return result;
+}
+
+/* The compiler would otherwise take a table's address apart, and add it up again for every row. */
+#define scb_64_byte_row scb_64_byte_row
+SCB_INLINE global const uchar *scb_64_byte_row(global const uchar *rows, uint row)
+{
+    global const uchar *result;
+    __asm__("mad.wide.u32 %0, %1, 64, %2;" : "=l"(result) : "r"(row), "l"(rows));
+    return result;
+}
+
+/* Warp operations, for batches/persistent.cl. Without them, a work-item traces one ray. */
+#define SCB_WARP_SIZE 32
+
+/* A bit for each lane that votes true. All lanes must call this and scb_shuffle together. */
+SCB_INLINE uint scb_ballot(bool vote)
+{
+    uint result;
+    __asm__ volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1;}"
+                     : "=r"(result)
+                     : "r"((uint)vote));
+    return result;
+}
+
+/* The `value` of another lane. */
+SCB_INLINE uint scb_shuffle(uint value, uint lane)
+{
+    __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(value) : "r"(lane));
+    return value;
+}
+
+SCB_INLINE uint scb_lane(void)
+{
+    return (uint)get_local_id(0) % SCB_WARP_SIZE;
+}
+
+#if SCB_PTX >= 80
+/* Two halves in a word, for the box test. Without them, it works in float. */
+#define SCB_HAS_HALF_PAIRS
+
+SCB_INLINE uint scb_pack_halves(float low, float high)
+{
+    uint result;
+    __asm__("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(result) : "f"(high), "f"(low));
+    return result;
+}
+
+/* Near and far distances to two slabs: plane * slope + offset. `planes` has a byte for each plane,
+ * `near_bytes` selects the near ones, and `offsets` holds the near offset, then the far one. */
+SCB_INLINE uint2 scb_slab_pair(uint planes, uint near_bytes, uint half_slope, uint offsets)
+{
+    uint near, far;
+    __asm__("{.reg .b16 n, f; .reg .b32 nn, ff, a, b;"
+            " mov.b32 {n, f}, %6; mov.b32 nn, {n, n}; mov.b32 ff, {f, f};"
+            " prmt.b32 a, %2, 0, %3; prmt.b32 b, %2, 0, %4;"
+            " fma.rn.f16x2 %0, a, %5, nn; fma.rn.f16x2 %1, b, %5, ff;}"
+            : "=r"(near), "=r"(far)
+            : "r"(planes), "r"(near_bytes), "r"(near_bytes ^ 0x0101), "r"(half_slope),
+              "r"(offsets));
+    return (uint2)(near, far);
+}
+
+/* Adds to each half of `sum` its half of `bits` if the slabs x, y and z overlap within
+ * [0, limit]. `sum` and `bits` are denormals, which add as integers do. */
+SCB_INLINE uint scb_add_hit_pair(uint2 x, uint2 y, uint2 z, uint limit, uint bits, uint sum)
+{
+    uint near, far;
+#if SCB_PTX >= 90
+    /* Integer comparisons take three operands at once. They misorder only negative values,
+     * which count as zero when near and as a miss when far. */
+    __asm__("{.reg .b32 t; max.s16x2.relu t, %1, %2; max.s16x2.relu %0, t, %3;}"
+            : "=r"(near)
+            : "r"(x.x), "r"(y.x), "r"(z.x));
+    __asm__("{.reg .b32 t; min.s16x2 t, %1, %2; min.s16x2 t, t, %3; min.s16x2 %0, t, %4;}"
+            : "=r"(far)
+            : "r"(x.y), "r"(y.y), "r"(z.y), "r"(limit));
+#else
+    __asm__("{.reg .b32 t; max.f16x2 t, %1, %2; max.f16x2 t, t, %3; max.f16x2 %0, t, %4;}"
+            : "=r"(near)
+            : "r"(x.x), "r"(y.x), "r"(z.x), "r"(0));
+    __asm__("{.reg .b32 t; min.f16x2 t, %1, %2; min.f16x2 t, t, %3; min.f16x2 %0, t, %4;}"
+            : "=r"(far)
+            : "r"(x.y), "r"(y.y), "r"(z.y), "r"(limit));
+#endif
+    __asm__("{.reg .b32 t; set.le.f16x2.f16x2 t, %1, %2; fma.rn.f16x2 %0, t, %3, %0;}"
+            : "+r"(sum)
+            : "r"(near), "r"(far), "r"(bits));
+    return sum;
+}
+#endif

@@ -1,0 +1,131 @@
+/* The one traversal of a ray, as steps that a query or a batch kernel strings together. */
+#ifndef SCB_TRAVERSAL_STEPS_CL
+#define SCB_TRAVERSAL_STEPS_CL
+
+#include "traversal/leaf_test.cl"
+
+/* Makes the next group of nodes current, unless there is one or the tree is finished. */
+SCB_INLINE void scb_pop_nodes(scb_traversal *state, const scb_siblings *stack)
+{
+    bool pops = !SCB_PENDING(state->nodes) & (state->depth != 0) & !scb_is_returning(state);
+    if (!(SCB_AVOIDS_BRANCHES || pops))
+        return;
+    state->depth -= pops;
+    scb_siblings top = stack[state->depth];
+    state->nodes.first = scb_select(pops, top.first, state->nodes.first);
+    state->nodes.slots = scb_select(pops, top.slots, state->nodes.slots);
+    state->is_returning =
+        SCB_HAS(LINKS) ? state->is_returning | (pops & (top.slots == SCB_RETURN_MARK)) : false;
+}
+
+/* Tests the children of the next node. `prefetches` is for a ray that is not interleaved. */
+SCB_INLINE void scb_node_step(scb_scene scene, scb_traversal *state, scb_siblings *stack,
+                              scb_goal goal, bool prefetches)
+{
+#ifdef SCB_COUNT_STEPS
+    state->step_count++;
+#endif
+    scb_node node = scb_fetch_node(scene, scb_take_node(state, &state->nodes, goal));
+    if (prefetches)
+        scb_prefetch_children(scene, &node);
+    if (SCB_AVOIDS_BRANCHES || SCB_PENDING(state->nodes)) {
+        stack[state->depth] = state->nodes;
+        state->depth += SCB_PENDING(state->nodes) != 0;
+    }
+    uint hits = scb_test_boxes(&node, state->origin, state->direction, &state->box_ray,
+                               state->tmin * state->scale, state->hit.t * state->scale);
+    /* A frame word's low byte is its slots, and the bits above the second byte are never read. */
+    state->nodes =
+        (scb_siblings){scb_first_node(&node), node.head.y * 256 + (hits & scb_node_slots(&node))};
+    state->leaves =
+        (scb_siblings){scb_first_leaf(&node), node.head.z * 256 + (hits & scb_leaf_slots(&node))};
+    scb_pop_nodes(state, stack);
+}
+
+/* Saves the ray and all that is left of its tree, before it enters an instance. */
+SCB_INLINE void scb_push_ray(scb_traversal *state, scb_siblings *stack, float3 origin,
+                             float3 direction)
+{
+    stack += state->depth;
+    stack[0] = state->nodes;
+    stack[1] = state->leaves;
+    stack[2] = (scb_siblings){as_uint(origin.x), as_uint(direction.x)};
+    stack[3] = (scb_siblings){as_uint(origin.y), as_uint(direction.y)};
+    stack[4] = (scb_siblings){as_uint(origin.z), as_uint(direction.z)};
+    stack[5] = (scb_siblings){state->placement, state->is_returning + 2 * state->is_mirrored};
+    stack[6] = (scb_siblings){state->mask, SCB_RETURN_MARK};
+    state->depth += 7;
+}
+
+SCB_INLINE void scb_pop_ray(scb_traversal *state, const scb_siblings *stack, float3 *origin,
+                            float3 *direction)
+{
+    state->mask = state->nodes.first; /* From the top entry, which was popped as a group. */
+    state->depth -= 6;
+    stack += state->depth;
+    state->nodes = stack[0];
+    state->leaves = stack[1];
+    *origin = as_float3((uint3)(stack[2].first, stack[3].first, stack[4].first));
+    *direction = as_float3((uint3)(stack[2].slots, stack[3].slots, stack[4].slots));
+    state->placement = stack[5].first;
+    state->is_returning = stack[5].slots & 1;
+    state->is_mirrored = stack[5].slots & 2;
+}
+
+/* Tests one leaf's primitives, enters one instance, or returns from one. */
+SCB_INLINE void scb_leaf_step(scb_scene scene, scb_traversal *state, scb_siblings *stack,
+                              scb_goal goal, scb_candidates *found)
+{
+    float3 origin, direction;
+    if (SCB_HAS(LINKS) && !SCB_PENDING(state->leaves)) {
+        scb_pop_ray(state, stack, &origin, &direction);
+        state->is_mirrored &= goal == SCB_GOAL_SIDES; /* So that other goals keep no register. */
+    } else {
+#ifdef SCB_COUNT_STEPS
+        state->step_count++;
+#endif
+        uint index = scb_take_leaf(state, &state->leaves);
+        scb_leaf leaf = scb_fetch_leaf(scene, index, scb_permuted_axes(state->shear.axis));
+        if (!SCB_IS_INSTANCE_LEAF(leaf)) {
+            scb_test_primitives(scene, state, &leaf, goal, found);
+            return;
+        }
+        if (!(leaf.mask & state->mask))
+            return;
+        direction = state->direction * state->scale;
+        scb_push_ray(state, stack, state->origin, direction);
+        origin = scb_to_instance_space(&leaf, state->origin - scb_leaf_translation(&leaf));
+        direction = scb_to_instance_space(&leaf, direction);
+        state->placement += leaf.placement;
+        state->mask &= leaf.mask;
+        if (goal == SCB_GOAL_SIDES)
+            state->is_mirrored ^= scb_leaf_mirrors(&leaf);
+        state->nodes = scb_root_group(leaf.index);
+        state->leaves.slots = 0;
+        state->is_returning = false;
+    }
+    if (!scb_set_ray(state, origin, direction)) {
+        state->nodes.slots = 0;
+        scb_pop_nodes(state, stack);
+    }
+}
+
+/* Advances an unfinished traversal by at most one node and one leaf. */
+SCB_INLINE void scb_step(scb_scene scene, scb_traversal *state, scb_siblings *stack, scb_goal goal,
+                         scb_candidates *found)
+{
+    if (!scb_wants_leaf_step(state))
+        scb_node_step(scene, state, stack, goal, true);
+    if (scb_wants_leaf_step(state))
+        scb_leaf_step(scene, state, stack, goal, found);
+}
+
+/* Traverses to the end, or for SCB_GOAL_ALL until something is found. */
+SCB_INLINE void scb_traverse(scb_scene scene, scb_traversal *state, scb_siblings *stack,
+                             scb_goal goal, scb_candidates *found)
+{
+    while (scb_is_traversing(state) && !(goal == SCB_GOAL_ALL && found->count))
+        scb_step(scene, state, stack, goal, found);
+}
+
+#endif
