@@ -91,11 +91,14 @@ SCB_INLINE void scb_search_primitives(scb_search *search, const scb_leaf *leaf)
     scb_quad quad = scb_leaf_offsets(leaf, &search->frame);
     if (scb_quad_is_beyond(&quad, search->radius))
         return;
+    uint second = SCB_SECOND_TRIANGLE(*leaf);
 #pragma unroll 1
-    for (uint which = 0; which < (SCB_HAS_SECOND_TRIANGLE(*leaf) ? 2 : 1); which++) {
+    for (uint which = 0; which < (second ? 2 : 1); which++) {
         float3 weights;
         float square = scb_triangle_distance(&quad, which, &weights);
-        scb_report_point(search, scb_triangle_hit(leaf, which, square, weights, search->placement));
+        float2 uv = scb_source_uv(leaf, which, weights);
+        scb_report_point(search, (scb_hit){square, uv.x, uv.y, leaf->index + which * second,
+                                           search->placement + leaf->placement});
     }
 }
 

@@ -58,9 +58,10 @@ SCB_INLINE bool scb_query_next(scb_scene scene, scb_query *query, scb_hit *candi
         scb_candidates found = query->found;
         scb_traverse(scene, &state, query->stack, SCB_GOAL_ALL, &found);
         query->state = state;
-        if (!scb_take_candidate(&found, candidate))
+        if (!found.count)
             return false;
-        query->found = found;
+        *candidate = found.hits[0];
+        query->found = (scb_candidates){{found.hits[1], found.hits[1]}, found.count - 1};
     } while (candidate->t > query->state.hit.t);
     return true;
 }

@@ -14,18 +14,16 @@ typedef struct scb_leaf {
 } scb_leaf;
 
 #define SCB_IS_INSTANCE_LEAF(leaf) (SCB_HAS(LINKS) && (leaf).info == SCB_INSTANCE_LEAF)
-#define SCB_HAS_SECOND_TRIANGLE(leaf) (SCB_LEAF_DELTA((leaf).info) != 0)
 #define SCB_UNPERMUTED ((uint3)(0, 1, 2))
 
-/* The hit on triangle `which`, from the weights of its corners in the leaf's order. `placement`
- * is the first of the leaf's tree. */
-SCB_INLINE scb_hit scb_triangle_hit(const scb_leaf *leaf, uint which, float t, float3 weights,
-                                    uint placement)
+/* How far the second triangle's index lies past the first's; 0 if there is no second. */
+#define SCB_SECOND_TRIANGLE(leaf) SCB_LEAF_DELTA((leaf).info)
+
+/* A hit's u and v, from the weights of the corners of triangle `which` in the leaf's order. */
+SCB_INLINE float2 scb_source_uv(const scb_leaf *leaf, uint which, float3 weights)
 {
     uint rotation = (leaf->info >> 2 * which) & 3;
-    float2 uv = rotation == 0 ? weights.yz : rotation == 1 ? weights.xy : weights.zx;
-    return (scb_hit){t, uv.x, uv.y, leaf->index + which * SCB_LEAF_DELTA(leaf->info),
-                     placement + leaf->placement};
+    return rotation == 0 ? weights.yz : rotation == 1 ? weights.xy : weights.zx;
 }
 
 SCB_INLINE scb_leaf scb_make_instance_leaf(const scb_transform *transform, uint root,

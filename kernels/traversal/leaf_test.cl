@@ -70,7 +70,8 @@ SCB_INLINE void scb_test_primitives(scb_scene scene, scb_traversal *state, const
     uint possible;
     if (!scb_may_hit_quad(&quad, &possible) || !(leaf->mask & state->mask))
         return;
-    possible &= SCB_HAS_SECOND_TRIANGLE(*leaf) ? 3 : 1;
+    uint second = SCB_SECOND_TRIANGLE(*leaf);
+    possible &= second ? 3 : 1;
 #pragma unroll 1
     for (; possible; possible &= possible - 1) {
         uint which = ~possible & 1; /* The lowest of the two bits that is set. */
@@ -83,7 +84,9 @@ SCB_INLINE void scb_test_primitives(scb_scene scene, scb_traversal *state, const
         float t = depth * scb_reciprocal(depth_per_t);
         if (!(t >= state->tmin && t <= state->hit.t))
             continue;
-        scb_hit hit = scb_triangle_hit(leaf, which, t, weights, state->placement);
+        float2 uv = scb_source_uv(leaf, which, weights);
+        scb_hit hit = {t, uv.x, uv.y, leaf->index + which * second,
+                       state->placement + leaf->placement};
         bool is_entry = is_clockwise != (depth_per_t < 0);
         if (scb_report_hit(scene, state, leaf, hit, is_entry, goal, found))
             break;

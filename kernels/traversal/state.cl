@@ -60,13 +60,14 @@ SCB_INLINE void scb_order_slots(scb_traversal *state)
 SCB_INLINE bool scb_set_ray(scb_traversal *state, float3 origin, float3 direction)
 {
     uint exponent = scb_largest_exponent(direction);
+    uint origin_exponent = scb_largest_exponent(origin);
     state->origin = origin;
     state->scale = as_float(min(exponent, SCB_POWER_BITS(126)));
     state->direction = direction * scb_inverse_power(as_uint(state->scale));
     state->box_ray = scb_prepare_box_ray(state->direction);
     state->shear = scb_prepare_shear(state->direction);
     scb_order_slots(state);
-    return exponent != 0 && max(exponent, scb_largest_exponent(origin)) != SCB_EXPONENT_BITS;
+    return exponent != 0 && max(exponent, origin_exponent) != SCB_EXPONENT_BITS;
 }
 
 /* A root, as the only child of a parent that is not stored. */

@@ -42,7 +42,7 @@ SCB_KERNEL_BODY uint intersect_fronts(scb_scene scene, scb_ray ray, scb_hit *hit
             scb_query_shorten(&query, candidate.t);
         }
     }
-    return query.walk.node_steps + query.walk.leaf_steps;
+    return scb_query_step_count(&query);
 }
 
 /* The chance that light passes straight through, were the glass smooth and grey. */

@@ -29,8 +29,8 @@ AROUND_POINT = record(closest=CLOSEST, winding="<i4", user_id=UINT)
 @functools.cache
 def open_device():
     """Every scene is paged and has every feature, so that each program is compiled once. The
-    user's kernels get fast-math and tiny buffers, which puts them on the paths that are rare."""
-    options = "-cl-fast-relaxed-math -DSCB_SEARCH_ROOM=2 -DSCB_HITS_A_WALK=5"
+    user's kernels get fast-math, tiny buffers and the portable code: the paths that are rare."""
+    options = "-cl-fast-relaxed-math -DSCB_PORTABLE -DSCB_SEARCH_EXPAND_DEPTH=2 -DSCB_HITS_A_WALK=5"
     return Device((ROOT / "tests/support/queries.cl").read_text(), options,
                   LINKS | CUTOUTS | MOTION | PAGES)
 

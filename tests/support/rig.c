@@ -74,8 +74,10 @@ static void enqueue(rig *r, scb_cl_scene *gpu, route way, bool any, const scb_cl
     scb_cl_info info;
     scb_cl_get_info(gpu, &info);
     cl_program *program = &r->per_ray[info.features];
+    const char *options = way == ROUTE_PAGED ? "-DWITH_MASK -cl-fast-relaxed-math -DSCB_PORTABLE"
+                                             : "-DWITH_MASK -cl-fast-relaxed-math";
     if (!*program)
-        assert_ok(per_ray_build(gpu, "-DWITH_MASK -cl-fast-relaxed-math", program, &err));
+        assert_ok(per_ray_build(gpu, options, program, &err));
     assert_ok(per_ray_enqueue(gpu, *program, any, batch, NULL, &err));
 }
 

@@ -21,7 +21,7 @@ int rig_tear_down(void **state);
 typedef enum route {
     ROUTE_BATCH,     /* The batch kernels, with every default. */
     ROUTE_FAST_MATH, /* The per-ray calls built with fast-math, without the leaf cache. */
-    ROUTE_PAGED,     /* The same, with the leaf cache, streamed into the smallest pages that do. */
+    ROUTE_PAGED,     /* The same in portable code, with the leaf cache and the smallest pages. */
     ROUTE_COUNT
 } route;
 
