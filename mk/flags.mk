@@ -21,6 +21,9 @@ SCB_CXXFLAGS = -std=c++17 -fPIC -fvisibility=hidden $(WARNINGS)
 SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
 show = $(if $(V),,@$(if $(SILENT),,printf '  %-5s %s\n' '$(1)' '$@';)) mkdir -p $(@D) &&
 
+# Keeps the target's time unless its text changes.
+write_if_changed = mkdir -p $(@D) && echo '$(1)' | cmp -s - $@ || echo '$(1)' > $@
+
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
 LINK = $(call show,LINK) $(CC) $(OPENMP) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ \

@@ -12,13 +12,14 @@ cmake_folder = $(lib_folder)/cmake/sceneblob
 header_folder = $(DESTDIR)$(INCLUDEDIR)/sceneblob
 data_folder = $(DESTDIR)$(DATADIR)/sceneblob
 man_folder = $(DESTDIR)$(DATADIR)/man/man1
-# The command finds its modules from its own path, whatever LIBDIR is.
-module_folder = $(DESTDIR)$(BINDIR)/../lib/sceneblob
+module_folder = $(lib_folder)/$(MODULE_FOLDER)
+io_archive = $(lib_folder)/$(notdir $(IO_STATIC_LIBRARY))
+LIBRARY_NAMES = sceneblob sceneblob-io
 
 # $(call copy,MODE,FILES,FOLDER)
 copy = install -d '$(3)' && install -m $(1) $(2) '$(3)'
 # $(call fill_in,TEMPLATE,FOLDER)
-fill_in = install -d '$(2)' && sed -e 's|@VERSION@|$(VERSION)|g' -e 's|@SONAME@|$(SONAME)|g' \
+fill_in = install -d '$(2)' && sed -e 's|@VERSION@|$(VERSION)|g' -e 's|@IO_LIBS@|$(IO_LIBS)|g' \
     -e 's|@ABI_VERSION@|$(ABI_VERSION)|g' -e 's|@PREFIX@|$(PREFIX)|g' \
     -e 's|@LIBDIR@|$(LIBDIR)|g' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|g' -e 's|@DATADIR@|$(DATADIR)|g' \
     -e 's|@OPENMP@|$(OPENMP)|g' mk/templates/$(1).in > '$(2)/$(1)' && chmod 644 '$(2)/$(1)'
@@ -30,18 +31,20 @@ $(MAN_PAGE): $(COMMAND) mk/manpage.sh mk/templates/sceneblob.1.in
 	$(call show,MAN) sh mk/manpage.sh $(COMMAND) mk/templates/sceneblob.1.in > $@
 
 .PHONY: install uninstall dist
-install: command library $(MAN_PAGE) ## Install under PREFIX (default /usr/local), staged in DESTDIR
+install: command library io-library $(MAN_PAGE) ## Install under PREFIX (default /usr/local), staged in DESTDIR
 	@$(call copy,755,$(COMMAND),$(bin_folder))
-	@$(if $(MODULES),$(call copy,644,$(MODULES),$(module_folder)))
-	@$(call copy,644,$(STATIC_LIBRARY) $(SHARED_LIBRARY),$(lib_folder))
-	@ln -sf $(notdir $(SHARED_LIBRARY)) '$(lib_folder)/$(SONAME)'
-	@ln -sf $(SONAME) '$(lib_folder)/libsceneblob.so'
+	@$(if $(MODULES),$(call copy,755,$(MODULES),$(module_folder)))
+	@$(call copy,644,$(STATIC_LIBRARY) $(SHARED_LIBRARY) $(IO_SHARED_LIBRARY),$(lib_folder))
+	@$(call copy,644,$(IO_STATIC_LIBRARY),$(lib_folder)) && $(AR) d '$(io_archive)' built.o && \
+	    $(AR) rs '$(io_archive)' $(BUILD)/folders/installed.o
+	@$(foreach name,$(LIBRARY_NAMES:%=lib%),$(call link_names,$(name),$(lib_folder)) &&) :
 	@$(call copy,644,libfmt/include/sceneblob/*.h kernels/sceneblob/*.h,$(header_folder))
 	@$(call copy,644,kernels/*.cl,$(data_folder)/kernels)
 	@$(foreach folder,$(wildcard kernels/*/),$(call copy,644,$(folder)*,$(data_folder)/$(folder)) &&) :
 	@sed -i 's/UNHASHED/$(KERNEL_HASH)/' '$(data_folder)/kernels/records/directory.h'
 	@$(call copy,644,$(MAN_PAGE),$(man_folder))
 	@$(call fill_in,sceneblob.pc,$(lib_folder)/pkgconfig)
+	@$(call fill_in,sceneblob-io.pc,$(lib_folder)/pkgconfig)
 	@$(call fill_in,sceneblob-config.cmake,$(cmake_folder))
 	@$(call fill_in,sceneblob-config-version.cmake,$(cmake_folder))
 	@$(if $(DESTDIR),,$(if $(filter /usr/%,$(LIBDIR)),ldconfig || true))
@@ -50,8 +53,8 @@ install: command library $(MAN_PAGE) ## Install under PREFIX (default /usr/local
 uninstall: ## Remove what install put there
 	@$(RM) -r '$(module_folder)' '$(header_folder)' '$(data_folder)' '$(cmake_folder)'
 	@$(RM) '$(bin_folder)/sceneblob' '$(man_folder)/sceneblob.1' \
-	    '$(lib_folder)/pkgconfig/sceneblob.pc' \
-	    $(foreach end,a so so.$(ABI_VERSION) so.$(VERSION),'$(lib_folder)/libsceneblob.$(end)')
+	    $(foreach name,$(LIBRARY_NAMES),'$(lib_folder)/pkgconfig/$(name).pc' \
+	        $(foreach end,a so so.$(ABI_VERSION) so.$(VERSION),'$(lib_folder)/lib$(name).$(end)'))
 
 DIST_NAME = sceneblob-$(VERSION)
 DIST_FILES = $(wildcard .ci .clang-format .clang-tidy .gitignore *.md LICENSE Makefile setup.cfg \

@@ -22,7 +22,8 @@ TOOL_PACKAGES = $(filter libjpeg stb,$(FOUND))
 MODULE_PACKAGES = $(filter assimp draco,$(FOUND))
 TOOL_CPPFLAGS := -Itools $(call package_cflags,libpng jansson $(TOOL_PACKAGES) $(MODULE_PACKAGES)) \
     $(call if_found,libjpeg,-DSCB_HAVE_JPEG) $(call if_found,stb,-DSCB_HAVE_STB)
-TOOL_LIBS := -lpng -ljansson $(call package_libs,$(TOOL_PACKAGES)) $(LIBRARY_LIBS) -ldl
+IO_LIBS := $(strip -lpng $(call package_libs,$(TOOL_PACKAGES)) -ljansson -ldl)
+TOOL_LIBS = $(IO_LIBS) -ljansson $(LIBRARY_LIBS)
 
 EMBREE = $(filter embree%,$(FOUND))
 TEST_CPPFLAGS = -Itests $(TOOL_CPPFLAGS) $(EMBREE:embree%=-DSCB_HAVE_EMBREE=%)
@@ -30,7 +31,7 @@ TEST_LIBS = -lcmocka $(EMBREE:%=-l%) $(TOOL_LIBS)
 
 # Rewritten only when the findings change, so that installing a package rebuilds what uses it.
 $(BUILD)/packages: FORCE
-	@mkdir -p $(@D) && echo '$(FOUND)' | cmp -s - $@ || echo '$(FOUND)' > $@
+	@$(call write_if_changed,$(FOUND))
 
 .PHONY: FORCE
 FORCE:

@@ -12,8 +12,9 @@ command: $(COMMAND) $(MODULES) ## The command and its modules
 $(TOOL_OBJECTS): SCB_CPPFLAGS += $(TOOL_CPPFLAGS)
 $(TOOL_OBJECTS): $(BUILD)/packages
 
-$(TOOL_LIBRARY): $(filter-out %/tools/main.o,$(TOOL_OBJECTS)) $(IO_OBJECTS)
+$(TOOL_LIBRARY): $(filter-out %/tools/main.o,$(TOOL_OBJECTS)) $(IO_OBJECTS) \
+    $(BUILD)/folders/built.o
 	$(ARCHIVE)
 
-$(COMMAND): $(TOOL_OBJECTS) $(IO_OBJECTS) $(STATIC_LIBRARY)
+$(COMMAND): $(TOOL_OBJECTS) $(BUILD)/folders/command.o $(IO_OBJECTS) $(STATIC_LIBRARY)
 	$(LINK) $(TOOL_LIBS)

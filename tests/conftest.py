@@ -1,6 +1,7 @@
 """Where things are, and how the tests run the command."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("SCB_BUILD", ROOT / "build"))
 SHARED = Path(os.environ.get("SCB_SHARED", ROOT.parent / "shared"))
 COMMAND = BUILD / "sceneblob"
+VERSION = re.search(r"^VERSION = (.*)", (ROOT / "mk/flags.mk").read_text(), re.M)[1]
+MODULES = BUILD / f"sceneblob-{VERSION}"
 
 
 def run(*arguments, status=0, **options):

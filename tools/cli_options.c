@@ -1,11 +1,10 @@
 /* Parses a subcommand's options and prints its help, both from one table. */
 #include "cli.h"
 
-#include "import/text/numbers.h"
-
 #include <assert.h>
 #include <getopt.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -58,26 +57,27 @@ static bool read_choice(const cli_option *option, const char *text)
 
 static bool read_numbers(const cli_option *option, const char *text)
 {
-    const char *end = text + strlen(text);
     const char *comma = strchr(option->value, ',');
     for (double *number = option->numbers;; number++) {
-        text = parse_double(text + strspn(text, " "), end, number);
-        if (!text || !isfinite(*number))
+        char *end = NULL;
+        *number = strtod(text, &end);
+        if (end == text || !isfinite(*number))
             return false;
         if (!comma)
-            return text == end;
-        if (*text++ != ',')
+            return *end == '\0';
+        if (*end != ',')
             return false;
+        text = end + 1;
         comma = strchr(comma + 1, ',');
     }
 }
 
 static int read_integer(const cli_option *option, const char *text, const char *command)
 {
-    const char *end = text + strlen(text);
     uint32_t max = option->max ? option->max : UINT32_MAX;
-    int64_t value = 0;
-    if (parse_integer(text, end, &value) != end || value < option->min || value > max)
+    char *end = NULL;
+    long long value = strtoll(text, &end, 10);
+    if (*end || value < option->min || value > max)
         return cli_usage_error(command, "--%s takes a whole number from %u to %u, not '%s'",
                                option->name, option->min, max, text);
     *option->integer = (uint32_t)value;

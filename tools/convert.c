@@ -1,43 +1,38 @@
 /* sceneblob convert: scene files in, one .sblob out. */
+#include "base/array.h"
+#include "base/text.h"
 #include "cli.h"
 #include "depfile.h"
-#include "import/import.h"
 #include "origin.h"
 #include "table_io.h"
 
-#include <sceneblob/format.h>
+#include <sceneblob/io.h>
 
 #include <math.h>
-#include <omp.h>
 #include <string.h>
 
-enum { UP_Y, UP_Z, UP_X };
-
 typedef struct settings {
-    char **inputs;
-    int input_count;
+    const char *const *inputs;
+    uint32_t input_count;
     const char *output;
     const char *depfile;
     cli_repeated tables;
     cli_repeated movable;
     cli_repeated folders;
-    double origin[3];
-    double scale;
-    uint32_t up;
+    scb_build_options build;
+    scb_import_options import;
     uint32_t quality;
-    uint32_t thread_count;
-    uint32_t max_texture_size;
     bool pin_origin;
     bool fresh_bvh; /* Without --quality, a .sblob input keeps its trees. */
     bool compress;
     bool no_textures;
 } settings;
 
-/* The default scenes of several inputs, which become one. */
-typedef struct merged_scene {
-    scb_instance_input *parts;
-    char **names;
-} merged_scene;
+/* The files that were read. */
+typedef struct source_list {
+    SCB_ARRAY(char *) paths;
+    bool out_of_memory;
+} source_list;
 
 static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status)
 {
@@ -47,14 +42,15 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
         {"quality", "fast|balanced|best", "Time spent on the BVH (default: balanced)",
          .choice = &s->quality, .given = &s->fresh_bvh},
         {"compress", NULL, "Make the file smaller and slower to load", .flag = &s->compress},
-        {"threads", "N", "Threads to use (default: one for each core)", .integer = &s->thread_count,
-         .max = CLI_MAX_THREADS},
-        {"scale", "FACTOR", "Scale the scene, as 0.001 turns mm into m", .numbers = &s->scale},
-        {"up", "y|z|x", "The input's up axis, which is turned to +y", .choice = &s->up},
-        {"origin", "X,Y,Z", "Store coordinates relative to this point", .numbers = s->origin,
+        {"threads", "N", "Threads to use (default: one for each core)",
+         .integer = &s->build.thread_count, .max = CLI_MAX_THREADS},
+        {"scale", "FACTOR", "Scale the scene, as 0.001 turns mm into m",
+         .numbers = &s->import.scale},
+        {"up", "y|z|x", "The input's up axis, which is turned to +y", .choice = &s->import.up},
+        {"origin", "X,Y,Z", "Store coordinates relative to this point", .numbers = s->build.origin,
          .given = &s->pin_origin},
         {"max-texture-size", "N", "Halve images until no side is longer than N",
-         .integer = &s->max_texture_size, .min = 1},
+         .integer = &s->build.max_texture_size, .min = 1},
         {"no-textures", NULL, "Read no images", .flag = &s->no_textures},
         {"table", "NAME[:KIND]=FILE.npy", "Add a typed table; may be repeated",
          .repeated = &s->tables},
@@ -72,13 +68,14 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
         options, 0, INT32_MAX};
     if (!cli_parse(&syntax, &argc, argv, exit_status))
         return false;
-    s->inputs = argv + 1;
-    s->input_count = argc - 1;
+    s->inputs = (const char *const *)argv + 1;
+    s->input_count = (uint32_t)argc - 1;
+    const char *output_format = scb_import_format(s->output);
     if (s->input_count == 0 && s->tables.count == 0)
         *exit_status = cli_usage_error(argv[0], "no input file is given");
-    else if (!(s->scale > 0) || !isnormal((float)s->scale))
+    else if (!(s->import.scale > 0) || !isnormal((float)s->import.scale))
         *exit_status = cli_usage_error(argv[0], "--scale must be a positive float32 number");
-    else if (import_is_source_name(s->output))
+    else if (output_format && strcmp(output_format, "sblob") != 0)
         *exit_status = cli_usage_error(
             argv[0], "convert writes .sblob files, not '%s'; 'export' writes GLB and OBJ",
             s->output);
@@ -89,103 +86,47 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
     return *exit_status == CLI_SUCCESS;
 }
 
-/* Applies --scale and --up in a transform, so that no position is rounded. */
-static scb_instance_input place_root(const settings *s, const char *name, uint32_t list)
+static void note_source(void *user, const char *path)
 {
-    scb_instance_input root = {.name = name, .target = list, .flags = SCB_INSTANCE_OF_LIST};
-    double k = s->scale;
-    const scb_affine turns[] = {[UP_Y] = {{{k, 0, 0, 0}, {0, k, 0, 0}, {0, 0, k, 0}}},
-                                [UP_Z] = {{{k, 0, 0, 0}, {0, 0, k, 0}, {0, -k, 0, 0}}},
-                                [UP_X] = {{{0, -k, 0, 0}, {k, 0, 0, 0}, {0, 0, k, 0}}}};
-    if (s->scale != 1 || s->up != UP_Y)
-        import_set_transform(&turns[s->up], &root);
-    return root;
-}
-
-static scb_status add_scene(import_context *context, const settings *s, const import_scene *scene,
-                            uint32_t flags)
-{
-    uint32_t list = scene->list;
-    scb_instance_input root = place_root(s, NULL, list);
-    if (root.flags & SCB_INPUT_TRANSFORM)
-        SCB_TRY(scb_builder_add_list(context->builder, NULL, &root, 1, &list, context->err));
-    return scb_builder_add_scene(context->builder, scene->name, list, flags, NULL, context->err);
-}
-
-static scb_status read_input(import_context *context, const settings *s, int index,
-                             merged_scene *merged)
-{
-    import_file file;
-    SCB_TRY(import_open(context, s->inputs[index], &file));
-    scb_status status = import_read_file(context, &file);
-    merged->names[index] = strdup(file.stem);
-    import_close(&file);
-    SCB_TRY(status);
-    if (!merged->names[index])
-        return import_fail_memory(context);
-    merged->parts[index] = (scb_instance_input){.name = merged->names[index], .target = SCB_NONE};
-    for (size_t i = 0; i < context->scenes.count; i++) {
-        const import_scene *scene = &context->scenes.items[i];
-        bool is_default = i == context->default_scene;
-        if (is_default && s->input_count > 1)
-            merged->parts[index] = place_root(s, merged->names[index], scene->list);
-        else
-            SCB_TRY(add_scene(context, s, scene, is_default ? SCB_SCENE_DEFAULT : 0));
+    source_list *sources = user;
+    char *copy = strdup(path);
+    if (!copy || !SCB_PUSH(&sources->paths, copy)) {
+        free(copy);
+        sources->out_of_memory = true;
     }
-    return SCB_OK;
 }
 
-static int read_and_merge(import_context *context, const settings *s, merged_scene *merged)
+static int read_inputs(scb_builder *builder, const settings *s, source_list *sources)
 {
-    for (int i = 0; i < s->input_count; i++) {
-        cli_on_progress(NULL, "reading", (float)i / (float)s->input_count);
-        if (read_input(context, s, i, merged) != SCB_OK)
-            return cli_report(s->inputs[i], context->err);
-    }
-    uint32_t list = 0;
-    if (s->input_count > 1 &&
-        (import_add_list(context, NULL, merged->parts, (uint32_t)s->input_count, &list) != SCB_OK ||
-         scb_builder_add_scene(context->builder, NULL, list, SCB_SCENE_DEFAULT, NULL,
-                               context->err) != SCB_OK))
-        return cli_report(NULL, context->err);
-    return CLI_SUCCESS;
+    scb_import_options options = s->import;
+    options.movable_count = s->movable.count;
+    options.movable = s->movable.count ? s->movable.values : NULL;
+    options.allowed_folder_count = s->folders.count;
+    options.allowed_folders = s->folders.count ? s->folders.values : NULL;
+    options.file_read = note_source;
+    options.user = sources;
+    scb_error err;
+    if (scb_import_into(builder, s->inputs, s->input_count, &options, &err) == SCB_OK)
+        return CLI_SUCCESS;
+    /* A rule and an offset are about a .sblob, which names no other file. */
+    size_t count = sources->paths.count;
+    return cli_report(err.rule[0] && count ? sources->paths.items[count - 1] : NULL, &err);
 }
 
-static int read_inputs(import_context *context, const settings *s)
-{
-    size_t count = (size_t)s->input_count;
-    merged_scene merged = {calloc(count + 1, sizeof *merged.parts),
-                           (char **)calloc(count + 1, sizeof *merged.names)};
-    int status = merged.parts && merged.names ? read_and_merge(context, s, &merged)
-                                              : cli_error("out of memory");
-    for (size_t i = 0; merged.names && i < count; i++)
-        free(merged.names[i]);
-    free((void *)merged.names);
-    free(merged.parts);
-    return status;
-}
-
-/* Moves a path, unless NULL, to the files that were read. */
-static bool keep_dependency(import_context *context, char **path)
-{
-    if (*path && !SCB_PUSH(&context->dependencies, *path))
-        return false;
-    *path = NULL;
-    return true;
-}
-
-static int add_table(import_context *context, const char *option)
+static int add_table(scb_builder *builder, const char *option, source_list *sources)
 {
     table_source source;
+    scb_error err;
     int status = CLI_SUCCESS;
-    scb_status parsed = table_parse_source(option, &source, context->err);
+    scb_status parsed = table_parse_source(option, &source, &err);
     if (parsed == SCB_ERR_ARGUMENT)
-        status = cli_usage_error("convert", "%s", context->err->message);
-    else if (parsed != SCB_OK || table_add_npy(context->builder, &source, context->err) != SCB_OK)
-        status = cli_report(source.path, context->err);
-    else if (!keep_dependency(context, &source.path) ||
-             !keep_dependency(context, &source.offsets_path))
-        status = cli_error("out of memory");
+        status = cli_usage_error("convert", "%s", err.message);
+    else if (parsed != SCB_OK || table_add_npy(builder, &source, &err) != SCB_OK)
+        status = cli_report(source.path, &err);
+    if (source.path)
+        note_source(sources, source.path);
+    if (source.offsets_path)
+        note_source(sources, source.offsets_path);
     table_free_source(&source);
     return status;
 }
@@ -204,10 +145,12 @@ static bool holds_other_data(const char *path)
 }
 
 /* Only a .sblob may be converted onto itself: that loses nothing. */
-static int protect_inputs(const import_context *context, const settings *s)
+static int protect_inputs(const settings *s, const source_list *sources)
 {
-    for (size_t i = 0; i < context->dependencies.count; i++) {
-        const char *source = context->dependencies.items[i];
+    if (sources->out_of_memory)
+        return cli_error("out of memory");
+    for (size_t i = 0; i < sources->paths.count; i++) {
+        const char *source = sources->paths.items[i];
         if ((cli_same_file(source, s->output) && !scb_ends_with(source, ".sblob")) ||
             (s->depfile && cli_same_file(source, s->depfile)))
             return cli_error("%s: refusing to overwrite an input", source);
@@ -219,20 +162,21 @@ static int protect_inputs(const import_context *context, const settings *s)
     return CLI_SUCCESS;
 }
 
-static int write_outputs(import_context *context, const settings *s)
+static int write_outputs(scb_builder *builder, const settings *s, const source_list *sources)
 {
+    scb_error err;
     scb_scene *scene = NULL;
-    if (scb_builder_finish(context->builder, &scene, context->err) != SCB_OK)
-        return cli_report(s->input_count == 1 ? s->inputs[0] : NULL, context->err);
+    if (scb_builder_finish(builder, &scene, &err) != SCB_OK)
+        return cli_report(s->input_count == 1 ? s->inputs[0] : NULL, &err);
     origin_warn_of_spread(scene);
-    int status = s->depfile ? depfile_write(s->depfile, s->output, context->dependencies.items,
-                                            context->dependencies.count)
+    int status = s->depfile ? depfile_write(s->depfile, s->output, sources->paths.items,
+                                            sources->paths.count)
                             : CLI_SUCCESS;
     scb_save_options options = {.flags = s->compress ? SCB_SAVE_COMPRESS : 0,
-                                .thread_count = s->thread_count};
+                                .thread_count = s->build.thread_count};
     cli_on_progress(NULL, "writing", 0);
-    if (status == CLI_SUCCESS && scb_save(scene, s->output, &options, context->err) != SCB_OK)
-        status = cli_report(s->output, context->err);
+    if (status == CLI_SUCCESS && scb_save(scene, s->output, &options, &err) != SCB_OK)
+        status = cli_report(s->output, &err);
     scb_close(scene);
     return status;
 }
@@ -240,52 +184,35 @@ static int write_outputs(import_context *context, const settings *s)
 static int convert(const settings *s)
 {
     static const uint32_t qualities[] = {SCB_QUALITY_FAST, SCB_QUALITY_BALANCED, SCB_QUALITY_BEST};
-    scb_build_options options = {.flags = (s->pin_origin ? SCB_BUILD_PIN_ORIGIN : 0U) |
-                                          (s->fresh_bvh ? SCB_BUILD_FRESH_BVH : 0U) |
-                                          (s->no_textures ? SCB_BUILD_DROP_TEXTURES : 0U),
-                                 .quality = qualities[s->quality],
-                                 .thread_count = s->thread_count,
-                                 .max_texture_size = s->max_texture_size,
-                                 .origin = {s->origin[0], s->origin[1], s->origin[2]},
-                                 .warning = cli_on_warning,
-                                 .progress = cli_on_progress};
-    bool movable_matched[CLI_MAX_REPEATS] = {0};
-    scb_error err = {0};
-    import_context context = {.options = {.thread_count = s->thread_count,
-                                          .max_texture_size = s->max_texture_size,
-                                          .no_textures = s->no_textures,
-                                          .movable = s->movable.values,
-                                          .movable_matched = movable_matched,
-                                          .movable_count = s->movable.count,
-                                          .raw_folders = s->folders.values,
-                                          .raw_folder_count = s->folders.count,
-                                          .warning = cli_on_warning},
-                              .err = &err};
-    if (scb_builder_create(&options, &context.builder, &err) != SCB_OK)
+    scb_build_options options = s->build;
+    options.quality = qualities[s->quality];
+    options.flags = (s->pin_origin ? SCB_BUILD_PIN_ORIGIN : 0U) |
+                    (s->fresh_bvh ? SCB_BUILD_FRESH_BVH : 0U) |
+                    (s->no_textures ? SCB_BUILD_DROP_TEXTURES : 0U);
+    scb_builder *builder = NULL;
+    scb_error err;
+    if (scb_builder_create(&options, &builder, &err) != SCB_OK)
         return cli_report(NULL, &err);
-    int status = read_inputs(&context, s);
+    source_list sources = {0};
+    int status = s->input_count > 0 ? read_inputs(builder, s, &sources) : CLI_SUCCESS;
     for (uint32_t i = 0; status == CLI_SUCCESS && i < s->tables.count; i++)
-        status = add_table(&context, s->tables.values[i]);
-    for (uint32_t i = 0; i < s->movable.count && status == CLI_SUCCESS; i++)
-        if (!movable_matched[i])
-            cli_warning("--movable '%s' matches no instance; 'dump --tree' lists their names",
-                        s->movable.values[i]);
+        status = add_table(builder, s->tables.values[i], &sources);
     if (status == CLI_SUCCESS)
-        status = protect_inputs(&context, s);
+        status = protect_inputs(s, &sources);
     if (status == CLI_SUCCESS)
-        status = write_outputs(&context, s);
-    scb_builder_destroy(context.builder);
-    import_context_free(&context);
+        status = write_outputs(builder, s, &sources);
+    scb_builder_destroy(builder);
+    for (size_t i = 0; i < sources.paths.count; i++)
+        free(sources.paths.items[i]);
+    free((void *)sources.paths.items);
     return status;
 }
 
 int command_convert(int argc, char **argv)
 {
-    settings s = {.scale = 1, .quality = 1};
+    settings s = {.build = {.warning = cli_on_warning, .progress = cli_on_progress},
+                  .import = {.scale = 1},
+                  .quality = 1};
     int status = CLI_SUCCESS;
-    if (!parse_arguments(argc, argv, &s, &status))
-        return status;
-    if (s.thread_count == 0)
-        s.thread_count = (uint32_t)omp_get_max_threads();
-    return convert(&s);
+    return parse_arguments(argc, argv, &s, &status) ? convert(&s) : status;
 }

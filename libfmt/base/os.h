@@ -18,6 +18,10 @@ uint32_t scb_os_thread_count(uint32_t requested);
 /* Starts a detached thread, which receives none of the program's signals. */
 bool scb_os_start_thread(void *(*run)(void *), void *argument);
 void scb_os_call_in_forked_child(void (*handler)(void));
+/* Makes this thread read and write numbers and letter case as the C locale does, whatever the
+ * program has set. The second call takes what the first returned. */
+void *scb_os_enter_c_locale(void);
+void scb_os_restore_locale(void *previous);
 /* Eases a loop that spins. */
 void scb_os_pause(void);
 /* A clock that never steps back. */

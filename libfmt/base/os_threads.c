@@ -7,6 +7,7 @@
 
 #ifndef _WIN32
 
+#include <locale.h>
 #include <sched.h>
 #include <signal.h>
 #include <unistd.h>
@@ -39,6 +40,17 @@ void scb_os_call_in_forked_child(void (*handler)(void))
     pthread_atfork(NULL, NULL, handler);
 }
 
+void *scb_os_enter_c_locale(void)
+{
+    /* The C locale is built in, so asking for it allocates nothing and cannot fail. */
+    return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+}
+
+void scb_os_restore_locale(void *previous)
+{
+    uselocale(previous);
+}
+
 #else
 
 static long count_cores(void)
@@ -54,6 +66,17 @@ static int create_thread(pthread_t *thread, void *(*run)(void *), void *argument
 void scb_os_call_in_forked_child(void (*handler)(void))
 {
     (void)handler;
+}
+
+/* Only libsceneblob-io depends on the locale, and it is not built for Windows. */
+void *scb_os_enter_c_locale(void)
+{
+    return NULL;
+}
+
+void scb_os_restore_locale(void *previous)
+{
+    (void)previous;
 }
 
 #endif

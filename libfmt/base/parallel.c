@@ -135,6 +135,7 @@ static loop *find_work(const loop *awaited)
 
 static void *serve(void *unused)
 {
+    scb_os_enter_c_locale();
     lock_pool();
     for (loop *work; (work = find_work(NULL)) || wait_for_change() || (work = find_work(NULL));) {
         if (!work)

@@ -138,6 +138,11 @@ void scb_builder_warn(const scb_builder *builder, const char *format, ...)
     builder->options.warning(builder->options.user, message);
 }
 
+const scb_build_options *scb_builder_options(const scb_builder *builder)
+{
+    return builder ? &builder->options : NULL;
+}
+
 uint32_t scb_builder_count(const scb_builder *builder, uint32_t table)
 {
     return builder && table < SCB_TABLE_COUNT ? (uint32_t)builder->tables.of[table].count : 0;

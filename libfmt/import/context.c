@@ -45,6 +45,12 @@ scb_status import_add_scene(import_context *context, const char *name, uint32_t 
     return SCB_OK;
 }
 
+void context_note_file(const import_context *context, const char *path)
+{
+    if (context->options.file_read)
+        context->options.file_read(context->options.file_read_user, path);
+}
+
 /* A line ends in LF, CRLF or a lone CR. */
 static size_t line_number(const import_file *file, const char *at)
 {
@@ -165,9 +171,6 @@ void context_reset(import_context *context)
 void import_context_free(import_context *context)
 {
     context_reset(context);
-    for (size_t i = 0; i < context->dependencies.count; i++)
-        free(context->dependencies.items[i]);
-    free((void *)context->dependencies.items);
     free(context->scenes.items);
     free(context->omissions.items);
 }

@@ -1,6 +1,8 @@
 /* Brings a file into memory. */
 #include "import/files.h"
 
+#include "import/context.h"
+
 #include <iconv.h>
 #include <limits.h>
 #include <string.h>
@@ -109,12 +111,9 @@ static scb_status load(import_context *context, const char *path, import_use use
     file->size = file->mapping.size_bytes;
     file->path = strdup(path);
     file->stem = stem_of(path);
-    char *dependency = strdup(path);
-    if (!file->path || !file->stem || !dependency ||
-        !SCB_PUSH(&context->dependencies, dependency)) {
-        free(dependency);
+    if (!file->path || !file->stem)
         return import_fail_memory(context);
-    }
+    context_note_file(context, path);
     if (use == IMPORT_RAW)
         return SCB_OK;
     if (starts_with(file->data, file->size, "version https://git-lfs.github.com/spec/"))

@@ -4,7 +4,7 @@
 
 #include "import/import.h"
 
-/* Records the path as a dependency. On failure *out is zeroed. */
+/* Reports the path as read. On failure *out is zeroed. */
 scb_status files_open(import_context *context, const char *path, import_use use, import_file *out);
 
 #endif

@@ -1,5 +1,5 @@
 /* What a reader of a scene format gets, and what it gives back. A reader adds meshes, materials
- * and lists to the builder and names its root lists; only `convert` adds scenes. Calls that take
+ * and lists to the builder and names its root lists; only import.c adds scenes. Calls that take
  * a context are for the thread that called the reader. */
 #ifndef SCB_IMPORT_IMPORT_H
 #define SCB_IMPORT_IMPORT_H
@@ -11,7 +11,7 @@
 #include "import/polygon.h"
 #include "import/text/numbers.h"
 
-#include <sceneblob/file.h>
+#include <sceneblob/import.h>
 #include <sceneblob/sceneblob.h>
 
 #define IMPORT_PRINTF(format_index)                                                                \
@@ -28,6 +28,8 @@ typedef struct import_options {
     uint32_t raw_folder_count;
     scb_warning_fn *warning;
     void *user;
+    scb_path_fn *file_read;
+    void *file_read_user;
 } import_options;
 
 typedef struct import_scene {
@@ -48,7 +50,6 @@ typedef struct import_context {
 
     SCB_ARRAY(import_scene) scenes; /* Of the latest input. */
     uint32_t default_scene;
-    SCB_ARRAY(char *) dependencies; /* Every file opened. */
     SCB_ARRAY(import_omission) omissions;
     const char *input_path;
     uint64_t warning_count;
@@ -68,14 +69,12 @@ typedef struct import_file {
 scb_status import_read(import_context *context, const char *path);
 /* The same for a file that is open. */
 scb_status import_read_file(import_context *context, const import_file *file);
-/* Whether the path's extension is that of a format other than .sblob. */
-bool import_is_source_name(const char *path);
 /* Frees what the context holds, but not the builder. */
 void import_context_free(import_context *context);
 
-/* The readers, each with a row in formats.c. */
+/* A reader has a folder, and a row in formats.c. If it succeeds, it has named at least one scene.
+ */
 typedef scb_status import_reader(import_context *context, const import_file *file);
-import_reader import_assimp, import_gltf, import_obj, import_pbrt, import_ply, import_stl;
 
 /* Results */
 

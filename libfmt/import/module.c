@@ -1,48 +1,66 @@
 #include "import/module.h"
 
+#include "base/error.h"
+
 #include <dlfcn.h>
-#include <limits.h>
+#include <link.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* Relative to the command: in the build tree, and installed. */
-static const char *const module_folders[] = {"modules", "../lib/sceneblob"};
+#define MODULE_FOLDER "sceneblob-" SCB_VERSION
 
-static int find_module(const char *name, char *path, size_t capacity)
+/* Where the libraries lie: absolute, or relative to the file that holds this code. Code that is
+ * linked statically has no other way to know, so each link brings its own (mk/io.mk). */
+extern const char scb_library_folder[];
+
+/* The folder of the shared library or the program that holds this code. */
+static bool find_own_folder(char folder[PATH_MAX])
 {
-    char command[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", command, sizeof command - 1) < 0)
-        return 0;
-    char *slash = strrchr(command, '/');
-    if (!slash)
-        return 0;
-    *slash = '\0';
-    for (size_t i = 0; i < sizeof module_folders / sizeof *module_folders; i++) {
-        int length = snprintf(path, capacity, "%s/%s/%s.so", command, module_folders[i], name);
-        if ((size_t)length < capacity && access(path, F_OK) == 0)
-            return 1;
-    }
-    return 0;
+    Dl_info symbol;
+    struct link_map *object = NULL;
+    /* Unlike the library's name, its origin is absolute, so it survives a chdir. */
+    if (dladdr1(MODULE_FOLDER, &symbol, (void **)&object, RTLD_DL_LINKMAP) && object->l_name[0])
+        return dlinfo(object, RTLD_DI_ORIGIN, folder) == 0;
+    if (!realpath("/proc/self/exe", folder))
+        return false;
+    *strrchr(folder, '/') = '\0';
+    return true;
 }
 
-const void *module_load(const char *name, const char *package, scb_error *err)
+static bool look_in(const char *start, const char *folder, const char *file, char path[PATH_MAX])
 {
-    char path[PATH_MAX];
-    const char *reason = "this build lacks it; install the package and build again";
-    if (find_module(name, path, sizeof path)) {
-        char symbol[64];
-        snprintf(symbol, sizeof symbol, "%s_module", name);
-        void *module = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-        const void *table = module ? dlsym(module, symbol) : NULL;
-        if (table)
-            return table;
-        reason = dlerror();
-    }
-    if (err) {
-        *err = (scb_error){.status = SCB_ERR_UNSUPPORTED, .offset = SCB_NO_OFFSET};
-        snprintf(err->message, sizeof err->message, "needs %s (package %s): %s", name, package,
-                 reason);
-    }
-    return NULL;
+    int length = snprintf(path, PATH_MAX, "%s/%s/" MODULE_FOLDER "/%s", start, folder, file);
+    return length < PATH_MAX && access(path, F_OK) == 0;
+}
+
+scb_status module_find(const char *file, const char *package, char path[PATH_MAX], scb_error *err)
+{
+    char own[PATH_MAX];
+    bool has_own = find_own_folder(own);
+    if (has_own && look_in(own, ".", file, path))
+        return SCB_OK;
+    if (scb_library_folder[0] == '/' ? look_in("", scb_library_folder + 1, file, path)
+                                     : has_own && look_in(own, scb_library_folder, file, path))
+        return SCB_OK;
+    return scb_fail(err, SCB_ERR_UNSUPPORTED,
+                    "needs " MODULE_FOLDER "/%s, which this build lacks; install the package %s "
+                    "and build again",
+                    file, package);
+}
+
+scb_status module_load(const char *name, const char *package, const void **out, scb_error *err)
+{
+    char file[64], symbol[64], path[PATH_MAX];
+    snprintf(file, sizeof file, "%s.so", name);
+    snprintf(symbol, sizeof symbol, "%s_module", name);
+    SCB_TRY(module_find(file, package, path, err));
+    void *module = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    *out = module ? dlsym(module, symbol) : NULL;
+    if (!*out)
+        return scb_fail(err, SCB_ERR_UNSUPPORTED, "needs %s (package %s): %s", name, package,
+                        dlerror());
+    return SCB_OK;
 }

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import BUILD, COMMAND, run
+from conftest import COMMAND, MODULES, run
 from gltf_files import convert, encode
 from numpy.testing import assert_allclose
 from pbrt_files import fronts, world
 
-pytestmark = pytest.mark.skipif(not (BUILD / "modules/assimp.so").exists(), reason="needs assimp")
+pytestmark = pytest.mark.skipif(not (MODULES / "assimp-helper").exists(), reason="needs assimp")
 
 MODELS = Path("/usr/share/assimp/models")
 OFF = "OFF\n4 2 0\n0 0 0\n1e-7 0 0\n0 1e-7 0\n1e-7 1e-7 0\n3 0 1 2\n3 2 1 3\n"
@@ -152,16 +152,14 @@ def test_assimp_is_given_no_pipe_and_no_gltf(sceneblob, tmp_path):
 @pytest.mark.parametrize("fate, message", [(signal.SIGSEGV, "assimp cannot read this file"),
                                            (signal.SIGXCPU, "time limit")])
 def test_a_dead_child_gives_a_message(tmp_path, fate, message):
-    """A stand-in for the module dies as assimp might."""
-    (tmp_path / "modules").mkdir()
-    (tmp_path / "module.c").write_text(f"""#include <signal.h>
+    """A stand-in for assimp's entry point dies as assimp might."""
+    (tmp_path / "die.c").write_text(f"""#include <signal.h>
         #include <stdio.h>
-        static void die(void) {{ fputs("noise", stderr); raise({fate.value}); }}
-        void (*const assimp_module)(void) = die;""")
-    run("cc", "-shared", "-fPIC", "module.c", "-o", "modules/assimp.so", cwd=tmp_path)
+        void aiImportFileExWithProperties(void) {{ fputs("noise", stderr); raise({fate.value}); }}""")
+    run("cc", "-shared", "-fPIC", "die.c", "-o", "die.so", cwd=tmp_path)
     (tmp_path / "a.off").write_text(OFF)
-    errors = run(shutil.copy(COMMAND, tmp_path), "convert", "a.off", "-o", "a.sblob", cwd=tmp_path,
-                 status=1).stderr
+    errors = run(COMMAND, "convert", "a.off", "-o", "a.sblob", cwd=tmp_path, status=1,
+                 env={**os.environ, "LD_PRELOAD": "./die.so"}).stderr
     assert message in errors and "a.off" in errors and "noise" not in errors
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from conftest import BUILD
+from conftest import MODULES
 from gltf_files import NONE, TRIANGLE, Gltf, convert, data_uri, encode
 
 RANDOM = np.random.default_rng(7)
@@ -302,7 +302,7 @@ def test_text_as_editors_save_it(tmp_path, encoding):
 
 
 def needs_module(name):
-    return pytest.mark.skipif(not (BUILD / f"modules/{name}.so").exists(), reason=f"needs {name}")
+    return pytest.mark.skipif(not (MODULES / f"{name}.so").exists(), reason=f"needs {name}")
 
 
 @needs_module("meshoptimizer")

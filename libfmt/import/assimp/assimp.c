@@ -1,6 +1,7 @@
-/* Reads FBX, COLLADA, 3DS, 3MF and assimp's other formats, by replaying the module's records. */
-#include "import/assimp/child.h"
+/* Reads FBX, COLLADA, 3DS, 3MF and assimp's other formats, by replaying the helper's records. */
+#include "import/assimp/transcript.h"
 
+#include "import/context.h"
 #include "import/images/images.h"
 
 #include <string.h>
@@ -63,15 +64,6 @@ static scb_status note_missing(replay *r, const char *message)
     if (!r->missing || strcmp(r->missing, message) != 0)
         import_warn(r->context, NULL, "%s", message);
     r->missing = message;
-    return SCB_OK;
-}
-
-/* The child's own record of it ended with the child. */
-static scb_status add_dependency(replay *r, const char *path)
-{
-    import_file file;
-    SCB_TRY(import_open(r->context, path, &file));
-    import_close(&file);
     return SCB_OK;
 }
 
@@ -231,7 +223,8 @@ static scb_status replay_record(replay *r, const assimp_record *record)
     case ASSIMP_FAILURE:
         return fail_as_assimp(r, name_of(record));
     case ASSIMP_DEPENDENCY:
-        return add_dependency(r, name_of(record));
+        context_note_file(context, name_of(record));
+        return SCB_OK;
     case ASSIMP_MISSING:
         return note_missing(r, name_of(record));
     case ASSIMP_OMISSION:

@@ -6,10 +6,10 @@
 
 static const void *load_module(gltf_reader *reader, const char *name, const char *package)
 {
-    const void *functions =
-        gltf_ok(reader) ? module_load(name, package, reader->context->err) : NULL;
-    if (!functions)
-        gltf_check(reader, gltf_root(reader), SCB_ERR_UNSUPPORTED);
+    const void *functions = NULL;
+    if (gltf_ok(reader))
+        gltf_check(reader, gltf_root(reader),
+                   module_load(name, package, &functions, reader->context->err));
     return functions;
 }
 

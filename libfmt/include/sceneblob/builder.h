@@ -36,6 +36,9 @@ SCB_API scb_status scb_builder_create(const scb_build_options *options, scb_buil
                                       scb_error *err);
 SCB_API void scb_builder_destroy(scb_builder *builder);
 
+/* What the builder was created with; valid until it is destroyed. */
+SCB_API const scb_build_options *scb_builder_options(const scb_builder *builder);
+
 /* How many meshes, instances, materials and so on (an SCB_TABLE_*) were added: the next id. */
 SCB_API uint32_t scb_builder_count(const scb_builder *builder, uint32_t table);
 

@@ -20,7 +20,7 @@ static const enum aiTextureType map_types[ASSIMP_MAP_COUNT][3] = {
 };
 
 /* Decoded texels are in TGA's order, and need only its header. */
-static void describe_image(assimp_host *host, const struct aiTexture *image)
+static void describe_image(const struct aiTexture *image)
 {
     enum { TRUE_COLOUR = 2, BITS = 32, FROM_TOP_WITH_ALPHA = 0x28 };
     assimp_record record = named_record(ASSIMP_IMAGE, image->mFilename.data);
@@ -32,12 +32,12 @@ static void describe_image(assimp_host *host, const struct aiTexture *image)
         uint16_t size[] = {fits ? (uint16_t)image->mWidth : 0, (uint16_t)image->mHeight};
         size_t texel_bytes = (size_t)size[0] * size[1] * sizeof *image->pcData;
         memcpy(header + 12, size, sizeof size);
-        file = host->allocate(host, 1, sizeof header + texel_bytes);
+        file = allocate(1, sizeof header + texel_bytes);
         memcpy(file, header, sizeof header);
         memcpy(file + sizeof header, image->pcData, texel_bytes);
         record.parts[ASSIMP_DATA] = (assimp_part){file, sizeof header + texel_bytes};
     }
-    host->emit(host, &record);
+    emit(&record);
     free(file);
 }
 
@@ -84,8 +84,8 @@ static void transform_uvs(const struct aiMaterial *material, enum aiTextureType 
     memcpy(texture->transform, rows, sizeof rows);
 }
 
-static void describe_map(assimp_host *host, const struct aiScene *scene,
-                         const struct aiMaterial *material, assimp_map_use use)
+static void describe_map(const struct aiScene *scene, const struct aiMaterial *material,
+                         assimp_map_use use)
 {
     for (size_t i = 0; i < 3 && map_types[use][i] != aiTextureType_NONE; i++) {
         enum aiTextureType type = map_types[use][i];
@@ -97,7 +97,8 @@ static void describe_map(assimp_host *host, const struct aiScene *scene,
             path.length == 0 || strstr(path.data, "$texture_dummy"))
             continue;
         assimp_record record = named_record(ASSIMP_MAP, path.data);
-        record.map = (assimp_map){use, host->default_texture};
+        record.map.use = use;
+        scb_default_texture(SCB_NONE, &record.map.texture);
         record.map.texture.image = find_embedded(scene, path.data);
         record.map.texture.uv_set = uv_set == 1;
         for (int axis = 0; axis < 2; axis++)
@@ -105,7 +106,7 @@ static void describe_map(assimp_host *host, const struct aiScene *scene,
                 record.map.texture.wrap[axis] =
                     modes[axis] == aiTextureMapMode_Mirror ? SCB_WRAP_MIRROR : SCB_WRAP_CLAMP;
         transform_uvs(material, type, &record.map.texture);
-        host->emit(host, &record);
+        emit(&record);
         return;
     }
 }
@@ -156,19 +157,19 @@ static void set_factors(const struct aiMaterial *material, scb_material *out)
     out->flags = SCB_MATERIAL_DOUBLE_SIDED;
 }
 
-void describe_materials(assimp_host *host, const struct aiScene *scene)
+void describe_materials(const struct aiScene *scene)
 {
     for (unsigned i = 0; i < scene->mNumTextures; i++)
-        describe_image(host, scene->mTextures[i]);
+        describe_image(scene->mTextures[i]);
     for (unsigned i = 0; i < scene->mNumMaterials; i++) {
         const struct aiMaterial *material = scene->mMaterials[i];
         for (int use = 0; use < ASSIMP_MAP_COUNT; use++)
-            describe_map(host, scene, material, (assimp_map_use)use);
+            describe_map(scene, material, (assimp_map_use)use);
         struct aiString name = {0};
         aiGetMaterialString(material, AI_MATKEY_NAME, &name);
         assimp_record record = named_record(ASSIMP_MATERIAL, name.data);
-        record.material = host->default_material;
+        scb_default_material(&record.material);
         set_factors(material, &record.material);
-        host->emit(host, &record);
+        emit(&record);
     }
 }

@@ -1,6 +1,9 @@
 /* An aiMesh as interleaved vertices and triangles. */
 #include "import/modules/assimp/describe.h"
 
+#include "base/colour.h"
+#include "import/polygon.h"
+
 #include <stdlib.h>
 
 #define XXH_INLINE_ALL
@@ -36,8 +39,8 @@ static float bitangent_sign(const struct aiMesh *mesh, uint32_t vertex)
     return agreement < 0 ? -1 : 1;
 }
 
-static void write_vertex(const assimp_host *host, const struct aiMesh *mesh,
-                         const assimp_mesh *layout, uint32_t vertex, float *out)
+static void write_vertex(const struct aiMesh *mesh, const assimp_mesh *layout, uint32_t vertex,
+                         float *out)
 {
     memcpy(out, &mesh->mVertices[vertex], 3 * sizeof *out);
     if (layout->normal_offset)
@@ -53,26 +56,27 @@ static void write_vertex(const assimp_host *host, const struct aiMesh *mesh,
         }
     if (layout->colour_offset) {
         struct aiColor4D c = mesh->mColors[0][vertex];
-        float linear[] = {host->to_linear(c.r), host->to_linear(c.g), host->to_linear(c.b), c.a};
+        float linear[] = {(float)scb_srgb_to_linear(c.r), (float)scb_srgb_to_linear(c.g),
+                          (float)scb_srgb_to_linear(c.b), c.a};
         memcpy(out + layout->colour_offset, linear, sizeof linear);
     }
 }
 
 /* Most importers give each corner a vertex of its own. With `merge`, equal ones become one again.
  * Fills `numbers` with each vertex's new number. */
-static assimp_part write_vertices(assimp_host *host, const struct aiMesh *mesh,
-                                  const assimp_mesh *layout, bool merge, uint32_t *numbers)
+static assimp_part write_vertices(const struct aiMesh *mesh, const assimp_mesh *layout, bool merge,
+                                  uint32_t *numbers)
 {
     size_t width = layout->floats_per_vertex;
     size_t row_bytes = width * sizeof(float);
     size_t slot_count = 2 * (size_t)mesh->mNumVertices + 1;
-    float *rows = host->allocate(host, mesh->mNumVertices, row_bytes);
-    uint32_t *slots = host->allocate(host, slot_count, sizeof *slots);
+    float *rows = allocate(mesh->mNumVertices, row_bytes);
+    uint32_t *slots = allocate(slot_count, sizeof *slots);
     memset(slots, 0xff, slot_count * sizeof *slots);
     uint32_t count = 0;
     for (uint32_t i = 0; i < mesh->mNumVertices; i++) {
         float *row = rows + count * width;
-        write_vertex(host, mesh, layout, i, row);
+        write_vertex(mesh, layout, i, row);
         size_t slot = merge ? XXH3_64bits(row, row_bytes) % slot_count : i;
         while (slots[slot] != SCB_NONE && memcmp(rows + slots[slot] * width, row, row_bytes) != 0)
             slot = (slot + 1) % slot_count;
@@ -92,7 +96,7 @@ typedef struct face_census {
     const char *fault;
 } face_census;
 
-static face_census count_faces(assimp_host *host, const struct aiMesh *mesh)
+static face_census count_faces(const struct aiMesh *mesh)
 {
     face_census census = {0};
     uint64_t small_counts[3] = {0};
@@ -111,17 +115,17 @@ static face_census count_faces(assimp_host *host, const struct aiMesh *mesh)
             if (face->mIndices[corner] >= mesh->mNumVertices)
                 census.fault = "a vertex index is out of range";
     }
-    if (census.largest > host->max_corner_count)
+    if (census.largest > POLYGON_MAX_CORNERS)
         census.fault = "a polygon has more corners than the limit";
-    leave_out(host, "point", mesh->mNumFaces > 0 ? small_counts[1] : mesh->mNumVertices);
-    leave_out(host, "line", small_counts[2]);
+    leave_out("point", mesh->mNumFaces > 0 ? small_counts[1] : mesh->mNumVertices);
+    leave_out("line", small_counts[2]);
     return census;
 }
 
-static bool write_triangles(assimp_host *host, const struct aiMesh *mesh, uint32_t largest,
-                            const uint32_t *numbers, uint32_t *triangles, uint32_t *faces)
+static bool write_triangles(const struct aiMesh *mesh, uint32_t largest, const uint32_t *numbers,
+                            uint32_t *triangles, uint32_t *faces)
 {
-    double *points = host->allocate(host, largest, 3 * sizeof *points);
+    double *points = allocate(largest, 3 * sizeof *points);
     bool split = true;
     for (uint32_t i = 0; split && i < mesh->mNumFaces; i++) {
         const struct aiFace *face = &mesh->mFaces[i];
@@ -131,7 +135,7 @@ static bool write_triangles(assimp_host *host, const struct aiMesh *mesh, uint32
             struct aiVector3D point = mesh->mVertices[face->mIndices[corner]];
             memcpy(points + 3 * corner, (double[]){point.x, point.y, point.z}, 3 * sizeof *points);
         }
-        split = host->triangulate(points, face->mNumIndices, triangles);
+        split = polygon_triangulate(points, face->mNumIndices, triangles);
         for (uint32_t triangle = 0; split && triangle < face->mNumIndices - 2; triangle++) {
             for (int corner = 0; corner < 3; corner++, triangles++)
                 *triangles = numbers[face->mIndices[*triangles]];
@@ -142,17 +146,17 @@ static bool write_triangles(assimp_host *host, const struct aiMesh *mesh, uint32
     return split;
 }
 
-void describe_mesh(assimp_host *host, const struct aiMesh *mesh)
+void describe_mesh(const struct aiMesh *mesh)
 {
-    face_census census = count_faces(host, mesh);
+    face_census census = count_faces(mesh);
     assimp_record record = named_record(ASSIMP_MESH, mesh->mName.data);
     record.mesh = lay_out(mesh);
-    uint32_t *numbers = host->allocate(host, mesh->mNumVertices, sizeof *numbers);
-    uint32_t *triangles = host->allocate(host, census.triangle_count, 3 * sizeof *triangles);
-    uint32_t *faces = host->allocate(host, census.triangle_count, sizeof *faces);
-    assimp_part vertices = write_vertices(host, mesh, &record.mesh,
-                                          census.corner_count <= mesh->mNumVertices, numbers);
-    if (!census.fault && !write_triangles(host, mesh, census.largest, numbers, triangles, faces))
+    uint32_t *numbers = allocate(mesh->mNumVertices, sizeof *numbers);
+    uint32_t *triangles = allocate(census.triangle_count, 3 * sizeof *triangles);
+    uint32_t *faces = allocate(census.triangle_count, sizeof *faces);
+    assimp_part vertices =
+        write_vertices(mesh, &record.mesh, census.corner_count <= mesh->mNumVertices, numbers);
+    if (!census.fault && !write_triangles(mesh, census.largest, numbers, triangles, faces))
         census.fault = "out of memory";
 
     record.parts[ASSIMP_DATA] = vertices;
@@ -162,7 +166,7 @@ void describe_mesh(assimp_host *host, const struct aiMesh *mesh)
         record.parts[ASSIMP_FACES] = (assimp_part){faces, census.triangle_count * sizeof *faces};
     if (census.fault)
         record = named_record(ASSIMP_FAILURE, census.fault);
-    host->emit(host, &record);
+    emit(&record);
     free((void *)vertices.data);
     free(faces);
     free(triangles);

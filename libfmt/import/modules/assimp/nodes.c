@@ -14,56 +14,56 @@ static struct aiMatrix4x4 multiply(struct aiMatrix4x4 outer, struct aiMatrix4x4 
     return outer;
 }
 
-static void emit_placed(assimp_host *host, assimp_record *record, struct aiMatrix4x4 m)
+static void emit_placed(assimp_record *record, struct aiMatrix4x4 m)
 {
     double rows[3][4] = {
         {m.a1, m.a2, m.a3, m.a4}, {m.b1, m.b2, m.b3, m.b4}, {m.c1, m.c2, m.c3, m.c4}};
     memcpy(record->transform, rows, sizeof rows);
-    host->emit(host, record);
+    emit(record);
 }
 
-static void describe_list(assimp_host *host, const struct aiScene *scene, const struct aiNode *node,
+static void describe_list(const struct aiScene *scene, const struct aiNode *node,
                           struct aiMatrix4x4 transform);
 
 /* Gives the number of instances made. FBX pivots come as a chain of nodes that the source does not
  * have, so their transforms are handed down instead. */
-static uint64_t describe_node(assimp_host *host, const struct aiScene *scene,
-                              const struct aiNode *node, struct aiMatrix4x4 pivots)
+static uint64_t describe_node(const struct aiScene *scene, const struct aiNode *node,
+                              struct aiMatrix4x4 pivots)
 {
     struct aiMatrix4x4 transform = multiply(pivots, node->mTransformation);
     if (node->mNumMeshes == 0 && strstr(node->mName.data, "_$AssimpFbx$_")) {
         uint64_t count = 0;
         for (unsigned i = 0; i < node->mNumChildren; i++)
-            count += describe_node(host, scene, node->mChildren[i], transform);
+            count += describe_node(scene, node->mChildren[i], transform);
         return count;
     }
     assimp_record record = named_record(ASSIMP_INSTANCE, node->mName.data);
     record.instance.of_list = node->mNumChildren > 0 || node->mNumMeshes > 1;
     record.instance.mesh = node->mNumMeshes == 1 ? node->mMeshes[0] : SCB_NONE;
     if (record.instance.of_list)
-        describe_list(host, scene, node, identity);
-    emit_placed(host, &record, transform);
+        describe_list(scene, node, identity);
+    emit_placed(&record, transform);
     return 1;
 }
 
-static void describe_list(assimp_host *host, const struct aiScene *scene, const struct aiNode *node,
+static void describe_list(const struct aiScene *scene, const struct aiNode *node,
                           struct aiMatrix4x4 transform)
 {
     assimp_record list = named_record(ASSIMP_LIST, node->mName.data);
     for (unsigned i = 0; i < node->mNumMeshes; i++) {
         assimp_record record = named_record(ASSIMP_INSTANCE, node->mName.data);
         record.instance.mesh = node->mMeshes[i];
-        emit_placed(host, &record, transform);
+        emit_placed(&record, transform);
     }
     list.count = node->mNumMeshes;
     for (unsigned i = 0; i < node->mNumChildren; i++)
-        list.count += describe_node(host, scene, node->mChildren[i], transform);
-    host->emit(host, &list);
+        list.count += describe_node(scene, node->mChildren[i], transform);
+    emit(&list);
 }
 
-void describe_nodes(assimp_host *host, const struct aiScene *scene)
+void describe_nodes(const struct aiScene *scene)
 {
-    describe_list(host, scene, scene->mRootNode, scene->mRootNode->mTransformation);
+    describe_list(scene, scene->mRootNode, scene->mRootNode->mTransformation);
 }
 
 /* A camera or light belongs to the node of the same name. */
@@ -90,8 +90,8 @@ static struct aiVector3D unit_cross(struct aiVector3D a, struct aiVector3D b)
 }
 
 /* Places the record so that its -z is `ahead`. */
-static void emit_aimed(assimp_host *host, const struct aiScene *scene, assimp_record *record,
-                       struct aiVector3D at, struct aiVector3D ahead, struct aiVector3D up)
+static void emit_aimed(const struct aiScene *scene, assimp_record *record, struct aiVector3D at,
+                       struct aiVector3D ahead, struct aiVector3D up)
 {
     const struct aiVector3D ups[] = {up, {0, 1, 0}, {0, 0, 1}};
     if (!(aiVector3Length(&ahead) > 0))
@@ -105,7 +105,7 @@ static void emit_aimed(assimp_host *host, const struct aiScene *scene, assimp_re
                                 x.z, y.z, z.z, at.z, 0,   0,   0,   1};
     struct aiMatrix4x4 node = identity;
     find_transform(scene->mRootNode, record->parts[ASSIMP_NAME].data, identity, &node);
-    emit_placed(host, record, multiply(node, frame));
+    emit_placed(record, multiply(node, frame));
 }
 
 /* assimp resets the direction of a 3DS camera or spot light that has a keyframe node. */
@@ -114,8 +114,7 @@ static bool has_lost_aim(const struct aiScene *scene, struct aiVector3D ahead)
     return is_from(scene, "Discreet 3DS") && ahead.x == 0 && ahead.y == 0 && ahead.z == 1;
 }
 
-static void describe_camera(assimp_host *host, const struct aiScene *scene,
-                            const struct aiCamera *camera)
+static void describe_camera(const struct aiScene *scene, const struct aiCamera *camera)
 {
     /* Whatever assimp's header says, its importers give the whole angle; FBX's did until 5.3. */
     bool halved =
@@ -128,13 +127,12 @@ static void describe_camera(assimp_host *host, const struct aiScene *scene,
     /* For a COLLADA lens that it cannot make out, assimp converts its default to radians twice. */
     bool unknown = fabs(camera->mHorizontalFOV - M_PI_4 * M_PI / 180) < 1e-7;
     if (record.camera.height > 0 && !unknown && !has_lost_aim(scene, camera->mLookAt))
-        emit_aimed(host, scene, &record, camera->mPosition, camera->mLookAt, camera->mUp);
+        emit_aimed(scene, &record, camera->mPosition, camera->mLookAt, camera->mUp);
     else
-        leave_out(host, "camera", 1);
+        leave_out("camera", 1);
 }
 
-static void describe_light(assimp_host *host, const struct aiScene *scene,
-                           const struct aiLight *source)
+static void describe_light(const struct aiScene *scene, const struct aiLight *source)
 {
     assimp_record record = named_record(ASSIMP_LIGHT, source->mName.data);
     scb_light *light = &record.light;
@@ -149,20 +147,20 @@ static void describe_light(assimp_host *host, const struct aiScene *scene,
         light->inner_cone_radians =
             fminf(fmaxf(source->mAngleInnerCone / 2, 0), light->outer_cone_radians);
     } else if (source->mType != aiLightSource_POINT) {
-        leave_out(host, "light", 1);
+        leave_out("light", 1);
         return;
     }
     if (!(light->intensity > 0) || !isfinite(light->intensity))
         return;
     for (int i = 0; i < 3; i++)
         light->colour[i] = fmaxf(rgb[i] / light->intensity, 0);
-    emit_aimed(host, scene, &record, source->mPosition, source->mDirection, source->mUp);
+    emit_aimed(scene, &record, source->mPosition, source->mDirection, source->mUp);
 }
 
-void describe_viewpoints(assimp_host *host, const struct aiScene *scene)
+void describe_viewpoints(const struct aiScene *scene)
 {
     for (unsigned i = 0; i < scene->mNumCameras; i++)
-        describe_camera(host, scene, scene->mCameras[i]);
+        describe_camera(scene, scene->mCameras[i]);
     for (unsigned i = 0; i < scene->mNumLights; i++)
-        describe_light(host, scene, scene->mLights[i]);
+        describe_light(scene, scene->mLights[i]);
 }

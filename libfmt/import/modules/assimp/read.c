@@ -1,5 +1,4 @@
-/* Has assimp read a scene, from files that only the command opens. */
-#include "import/module.h"
+/* Has assimp read a scene, from files that only main.c opens. */
 #include "import/modules/assimp/describe.h"
 
 #include <assimp/cfileio.h>
@@ -52,11 +51,11 @@ static enum aiReturn seek(struct aiFile *handle, size_t offset, enum aiOrigin or
 
 static struct aiFile *open_file(struct aiFileIO *files, const char *name, const char *mode)
 {
-    assimp_host *host = (assimp_host *)files->UserData;
+    (void)files;
     assimp_part bytes;
-    if (mode[0] != 'r' || !host->open(host, name, &bytes))
+    if (mode[0] != 'r' || !open_bytes(name, &bytes))
         return NULL;
-    memory_file *file = host->allocate(host, 1, sizeof *file);
+    memory_file *file = allocate(1, sizeof *file);
     *file = (memory_file){
         {.ReadProc = read_items, .TellProc = tell, .FileSizeProc = file_size, .SeekProc = seek},
         bytes,
@@ -93,31 +92,28 @@ static void keep_source_axes(const struct aiScene *scene)
             aiIdentityMatrix4(&scene->mRootNode->mTransformation);
 }
 
-static void read_scene(assimp_host *host, const char *name)
+void describe_scene(const char *name)
 {
-    struct aiFileIO files = {open_file, close_file, (aiUserData)host};
+    struct aiFileIO files = {open_file, close_file, NULL};
     struct aiPropertyStore *settings = aiCreatePropertyStore();
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, 1);
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_MD5_NO_ANIM_AUTOLOAD, 1);
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_SMD_LOAD_ANIMATION_LIST, 0);
     /* Some importers need a slash to find a file's neighbours. */
-    char *path = host->allocate(host, strlen(name) + sizeof "./", 1);
+    char *path = allocate(strlen(name) + sizeof "./", 1);
     sprintf(path, "./%s", name);
     /* No post-processing: assimp's merges vertices that are merely close. */
     const struct aiScene *scene = aiImportFileExWithProperties(path, 0, &files, settings);
     if (!scene || !scene->mRootNode) {
-        assimp_record failure = named_record(ASSIMP_FAILURE, aiGetErrorString());
-        host->emit(host, &failure);
+        emit_text(ASSIMP_FAILURE, aiGetErrorString());
         return;
     }
     keep_source_axes(scene);
-    describe_materials(host, scene);
+    describe_materials(scene);
     for (unsigned i = 0; i < scene->mNumMeshes; i++)
-        describe_mesh(host, scene->mMeshes[i]);
-    describe_nodes(host, scene);
-    describe_viewpoints(host, scene);
-    leave_out(host, "animation", scene->mNumAnimations);
+        describe_mesh(scene->mMeshes[i]);
+    describe_nodes(scene);
+    describe_viewpoints(scene);
+    leave_out("animation", scene->mNumAnimations);
 }
-
-MODULE_EXPORT const assimp_functions assimp_module = {read_scene};

@@ -1,11 +1,17 @@
-/* The assimp module. It runs in a child process and describes the scene as a series of records,
- * which the command replays into the builder. */
-#ifndef SCB_IMPORT_MODULES_ASSIMP_MODULE_H
-#define SCB_IMPORT_MODULES_ASSIMP_MODULE_H
+/* What the helper program (modules/assimp) writes, and assimp.c replays into the builder. A
+ * transcript is an outcome and then records, each followed by its parts and their padding. */
+#ifndef SCB_IMPORT_ASSIMP_RECORDS_H
+#define SCB_IMPORT_ASSIMP_RECORDS_H
 
 #include <sceneblob/builder.h>
 
 #include <stdbool.h>
+
+enum { ASSIMP_TRANSCRIPT_DESCRIPTOR = 3, ASSIMP_PART_ALIGNMENT = 8 };
+
+/* A helper that crashes leaves ASSIMP_RUNNING. */
+typedef uint64_t assimp_outcome;
+enum { ASSIMP_RUNNING, ASSIMP_FINISHED, ASSIMP_OUT_OF_MEMORY, ASSIMP_OUT_OF_TIME };
 
 typedef enum assimp_record_kind {
     ASSIMP_FAILURE,    /* The name is the reason. */
@@ -74,23 +80,10 @@ typedef struct assimp_record {
     };
 } assimp_record;
 
-/* What the command lends to the module. */
-typedef struct assimp_host {
-    /* The bytes stay valid. False if the file is missing or refused. */
-    bool (*open)(struct assimp_host *host, const char *name, assimp_part *out);
-    void (*emit)(struct assimp_host *host, const assimp_record *record);
-    /* Uninitialised. It ends the process instead of failing. */
-    void *(*allocate)(struct assimp_host *host, size_t count, size_t item_size);
-    bool (*triangulate)(const double *points, uint32_t corner_count, uint32_t *triangles);
-    float (*to_linear)(float srgb);
-    uint32_t max_corner_count;
-    scb_material default_material;
-    scb_texture default_texture;
-} assimp_host;
-
-typedef struct assimp_functions {
-    /* Leaves what it allocates to the end of the process. */
-    void (*read)(assimp_host *host, const char *name);
-} assimp_functions;
+/* At least one byte, so that a zero follows every part. */
+static inline size_t assimp_padding(size_t size_bytes)
+{
+    return ASSIMP_PART_ALIGNMENT - size_bytes % ASSIMP_PART_ALIGNMENT;
+}
 
 #endif

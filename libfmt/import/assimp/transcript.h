@@ -1,9 +1,9 @@
-/* Runs assimp in a process of its own, so that no file can crash or hang the command. */
-#ifndef SCB_IMPORT_ASSIMP_CHILD_H
-#define SCB_IMPORT_ASSIMP_CHILD_H
+/* Has the helper program read a file with assimp, so that no file can crash or hang the caller. */
+#ifndef SCB_IMPORT_ASSIMP_TRANSCRIPT_H
+#define SCB_IMPORT_ASSIMP_TRANSCRIPT_H
 
+#include "import/assimp/records.h"
 #include "import/import.h"
-#include "import/modules/assimp_module.h"
 
 typedef struct assimp_transcript {
     char *data;
