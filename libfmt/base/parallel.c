@@ -28,7 +28,10 @@ typedef struct loop {
     struct loop *outermost;
     struct loop *next_open;
     uint32_t helper_count; /* Threads in this loop, beside its caller. */
-    uint32_t free_seats;   /* Of an outermost loop: how many more workers may join. */
+
+    /* Of an outermost loop. A thread count of 0 is resolved when threads are first wanted. */
+    uint32_t thread_count;
+    uint32_t worker_count;
 } loop;
 
 /* No result depends on this, the library's only shared state. */
@@ -82,6 +85,17 @@ static scb_status run_block(const loop *work, uint64_t block, scb_error *err)
                      first + scb_smaller(work->block_size, work->count - first), err);
 }
 
+/* The loop is current here too, so that its thread count binds the loops within it. */
+static scb_status run_alone(loop *work, uint64_t block_count)
+{
+    scb_status status = SCB_OK;
+    current_loop = work;
+    for (uint64_t block = 0; block < block_count && status == SCB_OK; block++)
+        status = run_block(work, block, work->err);
+    current_loop = work->parent;
+    return status;
+}
+
 static void run_blocks(loop *work)
 {
     loop *interrupted = current_loop;
@@ -114,6 +128,11 @@ static void help(loop *work)
         announce_change();
 }
 
+static uint32_t free_seats(const loop *work)
+{
+    return work->outermost->thread_count - 1 - work->outermost->worker_count;
+}
+
 static bool lies_within(const loop *inner, const loop *outer)
 {
     while (inner && inner != outer)
@@ -128,7 +147,7 @@ static loop *find_work(const loop *awaited)
     loop *found = NULL;
     for (loop *open = pool.open_loops; open; open = open->next_open)
         if (atomic_load(&open->next_block) < atomic_load(&open->end_block) &&
-            (awaited ? lies_within(open, awaited) : open->outermost->free_seats > 0))
+            (awaited ? lies_within(open, awaited) : free_seats(open) > 0))
             found = open;
     return found;
 }
@@ -137,14 +156,18 @@ static void *serve(void *unused)
 {
     scb_os_enter_c_locale();
     lock_pool();
-    for (loop *work; (work = find_work(NULL)) || wait_for_change() || (work = find_work(NULL));) {
-        if (!work)
-            continue;
-        pool.idle_count--;
-        work->outermost->free_seats--;
-        help(work);
-        work->outermost->free_seats++;
-        pool.idle_count++;
+    for (bool may_wait = true;;) {
+        loop *work = find_work(NULL);
+        if (work) {
+            pool.idle_count--;
+            work->outermost->worker_count++;
+            help(work);
+            work->outermost->worker_count--;
+            pool.idle_count++;
+        } else if (!may_wait) {
+            break;
+        }
+        may_wait = work || wait_for_change();
     }
     pool.idle_count--;
     pthread_mutex_unlock(&pool.lock);
@@ -169,7 +192,7 @@ static void open_loop(loop *work)
     lock_pool();
     work->next_open = pool.open_loops;
     pool.open_loops = work;
-    uint64_t wanted = scb_smaller(work->outermost->free_seats, atomic_load(&work->end_block) - 1);
+    uint64_t wanted = scb_smaller(free_seats(work), atomic_load(&work->end_block) - 1);
     uint64_t missing = wanted > pool.idle_count ? wanted - pool.idle_count : 0;
     pool.idle_count += (uint32_t)missing;
     announce_change();
@@ -214,14 +237,14 @@ scb_status scb_parallel_for(scb_block_fn *run, void *context, uint64_t count, ui
                  .err = err ? err : &unread,
                  .parent = current_loop,
                  .outermost = current_loop ? current_loop->outermost : &work};
-    if (block_count > 1 && !work.parent)
-        thread_count = scb_os_thread_count(thread_count);
-    if (block_count <= 1 || thread_count == 1) {
-        for (uint64_t block = 0; block < block_count && work.status == SCB_OK; block++)
-            work.status = run_block(&work, block, work.err);
-        return work.status;
-    }
-    work.free_seats = work.parent ? 0 : thread_count - 1;
+    loop *outermost = work.outermost;
+    if (outermost == &work && thread_count)
+        work.thread_count = scb_os_thread_count(thread_count);
+    bool wants_threads = block_count > 1 && thread_count != 1;
+    if (wants_threads && !outermost->thread_count)
+        outermost->thread_count = scb_os_thread_count(0);
+    if (!wants_threads || outermost->thread_count == 1)
+        return run_alone(&work, block_count);
     open_loop(&work);
     run_blocks(&work);
     close_loop(&work);

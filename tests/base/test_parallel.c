@@ -74,7 +74,7 @@ static scb_status recurse(void *context, uint64_t first, uint64_t end, scb_error
     (void)first, (void)end;
     int depth = *(int *)context - 1;
     if (depth > 0)
-        return scb_parallel_for(recurse, &depth, 2, 1, 0, err);
+        return scb_parallel_for(recurse, &depth, 2, 1, 2 * THREAD_LIMIT, err);
     bool is_crowded = ++busy_count > THREAD_LIMIT;
     usleep(50);
     busy_count--;
@@ -88,6 +88,16 @@ static void nested_loops_share_the_outermost_threads(void **state)
     int depth = 9;
     assert_int_equal(scb_parallel_for(recurse, &depth, 2, 1, THREAD_LIMIT, NULL), SCB_OK);
     assert_int_equal(leaf_count, 1 << depth);
+}
+
+static void one_block_or_one_thread_still_binds_nested_loops(void **state)
+{
+    (void)state;
+    int depth = 6;
+    assert_int_equal(scb_parallel_for(recurse, &depth, 1, 1, THREAD_LIMIT, NULL), SCB_OK);
+    busy_count = THREAD_LIMIT - 1;
+    assert_int_equal(scb_parallel_for(recurse, &depth, 2, 1, 1, NULL), SCB_OK);
+    busy_count = 0;
 }
 
 static void a_forked_child_runs_loops_with_or_without_threads(void **state)
@@ -112,6 +122,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_item_is_done_once), cmocka_unit_test(the_lowest_failure_is_reported),
         cmocka_unit_test(nested_loops_share_the_outermost_threads),
+        cmocka_unit_test(one_block_or_one_thread_still_binds_nested_loops),
         cmocka_unit_test(a_forked_child_runs_loops_with_or_without_threads)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
