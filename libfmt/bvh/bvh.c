@@ -1,9 +1,9 @@
 #include "bvh/bvh.h"
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "bvh/build/contents.h"
 #include "bvh/build/forest.h"
-#include "bvh/build/parallel.h"
 #include "bvh/layout/reuse.h"
 
 #include <stdlib.h>
@@ -44,8 +44,6 @@ typedef struct build {
     scb_effort effort;
     scb_plan plan;
     scb_rows mesh_jobs;
-    uint32_t failed_job; /* The first, so that the message does not depend on the threads. */
-    scb_error failure;
 } build;
 
 static void report(const build *b, float fraction)
@@ -54,21 +52,15 @@ static void report(const build *b, float fraction)
         b->options->progress(b->options->user, "Building the BVH", fraction);
 }
 
-static void build_mesh_block(void *context, uint32_t block, uint32_t begin, uint32_t end)
+static scb_status build_mesh(void *context, uint64_t index, uint64_t end, scb_error *err)
 {
-    (void)block;
+    (void)end;
     build *b = context;
-    for (uint32_t i = begin; i < end; i++) {
-        mesh_job *job = (mesh_job *)b->mesh_jobs.items + i;
-        scb_error failure;
-        if (scb_build_mesh_tree(&b->plan, job->mesh, &b->effort, &job->wide, &failure) == SCB_OK)
-            continue;
-#pragma omp critical(scb_mesh_failure)
-        if (i < b->failed_job) {
-            b->failed_job = i;
-            b->failure = failure;
-        }
-    }
+    mesh_job *job = (mesh_job *)b->mesh_jobs.items + index;
+    scb_error cause;
+    scb_status status = scb_build_mesh_tree(&b->plan, job->mesh, &b->effort, &job->wide, &cause);
+    return status == SCB_OK ? SCB_OK
+                            : scb_fail(err, status, "mesh %u: %s", job->mesh, cause.message);
 }
 
 static scb_status build_mesh_trees(build *b, scb_error *err)
@@ -81,12 +73,9 @@ static scb_status build_mesh_trees(build *b, scb_error *err)
             return scb_fail_memory(err);
         *job = (mesh_job){.mesh = i};
     }
-    scb_for_blocks((uint32_t)b->mesh_jobs.count, 1, build_mesh_block, b);
+    SCB_TRY(scb_parallel_for(build_mesh, b, b->mesh_jobs.count, 1, 0, err));
     mesh_job *jobs = b->mesh_jobs.items;
     for (uint32_t i = 0; i < b->mesh_jobs.count; i++) {
-        if (i == b->failed_job)
-            return scb_fail(err, b->failure.status, "mesh %u: %s", jobs[i].mesh,
-                            b->failure.message);
         SCB_TRY(scb_add_tree(b->tables, SCB_TREE_MESH, jobs[i].mesh, &jobs[i].wide,
                              &b->plan.meshes[jobs[i].mesh].tree, err));
     }
@@ -119,8 +108,10 @@ static scb_status add_roots(build *b, scb_error *err)
     return SCB_OK;
 }
 
-static scb_status build_all(build *b, scb_error *err)
+static scb_status build_all(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
+    (void)first, (void)end;
+    build *b = context;
     scb_plan *plan = &b->plan;
     report(b, 0);
     const scb_bvh_part whole_mesh = {0, SCB_MASK_ALL, SCB_NONE};
@@ -154,15 +145,11 @@ static uint32_t team_size(const scb_tables *tables, uint32_t thread_count)
 
 scb_status scb_bvh_build(scb_tables *tables, const scb_bvh_options *options, scb_error *err)
 {
-    build b = {.tables = tables,
-               .options = options,
-               .effort = efforts[options->quality],
-               .failed_job = SCB_NONE};
-    scb_status status = SCB_OK;
-    /* The calling thread leads, since progress is reported there; the others take its tasks. */
-#pragma omp parallel num_threads(team_size(tables, options->thread_count))
-#pragma omp master
-    status = build_all(&b, err);
+    build b = {.tables = tables, .options = options, .effort = efforts[options->quality]};
+    /* One block stays on the calling thread, where progress is reported, and limits the threads of
+     * all loops within it. */
+    scb_status status =
+        scb_parallel_for(build_all, &b, 1, 1, team_size(tables, options->thread_count), err);
     for (uint64_t i = 0; i < b.mesh_jobs.count; i++)
         scb_free_wide(&((mesh_job *)b.mesh_jobs.items)[i].wide);
     free(b.mesh_jobs.items);

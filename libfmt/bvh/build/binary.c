@@ -4,12 +4,13 @@
  * nothing is allocated, and no index depends on the order in which threads finish. */
 #include "bvh/build/binary.h"
 
+#include "bvh/build/parallel.h"
 #include "bvh/build/split.h"
 
 #include <math.h>
 
 enum {
-    MIN_TASK_REFS = 2048,
+    MIN_PARALLEL_REFS = 2048,
     /* Below this, references are halved, which ends within 31 more levels. */
     MAX_HEURISTIC_DEPTH = 64
 };
@@ -90,30 +91,44 @@ static void split_range(const build *b, const scb_ref_range *range, uint32_t fir
     sides[1].capacity = range->capacity - sides[0].capacity;
 }
 
+/* The two subtrees below a split. */
+typedef struct branches {
+    const build *build;
+    scb_ref_range ranges[2];
+    uint32_t first_slots[2];
+    uint32_t depth;
+    uint32_t roots[2];
+} branches;
+
+static scb_range_fn build_branches;
+
 static uint32_t build_subtree(const build *b, const scb_ref_range *range, uint32_t first_slot,
                               uint32_t depth)
 {
     if (range->count <= b->effort->cluster_count)
         return cluster(b, range, first_slot);
-    scb_ref_range sides[2];
-    split_range(b, range, first_slot, depth, sides);
-    uint32_t slots[2] = {first_slot, first_slot + sides[0].capacity};
-    uint32_t children[2];
-    if (range->count >= MIN_TASK_REFS) {
-        for (int side = 0; side < 2; side++) {
-#pragma omp task shared(children, sides, slots)
-            children[side] = build_subtree(b, &sides[side], slots[side], depth + 1);
-        }
-#pragma omp taskwait
-    } else {
-        for (int side = 0; side < 2; side++)
-            children[side] = build_subtree(b, &sides[side], slots[side], depth + 1);
-    }
+    branches below;
+    split_range(b, range, first_slot, depth, below.ranges);
+    below.build = b;
+    below.first_slots[0] = first_slot;
+    below.first_slots[1] = first_slot + below.ranges[0].capacity;
+    below.depth = depth + 1;
+    scb_for_blocks(2, range->count >= MIN_PARALLEL_REFS ? 1 : 2, build_branches, &below);
+
     scb_tagged_box *boxes = b->tree->boxes;
+    const uint32_t *children = below.roots;
     scb_aabb box = scb_union(scb_box_of(&boxes[children[0]]), scb_box_of(&boxes[children[1]]));
-    uint32_t node = b->tree->capacity + slots[1];
+    uint32_t node = b->tree->capacity + below.first_slots[1];
     boxes[node] = scb_tag(box, children[0], children[1]);
     return node;
+}
+
+static void build_branches(void *context, uint32_t begin, uint32_t end)
+{
+    branches *below = context;
+    for (uint32_t side = begin; side < end; side++)
+        below->roots[side] = build_subtree(below->build, &below->ranges[side],
+                                           below->first_slots[side], below->depth);
 }
 
 void scb_build_binary(const scb_primitives *primitives, const scb_effort *effort,

@@ -1,6 +1,7 @@
 #include "bvh/build/collapse.h"
 
 #include "base/array.h"
+#include "bvh/build/parallel.h"
 
 #include <math.h>
 
@@ -11,7 +12,7 @@ static uint32_t decision_shift(uint32_t slots)
     return 3 * (slots - 2);
 }
 
-enum { HAS_NODE = 1, HAS_LEAF = 2, TASK_DEPTH = 10, MIN_TASK_REFS = 1 << 15 };
+enum { HAS_NODE = 1, HAS_LEAF = 2, PARALLEL_DEPTH = 10, MIN_PARALLEL_REFS = 1 << 15 };
 
 /* For each budget of slots: the least area of wide nodes in a subtree, and what the slots hold. */
 typedef struct offer {
@@ -57,6 +58,17 @@ static uint32_t combine(const offer sides[2], float own_area, offer *out)
     return decisions;
 }
 
+/* The two subtrees of a binary node. */
+typedef struct branches {
+    const scb_binary_tree *tree;
+    uint32_t *decisions;
+    uint32_t parent;
+    uint32_t depth;
+    offer *offers;
+} branches;
+
+static scb_range_fn plan_branches;
+
 static void plan_subtree(const scb_binary_tree *tree, uint32_t node, uint32_t depth,
                          uint32_t *decisions, offer *out)
 {
@@ -67,19 +79,20 @@ static void plan_subtree(const scb_binary_tree *tree, uint32_t node, uint32_t de
         return;
     }
     offer sides[2];
-    if (depth < TASK_DEPTH && tree->ref_count >= MIN_TASK_REFS) {
-        for (int side = 0; side < 2; side++) {
-#pragma omp task shared(sides)
-            plan_subtree(tree, scb_child(tree, node, side), depth + 1, decisions, &sides[side]);
-        }
-#pragma omp taskwait
-    } else {
-        for (int side = 0; side < 2; side++)
-            plan_subtree(tree, scb_child(tree, node, side), depth + 1, decisions, &sides[side]);
-    }
+    bool is_parallel = depth < PARALLEL_DEPTH && tree->ref_count >= MIN_PARALLEL_REFS;
+    scb_for_blocks(2, is_parallel ? 1 : 2, plan_branches,
+                   &(branches){tree, decisions, node, depth + 1, sides});
     /* The floor makes each node cost something, so that flat or tiny trees fill theirs too. */
     float area = scb_area(scb_box_of(&tree->boxes[node])) + 0x1p-120F;
     decisions[node - tree->capacity] = combine(sides, area, out);
+}
+
+static void plan_branches(void *context, uint32_t begin, uint32_t end)
+{
+    const branches *below = context;
+    for (uint32_t side = begin; side < end; side++)
+        plan_subtree(below->tree, scb_child(below->tree, below->parent, (int)side), below->depth,
+                     below->decisions, &below->offers[side]);
 }
 
 uint32_t *scb_plan_collapse(const scb_binary_tree *tree)

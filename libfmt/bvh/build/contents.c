@@ -118,9 +118,8 @@ typedef struct baking {
     float (*to)[3];
 } baking;
 
-static void bake_block(void *context, uint32_t block, uint32_t begin, uint32_t end)
+static void bake_block(void *context, uint32_t begin, uint32_t end)
 {
-    (void)block;
     const baking *job = context;
     for (uint32_t i = begin; i < end; i++) {
         const float *p = job->from[i];
@@ -182,9 +181,8 @@ static bool add_item(void *context, const scb_item *item)
     return !mesh_record(c->plan, item->target)->triangle_count || add_part(c, item);
 }
 
-static void bound_links(void *context, uint32_t block, uint32_t begin, uint32_t end)
+static void bound_links(void *context, uint32_t begin, uint32_t end)
 {
-    (void)block;
     const contents *c = context;
     scb_cover cover = {.count = 0};
     uint32_t covered_tree = SCB_NONE;

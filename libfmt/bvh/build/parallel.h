@@ -1,37 +1,34 @@
-/* Loops as OpenMP tasks, so that they nest inside the tasks that build subtrees. Blocks depend
- * on the count alone, which keeps results the same at any thread count. */
+/* The builder's loops, none of which can fail. They run within the loop that scb_bvh_build starts,
+ * and so share its threads. */
 #ifndef SCB_BVH_BUILD_PARALLEL_H
 #define SCB_BVH_BUILD_PARALLEL_H
 
-#include <stdint.h>
+#include "base/parallel.h"
 
-typedef void scb_block_fn(void *context, uint32_t block, uint32_t begin, uint32_t end);
+typedef void scb_range_fn(void *context, uint32_t begin, uint32_t end);
 
-static inline uint32_t scb_block_count(uint32_t count, uint32_t block_size)
+typedef struct scb_range_loop {
+    scb_range_fn *run;
+    void *context;
+} scb_range_loop;
+
+static inline scb_status scb_run_range(void *context, uint64_t begin, uint64_t end, scb_error *err)
 {
-    return count / block_size + (count % block_size != 0);
+    (void)err;
+    const scb_range_loop *loop = context;
+    loop->run(loop->context, (uint32_t)begin, (uint32_t)end);
+    return SCB_OK;
 }
 
-static inline void scb_for_blocks(uint32_t count, uint32_t block_size, scb_block_fn *run,
+/* Two blocks make a fork and join. One block is a plain call, which can be inlined. */
+static inline void scb_for_blocks(uint32_t count, uint32_t block_size, scb_range_fn *run,
                                   void *context)
 {
-    enum { MAX_TASKS = 64 };
-    if (count <= block_size) {
-        run(context, 0, 0, count);
-        return;
-    }
-    uint32_t block_count = scb_block_count(count, block_size);
-    uint32_t blocks_per_task = scb_block_count(block_count, MAX_TASKS);
-    /* clang 14 warns of its own conversions in a taskloop, and fails to capture a callee. */
-    for (uint32_t first = 0; first < block_count; first += blocks_per_task) {
-#pragma omp task firstprivate(run)
-        for (uint32_t block = first; block < block_count && block - first < blocks_per_task;
-             block++) {
-            uint32_t begin = block * block_size;
-            run(context, block, begin, count - begin < block_size ? count : begin + block_size);
-        }
-    }
-#pragma omp taskwait
+    if (count <= block_size)
+        run(context, 0, count);
+    else
+        scb_parallel_for(scb_run_range, &(scb_range_loop){run, context}, count, block_size, 0,
+                         NULL);
 }
 
 #endif

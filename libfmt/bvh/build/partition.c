@@ -16,6 +16,7 @@ typedef struct job {
     const scb_split *split;
     scb_tagged_box *out; /* NULL while counting. */
     share *shares;
+    uint32_t block_size;
 } job;
 
 /* Branch-free, since the side is unpredictable and this loop is most of a fast build. */
@@ -100,9 +101,10 @@ static void divide_generally(const job *work, uint32_t begin, uint32_t end, shar
     }
 }
 
-static void divide(void *context, uint32_t block, uint32_t begin, uint32_t end)
+static void divide(void *context, uint32_t begin, uint32_t end)
 {
     const job *work = context;
+    uint32_t block = begin / work->block_size;
     /* A private copy, since neighbouring shares have cache lines in common. */
     share result = work->shares[block];
     if (work->split->kind == SCB_SPLIT_OBJECTS)
@@ -120,11 +122,11 @@ void scb_partition(const scb_primitives *primitives, const scb_ref_range *range,
     uint32_t block_size = range->count;
     if (range->count >= MIN_PARALLEL_REFS)
         block_size = range->count / MAX_BLOCKS + MIN_BLOCK_REFS;
-    uint32_t block_count = scb_block_count(range->count, block_size);
+    uint32_t block_count = (uint32_t)scb_block_count(range->count, block_size);
     share shares[MAX_BLOCKS];
     for (uint32_t i = 0; i < block_count; i++)
         shares[i].before[0] = shares[i].before[1] = 0;
-    job work = {primitives, range, split, NULL, shares};
+    job work = {primitives, range, split, NULL, shares, block_size};
     if (block_count > 1)
         scb_for_blocks(range->count, block_size, divide, &work);
     for (uint32_t i = 1; i < block_count; i++)

@@ -101,7 +101,8 @@ static bool cut_into_pieces(job *work)
     const scb_primitives *primitives = work->primitives;
     uint64_t info_count = 0;
     for (uint32_t i = 0; i < primitives->source_count; i++) {
-        work->piece_count += scb_block_count(primitives->sources[i].triangle_count, SCB_PAIR_BLOCK);
+        work->piece_count +=
+            (uint32_t)scb_block_count(primitives->sources[i].triangle_count, SCB_PAIR_BLOCK);
         info_count += primitives->sources[i].triangle_count;
     }
     work->pieces = scb_allocate(work->piece_count, sizeof *work->pieces);
@@ -137,9 +138,8 @@ static void count_refs(const job *work, piece *p)
     p->flat_count = flat_count;
 }
 
-static void pair_pieces(void *context, uint32_t block, uint32_t begin, uint32_t end)
+static void pair_pieces(void *context, uint32_t begin, uint32_t end)
 {
-    (void)block;
     const job *work = context;
     for (piece *p = work->pieces + begin; p < work->pieces + end; p++) {
         scb_pair_triangles(&work->primitives->sources[p->source], p->first_triangle,
@@ -166,9 +166,8 @@ static bool settle_flat_triangles(const job *work)
     return true;
 }
 
-static void write_refs(void *context, uint32_t block, uint32_t begin, uint32_t end)
+static void write_refs(void *context, uint32_t begin, uint32_t end)
 {
-    (void)block;
     const job *work = context;
     for (piece *p = work->pieces + begin; p < work->pieces + end; p++) {
         const scb_source *source = &work->primitives->sources[p->source];

@@ -77,9 +77,8 @@ static move search(const optimiser *o, uint32_t node)
     return best;
 }
 
-static void search_block(void *context, uint32_t block, uint32_t begin, uint32_t end)
+static void search_block(void *context, uint32_t begin, uint32_t end)
 {
-    (void)block;
     const optimiser *o = context;
     for (uint32_t i = begin; i < end; i++)
         o->moves[i] = search(o, i);

@@ -4,8 +4,7 @@
 #include "bvh/build/pairs.h"
 #include "bvh/build/parallel.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <stdatomic.h>
 
 enum { WANTED = 1, FOUND = 2, SLOTS_A_TRIANGLE = 8 };
 
@@ -13,7 +12,7 @@ enum { WANTED = 1, FOUND = 2, SLOTS_A_TRIANGLE = 8 };
  * bits. A false match of the other 62 would only keep a triangle that no ray hits. */
 typedef struct edge_set {
     const scb_source *source;
-    uint64_t *slots;
+    _Atomic uint64_t *slots;
     uint64_t slot_count;
 } edge_set;
 
@@ -26,31 +25,24 @@ static uint64_t hash_edge(const scb_source *source, uint32_t triangle, int from,
 }
 
 /* The edge's slot, or the empty one where it belongs. */
-static uint64_t *find_edge(const edge_set *set, uint64_t hash)
+static _Atomic uint64_t *find_edge(const edge_set *set, uint64_t hash)
 {
     for (uint64_t i = (hash >> 16) % set->slot_count;; i = i + 1 == set->slot_count ? 0 : i + 1) {
-        uint64_t held;
-#pragma omp atomic read
-        held = set->slots[i];
+        uint64_t held = atomic_load_explicit(&set->slots[i], memory_order_relaxed);
         if (!held || (held | FOUND) == (hash | WANTED | FOUND))
             return &set->slots[i];
     }
 }
 
-static void mark_block(void *context, uint32_t block, uint32_t begin, uint32_t end)
+static void mark_block(void *context, uint32_t begin, uint32_t end)
 {
-    (void)block;
     const edge_set *set = context;
     for (uint32_t i = begin; i < end; i++) {
         for (int edge = 0; edge < 3; edge++) {
-            uint64_t *slot = find_edge(set, hash_edge(set->source, i, edge, edge + 1));
-            uint64_t held;
-#pragma omp atomic read
-            held = *slot;
-            if (held) {
-#pragma omp atomic write
-                *slot = held | FOUND;
-            }
+            _Atomic uint64_t *slot = find_edge(set, hash_edge(set->source, i, edge, edge + 1));
+            uint64_t held = atomic_load_explicit(slot, memory_order_relaxed);
+            if (held)
+                atomic_store_explicit(slot, held | FOUND, memory_order_relaxed);
         }
     }
 }
@@ -58,14 +50,14 @@ static void mark_block(void *context, uint32_t block, uint32_t begin, uint32_t e
 bool scb_close_seams(const scb_source *source, uint32_t flat_count, uint16_t *infos)
 {
     edge_set set = {source, NULL, (uint64_t)flat_count * SLOTS_A_TRIANGLE};
-    set.slots = scb_allocate(set.slot_count, sizeof *set.slots);
+    set.slots = calloc(set.slot_count, sizeof *set.slots);
     if (!set.slots)
         return false;
-    memset(set.slots, 0, set.slot_count * sizeof *set.slots);
     for (uint32_t i = 0; i < source->triangle_count; i++) {
         for (int edge = 0; edge < 3 && infos[i] == SCB_FLAT; edge++) {
             uint64_t reversed = hash_edge(source, i, edge + 1, edge);
-            *find_edge(&set, reversed) = reversed | WANTED;
+            atomic_store_explicit(find_edge(&set, reversed), reversed | WANTED,
+                                  memory_order_relaxed);
         }
     }
     scb_for_blocks(source->triangle_count, 1 << 14, mark_block, &set);
@@ -77,6 +69,6 @@ bool scb_close_seams(const scb_source *source, uint32_t flat_count, uint16_t *in
             if (!(*find_edge(&set, hash_edge(source, i, edge + 1, edge)) & FOUND))
                 infos[i] = SCB_NO_LEAF;
     }
-    free(set.slots);
+    free((void *)set.slots);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "bvh/build/parallel.h"
 
 #include <math.h>
+#include <pthread.h>
 
 typedef struct bins {
     scb_aabb boxes[3][SCB_MAX_BINS];
@@ -17,6 +18,7 @@ typedef struct binning {
     uint32_t stride;
     scb_split_kind kind;
     bins *total;
+    pthread_mutex_t *total_lock;
 } binning;
 
 static scb_grid make_grid(scb_aabb box, uint32_t bin_count)
@@ -124,15 +126,14 @@ static void fill_bins(const binning *job, uint32_t begin, uint32_t end, bins *b)
     (job->kind == SCB_SPLIT_SPACE ? bin_space : bin_objects)(job, begin, end, b);
 }
 
-static void bin_block(void *context, uint32_t block, uint32_t begin, uint32_t end)
+static void bin_block(void *context, uint32_t begin, uint32_t end)
 {
-    (void)block;
     const binning *job = context;
     bins part;
     clear_bins(&part, job->grid.bin_count);
     fill_bins(job, begin, end, &part);
     /* The order of blocks can change only the sign of a zero, which no area shows. */
-#pragma omp critical(scb_bins)
+    pthread_mutex_lock(job->total_lock);
     for (int axis = 0; axis < 3; axis++) {
         for (uint32_t bin = 0; bin < job->grid.bin_count; bin++) {
             bins *total = job->total;
@@ -141,6 +142,7 @@ static void bin_block(void *context, uint32_t block, uint32_t begin, uint32_t en
             total->leaving[axis][bin] += part.leaving[axis][bin];
         }
     }
+    pthread_mutex_unlock(job->total_lock);
 }
 
 /* Replaces `best` with the cheapest split along one axis, if that is cheaper. */
@@ -181,10 +183,15 @@ static void try_splits(binning *job, uint32_t count, uint32_t capacity, scb_spli
     bins total;
     job->total = &total;
     clear_bins(&total, job->grid.bin_count);
-    if (count > BLOCK_REFS)
+    if (count > BLOCK_REFS) {
+        pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+        job->total_lock = &lock;
         scb_for_blocks(count, BLOCK_REFS, bin_block, job);
-    else
+        job->total_lock = NULL;
+        pthread_mutex_destroy(&lock);
+    } else {
         fill_bins(job, 0, count, &total);
+    }
     for (int axis = 0; axis < 3; axis++)
         sweep(job, axis, count, capacity, best);
     job->total = NULL;

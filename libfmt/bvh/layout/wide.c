@@ -47,7 +47,7 @@ static void prefetch_subtree(const level *l, uint32_t node)
     }
 }
 
-static void encode_block(void *context, uint32_t block, uint32_t begin, uint32_t end)
+static void encode_block(void *context, uint32_t begin, uint32_t end)
 {
     const level *l = context;
     scb_bvh_node *nodes = (scb_bvh_node *)l->wide->nodes.items + l->first_node;
@@ -70,7 +70,7 @@ static void encode_block(void *context, uint32_t block, uint32_t begin, uint32_t
         counts.node += scb_slot_count(children.node_slots);
         counts.leaf += scb_slot_count(children.leaf_slots);
     }
-    l->cursors[block] = counts;
+    l->cursors[begin / BLOCK_NODES] = counts;
 }
 
 static void prefetch_leaves(const level *l, const scb_bvh_node *node,
@@ -81,12 +81,12 @@ static void prefetch_leaves(const level *l, const scb_bvh_node *node,
                           children->infos[__builtin_ctz(left)]);
 }
 
-static void connect_block(void *context, uint32_t block, uint32_t begin, uint32_t end)
+static void connect_block(void *context, uint32_t begin, uint32_t end)
 {
     const level *l = context;
     scb_bvh_node *nodes = l->wide->nodes.items;
     scb_bvh_leaf *leaves = l->wide->leaves.items;
-    cursor next = l->cursors[block];
+    cursor next = l->cursors[begin / BLOCK_NODES];
     for (uint32_t i = begin; i < end; i++) {
         scb_bvh_node *node = &nodes[l->first_node + i];
         const pending_children *children = &l->children[i];
@@ -107,7 +107,7 @@ static bool emit_level(level *l)
 {
     scb_wide_tree *wide = l->wide;
     uint32_t count = (uint32_t)wide->nodes.count - l->first_node;
-    uint32_t block_count = scb_block_count(count, BLOCK_NODES);
+    uint32_t block_count = (uint32_t)scb_block_count(count, BLOCK_NODES);
     l->children = scb_allocate(count, sizeof *l->children);
     l->cursors = scb_allocate(block_count, sizeof *l->cursors);
     bool ok = l->children && l->cursors;
