@@ -40,14 +40,10 @@ SCB_INLINE uint scb_claim_hits(volatile global uint *used, uint count, uint capa
 }
 
 typedef struct scb_hit_batch {
-    global const scb_ray *rays;
-    global scb_hit_range *ranges;
-    global const uint *masks;
+    scb_batch rows; /* Its results are a scb_hit_range per ray. */
     global scb_hit *hits;
     volatile global uint *used;
     volatile global uint *claimed; /* Counts the rows that were taken. NULL: one each. */
-    uint end;
-    uint mask;
     uint capacity;
 } scb_hit_batch;
 
@@ -62,8 +58,8 @@ typedef struct scb_hit_batch {
  * counts, and a second one writes straight to the range that they then claim. */
 typedef struct scb_collector {
     scb_hit_range reserved; /* Empty during the first pass. */
-    uint found;
-    uint distinct;
+    uint found;             /* With repeats. */
+    uint distinct;          /* In private memory. */
     bool overflows;
 } scb_collector;
 
@@ -92,7 +88,7 @@ SCB_INLINE scb_hit_range scb_end_pass(const scb_hit_batch *batch, uint row,
         for (uint i = 0; range.first != SCB_NONE && i < range.count; i++)
             batch->hits[range.first + i] = sorted[i];
     }
-    batch->ranges[row] = range;
+    ((global scb_hit_range *)batch->rows.results)[row] = range;
     return (scb_hit_range){0, 0};
 }
 
@@ -103,7 +99,7 @@ SCB_INLINE scb_hit_range scb_end_pass(const scb_hit_batch *batch, uint row,
 SCB_KERNEL_BODY void scb_collect_rows(scb_scene scene, scb_hit_batch batch)
 {
     uint next = scb_first_interleaved_row();
-    uint end = min(next + SCB_INTERLEAVED_ROWS, batch.end);
+    uint end = min(next + SCB_INTERLEAVED_ROWS, batch.rows.end);
     scb_traversal states[SCB_INTERLEAVED_RAYS];
     scb_siblings stacks[SCB_INTERLEAVED_RAYS][SCB_STACK_SIZE];
     scb_hit sorted[SCB_INTERLEAVED_RAYS][SCB_PRIVATE_HITS];
@@ -113,7 +109,8 @@ SCB_KERNEL_BODY void scb_collect_rows(scb_scene scene, scb_hit_batch batch)
     uint in_use = 0;
     scb_next_steps needs = {0, 0};
     do {
-        SCB_FOR_BITS (i, ~(needs.node | needs.leaf) & (next < end ? ~0U : in_use)) {
+        uint idle = ~(needs.node | needs.leaf);
+        SCB_FOR_BITS (i, next < end ? idle : idle & in_use) {
             scb_hit_range reserved = {0, 0};
             if (in_use >> i & 1)
                 reserved = scb_end_pass(&batch, rows[i], &collectors[i], sorted[i]);
@@ -124,8 +121,7 @@ SCB_KERNEL_BODY void scb_collect_rows(scb_scene scene, scb_hit_batch batch)
             rows[i] = reserved.count ? rows[i] : next++;
             collectors[i] = (scb_collector){reserved};
             found[i].count = 0;
-            scb_start_traversal(scene, &states[i], stacks[i], batch.rays[rows[i]],
-                                scb_row_mask(batch.mask, batch.masks, rows[i]));
+            scb_start_row(scene, &batch.rows, rows[i], &states[i], stacks[i]);
             scb_note_next_step(&needs, states, i);
         }
         uint at_leaves = needs.leaf;
@@ -157,10 +153,9 @@ SCB_KERNEL_BODY void scb_collect_rows(scb_scene scene, scb_hit_batch batch)
     scb_hit sorted[SCB_PRIVATE_HITS];
     scb_collector collector = {{0, 0}};
     scb_stop_traversal(&state);
-    for (uint row = (uint)get_global_id(0); row < batch.end;) {
+    for (uint row = (uint)get_global_id(0); row < batch.rows.end;) {
         if (!scb_is_traversing(&state))
-            scb_start_traversal(scene, &state, stack, batch.rays[row],
-                                scb_row_mask(batch.mask, batch.masks, row));
+            scb_start_row(scene, &batch.rows, row, &state, stack);
         for (uint step = 0; step < SCB_STEPS_PER_REFILL && scb_is_traversing(&state); step++) {
             scb_candidates found = {.count = 0};
             scb_step(scene, &state, stack, SCB_GOAL_ALL, &found);
@@ -176,13 +171,11 @@ SCB_KERNEL_BODY void scb_collect_rows(scb_scene scene, scb_hit_batch batch)
 
 #endif
 
-kernel void scb_batch_all_hits(global const scb_ray *rays, global scb_hit_range *ranges, uint end,
-                               uint mask, global const uint *masks, global scb_hit *hits,
-                               uint capacity, volatile global uint *used,
-                               volatile global uint *claimed, SCB_SCENE_ARGS)
+kernel void scb_batch_all_hits(SCB_BATCH_ARGS, global scb_hit *hits, uint capacity,
+                               volatile global uint *used, volatile global uint *claimed,
+                               SCB_SCENE_ARGS)
 {
-    scb_collect_rows(
-        SCB_SCENE, (scb_hit_batch){rays, ranges, masks, hits, used, claimed, end, mask, capacity});
+    scb_collect_rows(SCB_SCENE, (scb_hit_batch){*SCB_BATCH, hits, used, claimed, capacity});
 }
 
 #endif

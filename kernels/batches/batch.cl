@@ -8,10 +8,15 @@
 typedef struct scb_batch {
     global const scb_ray *rays;
     global void *results;
-    global const uint *masks;
     uint end;
     uint mask;
+    global const uint *masks; /* One per ray, or NULL. */
 } scb_batch;
+
+/* The first parameters of a kernel that traces rays, and in such a kernel the batch they make. */
+#define SCB_BATCH_ARGS                                                                             \
+    global const scb_ray *rays, global void *results, uint end, uint mask, global const uint *masks
+#define SCB_BATCH (&(const private scb_batch){rays, results, end, mask, masks})
 
 SCB_INLINE uint scb_row_mask(uint mask, global const uint *masks, uint row)
 {

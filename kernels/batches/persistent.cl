@@ -113,18 +113,12 @@ SCB_INLINE void scb_trace_rows(scb_scene scene, const scb_batch *batch, global u
     kernel __attribute__((reqd_work_group_size(SCB_REFILL_GROUP_SIZE(SCB_FEATURES), 1, 1)))
 
 /* `claimed` starts at 0. */
-SCB_REFILL_KERNEL void scb_refill_intersect(global const scb_ray *rays, global scb_hit *hits,
-                                            uint end, uint mask, global const uint *masks,
-                                            global uint *claimed, SCB_SCENE_ARGS)
+SCB_REFILL_KERNEL void scb_refill_intersect(SCB_BATCH_ARGS, global uint *claimed, SCB_SCENE_ARGS)
 {
-    const scb_batch batch = {rays, hits, masks, end, mask};
-    scb_trace_rows(SCB_SCENE, &batch, claimed, SCB_GOAL_CLOSEST);
+    scb_trace_rows(SCB_SCENE, SCB_BATCH, claimed, SCB_GOAL_CLOSEST);
 }
 
-SCB_REFILL_KERNEL void scb_refill_occluded(global const scb_ray *rays, global uchar *occluded,
-                                           uint end, uint mask, global const uint *masks,
-                                           global uint *claimed, SCB_SCENE_ARGS)
+SCB_REFILL_KERNEL void scb_refill_occluded(SCB_BATCH_ARGS, global uint *claimed, SCB_SCENE_ARGS)
 {
-    const scb_batch batch = {rays, occluded, masks, end, mask};
-    scb_trace_rows(SCB_SCENE, &batch, claimed, SCB_GOAL_ANY);
+    scb_trace_rows(SCB_SCENE, SCB_BATCH, claimed, SCB_GOAL_ANY);
 }

@@ -13,16 +13,14 @@ SCB_INLINE void scb_trace_row(scb_scene scene, const scb_batch *batch, scb_goal 
     scb_finish_row(batch, row, &state, goal);
 }
 
-kernel void scb_batch_intersect(global const scb_ray *rays, global scb_hit *hits, uint end,
-                                uint mask, global const uint *masks, SCB_SCENE_ARGS)
+kernel void scb_batch_intersect(SCB_BATCH_ARGS, SCB_SCENE_ARGS)
 {
-    scb_trace_row(SCB_SCENE, &(private scb_batch){rays, hits, masks, end, mask}, SCB_GOAL_CLOSEST);
+    scb_trace_row(SCB_SCENE, SCB_BATCH, SCB_GOAL_CLOSEST);
 }
 
-kernel void scb_batch_occluded(global const scb_ray *rays, global uchar *occluded, uint end,
-                               uint mask, global const uint *masks, SCB_SCENE_ARGS)
+kernel void scb_batch_occluded(SCB_BATCH_ARGS, SCB_SCENE_ARGS)
 {
-    scb_trace_row(SCB_SCENE, &(private scb_batch){rays, occluded, masks, end, mask}, SCB_GOAL_ANY);
+    scb_trace_row(SCB_SCENE, SCB_BATCH, SCB_GOAL_ANY);
 }
 
 #if defined(SCB_WARP_SIZE)
@@ -56,17 +54,13 @@ SCB_INLINE void scb_interleave_rows(scb_scene scene, const scb_batch *batch, scb
     } while (in_use);
 }
 
-kernel void scb_interleave_intersect(global const scb_ray *rays, global scb_hit *hits, uint end,
-                                     uint mask, global const uint *masks, SCB_SCENE_ARGS)
+kernel void scb_interleave_intersect(SCB_BATCH_ARGS, SCB_SCENE_ARGS)
 {
-    const scb_batch batch = {rays, hits, masks, end, mask};
-    scb_interleave_rows(SCB_SCENE, &batch, SCB_GOAL_CLOSEST);
+    scb_interleave_rows(SCB_SCENE, SCB_BATCH, SCB_GOAL_CLOSEST);
 }
 
-kernel void scb_interleave_occluded(global const scb_ray *rays, global uchar *occluded, uint end,
-                                    uint mask, global const uint *masks, SCB_SCENE_ARGS)
+kernel void scb_interleave_occluded(SCB_BATCH_ARGS, SCB_SCENE_ARGS)
 {
-    const scb_batch batch = {rays, occluded, masks, end, mask};
-    scb_interleave_rows(SCB_SCENE, &batch, SCB_GOAL_ANY);
+    scb_interleave_rows(SCB_SCENE, SCB_BATCH, SCB_GOAL_ANY);
 }
 #endif

@@ -24,8 +24,7 @@ SCB_INLINE uint scb_morton_split(scb_scene scene, scb_motion_layout layout, uint
     return scb_find_key(scene, layout, run.x + 1, run.y - 1, last);
 }
 
-/* The child to split next, or SCB_NONE: the one of greatest area, or for `at_median` the longest.
- */
+/* The child to split next, or SCB_NONE: the longest run if `at_median`, else the greatest area. */
 SCB_INLINE uint scb_child_to_split(const scb_children *children, bool at_median)
 {
     uint widest = SCB_NONE;

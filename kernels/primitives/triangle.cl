@@ -43,15 +43,6 @@ SCB_INLINE void scb_triangle_uvs(scb_scene scene, const scb_mesh *mesh, uint tri
     ((corners)[0] +                                                                                \
      (((corners)[1] - (corners)[0]) * (hit)->u + ((corners)[2] - (corners)[0]) * (hit)->v))
 
-/* A hit's point, in scene space. */
-SCB_INLINE float3 scb_triangle_position(scb_scene scene, const scb_hit *hit,
-                                        const scb_hit_info *info)
-{
-    float3 corners[3];
-    scb_triangle_corners(scene, &info->mesh, hit->triangle, corners);
-    return scb_transform_point(&info->placement.to_scene, SCB_INTERPOLATE(corners, hit));
-}
-
 /* Two triangles that share an edge, (a, b, c) and (a, c, d), as the coordinates of a, b, c, d. */
 typedef struct scb_quad {
     float4 x;

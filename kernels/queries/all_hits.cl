@@ -7,10 +7,10 @@
 
 #include "traversal/steps.cl"
 
+/* The hits that scb_all_hits_next keeps per traversal. */
 #ifndef SCB_HITS_A_WALK
 #define SCB_HITS_A_WALK 64
 #endif
-enum { SCB_HITS_PER_TRAVERSAL = SCB_HITS_A_WALK };
 
 SCB_INLINE bool scb_precedes(scb_hit a, scb_hit b)
 {
@@ -70,14 +70,14 @@ SCB_INLINE uint scb_first_hits(scb_scene scene, scb_ray ray, uint mask, scb_hit 
                            capacity, 0);
 }
 
-/* Hands out any number of hits, with a traversal for every SCB_HITS_PER_TRAVERSAL of them. */
+/* Hands out any number of hits, with a traversal for every SCB_HITS_A_WALK of them. */
 typedef struct scb_all_hits {
     scb_ray ray;
     uint mask;
     uint next;
     uint count;
     bool has_more;
-    scb_hit hits[SCB_HITS_PER_TRAVERSAL];
+    scb_hit hits[SCB_HITS_A_WALK];
 } scb_all_hits;
 
 SCB_INLINE void scb_all_hits_begin(scb_all_hits *all, scb_ray ray, uint mask)
@@ -95,7 +95,7 @@ SCB_INLINE bool scb_next_for_goal(scb_scene scene, scb_all_hits *all, scb_goal g
         bool has_last = all->count > 0, has_more = false;
         scb_hit last = has_last ? all->hits[all->count - 1] : (scb_hit){0};
         all->count = scb_gather_hits(scene, all->ray, all->mask, goal, has_last, last, all->hits,
-                                     SCB_HITS_PER_TRAVERSAL, &has_more);
+                                     SCB_HITS_A_WALK, &has_more);
         all->next = 0;
         all->has_more = has_more;
     }

@@ -3,11 +3,11 @@
 #define SCB_QUERIES_CLOSEST_CL
 
 #include "sceneblob/query_records.h"
+#include "shading/surface.cl"
 #include "traversal/distance.cl"
 
-/* Up to this depth of the stack, each child within the radius gets an entry. Beyond it, a node
- * leaves one entry, and is measured again for each child; so the rest is bounded as a ray's stack
- * is. */
+/* Up to this depth of the stack, each child within the radius gets an entry. Beyond it, a node gets
+ * one entry and is measured again for each child, which bounds the stack as a ray's is bounded. */
 #ifndef SCB_SEARCH_EXPAND_DEPTH
 #define SCB_SEARCH_EXPAND_DEPTH 56
 #endif
@@ -176,14 +176,12 @@ SCB_INLINE bool scb_pop_search(scb_search *search, const scb_search_entry *stack
 
 SCB_INLINE scb_closest scb_final_closest(scb_scene scene, const scb_search *search)
 {
-    const float nan = as_float(0x7fc00000U);
+    const float nan = as_float(0x7fc00000U); /* From bits, which fast-math leaves alone. */
     scb_hit hit = search->hit;
-    scb_hit_info info;
-    bool found = scb_resolve_hit(scene, &hit, &info);
+    scb_surface surface;
+    bool found = scb_get_surface(scene, &hit, &surface);
     hit.t = as_float(found ? as_uint(search->radius) : SCB_EXPONENT_BITS);
-    if (!found)
-        return (scb_closest){hit, {nan, nan, nan}};
-    float3 p = scb_triangle_position(scene, &hit, &info);
+    float3 p = found ? surface.position : nan;
     return (scb_closest){hit, {p.x, p.y, p.z}};
 }
 

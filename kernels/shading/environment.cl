@@ -55,9 +55,8 @@ SCB_INLINE uint2 scb_ancestor(uint2 texel, uint2 size, uint steps)
     return texel;
 }
 
-/* Goes from *texel of `coarse` to one of the texels of `level` below it, and returns the
- * probability of that step. With `pick` in [0, 1) it chooses, and leaves a fresh number there; with
- * NULL it heads for `target`. */
+/* Goes from *texel of `coarse` to one of its children in `level`, and returns that step's
+ * probability. A `pick` in [0, 1) chooses, and is rescaled for reuse; NULL heads for `target`. */
 SCB_INLINE float scb_environment_step(scb_scene scene, const scb_image_level *level, uint2 coarse,
                                       uint2 *texel, float *pick, uint2 target)
 {
@@ -74,8 +73,7 @@ SCB_INLINE float scb_environment_step(scb_scene scene, const scb_image_level *le
                      latitude * (1 - latitude);
         sum += weights[i];
     }
-    /* A little of the probability is shared equally, as a texel may round to black over one that is
-     * not. */
+    /* A little is shared equally: a texel may round to black above one that is not. */
     float probability = 1;
     for (uint i = 0; i < count; i++) {
         *texel = first + (uint2)(i % span.x, i / span.x);

@@ -79,8 +79,8 @@ SCB_INLINE bool scb_was_hidden(scb_scene scene, uint placement)
     return SCB_HAS(MOTION) ? scb_get_placement(scene, placement, &info, 0, 0) && !info.mask : false;
 }
 
-/* Picks an emissive triangle by its power, and a point on it uniformly. False if the scene has
- * none, or that point sends nothing to `point`. */
+/* Picks an emissive triangle by its power, and a uniform point on it. False if the scene has none,
+ * or that point sends nothing to `point`. */
 SCB_INLINE bool scb_sample_emitters(scb_scene scene, float3 point, uint pick, float2 random,
                                     scb_light_sample *sample)
 {

@@ -91,7 +91,7 @@ SCB_INLINE void scb_apply_map(scb_scene scene, const scb_surface *surface,
         shading->emission *= texel.xyz;
     } else if (slot == SCB_MAP_OCCLUSION) {
         shading->occlusion = mix(1, texel.x, material->occlusion_strength);
-    } else {
+    } else if (slot == SCB_MAP_TRANSMISSION) {
         shading->transmission *= texel.x;
     }
 }

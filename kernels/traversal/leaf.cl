@@ -140,6 +140,12 @@ SCB_INLINE scb_leaf scb_gather_leaf(scb_scene scene, uint index, uint3 axes)
                       part.mask};
 }
 
+SCB_INLINE global const uchar *scb_locate_ready_leaf(scb_scene scene, ulong address, uint row)
+{
+    return SCB_HAS(PAGES) ? scb_in_work(scene, address, row * (ulong)sizeof(scb_ready_leaf))
+                          : scb_64_byte_row(scb_in_work(scene, address, 0), row);
+}
+
 /* Triangles come with their coordinates in the order of `axes`, which costs nothing here and
  * would cost a dozen selections later. */
 SCB_INLINE scb_leaf scb_fetch_leaf(scb_scene scene, uint index, uint3 axes)
@@ -150,11 +156,7 @@ SCB_INLINE scb_leaf scb_fetch_leaf(scb_scene scene, uint index, uint3 axes)
         return scb_gather_leaf(scene, index, axes);
     ulong address = moved ? scene->hot.motion_leaves_address : scene->hot.leaf_cache_address;
     uint row = moved ? index - stored_count : index;
-    global const float4 *rows =
-        (global const float4 *)(SCB_HAS(PAGES)
-                                    ? scb_in_work(scene, address,
-                                                  row * (ulong)sizeof(scb_ready_leaf))
-                                    : scb_64_byte_row(scb_in_work(scene, address, 0), row));
+    global const float4 *rows = (global const float4 *)scb_locate_ready_leaf(scene, address, row);
     uint4 ids = as_uint4(rows[3]);
     if (SCB_HAS(LINKS) && ids.y == SCB_INSTANCE_LEAF)
         axes = SCB_UNPERMUTED;

@@ -52,7 +52,7 @@ SCB_INLINE void scb_order_slots(scb_traversal *state)
     uint3 near = low_slots ^ as_uint3(as_int3(state->direction) >> 31);
     near = as_uint3(scb_permute(as_float3(near), state->shear.axis));
     state->near_half = near.z & 255;
-    /* From the top byte: near on both other axes, near on x only, on y only, on neither. */
+    /* From the top byte: near on both other axes, on the first, on the second, on neither. */
     state->slot_order = (near.x ^ 0x0000ffffU) & (near.y ^ 0x00ff00ffU);
 }
 
@@ -133,7 +133,7 @@ SCB_INLINE uint scb_take_slot(scb_siblings *group, uint slot)
 {
     uint bit = 1U << slot;
     group->slots ^= bit;
-    uint lower_siblings = group->slots & (bit * 256 - 256);
+    uint lower_siblings = group->slots & (bit * 256 - 256); /* In the second byte. */
     return group->first + scb_bit_count(lower_siblings);
 }
 

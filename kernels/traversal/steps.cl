@@ -4,7 +4,8 @@
 
 #include "traversal/leaf_test.cl"
 
-/* Makes the next group of nodes current, unless there is one or the tree is finished. */
+/* Makes the next group of nodes current, unless there is one or the tree is finished.
+ * With SCB_AVOIDS_BRANCHES it reads the stack either way, and selects. */
 SCB_INLINE void scb_pop_nodes(scb_traversal *state, const scb_siblings *stack)
 {
     bool pops = !SCB_PENDING(state->nodes) & (state->depth != 0) & !scb_is_returning(state);
@@ -42,6 +43,8 @@ SCB_INLINE void scb_node_step(scb_scene scene, scb_traversal *state, scb_sibling
     scb_pop_nodes(state, stack);
 }
 
+enum { SCB_SAVED_RETURNING = 1, SCB_SAVED_MIRRORED = 2 };
+
 /* Saves the ray and all that is left of its tree, before it enters an instance. */
 SCB_INLINE void scb_push_ray(scb_traversal *state, scb_siblings *stack, float3 origin,
                              float3 direction)
@@ -52,7 +55,9 @@ SCB_INLINE void scb_push_ray(scb_traversal *state, scb_siblings *stack, float3 o
     stack[2] = (scb_siblings){as_uint(origin.x), as_uint(direction.x)};
     stack[3] = (scb_siblings){as_uint(origin.y), as_uint(direction.y)};
     stack[4] = (scb_siblings){as_uint(origin.z), as_uint(direction.z)};
-    stack[5] = (scb_siblings){state->placement, state->is_returning + 2 * state->is_mirrored};
+    uint flags =
+        state->is_returning * SCB_SAVED_RETURNING + state->is_mirrored * SCB_SAVED_MIRRORED;
+    stack[5] = (scb_siblings){state->placement, flags};
     stack[6] = (scb_siblings){state->mask, SCB_RETURN_MARK};
     state->depth += 7;
 }
@@ -68,8 +73,8 @@ SCB_INLINE void scb_pop_ray(scb_traversal *state, const scb_siblings *stack, flo
     *origin = as_float3((uint3)(stack[2].first, stack[3].first, stack[4].first));
     *direction = as_float3((uint3)(stack[2].slots, stack[3].slots, stack[4].slots));
     state->placement = stack[5].first;
-    state->is_returning = stack[5].slots & 1;
-    state->is_mirrored = stack[5].slots & 2;
+    state->is_returning = stack[5].slots & SCB_SAVED_RETURNING;
+    state->is_mirrored = stack[5].slots & SCB_SAVED_MIRRORED;
 }
 
 /* Tests one leaf's primitives, enters one instance, or returns from one. */
