@@ -166,7 +166,8 @@ SCB_INLINE scb_leaf scb_fetch_leaf(scb_scene scene, uint index, uint3 axes)
 /* Prefetches a stored leaf or, once that has arrived, its corners. */
 SCB_INLINE void scb_prefetch_leaf(scb_scene scene, uint index, bool corners)
 {
-    if (SCB_HAS(LEAF_CACHE) || (SCB_HAS(MOTION) && index >= scene->hot.leaf_count))
+    bool moved = SCB_HAS(MOTION) && index >= scene->hot.leaf_count;
+    if (SCB_HAS(LEAF_CACHE) || moved)
         return;
     ulong address =
         scene->directory->table_address[SCB_TABLE_BVH_LEAVES] + index * sizeof(scb_bvh_leaf);
