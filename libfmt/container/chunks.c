@@ -1,7 +1,7 @@
 /* Brings chunks from the source to their home or to a caller's buffer, and checks them there. */
 #include "base/error.h"
 #include "base/file.h"
-#include "base/jobs.h"
+#include "base/parallel.h"
 #include "container/compress.h"
 #include "container/state.h"
 
@@ -144,8 +144,9 @@ typedef struct settling {
     bool is_wanted[SCB_MAX_SECTIONS];
 } settling;
 
-static scb_status settle_chunk(void *context, uint64_t number, scb_error *err)
+static scb_status settle_chunk(void *context, uint64_t number, uint64_t end, scb_error *err)
 {
+    (void)end;
     const settling *work = context;
     const scb_scene *scene = work->scene;
     scb_chunk chunk = scb_find_chunk(scene, (uint32_t)number);
@@ -166,13 +167,14 @@ static scb_status settle_wanted(settling *work, scb_error *err)
     for (uint32_t i = 0; i < section_count; i++)
         size_bytes += work->is_wanted[i] ? scene->sections[i].padded_bytes : 0;
 
-    omp_set_lock(&scene->settling);
-    scb_status status = scb_run_jobs(settle_chunk, work, 0, scb_chunk_count(scene),
-                                     scb_threads_for_bytes(scene->thread_count, size_bytes), err);
+    pthread_mutex_lock(&scene->settling);
+    scb_status status =
+        scb_parallel_for(settle_chunk, work, scb_chunk_count(scene), 1,
+                         scb_threads_for_bytes(scene->thread_count, size_bytes), err);
     for (uint32_t i = 0; status == SCB_OK && i < section_count; i++)
         if (work->is_wanted[i])
             atomic_store(&scene->sections[i].is_settled, true);
-    omp_unset_lock(&scene->settling);
+    pthread_mutex_unlock(&scene->settling);
     return status;
 }
 

@@ -6,7 +6,7 @@
 #include "container/layout.h"
 #include "verify/structure/check.h"
 
-#include <omp.h>
+#include <pthread.h>
 #include <stdatomic.h>
 
 /* A section as opened. */
@@ -37,7 +37,7 @@ struct scb_scene {
     scb_open_section sections[SCB_MAX_SECTIONS];
     atomic_bool is_settled;      /* All of it. */
     atomic_bool *settled_chunks; /* NULL if it was from the start. */
-    omp_lock_t settling;
+    pthread_mutex_t settling;
 
     scb_tables tables;
     scb_check_index index;

@@ -1,6 +1,7 @@
 #include "scene/assemble.h"
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "container/state.h"
 
 #include <inttypes.h>
@@ -48,21 +49,35 @@ static void place_sections(plan *layout)
     layout->header.file_bytes = layout->header.image_bytes;
 }
 
-static void fill_section(const scb_scene *scene, uint32_t index, const uint8_t *rows)
+typedef struct filling {
+    const scb_scene *scene;
+    const scb_open_section *section;
+    const uint8_t *rows;
+} filling;
+
+static scb_status fill_chunks(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
-    const scb_open_section *section = &scene->sections[index];
-    uint64_t chunk_count = scb_section_chunk_count(&scb_head_sections(scene->header)[index]);
-#pragma omp parallel for num_threads(                                                              \
-    scb_threads_for_bytes(scene->thread_count, section->padded_bytes))
-    for (uint64_t i = 0; i < chunk_count; i++) {
-        scb_chunk chunk = scb_find_chunk(scene, section->first_chunk + (uint32_t)i);
+    (void)err;
+    const filling *work = context;
+    uint8_t *home = work->section->home;
+    for (uint64_t i = first; i < end; i++) {
+        scb_chunk chunk = scb_find_chunk(work->scene, work->section->first_chunk + (uint32_t)i);
         size_t at = chunk.first_row * chunk.stride_bytes;
         size_t row_bytes = (size_t)chunk.row_count * chunk.stride_bytes;
-        memcpy(section->home + at, rows + at, row_bytes);
-        memset(section->home + at + row_bytes, 0, chunk.extent.size_bytes - row_bytes);
-        scb_head_checksums(scene->header)[chunk.number] =
-            scb_checksum(section->home + at, chunk.extent.size_bytes);
+        memcpy(home + at, work->rows + at, row_bytes);
+        memset(home + at + row_bytes, 0, chunk.extent.size_bytes - row_bytes);
+        scb_head_checksums(work->scene->header)[chunk.number] =
+            scb_checksum(home + at, chunk.extent.size_bytes);
     }
+    return SCB_OK;
+}
+
+static void fill_section(const scb_scene *scene, uint32_t index, const uint8_t *rows)
+{
+    filling work = {scene, &scene->sections[index], rows};
+    scb_parallel_for(fill_chunks, &work,
+                     scb_section_chunk_count(&scb_head_sections(scene->header)[index]), 1,
+                     scb_threads_for_bytes(scene->thread_count, work.section->padded_bytes), NULL);
 }
 
 /* `consumed` is `tables` or NULL. */

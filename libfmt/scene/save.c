@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "base/file.h"
-#include "base/jobs.h"
+#include "base/parallel.h"
 #include "container/compress.h"
 
 #include <stdlib.h>
@@ -13,8 +13,9 @@ typedef struct packing {
     bool is_mild;
 } packing;
 
-static scb_status pack_chunk(void *context, uint64_t number, scb_error *err)
+static scb_status pack_chunk(void *context, uint64_t number, uint64_t end, scb_error *err)
 {
+    (void)end;
     const packing *work = context;
     const scb_scene *scene = work->scene;
     scb_chunk chunk = scb_find_chunk(scene, (uint32_t)number);
@@ -28,8 +29,8 @@ static scb_status pack_chunk(void *context, uint64_t number, scb_error *err)
 static scb_status pack_chunks(packing *work, uint32_t thread_count, scb_error *err)
 {
     scb_file_header *head = work->head;
-    SCB_TRY(scb_run_jobs(pack_chunk, work, 0, head->chunk_count,
-                         scb_threads_for_bytes(thread_count, head->image_bytes), err));
+    SCB_TRY(scb_parallel_for(pack_chunk, work, head->chunk_count, 1,
+                             scb_threads_for_bytes(thread_count, head->image_bytes), err));
     head->file_bytes = scb_file_head_bytes(head);
     for (uint32_t i = 0; i < head->chunk_count; i++) {
         scb_head_packed_chunks(head)[i].offset = head->file_bytes;

@@ -11,7 +11,7 @@ scb_scene *scb_scene_create(uint32_t thread_count)
     if (!scene)
         return NULL;
     atomic_init(&scene->references, 1);
-    omp_init_lock(&scene->settling);
+    pthread_mutex_init(&scene->settling, NULL);
     scene->thread_count = scb_os_thread_count(thread_count);
     return scene;
 }
@@ -69,7 +69,7 @@ void scb_close(scb_scene *scene)
         scb_os_unmap(scene->image, (size_t)scene->source_bytes);
     if (scene->path)
         scb_os_close(&scene->file);
-    omp_destroy_lock(&scene->settling);
+    pthread_mutex_destroy(&scene->settling);
     scb_free_check_index(&scene->index);
     free(scene->settled_chunks);
     free(scene->head_block);

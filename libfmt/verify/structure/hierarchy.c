@@ -1,11 +1,11 @@
 /* Scenes, lists and instances (spec/scene.md). */
-#include "base/jobs.h"
+#include "base/parallel.h"
 #include "verify/structure/rules.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { INSTANCES_PER_JOB = 1 << 15 };
+enum { INSTANCES_PER_BLOCK = 1 << 15 };
 
 #define KNOWN_INSTANCE_FLAGS (SCB_INSTANCE_OF_LIST | SCB_INSTANCE_MOVABLE)
 
@@ -83,16 +83,14 @@ static scb_status check_instance(const instance_limits *limits, uint32_t owner, 
     return SCB_OK;
 }
 
-static scb_status check_instances(void *context, uint64_t job, scb_error *err)
+static scb_status check_instances(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
     const instance_limits limits = *(const instance_limits *)context;
-    uint32_t first = (uint32_t)job * INSTANCES_PER_JOB;
-    uint32_t left = limits.instance_count - first;
-    uint32_t end = first + (left < INSTANCES_PER_JOB ? left : INSTANCES_PER_JOB);
     const scb_list *lists = limits.lists;
-    uint32_t owner =
-        scb_count_at_most(&lists->first_instance, sizeof *lists, limits.list_count, first) - 1;
-    for (uint32_t row = first; row < end; row++) {
+    uint32_t owner = scb_count_at_most(&lists->first_instance, sizeof *lists, limits.list_count,
+                                       (uint32_t)first) -
+                     1;
+    for (uint32_t row = (uint32_t)first; row < end; row++) {
         while (row - lists[owner].first_instance >= lists[owner].instance_count)
             owner++;
         SCB_TRY(check_instance(&limits, owner, row, err));
@@ -142,8 +140,7 @@ scb_status scb_check_hierarchy(const scb_tables *tables, uint32_t thread_count, 
         return scb_fail_rule(err, "INS-1", tables->address[SCB_TABLE_TRANSFORMS],
                              "%u instances have %u transforms", limits.instance_count,
                              transform_count);
-    uint64_t job_count =
-        ((uint64_t)limits.instance_count + INSTANCES_PER_JOB - 1) / INSTANCES_PER_JOB;
-    SCB_TRY(scb_run_jobs(check_instances, &limits, 0, job_count, thread_count, err));
+    SCB_TRY(scb_parallel_for(check_instances, &limits, limits.instance_count, INSTANCES_PER_BLOCK,
+                             thread_count, err));
     return check_depth(&limits, err);
 }
