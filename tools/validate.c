@@ -6,8 +6,10 @@
 
 static json_t *describe_failure(const scb_error *err)
 {
+    bool is_newer = err->status == SCB_ERR_UNSUPPORTED;
     json_t *offset = err->offset == SCB_NO_OFFSET ? NULL : json_integer((json_int_t)err->offset);
-    return json_pack("{sb ss? so? so}", "valid", false, "rule", err->rule[0] ? err->rule : NULL,
+    return json_pack("{sb so* ss? so? so}", "valid", false, "needs_newer_library",
+                     is_newer ? json_true() : NULL, "rule", err->rule[0] ? err->rule : NULL,
                      "offset", offset, "message",
                      table_text_json(err->message, sizeof err->message));
 }
@@ -38,6 +40,7 @@ int command_validate(int argc, char **argv)
     scb_status status = scb_open(path, &open_options, &scene, &err);
     if (status == SCB_OK && !quick)
         status = scb_validate(scene, &err);
+    uint32_t ignored_layout = scene ? scb_ignored_bvh_layout(scene) : 0;
     scb_close(scene);
 
     if (status != SCB_OK) {
@@ -46,8 +49,14 @@ int command_validate(int argc, char **argv)
         return cli_report(path, &err);
     }
     if (json)
-        return cli_print_json(json_pack("{sb}", "valid", true));
+        return cli_print_json(json_pack("{sb so*}", "valid", true, "unchecked_bvh_layout",
+                                        ignored_layout ? json_integer(ignored_layout) : NULL));
     cli_put_text(stdout, path);
-    puts(": valid");
+    if (ignored_layout)
+        printf(": valid, but its BVH was not checked: layout %u is unknown to this library, which "
+               "builds another on opening\n",
+               ignored_layout);
+    else
+        puts(": valid");
     return CLI_SUCCESS;
 }

@@ -27,16 +27,15 @@ static uint32_t deflate_all(const uint8_t *bytes, uint32_t size_bytes, bool is_m
     return (uint32_t)stream.total_out;
 }
 
-scb_status scb_deflate_chunk(const scb_chunk *chunk, uint32_t table, const uint8_t *bytes,
-                             bool is_mild, scb_packed_chunk *packed, uint8_t **stored,
-                             scb_error *err)
+scb_status scb_deflate_chunk(const scb_chunk *chunk, const uint8_t *bytes, bool is_mild,
+                             scb_packed_chunk *packed, uint8_t **stored, scb_error *err)
 {
     uint32_t size_bytes = chunk->row_count * chunk->stride_bytes;
     uint8_t *filtered = malloc((size_t)size_bytes + SCB_MAX_PACKED_BYTES);
     if (!filtered)
         return scb_fail_memory(err);
     uint8_t *deflated = filtered + size_bytes;
-    packed->filter = scb_choose_filter(table);
+    packed->filter = scb_choose_filter(chunk->table);
     scb_apply_filter(packed->filter, bytes, chunk->row_count, chunk->stride_bytes, filtered);
     packed->size_bytes = deflate_all(filtered, size_bytes, is_mild, deflated);
     packed->checksum = scb_checksum(deflated, packed->size_bytes);
@@ -69,9 +68,6 @@ static scb_status inflate_all(const scb_packed_chunk *packed, const uint8_t *sto
 scb_status scb_inflate_chunk(const scb_chunk *chunk, const scb_packed_chunk *packed,
                              const uint8_t *stored, uint8_t *out, scb_error *err)
 {
-    if (!scb_filter_fits(packed->filter, chunk->stride_bytes))
-        return scb_fail_rule(err, "ZIP-4", packed->offset, "filter %u is not for rows of %u bytes",
-                             packed->filter, chunk->stride_bytes);
     uint32_t size_bytes = chunk->row_count * chunk->stride_bytes;
     uint8_t *filtered = malloc(size_bytes);
     if (!filtered)
@@ -79,7 +75,7 @@ scb_status scb_inflate_chunk(const scb_chunk *chunk, const scb_packed_chunk *pac
     scb_status status = inflate_all(packed, stored, filtered, size_bytes, err);
     if (status == SCB_OK) {
         scb_undo_filter(packed->filter, filtered, chunk->row_count, chunk->stride_bytes, out);
-        memset(out + size_bytes, 0, chunk->extent.size_bytes - size_bytes);
+        memset(out + size_bytes, 0, chunk->size_bytes - size_bytes);
     }
     free(filtered);
     return status;

@@ -221,3 +221,11 @@ const scb_field_info *scb_fields_of(uint32_t table)
         SCB_EACH_TABLE(FIELDS, SCB_SKIP_TABLE)};
     return table < SCB_TABLE_COUNT ? fields[table] : NULL;
 }
+
+const char *scb_value_name(uint32_t table, size_t offset, uint32_t value)
+{
+    const scb_field_info *field = scb_fields_of(table);
+    while (field->offset != offset)
+        field++;
+    return value < field->value_count ? field->values[value].name : NULL;
+}

@@ -8,6 +8,9 @@
  * and for the BVH's own records (see bvh/layout/fields.h). */
 const scb_field_info *scb_fields_of(uint32_t table);
 
+/* The name of a value of the enum at `offset` in a table's rows, or NULL for an unknown value. */
+const char *scb_value_name(uint32_t table, size_t offset, uint32_t value);
+
 /* Where the rows of one scene go when they are appended to another's. */
 typedef struct scb_id_map {
     /* For each table, the new id of row 0. SCB_NONE: the table is left out. */
@@ -19,6 +22,12 @@ typedef struct scb_id_map {
 /* Renumbers the names, rows and ranges to which `count` rows of `table` refer. A reference to
  * nothing, or to a table that is left out, becomes SCB_NONE. */
 void scb_shift_ids(uint32_t table, void *rows, uint64_t count, const scb_id_map *map);
+
+/* Raises the header's `minor`, and sets SCB_FILE_NEW_VALUES, as far as these rows need. */
+void scb_note_version(scb_file_header *header, uint32_t table, const scb_rows *rows);
+/* The part of that which one field's enum values or flags need. */
+void scb_note_values(scb_file_header *header, const scb_field_info *field, const scb_rows *rows,
+                     size_t stride_bytes);
 
 /* A description takes the type and shape from the declaration, so the two cannot disagree. */
 // clang-format off

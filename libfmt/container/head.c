@@ -1,9 +1,10 @@
-/* The rules of a file's head (spec/container.md). */
+#include "container/head.h"
+
 #include "base/error.h"
 #include "container/compress.h"
-#include "container/state.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #define HEADER_FIELD(field) offsetof(scb_file_header, field)
@@ -14,6 +15,18 @@ static scb_status as_unsupported(scb_error *err)
     if (err)
         err->status = SCB_ERR_UNSUPPORTED;
     return SCB_ERR_UNSUPPORTED;
+}
+
+scb_status scb_excuse_if_newer(uint32_t minor, scb_error *err)
+{
+    if (minor <= SCB_FORMAT_MINOR)
+        return SCB_ERR_INVALID;
+    if (err) {
+        size_t length = strlen(err->message);
+        snprintf(err->message + length, sizeof err->message - length,
+                 ": this file, of format %u.%u, needs a newer library", SCB_FORMAT_MAJOR, minor);
+    }
+    return as_unsupported(err);
 }
 
 static scb_status check_magic(const scb_file_header *header, uint64_t source_bytes, scb_error *err)
@@ -35,12 +48,15 @@ scb_status scb_check_header(const scb_file_header *header, uint64_t source_bytes
 {
     SCB_TRY(check_magic(header, source_bytes, err));
     if (header->major != SCB_FORMAT_MAJOR) {
-        scb_fail_rule(err, "HDR-2", HEADER_FIELD(major),
-                      "format %u.%u is not one that this library reads (%u.x)", header->major,
-                      header->minor, SCB_FORMAT_MAJOR);
+        scb_fail_rule(err, "HDR-2", HEADER_FIELD(major), "format %u.%u %s; this one reads %u.x",
+                      header->major, header->minor,
+                      header->major > SCB_FORMAT_MAJOR ? "needs a newer library"
+                                                       : "is known to no library",
+                      SCB_FORMAT_MAJOR);
         return as_unsupported(err);
     }
-    if (header->flags & ~SCB_FILE_COMPRESSED) {
+    uint32_t known_flags = SCB_FILE_COMPRESSED | (header->minor > 0 ? SCB_FILE_NEW_VALUES : 0);
+    if (header->flags & ~known_flags) {
         scb_fail_rule(err, "HDR-3", HEADER_FIELD(flags), "flags 0x%x need a newer library",
                       header->flags);
         return as_unsupported(err);
@@ -79,8 +95,9 @@ static scb_status check_section_kind(const scb_file_header *header, const scb_se
             return scb_fail_rule(err, "SEC-3", at, "two sections have type %u", section->type);
     uint32_t table = scb_section_table(header, section);
     if (table == SCB_NONE && section->flags & SCB_SECTION_REQUIRED) {
-        scb_fail_rule(err, "SEC-5", at, "required section type %u needs a newer library",
-                      section->type);
+        scb_fail_rule(err, "SEC-5", at, "required section type %u needs %s", section->type,
+                      section->type >= SCB_FIRST_PRIVATE_SECTION ? "the program that added it"
+                                                                 : "a newer library");
         return as_unsupported(err);
     }
     if (table != SCB_NONE && (section->stride_bytes != scb_table_stride(table) ||

@@ -1,7 +1,5 @@
 #include "container/layout.h"
 
-#include <sceneblob/user_records.h>
-
 #include <xxhash.h>
 #if defined(__x86_64__) && defined(__linux__)
 /* Redirects XXH3_64bits to the widest vectors that the processor has. */

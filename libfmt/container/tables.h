@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "records/bvh.h"
+#include "records/bvh_sizes.h"
 
 #include <sceneblob/format.h>
 #include <sceneblob/user_records.h>
@@ -21,9 +22,9 @@ enum {
     SCB_REQUIRED = 16
 };
 
-/* In order of id: TABLE(id, name, row, traits, the minor version that added it). The rows of the
- * BVH's own records are known only to bvh/layout, which describes their fields and asserts these
- * strides: BVH_TABLE(id, name, row, traits, minor version, stride). */
+/* In order of id: TABLE(id, name, row, traits, the minor version that added it). The BVH's own
+ * records are known only to bvh/layout, which describes their fields, so a BVH_TABLE has its stride
+ * as one more argument. */
 #define SCB_EACH_TABLE(TABLE, BVH_TABLE)                                                           \
     TABLE(SCENES, scenes, scb_scene_record, 0, 0)                                                  \
     TABLE(LISTS, lists, scb_list, 0, 0)                                                            \
@@ -49,14 +50,16 @@ enum {
     TABLE(USER_TABLES, user_tables, scb_user_table, 0, 0)                                          \
     TABLE(USER_FIELDS, user_fields, scb_user_field, 0, 0)                                          \
     TABLE(USER_DATA, user_data, uint8_t, SCB_BULK | SCB_WIDE, 0)                                   \
-    BVH_TABLE(BVH_ROOTS, bvh_roots, struct scb_bvh_roots, SCB_BVH, 0, 8)                           \
-    BVH_TABLE(BVH_TREES, bvh_trees, struct scb_bvh_tree, SCB_BVH, 0, 56)                           \
-    BVH_TABLE(BVH_SPANS, bvh_spans, struct scb_bvh_span, SCB_BVH, 0, 12)                           \
-    BVH_TABLE(BVH_PARTS, bvh_parts, struct scb_bvh_part, SCB_BVH, 0, 12)                           \
+    BVH_TABLE(BVH_ROOTS, bvh_roots, struct scb_bvh_roots, SCB_BVH, 0, SCB_BVH_ROOTS_BYTES)         \
+    BVH_TABLE(BVH_TREES, bvh_trees, struct scb_bvh_tree, SCB_BVH, 0, SCB_BVH_TREE_BYTES)           \
+    BVH_TABLE(BVH_SPANS, bvh_spans, struct scb_bvh_span, SCB_BVH, 0, SCB_BVH_SPAN_BYTES)           \
+    BVH_TABLE(BVH_PARTS, bvh_parts, struct scb_bvh_part, SCB_BVH, 0, SCB_BVH_PART_BYTES)           \
     TABLE(BVH_TRANSFORMS, bvh_transforms, scb_transform, SCB_BVH | SCB_BULK, 0)                    \
     TABLE(BVH_POSITIONS, bvh_positions, float[3], SCB_BVH | SCB_BULK, 0)                           \
-    BVH_TABLE(BVH_NODES, bvh_nodes, struct scb_bvh_node, SCB_BVH | SCB_BULK, 0, 64)                \
-    BVH_TABLE(BVH_LEAVES, bvh_leaves, struct scb_bvh_leaf, SCB_BVH | SCB_BULK, 0, 24)
+    BVH_TABLE(BVH_NODES, bvh_nodes, struct scb_bvh_node, SCB_BVH | SCB_BULK, 0,                    \
+              SCB_BVH_NODE_BYTES)                                                                  \
+    BVH_TABLE(BVH_LEAVES, bvh_leaves, struct scb_bvh_leaf, SCB_BVH | SCB_BULK, 0,                  \
+              SCB_BVH_LEAF_BYTES)
 
 #define SCB_SKIP_TABLE(...)
 #define SCB_TYPED_TABLE(id, name, row, ...) SCB_ARRAY(row) name;
@@ -77,6 +80,8 @@ typedef struct scb_tables {
     };
     /* Of an open scene: each table's offset in the image, a multiple of 64, or 0 if it is empty. */
     uint64_t address[SCB_TABLE_COUNT];
+    /* Of an open scene: the minor version that its file states. */
+    uint32_t minor;
     /* To be written after the tables, unchanged. */
     SCB_ARRAY(scb_unknown_section) unknown;
 } scb_tables;

@@ -1,29 +1,25 @@
 #include "container/user_schema.h"
 
-static const struct {
-    char name[8];
-    uint32_t size_bytes;
-} types[SCB_TYPE_COUNT] = {{"record", 0}, {"int8", 1},    {"uint8", 1},   {"int16", 2},
-                           {"uint16", 2}, {"int32", 4},   {"uint32", 4},  {"int64", 8},
-                           {"uint64", 8}, {"float16", 2}, {"float32", 4}, {"float64", 8},
-                           {"bool", 1},   {"char", 1}};
+#include "container/fields.h"
 
 uint32_t scb_type_bytes(uint32_t type)
 {
-    return type < SCB_TYPE_COUNT ? types[type].size_bytes : 0;
+    static const uint8_t sizes[SCB_TYPE_COUNT] = {
+        [SCB_TYPE_I8] = 1,  [SCB_TYPE_U8] = 1,  [SCB_TYPE_I16] = 2, [SCB_TYPE_U16] = 2,
+        [SCB_TYPE_I32] = 4, [SCB_TYPE_U32] = 4, [SCB_TYPE_I64] = 8, [SCB_TYPE_U64] = 8,
+        [SCB_TYPE_F16] = 2, [SCB_TYPE_F32] = 4, [SCB_TYPE_F64] = 8, [SCB_TYPE_BOOL] = 1,
+        [SCB_TYPE_CHAR] = 1};
+    return type < SCB_TYPE_COUNT ? sizes[type] : 0;
 }
 
 const char *scb_type_name(uint32_t type)
 {
-    return type < SCB_TYPE_COUNT ? types[type].name : NULL;
+    return scb_value_name(SCB_TABLE_USER_FIELDS, offsetof(scb_user_field, type), type);
 }
 
 const char *scb_rows_kind_name(uint32_t kind)
 {
-    static const char names[SCB_ROWS_KIND_COUNT][16] = {
-        "free",         "ragged",       "single",       "per-mesh",
-        "per-instance", "per-material", "per-triangle", "per-vertex"};
-    return kind < SCB_ROWS_KIND_COUNT ? names[kind] : NULL;
+    return scb_value_name(SCB_TABLE_USER_TABLES, offsetof(scb_user_table, kind), kind);
 }
 
 uint32_t scb_owner_table(uint32_t kind)

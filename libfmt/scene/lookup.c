@@ -1,17 +1,14 @@
-/* Finding things in an open scene: what a hit names, and rows by name. */
+/* Finding things in an open scene: what a hit names, fields, and rows by name. */
 #include "base/error.h"
 #include "bvh/layout/fields.h"
 #include "scene/image.h"
 
-#include <sceneblob/format.h>
-
 #include <string.h>
 
-static uint32_t material_of(const scb_scene *scene, const scb_mesh *mesh, uint32_t triangle)
+static uint32_t material_of(const scb_group *groups, const scb_mesh *mesh, uint32_t triangle)
 {
     if (mesh->group_count == 0)
         return SCB_NONE;
-    const scb_group *groups = scb_get_table(scene, SCB_TABLE_GROUPS, NULL);
     uint32_t low = mesh->first_group, high = low + mesh->group_count - 1;
     while (low < high) {
         uint32_t middle = high - (high - low) / 2;
@@ -30,22 +27,21 @@ scb_status scb_resolve_hit(const scb_scene *scene, uint32_t scene_index, const s
         return scb_fail(err, SCB_ERR_ARGUMENT, "no scene, hit or place for the result");
     SCB_TRY(scb_check(scene, err));
     SCB_TRY(scb_get_placement(scene, scene_index, hit->placement, &out->placement, NULL, 0, err));
-    const scb_rows *tables = scb_scene_tables(scene)->of;
-    const scb_mesh *mesh = (const scb_mesh *)tables[SCB_TABLE_MESHES].items + out->placement.mesh;
+    const scb_tables *tables = scb_scene_tables(scene);
+    const scb_mesh *mesh = &tables->meshes.items[out->placement.mesh];
     if (hit->triangle >= mesh->triangle_count)
         return scb_fail(err, SCB_ERR_ARGUMENT, "mesh %u has no triangle %u", out->placement.mesh,
                         hit->triangle);
-    const uint32_t *faces = tables[SCB_TABLE_FACES].items;
-    const uint32_t *corners = tables[SCB_TABLE_TRIANGLES].items;
-    const float *positions = tables[SCB_TABLE_POSITIONS].items;
     size_t triangle = out->triangle = hit->triangle;
-    out->face = mesh->first_face == SCB_NONE ? hit->triangle : faces[mesh->first_face + triangle];
-    out->material = out->placement.material != SCB_NONE ? out->placement.material
-                                                        : material_of(scene, mesh, hit->triangle);
+    out->face = mesh->first_face == SCB_NONE ? hit->triangle
+                                             : tables->faces.items[mesh->first_face + triangle];
+    out->material = out->placement.material != SCB_NONE
+                        ? out->placement.material
+                        : material_of(tables->groups.items, mesh, hit->triangle);
     for (size_t corner = 0; corner < 3; corner++) {
         size_t vertex = out->vertices[corner] =
-            corners[3 * (mesh->first_triangle + triangle) + corner];
-        const float *point = positions + 3 * (mesh->first_vertex + vertex);
+            tables->triangles.items[mesh->first_triangle + triangle][corner];
+        const float *point = tables->positions.items[mesh->first_vertex + vertex];
         for (int axis = 0; axis < 3; axis++) {
             const double *row = out->placement.to_world[axis];
             out->corners[corner][axis] =

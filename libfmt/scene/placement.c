@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "container/state.h"
+#include "scene/state.h"
 
 #include <string.h>
 
@@ -36,25 +36,23 @@ scb_status scb_get_placement(const scb_scene *scene, uint32_t scene_index, uint3
                              scb_error *err)
 {
     const scb_tables *tables = &scene->tables;
-    if (scene_index >= tables->of[SCB_TABLE_SCENES].count)
+    if (scene_index >= tables->scenes.count)
         return scb_fail(err, SCB_ERR_ARGUMENT, "there is no scene %u", scene_index);
-    const scb_scene_record *scenes = tables->of[SCB_TABLE_SCENES].items;
-    const scb_list *lists = tables->of[SCB_TABLE_LISTS].items;
-    const scb_list *root = &lists[scenes[scene_index].list];
+    uint32_t root_id = tables->scenes.items[scene_index].list;
+    const scb_list *root = &tables->lists.items[root_id];
     if (placement >= root->placement_count)
         return scb_fail(err, SCB_ERR_ARGUMENT, "scene %u has %u placements, and no number %u",
                         scene_index, root->placement_count, placement);
-    SCB_TRY(scb_blame_file(scene->path, scb_settle(scene, SCB_TABLE_TRANSFORMS, err), err));
+    SCB_TRY(
+        scb_blame_file(scene->container.path, scb_prepare(scene, SCB_TABLE_TRANSFORMS, err), err));
 
-    const scb_transform *transforms = tables->of[SCB_TABLE_TRANSFORMS].items;
-    const scb_instance *instances = tables->of[SCB_TABLE_INSTANCES].items;
     scb_start_placement(out);
-    for (scb_descent descent = {scenes[scene_index].list, placement, true}; descent.is_list;) {
+    for (scb_descent descent = {root_id, placement, true}; descent.is_list;) {
         uint32_t index = scb_descend(tables, &descent);
         if (path && out->depth < path_capacity)
             path[out->depth] = index;
-        scb_affine step = scb_widen_transform(&transforms[index]);
-        scb_extend_placement(out, index, &instances[index], &step);
+        scb_affine step = scb_widen_transform(&tables->transforms.items[index]);
+        scb_extend_placement(out, index, &tables->instances.items[index], &step);
     }
     for (int axis = 0; axis < 3; axis++)
         out->to_world[axis][3] += root->origin[axis];

@@ -1,5 +1,6 @@
 /* Opening and saving: every way in gives the same scene, and no damage gets through. */
 #include "container/layout.h"
+#include "scene/image.h"
 #include "support/specimen.h"
 #include "support/tamper.h"
 #include "support/testing.h"

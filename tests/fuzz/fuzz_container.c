@@ -1,6 +1,7 @@
 /* Fuzzes opening, with the checksums recomputed so that inputs reach the structural rules. A file
  * that opens is then used in every way that the host can use one. */
 #include "container/layout.h"
+#include "scene/image.h"
 #include "support/tamper.h"
 
 #include <sceneblob/sceneblob.h>

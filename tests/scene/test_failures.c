@@ -2,6 +2,7 @@
  * result, and leave no memory, descriptor or file behind. The linker sends the calls here. */
 #include "base/error.h"
 #include "container/layout.h"
+#include "scene/image.h"
 #include "support/specimen.h"
 #include "support/tamper.h"
 #include "support/testing.h"

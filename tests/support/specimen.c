@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "container/layout.h"
+#include "scene/image.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "support/tamper.h"
 
-#include "container/state.h"
+#include "container/layout.h"
 #include "support/draw.h"
 
 #include <string.h>

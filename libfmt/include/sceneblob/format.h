@@ -1,4 +1,5 @@
-/* The head of a file, for programs that look inside one. spec/container.md has the rules. */
+/* The head of a file and the fields of its tables, for programs that look inside one.
+ * spec/container.md has the rules. */
 #ifndef SCB_FORMAT_H
 #define SCB_FORMAT_H
 
@@ -11,9 +12,10 @@ extern "C" {
 
 #define SCB_MAGIC "\x89SCB\r\n\x1a\n"
 #define SCB_FORMAT_MAJOR 1U
-#define SCB_FORMAT_MINOR 0U
+#define SCB_FORMAT_MINOR 1U /* The latest known. A file states the lowest that it needs. */
 
 #define SCB_FILE_COMPRESSED 1U
+#define SCB_FILE_NEW_VALUES 2U /* It holds values that version 1.0 would take for damage. */
 
 /* Followed by the sections, a checksum for each chunk and, if compressed, where each lies. */
 typedef struct scb_file_header {
@@ -32,7 +34,14 @@ typedef struct scb_file_header {
 } scb_file_header;
 SCB_RECORD_SIZE(scb_file_header, 64);
 
-#define SCB_SECTION_REQUIRED 1U /* A reader that does not know the type must refuse the file. */
+/* What a program that does not know a section's type must do. With no flag, a reader skips the
+ * section, and a program that changes the other tables refuses the file. */
+#define SCB_SECTION_REQUIRED 1U     /* Refuse the file. */
+#define SCB_SECTION_SAFE_TO_COPY 2U /* Keep the section, however the others change. */
+#define SCB_SECTION_DERIVED 4U      /* Drop the section when another changes. */
+
+/* Types from here up are for applications; the format will never define one. */
+#define SCB_FIRST_PRIVATE_SECTION 0x80000000U
 
 typedef struct scb_section {
     uint32_t type; /* SCB_TABLE_*, or one that a later version defines. */

@@ -57,6 +57,10 @@ SCB_API scb_status scb_save(const scb_scene *scene, const char *path,
  * or trusted scene first gets the checks of opening too. */
 SCB_API scb_status scb_validate(const scb_scene *scene, scb_error *err);
 
+/* The layout of the file's BVH if this library does not know it, and so built another on opening:
+ * scb_validate has then not looked at the stored one. Otherwise 0. */
+SCB_API uint32_t scb_ignored_bvh_layout(const scb_scene *scene);
+
 /* Finishes the checks that SCB_OPEN_CHECK_ON_USE put off; otherwise does nothing. */
 SCB_API scb_status scb_check(const scb_scene *scene, scb_error *err);
 
