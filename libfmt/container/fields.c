@@ -1,5 +1,6 @@
-/* The one description of each field (spec/). Opening checks each `rule`; where a reference has
- * none, verify/structure has code for it. A named value is {name, value, minor version}. */
+/* The one description of each field (spec/). In a table that is not bulk, opening checks each
+ * `rule`; all other rules have code in verify/structure. A named value is {name, value, minor
+ * version}. */
 #include "container/fields.h"
 
 #define NAME SCB_MEMBER(name), SCB_IS_NAME

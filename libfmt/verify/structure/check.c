@@ -1,37 +1,46 @@
 /* The order of the checks: each may rely on those before it. */
 #include "verify/structure/rules.h"
 
-#include <sceneblob/format.h>
-
 #include <stdlib.h>
 
 static scb_status check_strings(const scb_tables *tables, scb_error *err)
 {
-    const char *strings = scb_rows_of(tables, SCB_TABLE_STRINGS);
-    uint32_t count = scb_count_of(tables, SCB_TABLE_STRINGS);
+    const char *strings = tables->strings.items;
+    size_t count = tables->strings.count;
     if (count == 0 || strings[0] || strings[count - 1])
         return scb_fail_rule(err, "STR-1", tables->address[SCB_TABLE_STRINGS],
                              "the strings must start and end with a zero");
     return SCB_OK;
 }
 
+/* Strings have no fields; those of instances and user fields go with their other rules. */
+static scb_status check_described_fields(const scb_tables *tables, scb_error *err)
+{
+    for (uint32_t table = 0; table < SCB_TABLE_COUNT; table++)
+        if (!scb_table_is(table, SCB_BULK) && !scb_table_is(table, SCB_BVH) &&
+            table != SCB_TABLE_STRINGS && table != SCB_TABLE_INSTANCES &&
+            table != SCB_TABLE_USER_FIELDS)
+            SCB_TRY(scb_check_fields(tables, table, 0, tables->of[table].count, err));
+    return SCB_OK;
+}
+
 scb_status scb_check_small_tables(const scb_tables *tables, uint32_t default_scene, bool has_bvh,
                                   uint32_t thread_count, scb_check_index *index, scb_error *err)
 {
-    uint32_t scene_count = scb_count_of(tables, SCB_TABLE_SCENES);
+    size_t scene_count = tables->scenes.count;
     if (default_scene >= scene_count)
         return scb_fail_rule(err, "HDR-8", offsetof(scb_file_header, default_scene),
-                             "the default scene is %u, but there are %u", default_scene,
+                             "the default scene is %u, but there are %zu", default_scene,
                              scene_count);
     SCB_TRY(check_strings(tables, err));
+    SCB_TRY(check_described_fields(tables, err));
     SCB_TRY(scb_check_meshes(tables, &index->triangles, err));
     SCB_TRY(scb_check_hierarchy(tables, thread_count, err));
     SCB_TRY(scb_check_appearance(tables, &index->emitters, err));
     SCB_TRY(scb_check_user_tables(tables, err));
     if (!has_bvh)
         return SCB_OK;
-    index->part_proofs =
-        calloc(scb_count_of(tables, SCB_TABLE_BVH_PARTS) + (size_t)1, sizeof *index->part_proofs);
+    index->part_proofs = calloc(tables->bvh_parts.count + 1, sizeof *index->part_proofs);
     return index->part_proofs ? scb_check_trees(tables, err) : scb_fail_memory(err);
 }
 

@@ -3,29 +3,6 @@
 
 #include <stdlib.h>
 
-static scb_status check_attribute(const scb_row_ref *at, uint32_t first, uint32_t count,
-                                  uint32_t table)
-{
-    return first == SCB_NONE ? SCB_OK : scb_check_range(at, "MSH-2", first, count, table);
-}
-
-static scb_status check_mesh(const scb_row_ref *at, const void *row)
-{
-    const scb_mesh *mesh = row;
-    uint32_t vertex_count = mesh->vertex_count;
-    SCB_TRY(scb_check_name(at, mesh->name));
-    SCB_TRY(scb_check_range(at, "MSH-1", mesh->first_vertex, vertex_count, SCB_TABLE_POSITIONS));
-    SCB_TRY(scb_check_range(at, "MSH-1", mesh->first_triangle, mesh->triangle_count,
-                            SCB_TABLE_TRIANGLES));
-    SCB_TRY(scb_check_range(at, "MSH-1", mesh->first_group, mesh->group_count, SCB_TABLE_GROUPS));
-    SCB_TRY(check_attribute(at, mesh->first_face, mesh->triangle_count, SCB_TABLE_FACES));
-    SCB_TRY(check_attribute(at, mesh->first_normal, vertex_count, SCB_TABLE_NORMALS));
-    SCB_TRY(check_attribute(at, mesh->first_tangent, vertex_count, SCB_TABLE_TANGENTS));
-    SCB_TRY(check_attribute(at, mesh->first_uv[0], vertex_count, SCB_TABLE_UVS));
-    SCB_TRY(check_attribute(at, mesh->first_uv[1], vertex_count, SCB_TABLE_UVS));
-    return check_attribute(at, mesh->first_colour, vertex_count, SCB_TABLE_COLOURS);
-}
-
 static scb_run triangles_of(const void *row)
 {
     const scb_mesh *mesh = row;
@@ -35,9 +12,9 @@ static scb_run triangles_of(const void *row)
 /* Otherwise a small file could hold vast numbers of distinct triangles to build a BVH for. */
 static scb_status check_sharing(const scb_tables *tables, const scb_runs *triangles, scb_error *err)
 {
-    const scb_mesh *meshes = scb_rows_of(tables, SCB_TABLE_MESHES);
+    const scb_mesh *meshes = tables->meshes.items;
     uint32_t run = 0;
-    for (uint32_t i = 0; i < scb_count_of(tables, SCB_TABLE_MESHES); i++) {
+    for (uint32_t i = 0; i < tables->meshes.count; i++) {
         if (meshes[i].triangle_count == 0)
             continue;
         if (run == triangles->count || triangles->runs[run].owner != i)
@@ -59,18 +36,13 @@ static scb_run groups_of(const void *row)
     return (scb_run){mesh->first_group, mesh->group_count, mesh->triangle_count, 0};
 }
 
-static scb_status check_group_material(const scb_row_ref *at, const void *row)
-{
-    const scb_group *group = row;
-    return scb_check_optional(at, "GRP-2", "material", group->material, SCB_TABLE_MATERIALS);
-}
-
 static scb_status check_group_order(const scb_tables *tables, const scb_run *run, scb_error *err)
 {
-    const scb_group *groups = (const scb_group *)scb_rows_of(tables, SCB_TABLE_GROUPS) + run->first;
+    const scb_group *groups = &tables->groups.items[run->first];
     for (uint32_t i = 0; i < run->count; i++) {
         uint32_t first = groups[i].first_triangle;
-        if (i == 0 ? first != 0 : first < groups[i - 1].first_triangle || first > run->limit)
+        bool is_in_order = i == 0 ? first == 0 : first >= groups[i - 1].first_triangle;
+        if (!is_in_order || first > run->limit)
             return scb_fail_row(&(scb_row_ref){tables, SCB_TABLE_GROUPS, run->first + i, err},
                                 "GRP-1", "triangle %u is out of order among the %u of mesh %u",
                                 first, run->limit, run->owner);
@@ -80,10 +52,8 @@ static scb_status check_group_order(const scb_tables *tables, const scb_run *run
 
 scb_status scb_check_meshes(const scb_tables *tables, scb_runs *triangles, scb_error *err)
 {
-    SCB_TRY(scb_check_each_row(tables, SCB_TABLE_MESHES, check_mesh, err));
     SCB_TRY(scb_gather_runs(tables, SCB_TABLE_MESHES, triangles_of, true, "MSH-3", triangles, err));
     SCB_TRY(check_sharing(tables, triangles, err));
-    SCB_TRY(scb_check_each_row(tables, SCB_TABLE_GROUPS, check_group_material, err));
     scb_runs groups = {0};
     scb_status status =
         scb_gather_runs(tables, SCB_TABLE_MESHES, groups_of, true, "MSH-3", &groups, err);

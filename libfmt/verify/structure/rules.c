@@ -1,7 +1,5 @@
 #include "verify/structure/rules.h"
 
-#include <sceneblob/format.h>
-
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -52,15 +50,10 @@ scb_status scb_check_choice(const scb_row_ref *at, const char *rule, const char 
     return scb_fail_row(at, rule, "%s is %u, and may be at most %u", field, value, last);
 }
 
-scb_status scb_check_name(const scb_row_ref *at, uint32_t name)
-{
-    return scb_check_reference(at, "STR-2", "name", name, SCB_TABLE_STRINGS);
-}
-
 scb_status scb_check_each_row(const scb_tables *tables, uint32_t table, scb_row_rule *check,
                               scb_error *err)
 {
-    const char *rows = scb_rows_of(tables, table);
+    const char *rows = tables->of[table].items;
     uint64_t count = tables->of[table].count;
     size_t stride_bytes = scb_table_stride(table);
     for (scb_row_ref at = {tables, table, 0, err}; at.row < count; at.row++)

@@ -3,6 +3,7 @@
 #define SCB_VERIFY_STRUCTURE_RULES_H
 
 #include "base/error.h"
+#include "base/sizes.h"
 #include "verify/structure/check.h"
 
 /* A row being checked, and where to report on it. */
@@ -29,7 +30,11 @@ scb_status scb_check_range(const scb_row_ref *at, const char *rule, uint64_t fir
 /* An enumerated field must be at most `last`. */
 scb_status scb_check_choice(const scb_row_ref *at, const char *rule, const char *field,
                             uint32_t value, uint32_t last);
-scb_status scb_check_name(const scb_row_ref *at, uint32_t name);
+
+/* fields.c. Checks each field that is described with a rule, in rows `first` to `end` - 1 of a
+ * table that is not bulk. */
+scb_status scb_check_fields(const scb_tables *tables, uint32_t table, uint64_t first, uint64_t end,
+                            scb_error *err);
 
 typedef scb_status scb_row_rule(const scb_row_ref *at, const void *row);
 scb_status scb_check_each_row(const scb_tables *tables, uint32_t table, scb_row_rule *check,
@@ -71,6 +76,7 @@ scb_status scb_check_appearance(const scb_tables *tables, scb_runs *emitters, sc
 scb_run_rule scb_check_emitters;
 
 scb_status scb_check_user_tables(const scb_tables *tables, scb_error *err);
+/* `bytes` are the user data from `first_byte`, a multiple of 1 MiB. */
 scb_status scb_check_user_data(const scb_tables *tables, uint64_t first_byte, const void *bytes,
                                size_t size_bytes, scb_error *err);
 

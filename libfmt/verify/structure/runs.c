@@ -1,8 +1,6 @@
 /* Owners may share rows, so rows are checked once for each distinct run, not for each owner. */
 #include "verify/structure/rules.h"
 
-#include <sceneblob/format.h>
-
 #include <stdlib.h>
 
 static int by_first_row(const void *left, const void *right)
@@ -17,15 +15,16 @@ static int by_first_row(const void *left, const void *right)
 scb_status scb_gather_runs(const scb_tables *tables, uint32_t owners, scb_run_fn *run_of,
                            bool may_share, const char *rule, scb_runs *out, scb_error *err)
 {
-    const char *rows = scb_rows_of(tables, owners);
-    uint32_t owner_count = scb_count_of(tables, owners);
+    const char *rows = tables->of[owners].items;
+    uint32_t owner_count = (uint32_t)tables->of[owners].count;
     scb_run *runs = out->runs = scb_allocate(owner_count, sizeof *runs);
     if (!runs)
         return scb_fail_memory(err);
+    size_t stride_bytes = scb_table_stride(owners);
     uint32_t count = 0;
     bool is_sorted = true;
     for (uint32_t owner = 0; owner < owner_count; owner++) {
-        scb_run run = run_of(rows + (size_t)owner * scb_table_stride(owners));
+        scb_run run = run_of(rows + owner * stride_bytes);
         run.owner = owner;
         if (run.count == 0)
             continue;

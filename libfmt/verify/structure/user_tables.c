@@ -4,31 +4,20 @@
 
 #include <inttypes.h>
 
-static const void *rows_of(const scb_tables *tables, uint32_t table)
+static scb_status check_layout(const scb_row_ref *at, const scb_user_table *table)
 {
-    return tables->of[table].items;
-}
-
-static scb_status check_fields(const scb_tables *tables, const scb_user_table *table, uint64_t at,
-                               scb_error *err)
-{
-    const scb_user_field *all = rows_of(tables, SCB_TABLE_USER_FIELDS);
-    const scb_user_field *fields = all + table->first_field;
-    uint64_t all_at = tables->address[SCB_TABLE_USER_FIELDS];
-    for (uint64_t i = table->first_field; i < (uint64_t)table->first_field + table->field_count;
-         i++)
-        if (all[i].name >= tables->strings.count)
-            return scb_fail_rule(err, "USR-3", all_at + i * sizeof *all,
-                                 "user field %" PRIu64 " has a name outside the strings", i);
-    scb_layout layout = scb_lay_out_record(fields, table->field_count, NULL);
+    const scb_user_field *all = at->tables->user_fields.items;
+    SCB_TRY(scb_check_fields(at->tables, SCB_TABLE_USER_FIELDS, table->first_field,
+                             table->first_field + table->field_count, at->err));
+    scb_layout layout = scb_lay_out_record(all + table->first_field, table->field_count, NULL);
     if (layout.fault) {
-        uint64_t i = (uint64_t)(layout.faulty - all);
-        return scb_fail_rule(err, "USR-3", all_at + i * sizeof *all, "user field %" PRIu64 " %s", i,
-                             layout.fault);
+        scb_row_ref field = {at->tables, SCB_TABLE_USER_FIELDS, (uint64_t)(layout.faulty - all),
+                             at->err};
+        return scb_fail_row(&field, "USR-3", "it %s", layout.fault);
     }
     if (layout.size_bytes != table->row_bytes)
-        return scb_fail_rule(err, "USR-3", at, "a user table has rows of %u bytes and fields of %u",
-                             table->row_bytes, layout.size_bytes);
+        return scb_fail_row(at, "USR-3", "it has rows of %u bytes and fields of %u",
+                            table->row_bytes, layout.size_bytes);
     return SCB_OK;
 }
 
@@ -57,33 +46,28 @@ static bool claim_data(const scb_tables *tables, uint64_t at, uint64_t count, ui
 
 scb_status scb_check_user_tables(const scb_tables *tables, scb_error *err)
 {
-    const scb_user_table *users = rows_of(tables, SCB_TABLE_USER_TABLES);
-    uint64_t count = tables->user_tables.count, next_field = 0, data_end = 0;
-    uint64_t at = tables->address[SCB_TABLE_USER_TABLES];
+    size_t count = tables->user_tables.count;
     if (count > SCB_MAX_USER_TABLES)
-        return scb_fail_rule(err, "USR-1", at, "there are %" PRIu64 " user tables; the limit is %u",
-                             count, SCB_MAX_USER_TABLES);
-    for (uint32_t id = 0; id < count; id++, at += sizeof *users) {
-        const scb_user_table *table = &users[id];
-        if (table->name >= tables->strings.count || table->kind >= SCB_ROWS_KIND_COUNT)
-            return scb_fail_rule(err, "USR-1", at, "user table %u has a bad name or kind", id);
+        return scb_fail_rule(err, "USR-1", tables->address[SCB_TABLE_USER_TABLES],
+                             "there are %zu user tables; the limit is %u", count,
+                             SCB_MAX_USER_TABLES);
+    uint64_t next_field = 0, data_end = 0;
+    for (scb_row_ref at = {tables, SCB_TABLE_USER_TABLES, 0, err}; at.row < count; at.row++) {
+        const scb_user_table *table = &tables->user_tables.items[at.row];
         if (table->first_field != next_field || table->field_count == 0 ||
-            table->field_count > SCB_MAX_USER_FIELDS ||
-            next_field + table->field_count > tables->user_fields.count)
-            return scb_fail_rule(err, "USR-2", at, "user table %u has %u fields from field %u", id,
-                                 table->field_count, table->first_field);
+            table->field_count > SCB_MAX_USER_FIELDS)
+            return scb_fail_row(&at, "USR-2", "it has %u fields from field %u", table->field_count,
+                                table->first_field);
         next_field += table->field_count;
-        SCB_TRY(check_fields(tables, table, at, err));
+        SCB_TRY(check_layout(&at, table));
         if (!counts_suit_kind(tables, table))
-            return scb_fail_rule(
-                err, "USR-4", at,
-                "user table %u is %s, and cannot have %" PRIu64 " rows and %u runs", id,
+            return scb_fail_row(
+                &at, "USR-4", "it is %s, and cannot have %" PRIu64 " rows and %u runs",
                 scb_rows_kind_name(table->kind), table->row_count, table->run_count);
         if (!claim_data(tables, table->rows_at, table->row_count, table->row_bytes, &data_end) ||
             !claim_data(tables, table->runs_at, table->run_count, sizeof(scb_user_run), &data_end))
-            return scb_fail_rule(err, "USR-5", at,
-                                 "user table %u is unaligned, out of order or past the user data",
-                                 id);
+            return scb_fail_row(&at, "USR-5",
+                                "it is unaligned, out of order or past the user data");
     }
     return SCB_OK;
 }
@@ -93,20 +77,18 @@ static bool run_fits(const scb_tables *tables, const scb_user_table *table, uint
 {
     if (run->first_row > table->row_count || run->row_count > table->row_count - run->first_row)
         return false;
-    const scb_mesh *meshes = rows_of(tables, SCB_TABLE_MESHES);
     return table->kind == SCB_ROWS_RAGGED || run->row_count == 0 ||
-           run->row_count == scb_mesh_rows(&meshes[index], table->kind);
+           run->row_count == scb_mesh_rows(&tables->meshes.items[index], table->kind);
 }
 
 scb_status scb_check_user_data(const scb_tables *tables, uint64_t first_byte, const void *bytes,
                                size_t size_bytes, scb_error *err)
 {
-    const scb_user_table *users = rows_of(tables, SCB_TABLE_USER_TABLES);
     const scb_user_run *runs = bytes;
     for (uint32_t id = 0; id < tables->user_tables.count; id++) {
-        const scb_user_table *table = &users[id];
+        const scb_user_table *table = &tables->user_tables.items[id];
         uint64_t end = table->runs_at + table->run_count * (uint64_t)sizeof *runs;
-        end = end < first_byte + size_bytes ? end : first_byte + size_bytes;
+        end = scb_smaller(end, first_byte + size_bytes);
         for (uint64_t at = table->runs_at > first_byte ? table->runs_at : first_byte; at < end;
              at += sizeof *runs) {
             uint64_t index = (at - table->runs_at) / sizeof *runs;
