@@ -1,5 +1,5 @@
 /* Goes down a tree with the box that a ray must have met to get there, and proves each leaf. */
-#include "base/jobs.h"
+#include "base/parallel.h"
 #include "bvh/layout/slots.h"
 #include "verify/geometry/proof.h"
 
@@ -122,8 +122,9 @@ static scb_status prove_node(const descent *d, uint32_t row, const scb_box *limi
     return SCB_OK;
 }
 
-static scb_status prove_branch(void *context, uint64_t job, scb_error *err)
+static scb_status prove_branch(void *context, uint64_t job, uint64_t next_job, scb_error *err)
 {
+    (void)next_job;
     const enclosure *e = context;
     branch *b = (branch *)e->branches.items + job;
     return prove_node(&(descent){e->proof, NULL, &b->fragments, err}, b->node, &b->limit, 0);
@@ -173,14 +174,14 @@ typedef struct covering {
     const uint64_t *starts;
 } covering;
 
-static scb_status cover_triangles(void *context, uint64_t job, scb_error *err)
+static scb_status cover_triangles(void *context, uint64_t job, uint64_t next_job, scb_error *err)
 {
     const covering *c = context;
     const scb_tables *tables = c->proof->tables;
     const scb_bvh_leaf *leaves = scb_rows_of(tables, SCB_TABLE_BVH_LEAVES);
-    for (uint64_t first = c->starts[job], end = first; first < c->starts[job + 1]; first = end) {
+    for (uint64_t first = c->starts[job], end = first; first < c->starts[next_job]; first = end) {
         const scb_fragment one = c->fragments[first];
-        while (end < c->starts[job + 1] && c->fragments[end].mark == one.mark)
+        while (end < c->starts[next_job] && c->fragments[end].mark == one.mark)
             end++;
         const float *corners[3];
         get_corners(tables, &leaves[one.leaf], one.half, corners);
@@ -203,12 +204,13 @@ scb_status scb_prove_enclosure(const scb_proof *proof)
     scb_status status = prove_node(&(descent){proof, &e.branches, &e.fragments, err},
                                    proof->tree->first_node, &bounds, 0);
     if (status == SCB_OK)
-        status = scb_run_jobs(prove_branch, &e, 0, e.branches.count, proof->thread_count, err);
+        status = scb_parallel_for(prove_branch, &e, e.branches.count, 1, proof->thread_count, err);
     if (status == SCB_OK)
         status = sort_fragments(&e, &starts, err);
     if (status == SCB_OK)
-        status = scb_run_jobs(cover_triangles, &(covering){proof, e.fragments.items, starts.items},
-                              0, starts.count - 1, proof->thread_count, err);
+        status =
+            scb_parallel_for(cover_triangles, &(covering){proof, e.fragments.items, starts.items},
+                             starts.count - 1, 1, proof->thread_count, err);
     for (uint64_t i = 0; i < e.branches.count; i++)
         free(((branch *)e.branches.items)[i].fragments.items);
     free(e.branches.items);

@@ -1,4 +1,4 @@
-#include "base/jobs.h"
+#include "base/parallel.h"
 #include "verify/geometry/geometry.h"
 #include "verify/geometry/proof.h"
 
@@ -58,8 +58,9 @@ static scb_status prove_tree(const scb_census *census, uint32_t row, uint32_t th
     return status;
 }
 
-static scb_status prove_small_tree(void *context, uint64_t row, scb_error *err)
+static scb_status prove_small_tree(void *context, uint64_t row, uint64_t end, scb_error *err)
 {
+    (void)end;
     const scb_census *census = context;
     const scb_bvh_tree *trees = scb_rows_of(census->tables, SCB_TABLE_BVH_TREES);
     return trees[row].leaf_count < LARGE_TREE_LEAVES ? prove_tree(census, (uint32_t)row, 1, err)
@@ -86,9 +87,9 @@ static scb_status prove_bvh(scb_census *census, uint32_t thread_count, scb_error
     const scb_bvh_tree *trees = scb_rows_of(tables, SCB_TABLE_BVH_TREES);
     uint32_t tree_count = scb_count_of(tables, SCB_TABLE_BVH_TREES);
     SCB_TRY(prove_roots(census, err));
-    SCB_TRY(scb_run_jobs(
-        prove_small_tree, census, 0, tree_count,
-        scb_count_of(tables, SCB_TABLE_BVH_LEAVES) < LARGE_TREE_LEAVES ? 1 : thread_count, err));
+    bool is_small = tables->bvh_leaves.count < LARGE_TREE_LEAVES;
+    SCB_TRY(scb_parallel_for(prove_small_tree, census, tree_count, 1, is_small ? 1 : thread_count,
+                             err));
     for (uint32_t i = 0; i < tree_count; i++)
         if (trees[i].leaf_count >= LARGE_TREE_LEAVES)
             SCB_TRY(prove_tree(census, i, thread_count, err));
