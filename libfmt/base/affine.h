@@ -51,6 +51,20 @@ static inline void scb_cross(const double a[3], const double b[3], double out[3]
     out[2] = a[0] * b[1] - a[1] * b[0];
 }
 
+/* Three floats as the doubles that these functions take. */
+#define SCB_WIDEN_POINT(point) ((const double[3]){(point)[0], (point)[1], (point)[2]})
+
+/* The 1-norm of the cross product of two edges: 0 for a flat triangle, and not finite if a corner
+ * is not. */
+static inline double scb_triangle_size(const float a[3], const float b[3], const float c[3])
+{
+    const double ab[3] = {(double)b[0] - a[0], (double)b[1] - a[1], (double)b[2] - a[2]};
+    const double ac[3] = {(double)c[0] - a[0], (double)c[1] - a[1], (double)c[2] - a[2]};
+    double normal[3];
+    scb_cross(ab, ac, normal);
+    return fabs(normal[0]) + fabs(normal[1]) + fabs(normal[2]);
+}
+
 static inline bool scb_box_is_empty(const scb_box *box)
 {
     return box->min[0] > box->max[0];

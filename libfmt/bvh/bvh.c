@@ -3,10 +3,8 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "bvh/build/contents.h"
-#include "bvh/build/forest.h"
+#include "bvh/layout/forest.h"
 #include "bvh/layout/reuse.h"
-
-#include <stdlib.h>
 
 static const scb_effort efforts[] = {
     [SCB_QUALITY_FAST] = {.bin_count = 16,
@@ -43,7 +41,7 @@ typedef struct build {
     const scb_bvh_options *options;
     scb_effort effort;
     scb_plan plan;
-    scb_rows mesh_jobs;
+    SCB_ARRAY(mesh_job) mesh_jobs;
 } build;
 
 static void report(const build *b, float fraction)
@@ -52,32 +50,46 @@ static void report(const build *b, float fraction)
         b->options->progress(b->options->user, "Building the BVH", fraction);
 }
 
-static scb_status build_mesh(void *context, uint64_t index, uint64_t end, scb_error *err)
+static scb_status build_tree(const build *b, const scb_primitives *primitives, uint32_t first_part,
+                             scb_wide_tree *out, scb_error *err)
+{
+    scb_binary_tree binary = {0};
+    scb_status status = scb_build_binary(primitives, &b->effort, &binary, err);
+    if (status == SCB_OK && binary.ref_count &&
+        !scb_encode_tree(primitives, first_part, &binary, out))
+        status = scb_fail_memory(err);
+    free(binary.boxes);
+    return status;
+}
+
+/* Only reads the tables, so meshes can be built side by side. */
+static scb_status build_mesh_tree(void *context, uint64_t index, uint64_t end, scb_error *err)
 {
     (void)end;
-    build *b = context;
-    mesh_job *job = (mesh_job *)b->mesh_jobs.items + index;
+    const build *b = context;
+    mesh_job *job = &b->mesh_jobs.items[index];
+    scb_primitives primitives = {0};
     scb_error cause;
-    scb_status status = scb_build_mesh_tree(&b->plan, job->mesh, &b->effort, &job->wide, &cause);
+    scb_status status = scb_gather_mesh(&b->plan, job->mesh, &primitives)
+                            ? build_tree(b, &primitives, 0, &job->wide, &cause)
+                            : scb_fail_memory(&cause);
+    scb_free_primitives(&primitives);
     return status == SCB_OK ? SCB_OK
                             : scb_fail(err, status, "mesh %u: %s", job->mesh, cause.message);
 }
 
-static scb_status build_mesh_trees(build *b, scb_error *err)
+static scb_status add_mesh_trees(build *b, scb_error *err)
 {
-    for (uint32_t i = 0; i < b->tables->of[SCB_TABLE_MESHES].count; i++) {
-        if (!b->plan.meshes[i].needs_tree || b->plan.meshes[i].tree != SCB_NONE)
-            continue;
-        mesh_job *job = scb_append(&b->mesh_jobs, 1, sizeof *job);
-        if (!job)
+    scb_mesh_plan *meshes = b->plan.meshes;
+    for (uint32_t i = 0; i < b->tables->meshes.count; i++)
+        if (meshes[i].needs_tree && meshes[i].tree == SCB_NONE &&
+            !SCB_PUSH(&b->mesh_jobs, (mesh_job){.mesh = i}))
             return scb_fail_memory(err);
-        *job = (mesh_job){.mesh = i};
-    }
-    SCB_TRY(scb_parallel_for(build_mesh, b, b->mesh_jobs.count, 1, 0, err));
-    mesh_job *jobs = b->mesh_jobs.items;
-    for (uint32_t i = 0; i < b->mesh_jobs.count; i++) {
-        SCB_TRY(scb_add_tree(b->tables, SCB_TREE_MESH, jobs[i].mesh, &jobs[i].wide,
-                             &b->plan.meshes[jobs[i].mesh].tree, err));
+    SCB_TRY(scb_parallel_for(build_mesh_tree, b, b->mesh_jobs.count, 1, 0, err));
+    for (size_t i = 0; i < b->mesh_jobs.count; i++) {
+        mesh_job *job = &b->mesh_jobs.items[i];
+        SCB_TRY(scb_add_tree(b->tables, SCB_TREE_MESH, job->mesh, &job->wide,
+                             &meshes[job->mesh].tree, err));
     }
     return SCB_OK;
 }
@@ -85,24 +97,30 @@ static scb_status build_mesh_trees(build *b, scb_error *err)
 static scb_status add_list_tree(build *b, uint32_t list, uint32_t kind, uint32_t *out_tree,
                                 scb_error *err)
 {
+    scb_tables *tables = b->tables;
+    uint32_t first_part = (uint32_t)tables->bvh_parts.count;
+    scb_item_set set = kind == SCB_TREE_MOVABLE ? SCB_MOVABLE_ITEMS : SCB_FIXED_ITEMS;
+    scb_primitives primitives = {0};
     scb_wide_tree wide = {0};
+    bool ok = scb_gather_list(&b->plan, tables, list, set, &primitives) &&
+              scb_add_parts(tables, &primitives) && scb_bound_instances(tables, &primitives);
     scb_status status =
-        scb_build_list_tree(&b->plan, b->tables, list, kind, &b->effort, &wide, err);
+        ok ? build_tree(b, &primitives, first_part, &wide, err) : scb_fail_memory(err);
+    scb_free_primitives(&primitives);
     if (status == SCB_OK)
-        status = scb_add_tree(b->tables, kind, list, &wide, out_tree, err);
+        status = scb_add_tree(tables, kind, list, &wide, out_tree, err);
     scb_free_wide(&wide);
     return status;
 }
 
 static scb_status add_roots(build *b, scb_error *err)
 {
-    const scb_rows *scenes = &b->tables->of[SCB_TABLE_SCENES];
-    for (uint64_t i = 0; i < scenes->count; i++) {
-        uint32_t list = ((const scb_scene_record *)scenes->items)[i].list;
-        scb_bvh_roots roots = {b->plan.lists[list].tree, SCB_NONE};
+    for (size_t i = 0; i < b->tables->scenes.count; i++) {
+        uint32_t list = b->tables->scenes.items[i].list;
+        uint32_t movable_tree = SCB_NONE;
         if (b->plan.lists[list].has_movable)
-            SCB_TRY(add_list_tree(b, list, SCB_TREE_MOVABLE, &roots.movable_tree, err));
-        if (scb_add_bvh_row(b->tables, SCB_TABLE_BVH_ROOTS, &roots, sizeof roots) == SCB_NONE)
+            SCB_TRY(add_list_tree(b, list, SCB_TREE_MOVABLE, &movable_tree, err));
+        if (!scb_add_roots(b->tables, b->plan.lists[list].tree, movable_tree))
             return scb_fail_memory(err);
     }
     return SCB_OK;
@@ -114,19 +132,18 @@ static scb_status build_all(void *context, uint64_t first, uint64_t end, scb_err
     build *b = context;
     scb_plan *plan = &b->plan;
     report(b, 0);
-    const scb_bvh_part whole_mesh = {0, SCB_MASK_ALL, SCB_NONE};
-    if (scb_add_bvh_row(b->tables, SCB_TABLE_BVH_PARTS, &whole_mesh, sizeof whole_mesh) == SCB_NONE)
+    if (!scb_start_forest(b->tables))
         return scb_fail_memory(err);
     SCB_TRY(scb_start_plan(b->tables, plan, err));
     for (uint32_t i = 0; i < b->options->donor_count; i++)
         SCB_TRY(scb_reuse_trees(b->tables, &b->options->donors[i], plan, err));
     SCB_TRY(scb_finish_plan(plan, b->options->max_placements, err));
-    plan->part_count = (uint32_t)b->tables->of[SCB_TABLE_BVH_PARTS].count;
-    uint64_t list_count = b->tables->of[SCB_TABLE_LISTS].count;
+    plan->part_count = (uint32_t)b->tables->bvh_parts.count;
+    uint64_t list_count = b->tables->lists.count;
     for (uint32_t i = 0; i < list_count; i++)
         if (plan->lists[i].needs_tree && plan->lists[i].tree == SCB_NONE)
-            scb_mark_linked_meshes(plan, i);
-    SCB_TRY(build_mesh_trees(b, err));
+            scb_mark_instanced_meshes(plan, i);
+    SCB_TRY(add_mesh_trees(b, err));
     report(b, b->mesh_jobs.count ? 0.5F : 0);
     for (uint32_t i = 0; i < list_count; i++)
         if (plan->lists[i].needs_tree && plan->lists[i].tree == SCB_NONE)
@@ -136,10 +153,10 @@ static scb_status build_all(void *context, uint64_t first, uint64_t end, scb_err
     return SCB_OK;
 }
 
-static uint32_t team_size(const scb_tables *tables, uint32_t thread_count)
+static uint32_t threads_for(const scb_tables *tables, uint32_t thread_count)
 {
     enum { MIN_PARALLEL_ROWS = 8192 };
-    uint64_t rows = tables->of[SCB_TABLE_TRIANGLES].count + tables->of[SCB_TABLE_INSTANCES].count;
+    uint64_t rows = tables->triangles.count + tables->instances.count;
     return rows < MIN_PARALLEL_ROWS ? 1 : thread_count;
 }
 
@@ -149,9 +166,9 @@ scb_status scb_bvh_build(scb_tables *tables, const scb_bvh_options *options, scb
     /* One block stays on the calling thread, where progress is reported, and limits the threads of
      * all loops within it. */
     scb_status status =
-        scb_parallel_for(build_all, &b, 1, 1, team_size(tables, options->thread_count), err);
+        scb_parallel_for(build_all, &b, 1, 1, threads_for(tables, options->thread_count), err);
     for (uint64_t i = 0; i < b.mesh_jobs.count; i++)
-        scb_free_wide(&((mesh_job *)b.mesh_jobs.items)[i].wide);
+        scb_free_wide(&b.mesh_jobs.items[i].wide);
     free(b.mesh_jobs.items);
     scb_free_plan(&b.plan);
     return status;

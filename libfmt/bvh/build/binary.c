@@ -4,6 +4,7 @@
  * nothing is allocated, and no index depends on the order in which threads finish. */
 #include "bvh/build/binary.h"
 
+#include "base/error.h"
 #include "bvh/build/parallel.h"
 #include "bvh/build/split.h"
 
@@ -12,7 +13,7 @@
 enum {
     MIN_PARALLEL_REFS = 2048,
     /* Below this, references are halved, which ends within 31 more levels. */
-    MAX_HEURISTIC_DEPTH = 64
+    MAX_SAH_DEPTH = 64
 };
 
 typedef struct build {
@@ -36,7 +37,8 @@ static uint32_t cluster(const build *b, const scb_ref_range *range, uint32_t fir
         boxes[nodes[i]] = refs[i];
         bounds[i] = scb_box_of(&refs[i]);
     }
-    /* An area's bits order as it does; the low ones make room for the pair. */
+    /* A key is the bits of a union's area, which sort as the area does, with j and i in the low
+     * byte. `stale` has a bit for each node whose keys must be computed again. */
     uint32_t keys[SCB_MAX_CLUSTER][SCB_MAX_CLUSTER];
     uint32_t stale = UINT32_MAX;
     for (; count > 1; count--) {
@@ -69,10 +71,9 @@ static void split_range(const build *b, const scb_ref_range *range, uint32_t fir
     scb_tagged_box *upper = b->tree->boxes + b->tree->capacity;
     scb_tagged_box *out = (range->refs < upper ? upper : b->tree->boxes) + first_slot;
     const scb_split in_half = {.kind = SCB_SPLIT_IN_HALF};
-    scb_split split =
-        depth < MAX_HEURISTIC_DEPTH
-            ? scb_choose_split(b->primitives, b->effort, range, scb_area(b->tree->extent.boxes))
-            : in_half;
+    scb_split split = depth < MAX_SAH_DEPTH ? scb_choose_split(b->primitives, b->effort, range,
+                                                               scb_area(b->tree->extent.boxes))
+                                            : in_half;
     scb_partition(b->primitives, range, &split, out, sides);
     if (!sides[0].count || !sides[1].count)
         scb_partition(b->primitives, range, &in_half, out, sides);
@@ -131,10 +132,14 @@ static void build_branches(void *context, uint32_t begin, uint32_t end)
                                            below->first_slots[side], below->depth);
 }
 
-void scb_build_binary(const scb_primitives *primitives, const scb_effort *effort,
-                      scb_binary_tree *tree)
+scb_status scb_build_binary(const scb_primitives *primitives, const scb_effort *effort,
+                            scb_binary_tree *tree, scb_error *err)
 {
+    SCB_TRY(scb_make_refs(primitives, effort, tree, err));
+    if (!tree->ref_count)
+        return SCB_OK;
     build b = {primitives, effort, tree};
     scb_ref_range all = {tree->extent, tree->boxes, tree->ref_count, tree->capacity, false};
     tree->root = build_subtree(&b, &all, 0, 0);
+    return scb_reinsert(tree, effort) ? SCB_OK : scb_fail_memory(err);
 }

@@ -39,8 +39,7 @@ static uint32_t combine(const offer sides[2], float own_area, offer *out)
         }
         out->areas[slots] = least;
         out->kinds[slots] = sides[0].kinds[best] | sides[1].kinds[slots - best];
-        /* With both kinds, slot 7 is needed for the first leaf's index. */
-        if (slots == SCB_BVH_WIDTH && out->kinds[slots] == (HAS_NODE | HAS_LEAF))
+        if (slots > SCB_BVH_MIXED_WIDTH && out->kinds[slots] == (HAS_NODE | HAS_LEAF))
             out->areas[slots] = out->areas[slots - 1];
         else
             decisions |= best << decision_shift(slots);
@@ -166,7 +165,7 @@ void scb_choose_children(const scb_binary_tree *tree, const uint32_t *decisions,
 {
     uint32_t found[SCB_BVH_WIDTH];
     uint32_t count = gather(tree, decisions, node, SCB_BVH_WIDTH, found);
-    /* Triangles are all tested before a ray moves on, so only nodes and links need an order. */
+    /* A ray tests all of a node's primitives at once, so only nodes and instances need an order. */
     uint32_t children[SCB_BVH_WIDTH] = {0};
     uint32_t ordered_count = 0;
     uint32_t unordered_start = count;
@@ -174,16 +173,19 @@ void scb_choose_children(const scb_binary_tree *tree, const uint32_t *decisions,
     for (uint32_t i = 0; i < count; i++) {
         bool inner = scb_is_inner(tree, found[i]);
         kinds |= inner ? HAS_NODE : HAS_LEAF;
-        bool ordered = inner || scb_is_link(&tree->boxes[found[i]]);
+        bool ordered = inner || scb_is_instance_ref(&tree->boxes[found[i]]);
         children[ordered ? ordered_count++ : --unordered_start] = found[i];
     }
     uint32_t slots[SCB_BVH_WIDTH] = {0, 1, 2, 3, 4, 5, 6, 7};
     if (ordered_count > 1)
         assign_slots(tree, children, ordered_count,
-                     SCB_BVH_WIDTH - (kinds == (HAS_NODE | HAS_LEAF)), slots);
+                     kinds == (HAS_NODE | HAS_LEAF) ? SCB_BVH_MIXED_WIDTH : SCB_BVH_WIDTH, slots);
     *out = (scb_wide_children){0};
     for (uint32_t i = 0; i < count; i++) {
         out->by_slot[slots[i]] = children[i];
-        *(scb_is_inner(tree, children[i]) ? &out->node_slots : &out->leaf_slots) |= 1U << slots[i];
+        if (scb_is_inner(tree, children[i]))
+            out->node_slots |= 1U << slots[i];
+        else
+            out->leaf_slots |= 1U << slots[i];
     }
 }

@@ -4,6 +4,7 @@
 #define SCB_BVH_BUILD_COLLAPSE_H
 
 #include "bvh/build/binary.h"
+#include "records/bvh_sizes.h"
 
 typedef struct scb_wide_children {
     uint32_t by_slot[SCB_BVH_WIDTH]; /* Binary nodes. */

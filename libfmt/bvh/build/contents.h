@@ -1,20 +1,23 @@
-/* Turns meshes and flattened lists into primitives: merged triangles, and links. */
+/* Turns a mesh or a flattened list into the primitives and instances of its tree. */
 #ifndef SCB_BVH_BUILD_CONTENTS_H
 #define SCB_BVH_BUILD_CONTENTS_H
 
 #include "bvh/build/items.h"
-#include "bvh/layout/wide.h"
+#include "bvh/build/primitives.h"
 
-/* Marks the meshes that a list's tree will link to. */
-void scb_mark_linked_meshes(scb_plan *plan, uint32_t list);
+/* Marks the meshes that a list's tree will instance rather than merge. */
+void scb_mark_instanced_meshes(scb_plan *plan, uint32_t list);
 
-/* Only reads the tables, so meshes can be built side by side. */
-scb_status scb_build_mesh_tree(const scb_plan *plan, uint32_t mesh, const scb_effort *effort,
-                               scb_wide_tree *out, scb_error *err);
+/* Both fill all of `out` but the instances' boxes, and return false if memory ran out. `out` starts
+ * zeroed, and the caller frees it, also after a failure. */
+bool scb_gather_mesh(const scb_plan *plan, uint32_t mesh, scb_primitives *out);
+/* Adds the composed transforms and baked positions that it needs to `tables`, the plan's. */
+bool scb_gather_list(const scb_plan *plan, scb_tables *tables, uint32_t list, scb_item_set set,
+                     scb_primitives *out);
+void scb_free_primitives(scb_primitives *primitives);
 
-/* Adds the parts, transforms and baked positions that the tree needs to `tables`, the plan's. */
-scb_status scb_build_list_tree(const scb_plan *plan, scb_tables *tables, uint32_t list,
-                               uint32_t tree_kind, const scb_effort *effort, scb_wide_tree *out,
-                               scb_error *err);
+/* Gives the index by which an instance leaf names the transform, or SCB_NONE if there is no room.
+ */
+uint32_t scb_add_composed_transform(scb_tables *tables, scb_transform transform);
 
 #endif

@@ -1,10 +1,13 @@
-#include "bvh/build/pairs.h"
+/* Joins triangles that share an edge, so that one leaf tests two for little more than one. */
+#include "base/affine.h"
+#include "bvh/build/triangles.h"
 
 #include <string.h>
 
-enum { MAX_DELTA = 255, EDGE_SLOTS = 8 * SCB_PAIR_BLOCK };
+enum { EDGE_SLOTS = 8 * SCB_PRIMITIVE_BLOCK };
 
-/* Above this ratio, testing two triangles together costs more than testing them apart. */
+/* A pair's ratio is the area of its box over the sum of its triangles' boxes: 0.5 for the halves
+ * of a rectangle. Above this one, testing two triangles together costs more than apart. */
 #define USEFUL_RATIO 1.0F
 
 typedef struct triangle {
@@ -17,16 +20,12 @@ static uint16_t classify(const scb_source *source, uint32_t index)
     const float *a = source->authored[source->triangles[index][0]];
     const float *b = source->authored[source->triangles[index][1]];
     const float *c = source->authored[source->triangles[index][2]];
-    double ab[3] = {(double)b[0] - a[0], (double)b[1] - a[1], (double)b[2] - a[2]};
-    double ac[3] = {(double)c[0] - a[0], (double)c[1] - a[1], (double)c[2] - a[2]};
-    double size = __builtin_fabs(ab[1] * ac[2] - ab[2] * ac[1]) +
-                  __builtin_fabs(ab[2] * ac[0] - ab[0] * ac[2]) +
-                  __builtin_fabs(ab[0] * ac[1] - ab[1] * ac[0]);
+    double size = scb_triangle_size(a, b, c);
     if (size != 0)
         return size <= DBL_MAX ? SCB_SINGLE : SCB_NO_LEAF;
     bool repeats = scb_all(scb_load3(a) == scb_load3(b)) || scb_all(scb_load3(b) == scb_load3(c)) ||
                    scb_all(scb_load3(c) == scb_load3(a));
-    return repeats ? SCB_NO_LEAF : SCB_FLAT;
+    return repeats ? SCB_NO_LEAF : SCB_UNDECIDED;
 }
 
 static inline triangle load_triangle(const scb_source *source, uint32_t index)
@@ -40,7 +39,7 @@ static inline triangle load_triangle(const scb_source *source, uint32_t index)
 /* Pairs two triangles if they are compact enough and run along one edge in opposite directions.
  * Corners match by position, so that seams and unindexed meshes pair too. */
 static bool try_pair(const scb_source *source, uint32_t first, uint32_t delta, float max_ratio,
-                     uint16_t *info)
+                     uint16_t *code)
 {
     triangle one = load_triangle(source, first);
     triangle two = load_triangle(source, first + delta);
@@ -51,8 +50,8 @@ static bool try_pair(const scb_source *source, uint32_t first, uint32_t delta, f
         scb_vec c = one.corners[(turn0 + 2) % 3];
         for (uint32_t turn1 = 0; turn1 < 3; turn1++) {
             if (scb_all((a == two.corners[turn1]) & (c == two.corners[turn1 + 1]))) {
-                info[0] = (uint16_t)SCB_LEAF_INFO(turn0, turn1, delta, 0U);
-                info[delta] = SCB_NO_LEAF;
+                code[0] = scb_pairing_code((scb_pairing){{turn0, turn1}, delta});
+                code[delta] = SCB_NO_LEAF;
                 return true;
             }
         }
@@ -72,14 +71,14 @@ uint64_t scb_hash_position(const float *position)
 
 /* Finds neighbours through a table of edges. A collision costs a pair, never a wrong one. */
 static uint32_t pair_by_edges(const scb_source *source, uint32_t first, uint32_t count,
-                              float max_ratio, uint16_t *infos)
+                              float max_ratio, uint16_t *codes)
 {
     uint16_t owners[EDGE_SLOTS];
     uint32_t slot_count = 8 * count;
     memset(owners, 0xff, slot_count * sizeof *owners);
     uint32_t pair_count = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (infos[i] != SCB_SINGLE)
+        if (codes[i] != SCB_SINGLE)
             continue;
         uint32_t hashes[3];
         for (int corner = 0; corner < 3; corner++)
@@ -87,12 +86,12 @@ static uint32_t pair_by_edges(const scb_source *source, uint32_t first, uint32_t
                 (uint32_t)(scb_hash_position(
                                source->positions[source->triangles[first + i][corner]]) >>
                            32);
-        for (int edge = 0; edge < 3 && infos[i] == SCB_SINGLE; edge++) {
+        for (int edge = 0; edge < 3 && codes[i] == SCB_SINGLE; edge++) {
             uint32_t hash = hashes[edge] + hashes[(edge + 1) % 3];
             uint16_t *owner = &owners[(uint64_t)hash * slot_count >> 32];
             uint32_t other = *owner;
-            if (other < i && i - other <= MAX_DELTA && infos[other] == SCB_SINGLE &&
-                try_pair(source, first + other, i - other, max_ratio, &infos[other]))
+            if (other < i && i - other <= SCB_MAX_DELTA && codes[other] == SCB_SINGLE &&
+                try_pair(source, first + other, i - other, max_ratio, &codes[other]))
                 pair_count++;
             else
                 *owner = (uint16_t)i;
@@ -101,21 +100,21 @@ static uint32_t pair_by_edges(const scb_source *source, uint32_t first, uint32_t
     return pair_count;
 }
 
-void scb_pair_triangles(const scb_source *source, uint32_t first, uint32_t count, float snug_ratio,
-                        uint16_t *infos)
+void scb_pair_triangles(const scb_source *source, uint32_t first, uint32_t count,
+                        const scb_effort *effort, uint16_t *codes)
 {
     uint32_t single_count = 0;
     for (uint32_t i = 0; i < count; i++) {
-        infos[i] = classify(source, first + i);
-        single_count += infos[i] == SCB_SINGLE;
+        codes[i] = classify(source, first + i);
+        single_count += codes[i] == SCB_SINGLE;
     }
     /* Most exporters write the halves of a quad one after the other. */
     uint32_t pair_count = 0;
     for (uint32_t i = 0; i + 1 < count; i++)
-        if (infos[i] == SCB_SINGLE && infos[i + 1] == SCB_SINGLE)
-            pair_count += try_pair(source, first + i, 1, snug_ratio, &infos[i]);
+        if (codes[i] == SCB_SINGLE && codes[i + 1] == SCB_SINGLE)
+            pair_count += try_pair(source, first + i, 1, effort->snug_ratio, &codes[i]);
     if (single_count - 2 * pair_count > count / 4)
-        pair_count += pair_by_edges(source, first, count, snug_ratio, infos);
+        pair_count += pair_by_edges(source, first, count, effort->snug_ratio, codes);
     if (single_count - 2 * pair_count > 1)
-        pair_by_edges(source, first, count, USEFUL_RATIO, infos);
+        pair_by_edges(source, first, count, USEFUL_RATIO, codes);
 }

@@ -5,7 +5,7 @@ enum { MAX_BLOCKS = 64, MIN_BLOCK_REFS = 1 << 15 };
 
 /* What one block of references gives each side. */
 typedef struct share {
-    scb_extent extents[2];
+    scb_ref_extent extents[2];
     uint32_t counts[2];
     uint32_t before[2]; /* From earlier blocks. */
 } share;
@@ -29,12 +29,12 @@ static void divide_objects(const job *work, uint32_t begin, uint32_t end, share 
     scb_tagged_box *out = work->out;
     size_t left = result->before[0];
     size_t right = work->range->capacity - 1 - result->before[1];
-    scb_extent extents[2] = {scb_empty_extent(), scb_empty_extent()};
+    scb_ref_extent extents[2] = {scb_empty_extent(), scb_empty_extent()};
     for (uint32_t i = begin; i < end; i++) {
         scb_aabb box = scb_box_of(&refs[i]);
         size_t side = scb_all(scb_bin_of(&grid, scb_centre(box)) > last_left);
         if (out) {
-            out[left + ((right - left) & -side)] = refs[i];
+            out[left + ((right - left) & -side)] = refs[i]; /* At `right` if side is 1. */
             scb_extend(&extents[side], box);
         }
         left += 1 - side;
@@ -64,10 +64,10 @@ static void place_in_space(const job *work, const scb_tagged_box *ref, scb_aabb 
                        scb_area(split->sides[1 - i]);
         side = extra[1] < extra[0];
         if (extra[side] > 0) {
-            scb_vec corners[4];
-            scb_get_corners(work->primitives, ref, corners);
-            scb_cut_primitive(corners, box, split->axis,
-                              scb_plane_before(&split->grid, split->axis, split->bin), boxes);
+            scb_shape shape;
+            const scb_primitive_kind *kind = scb_get_shape(work->primitives, ref, &shape);
+            scb_cut_fragment(kind, &shape, box, split->axis,
+                             scb_plane_before(&split->grid, split->axis, split->bin), boxes);
             return;
         }
     }

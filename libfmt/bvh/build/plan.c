@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "bvh/build/items.h"
+#include "bvh/build/primitives.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,16 +16,9 @@ enum {
 
 static const scb_instance *instances_of(const scb_plan *plan, uint32_t list, uint32_t *count)
 {
-    const scb_list *record = (const scb_list *)plan->tables->of[SCB_TABLE_LISTS].items + list;
-    const scb_instance *instances = plan->tables->of[SCB_TABLE_INSTANCES].items;
+    const scb_list *record = &plan->tables->lists.items[list];
     *count = record->instance_count;
-    return *count ? instances + record->first_instance : NULL;
-}
-
-static bool is_cutout(const scb_plan *plan, uint32_t material)
-{
-    const scb_material *materials = plan->tables->of[SCB_TABLE_MATERIALS].items;
-    return material != SCB_NONE && materials[material].alpha_mode == SCB_ALPHA_MASK;
+    return *count ? plan->tables->instances.items + record->first_instance : NULL;
 }
 
 typedef struct mesh_key {
@@ -42,9 +36,9 @@ static int by_rows(const void *a, const void *b)
 
 static bool find_originals(scb_plan *plan)
 {
-    const scb_mesh *meshes = plan->tables->of[SCB_TABLE_MESHES].items;
-    const scb_group *groups = plan->tables->of[SCB_TABLE_GROUPS].items;
-    uint32_t count = (uint32_t)plan->tables->of[SCB_TABLE_MESHES].count;
+    const scb_mesh *meshes = plan->tables->meshes.items;
+    const scb_group *groups = plan->tables->groups.items;
+    uint32_t count = (uint32_t)plan->tables->meshes.count;
     mesh_key *keys = scb_allocate(count, sizeof *keys);
     if (!keys)
         return false;
@@ -61,8 +55,8 @@ static bool find_originals(scb_plan *plan)
             original = mesh;
         plan->meshes[mesh] = (scb_mesh_plan){.original = original, .tree = SCB_NONE};
         for (uint32_t g = 0; mesh != original && g < meshes[mesh].group_count; g++)
-            plan->meshes[original].all_cutout |=
-                is_cutout(plan, groups[meshes[mesh].first_group + g].material);
+            plan->meshes[original].all_cutout |= scb_is_cutout(
+                plan->tables->materials.items, groups[meshes[mesh].first_group + g].material);
     }
     free(keys);
     return true;
@@ -71,12 +65,11 @@ static bool find_originals(scb_plan *plan)
 /* Parents come after their children, so falling order goes from the roots down. */
 static void mark_from_roots(scb_plan *plan)
 {
-    const scb_rows *scenes = &plan->tables->of[SCB_TABLE_SCENES];
-    for (uint64_t i = 0; i < scenes->count; i++) {
-        scb_list_plan *root = &plan->lists[((const scb_scene_record *)scenes->items)[i].list];
+    for (size_t i = 0; i < plan->tables->scenes.count; i++) {
+        scb_list_plan *root = &plan->lists[plan->tables->scenes.items[i].list];
         root->reachable = root->needs_tree = true;
     }
-    for (uint32_t list = (uint32_t)plan->tables->of[SCB_TABLE_LISTS].count; list--;) {
+    for (uint32_t list = (uint32_t)plan->tables->lists.count; list--;) {
         uint32_t count;
         const scb_instance *instances = instances_of(plan, list, &count);
         for (uint32_t i = 0; plan->lists[list].reachable && i < count; i++) {
@@ -84,8 +77,9 @@ static void mark_from_roots(scb_plan *plan)
             if (instance->target == SCB_NONE)
                 continue;
             bool movable = instance->flags & SCB_INSTANCE_MOVABLE;
-            bool cutout = plan->lists[list].cutout_override || is_cutout(plan, instance->material);
-            if (instance->flags & SCB_INSTANCE_OF_LIST) {
+            bool cutout = plan->lists[list].cutout_override ||
+                          scb_is_cutout(plan->tables->materials.items, instance->material);
+            if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST) {
                 scb_list_plan *child = &plan->lists[instance->target];
                 child->reachable = true;
                 child->use_count++;
@@ -102,21 +96,21 @@ static void mark_from_roots(scb_plan *plan)
 
 scb_status scb_start_plan(const scb_tables *tables, scb_plan *plan, scb_error *err)
 {
-    *plan = (scb_plan){
-        .tables = tables,
-        .lists = scb_allocate(tables->of[SCB_TABLE_LISTS].count, sizeof *plan->lists),
-        .meshes = scb_allocate(tables->of[SCB_TABLE_MESHES].count, sizeof *plan->meshes)};
+    *plan = (scb_plan){.tables = tables,
+                       .lists = scb_allocate(tables->lists.count, sizeof *plan->lists),
+                       .meshes = scb_allocate(tables->meshes.count, sizeof *plan->meshes)};
     if (!plan->lists || !plan->meshes || !find_originals(plan))
         return scb_fail_memory(err);
-    for (uint64_t i = 0; i < tables->of[SCB_TABLE_LISTS].count; i++)
+    for (uint64_t i = 0; i < tables->lists.count; i++)
         plan->lists[i] = (scb_list_plan){.tree = SCB_NONE};
-    for (uint32_t i = 0; i < tables->of[SCB_TABLE_MATERIALS].count; i++)
-        plan->has_cutouts |= is_cutout(plan, i);
+    for (uint32_t i = 0; i < tables->materials.count; i++)
+        if (scb_is_cutout(tables->materials.items, i))
+            plan->cutout_materials = tables->materials.items;
     mark_from_roots(plan);
     return SCB_OK;
 }
 
-/* Returns the number of links that the list adds to a movable tree. */
+/* Returns the number of instance leaves that the list adds to a movable tree. */
 static uint64_t plan_list(scb_plan *plan, uint32_t index, const uint64_t *movable_counts)
 {
     scb_list_plan *list = &plan->lists[index];
@@ -129,27 +123,28 @@ static uint64_t plan_list(scb_plan *plan, uint32_t index, const uint64_t *movabl
             continue;
         bool movable = instance->flags & SCB_INSTANCE_MOVABLE;
         uint64_t item_count = 1;
-        if (instance->flags & SCB_INSTANCE_OF_LIST) {
+        if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST) {
             const scb_list_plan *child = &plan->lists[instance->target];
-            uint32_t nesting = child->nesting + child->linked;
+            uint32_t nesting = child->nesting + child->is_instanced;
             list->nesting = nesting > list->nesting ? nesting : list->nesting;
-            item_count = child->linked ? 1 : child->item_count;
+            item_count = child->is_instanced ? 1 : child->item_count;
             movable_count += movable_counts[instance->target];
         }
         movable_count += movable;
         list->item_count += movable ? 0 : item_count;
     }
     list->has_movable = movable_count > 0;
-    list->linked = list->tree != SCB_NONE ||
-                   (list->use_count > 1 && list->item_count > 1 && list->nesting < MAX_NESTING &&
-                    list->item_count * list->use_count > MAX_FLATTENED_ITEMS);
-    list->needs_tree |= list->linked;
+    list->is_instanced =
+        list->tree != SCB_NONE ||
+        (list->use_count > 1 && list->item_count > 1 && list->nesting < MAX_NESTING &&
+         list->item_count * list->use_count > MAX_FLATTENED_ITEMS);
+    list->needs_tree |= list->is_instanced;
     return movable_count;
 }
 
 static scb_status plan_lists(scb_plan *plan, uint64_t max_items, scb_error *err)
 {
-    uint64_t list_count = plan->tables->of[SCB_TABLE_LISTS].count;
+    uint64_t list_count = plan->tables->lists.count;
     uint64_t *movable_counts = scb_allocate(list_count, sizeof *movable_counts);
     if (!movable_counts)
         return scb_fail_memory(err);
@@ -182,24 +177,24 @@ scb_status scb_finish_plan(scb_plan *plan, uint64_t max_placements, scb_error *e
 {
     bool is_lower = max_placements && max_placements < MAX_ITEMS;
     SCB_TRY(plan_lists(plan, is_lower ? max_placements : MAX_ITEMS, err));
-    bool has_links = false;
-    for (uint32_t i = 0; i < plan->tables->of[SCB_TABLE_LISTS].count; i++) {
+    bool has_instance_leaves = false;
+    for (uint32_t i = 0; i < plan->tables->lists.count; i++) {
         const scb_list_plan *list = &plan->lists[i];
-        has_links |= list->linked || list->has_movable;
+        has_instance_leaves |= list->is_instanced || list->has_movable;
         if (list->needs_tree && list->tree == SCB_NONE)
-            scb_for_items(plan, i, SCB_TREE_LIST, count_use, plan);
+            scb_for_items(plan, i, SCB_FIXED_ITEMS, count_use, plan);
     }
-    const scb_mesh *meshes = plan->tables->of[SCB_TABLE_MESHES].items;
+    const scb_mesh *meshes = plan->tables->meshes.items;
     uint64_t distinct = 0;
     uint64_t placed = 0;
-    for (uint32_t i = 0; i < plan->tables->of[SCB_TABLE_MESHES].count; i++) {
+    for (uint32_t i = 0; i < plan->tables->meshes.count; i++) {
         uint64_t use_count = plan->meshes[i].use_count;
         distinct += use_count ? meshes[i].triangle_count : 0;
         placed += use_count * meshes[i].triangle_count;
     }
     uint64_t most_placed = distinct + distinct / 2 + FREE_COPIED_TRIANGLES;
-    plan->merge_shared = !has_links && placed <= most_placed;
-    plan->spare_vertices = plan->tables->of[SCB_TABLE_POSITIONS].count + 3 * most_placed;
+    plan->merge_shared = !has_instance_leaves && placed <= most_placed;
+    plan->spare_vertices = plan->tables->positions.count + 3 * most_placed;
     return SCB_OK;
 }
 

@@ -1,17 +1,17 @@
-/* Decides which meshes and lists get trees of their own, and what goes into each tree. */
+/* Decides which meshes and lists get bottom-level trees of their own, and which are merged into
+ * the tree above them. */
 #ifndef SCB_BVH_BUILD_PLAN_H
 #define SCB_BVH_BUILD_PLAN_H
 
 #include "container/tables.h"
-#include "records/bvh.h"
 
 typedef struct scb_list_plan {
     uint64_t item_count; /* Of its fixed content, flattened. */
     uint32_t use_count;  /* Instances of it. */
-    uint32_t nesting;    /* Levels of linked lists below it. */
+    uint32_t nesting;    /* Levels of instanced lists below it. */
     uint32_t tree;       /* SCB_NONE until built, and if it has nothing to hit. */
     bool reachable;      /* From a scene. */
-    bool linked;         /* Its instances are links, rather than flattened into their lists. */
+    bool is_instanced;   /* It has a tree that others instance, instead of being flattened. */
     bool needs_tree;
     bool has_movable;     /* At any depth. */
     bool cutout_override; /* An instance above it gives it an alpha mask. */
@@ -30,10 +30,10 @@ typedef struct scb_plan {
     scb_list_plan *lists;
     scb_mesh_plan *meshes;
     uint32_t part_count; /* Made or promised. */
-    /* That may still be baked. It binds only where most of a mesh's vertices are unused. */
+    /* How many more may be baked. This binds only where most of a mesh's vertices are unused. */
     uint64_t spare_vertices;
-    bool has_cutouts;
-    bool merge_shared; /* Copying the shared meshes is cheap, and leaves the scene no link. */
+    const scb_material *cutout_materials; /* The materials, or NULL if none has an alpha mask. */
+    bool merge_shared; /* Copying the shared meshes is cheap, and avoids all instance leaves. */
 } scb_plan;
 
 static inline scb_mesh_plan *scb_shared_plan(const scb_plan *plan, uint32_t mesh)
@@ -43,7 +43,7 @@ static inline scb_mesh_plan *scb_shared_plan(const scb_plan *plan, uint32_t mesh
 
 /* Allocates the plan, which the caller frees also after a failure. */
 scb_status scb_start_plan(const scb_tables *tables, scb_plan *plan, scb_error *err);
-/* Lists that already have a tree stay links. */
+/* Lists that already have a tree are instanced. */
 scb_status scb_finish_plan(scb_plan *plan, uint64_t max_placements, scb_error *err);
 void scb_free_plan(scb_plan *plan);
 

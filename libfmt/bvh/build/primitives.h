@@ -1,118 +1,93 @@
-/* What one tree is built over: triangles, paired where they share an edge, and links. */
+/* What one tree is built over: the primitives of some meshes, and instances of other trees. */
 #ifndef SCB_BVH_BUILD_PRIMITIVES_H
 #define SCB_BVH_BUILD_PRIMITIVES_H
 
+#include "base/array.h"
 #include "bvh/build/box.h"
 #include "bvh/build/effort.h"
-#include "records/bvh.h"
 
 #include <sceneblob/scene.h>
 
-/* The triangle test multiplies two coordinate differences, which must not overflow. */
-#define SCB_MAX_COORDINATE 1e18F
-
 /* A mesh, as one tree sees it. */
 typedef struct scb_source {
+    const struct scb_primitive_kind *kind;
+    uint32_t primitive_count;
+    uint32_t first_vertex; /* Of `positions`, counted through the authored and then the baked. */
     const uint32_t (*triangles)[3];
     const float (*authored)[3];
     const float (*positions)[3]; /* The authored ones, or their baked copy. */
-    uint32_t first_vertex;       /* Of `positions`, as leaves count vertices. */
-    uint32_t triangle_count;
     const scb_group *groups;
     uint32_t group_count;
     bool all_cutout; /* Whatever its groups say. */
+
+    /* Where it was merged into a list's tree. */
+    uint32_t mesh;
+    uint32_t placement;
+    uint32_t mask;
 } scb_source;
 
+/* An earlier tree under a transform. */
+typedef struct scb_tree_instance {
+    uint32_t transform; /* Counted through the authored and then the composed. */
+    uint32_t tree;
+    uint32_t placement;
+    uint32_t mask;
+} scb_tree_instance;
+
 typedef struct scb_primitives {
-    const scb_source *sources; /* Part first_part, and those after it. */
-    uint32_t source_count;
-    uint32_t first_part;
-    const scb_bvh_leaf *links;
-    const scb_aabb *link_boxes;
-    uint32_t link_count;
+    SCB_ARRAY(scb_source) sources;
+    SCB_ARRAY(scb_tree_instance) instances;
+    scb_aabb *instance_boxes;
     const scb_material *materials; /* NULL if none has an alpha mask. */
 } scb_primitives;
 
-/* A box with two words in its spare lanes. A reference to (part of) a primitive holds a leaf's
- * `triangle`, or a link's index, and its `info`. An inner node holds its children. */
-typedef struct scb_tagged_box {
-    scb_ivec lo;
-    scb_ivec hi;
-} scb_tagged_box;
-
-static inline scb_tagged_box scb_tag(scb_aabb box, uint32_t first, uint32_t second)
+static inline bool scb_is_cutout(const scb_material *materials, uint32_t material)
 {
-    scb_tagged_box tagged = {(scb_ivec)box.lo, (scb_ivec)box.hi};
-    tagged.lo[3] = (int32_t)first;
-    tagged.hi[3] = (int32_t)second;
-    return tagged;
+    return material != SCB_NONE && materials[material].alpha_mode == SCB_ALPHA_MASK;
 }
 
-/* Clears the tags, which as floats may be denormal and slow. */
-static inline scb_aabb scb_box_of(const scb_tagged_box *tagged)
+/* The material that a mesh's groups give a primitive, or SCB_NONE. */
+static inline uint32_t scb_group_material(const scb_group *groups, uint32_t count,
+                                          uint32_t primitive)
 {
-    const scb_ivec keep = {-1, -1, -1, 0};
-    return (scb_aabb){(scb_vec)(tagged->lo & keep), (scb_vec)(tagged->hi & keep)};
+    uint32_t low = 0;
+    for (uint32_t high = count; high - low > 1;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (groups[middle].first_triangle <= primitive)
+            low = middle;
+        else
+            high = middle;
+    }
+    return count ? groups[low].material : SCB_NONE;
 }
 
-static inline uint32_t scb_first_tag(const scb_tagged_box *tagged)
-{
-    return (uint32_t)tagged->lo[3];
-}
+/* Each primitive gets a code. One below 2 ^ SCB_CODE_BITS means that the primitive starts a leaf,
+ * and is otherwise the kind's own: it may say which later primitives share that leaf. */
+enum {
+    SCB_CODE_BITS = 12,
+    SCB_UNDECIDED = 0xfffe, /* It takes the whole mesh to tell. */
+    SCB_NO_LEAF = 0xffff    /* It cannot be hit, or lies in an earlier primitive's leaf. */
+};
+enum { SCB_PRIMITIVE_BLOCK = 1024 };
 
-static inline uint32_t scb_second_tag(const scb_tagged_box *tagged)
-{
-    return (uint32_t)tagged->hi[3];
-}
+/* The geometry of one leaf. */
+typedef struct scb_shape {
+    scb_aabb bounds;
+    scb_vec points[4]; /* The kind's own. */
+} scb_shape;
 
-static inline bool scb_is_link(const scb_tagged_box *ref)
-{
-    return scb_second_tag(ref) == SCB_INSTANCE_LEAF;
-}
-
-/* Bounds of some references, and of their centres. */
-typedef struct scb_extent {
-    scb_aabb boxes;
-    scb_aabb centres;
-} scb_extent;
-
-static inline scb_extent scb_empty_extent(void)
-{
-    return (scb_extent){scb_empty_box(), scb_empty_box()};
-}
-
-static inline void scb_extend(scb_extent *extent, scb_aabb box)
-{
-    extent->boxes = scb_union(extent->boxes, box);
-    extent->centres = scb_include(extent->centres, scb_centre(box));
-}
-
-static inline scb_extent scb_join_extents(scb_extent a, scb_extent b)
-{
-    return (scb_extent){scb_union(a.boxes, b.boxes), scb_union(a.centres, b.centres)};
-}
-
-/* A binary tree in the making. `boxes` has 2 * capacity entries: references below `capacity`,
- * and inner nodes from there on. */
-typedef struct scb_binary_tree {
-    scb_tagged_box *boxes;
-    uint32_t capacity;
-    uint32_t ref_count;
-    uint32_t root;
-    scb_extent extent;
-} scb_binary_tree;
-
-/* Allocates the tree with room for the references that splits may add, and puts one
- * for each primitive that can be hit at its start. */
-scb_status scb_make_refs(const scb_primitives *primitives, const scb_effort *effort,
-                         scb_binary_tree *tree, scb_error *err);
-
-/* The corners a, b, c, d of a reference to triangles. */
-void scb_get_corners(const scb_primitives *primitives, const scb_tagged_box *ref,
-                     scb_vec corners[4]);
-
-/* These take a reference's two tags. */
-scb_bvh_leaf scb_make_leaf(const scb_primitives *primitives, uint32_t index, uint32_t info);
-void scb_prefetch_leaf(const scb_primitives *primitives, uint32_t index, uint32_t info);
+/* All that the builder knows of a kind of primitive. Threads call these side by side. */
+typedef struct scb_primitive_kind {
+    /* Gives codes to `count` primitives from `first`, at most SCB_PRIMITIVE_BLOCK. */
+    void (*group)(const scb_source *source, uint32_t first, uint32_t count,
+                  const scb_effort *effort, uint16_t *codes);
+    /* Replaces each SCB_UNDECIDED among all of a source's codes; called only if there is one.
+     * False if memory ran out. */
+    bool (*decide)(const scb_source *source, uint32_t undecided_count, uint16_t *codes);
+    void (*get_shape)(const scb_source *source, uint32_t primitive, uint32_t code, scb_shape *out);
+    /* Bounds what lies below a plane and what lies above it, for spatial splits. The boxes may be
+     * loose: the caller clips them to the plane. */
+    void (*cut)(const scb_shape *shape, int axis, float plane, scb_aabb sides[2]);
+} scb_primitive_kind;
 
 #endif

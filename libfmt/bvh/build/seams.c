@@ -1,12 +1,12 @@
-#include "bvh/build/seams.h"
-
-#include "base/array.h"
-#include "bvh/build/pairs.h"
+/* Finds the triangles of no area that close a seam. A mesh with a vertex in the middle of an edge
+ * is often mended with one, and rays would slip through without it: the vertex leaves the edge's
+ * line when the triangle test rounds it. Only such a ray can hit the flat triangle. */
 #include "bvh/build/parallel.h"
+#include "bvh/build/triangles.h"
 
 #include <stdatomic.h>
 
-enum { WANTED = 1, FOUND = 2, SLOTS_A_TRIANGLE = 8 };
+enum { WANTED = 1, FOUND = 2, SLOTS_PER_TRIANGLE = 8 };
 
 /* The edges that flat triangles want a neighbour to have, as hashes with the state in the low
  * bits. A false match of the other 62 would only keep a triangle that no ray hits. */
@@ -47,27 +47,27 @@ static void mark_block(void *context, uint32_t begin, uint32_t end)
     }
 }
 
-bool scb_close_seams(const scb_source *source, uint32_t flat_count, uint16_t *infos)
+bool scb_close_seams(const scb_source *source, uint32_t flat_count, uint16_t *codes)
 {
-    edge_set set = {source, NULL, (uint64_t)flat_count * SLOTS_A_TRIANGLE};
+    edge_set set = {source, NULL, (uint64_t)flat_count * SLOTS_PER_TRIANGLE};
     set.slots = calloc(set.slot_count, sizeof *set.slots);
     if (!set.slots)
         return false;
-    for (uint32_t i = 0; i < source->triangle_count; i++) {
-        for (int edge = 0; edge < 3 && infos[i] == SCB_FLAT; edge++) {
+    for (uint32_t i = 0; i < source->primitive_count; i++) {
+        for (int edge = 0; edge < 3 && codes[i] == SCB_UNDECIDED; edge++) {
             uint64_t reversed = hash_edge(source, i, edge + 1, edge);
             atomic_store_explicit(find_edge(&set, reversed), reversed | WANTED,
                                   memory_order_relaxed);
         }
     }
-    scb_for_blocks(source->triangle_count, 1 << 14, mark_block, &set);
-    for (uint32_t i = 0; i < source->triangle_count; i++) {
-        if (infos[i] != SCB_FLAT)
+    scb_for_blocks(source->primitive_count, 1 << 14, mark_block, &set);
+    for (uint32_t i = 0; i < source->primitive_count; i++) {
+        if (codes[i] != SCB_UNDECIDED)
             continue;
-        infos[i] = SCB_SINGLE;
+        codes[i] = SCB_SINGLE;
         for (int edge = 0; edge < 3; edge++)
             if (!(*find_edge(&set, hash_edge(source, i, edge + 1, edge)) & FOUND))
-                infos[i] = SCB_NO_LEAF;
+                codes[i] = SCB_NO_LEAF;
     }
     free((void *)set.slots);
     return true;

@@ -25,8 +25,8 @@ static scb_grid make_grid(scb_aabb box, uint32_t bin_count)
 {
     scb_vec width = (box.hi - box.lo) / (float)bin_count;
     scb_ivec usable = width > FLT_MIN;
-    scb_vec bins_a_unit = 1 / scb_pick(usable, width, scb_splat(1));
-    return (scb_grid){box.lo, scb_pick(usable, bins_a_unit, scb_splat(0)), width, bin_count};
+    scb_vec bins_per_unit = 1 / scb_pick(usable, width, scb_splat(1));
+    return (scb_grid){box.lo, scb_pick(usable, bins_per_unit, scb_splat(0)), width, bin_count};
 }
 
 static void clear_bins(bins *b, uint32_t bin_count)
@@ -40,42 +40,19 @@ static void clear_bins(bins *b, uint32_t bin_count)
     }
 }
 
-void scb_cut_primitive(const scb_vec corners[4], scb_aabb box, int axis, float plane,
-                       scb_aabb sides[2])
+void scb_cut_fragment(const scb_primitive_kind *kind, const scb_shape *shape, scb_aabb box,
+                      int axis, float plane, scb_aabb sides[2])
 {
-    static const uint8_t edges[5][2] = {{0, 1}, {1, 2}, {2, 3}, {3, 0}, {0, 2}};
-    scb_aabb left = scb_empty_box();
-    scb_aabb right = scb_empty_box();
-    for (int i = 0; i < 5; i++) {
-        scb_vec from = corners[edges[i][0]];
-        scb_vec to = corners[edges[i][1]];
-        float from_side = from[axis] - plane;
-        float to_side = to[axis] - plane;
-        if (from_side <= 0)
-            left = scb_include(left, from);
-        if (from_side >= 0)
-            right = scb_include(right, from);
-        if ((from_side < 0) == (to_side < 0))
-            continue;
-        scb_vec step = (to - from) * (from_side / (from_side - to_side));
-        scb_vec point = from + step;
-        /* Six roundings in the step and one in the sum. */
-        scb_vec margin = scb_abs(step) * 0x1p-21F + scb_abs(point) * 0x1p-22F;
-        scb_aabb crossing = {point - margin, point + margin};
-        left = scb_union(left, crossing);
-        right = scb_union(right, crossing);
-    }
+    scb_aabb halves[2];
+    kind->cut(shape, axis, plane, halves);
     scb_ivec on_axis = (scb_ivec){0, 1, 2, 3} == axis;
-    left.hi = scb_min(left.hi, scb_pick(on_axis, scb_splat(plane), left.hi));
-    right.lo = scb_max(right.lo, scb_pick(on_axis, scb_splat(plane), right.lo));
-    /* The triangle test's error grows with the whole triangle, and a kernel's margin only with the
+    halves[0].hi = scb_min(halves[0].hi, scb_pick(on_axis, scb_splat(plane), halves[0].hi));
+    halves[1].lo = scb_max(halves[1].lo, scb_pick(on_axis, scb_splat(plane), halves[1].lo));
+    /* The error of a ray test grows with the whole primitive, and a kernel's margin only with the
      * node, so a fragment's box has to make up the difference. */
-    scb_aabb whole = {corners[0], corners[0]};
-    for (int corner = 1; corner < 4; corner++)
-        whole = scb_include(whole, corners[corner]);
-    scb_vec margin = scb_splat(scb_largest(whole.hi - whole.lo) * 0x1p-20F);
+    scb_vec margin = scb_splat(scb_largest(shape->bounds.hi - shape->bounds.lo) * 0x1p-20F);
     for (int side = 0; side < 2; side++) {
-        scb_aabb part = scb_overlap(side ? right : left, box);
+        scb_aabb part = scb_overlap(halves[side], box);
         sides[side] = scb_is_empty(part) ? part : (scb_aabb){part.lo - margin, part.hi + margin};
     }
 }
@@ -101,15 +78,16 @@ static void bin_space(const binning *job, uint32_t begin, uint32_t end, bins *b)
         scb_ivec first;
         scb_ivec last;
         scb_bins_reached(&job->grid, ref, &first, &last);
-        scb_vec corners[4];
-        if (!scb_all(first == last))
-            scb_get_corners(job->primitives, ref, corners);
+        scb_shape shape;
+        const scb_primitive_kind *kind = NULL;
         for (int axis = 0; axis < 3; axis++) {
             scb_aabb *boxes = b->boxes[axis];
             scb_aabb sides[2] = {scb_empty_box(), scb_box_of(ref)};
             for (int bin = first[axis]; bin < last[axis]; bin++) {
+                if (!kind)
+                    kind = scb_get_shape(job->primitives, ref, &shape);
                 float plane = scb_plane_before(&job->grid, axis, bin + 1);
-                scb_cut_primitive(corners, sides[1], axis, plane, sides);
+                scb_cut_fragment(kind, &shape, sides[1], axis, plane, sides);
                 if (!scb_is_empty(sides[0]))
                     boxes[bin] = scb_union(boxes[bin], sides[0]);
             }
@@ -123,7 +101,10 @@ static void bin_space(const binning *job, uint32_t begin, uint32_t end, bins *b)
 
 static void fill_bins(const binning *job, uint32_t begin, uint32_t end, bins *b)
 {
-    (job->kind == SCB_SPLIT_SPACE ? bin_space : bin_objects)(job, begin, end, b);
+    if (job->kind == SCB_SPLIT_SPACE)
+        bin_space(job, begin, end, b);
+    else
+        bin_objects(job, begin, end, b);
 }
 
 static void bin_block(void *context, uint32_t begin, uint32_t end)
@@ -145,7 +126,7 @@ static void bin_block(void *context, uint32_t begin, uint32_t end)
     pthread_mutex_unlock(job->total_lock);
 }
 
-/* Replaces `best` with the cheapest split along one axis, if that is cheaper. */
+/* Replaces `best` with the split of least SAH cost along one axis, if that costs less. */
 static void sweep(const binning *job, int axis, uint32_t count, uint32_t capacity, scb_split *best)
 {
     const scb_aabb *boxes = job->total->boxes[axis];
@@ -166,14 +147,13 @@ static void sweep(const binning *job, int axis, uint32_t count, uint32_t capacit
         float cost =
             scb_area(side) * (float)left_count + scb_area(rights[bin]) * (float)right_count;
         if (cost < best->cost && left_count && right_count && left_count + right_count <= capacity)
-            *best = (scb_split){job->grid,
-                                {side, rights[bin]},
-                                {left_count, right_count},
-                                job->kind,
-                                axis,
-                                bin,
-                                cost,
-                                false};
+            *best = (scb_split){.grid = job->grid,
+                                .sides = {side, rights[bin]},
+                                .counts = {left_count, right_count},
+                                .kind = job->kind,
+                                .axis = axis,
+                                .bin = bin,
+                                .cost = cost};
     }
 }
 
@@ -197,7 +177,7 @@ static void try_splits(binning *job, uint32_t count, uint32_t capacity, scb_spli
     job->total = NULL;
 }
 
-/* Trying one costs many times as much as all else that a node needs. */
+/* Trying a spatial split costs many times as much as all other work on a node. */
 static bool merits_spatial_split(const scb_effort *effort, const scb_ref_range *range,
                                  const scb_split *by_objects, float root_area)
 {

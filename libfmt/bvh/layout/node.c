@@ -1,15 +1,5 @@
 #include "bvh/layout/node.h"
 
-#include <math.h>
-#include <string.h>
-
-static float as_float(uint32_t bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 static uint32_t as_bits(float value)
 {
     uint32_t bits;
@@ -24,7 +14,7 @@ static uint32_t float_ending_in(uint32_t field, float limit)
     if (fabsf(limit) < 2 * FLT_MIN)
         limit = -2 * FLT_MIN;
     uint32_t bits = (as_bits(limit) & ~255U) | field;
-    if (as_float(bits) <= limit)
+    if (scb_float_from_bits(bits) <= limit)
         return bits;
     return limit > 0 ? bits - 256 : bits + 256;
 }
@@ -35,8 +25,8 @@ static uint32_t float_ending_in(uint32_t field, float limit)
 
 static scb_vec frame_start(const scb_bvh_node *node)
 {
-    return (scb_vec){as_float(node->frame[0]), as_float(node->frame[1]), as_float(node->frame[2]),
-                     0};
+    return (scb_vec){scb_float_from_bits(node->frame[0]), scb_float_from_bits(node->frame[1]),
+                     scb_float_from_bits(node->frame[2]), 0};
 }
 
 /* Chooses the smallest cell with which 255 cells cover `bounds`; returns its reciprocal. */
@@ -48,9 +38,9 @@ static float choose_frame(scb_aabb bounds, uint32_t node_slots, uint32_t leaf_sl
     uint32_t cell = as_bits(scb_largest(bounds.hi - bounds.lo)) >> 23 & 255;
     for (cell = cell > SCB_BVH_MIN_CELL + 7 ? cell - 7 : SCB_BVH_MIN_CELL;; cell++) {
         node->frame[0] = float_ending_in(cell, bounds.lo[0]);
-        float cells_a_unit = as_float((254 - cell) << 23);
-        if (scb_largest(bounds.hi - frame_start(node)) * cells_a_unit + CELL_MARGIN < 255)
-            return cells_a_unit;
+        float cells_per_unit = scb_float_from_bits((254 - cell) << 23);
+        if (scb_largest(bounds.hi - frame_start(node)) * cells_per_unit + CELL_MARGIN < 255)
+            return cells_per_unit;
     }
 }
 
@@ -62,12 +52,12 @@ void scb_encode_node(const scb_aabb boxes[SCB_BVH_WIDTH], uint32_t node_slots, u
     for (uint32_t left = occupied; left; left &= left - 1)
         bounds = scb_union(bounds, boxes[__builtin_ctz(left)]);
     memset(node, 0, sizeof *node);
-    float cells_a_unit = choose_frame(bounds, node_slots, leaf_slots, node);
+    float cells_per_unit = choose_frame(bounds, node_slots, leaf_slots, node);
     scb_vec start = frame_start(node);
     for (uint32_t left = occupied; left; left &= left - 1) {
         size_t slot = (size_t)__builtin_ctz(left);
-        scb_vec lo = (boxes[slot].lo - start) * cells_a_unit - CELL_MARGIN;
-        scb_vec hi = (boxes[slot].hi - start) * cells_a_unit + CELL_MARGIN;
+        scb_vec lo = (boxes[slot].lo - start) * cells_per_unit - CELL_MARGIN;
+        scb_vec hi = (boxes[slot].hi - start) * cells_per_unit + CELL_MARGIN;
         scb_ivec low = __builtin_convertvector(lo, scb_ivec);
         scb_ivec high = __builtin_convertvector(hi, scb_ivec) + 1;
         for (int axis = 0; axis < 3; axis++) {
@@ -83,15 +73,4 @@ void scb_set_children(scb_bvh_node *node, uint32_t first_node, uint32_t first_le
     if (scb_node_slots(node) && scb_leaf_slots(node))
         for (uint32_t byte = 0; byte < 4; byte++)
             node->planes[byte / 2][14 + byte % 2] = (uint8_t)(first_leaf >> 8 * byte);
-}
-
-scb_aabb scb_decode_slot(const scb_bvh_node *node, uint32_t slot)
-{
-    float cell = as_float((node->frame[0] & 255) << 23);
-    scb_aabb box = {frame_start(node), frame_start(node)};
-    for (int axis = 0; axis < 3; axis++) {
-        box.lo[axis] += cell * (float)node->planes[axis][(size_t)2 * slot];
-        box.hi[axis] += cell * (float)node->planes[axis][(size_t)2 * slot + 1];
-    }
-    return (scb_aabb){box.lo - scb_abs(box.lo) * 0x1p-23F, box.hi + scb_abs(box.hi) * 0x1p-23F};
 }

@@ -1,15 +1,16 @@
 #include "bvh/layout/reuse.h"
 
 #include "base/error.h"
-#include "bvh/build/forest.h"
+#include "bvh/build/contents.h"
+#include "bvh/layout/forest.h"
+#include "bvh/layout/leaf.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Deeper trees are built anew, so that worlds made of worlds do not outgrow the stack. */
 enum { MAX_REUSED_STACK = SCB_BVH_MAX_STACK / 2 };
 
-/* What to add to their indices to get ours. */
+/* The shifts are what to add to the donor's indices to get ours. */
 typedef struct reuse {
     scb_tables *tables;
     const scb_bvh_donor *donor;
@@ -29,40 +30,38 @@ static bool append_copy(scb_rows *to, const scb_rows *from, uint64_t first, uint
     return added;
 }
 
-static bool shift_link(const reuse *r, scb_bvh_leaf *link)
+static bool shift_instance(const reuse *r, scb_bvh_leaf *leaf)
 {
-    link->words[SCB_INSTANCE_LEAF_TREE] = r->trees[link->words[SCB_INSTANCE_LEAF_TREE]];
-    if (link->words[SCB_INSTANCE_LEAF_TRANSFORM] <
-        r->donor->tables->of[SCB_TABLE_TRANSFORMS].count) {
-        link->words[SCB_INSTANCE_LEAF_TRANSFORM] += r->donor->first_instance;
-        return true;
-    }
-    const scb_transform *transform =
-        scb_link_transform(r->donor->tables, link->words[SCB_INSTANCE_LEAF_TRANSFORM]);
-    link->words[SCB_INSTANCE_LEAF_TRANSFORM] = scb_add_link_transform(r->tables, transform);
-    return link->words[SCB_INSTANCE_LEAF_TRANSFORM] != SCB_NONE;
+    const scb_tables *theirs = r->donor->tables;
+    scb_tree_instance instance = scb_decode_instance_leaf(leaf);
+    instance.tree = r->trees[instance.tree];
+    if (instance.transform < theirs->transforms.count)
+        instance.transform += r->donor->first_instance;
+    else
+        instance.transform =
+            scb_add_composed_transform(r->tables, *scb_leaf_transform(theirs, instance.transform));
+    *leaf = scb_encode_instance_leaf(&instance);
+    return instance.transform != SCB_NONE;
 }
 
 static void shift_triangles(const reuse *r, uint32_t tree_mesh, scb_bvh_leaf *leaf)
 {
-    uint64_t authored_count = r->donor->tables->of[SCB_TABLE_POSITIONS].count;
-    for (int corner = 0; corner < 4; corner++)
-        leaf->words[corner] +=
-            leaf->words[corner] < authored_count ? r->vertex_shift : r->baked_shift;
+    scb_triangle_leaf triangles = scb_decode_triangle_leaf(leaf);
+    for (uint32_t *vertex = triangles.vertices; vertex < triangles.vertices + 4; vertex++)
+        *vertex += *vertex < r->donor->tables->positions.count ? r->vertex_shift : r->baked_shift;
     uint32_t mesh = tree_mesh;
-    if (SCB_LEAF_PART(leaf->info)) {
-        leaf->info += SCB_LEAF_INFO(0U, 0U, 0U, r->part_shift);
-        const scb_bvh_part *parts = r->tables->of[SCB_TABLE_BVH_PARTS].items;
-        mesh = parts[SCB_LEAF_PART(leaf->info)].mesh;
+    if (triangles.part) {
+        triangles.part += r->part_shift;
+        mesh = r->tables->bvh_parts.items[triangles.part].mesh;
     }
-    if (scb_shared_plan(r->plan, mesh)->all_cutout)
-        leaf->info |= SCB_LEAF_CUTOUT;
+    triangles.is_cutout |= scb_shared_plan(r->plan, mesh)->all_cutout;
+    *leaf = scb_encode_triangle_leaf(&triangles);
 }
 
 static scb_status copy_tree(const reuse *r, uint32_t index, scb_error *err)
 {
     const scb_rows *theirs = r->donor->tables->of;
-    const scb_bvh_tree *tree = (const scb_bvh_tree *)theirs[SCB_TABLE_BVH_TREES].items + index;
+    const scb_bvh_tree *tree = &r->donor->tables->bvh_trees.items[index];
     bool is_mesh = tree->kind == SCB_TREE_MESH;
     uint32_t owner = tree->owner + (is_mesh ? r->donor->first_mesh : r->donor->first_list);
     scb_wide_tree wide = {.bounds = {scb_load3(tree->bounds_min), scb_load3(tree->bounds_max)}};
@@ -72,8 +71,8 @@ static scb_status copy_tree(const reuse *r, uint32_t index, scb_error *err)
                           tree->leaf_count, sizeof(scb_bvh_leaf));
     scb_bvh_leaf *leaves = wide.leaves.items;
     for (uint32_t i = 0; ok && i < tree->leaf_count; i++) {
-        if (leaves[i].info == SCB_INSTANCE_LEAF)
-            ok = shift_link(r, &leaves[i]);
+        if (scb_is_instance_leaf(&leaves[i]))
+            ok = shift_instance(r, &leaves[i]);
         else
             shift_triangles(r, owner, &leaves[i]);
     }
@@ -91,40 +90,37 @@ static scb_status copy_tree(const reuse *r, uint32_t index, scb_error *err)
     return SCB_OK;
 }
 
-static bool fits(const scb_rows *ours, const scb_rows *theirs)
+static bool fits(const scb_tables *ours, const scb_tables *theirs)
 {
-    const scb_bvh_tree *trees = theirs[SCB_TABLE_BVH_TREES].items;
-    for (uint64_t i = 0; i < theirs[SCB_TABLE_BVH_TREES].count; i++)
-        if (trees[i].stack_size > MAX_REUSED_STACK)
+    for (size_t i = 0; i < theirs->bvh_trees.count; i++)
+        if (theirs->bvh_trees.items[i].stack_size > MAX_REUSED_STACK)
             return false;
-    uint64_t vertex_count = ours[SCB_TABLE_POSITIONS].count + ours[SCB_TABLE_BVH_POSITIONS].count +
-                            theirs[SCB_TABLE_BVH_POSITIONS].count;
-    return vertex_count < SCB_NONE &&
-           ours[SCB_TABLE_BVH_PARTS].count + theirs[SCB_TABLE_BVH_PARTS].count <= SCB_BVH_MAX_PARTS;
+    return ours->positions.count + ours->bvh_positions.count + theirs->bvh_positions.count <
+               SCB_NONE &&
+           ours->bvh_parts.count + theirs->bvh_parts.count <= SCB_BVH_MAX_PARTS;
 }
 
 static scb_status copy_all(reuse *r, scb_error *err)
 {
-    scb_rows *ours = r->tables->of;
-    const scb_rows *theirs = r->donor->tables->of;
-    const scb_mesh *our_meshes = ours[SCB_TABLE_MESHES].items;
-    const scb_mesh *their_meshes = theirs[SCB_TABLE_MESHES].items;
-    r->vertex_shift = our_meshes[r->donor->first_mesh].first_vertex - their_meshes->first_vertex;
+    scb_tables *ours = r->tables;
+    const scb_tables *theirs = r->donor->tables;
+    r->vertex_shift = ours->meshes.items[r->donor->first_mesh].first_vertex -
+                      theirs->meshes.items[0].first_vertex;
     r->baked_shift =
-        (uint32_t)(ours[SCB_TABLE_POSITIONS].count + ours[SCB_TABLE_BVH_POSITIONS].count -
-                   theirs[SCB_TABLE_POSITIONS].count);
-    /* Part 0 is the same everywhere. */
-    r->part_shift = (uint32_t)ours[SCB_TABLE_BVH_PARTS].count - 1;
-    if (!append_copy(&ours[SCB_TABLE_BVH_POSITIONS], &theirs[SCB_TABLE_BVH_POSITIONS], 0,
-                     theirs[SCB_TABLE_BVH_POSITIONS].count, sizeof(float[3])) ||
-        !append_copy(&ours[SCB_TABLE_BVH_PARTS], &theirs[SCB_TABLE_BVH_PARTS], 1,
-                     theirs[SCB_TABLE_BVH_PARTS].count - 1, sizeof(scb_bvh_part)))
+        (uint32_t)(ours->positions.count + ours->bvh_positions.count - theirs->positions.count);
+    if (!append_copy(&ours->of[SCB_TABLE_BVH_POSITIONS], &theirs->of[SCB_TABLE_BVH_POSITIONS], 0,
+                     theirs->bvh_positions.count, sizeof(float[3])))
         return scb_fail_memory(err);
-    for (uint64_t i = r->part_shift + 1; i < ours[SCB_TABLE_BVH_PARTS].count; i++)
-        ((scb_bvh_part *)ours[SCB_TABLE_BVH_PARTS].items)[i].mesh += r->donor->first_mesh;
-    const scb_bvh_tree *trees = theirs[SCB_TABLE_BVH_TREES].items;
-    for (uint32_t i = 0; i < theirs[SCB_TABLE_BVH_TREES].count; i++)
-        if (trees[i].kind != SCB_TREE_MOVABLE)
+    /* Part 0 is the same everywhere. */
+    r->part_shift = (uint32_t)ours->bvh_parts.count - 1;
+    for (size_t i = 1; i < theirs->bvh_parts.count; i++) {
+        scb_bvh_part part = theirs->bvh_parts.items[i];
+        part.mesh += r->donor->first_mesh;
+        if (!SCB_PUSH(&ours->bvh_parts, part))
+            return scb_fail_memory(err);
+    }
+    for (uint32_t i = 0; i < theirs->bvh_trees.count; i++)
+        if (theirs->bvh_trees.items[i].kind != SCB_TREE_MOVABLE)
             SCB_TRY(copy_tree(r, i, err));
     return SCB_OK;
 }
@@ -132,8 +128,8 @@ static scb_status copy_all(reuse *r, scb_error *err)
 scb_status scb_reuse_trees(scb_tables *tables, const scb_bvh_donor *donor, scb_plan *plan,
                            scb_error *err)
 {
-    uint64_t tree_count = donor->tables->of[SCB_TABLE_BVH_TREES].count;
-    if (!tree_count || !fits(tables->of, donor->tables->of))
+    uint64_t tree_count = donor->tables->bvh_trees.count;
+    if (!tree_count || !fits(tables, donor->tables))
         return SCB_OK;
     reuse r = {tables, donor, plan, .trees = scb_allocate(tree_count, sizeof *r.trees)};
     scb_status status = r.trees ? copy_all(&r, err) : scb_fail_memory(err);

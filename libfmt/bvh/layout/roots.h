@@ -28,7 +28,7 @@ static inline const scb_target_tree *scb_tree_of_target(const scb_tables *tables
                                                         const scb_instance *instance)
 {
     bool is_list = SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST;
-    return &trees[instance->target + (is_list ? tables->of[SCB_TABLE_MESHES].count : 0)];
+    return &trees[instance->target + (is_list ? tables->meshes.count : 0)];
 }
 
 #endif

@@ -1,20 +1,17 @@
 #include "bvh/layout/wide.h"
 
-#include "base/error.h"
 #include "bvh/build/collapse.h"
 #include "bvh/build/parallel.h"
+#include "bvh/layout/leaf.h"
 #include "bvh/layout/node.h"
 
-#include <stdlib.h>
-
-/* Neighbours in a level lie far apart in the binary tree and the mesh, so they are fetched ahead.
- */
+/* Neighbours in a level lie far apart in the binary tree and the mesh, so they are prefetched. */
 enum { BLOCK_NODES = 1024, NODES_AHEAD = 4 };
 
 /* By slot: a child's binary node, or the tags of its reference. */
 typedef struct pending_children {
     uint32_t indices[SCB_BVH_WIDTH];
-    uint32_t infos[SCB_BVH_WIDTH];
+    uint32_t labels[SCB_BVH_WIDTH];
 } pending_children;
 
 /* Where a block of a level puts its children; at first, how many it has. */
@@ -26,6 +23,7 @@ typedef struct cursor {
 /* The nodes at one depth. Their binary nodes wait in `first` until their children are known. */
 typedef struct level {
     const scb_primitives *primitives;
+    uint32_t first_part;
     const scb_binary_tree *binary;
     const uint32_t *decisions;
     scb_wide_tree *wide;
@@ -64,7 +62,7 @@ static void encode_block(void *context, uint32_t begin, uint32_t end)
             boxes[slot] = scb_box_of(child);
             l->children[i].indices[slot] =
                 children.leaf_slots >> slot & 1 ? scb_first_tag(child) : children.by_slot[slot];
-            l->children[i].infos[slot] = scb_second_tag(child);
+            l->children[i].labels[slot] = scb_second_tag(child);
         }
         scb_encode_node(boxes, children.node_slots, children.leaf_slots, &nodes[i]);
         counts.node += scb_slot_count(children.node_slots);
@@ -78,7 +76,7 @@ static void prefetch_leaves(const level *l, const scb_bvh_node *node,
 {
     for (uint32_t left = scb_leaf_slots(node); left; left &= left - 1)
         scb_prefetch_leaf(l->primitives, children->indices[__builtin_ctz(left)],
-                          children->infos[__builtin_ctz(left)]);
+                          children->labels[__builtin_ctz(left)]);
 }
 
 static void connect_block(void *context, uint32_t begin, uint32_t end)
@@ -97,8 +95,8 @@ static void connect_block(void *context, uint32_t begin, uint32_t end)
             nodes[next.node++].first = children->indices[__builtin_ctz(left)];
         for (uint32_t left = scb_leaf_slots(node); left; left &= left - 1)
             leaves[next.leaf++] =
-                scb_make_leaf(l->primitives, children->indices[__builtin_ctz(left)],
-                              children->infos[__builtin_ctz(left)]);
+                scb_make_leaf(l->primitives, l->first_part, children->indices[__builtin_ctz(left)],
+                              children->labels[__builtin_ctz(left)]);
     }
 }
 
@@ -127,8 +125,8 @@ static bool emit_level(level *l)
     return ok;
 }
 
-static bool emit(const scb_primitives *primitives, const scb_binary_tree *binary,
-                 scb_wide_tree *out)
+bool scb_encode_tree(const scb_primitives *primitives, uint32_t first_part,
+                     const scb_binary_tree *binary, scb_wide_tree *out)
 {
     /* Room for the worst case; the pages that stay untouched cost nothing. */
     out->nodes =
@@ -140,25 +138,11 @@ static bool emit(const scb_primitives *primitives, const scb_binary_tree *binary
     bool ok = out->nodes.items && out->leaves.items && decisions;
     if (ok)
         ((scb_bvh_node *)out->nodes.items)->first = binary->root;
-    level l = {.primitives = primitives, .binary = binary, .decisions = decisions, .wide = out};
+    level l = {primitives, first_part, binary, decisions, .wide = out};
     while (ok && l.first_node < out->nodes.count)
         ok = emit_level(&l);
     free(decisions);
     return ok;
-}
-
-scb_status scb_build_wide(const scb_primitives *primitives, const scb_effort *effort,
-                          scb_wide_tree *out, scb_error *err)
-{
-    scb_binary_tree binary = {0};
-    scb_status status = scb_make_refs(primitives, effort, &binary, err);
-    if (status == SCB_OK && binary.ref_count) {
-        scb_build_binary(primitives, effort, &binary);
-        if (!scb_reinsert(&binary, effort) || !emit(primitives, &binary, out))
-            status = scb_fail_memory(err);
-    }
-    free(binary.boxes);
-    return status;
 }
 
 void scb_free_wide(scb_wide_tree *tree)

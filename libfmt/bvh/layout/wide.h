@@ -1,10 +1,9 @@
-/* Builds one finished tree over a set of primitives. */
+/* Encodes a binary tree as wide nodes and leaves. */
 #ifndef SCB_BVH_LAYOUT_WIDE_H
 #define SCB_BVH_LAYOUT_WIDE_H
 
-#include "base/array.h"
-#include "bvh/build/effort.h"
-#include "bvh/build/primitives.h"
+#include "bvh/build/binary.h"
+#include "records/bvh.h"
 
 /* Child indices are right as they are for a scene's first tree; adding any other renumbers them.
  * No leaves: nothing can be hit. */
@@ -14,9 +13,10 @@ typedef struct scb_wide_tree {
     scb_rows leaves;
 } scb_wide_tree;
 
-/* `out` starts zeroed, and the caller frees it, also after a failure. */
-scb_status scb_build_wide(const scb_primitives *primitives, const scb_effort *effort,
-                          scb_wide_tree *out, scb_error *err);
+/* The first source is part `first_part`. False if memory ran out. The caller frees `out`, also
+ * after a failure. */
+bool scb_encode_tree(const scb_primitives *primitives, uint32_t first_part,
+                     const scb_binary_tree *binary, scb_wide_tree *out);
 
 void scb_free_wide(scb_wide_tree *tree);
 

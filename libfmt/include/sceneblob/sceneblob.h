@@ -3,6 +3,7 @@
 #define SCB_SCENEBLOB_H
 
 #include <sceneblob/builder.h>
+#include <sceneblob/bvh.h>
 #include <sceneblob/file.h>
 #include <sceneblob/format.h>
 #include <sceneblob/scene.h>

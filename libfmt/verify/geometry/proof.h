@@ -4,20 +4,21 @@
 #ifndef SCB_VERIFY_GEOMETRY_PROOF_H
 #define SCB_VERIFY_GEOMETRY_PROOF_H
 
-#include "base/affine.h"
+#include "bvh/layout/leaf.h"
+#include "bvh/layout/node.h"
 #include "verify/structure/rules.h"
-
-#include <string.h>
 
 /* Absorbs rounding in double, relative to the coordinates; far below float32's resolution. */
 #define SCB_PROOF_TOLERANCE 0x1p-40
 
-/* What can be hit, worked out from the lasting tables alone. */
+/* What is known before any tree is proven. */
 typedef struct scb_census {
     const scb_tables *tables;
     bool *mesh_can_be_hit;
     /* For each list, the ray masks that can hit something in its tree of each kind. */
     uint32_t (*list_masks)[SCB_TREE_MOVABLE + 1];
+    bool *mesh_has_cutout;    /* One of its groups has an alpha mask. */
+    bool *tree_is_all_cutout; /* Every triangle leaf in or below it has the cut-out bit. */
 } scb_census;
 
 /* A mesh whose triangles lie in the tree. */
@@ -25,6 +26,7 @@ typedef struct scb_member {
     const scb_mesh *mesh; /* NULL: the tree does not use this part. */
     uint64_t first_mark;
     scb_affine to_tree;
+    bool has_cutout_override;
 } scb_member;
 
 typedef struct scb_proof {
@@ -40,7 +42,7 @@ typedef struct scb_proof {
     atomic_bool *marks; /* For each triangle of each member: shown to be enclosed. */
 } scb_proof;
 
-/* The box of one of the leaves that share a split triangle. */
+/* The box of one of the leaves that share a triangle after spatial splits. */
 typedef struct scb_fragment {
     uint64_t mark;
     uint32_t leaf;
@@ -56,57 +58,18 @@ bool scb_instance_can_be_hit(const scb_tables *tables, uint32_t instance);
 /* The ray masks that can hit what an instance's target has outside movable instances. */
 uint32_t scb_target_mask(const scb_census *census, const scb_instance *instance);
 
-/* members.c. Matches the tree's parts and links with the hierarchy, and fills `members`. */
+/* members.c. Matches the tree's parts and instance leaves with the hierarchy, and fills `members`.
+ */
 scb_status scb_prove_members(scb_proof *proof);
-const scb_transform *scb_transform_of_link(const scb_tables *tables, const scb_bvh_leaf *link);
 
 /* enclosure.c. Proves the leaves and boxes, and sets `marks`. */
 scb_status scb_prove_enclosure(const scb_proof *proof);
 
-/* links.c */
-const float *scb_leaf_corner(const scb_tables *tables, const scb_bvh_leaf *leaf, uint32_t corner);
-bool scb_box_holds_link(const scb_tables *tables, const scb_box *box, const scb_bvh_leaf *link);
+/* instances.c. Whether the box holds all geometry of an instance leaf. */
+bool scb_box_holds_instance(const scb_tables *tables, const scb_box *box, const scb_bvh_leaf *leaf);
 
 /* cover.c. Whether the union of the fragments' boxes holds the triangle. Reorders them. */
 bool scb_boxes_cover(const float *const corners[3], scb_fragment *fragments, size_t count);
-
-static inline double scb_float_of(uint32_t bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-static inline scb_box scb_tree_bounds(const scb_bvh_tree *tree)
-{
-    const float *min = tree->bounds_min;
-    const float *max = tree->bounds_max;
-    return (scb_box){{min[0], min[1], min[2]}, {max[0], max[1], max[2]}};
-}
-
-/* A slot's box, clipped by `limit`. */
-static inline scb_box scb_slot_box(const scb_bvh_node *node, uint32_t slot, const scb_box *limit)
-{
-    double cell = scb_float_of((node->frame[0] & 255) << 23);
-    scb_box box;
-#pragma GCC unroll 3
-    for (int axis = 0; axis < 3; axis++) {
-        const uint8_t *planes = &node->planes[axis][2 * (size_t)slot];
-        double start = scb_float_of(node->frame[axis]);
-        box.min[axis] = scb_greater(limit->min[axis], start + cell * planes[0]);
-        box.max[axis] = scb_lesser(limit->max[axis], start + cell * planes[1]);
-    }
-    return box;
-}
-
-static inline void scb_map_corner(const scb_affine *map, const float point[3], double out[3])
-{
-#pragma GCC unroll 3
-    for (int i = 0; i < 3; i++) {
-        const double *row = map->rows[i];
-        out[i] = row[0] * point[0] + row[1] * point[1] + row[2] * point[2] + row[3];
-    }
-}
 
 /* False if anything is NaN. */
 static inline bool scb_box_holds(const scb_box *box, const double point[3], double tolerance)

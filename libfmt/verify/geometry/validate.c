@@ -20,7 +20,7 @@ static scb_status allocate_marks(scb_proof *proof)
 
 static scb_status find_missing_triangles(const scb_proof *proof)
 {
-    const scb_mesh *meshes = scb_rows_of(proof->tables, SCB_TABLE_MESHES);
+    const scb_mesh *meshes = proof->tables->meshes.items;
     for (uint32_t i = 0; i < proof->member_count; i++) {
         const scb_member *member = &proof->members[i];
         for (uint32_t k = 0; member->mesh && k < member->mesh->triangle_count; k++)
@@ -36,7 +36,7 @@ static scb_status find_missing_triangles(const scb_proof *proof)
 static scb_status prove_tree(const scb_census *census, uint32_t row, uint32_t thread_count,
                              scb_error *err)
 {
-    const scb_bvh_tree *trees = scb_rows_of(census->tables, SCB_TABLE_BVH_TREES);
+    const scb_bvh_tree *trees = census->tables->bvh_trees.items;
     scb_proof proof = {.census = census,
                        .tables = census->tables,
                        .tree = &trees[row],
@@ -62,16 +62,16 @@ static scb_status prove_small_tree(void *context, uint64_t row, uint64_t end, sc
 {
     (void)end;
     const scb_census *census = context;
-    const scb_bvh_tree *trees = scb_rows_of(census->tables, SCB_TABLE_BVH_TREES);
+    const scb_bvh_tree *trees = census->tables->bvh_trees.items;
     return trees[row].leaf_count < LARGE_TREE_LEAVES ? prove_tree(census, (uint32_t)row, 1, err)
                                                      : SCB_OK;
 }
 
 static scb_status prove_roots(const scb_census *census, scb_error *err)
 {
-    const scb_scene_record *scenes = scb_rows_of(census->tables, SCB_TABLE_SCENES);
-    const scb_bvh_roots *roots = scb_rows_of(census->tables, SCB_TABLE_BVH_ROOTS);
-    for (uint32_t i = 0; i < scb_count_of(census->tables, SCB_TABLE_SCENES); i++) {
+    const scb_scene_record *scenes = census->tables->scenes.items;
+    const scb_bvh_roots *roots = census->tables->bvh_roots.items;
+    for (uint32_t i = 0; i < census->tables->scenes.count; i++) {
         const uint32_t *masks = census->list_masks[scenes[i].list];
         if ((masks[SCB_TREE_LIST] && roots[i].fixed_tree == SCB_NONE) ||
             (masks[SCB_TREE_MOVABLE] && roots[i].movable_tree == SCB_NONE))
@@ -84,8 +84,8 @@ static scb_status prove_roots(const scb_census *census, scb_error *err)
 static scb_status prove_bvh(scb_census *census, uint32_t thread_count, scb_error *err)
 {
     const scb_tables *tables = census->tables;
-    const scb_bvh_tree *trees = scb_rows_of(tables, SCB_TABLE_BVH_TREES);
-    uint32_t tree_count = scb_count_of(tables, SCB_TABLE_BVH_TREES);
+    const scb_bvh_tree *trees = tables->bvh_trees.items;
+    uint32_t tree_count = (uint32_t)tables->bvh_trees.count;
     SCB_TRY(prove_roots(census, err));
     bool is_small = tables->bvh_leaves.count < LARGE_TREE_LEAVES;
     SCB_TRY(scb_parallel_for(prove_small_tree, census, tree_count, 1, is_small ? 1 : thread_count,

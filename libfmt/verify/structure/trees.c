@@ -1,4 +1,5 @@
 /* Trees, spans, parts and roots: the BVH's small tables (spec/bvh.md). */
+#include "bvh/layout/node.h"
 #include "verify/structure/rules.h"
 
 static scb_status check_tree(const scb_row_ref *at, const void *row)
@@ -23,11 +24,11 @@ static scb_status check_tree(const scb_row_ref *at, const void *row)
 
 static scb_status check_all_owned(const scb_tables *tables, scb_error *err)
 {
-    const scb_bvh_tree *trees = scb_rows_of(tables, SCB_TABLE_BVH_TREES);
-    uint32_t count = scb_count_of(tables, SCB_TABLE_BVH_TREES);
+    const scb_bvh_tree *trees = tables->bvh_trees.items;
+    uint32_t count = (uint32_t)tables->bvh_trees.count;
     scb_bvh_tree last = count ? trees[count - 1] : (scb_bvh_tree){0};
-    if (last.first_node + last.node_count != scb_count_of(tables, SCB_TABLE_BVH_NODES) ||
-        last.first_leaf + last.leaf_count != scb_count_of(tables, SCB_TABLE_BVH_LEAVES))
+    if (last.first_node + last.node_count != tables->bvh_nodes.count ||
+        last.first_leaf + last.leaf_count != tables->bvh_leaves.count)
         return scb_fail_rule(err, "TRE-2", tables->address[SCB_TABLE_BVH_TREES],
                              "some nodes or leaves belong to no tree");
     return SCB_OK;
@@ -36,8 +37,8 @@ static scb_status check_all_owned(const scb_tables *tables, scb_error *err)
 static scb_status check_span_extent(const scb_row_ref *at, const void *row)
 {
     const scb_bvh_span *span = row;
-    uint32_t node_count = scb_count_of(at->tables, SCB_TABLE_BVH_NODES);
-    bool is_last = at->row + 1 == scb_count_of(at->tables, SCB_TABLE_BVH_SPANS);
+    uint32_t node_count = (uint32_t)at->tables->bvh_nodes.count;
+    bool is_last = at->row + 1 == at->tables->bvh_spans.count;
     uint32_t end = is_last ? node_count : span[1].first_node;
     if (end <= span->first_node || (at->row == 0 && span->first_node != 0) ||
         span->first_node / SCB_BVH_SPAN_NODES != (end - 1) / SCB_BVH_SPAN_NODES)
@@ -50,10 +51,9 @@ static scb_status check_span_extent(const scb_row_ref *at, const void *row)
  * `at` is the tree's first span, and afterwards the next tree's. */
 static scb_status check_levels(scb_row_ref *at, uint32_t tree_index)
 {
-    const scb_bvh_tree *tree =
-        (const scb_bvh_tree *)scb_rows_of(at->tables, SCB_TABLE_BVH_TREES) + tree_index;
-    const scb_bvh_span *spans = scb_rows_of(at->tables, SCB_TABLE_BVH_SPANS);
-    uint32_t span_count = scb_count_of(at->tables, SCB_TABLE_BVH_SPANS);
+    const scb_bvh_tree *tree = &at->tables->bvh_trees.items[tree_index];
+    const scb_bvh_span *spans = at->tables->bvh_spans.items;
+    uint32_t span_count = (uint32_t)at->tables->bvh_spans.count;
     uint32_t end = tree->first_node + tree->node_count;
     if (at->row == span_count || spans[at->row].first_node != tree->first_node ||
         spans[at->row].next_child != tree->first_node + 1 ||
@@ -90,8 +90,8 @@ static scb_status check_part(const scb_row_ref *at, const void *row)
 static scb_status check_roots(const scb_row_ref *at, const void *row)
 {
     const scb_bvh_roots *roots = row;
-    const scb_bvh_tree *trees = scb_rows_of(at->tables, SCB_TABLE_BVH_TREES);
-    const scb_scene_record *scenes = scb_rows_of(at->tables, SCB_TABLE_SCENES);
+    const scb_bvh_tree *trees = at->tables->bvh_trees.items;
+    const scb_scene_record *scenes = at->tables->scenes.items;
     uint32_t list = scenes[at->row].list;
     uint32_t fixed = roots->fixed_tree;
     uint32_t movable = roots->movable_tree;
@@ -106,7 +106,7 @@ static scb_status check_roots(const scb_row_ref *at, const void *row)
 
 scb_status scb_check_trees(const scb_tables *tables, scb_error *err)
 {
-    uint32_t tree_count = scb_count_of(tables, SCB_TABLE_BVH_TREES);
+    uint32_t tree_count = (uint32_t)tables->bvh_trees.count;
     SCB_TRY(scb_check_each_row(tables, SCB_TABLE_BVH_TREES, check_tree, err));
     SCB_TRY(check_all_owned(tables, err));
     SCB_TRY(scb_check_each_row(tables, SCB_TABLE_BVH_SPANS, check_span_extent, err));
@@ -114,14 +114,14 @@ scb_status scb_check_trees(const scb_tables *tables, scb_error *err)
     for (uint32_t tree = 0; tree < tree_count; tree++)
         SCB_TRY(check_levels(&span, tree));
 
-    uint32_t part_count = scb_count_of(tables, SCB_TABLE_BVH_PARTS);
+    uint32_t part_count = (uint32_t)tables->bvh_parts.count;
     if ((tree_count && !part_count) || part_count > SCB_BVH_MAX_PARTS)
         return scb_fail_rule(err, "PRT-1", tables->address[SCB_TABLE_BVH_PARTS],
                              "there are %u parts, not 1 to %u", part_count, SCB_BVH_MAX_PARTS);
     SCB_TRY(scb_check_each_row(tables, SCB_TABLE_BVH_PARTS, check_part, err));
 
-    uint32_t root_count = scb_count_of(tables, SCB_TABLE_BVH_ROOTS);
-    if (root_count != scb_count_of(tables, SCB_TABLE_SCENES))
+    uint32_t root_count = (uint32_t)tables->bvh_roots.count;
+    if (root_count != tables->scenes.count)
         return scb_fail_rule(err, "ROT-1", tables->address[SCB_TABLE_BVH_ROOTS],
                              "%u rows of bvh_roots are not one for each scene", root_count);
     return scb_check_each_row(tables, SCB_TABLE_BVH_ROOTS, check_roots, err);

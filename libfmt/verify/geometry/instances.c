@@ -1,0 +1,63 @@
+/* Whether a box holds an instanced tree. Most of that tree's boxes fit as they are, so the search
+ * goes down only where one sticks out, if need be to the vertices. */
+#include "verify/geometry/proof.h"
+
+typedef struct search {
+    const scb_tables *tables;
+    scb_box box; /* With the tolerance added. */
+} search;
+
+static inline bool holds_mapped_box(const search *s, const scb_affine *map, const scb_box *box)
+{
+    scb_box mapped = scb_map_box(map, box);
+    return scb_box_holds(&s->box, mapped.min, 0) && scb_box_holds(&s->box, mapped.max, 0);
+}
+
+static bool holds_node(const search *s, const scb_affine *map, uint32_t row, const scb_box *limit);
+
+static bool holds_leaf(const search *s, const scb_affine *map, const scb_bvh_leaf *leaf)
+{
+    if (scb_is_instance_leaf(leaf)) {
+        scb_tree_instance instance = scb_decode_instance_leaf(leaf);
+        const scb_bvh_tree *tree = &s->tables->bvh_trees.items[instance.tree];
+        scb_affine step = scb_widen_transform(scb_leaf_transform(s->tables, instance.transform));
+        scb_affine chained = scb_chain_affine(map, &step);
+        scb_box bounds = scb_tree_bounds(tree);
+        return holds_mapped_box(s, &chained, &bounds) ||
+               holds_node(s, &chained, tree->first_node, &bounds);
+    }
+    scb_triangle_leaf triangles = scb_decode_triangle_leaf(leaf);
+    for (uint32_t corner = 0; corner < 4; corner++) {
+        const float *position = scb_leaf_position(s->tables, triangles.vertices[corner]);
+        double point[3];
+        scb_map_point(map, SCB_WIDEN_POINT(position), point);
+        if (!scb_box_holds(&s->box, point, 0))
+            return false;
+    }
+    return true;
+}
+
+static bool holds_node(const search *s, const scb_affine *map, uint32_t row, const scb_box *limit)
+{
+    scb_bvh_child children[SCB_BVH_WIDTH];
+    uint32_t count = scb_decode_node(&s->tables->bvh_nodes.items[row], limit, children);
+    for (const scb_bvh_child *child = children; child < children + count; child++) {
+        if (holds_mapped_box(s, map, &child->box))
+            continue;
+        if (child->is_leaf ? !holds_leaf(s, map, &s->tables->bvh_leaves.items[child->row])
+                           : !holds_node(s, map, child->row, &child->box))
+            return false;
+    }
+    return true;
+}
+
+bool scb_box_holds_instance(const scb_tables *tables, const scb_box *box, const scb_bvh_leaf *leaf)
+{
+    search s = {tables, *box};
+    double tolerance = SCB_PROOF_TOLERANCE * scb_box_distance(box);
+    for (int i = 0; i < 3; i++) {
+        s.box.min[i] -= tolerance;
+        s.box.max[i] += tolerance;
+    }
+    return holds_leaf(&s, &SCB_IDENTITY, leaf);
+}
