@@ -3,7 +3,10 @@
 #include "support/testing.h"
 #include "support/trial.h"
 
+#include <sceneblob/sceneblob.h>
+
 #include <math.h>
+#include <string.h>
 
 static const double ONE[3] = {1, 1, 1};
 static const double ZERO[3] = {0, 0, 0};
@@ -41,13 +44,55 @@ static void the_halves_of_squares_share_a_leaf(void **state)
     assert_int_equal(count_rows(model_of_mesh(shape_cube(20)), SCB_TABLE_BVH_LEAVES), 6 * 20 * 20);
 }
 
-static void a_mesh_is_baked_if_placed_once_and_linked_if_placed_often(void **state)
+static void a_mesh_is_baked_if_placed_once_and_instanced_if_placed_often(void **state)
 {
     (void)state;
     assert_int_equal(count_rows(copies_of_a_cube(1), SCB_TABLE_BVH_TREES), 1);
     assert_true(count_rows(copies_of_a_cube(1), SCB_TABLE_BVH_POSITIONS) > 0);
     assert_int_equal(count_rows(copies_of_a_cube(8), SCB_TABLE_BVH_TREES), 2);
     assert_int_equal(count_rows(copies_of_a_cube(8), SCB_TABLE_BVH_POSITIONS), 0);
+}
+
+static void statistics_count_each_kind_of_leaf(void **state)
+{
+    (void)state;
+    model m = copies_of_a_cube(8);
+    scb_scene *scene = model_build(&m, NULL);
+    scb_bvh_statistics found;
+    assert_ok(scb_get_bvh_statistics(scene, 0, &found, &err));
+    assert_int_equal(found.pair_leaf_count, 6 * 20 * 20);
+    assert_int_equal(found.single_leaf_count, 0);
+    assert_int_equal(found.instance_leaf_count, 8);
+    assert_true(found.expected_nodes == 1);
+    assert_int_equal(scb_get_bvh_statistics(scene, 1, &found, NULL), SCB_ERR_ARGUMENT);
+    scb_close(scene);
+    model_free(&m);
+}
+
+static _Thread_local int report_count;
+
+static void count_report(void *user, const char *stage, float fraction)
+{
+    (void)user, (void)fraction;
+    report_count += strcmp(stage, "Building the BVH") == 0;
+}
+
+static void threads_change_neither_the_leaves_nor_where_progress_is_reported(void **state)
+{
+    (void)state;
+    uint64_t seed = 3;
+    model m = model_of_mesh(shape_soup(&seed, 20000));
+    scb_scene *alone = model_build(&m, &(scb_build_options){.thread_count = 1});
+    scb_scene *shared =
+        model_build(&m, &(scb_build_options){.thread_count = 5, .progress = count_report});
+    assert_int_equal(report_count, 3);
+    uint64_t count;
+    const void *leaves = scb_get_table(alone, SCB_TABLE_BVH_LEAVES, &count);
+    assert_memory_equal(leaves, scb_get_table(shared, SCB_TABLE_BVH_LEAVES, NULL),
+                        count * scb_table_stride(SCB_TABLE_BVH_LEAVES));
+    scb_close(alone);
+    scb_close(shared);
+    model_free(&m);
 }
 
 /* Each split can part only one cluster from the rest, which makes the deepest trees. */
@@ -130,7 +175,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_halves_of_squares_share_a_leaf),
-        cmocka_unit_test(a_mesh_is_baked_if_placed_once_and_linked_if_placed_often),
+        cmocka_unit_test(a_mesh_is_baked_if_placed_once_and_instanced_if_placed_often),
+        cmocka_unit_test(statistics_count_each_kind_of_leaf),
+        cmocka_unit_test(threads_change_neither_the_leaves_nor_where_progress_is_reported),
         cmocka_unit_test(sizes_that_double_sixty_times_fit_the_stack),
         cmocka_unit_test(a_huge_room_is_tight_beside_tiny_detail),
         cmocka_unit_test(geometry_out_of_reach_is_refused),

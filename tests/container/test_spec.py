@@ -73,8 +73,8 @@ def test_the_example_is_a_valid_file_and_is_rightly_annotated(sceneblob, tmp_pat
     assert list(annotate(data)) == listing
     (tmp_path / "example.sblob").write_bytes(data)
     sceneblob("validate", tmp_path / "example.sblob")
-    hits = Scene(data).trace(np.array([[1.5, 1.75, 0, 0, 0, 0, 1, 9]]))
-    assert hits.tolist() == [(2, 0.25, 0.5, 1, 0)]
+    hits = Scene(data).trace(np.array([[x, 1.75, 0, 0, 0, 0, 1, 9] for x in (1.5, 5.5)]))
+    assert hits.tolist() == [(2, 0.25, 0.5, 1, 0), (2, 0.25, 0.5, 1, 1)]
 
 
 def test_a_compressed_file_holds_the_plain_one():

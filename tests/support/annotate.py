@@ -7,7 +7,7 @@ import numpy as np
 
 from spec_reader import TABLES, Head
 
-BYTES_A_LINE = 12
+BYTES_PER_LINE = 12
 
 
 def spell(value):
@@ -20,8 +20,8 @@ def annotate_field(offset, name, value):
     data = value.tobytes()
     is_opaque = "checksum" in name or (value.dtype == "u1" and value.size > 1)
     note = name if is_opaque else f"{name} {spell(value)}".strip()
-    for at in range(0, len(data), BYTES_A_LINE):
-        line = f"{offset + at:5}  {data[at:at + BYTES_A_LINE].hex(' '):35}  {'' if at else note}"
+    for at in range(0, len(data), BYTES_PER_LINE):
+        line = f"{offset + at:5}  {data[at:at + BYTES_PER_LINE].hex(' '):35}  {'' if at else note}"
         yield line.rstrip()
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 NONE = 0xFFFFFFFF
 MAGIC = b"\x89SCB\r\n\x1a\n"
-LINK = 15
+INSTANCE_LEAF = 15
 
 
 def record(text):
@@ -229,8 +229,8 @@ class Tracer:
 
     def leaf(self, row, bundle, mask, placement):
         words, triangle, info = self.scene.bvh_leaves[row]
-        if info == LINK:
-            return self.link(words.tolist(), bundle, mask, placement)
+        if info == INSTANCE_LEAF:
+            return self.instance(words.tolist(), bundle, mask, placement)
         part = self.scene.bvh_parts[info >> 13]
         if mask & part["mask"]:
             a, b, c, d = self.positions[words]
@@ -239,7 +239,7 @@ class Tracer:
             if delta := info >> 4 & 255:
                 self.triangle((a, c, d), info >> 2 & 3, (triangle + delta, placement), bundle)
 
-    def link(self, words, bundle, mask, placement):
+    def instance(self, words, bundle, mask, placement):
         numbers, origins, directions = bundle
         if mask & words[3]:
             transform = self.transforms[words[0]]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from conftest import ROOT
-from spec_reader import LINK, NONE, TABLES, Head, Scene
+from spec_reader import INSTANCE_LEAF, NONE, TABLES, Head, Scene
 from spec_writer import Draft, seal, seal_head
 from specimens import cap_memory, specimen
 
@@ -75,15 +75,15 @@ def leaves_of(draft, tree):
     return np.arange(first, first + count)
 
 
-def a_link(draft):
+def an_instance_leaf(draft):
     """To a mesh's tree, from the world's."""
     rows = leaves_of(draft, tree_of(draft))
     leaves = draft.bvh_leaves[rows]
-    return rows[(leaves["info"] == LINK) & (leaves["words"][:, 1] == 0)][0]
+    return rows[(leaves["info"] == INSTANCE_LEAF) & (leaves["words"][:, 1] == 0)][0]
 
 
-def link_word(word):
-    return lambda draft: (a_link(draft), word)
+def instance_word(word):
+    return lambda draft: (an_instance_leaf(draft), word)
 
 
 def a_pair(draft):
@@ -211,11 +211,11 @@ put("LEF-3", "bvh_parts", 1, "placement", 1)
 put("LEF-3", "bvh_leaves", -1, None, ([0, 1, 2, 1], 0, 1 << 13))
 put("LEF-4", "bvh_leaves", a_pair, "triangle", 49)
 put("LEF-4", "bvh_leaves", a_pair, "triangle", NONE)
-put("LNK-1", "bvh_leaves", link_word(0), "words", 1000)
-put("LNK-2", "bvh_leaves", link_word(1), "words", 3)  # The world's own tree.
+put("LNK-1", "bvh_leaves", instance_word(0), "words", 1000)
+put("LNK-2", "bvh_leaves", instance_word(1), "words", 3)  # The world's own tree.
 put("LNK-3", "bvh_trees", tree_of, "stack_size", plus(-1))
-put("LNK-4", "bvh_leaves", link_word(2), "words", 0)
-put("LNK-4", "bvh_leaves", link_word(2), "words", NONE)
+put("LNK-4", "bvh_leaves", instance_word(2), "words", 0)
+put("LNK-4", "bvh_leaves", instance_word(2), "words", NONE)
 put("PRT-1", "bvh_parts", 0, "mask", 1)
 replace("PRT-1", "bvh_parts", lambda rows: rows[:0])
 put("PRT-2", "bvh_parts", 1, "mesh", 4)
@@ -233,6 +233,18 @@ put("VAL-5", "triangles", (52, 0), None, 3)
 put("VAL-6", "bvh_trees", (0, 0), "bounds_max", 0.9999)
 put("VAL-7", "bvh_trees", (-1, 1), "bounds_max", 2.499)
 put("VAL-8", "bvh_trees", (0, 0), "bounds_max", np.nan)
+put("VAL-9", "bvh_leaves", lambda draft: np.argmax(draft.bvh_leaves["info"] & 1 << 12), "info",
+    lambda info: info ^ 1 << 12)
+put("VAL-9", "materials", 1, "alpha_mode", 1)
+POLES, CART, LAST_ROW = 37, 38, -1  # Instances: a part, a movable list and a shared one.
+for overridden in POLES, CART, LAST_ROW, GHOST:
+    put("VAL-9", "instances", overridden, "material", 0)
+
+
+@case("VAL-9")
+def give_a_mesh_that_shares_a_tree_an_alpha_mask(draft):
+    draft.groups = np.append(draft.groups, np.array((0, 0), TABLES["groups"]))
+    draft.meshes[["first_group", "group_count"]][2] = len(draft.groups) - 1, 1
 
 
 @case("VAL-6")
