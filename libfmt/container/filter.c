@@ -28,8 +28,9 @@ bool scb_filter_fits(uint32_t filter, uint32_t stride_bytes)
 
 static inline uint32_t encode(uint32_t filter, uint32_t word, uint32_t above)
 {
+    uint32_t step = word - above;
     if (filter == FILTER_WORD_STEPS) /* Zigzag: small steps of either sign have zero high bytes. */
-        return (word - above) << 1 ^ (0 - ((word - above) >> 31));
+        return (step << 1) ^ (0 - (step >> 31));
     if (filter == FILTER_BYTE_STEPS) /* Four subtractions, with no borrow between them. */
         return ((word | HIGH_BITS) - (above & ~HIGH_BITS)) ^ (~(word ^ above) & HIGH_BITS);
     return word;
@@ -38,7 +39,7 @@ static inline uint32_t encode(uint32_t filter, uint32_t word, uint32_t above)
 static inline uint32_t decode(uint32_t filter, uint32_t code, uint32_t above)
 {
     if (filter == FILTER_WORD_STEPS)
-        return above + (code >> 1 ^ (0 - (code & 1)));
+        return above + ((code >> 1) ^ (0 - (code & 1)));
     if (filter == FILTER_BYTE_STEPS)
         return ((code & ~HIGH_BITS) + (above & ~HIGH_BITS)) ^ ((code ^ above) & HIGH_BITS);
     return code;
@@ -60,7 +61,7 @@ void scb_apply_filter(uint32_t filter, const uint8_t *rows, uint32_t row_count,
             uint32_t code = encode(filter, word, above);
 #pragma GCC unroll 4
             for (size_t byte = 0; byte < sizeof code; byte++)
-                planes[byte * row_count + row] = (uint8_t)(code >> 8 * byte);
+                planes[byte * row_count + row] = (uint8_t)(code >> (8 * byte));
             above = word;
         }
     }
@@ -80,7 +81,7 @@ void scb_undo_filter(uint32_t filter, const uint8_t *filtered, uint32_t row_coun
             uint32_t code = 0;
 #pragma GCC unroll 4
             for (size_t byte = 0; byte < sizeof code; byte++)
-                code |= (uint32_t)planes[byte * row_count + row] << 8 * byte;
+                code |= (uint32_t)planes[byte * row_count + row] << (8 * byte);
             word = decode(filter, code, word);
             memcpy(out + row * stride_bytes + column, &word, sizeof word);
         }

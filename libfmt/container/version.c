@@ -15,7 +15,7 @@ static bool holds_value(const scb_field_info *field, uint32_t value, const scb_r
         const uint32_t *held =
             (const uint32_t *)((const char *)rows->items + row * stride_bytes + field->offset);
         for (size_t i = 0; i < field->size_bytes / sizeof *held; i++)
-            if ((field->role == SCB_FIELD_FLAGS ? held[i] & value : held[i]) == value)
+            if (field->role == SCB_FIELD_FLAGS ? (held[i] & value) != 0 : held[i] == value)
                 return true;
     }
     return false;

@@ -20,8 +20,8 @@ uint64_t scb_table_address(const scb_scene *scene, uint32_t table);
 /* Unlike scb_get_table, never sets off a check. */
 uint64_t scb_table_rows(const scb_scene *scene, uint32_t table);
 
-/* All tables at once, to be read only. The bulk ones may be used only once scb_check has
- * succeeded; the others (see SCB_BULK) are checked on opening. */
+/* All tables at once, to be read only. Those with SCB_BULK may be used only once scb_check has
+ * succeeded; the others are verified on opening. */
 const scb_tables *scb_scene_tables(const scb_scene *scene);
 
 /* Adds a reference, which scb_close drops; the last one frees the scene, on any thread. */

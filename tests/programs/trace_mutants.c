@@ -3,9 +3,9 @@
  * cache, as a GPU would.
  *
  * A COUNT of 0 is the control: one broken specimen, opened as trusted, which must be reported. */
-#include "container/image.h"
 #include "device.h"
 #include "opencl/loaded.h"
+#include "scene/image.h"
 #include "support/specimen.h"
 #include "support/tamper.h"
 

@@ -1,6 +1,6 @@
 #include "support/building.h"
 
-#include "container/image.h"
+#include "scene/image.h"
 
 #include <sceneblob/format.h>
 

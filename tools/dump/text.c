@@ -102,11 +102,10 @@ static void print_table(json_t *rows)
             width = needed > width ? needed : width;
         }
         bool is_last = !json_object_iter_next(first, at);
-        printf("  %*s",
-               json_is_number(json_object_iter_value(at)) ? width
-               : is_last                                  ? 0
-                                                          : -width,
-               key);
+        if (json_is_number(json_object_iter_value(at)))
+            printf("  %*s", width, key);
+        else
+            printf("  %-*s", is_last ? 0 : width, key);
         widths[count++] = width;
     }
     putchar('\n');

@@ -26,17 +26,17 @@ static hierarchy read_hierarchy(const scb_scene *scene, uint64_t limit)
 
 static json_t *add_transform(json_t *object, const scb_transform *transform)
 {
-    bool is_shift = true;
-    float shift[3];
+    bool is_translation = true;
+    float translation[3];
     for (int i = 0; i < 3; i++) {
         for (int j = 0; j < 3; j++)
-            is_shift &= transform->rows[i][j] == (float)(i == j);
-        shift[i] = transform->rows[i][3];
+            is_translation &= transform->rows[i][j] == (float)(i == j);
+        translation[i] = transform->rows[i][3];
     }
-    if (!is_shift)
+    if (!is_translation)
         return dump_set(object, "transform", dump_numbers(SCB_TYPE_F32, transform, 12));
-    if (shift[0] != 0 || shift[1] != 0 || shift[2] != 0)
-        return dump_set(object, "translation", dump_numbers(SCB_TYPE_F32, shift, 3));
+    if (translation[0] != 0 || translation[1] != 0 || translation[2] != 0)
+        return dump_set(object, "translation", dump_numbers(SCB_TYPE_F32, translation, 3));
     return object;
 }
 
@@ -47,9 +47,9 @@ static json_t *describe_instance(const hierarchy *h, uint32_t row)
     json_t *object = json_pack("{so}", "instance", dump_count(row));
     if (instance->name)
         object = dump_set(object, "name", dump_name(h->scene, instance->name));
-    if (instance->flags & SCB_INSTANCE_OF_LIST) {
+    if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST) {
         object = dump_set(object, "list", dump_count(instance->target));
-    } else if (instance->target != SCB_NONE) {
+    } else if (SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH) {
         const scb_mesh *mesh = &h->meshes[instance->target];
         object = dump_set(object, "mesh", dump_count(instance->target));
         if (mesh->name)
@@ -107,7 +107,8 @@ static bool print_list(const hierarchy *h, uint32_t index, int indent)
         putchar('\n');
         json_decref(line);
         const scb_instance *instance = &h->instances[list->first_instance + k];
-        if (instance->flags & SCB_INSTANCE_OF_LIST && !print_list(h, instance->target, indent + 2))
+        if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST &&
+            !print_list(h, instance->target, indent + 2))
             return false;
     }
     return true;

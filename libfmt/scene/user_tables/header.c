@@ -18,7 +18,7 @@ typedef struct writer {
     scb_identifier *stems;   /* For each table: what its type and accessors start with. */
     scb_identifier *members; /* For each field. */
     scb_identifier *records; /* For each field that is a record: its type's stem. */
-    scb_hash_index taken;
+    scb_dict taken;
     scb_rows text;
     bool has_doubles;
     bool for_device;
@@ -249,7 +249,7 @@ scb_status scb_make_header(const scb_scene *scene, char **out, scb_error *err)
         print_header(&w);
     }
     free(w.stems);
-    free(w.taken.slots);
+    scb_dict_free(&w.taken);
     *out = w.out_of_memory ? NULL : w.text.items;
     if (*out)
         return SCB_OK;

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <xxhash.h>
 
 #define DIGITS "0123456789"
 #define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -63,17 +62,28 @@ void scb_avoid_keywords(scb_identifier *identifier)
         memcpy(text + length, "_", 2);
 }
 
-bool scb_claim_identifier(scb_hash_index *taken, uint64_t scope, scb_identifier *identifier)
+typedef struct scoped_identifier {
+    uint64_t scope;
+    scb_identifier identifier;
+} scoped_identifier;
+
+static size_t key_bytes(const scoped_identifier *key)
 {
-    char *text = identifier->text;
-    size_t length = strlen(text);
-    uint64_t plain = XXH3_64bits_withSeed(text, length, scope), hash = plain;
+    return sizeof key->scope + strlen(key->identifier.text);
+}
+
+bool scb_claim_identifier(scb_dict *taken, uint64_t scope, scb_identifier *identifier)
+{
+    const scoped_identifier plain = {scope, *identifier};
+    scoped_identifier key = plain;
+    size_t length = strlen(identifier->text);
     /* The plain word's entry remembers the last number that was tried. */
-    uint32_t number = scb_index_find(taken, plain);
-    number = number == SCB_NONE ? 1 : number;
-    while (scb_index_find(taken, hash) != SCB_NONE) {
-        snprintf(text + length, sizeof identifier->text - length, "_%u", ++number);
-        hash = XXH3_64bits_withSeed(text, strlen(text), scope);
-    }
-    return scb_index_store(taken, hash, 1) && scb_index_store(taken, plain, number);
+    uint32_t number = scb_dict_get(taken, &plain, key_bytes(&plain));
+    if (number == SCB_NONE)
+        number = 1;
+    while (scb_dict_get(taken, &key, key_bytes(&key)) != SCB_NONE)
+        snprintf(key.identifier.text + length, sizeof identifier->text - length, "_%u", ++number);
+    *identifier = key.identifier;
+    return scb_dict_set(taken, &key, key_bytes(&key), 1) &&
+           scb_dict_set(taken, &plain, key_bytes(&plain), number);
 }

@@ -16,6 +16,6 @@ scb_identifier scb_make_identifier(const char *name);
 void scb_avoid_keywords(scb_identifier *identifier);
 
 /* Numbers the identifier if `scope` already has it, and records it. False if memory ran out. */
-bool scb_claim_identifier(scb_hash_index *taken, uint64_t scope, scb_identifier *identifier);
+bool scb_claim_identifier(scb_dict *taken, uint64_t scope, scb_identifier *identifier);
 
 #endif

@@ -13,15 +13,14 @@ scb_status scb_get_user_table(const scb_scene *scene, uint32_t table, scb_table_
         scb_fail(err, SCB_ERR_ARGUMENT, "there is no such user table");
         return SCB_ERR_ARGUMENT;
     }
-    const scb_user_table *tables = scb_get_table(scene, SCB_TABLE_USER_TABLES, NULL);
-    const scb_user_field *fields = scb_get_table(scene, SCB_TABLE_USER_FIELDS, NULL);
+    const scb_tables *tables = scb_scene_tables(scene);
     const char *data = scb_get_table(scene, SCB_TABLE_USER_DATA, NULL);
-    if (!data && scb_table_rows(scene, SCB_TABLE_USER_DATA) > 0)
+    if (!data && tables->user_data.count > 0)
         SCB_TRY(scb_check(scene, err));
-    const scb_user_table *record = &tables[table];
+    const scb_user_table *record = &tables->user_tables.items[table];
     *out = (scb_table_view){
         .name = scb_get_name(scene, record->name),
-        .fields = fields + record->first_field,
+        .fields = &tables->user_fields.items[record->first_field],
         .rows = data ? data + record->rows_at : NULL,
         .runs = record->run_count ? (const scb_user_run *)(data + record->runs_at) : NULL,
         .row_count = record->row_count,

@@ -25,7 +25,8 @@ typedef struct scb_runs {
 typedef struct scb_check_index {
     scb_runs triangles;
     scb_runs emitters;
-    /* For each part, 1 + the list in which it was last proven, above its mesh's triangle count. */
+    /* For each part: in the high half, 1 + the list in which it was last proven; in the low half,
+     * its mesh's triangle count. */
     _Atomic uint64_t *part_proofs;
 } scb_check_index;
 
