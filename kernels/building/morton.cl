@@ -52,9 +52,8 @@ kernel void scb_make_keys(scb_motion_layout layout, SCB_SCENE_ARGS)
 
 #define SCB_KEY(row) SCB_WORK(scb_key, layout.keys, row)
 
-/* One pass of a merge sort, over runs of `run` keys. Each work-item finds where its `share` of the
- * output starts in both runs (the merge path of Odeh and others, 2012), so none waits for another.
- */
+/* One pass of a merge sort, over runs of `run` keys. Each work-item finds by itself where its
+ * `share` of the output starts in both runs (the merge path of Odeh and others, 2012). */
 kernel void scb_merge_keys(scb_motion_layout layout, uint run, uint share, SCB_SCENE_ARGS)
 {
     scb_scene scene = SCB_SCENE;

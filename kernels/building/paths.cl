@@ -52,7 +52,7 @@ SCB_INLINE void scb_cover_slots(const scb_node *node, uint slots, const scb_tran
 #pragma unroll
     for (int axis = 0; axis < 3; axis++) {
         scb_slot_intervals(node, axis, &centres[axis], &radii[axis]);
-        float start = axis == 0 ? corner.x : axis == 1 ? corner.y : corner.z;
+        float start = SCB_PICK(axis, corner.x, corner.y, corner.z);
         centres[axis] = centres[axis] * half_cell + start;
         /* The margin covers the roundings from here to the box. */
         radii[axis] = radii[axis] * half_cell + (fabs(start) + 512 * half_cell) * 0x1p-19f;

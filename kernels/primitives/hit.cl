@@ -19,15 +19,9 @@ SCB_INLINE uint scb_triangle_material(scb_scene scene, const scb_mesh *mesh, uin
 {
     if (mesh->group_count == 0)
         return SCB_NONE;
-    uint low = 0;
-    uint high = mesh->group_count - 1;
-    while (low < high) {
-        uint middle = high - (high - low) / 2;
-        if (scb_get_group(scene, mesh->first_group + middle).first_triangle <= triangle)
-            low = middle;
-        else
-            high = middle - 1;
-    }
+    uint low = 0, high = mesh->group_count - 1;
+    SCB_FIND_LAST(i, low, high,
+                  scb_get_group(scene, mesh->first_group + i).first_triangle <= triangle);
     return scb_get_group(scene, mesh->first_group + low).material;
 }
 

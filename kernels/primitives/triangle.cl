@@ -64,7 +64,7 @@ SCB_INLINE float4 scb_interpolate_attribute(scb_scene scene, const scb_mesh *mes
     float4 corners[3];
 #pragma unroll
     for (uint i = 0; i < 3; i++) {
-        ulong row = first + (i == 0 ? vertices.x : i == 1 ? vertices.y : vertices.z);
+        ulong row = first + SCB_PICK(i, vertices.x, vertices.y, vertices.z);
         if (table == SCB_TABLE_NORMALS)
             corners[i] = (float4)(scb_read_float3(scene, table, row), 0);
         else

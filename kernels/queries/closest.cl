@@ -181,7 +181,7 @@ SCB_INLINE scb_closest scb_final_closest(scb_scene scene, const scb_search *sear
     scb_surface surface;
     bool found = scb_get_surface(scene, &hit, &surface);
     hit.t = as_float(found ? as_uint(search->radius) : SCB_EXPONENT_BITS);
-    float3 p = found ? surface.position : nan;
+    float3 p = found ? surface.position : (float3)nan;
     return (scb_closest){hit, {p.x, p.y, p.z}};
 }
 

@@ -34,6 +34,7 @@ SCB_INLINE float scb_inverse_power(uint bits)
     return as_float(SCB_POWER_BITS(127) - bits);
 }
 
+#define SCB_PICK(i, first, second, third) ((i) == 0 ? (first) : (i) == 1 ? (second) : (third))
 #define SCB_SMALLEST_OF_4(v) min(min((v).x, (v).y), min((v).z, (v).w))
 
 SCB_INLINE float scb_largest(float3 v)

@@ -13,6 +13,16 @@
         return copy;                                                                               \
     }
 
+/* Binary search. Raises `low` to the last `i` up to `high` for which `holds` is true. */
+#define SCB_FIND_LAST(i, low, high, holds)                                                         \
+    while (low < high) {                                                                           \
+        uint i = high - (high - low) / 2;                                                          \
+        if (holds)                                                                                 \
+            low = i;                                                                               \
+        else                                                                                       \
+            high = i - 1;                                                                          \
+    }
+
 SCB_DEFINE_GETTER(scb_get_list, scb_list, SCB_TABLE_LISTS)
 SCB_DEFINE_GETTER(scb_get_mesh, scb_mesh, SCB_TABLE_MESHES)
 SCB_DEFINE_GETTER(scb_get_group, scb_group, SCB_TABLE_GROUPS)
@@ -45,27 +55,20 @@ SCB_INLINE bool scb_name_equals(scb_scene scene, uint name, constant char *text)
 /* The instance that holds a list's placement: the last one that does not start after it. */
 SCB_INLINE uint scb_find_instance(scb_scene scene, const scb_list *list, uint placement)
 {
-    uint low = 0;
-    uint high = list->instance_count - 1;
+#define SCB_START(i) scb_get_instance(scene, list->first_instance + (i)).first_placement
+    uint low = 0, high = list->instance_count - 1;
     /* The instances of a long list mostly hold equal shares, which makes this guess right. */
     uint share = max(list->placement_count / list->instance_count, 1U);
     uint guess = min(placement / share, high);
-    if (scb_get_instance(scene, list->first_instance + guess).first_placement > placement)
+    if (SCB_START(guess) > placement)
         high = guess - 1;
-    else if (guess < high &&
-             scb_get_instance(scene, list->first_instance + guess + 1).first_placement <= placement)
+    else if (guess < high && SCB_START(guess + 1) <= placement)
         low = guess + 1;
     else
         low = high = guess;
-
-    while (low < high) {
-        uint middle = high - (high - low) / 2;
-        if (scb_get_instance(scene, list->first_instance + middle).first_placement <= placement)
-            low = middle;
-        else
-            high = middle - 1;
-    }
+    SCB_FIND_LAST(i, low, high, SCB_START(i) <= placement);
     return list->first_instance + low;
+#undef SCB_START
 }
 
 /* The instance that was added after loading and holds the placement, or SCB_NONE. */

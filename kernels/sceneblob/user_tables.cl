@@ -92,7 +92,7 @@ SCB_INLINE ulong scb_find_user_row(scb_scene scene, uint table, uint kind, const
     uint row = hit->triangle;
     if (kind == SCB_ROWS_PER_VERTEX) {
         uint3 vertices = scb_triangle_vertices(scene, &info.mesh, hit->triangle);
-        row = corner == 0 ? vertices.x : corner == 1 ? vertices.y : vertices.z;
+        row = SCB_PICK(corner, vertices.x, vertices.y, vertices.z);
     }
     scb_user_run run = scb_get_user_run(scene, table, info.placement.mesh);
     return row < run.row_count ? run.first_row + row : SCB_NO_ROW;

@@ -12,9 +12,9 @@
 
 #ifdef SCB_HAS_HALF_PAIRS
 
-/* Two boxes to an instruction, in half precision. That is enough because the ray is first moved,
+/* Two boxes per instruction, in half precision. That is enough because the ray is first moved,
  * in float, to just before the node, and is then measured in the node's cells. A plane's byte,
- * read as a denormal half, needs no conversion. Half-precision distances count 2^-20 a cell.
+ * read as a denormal half, needs no conversion. Half-precision distances count 2^-20 per cell.
  *
  * The errors, in cells across the ray: 0.125 from the slope's rounding over 255 cells, 0.22 from
  * the offset's over at most 435, and 0.09 from limiting the slope to 4000 over 350. Rounding the
@@ -78,7 +78,7 @@ SCB_INLINE uint scb_test_boxes(const scb_node *node, float3 origin, float3 d,
     SCB_TEST_PAIR(w, 0x00800040);
 #undef SCB_TEST_PAIR
 #undef SCB_SLABS
-    return sum + (sum >> 16);
+    return sum + (sum >> 16); /* Even slots are in the low half, odd ones in the high. */
 }
 
 #else

@@ -27,8 +27,7 @@ SCB_INLINE void scb_rotate_rows(float4 *upper, float4 *lower, float a, float b)
     *upper = rotated;
 }
 
-/* The frame of an instance's tree. It takes no inverse, so a nearly flat transform loses nothing.
- */
+/* The frame of an instance's tree. It needs no inverse, so a nearly flat transform is safe. */
 SCB_INLINE scb_frame scb_frame_within(const scb_frame *outer, const scb_transform *transform)
 {
     scb_frame f;
@@ -48,13 +47,11 @@ SCB_INLINE scb_frame scb_frame_within(const scb_frame *outer, const scb_transfor
 
 /* Row `i` of a frame's linear part times (x, y, z), for vectors of any width. Without instance
  * leaves, that part is the identity. */
-#define SCB_FRAME_ROW(row, i, x_, y_, z_)                                                          \
-    (!SCB_HAS(LINKS) ? ((i) == 0   ? (x_)                                                          \
-                        : (i) == 1 ? (y_)                                                          \
-                                   : (z_))                                                         \
-     : (i) == 0      ? (row).x * (x_) + (row).y * (y_) + (row).z * (z_)                            \
-     : (i) == 1      ? (row).y * (y_) + (row).z * (z_)                                             \
-                     : (row).z * (z_))
+#define SCB_FRAME_ROW(row, i, x, y, z)                                                             \
+    (SCB_HAS(LINKS) ? SCB_TRIANGULAR_ROW(row, i, x, y, z) : SCB_PICK(i, x, y, z))
+#define SCB_TRIANGULAR_ROW(r, i, x, y, z)                                                          \
+    SCB_PICK(i, (r).s0 *(x) + (r).s1 * (y) + (r).s2 * (z), (r).s1 * (y) + (r).s2 * (z),            \
+             (r).s2 * (z))
 
 /* For each slot, empty or not, no more than the squared distance to its box. */
 SCB_INLINE float8 scb_box_distances(const scb_node *node, const scb_frame *frame)

@@ -76,7 +76,8 @@ SCB_INLINE uint scb_child(const scb_node *node, uint slot)
                : (scb_first_leaf(node) | SCB_CHILD_IS_LEAF) + scb_bit_count(node->head.z & lower);
 }
 
-enum { SCB_LOW_PLANES = 0, SCB_HIGH_PLANES = 8 };
+enum { SCB_LOW_PLANES = 0, SCB_HIGH_PLANES = 8 }; /* Shifts within a slot's two bytes. */
+
 /* The low or the high planes of all eight slots on one axis, in cells. */
 SCB_INLINE float8 scb_planes(const scb_node *node, int axis, uint side)
 {
