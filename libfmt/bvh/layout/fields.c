@@ -60,8 +60,3 @@ const scb_field_info *scb_bvh_fields_of(uint32_t table)
         SCB_EACH_TABLE(SCB_SKIP_TABLE, FIELDS)};
     return table < SCB_TABLE_COUNT ? fields[table] : NULL;
 }
-
-uint32_t scb_bvh_layout(void)
-{
-    return SCB_BVH_LAYOUT;
-}

@@ -7,7 +7,4 @@
 /* Like scb_fields_of. NULL for any other table. */
 const scb_field_info *scb_bvh_fields_of(uint32_t table);
 
-/* The `bvh_layout` that this library builds and traverses. */
-uint32_t scb_bvh_layout(void);
-
 #endif

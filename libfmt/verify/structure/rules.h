@@ -40,17 +40,6 @@ typedef scb_status scb_row_rule(const scb_row_ref *at, const void *row);
 scb_status scb_check_each_row(const scb_tables *tables, uint32_t table, scb_row_rule *check,
                               scb_error *err);
 
-static inline const void *scb_rows_of(const scb_tables *tables, uint32_t table)
-{
-    return tables->of[table].items;
-}
-
-/* For any table but texels and user data. */
-static inline uint32_t scb_count_of(const scb_tables *tables, uint32_t table)
-{
-    return (uint32_t)tables->of[table].count;
-}
-
 /* Of `count` rows, ascending in the uint32_t that starts at `keys`, how many have it at most
  * `value`. */
 uint32_t scb_count_at_most(const void *keys, size_t stride_bytes, uint32_t count, uint32_t value);
