@@ -1,6 +1,6 @@
 # libsceneblob, static and shared.
 
-sources_under = $(sort $(shell find $(1) -name '*.c'))
+sources_under = $(sort $(shell find $(1) -name '*.c' -o -name '*.cpp'))
 
 LIBRARY_SOURCES := $(call sources_under,$(addprefix libfmt/,base container bvh verify scene builder opencl))
 LIBRARY_OBJECTS = $(call objects_of,$(LIBRARY_SOURCES))

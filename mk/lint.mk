@@ -2,7 +2,7 @@
 
 FILES ?= $(shell find $(wildcard kernels libfmt tools samples tests mk) -type f)
 FORMATTED_FILES = $(filter %.c %.h %.cpp %.cl,$(FILES))
-TIDIED_FILES = $(filter-out libfmt/import/modules/%,$(filter %.c,$(FILES))) \
+TIDIED_FILES = $(filter-out libfmt/import/modules/%,$(filter %.c %.cpp,$(FILES))) \
     $(filter $(MODULE_SOURCES),$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
 TYPED_FILES = $(filter-out tests/%,$(PYTHON_FILES))

@@ -22,16 +22,15 @@ static uint32_t element_bytes(const gltf_accessor *accessor)
     return accessor->columns * gltf_column_bytes(accessor);
 }
 
-bool gltf_describe_accessor(gltf_reader *reader, uint32_t index, gltf_accessor *out)
+scb_status gltf_describe_accessor(gltf_reader *reader, uint32_t index, gltf_accessor *out)
 {
-    gltf_item item = gltf_at(reader, "accessors", index);
-    const char *type = gltf_string(reader, item, "type", "");
-    *out = (gltf_accessor){
-        .count = (uint32_t)gltf_integer(reader, item, "count", SCB_NONE - 1, SCB_NONE),
-        .component_type = (uint32_t)gltf_integer(reader, item, "componentType", UINT32_MAX, 0),
-        .normalized = gltf_flag(reader, item, "normalized", false),
-        .rows = 1,
-        .columns = 1};
+    gltf_item item = gltf_at(reader, GLTF_ACCESSORS, index);
+    const char *type = gltf_string(item, "type", "");
+    *out = (gltf_accessor){.count = (uint32_t)gltf_integer(item, "count", SCB_NONE),
+                           .component_type = (uint32_t)gltf_integer(item, "componentType", 0),
+                           .normalized = gltf_flag(item, "normalized", false),
+                           .rows = 1,
+                           .columns = 1};
     bool is_matrix = strncmp(type, "MAT", 3) == 0;
     if ((is_matrix || strncmp(type, "VEC", 3) == 0) && type[3] >= '2' && type[3] <= '4' &&
         !type[4]) {
@@ -45,20 +44,18 @@ bool gltf_describe_accessor(gltf_reader *reader, uint32_t index, gltf_accessor *
     if (out->count == SCB_NONE)
         return gltf_fail(reader, item, "\"count\" is missing");
     out->stride_bytes = element_bytes(out);
-    return gltf_ok(reader);
+    return SCB_OK;
 }
 
 /* Points the accessor at the item's bufferView and byteOffset. */
-static bool locate(gltf_reader *reader, gltf_item item, gltf_accessor *accessor)
+static scb_status locate(gltf_reader *reader, gltf_item item, gltf_accessor *accessor)
 {
     gltf_bytes view;
-    uint64_t offset = gltf_integer(reader, item, "byteOffset", (uint64_t)1 << 48, 0);
-    if (!gltf_get_view(reader, item, &view))
-        return false;
-    uint32_t index = gltf_index(reader, item, "bufferView", "bufferViews");
+    uint64_t offset = gltf_integer(item, "byteOffset", 0);
+    SCB_TRY(gltf_get_view(reader, item, &view));
+    uint32_t index = gltf_index(item, "bufferView");
     uint32_t size = element_bytes(accessor);
-    uint64_t stride =
-        gltf_integer(reader, gltf_at(reader, "bufferViews", index), "byteStride", 65536, 0);
+    uint64_t stride = gltf_integer(gltf_at(reader, GLTF_VIEWS, index), "byteStride", 0);
     if (stride == 0)
         stride = size;
     if (stride < size)
@@ -71,23 +68,24 @@ static bool locate(gltf_reader *reader, gltf_item item, gltf_accessor *accessor)
                          accessor->count, end, view.size, index);
     accessor->data = view.data + offset;
     accessor->stride_bytes = (uint32_t)stride;
-    return gltf_ok(reader);
+    return SCB_OK;
 }
 
-static bool apply_sparse(gltf_reader *reader, gltf_item sparse, const gltf_accessor *accessor,
-                         uint8_t *dense)
+static scb_status apply_sparse(gltf_reader *reader, gltf_item sparse, const gltf_accessor *accessor,
+                               uint8_t *dense)
 {
-    gltf_item index_item = gltf_child(reader, sparse, "indices");
+    gltf_item index_item = gltf_child(sparse, "indices");
     gltf_accessor values = *accessor;
-    values.count = (uint32_t)gltf_integer(reader, sparse, "count", accessor->count, 0);
+    values.count = (uint32_t)gltf_integer(sparse, "count", 0);
+    if (values.count > accessor->count)
+        return gltf_fail(reader, sparse, "its sparse count exceeds its %u elements",
+                         accessor->count);
     gltf_accessor indices = {.count = values.count, .rows = 1, .columns = 1};
-    indices.component_type =
-        (uint32_t)gltf_integer(reader, index_item, "componentType", UINT32_MAX, 0);
+    indices.component_type = (uint32_t)gltf_integer(index_item, "componentType", 0);
     if (!gltf_holds_indices(&indices))
         return gltf_fail(reader, sparse, "its sparse indices are not unsigned integers");
-    if (!locate(reader, index_item, &indices) ||
-        !locate(reader, gltf_child(reader, sparse, "values"), &values))
-        return false;
+    SCB_TRY(locate(reader, index_item, &indices));
+    SCB_TRY(locate(reader, gltf_child(sparse, "values"), &values));
     size_t size = element_bytes(accessor);
     for (size_t i = 0; indices.data && values.data && i < values.count; i++) {
         uint32_t element = gltf_read_index(&indices, i);
@@ -96,53 +94,52 @@ static bool apply_sparse(gltf_reader *reader, gltf_item sparse, const gltf_acces
                              element, accessor->count);
         memcpy(dense + element * size, values.data + i * values.stride_bytes, size);
     }
-    return true;
+    return SCB_OK;
 }
 
-static bool make_dense(gltf_reader *reader, gltf_item sparse, gltf_accessor *accessor)
+static scb_status make_dense(gltf_reader *reader, gltf_item sparse, gltf_accessor *accessor)
 {
     size_t size = element_bytes(accessor);
-    if (!gltf_charge(reader, sparse, (uint64_t)accessor->count * size))
-        return false;
+    SCB_TRY(gltf_charge(reader, sparse, (uint64_t)accessor->count * size));
     uint8_t *dense = gltf_keep_zeroed(reader, accessor->count, size);
     if (!dense)
-        return false;
+        return scb_fail_memory(reader->err);
     for (size_t i = 0; accessor->data && i < accessor->count; i++)
         memcpy(dense + i * size, accessor->data + i * accessor->stride_bytes, size);
     accessor->data = dense;
     accessor->stride_bytes = (uint32_t)size;
-    return !sparse.json || apply_sparse(reader, sparse, accessor, dense);
+    return sparse.json ? apply_sparse(reader, sparse, accessor, dense) : SCB_OK;
 }
 
-bool gltf_get_accessor(gltf_reader *reader, uint32_t index, gltf_accessor *out)
+scb_status gltf_get_accessor(gltf_reader *reader, uint32_t index, gltf_accessor *out)
 {
-    if (!gltf_ok(reader))
-        return false;
     gltf_accessor *accessor = &reader->accessors[index];
     if (!accessor->data) {
-        gltf_item item = gltf_at(reader, "accessors", index);
-        gltf_item sparse = gltf_child(reader, item, "sparse");
-        bool has_view = gltf_index(reader, item, "bufferView", "bufferViews") != SCB_NONE;
-        if (!gltf_describe_accessor(reader, index, accessor) ||
-            (has_view && !locate(reader, item, accessor)) ||
-            ((!has_view || sparse.json) && !make_dense(reader, sparse, accessor)))
-            return false;
+        gltf_item item = gltf_at(reader, GLTF_ACCESSORS, index);
+        gltf_item sparse = gltf_child(item, "sparse");
+        bool has_view = gltf_index(item, "bufferView") != SCB_NONE;
+        SCB_TRY(gltf_describe_accessor(reader, index, accessor));
+        if (has_view)
+            SCB_TRY(locate(reader, item, accessor));
+        if (!has_view || sparse.json)
+            SCB_TRY(make_dense(reader, sparse, accessor));
     }
     *out = *accessor;
-    return true;
+    return SCB_OK;
 }
 
-bool gltf_get_vectors(gltf_reader *reader, gltf_item item, const char *key, uint32_t min,
-                      uint32_t max, gltf_accessor *out)
+scb_status gltf_get_vectors(gltf_reader *reader, gltf_item item, const char *key, uint32_t min,
+                            uint32_t max, gltf_accessor *out)
 {
     *out = (gltf_accessor){0};
-    uint32_t index = gltf_index(reader, item, key, "accessors");
-    if (index == SCB_NONE || !gltf_get_accessor(reader, index, out))
-        return gltf_ok(reader);
+    uint32_t index = gltf_index(item, key);
+    if (index == SCB_NONE)
+        return SCB_OK;
+    SCB_TRY(gltf_get_accessor(reader, index, out));
     uint32_t components = out->rows * out->columns;
     if (components < min || components > max)
         return gltf_fail(reader, item, "%s has %u components, not %u", key, components, max);
-    return true;
+    return SCB_OK;
 }
 
 #define READ_INTEGERS(type, largest)                                                               \

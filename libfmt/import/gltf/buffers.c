@@ -4,22 +4,21 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define MAX_BYTE_COUNT ((uint64_t)1 << 48)
 
 bool gltf_is_data_uri(const char *uri)
 {
     return strncasecmp(uri, "data:", 5) == 0;
 }
 
-/* A percent sign without two hex digits stands for itself. Gives NULL after a failure, else
- * text that is closed by a zero. */
+/* A percent sign without two hex digits stands for itself. Gives text that is closed by a
+ * zero, or NULL if memory runs out. */
 static gltf_bytes decode_percents(gltf_reader *reader, gltf_bytes text)
 {
-    uint8_t *out = gltf_allocate(reader, &reader->kept, text.size + 1, 1);
+    uint8_t *out = gltf_allocate(&reader->kept, text.size + 1, 1);
     if (!out)
         return (gltf_bytes){0};
     size_t length = 0;
@@ -47,15 +46,14 @@ static void make_base64_table(uint8_t values[256])
 }
 
 /* Skips padding and white space. Gives NULL at any other stray character. */
-static gltf_bytes decode_base64(gltf_reader *reader, gltf_bytes text)
+static gltf_bytes decode_base64(gltf_bytes text, uint8_t *start)
 {
     uint8_t values[256];
     make_base64_table(values);
-    uint8_t *start = gltf_allocate(reader, &reader->kept, text.size / 4 + 1, 3);
     uint8_t *out = start;
     const uint8_t *at = text.data;
     const uint8_t *end = at + text.size;
-    for (; start && end - at >= 4; at += 4, out += 3) {
+    for (; end - at >= 4; at += 4, out += 3) {
         uint32_t a = values[at[0]], b = values[at[1]], c = values[at[2]], d = values[at[3]];
         if ((a | b | c | d) >= BASE64_SKIP)
             break;
@@ -63,7 +61,7 @@ static gltf_bytes decode_base64(gltf_reader *reader, gltf_bytes text)
         out[1] = (uint8_t)(b << 4 | c >> 2);
         out[2] = (uint8_t)(c << 6 | d);
     }
-    for (uint32_t bits = 0, bit_count = 0; start && at < end; at++) {
+    for (uint32_t bits = 0, bit_count = 0; at < end; at++) {
         if (values[*at] == BASE64_STRAY)
             return (gltf_bytes){0};
         if (values[*at] == BASE64_SKIP)
@@ -75,11 +73,12 @@ static gltf_bytes decode_base64(gltf_reader *reader, gltf_bytes text)
             *out++ = (uint8_t)(bits >> bit_count);
         }
     }
-    return (gltf_bytes){start, start ? (size_t)(out - start) : 0};
+    return (gltf_bytes){start, (size_t)(out - start)};
 }
 
-bool gltf_decode_data_uri(gltf_reader *reader, const char *uri, gltf_bytes *out)
+scb_status gltf_decode_data_uri(gltf_reader *reader, const char *uri, gltf_bytes *out)
 {
+    *out = (gltf_bytes){0};
     gltf_bytes text = {(const uint8_t *)uri, strlen(uri)};
     if (strncmp(uri, GLTF_LIFTED_URI, strlen(GLTF_LIFTED_URI)) == 0) {
         size_t index = strtoul(uri + strlen(GLTF_LIFTED_URI), NULL, 10);
@@ -91,17 +90,17 @@ bool gltf_decode_data_uri(gltf_reader *reader, const char *uri, gltf_bytes *out)
     }
     const uint8_t *comma = memchr(text.data, ',', text.size);
     if (!comma)
-        return false;
+        return SCB_OK;
     size_t head_size = (size_t)(comma - text.data);
     bool is_base64 = head_size >= 7 && strncasecmp((const char *)comma - 7, ";base64", 7) == 0;
     gltf_bytes bytes = {comma + 1, text.size - head_size - 1};
     if (memchr(bytes.data, '%', bytes.size))
         bytes = decode_percents(reader, bytes);
-    if (is_base64 && bytes.data)
-        bytes = decode_base64(reader, bytes);
-    if (bytes.data)
-        *out = bytes;
-    return bytes.data != NULL;
+    uint8_t *room = is_base64 ? gltf_allocate(&reader->kept, bytes.size / 4 + 1, 3) : NULL;
+    if (!bytes.data || (is_base64 && !room))
+        return scb_fail_memory(reader->err);
+    *out = is_base64 ? decode_base64(bytes, room) : bytes;
+    return SCB_OK;
 }
 
 static bool lies_beside(const char *file, const char *name)
@@ -112,92 +111,97 @@ static bool lies_beside(const char *file, const char *name)
     return access(path, F_OK) == 0;
 }
 
-const char *gltf_uri_to_path(gltf_reader *reader, const char *uri)
+scb_status gltf_uri_to_path(gltf_reader *reader, const char *uri, const char **out)
 {
     gltf_bytes decoded = decode_percents(reader, (gltf_bytes){(const uint8_t *)uri, strlen(uri)});
     const char *path = (const char *)decoded.data;
-    if (!path || decoded.size != strlen(path) || strcmp(path, uri) == 0)
-        return uri;
+    if (!path)
+        return scb_fail_memory(reader->err);
     /* Some writers do not encode, so "50%25.bin" may be the file's very name. */
-    return lies_beside(reader->file->path, uri) && !lies_beside(reader->file->path, path) ? uri
-                                                                                          : path;
+    bool is_literal =
+        decoded.size != strlen(path) || strcmp(path, uri) == 0 ||
+        (lies_beside(reader->file->path, uri) && !lies_beside(reader->file->path, path));
+    *out = is_literal ? uri : path;
+    return SCB_OK;
 }
 
 /* Naming one file many times must not raise the expansion limit. */
-static bool is_new_file(gltf_reader *reader, const char *path)
+static scb_status note_file(gltf_reader *reader, const char *path, bool *is_new)
 {
     struct stat file = {0};
     char key[48];
     stat(path, &file);
     snprintf(key, sizeof key, "file %jx %jx", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino);
-    return gltf_is_new(reader, key);
+    return gltf_note_seen(reader, key, is_new);
 }
 
-static bool open_buffer_file(gltf_reader *reader, gltf_item buffer, const char *uri,
-                             gltf_bytes *out)
+static scb_status open_buffer_file(gltf_reader *reader, gltf_item buffer, const char *uri,
+                                   gltf_bytes *out)
 {
-    const char *path = gltf_uri_to_path(reader, uri);
+    const char *path = NULL;
+    SCB_TRY(gltf_uri_to_path(reader, uri, &path));
     if (!SCB_RESERVE(&reader->files, 1))
-        return gltf_check(reader, buffer, import_fail_memory(reader->context));
+        return scb_fail_memory(reader->err);
     import_file *file = &reader->files.items[reader->files.count];
-    if (!gltf_ok(reader) ||
-        !gltf_check(reader, buffer,
-                    import_open_named(reader->context, reader->file, path, IMPORT_RAW, file)))
-        return false;
+    SCB_TRY(gltf_blame(reader, buffer,
+                       import_open_named(reader->context, reader->file, path, IMPORT_RAW, file)));
     reader->files.count++;
-    reader->input_bytes += is_new_file(reader, file->path) ? file->size : 0;
+    bool is_new = false;
+    SCB_TRY(note_file(reader, file->path, &is_new));
+    reader->input_bytes += is_new ? file->size : 0;
     *out = (gltf_bytes){(const uint8_t *)(file->size ? file->data : ""), file->size};
-    return true;
+    return SCB_OK;
 }
 
-static bool load_buffer(gltf_reader *reader, uint32_t index)
+static scb_status load_buffer(gltf_reader *reader, uint32_t index)
 {
-    gltf_item buffer = gltf_at(reader, "buffers", index);
-    const char *uri = gltf_string(reader, buffer, "uri", NULL);
+    gltf_item buffer = gltf_at(reader, GLTF_BUFFERS, index);
+    const char *uri = gltf_string(buffer, "uri", NULL);
     gltf_bytes bytes = {0};
     if (!uri) {
         if (index != 0 || !reader->binary_chunk.data)
             return gltf_fail(reader, buffer, "it has no uri, and no BIN chunk stands for it");
         bytes = reader->binary_chunk;
     } else if (gltf_is_data_uri(uri)) {
-        if (!gltf_decode_data_uri(reader, uri, &bytes))
+        SCB_TRY(gltf_decode_data_uri(reader, uri, &bytes));
+        if (!bytes.data)
             return gltf_fail(reader, buffer, "its data URI is not valid base64");
-    } else if (!open_buffer_file(reader, buffer, uri, &bytes)) {
-        return false;
+    } else {
+        SCB_TRY(open_buffer_file(reader, buffer, uri, &bytes));
     }
-    uint64_t size = gltf_integer(reader, buffer, "byteLength", MAX_BYTE_COUNT, bytes.size);
+    uint64_t size = gltf_integer(buffer, "byteLength", bytes.size);
     if (size > bytes.size)
         return gltf_fail(reader, buffer,
                          "truncated: byteLength is %" PRIu64 ", but %s has %zu bytes", size,
                          uri && !gltf_is_data_uri(uri) ? uri : "its data", bytes.size);
     reader->buffers[index] = (gltf_bytes){bytes.data, (size_t)size};
-    return gltf_ok(reader);
+    return SCB_OK;
 }
 
-bool gltf_get_range(gltf_reader *reader, gltf_item item, gltf_bytes *out)
+scb_status gltf_get_range(gltf_reader *reader, gltf_item item, gltf_bytes *out)
 {
-    uint32_t index = gltf_required_index(reader, item, "buffer", "buffers");
-    uint64_t offset = gltf_integer(reader, item, "byteOffset", MAX_BYTE_COUNT, 0);
-    uint64_t size = gltf_integer(reader, item, "byteLength", MAX_BYTE_COUNT, 0);
-    if (!gltf_ok(reader) || (!reader->buffers[index].data && !load_buffer(reader, index)))
-        return false;
+    uint32_t index = 0;
+    SCB_TRY(gltf_required_index(reader, item, "buffer", &index));
+    uint64_t offset = gltf_integer(item, "byteOffset", 0);
+    uint64_t size = gltf_integer(item, "byteLength", 0);
+    if (!reader->buffers[index].data)
+        SCB_TRY(load_buffer(reader, index));
     gltf_bytes buffer = reader->buffers[index];
     if (offset + size > buffer.size)
         return gltf_fail(reader, item,
                          "%" PRIu64 " bytes at offset %" PRIu64 " overrun the %zu of buffers[%u]",
                          size, offset, buffer.size, index);
     *out = (gltf_bytes){buffer.data + offset, (size_t)size};
-    return true;
+    return SCB_OK;
 }
 
-bool gltf_get_view(gltf_reader *reader, gltf_item item, gltf_bytes *out)
+scb_status gltf_get_view(gltf_reader *reader, gltf_item item, gltf_bytes *out)
 {
-    uint32_t index = gltf_required_index(reader, item, "bufferView", "bufferViews");
-    if (!gltf_ok(reader))
-        return false;
+    uint32_t index = 0;
+    SCB_TRY(gltf_required_index(reader, item, "bufferView", &index));
     gltf_bytes *view = &reader->views[index];
-    if (!view->data && !gltf_get_range(reader, gltf_at(reader, "bufferViews", index), view))
-        return false;
+    if (!view->data)
+        SCB_TRY(gltf_get_range(reader, gltf_at(reader, GLTF_VIEWS, index), view));
     *out = *view;
-    return true;
+    return SCB_OK;
 }

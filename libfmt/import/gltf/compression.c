@@ -4,15 +4,6 @@
 #include "import/modules/draco_module.h"
 #include "import/modules/meshoptimizer_module.h"
 
-static const void *load_module(gltf_reader *reader, const char *name, const char *package)
-{
-    const void *functions = NULL;
-    if (gltf_ok(reader))
-        gltf_check(reader, gltf_root(reader),
-                   module_load(name, package, &functions, reader->context->err));
-    return functions;
-}
-
 typedef struct meshopt_job {
     gltf_item item;
     gltf_bytes source;
@@ -46,43 +37,43 @@ static bool is_decodable(const meshopt_job *job)
     return job->filter == MESHOPT_QUATERNION ? stride == 8 : stride > 0 && stride % 4 == 0;
 }
 
-static bool plan_meshopt(gltf_reader *reader, gltf_item item, meshopt_job *out)
+static scb_status plan_meshopt(gltf_reader *reader, gltf_item item, meshopt_job *out)
 {
     static const char *const modes[] = {"ATTRIBUTES", "TRIANGLES", "INDICES"};
     static const char *const filters[] = {"NONE", "OCTAHEDRAL", "QUATERNION", "EXPONENTIAL"};
     *out = (meshopt_job){
         .item = item,
-        .count = gltf_integer(reader, item, "count", UINT32_MAX, 0),
-        .stride = gltf_integer(reader, item, "byteStride", 256, 0),
-        .mode = find_name(gltf_string(reader, item, "mode", ""), modes, MESHOPT_MODE_COUNT),
-        .filter =
-            find_name(gltf_string(reader, item, "filter", "NONE"), filters, MESHOPT_FILTER_COUNT)};
+        .count = gltf_integer(item, "count", 0),
+        .stride = gltf_integer(item, "byteStride", 0),
+        .mode = find_name(gltf_string(item, "mode", ""), modes, MESHOPT_MODE_COUNT),
+        .filter = find_name(gltf_string(item, "filter", "NONE"), filters, MESHOPT_FILTER_COUNT)};
     if (!is_decodable(out))
         return gltf_fail(reader, item,
                          "its meshopt mode, filter, count and byteStride do not agree");
-    if (!gltf_get_range(reader, item, &out->source) ||
-        !gltf_charge(reader, item, out->count * out->stride))
-        return false;
-    out->out = gltf_allocate(reader, &reader->kept, out->count, out->stride);
+    SCB_TRY(gltf_get_range(reader, item, &out->source));
+    SCB_TRY(gltf_charge(reader, item, out->count * out->stride));
+    out->out = gltf_allocate(&reader->kept, out->count, out->stride);
     reader->views[item.index] = (gltf_bytes){out->out, out->count * out->stride};
-    return out->out != NULL;
+    return out->out ? SCB_OK : scb_fail_memory(reader->err);
 }
 
-bool gltf_decode_meshopt(gltf_reader *reader)
+scb_status gltf_decode_meshopt(gltf_reader *reader)
 {
-    uint32_t view_count = gltf_count(reader, "bufferViews");
+    uint32_t view_count = gltf_count(reader, GLTF_VIEWS);
     meshopt_job *jobs = gltf_keep_zeroed(reader, view_count, sizeof *jobs);
+    if (!jobs)
+        return scb_fail_memory(reader->err);
     size_t count = 0;
-    for (uint32_t i = 0; gltf_ok(reader) && i < view_count; i++) {
-        gltf_item item =
-            gltf_extension(reader, gltf_at(reader, "bufferViews", i), "EXT_meshopt_compression");
+    for (uint32_t i = 0; i < view_count; i++) {
+        gltf_item item = gltf_extension(gltf_at(reader, GLTF_VIEWS, i), "EXT_meshopt_compression");
         if (item.json)
-            count += plan_meshopt(reader, item, &jobs[count]);
+            SCB_TRY(plan_meshopt(reader, item, &jobs[count++]));
     }
-    const meshoptimizer_functions *meshopt =
-        count ? load_module(reader, "meshoptimizer", "libmeshoptimizer-dev") : NULL;
-    if (!meshopt)
-        return gltf_ok(reader);
+    if (count == 0)
+        return SCB_OK;
+    const void *module = NULL;
+    SCB_TRY(module_load("meshoptimizer", "libmeshoptimizer-dev", &module, reader->err));
+    const meshoptimizer_functions *meshopt = module;
 #pragma omp parallel for schedule(dynamic)                                                         \
     num_threads(gltf_threads_for(reader, reader->expanded_bytes))
     for (size_t i = 0; i < count; i++) {
@@ -95,7 +86,7 @@ bool gltf_decode_meshopt(gltf_reader *reader)
     for (size_t i = 0; i < count; i++)
         if (jobs[i].result != 0)
             return gltf_fail(reader, jobs[i].item, "its meshopt data is damaged");
-    return true;
+    return SCB_OK;
 }
 
 typedef struct draco_job {
@@ -103,75 +94,97 @@ typedef struct draco_job {
     draco_mesh decoded;
 } draco_job;
 
-static draco_job plan_draco(gltf_reader *reader, gltf_primitive *primitive)
+static scb_status plan_draco(gltf_reader *reader, gltf_primitive *primitive, draco_job *out)
 {
     gltf_item ids =
-        gltf_child(reader, gltf_extension(reader, primitive->item, "KHR_draco_mesh_compression"),
-                   "attributes");
+        gltf_child(gltf_extension(primitive->item, "KHR_draco_mesh_compression"), "attributes");
     draco_mesh wanted = {.attribute_count = primitive->attribute_count};
     wanted.attributes = gltf_keep_zeroed(reader, wanted.attribute_count, sizeof(draco_attribute));
-    for (uint32_t i = 0; wanted.attributes && i < wanted.attribute_count; i++) {
+    if (!wanted.attributes)
+        return scb_fail_memory(reader->err);
+    for (uint32_t i = 0; i < wanted.attribute_count; i++) {
         const gltf_attribute *attribute = &primitive->attributes[i];
-        uint64_t id = gltf_integer(reader, ids, attribute->name, UINT32_MAX - 1, 0);
+        uint64_t id = gltf_integer(ids, attribute->name, 0);
         wanted.attributes[i].id = attribute->accessor.data ? UINT32_MAX : (uint32_t)id;
     }
-    return (draco_job){primitive, wanted};
+    *out = (draco_job){primitive, wanted};
+    return SCB_OK;
 }
 
 /* The stream's own counts and types hold, since writers often record those from before it. */
-static void adopt_draco(gltf_reader *reader, const draco_job *job)
+static scb_status use_draco(gltf_reader *reader, const draco_job *job)
 {
     const draco_mesh *decoded = &job->decoded;
     gltf_primitive *primitive = job->primitive;
     if (decoded->error[0])
-        gltf_fail(reader, primitive->item, "its Draco data cannot be decoded: %s", decoded->error);
+        return gltf_fail(reader, primitive->item, "its Draco data cannot be decoded: %s",
+                         decoded->error);
     if (decoded->triangle_count > UINT32_MAX / 3)
-        gltf_fail_as(reader, SCB_ERR_LIMIT, primitive->item, "it has too many triangles");
+        return gltf_fail_as(reader, SCB_ERR_LIMIT, primitive->item, "it has too many triangles");
     primitive->mode = GLTF_TRIANGLES;
-    primitive->indices =
-        (gltf_accessor){.data = gltf_adopt(reader, &reader->kept, decoded->triangles),
-                        .count = 3 * decoded->triangle_count,
-                        .stride_bytes = sizeof(uint32_t),
-                        .component_type = GLTF_UINT32,
-                        .rows = 1,
-                        .columns = 1};
+    primitive->indices = (gltf_accessor){.data = (const uint8_t *)decoded->triangles,
+                                         .count = 3 * decoded->triangle_count,
+                                         .stride_bytes = sizeof(uint32_t),
+                                         .component_type = GLTF_UINT32,
+                                         .rows = 1,
+                                         .columns = 1};
     for (uint32_t i = 0; i < decoded->attribute_count; i++) {
         const draco_attribute *attribute = &decoded->attributes[i];
         gltf_accessor *accessor = &primitive->attributes[i].accessor;
         if (attribute->id == UINT32_MAX)
             continue;
         if (attribute->components != accessor->rows || accessor->columns != 1)
-            gltf_fail(reader, primitive->item, "the Draco data of %s does not fit its accessor",
-                      primitive->attributes[i].name);
-        accessor->data = gltf_adopt(reader, &reader->kept, attribute->values);
+            return gltf_fail(reader, primitive->item,
+                             "the Draco data of %s does not fit its accessor",
+                             primitive->attributes[i].name);
+        accessor->data = attribute->values;
         accessor->count = decoded->vertex_count;
         accessor->component_type = attribute->component_type;
         accessor->stride_bytes = gltf_column_bytes(accessor);
     }
-    gltf_check_primitive(reader, primitive);
+    return gltf_check_primitive(reader, primitive);
 }
 
-bool gltf_decode_draco(gltf_reader *reader)
+/* Hands the decoder's blocks to the reader. There is room for them, so this cannot fail. */
+static void adopt_draco(gltf_reader *reader, const draco_mesh *decoded)
 {
-    SCB_ARRAY(draco_job) jobs = {0};
-    for (uint32_t i = 0; gltf_ok(reader) && i < gltf_count(reader, "meshes"); i++) {
-        gltf_mesh *mesh = &reader->meshes[i];
-        for (uint32_t k = 0; k < mesh->primitive_count; k++)
-            if (mesh->primitives[k].draco.data &&
-                !SCB_PUSH(&jobs, plan_draco(reader, &mesh->primitives[k])))
-                gltf_check(reader, gltf_root(reader), import_fail_memory(reader->context));
-    }
-    const draco_functions *draco = jobs.count ? load_module(reader, "draco", "libdraco-dev") : NULL;
-    if (draco) {
-#pragma omp parallel for schedule(dynamic)                                                         \
-    num_threads(reader->context->options.thread_count) if (jobs.count > 1)
-        for (size_t i = 0; i < jobs.count; i++) {
-            gltf_bytes bytes = jobs.items[i].primitive->draco;
-            draco->decode(bytes.data, bytes.size, &jobs.items[i].decoded);
+    gltf_adopt(&reader->kept, decoded->triangles);
+    for (uint32_t i = 0; i < decoded->attribute_count; i++)
+        gltf_adopt(&reader->kept, decoded->attributes[i].values);
+}
+
+scb_status gltf_decode_draco(gltf_reader *reader)
+{
+    size_t primitive_count = 0;
+    for (uint32_t i = 0; i < gltf_count(reader, GLTF_MESHES); i++)
+        primitive_count += reader->meshes[i].primitive_count;
+    draco_job *jobs = gltf_allocate(&reader->scratch, primitive_count, sizeof *jobs);
+    if (!jobs)
+        return scb_fail_memory(reader->err);
+    size_t count = 0, block_count = 0;
+    for (uint32_t i = 0; i < gltf_count(reader, GLTF_MESHES); i++)
+        for (uint32_t k = 0; k < reader->meshes[i].primitive_count; k++) {
+            gltf_primitive *primitive = &reader->meshes[i].primitives[k];
+            if (!primitive->draco.data)
+                continue;
+            SCB_TRY(plan_draco(reader, primitive, &jobs[count++]));
+            block_count += 1 + primitive->attribute_count;
         }
-        for (size_t i = 0; i < jobs.count; i++)
-            adopt_draco(reader, &jobs.items[i]);
+    if (count == 0)
+        return SCB_OK;
+    const void *module = NULL;
+    SCB_TRY(module_load("draco", "libdraco-dev", &module, reader->err));
+    if (!SCB_RESERVE(&reader->kept, block_count))
+        return scb_fail_memory(reader->err);
+    const draco_functions *draco = module;
+#pragma omp parallel for schedule(dynamic) num_threads(reader->context->options.thread_count)
+    for (size_t i = 0; i < count; i++) {
+        gltf_bytes bytes = jobs[i].primitive->draco;
+        draco->decode(bytes.data, bytes.size, &jobs[i].decoded);
     }
-    free(jobs.items);
-    return gltf_ok(reader);
+    for (size_t i = 0; i < count; i++)
+        adopt_draco(reader, &jobs[i].decoded);
+    for (size_t i = 0; i < count; i++)
+        SCB_TRY(use_draco(reader, &jobs[i]));
+    return SCB_OK;
 }

@@ -13,16 +13,16 @@ typedef struct column {
     uint8_t *rows;
 } column;
 
-static bool start_column(gltf_reader *reader, gltf_item item, column *table, size_t row_count)
+static scb_status start_column(gltf_reader *reader, gltf_item item, column *table, size_t row_count)
 {
     const gltf_accessor *shape = &table->shape;
     table->as_floats = table->as_floats || shape->normalized || shape->columns > 1;
     if (table->as_floats)
         table->shape.component_type = GLTF_FLOAT;
     table->row_bytes = (size_t)shape->columns * gltf_column_bytes(shape);
-    if (gltf_charge(reader, item, row_count * table->row_bytes))
-        table->rows = gltf_adopt(reader, &reader->scratch, calloc(row_count + 1, table->row_bytes));
-    return table->rows != NULL;
+    SCB_TRY(gltf_charge(reader, item, row_count * table->row_bytes));
+    table->rows = gltf_adopt(&reader->scratch, calloc(row_count + 1, table->row_bytes));
+    return table->rows ? SCB_OK : scb_fail_memory(reader->err);
 }
 
 static void fill_column(const column *table, size_t first, const gltf_accessor *accessor,
@@ -40,8 +40,8 @@ static void fill_column(const column *table, size_t first, const gltf_accessor *
     }
 }
 
-static bool add_column(gltf_reader *reader, gltf_item item, const column *table, uint32_t kind,
-                       uint32_t first_owner, uint32_t row_count)
+static scb_status add_column(gltf_reader *reader, gltf_item item, const column *table,
+                             uint32_t kind, uint32_t first_owner, uint32_t row_count)
 {
     static const uint32_t types[] = {SCB_TYPE_I8,  SCB_TYPE_U8,  SCB_TYPE_I16, SCB_TYPE_U16,
                                      SCB_TYPE_I32, SCB_TYPE_U32, SCB_TYPE_F32};
@@ -59,13 +59,15 @@ static bool add_column(gltf_reader *reader, gltf_item item, const column *table,
                              .first_owner = first_owner,
                              .rows = {table->rows, table->row_bytes},
                              .row_count = row_count};
-    return row_count == 0 || gltf_check(reader, item,
-                                        scb_builder_add_table(reader->context->builder, &input,
-                                                              NULL, reader->context->err));
+    if (row_count == 0)
+        return SCB_OK;
+    return gltf_blame(reader, item,
+                      scb_builder_add_table(reader->context->builder, &input, NULL, reader->err));
 }
 
-static bool add_vertex_table(gltf_reader *reader, gltf_item item, const gltf_mesh *mesh,
-                             const gltf_attribute *first, uint32_t mesh_id, uint32_t vertex_count)
+static scb_status add_vertex_table(gltf_reader *reader, gltf_item item, const gltf_mesh *mesh,
+                                   const gltf_attribute *first, uint32_t mesh_id,
+                                   uint32_t vertex_count)
 {
     column table = {.name = first->name, .shape = first->accessor};
     for (uint32_t i = 0; i < mesh->primitive_count; i++) {
@@ -73,13 +75,12 @@ static bool add_vertex_table(gltf_reader *reader, gltf_item item, const gltf_mes
         if (other && (other->rows != table.shape.rows || other->columns != table.shape.columns)) {
             gltf_warn(reader, item, "%s is left out: its type differs between primitives",
                       table.name);
-            return true;
+            return SCB_OK;
         }
         if (other && (other->component_type != table.shape.component_type || other->normalized))
             table.as_floats = true;
     }
-    if (!start_column(reader, item, &table, vertex_count))
-        return false;
+    SCB_TRY(start_column(reader, item, &table, vertex_count));
     for (uint32_t i = 0; i < mesh->primitive_count; i++) {
         const gltf_primitive *primitive = &mesh->primitives[i];
         const gltf_accessor *accessor = gltf_find_attribute(primitive, table.name);
@@ -90,15 +91,15 @@ static bool add_vertex_table(gltf_reader *reader, gltf_item item, const gltf_mes
     return add_column(reader, item, &table, SCB_ROWS_PER_VERTEX, mesh_id, vertex_count);
 }
 
-bool gltf_add_vertex_tables(gltf_reader *reader, uint32_t index, uint32_t mesh_id,
-                            uint32_t vertex_count)
+scb_status gltf_add_vertex_tables(gltf_reader *reader, uint32_t index, uint32_t mesh_id,
+                                  uint32_t vertex_count)
 {
-    gltf_item item = gltf_at(reader, "meshes", index);
+    gltf_item item = gltf_at(reader, GLTF_MESHES, index);
     const gltf_mesh *mesh = &reader->meshes[index];
     const char *added[GLTF_MAX_ATTRIBUTES];
     uint32_t added_count = 0;
     for (uint32_t i = 0; i < mesh->primitive_count; i++) {
-        for (uint32_t k = 0; gltf_ok(reader) && k < mesh->primitives[i].attribute_count; k++) {
+        for (uint32_t k = 0; k < mesh->primitives[i].attribute_count; k++) {
             const gltf_attribute *attribute = &mesh->primitives[i].attributes[k];
             bool is_new = attribute->name[0] == '_';
             for (uint32_t n = 0; is_new && n < added_count; n++)
@@ -109,27 +110,26 @@ bool gltf_add_vertex_tables(gltf_reader *reader, uint32_t index, uint32_t mesh_i
                 return gltf_fail_as(reader, SCB_ERR_LIMIT, item,
                                     "it has more than the limit of %u attributes", added_count);
             added[added_count++] = attribute->name;
-            add_vertex_table(reader, item, mesh, attribute, mesh_id, vertex_count);
+            SCB_TRY(add_vertex_table(reader, item, mesh, attribute, mesh_id, vertex_count));
         }
     }
-    return gltf_ok(reader);
+    return SCB_OK;
 }
 
-bool gltf_add_instance_tables(gltf_reader *reader, gltf_item attributes, uint32_t first_instance)
+scb_status gltf_add_instance_tables(gltf_reader *reader, gltf_item attributes,
+                                    uint32_t first_instance)
 {
-    for (void *at = json_object_iter(attributes.json); at && gltf_ok(reader);
-         at = json_object_iter_next(attributes.json, at)) {
-        column table = {.name = json_object_iter_key(at)};
-        gltf_accessor accessor;
-        if (table.name[0] != '_' ||
-            !gltf_get_vectors(reader, attributes, table.name, 1, 16, &accessor))
+    uint32_t position = 0;
+    for (const char *name; (name = gltf_next_key(attributes, &position));) {
+        if (name[0] != '_')
             continue;
-        table.shape = accessor;
-        if (!start_column(reader, attributes, &table, accessor.count))
-            return false;
+        gltf_accessor accessor;
+        SCB_TRY(gltf_get_vectors(reader, attributes, name, 1, 16, &accessor));
+        column table = {.name = name, .shape = accessor};
+        SCB_TRY(start_column(reader, attributes, &table, accessor.count));
         fill_column(&table, 0, &accessor, NULL, accessor.count);
-        add_column(reader, attributes, &table, SCB_ROWS_PER_INSTANCE, first_instance,
-                   accessor.count);
+        SCB_TRY(add_column(reader, attributes, &table, SCB_ROWS_PER_INSTANCE, first_instance,
+                           accessor.count));
     }
-    return gltf_ok(reader);
+    return SCB_OK;
 }

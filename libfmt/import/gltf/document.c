@@ -1,20 +1,20 @@
 /* The glTF reader's entry: the GLB container, the JSON and the extensions that it asks for. */
 #include "import/gltf/gltf.h"
 
-#include <string.h>
+#include <stdio.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
+/* With those of io/gltf_material.h. */
 static const char *const known_extensions[] = {"EXT_mesh_gpu_instancing",
                                                "EXT_meshopt_compression",
                                                "KHR_draco_mesh_compression",
                                                "KHR_lights_punctual",
-                                               "KHR_materials_emissive_strength",
-                                               "KHR_materials_ior",
+
                                                "KHR_materials_pbrSpecularGlossiness",
-                                               "KHR_materials_transmission",
+
                                                "KHR_materials_unlit",
-                                               "KHR_materials_volume",
+
                                                "KHR_mesh_quantization",
                                                "KHR_node_visibility",
                                                "KHR_texture_transform"};
@@ -26,7 +26,7 @@ static uint32_t word_at(const uint8_t *bytes)
     return word;
 }
 
-static bool split_glb(gltf_reader *reader, gltf_bytes file, gltf_bytes *text)
+static scb_status split_glb(gltf_reader *reader, gltf_bytes file, gltf_bytes *text)
 {
     gltf_item whole = {0};
     if (file.size < 20)
@@ -50,39 +50,40 @@ static bool split_glb(gltf_reader *reader, gltf_bytes file, gltf_bytes *text)
             reader->binary_chunk = chunk;
         at += 8 + chunk.size;
     }
-    return text->data || gltf_fail(reader, whole, "the GLB has no JSON chunk");
+    return text->data ? SCB_OK : gltf_fail(reader, whole, "the GLB has no JSON chunk");
 }
 
-static bool parse(gltf_reader *reader)
+static scb_status parse(gltf_reader *reader)
 {
     gltf_bytes file = {(const uint8_t *)reader->file->data, reader->file->size};
     gltf_bytes text = {0};
     if (file.size < 4 || word_at(file.data) != GLB_MAGIC)
         text = file;
-    else if (!split_glb(reader, file, &text))
-        return false;
+    else
+        SCB_TRY(split_glb(reader, file, &text));
     if (text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
         text = (gltf_bytes){text.data + 3, text.size - 3};
     /* Some writers pad the chunk with zeros, where the specification says spaces. */
     while (text.size > 0 && text.data[text.size - 1] == 0)
         text.size--;
     if (text.size == 0)
-        return gltf_fail(reader, gltf_root(reader), "the file is empty");
+        return gltf_fail(reader, reader->root, "the file is empty");
 
     return gltf_parse(reader, (const char *)text.data, text.size);
 }
 
-static bool check_version(gltf_reader *reader)
+static scb_status check_version(gltf_reader *reader)
 {
-    gltf_item asset = gltf_child(reader, gltf_root(reader), "asset");
-    json_t *value = json_object_get(asset.json, "version");
+    const gltf_json *value = gltf_get(gltf_child(reader->root, "asset"), "version");
     if (!value)
-        return gltf_fail(reader, asset, "not glTF 2.0: there is no asset.version");
-    const char *version = json_is_string(value) ? json_string_value(value) : "1";
-    if (json_number_value(value) != 2 && (version[0] != '2' || (version[1] && version[1] != '.')))
-        return gltf_fail_as(reader, SCB_ERR_UNSUPPORTED, asset,
+        return gltf_fail(reader, reader->root, "not glTF 2.0: there is no asset.version");
+    if (value->type == GLTF_JSON_NUMBER && value->number == 2)
+        return SCB_OK;
+    const char *version = value->type == GLTF_JSON_STRING ? value->string : "1";
+    if (version[0] != '2' || (version[1] && version[1] != '.'))
+        return gltf_fail_as(reader, SCB_ERR_UNSUPPORTED, reader->root,
                             "glTF version %s is not supported, only 2", version);
-    return gltf_ok(reader);
+    return SCB_OK;
 }
 
 static bool is_known(const char *extension)
@@ -90,33 +91,37 @@ static bool is_known(const char *extension)
     for (size_t i = 0; i < COUNT_OF(known_extensions); i++)
         if (strcmp(extension, known_extensions[i]) == 0)
             return true;
+    for (size_t i = 0; i < GLTF_MATERIAL_FIELD_COUNT; i++)
+        if (gltf_field_is_in_extension(&gltf_material_fields[i]) &&
+            strcmp(extension, gltf_material_fields[i].object) == 0)
+            return true;
     return false;
 }
 
 static const char *name_at(const gltf_reader *reader, const char *array, uint32_t index)
 {
-    json_t *name = json_array_get(json_object_get(reader->root, array), index);
-    return json_is_string(name) ? json_string_value(name) : "without a name";
+    const gltf_json *name = gltf_element(reader->root, array, index).json;
+    return gltf_is(name, GLTF_JSON_STRING) ? name->string : "without a name";
 }
 
-static bool check_required_extensions(gltf_reader *reader)
+static scb_status check_required_extensions(gltf_reader *reader)
 {
-    for (uint32_t i = 0; i < gltf_count(reader, "extensionsRequired"); i++) {
+    for (uint32_t i = 0; i < gltf_length(reader->root, "extensionsRequired"); i++) {
         const char *name = name_at(reader, "extensionsRequired", i);
         bool is_image_format = strstr(name, "_texture_") != NULL;
         if (!is_known(name) && !(is_image_format && reader->context->options.no_textures))
-            return gltf_fail_as(reader, SCB_ERR_UNSUPPORTED, gltf_root(reader),
+            return gltf_fail_as(reader, SCB_ERR_UNSUPPORTED, reader->root,
                                 "required extension %s is not supported%s", name,
                                 is_image_format ? "; --no-textures reads the rest" : "");
     }
-    return gltf_ok(reader);
+    return SCB_OK;
 }
 
 static void report_omissions(gltf_reader *reader)
 {
-    import_leave_out(reader->context, "animation", gltf_count(reader, "animations"));
+    import_leave_out(reader->context, "animation", gltf_length(reader->root, "animations"));
     uint32_t named = 0;
-    for (uint32_t i = 0; i < gltf_count(reader, "extensionsUsed"); i++) {
+    for (uint32_t i = 0; i < gltf_length(reader->root, "extensionsUsed"); i++) {
         const char *name = name_at(reader, "extensionsUsed", i);
         if (is_known(name))
             continue;
@@ -126,17 +131,20 @@ static void report_omissions(gltf_reader *reader)
     }
 }
 
-static bool allocate_rows(gltf_reader *reader)
+static scb_status allocate_rows(gltf_reader *reader)
 {
-    reader->buffers = gltf_keep_zeroed(reader, gltf_count(reader, "buffers"), sizeof(gltf_bytes));
-    reader->views = gltf_keep_zeroed(reader, gltf_count(reader, "bufferViews"), sizeof(gltf_bytes));
+    reader->buffers =
+        gltf_keep_zeroed(reader, gltf_count(reader, GLTF_BUFFERS), sizeof(gltf_bytes));
+    reader->views = gltf_keep_zeroed(reader, gltf_count(reader, GLTF_VIEWS), sizeof(gltf_bytes));
     reader->accessors =
-        gltf_keep_zeroed(reader, gltf_count(reader, "accessors"), sizeof(gltf_accessor));
+        gltf_keep_zeroed(reader, gltf_count(reader, GLTF_ACCESSORS), sizeof(gltf_accessor));
     reader->material_ids =
-        gltf_keep_zeroed(reader, gltf_count(reader, "materials"), sizeof(uint32_t));
-    reader->meshes = gltf_keep_zeroed(reader, gltf_count(reader, "meshes"), sizeof(gltf_mesh));
-    reader->nodes = gltf_keep_zeroed(reader, gltf_count(reader, "nodes"), sizeof(gltf_node));
-    return gltf_ok(reader);
+        gltf_keep_zeroed(reader, gltf_count(reader, GLTF_MATERIALS), sizeof(uint32_t));
+    reader->meshes = gltf_keep_zeroed(reader, gltf_count(reader, GLTF_MESHES), sizeof(gltf_mesh));
+    reader->nodes = gltf_keep_zeroed(reader, gltf_count(reader, GLTF_NODES), sizeof(gltf_node));
+    bool has_all = reader->buffers && reader->views && reader->accessors && reader->material_ids &&
+                   reader->meshes && reader->nodes;
+    return has_all ? SCB_OK : scb_fail_memory(reader->err);
 }
 
 static void free_reader(gltf_reader *reader)
@@ -150,20 +158,34 @@ static void free_reader(gltf_reader *reader)
     free((void *)reader->scratch.items);
     free(reader->lifted_uris.items);
     free(reader->instances.items);
-    json_decref(reader->seen);
+    scb_dict_free(&reader->seen);
+}
+
+static scb_status read_document(gltf_reader *reader)
+{
+    SCB_TRY(parse(reader));
+    SCB_TRY(check_version(reader));
+    SCB_TRY(check_required_extensions(reader));
+    SCB_TRY(gltf_verify(reader));
+    SCB_TRY(allocate_rows(reader));
+    SCB_TRY(gltf_decode_meshopt(reader));
+    /* Planning counts all that the file expands to, so a hostile one is refused before the work. */
+    SCB_TRY(gltf_plan_meshes(reader));
+    SCB_TRY(gltf_plan_nodes(reader));
+    SCB_TRY(gltf_plan_poses(reader));
+    SCB_TRY(gltf_decode_draco(reader));
+    SCB_TRY(gltf_add_materials(reader));
+    SCB_TRY(gltf_add_meshes(reader));
+    SCB_TRY(gltf_add_scenes(reader));
+    report_omissions(reader);
+    return SCB_OK;
 }
 
 scb_status import_gltf(import_context *context, const import_file *file)
 {
-    gltf_reader reader = {.context = context, .file = file, .input_bytes = file->size};
-    /* Planning counts all that the file expands to, so a hostile one is refused before the work. */
-    bool planned = parse(&reader) && check_version(&reader) && check_required_extensions(&reader) &&
-                   allocate_rows(&reader) && gltf_decode_meshopt(&reader) &&
-                   gltf_plan_meshes(&reader) && gltf_plan_nodes(&reader) &&
-                   gltf_plan_poses(&reader);
-    if (planned && gltf_decode_draco(&reader) && gltf_add_materials(&reader) &&
-        gltf_add_meshes(&reader) && gltf_add_scenes(&reader))
-        report_omissions(&reader);
+    gltf_reader reader = {
+        .context = context, .file = file, .err = context->err, .input_bytes = file->size};
+    scb_status status = read_document(&reader);
     free_reader(&reader);
-    return reader.status;
+    return status;
 }

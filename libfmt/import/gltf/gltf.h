@@ -1,13 +1,14 @@
-/* What the parts of the glTF reader share. The first failure is kept in `status`; after it the
- * getters give harmless defaults, so a caller may read several values and then test once. */
+/* What the parts of the glTF reader share. */
 #ifndef SCB_IMPORT_GLTF_GLTF_H
 #define SCB_IMPORT_GLTF_GLTF_H
 
-#include "import/gltf/constants.h"
+#include "base/hash_index.h"
+#include "import/gltf/json.h"
 #include "import/images/images.h"
 #include "import/import.h"
+#include "io/gltf_constants.h"
+#include "io/gltf_material.h"
 
-#include <jansson.h>
 #include <string.h>
 
 #define GLTF_MAX_ATTRIBUTES 256U
@@ -18,10 +19,33 @@
 
 /* A JSON object (NULL if absent) and the element of a top-level array that holds it. */
 typedef struct gltf_item {
-    json_t *json;
+    const gltf_json *json;
     const char *array;
     uint32_t index;
 } gltf_item;
+
+typedef enum gltf_array {
+    GLTF_ACCESSORS,
+    GLTF_BUFFERS,
+    GLTF_CAMERAS,
+    GLTF_IMAGES,
+    GLTF_MATERIALS,
+    GLTF_MESHES,
+    GLTF_NODES,
+    GLTF_SAMPLERS,
+    GLTF_SCENES,
+    GLTF_SKINS,
+    GLTF_TEXTURES,
+    GLTF_VIEWS,
+    GLTF_ARRAY_COUNT
+} gltf_array;
+
+typedef struct gltf_top_array {
+    const char *name;
+    const gltf_json *items;
+    uint32_t count;
+    bool *is_verified;
+} gltf_top_array;
 
 typedef struct gltf_bytes {
     const uint8_t *data;
@@ -76,6 +100,7 @@ typedef struct gltf_node {
     uint32_t height; /* Levels of nodes from here down; 0 before the visit. */
     uint32_t mesh;   /* The file's index. */
     uint32_t mesh_id;
+    uint32_t copy_count; /* Of its mesh. */
     uint32_t list;
     bool posed;
     bool has_world;
@@ -107,14 +132,15 @@ typedef SCB_ARRAY(void *) gltf_pool;
 typedef struct gltf_reader {
     import_context *context;
     const import_file *file;
-    scb_status status;
-    json_t *root; /* Lies in `kept`, and must not be changed. */
+    scb_error *err;
+    gltf_item root;
+    gltf_top_array arrays[GLTF_ARRAY_COUNT];
     SCB_ARRAY(gltf_bytes) lifted_uris;
     gltf_bytes binary_chunk;
     gltf_pool kept;    /* Freed at the end. */
     gltf_pool scratch; /* Freed after each mesh and list. */
     SCB_ARRAY(import_file) files;
-    json_t *seen;
+    scb_dict seen; /* Buffer files and instance attributes that have been counted. */
     uint64_t input_bytes;
     uint64_t expanded_bytes;
 
@@ -130,28 +156,26 @@ typedef struct gltf_reader {
     uint32_t *vertex_map;                    /* For gathering; all zero between primitives. */
 } gltf_reader;
 
-/* reader.c. The calls that give a bool give false after any failure. */
+/* reader.c. Messages start with the file and the item. */
 
-bool gltf_fail(gltf_reader *reader, gltf_item item, const char *format, ...) IMPORT_PRINTF(3);
-bool gltf_fail_as(gltf_reader *reader, scb_status status, gltf_item item, const char *format, ...)
-    IMPORT_PRINTF(4);
+scb_status gltf_fail(gltf_reader *reader, gltf_item item, const char *format, ...) IMPORT_PRINTF(3);
+scb_status gltf_fail_as(gltf_reader *reader, scb_status status, gltf_item item, const char *format,
+                        ...) IMPORT_PRINTF(4);
 void gltf_warn(gltf_reader *reader, gltf_item item, const char *format, ...) IMPORT_PRINTF(3);
-/* Takes the result of a call that filled the context's error, and adds the place. */
-bool gltf_check(gltf_reader *reader, gltf_item item, scb_status status);
+/* Returns `status`, and if that is a failure puts the place before its message. */
+scb_status gltf_blame(gltf_reader *reader, gltf_item item, scb_status status);
 /* Counts bytes that the file will expand to, before they are made, against the limit. */
-bool gltf_charge(gltf_reader *reader, gltf_item item, uint64_t size_bytes);
-/* Whether this is the first call with `key`. */
-bool gltf_is_new(gltf_reader *reader, const char *key);
-/* Each gives NULL after a failure. gltf_adopt takes a block from malloc. */
-void *gltf_adopt(gltf_reader *reader, gltf_pool *pool, void *block);
-void *gltf_allocate(gltf_reader *reader, gltf_pool *pool, size_t count, size_t size);
+scb_status gltf_charge(gltf_reader *reader, gltf_item item, uint64_t size_bytes);
+/* The item's name, or `fallback`. It is charged, since one name may be stored many times. */
+scb_status gltf_name(gltf_reader *reader, gltf_item item, const char *fallback, const char **out);
+scb_status gltf_required_index(gltf_reader *reader, gltf_item item, const char *key, uint32_t *out);
+/* Tells whether this is the first call with `key`. */
+scb_status gltf_note_seen(gltf_reader *reader, const char *key, bool *is_new);
+/* Each gives NULL if memory runs out. gltf_adopt takes a block from malloc. */
+void *gltf_adopt(gltf_pool *pool, void *block);
+void *gltf_allocate(gltf_pool *pool, size_t count, size_t size);
 void *gltf_keep_zeroed(gltf_reader *reader, size_t count, size_t size);
 void gltf_drain(gltf_pool *pool);
-
-static inline bool gltf_ok(const gltf_reader *reader)
-{
-    return reader->status == SCB_OK;
-}
 
 /* Waking threads costs more than a short loop. */
 static inline uint32_t gltf_threads_for(const gltf_reader *reader, size_t element_count)
@@ -159,62 +183,91 @@ static inline uint32_t gltf_threads_for(const gltf_reader *reader, size_t elemen
     return element_count < 65536 ? 1 : reader->context->options.thread_count;
 }
 
-/* parse.c */
+/* parse.c and schema.c */
 
-bool gltf_parse(gltf_reader *reader, const char *text, size_t size);
+scb_status gltf_parse(gltf_reader *reader, const char *text, size_t size);
+scb_status gltf_verify(gltf_reader *reader);
 
-/* json.c. A missing or null value gives the fallback; one of the wrong type fails. */
+/* json.c. A value that is missing or null, or whose item is, gives NULL, 0 or the fallback. */
 
-gltf_item gltf_root(const gltf_reader *reader);
-uint32_t gltf_count(gltf_reader *reader, const char *array);
-gltf_item gltf_at(gltf_reader *reader, const char *array, uint32_t index);
-gltf_item gltf_child(gltf_reader *reader, gltf_item item, const char *key);
-gltf_item gltf_extension(gltf_reader *reader, gltf_item item, const char *name);
-uint32_t gltf_length(gltf_reader *reader, gltf_item item, const char *key);
-gltf_item gltf_element(gltf_reader *reader, gltf_item item, const char *key, uint32_t index);
-const char *gltf_string(gltf_reader *reader, gltf_item item, const char *key, const char *fallback);
-/* Counts as expansion, since one name may be stored many times. */
-const char *gltf_name(gltf_reader *reader, gltf_item item, const char *fallback);
-bool gltf_flag(gltf_reader *reader, gltf_item item, const char *key, bool fallback);
-float gltf_float(gltf_reader *reader, gltf_item item, const char *key, float fallback);
-/* From 0 to `max`. */
-uint64_t gltf_integer(gltf_reader *reader, gltf_item item, const char *key, uint64_t max,
-                      uint64_t fallback);
-/* False, with `out` unchanged, if there is no such array. */
-bool gltf_doubles(gltf_reader *reader, gltf_item item, const char *key, uint32_t count,
-                  double *out);
-void gltf_floats(gltf_reader *reader, gltf_item item, const char *key, uint32_t count, float *out);
-/* An index into a top-level array, or SCB_NONE. The last two fail if it is missing. */
-uint32_t gltf_index(gltf_reader *reader, gltf_item item, const char *key, const char *array);
-uint32_t gltf_required_index(gltf_reader *reader, gltf_item item, const char *key,
-                             const char *array);
-uint32_t gltf_index_at(gltf_reader *reader, gltf_item item, const char *key, uint32_t position,
-                       const char *array);
+const gltf_json *gltf_get(gltf_item item, const char *key);
+/* The keys in the file's order, and then NULL. Start with *position at 0. */
+const char *gltf_next_key(gltf_item item, uint32_t *position);
+bool gltf_is_equal(const gltf_json *a, const gltf_json *b);
+gltf_item gltf_child(gltf_item item, const char *key);
+gltf_item gltf_extension(gltf_item item, const char *name);
+uint32_t gltf_length(gltf_item item, const char *key);
+gltf_item gltf_element(gltf_item item, const char *key, uint32_t index);
+const char *gltf_string(gltf_item item, const char *key, const char *fallback);
+bool gltf_flag(gltf_item item, const char *key, bool fallback);
+uint64_t gltf_integer(gltf_item item, const char *key, uint64_t fallback);
+float gltf_float(gltf_item item, const char *key, float fallback);
+/* These write as many numbers as the schema demands, or none and (the first) return false. */
+bool gltf_doubles(gltf_item item, const char *key, double *out);
+void gltf_floats(gltf_item item, const char *key, float *out);
+
+static inline bool gltf_is(const gltf_json *value, gltf_json_type type)
+{
+    return value && value->type == type;
+}
+
+/* An index into a top-level array, or SCB_NONE. */
+static inline uint32_t gltf_index(gltf_item item, const char *key)
+{
+    return (uint32_t)gltf_integer(item, key, SCB_NONE);
+}
+
+/* `position` is below gltf_length. */
+static inline uint32_t gltf_index_at(gltf_item item, const char *key, uint32_t position)
+{
+    return (uint32_t)gltf_get(item, key)->items[position].number;
+}
+
+static inline uint32_t gltf_count(const gltf_reader *reader, gltf_array array)
+{
+    return reader->arrays[array].count;
+}
+
+/* An absent item for SCB_NONE. */
+static inline gltf_item gltf_at(const gltf_reader *reader, gltf_array array, uint32_t index)
+{
+    const gltf_top_array *top = &reader->arrays[array];
+    return (gltf_item){index < top->count ? &top->items[index] : NULL, top->name, index};
+}
+
+/* The object of a material in which the field's key lies. */
+static inline gltf_item gltf_field_holder(gltf_item material, const gltf_material_field *field)
+{
+    if (gltf_field_is_in_extension(field))
+        return gltf_extension(material, field->object);
+    return field->object[0] ? gltf_child(material, field->object) : material;
+}
 
 /* buffers.c */
 
 bool gltf_is_data_uri(const char *uri);
-bool gltf_decode_data_uri(gltf_reader *reader, const char *uri, gltf_bytes *out);
+/* out->data is NULL if the URI is malformed. */
+scb_status gltf_decode_data_uri(gltf_reader *reader, const char *uri, gltf_bytes *out);
 /* The file name that a URI stands for, kept until the end. */
-const char *gltf_uri_to_path(gltf_reader *reader, const char *uri);
+scb_status gltf_uri_to_path(gltf_reader *reader, const char *uri, const char **out);
 /* The bytes that an item's buffer, byteOffset and byteLength name. */
-bool gltf_get_range(gltf_reader *reader, gltf_item item, gltf_bytes *out);
+scb_status gltf_get_range(gltf_reader *reader, gltf_item item, gltf_bytes *out);
 /* The bytes of the item's bufferView. */
-bool gltf_get_view(gltf_reader *reader, gltf_item item, gltf_bytes *out);
+scb_status gltf_get_view(gltf_reader *reader, gltf_item item, gltf_bytes *out);
 
 /* compression.c */
 
-bool gltf_decode_meshopt(gltf_reader *reader);
-bool gltf_decode_draco(gltf_reader *reader);
+scb_status gltf_decode_meshopt(gltf_reader *reader);
+scb_status gltf_decode_draco(gltf_reader *reader);
 
 /* accessors.c. Where `rows` is not NULL, it picks the `count` elements to read. */
 
 /* Type and count alone. */
-bool gltf_describe_accessor(gltf_reader *reader, uint32_t index, gltf_accessor *out);
-bool gltf_get_accessor(gltf_reader *reader, uint32_t index, gltf_accessor *out);
+scb_status gltf_describe_accessor(gltf_reader *reader, uint32_t index, gltf_accessor *out);
+scb_status gltf_get_accessor(gltf_reader *reader, uint32_t index, gltf_accessor *out);
 /* The accessor under `key`, with min to max components; zeroed if there is none. */
-bool gltf_get_vectors(gltf_reader *reader, gltf_item item, const char *key, uint32_t min,
-                      uint32_t max, gltf_accessor *out);
+scb_status gltf_get_vectors(gltf_reader *reader, gltf_item item, const char *key, uint32_t min,
+                            uint32_t max, gltf_accessor *out);
 uint32_t gltf_component_bytes(uint32_t component_type);
 uint32_t gltf_column_bytes(const gltf_accessor *accessor);
 /* Writes an element's rows * columns values. */
@@ -236,54 +289,55 @@ static inline uint32_t gltf_read_index(const gltf_accessor *accessor, size_t ele
 
 /* primitives.c */
 
-bool gltf_plan_meshes(gltf_reader *reader);
+scb_status gltf_plan_meshes(gltf_reader *reader);
 const gltf_accessor *gltf_find_attribute(const gltf_primitive *primitive, const char *name);
 uint32_t gltf_triangle_count(const gltf_primitive *primitive);
 /* Fails unless the primitive's accessors fit their uses and each other. */
-bool gltf_check_primitive(gltf_reader *reader, const gltf_primitive *primitive);
+scb_status gltf_check_primitive(gltf_reader *reader, const gltf_primitive *primitive);
 
 /* meshes.c */
 
-bool gltf_plan_poses(gltf_reader *reader);
-bool gltf_add_meshes(gltf_reader *reader);
+scb_status gltf_plan_poses(gltf_reader *reader);
+scb_status gltf_add_meshes(gltf_reader *reader);
 
 /* pose.c */
 
 /* Whether the mesh, under this node or SCB_NONE, differs from its accessors. */
 bool gltf_is_posed(gltf_reader *reader, uint32_t mesh, uint32_t node);
 /* Morphs and skins the mesh's vertices; a slot that it lacks is NULL. */
-bool gltf_apply_pose(gltf_reader *reader, uint32_t mesh, uint32_t node,
-                     float *const slots[GLTF_SLOT_COUNT]);
+scb_status gltf_apply_pose(gltf_reader *reader, uint32_t mesh, uint32_t node,
+                           float *const slots[GLTF_SLOT_COUNT]);
 
 /* nodes.c */
 
-bool gltf_plan_nodes(gltf_reader *reader);
+scb_status gltf_plan_nodes(gltf_reader *reader);
 const scb_affine *gltf_world_matrix(gltf_reader *reader, uint32_t node);
-bool gltf_add_scenes(gltf_reader *reader);
+scb_status gltf_add_scenes(gltf_reader *reader);
 
 /* instancing.c */
 
-gltf_item gltf_copy_attributes(gltf_reader *reader, gltf_item node);
-/* How many times the node places its mesh. */
-uint32_t gltf_copy_count(gltf_reader *reader, gltf_item node);
-/* How many of the node's custom attributes no earlier node had. */
-uint32_t gltf_count_new_tables(gltf_reader *reader, gltf_item node);
-bool gltf_place_copies(gltf_reader *reader, gltf_item node, uint32_t mesh_id, uint32_t count,
-                       scb_instance_input *out);
+gltf_item gltf_copy_attributes(gltf_item node);
+/* Gives how many times the node places its mesh, and adds to *table_count the custom attributes
+ * that no earlier node had. */
+scb_status gltf_plan_copies(gltf_reader *reader, gltf_item node, uint32_t *copy_count,
+                            uint32_t *table_count);
+scb_status gltf_place_copies(gltf_reader *reader, gltf_item node, uint32_t mesh_id, uint32_t count,
+                             scb_instance_input *out);
 
 /* custom.c */
 
-bool gltf_add_vertex_tables(gltf_reader *reader, uint32_t index, uint32_t mesh_id,
-                            uint32_t vertex_count);
-bool gltf_add_instance_tables(gltf_reader *reader, gltf_item attributes, uint32_t first_instance);
+scb_status gltf_add_vertex_tables(gltf_reader *reader, uint32_t index, uint32_t mesh_id,
+                                  uint32_t vertex_count);
+scb_status gltf_add_instance_tables(gltf_reader *reader, gltf_item attributes,
+                                    uint32_t first_instance);
 
 /* materials.c */
 
-bool gltf_add_materials(gltf_reader *reader);
+scb_status gltf_add_materials(gltf_reader *reader);
 
 /* cameras_and_lights.c */
 
-bool gltf_add_camera_and_light(gltf_reader *reader, gltf_item node, uint32_t list,
-                               const double *transform);
+scb_status gltf_add_camera_and_light(gltf_reader *reader, gltf_item node, uint32_t list,
+                                     const double *transform);
 
 #endif

@@ -1,39 +1,30 @@
 /* EXT_mesh_gpu_instancing. */
 #include "import/gltf/gltf.h"
 
-gltf_item gltf_copy_attributes(gltf_reader *reader, gltf_item node)
+gltf_item gltf_copy_attributes(gltf_item node)
 {
-    return gltf_child(reader, gltf_extension(reader, node, "EXT_mesh_gpu_instancing"),
-                      "attributes");
+    return gltf_child(gltf_extension(node, "EXT_mesh_gpu_instancing"), "attributes");
 }
 
-uint32_t gltf_copy_count(gltf_reader *reader, gltf_item node)
+scb_status gltf_plan_copies(gltf_reader *reader, gltf_item node, uint32_t *copy_count,
+                            uint32_t *table_count)
 {
-    gltf_item attributes = gltf_copy_attributes(reader, node);
-    uint32_t count = SCB_NONE;
-    for (void *at = json_object_iter(attributes.json); at;
-         at = json_object_iter_next(attributes.json, at)) {
-        const char *name = json_object_iter_key(at);
+    gltf_item attributes = gltf_copy_attributes(node);
+    uint32_t count = SCB_NONE, position = 0;
+    for (const char *name; (name = gltf_next_key(attributes, &position));) {
         gltf_accessor accessor;
-        if (!gltf_get_accessor(reader, gltf_required_index(reader, attributes, name, "accessors"),
-                               &accessor))
-            return 0;
+        SCB_TRY(gltf_get_accessor(reader, gltf_index(attributes, name), &accessor));
         if (count != SCB_NONE && accessor.count != count)
             return gltf_fail(reader, node, "instance attribute %s has %u elements, the others %u",
                              name, accessor.count, count);
         count = accessor.count;
+        bool is_new = false;
+        if (name[0] == '_')
+            SCB_TRY(gltf_note_seen(reader, name, &is_new));
+        *table_count += is_new;
     }
-    return count == SCB_NONE ? 1 : count;
-}
-
-uint32_t gltf_count_new_tables(gltf_reader *reader, gltf_item node)
-{
-    json_t *attributes = gltf_copy_attributes(reader, node).json;
-    uint32_t count = 0;
-    for (void *at = json_object_iter(attributes); at; at = json_object_iter_next(attributes, at))
-        count +=
-            json_object_iter_key(at)[0] == '_' && gltf_is_new(reader, json_object_iter_key(at));
-    return count;
+    *copy_count = count == SCB_NONE ? 1 : count;
+    return SCB_OK;
 }
 
 /* Keeps `out` as it is if the accessor is absent. */
@@ -46,17 +37,16 @@ static void read_doubles(const gltf_accessor *accessor, size_t element, double *
         out[i] = values[i];
 }
 
-bool gltf_place_copies(gltf_reader *reader, gltf_item node, uint32_t mesh_id, uint32_t count,
-                       scb_instance_input *out)
+scb_status gltf_place_copies(gltf_reader *reader, gltf_item node, uint32_t mesh_id, uint32_t count,
+                             scb_instance_input *out)
 {
-    gltf_item attributes = gltf_copy_attributes(reader, node);
+    gltf_item attributes = gltf_copy_attributes(node);
     gltf_accessor translations;
     gltf_accessor rotations;
     gltf_accessor scales;
-    if (!gltf_get_vectors(reader, attributes, "TRANSLATION", 3, 3, &translations) ||
-        !gltf_get_vectors(reader, attributes, "ROTATION", 4, 4, &rotations) ||
-        !gltf_get_vectors(reader, attributes, "SCALE", 3, 3, &scales))
-        return false;
+    SCB_TRY(gltf_get_vectors(reader, attributes, "TRANSLATION", 3, 3, &translations));
+    SCB_TRY(gltf_get_vectors(reader, attributes, "ROTATION", 4, 4, &rotations));
+    SCB_TRY(gltf_get_vectors(reader, attributes, "SCALE", 3, 3, &scales));
 #pragma omp parallel for num_threads(gltf_threads_for(reader, count))
     for (size_t i = 0; i < count; i++) {
         double translation[3] = {0, 0, 0};
@@ -69,5 +59,5 @@ bool gltf_place_copies(gltf_reader *reader, gltf_item node, uint32_t mesh_id, ui
         out[i] = (scb_instance_input){.target = mesh_id};
         import_set_transform(&transform, &out[i]);
     }
-    return true;
+    return SCB_OK;
 }

@@ -1,93 +1,108 @@
-/* Typed values from the JSON. Every number was parsed as a double, so "1.0" is an index too. */
+/* Typed values from the JSON. None of these can fail, since schema.c has verified the types. */
 #include "import/gltf/gltf.h"
 
 #include <float.h>
-#include <inttypes.h>
 #include <math.h>
 
-static json_t *lookup(gltf_item item, const char *key)
+/* Where a key repeats, the last member counts. */
+static const gltf_json *find_member(const gltf_json *object, const char *key)
 {
-    json_t *value = json_object_get(item.json, key);
-    return json_is_null(value) ? NULL : value;
+    if (object->count <= GLTF_JSON_MAX_UNINDEXED) {
+        for (uint32_t i = object->count; i-- > 0;)
+            if (object->items[i].key[0] == key[0] && strcmp(object->items[i].key, key) == 0)
+                return &object->items[i];
+        return NULL;
+    }
+    const gltf_json *const *sorted = (const gltf_json *const *)(object->items + object->count);
+    uint32_t low = 0, high = object->count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (strcmp(sorted[middle]->key, key) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 && strcmp(sorted[low - 1]->key, key) == 0 ? sorted[low - 1] : NULL;
 }
 
-static json_t *typed(gltf_reader *reader, gltf_item item, const char *key, json_type type,
-                     const char *type_name)
+const gltf_json *gltf_get(gltf_item item, const char *key)
 {
-    json_t *value = lookup(item, key);
-    if (!value || json_typeof(value) == type)
-        return value;
-    gltf_fail(reader, item, "\"%s\" is not %s", key, type_name);
+    const gltf_json *value =
+        gltf_is(item.json, GLTF_JSON_OBJECT) ? find_member(item.json, key) : NULL;
+    return gltf_is(value, GLTF_JSON_NULL) ? NULL : value;
+}
+
+const char *gltf_next_key(gltf_item item, uint32_t *position)
+{
+    while (gltf_is(item.json, GLTF_JSON_OBJECT) && *position < item.json->count) {
+        const gltf_json *member = &item.json->items[(*position)++];
+        if (gltf_get(item, member->key) == member)
+            return member->key;
+    }
     return NULL;
 }
 
-static json_t *array_of(gltf_reader *reader, gltf_item item, const char *key)
+bool gltf_is_equal(const gltf_json *a, const gltf_json *b)
 {
-    return typed(reader, item, key, JSON_ARRAY, "an array");
-}
-
-gltf_item gltf_root(const gltf_reader *reader)
-{
-    return (gltf_item){.json = reader->root};
-}
-
-uint32_t gltf_length(gltf_reader *reader, gltf_item item, const char *key)
-{
-    return (uint32_t)json_array_size(array_of(reader, item, key));
-}
-
-uint32_t gltf_count(gltf_reader *reader, const char *array)
-{
-    return gltf_length(reader, gltf_root(reader), array);
-}
-
-gltf_item gltf_element(gltf_reader *reader, gltf_item item, const char *key, uint32_t index)
-{
-    gltf_item element = item.array ? item : (gltf_item){NULL, key, index};
-    element.json = json_array_get(array_of(reader, item, key), index);
-    if (element.json && !json_is_object(element.json)) {
-        gltf_fail(reader, item, "%s[%u] is not an object", key, index);
-        element.json = NULL;
+    if (!a || !b)
+        return a == b;
+    if (a->type != b->type || a->count != b->count)
+        return false;
+    for (uint32_t i = 0; i < a->count; i++) {
+        const gltf_json *item = &a->items[i];
+        const gltf_json *other =
+            a->type == GLTF_JSON_ARRAY ? &b->items[i] : find_member(b, item->key);
+        /* With a repeated key, equal counts do not mean equal keys. */
+        bool b_has_more = a->type == GLTF_JSON_OBJECT && !find_member(a, b->items[i].key);
+        if (b_has_more || !gltf_is_equal(item, other))
+            return false;
     }
-    return element;
+    if (a->type == GLTF_JSON_STRING)
+        return strcmp(a->string, b->string) == 0;
+    return (a->type != GLTF_JSON_NUMBER && a->type != GLTF_JSON_BOOLEAN) || a->number == b->number;
 }
 
-gltf_item gltf_at(gltf_reader *reader, const char *array, uint32_t index)
+gltf_item gltf_child(gltf_item item, const char *key)
 {
-    return gltf_element(reader, gltf_root(reader), array, index);
-}
-
-gltf_item gltf_child(gltf_reader *reader, gltf_item item, const char *key)
-{
-    item.json = typed(reader, item, key, JSON_OBJECT, "an object");
+    item.json = gltf_get(item, key);
     return item;
 }
 
-gltf_item gltf_extension(gltf_reader *reader, gltf_item item, const char *name)
+gltf_item gltf_extension(gltf_item item, const char *name)
 {
-    return gltf_child(reader, gltf_child(reader, item, "extensions"), name);
+    return gltf_child(gltf_child(item, "extensions"), name);
 }
 
-const char *gltf_string(gltf_reader *reader, gltf_item item, const char *key, const char *fallback)
+uint32_t gltf_length(gltf_item item, const char *key)
 {
-    json_t *value = typed(reader, item, key, JSON_STRING, "a string");
-    return value ? json_string_value(value) : fallback;
+    const gltf_json *array = gltf_get(item, key);
+    return array ? array->count : 0;
 }
 
-const char *gltf_name(gltf_reader *reader, gltf_item item, const char *fallback)
+gltf_item gltf_element(gltf_item item, const char *key, uint32_t index)
 {
-    const char *name = gltf_string(reader, item, "name", fallback);
-    return name && gltf_ok(reader) && gltf_charge(reader, item, strlen(name)) ? name : NULL;
+    const gltf_json *array = gltf_get(item, key);
+    gltf_item element = item.array ? item : (gltf_item){NULL, key, index};
+    element.json = array && index < array->count ? &array->items[index] : NULL;
+    return element;
 }
 
-bool gltf_flag(gltf_reader *reader, gltf_item item, const char *key, bool fallback)
+const char *gltf_string(gltf_item item, const char *key, const char *fallback)
 {
-    json_t *value = lookup(item, key);
-    if (!value)
-        return fallback;
-    if (!json_is_boolean(value) && !json_is_number(value))
-        return gltf_fail(reader, item, "\"%s\" is neither true nor false", key);
-    return json_is_true(value) || json_number_value(value) != 0;
+    const gltf_json *value = gltf_get(item, key);
+    return value ? value->string : fallback;
+}
+
+bool gltf_flag(gltf_item item, const char *key, bool fallback)
+{
+    const gltf_json *value = gltf_get(item, key);
+    return value ? value->number != 0 : fallback;
+}
+
+uint64_t gltf_integer(gltf_item item, const char *key, uint64_t fallback)
+{
+    const gltf_json *value = gltf_get(item, key);
+    return value ? (uint64_t)value->number : fallback;
 }
 
 static float narrow(double value)
@@ -95,80 +110,23 @@ static float narrow(double value)
     return (float)fmax(-FLT_MAX, fmin(value, FLT_MAX));
 }
 
-float gltf_float(gltf_reader *reader, gltf_item item, const char *key, float fallback)
+float gltf_float(gltf_item item, const char *key, float fallback)
 {
-    json_t *value = typed(reader, item, key, JSON_REAL, "a number");
-    return value ? narrow(json_real_value(value)) : fallback;
+    const gltf_json *value = gltf_get(item, key);
+    return value ? narrow(value->number) : fallback;
 }
 
-static bool is_whole(const json_t *value, uint64_t max)
+bool gltf_doubles(gltf_item item, const char *key, double *out)
 {
-    double number = json_real_value(value);
-    return json_is_real(value) && number >= 0 && number <= (double)max && number == floor(number);
+    const gltf_json *array = gltf_get(item, key);
+    for (uint32_t i = 0; array && i < array->count; i++)
+        out[i] = array->items[i].number;
+    return array != NULL;
 }
 
-uint64_t gltf_integer(gltf_reader *reader, gltf_item item, const char *key, uint64_t max,
-                      uint64_t fallback)
+void gltf_floats(gltf_item item, const char *key, float *out)
 {
-    json_t *value = lookup(item, key);
-    if (is_whole(value, max))
-        return (uint64_t)json_real_value(value);
-    if (value)
-        gltf_fail(reader, item, "\"%s\" is not a whole number from 0 to %" PRIu64, key, max);
-    return fallback;
-}
-
-bool gltf_doubles(gltf_reader *reader, gltf_item item, const char *key, uint32_t count, double *out)
-{
-    json_t *array = array_of(reader, item, key);
-    if (!array)
-        return false;
-    bool fits = json_array_size(array) == count;
-    for (uint32_t i = 0; fits && i < count; i++)
-        fits = json_is_real(json_array_get(array, i));
-    if (!fits)
-        return gltf_fail(reader, item, "\"%s\" is not an array of %u numbers", key, count);
-    for (uint32_t i = 0; i < count; i++)
-        out[i] = json_real_value(json_array_get(array, i));
-    return true;
-}
-
-void gltf_floats(gltf_reader *reader, gltf_item item, const char *key, uint32_t count, float *out)
-{
-    double values[4] = {0};
-    if (gltf_doubles(reader, item, key, count, values))
-        for (uint32_t i = 0; i < count; i++)
-            out[i] = narrow(values[i]);
-}
-
-static uint32_t to_index(gltf_reader *reader, gltf_item item, const char *key, const json_t *value,
-                         const char *array)
-{
-    uint32_t count = gltf_count(reader, array);
-    if (count > 0 && is_whole(value, count - 1))
-        return (uint32_t)json_real_value(value);
-    if (json_is_real(value))
-        gltf_fail(reader, item, "\"%s\" refers to %s[%.17g], but the file has %u", key, array,
-                  json_real_value(value), count);
-    else
-        gltf_fail(reader, item, "\"%s\" %s", key, value ? "is not an index" : "is missing");
-    return SCB_NONE;
-}
-
-uint32_t gltf_index(gltf_reader *reader, gltf_item item, const char *key, const char *array)
-{
-    json_t *value = lookup(item, key);
-    return value ? to_index(reader, item, key, value, array) : SCB_NONE;
-}
-
-uint32_t gltf_required_index(gltf_reader *reader, gltf_item item, const char *key,
-                             const char *array)
-{
-    return to_index(reader, item, key, lookup(item, key), array);
-}
-
-uint32_t gltf_index_at(gltf_reader *reader, gltf_item item, const char *key, uint32_t position,
-                       const char *array)
-{
-    return to_index(reader, item, key, json_array_get(lookup(item, key), position), array);
+    const gltf_json *array = gltf_get(item, key);
+    for (uint32_t i = 0; array && i < array->count; i++)
+        out[i] = narrow(array->items[i].number);
 }

@@ -35,11 +35,12 @@ static uint32_t read_triangles(const gltf_reader *reader, const gltf_primitive *
 }
 
 /* Numbers the vertices in the order of their first use. */
-static bool gather(gltf_reader *reader, gltf_primitive *primitive, uint32_t *corners, size_t count)
+static scb_status gather(gltf_reader *reader, gltf_primitive *primitive, uint32_t *corners,
+                         size_t count)
 {
-    primitive->rows = gltf_allocate(reader, &reader->scratch, count, sizeof(uint32_t));
+    primitive->rows = gltf_allocate(&reader->scratch, count, sizeof(uint32_t));
     if (!primitive->rows)
-        return false;
+        return scb_fail_memory(reader->err);
     uint32_t *map = reader->vertex_map;
     primitive->vertex_count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -52,10 +53,10 @@ static bool gather(gltf_reader *reader, gltf_primitive *primitive, uint32_t *cor
     }
     for (uint32_t i = 0; i < primitive->vertex_count; i++)
         map[primitive->rows[i]] = 0;
-    return true;
+    return SCB_OK;
 }
 
-static bool append_triangles(assembly *mesh, gltf_primitive *primitive, uint32_t *out)
+static scb_status append_triangles(assembly *mesh, gltf_primitive *primitive, uint32_t *out)
 {
     uint32_t count = gltf_triangle_count(primitive);
     uint32_t row_count = primitive->attributes[0].accessor.count;
@@ -66,12 +67,12 @@ static bool append_triangles(assembly *mesh, gltf_primitive *primitive, uint32_t
     if (count > 0 && largest >= row_count)
         return gltf_fail(mesh->reader, mesh->item, "index %u is out of range for %u vertices",
                          largest, row_count);
-    if (primitive->gathers && !gather(mesh->reader, primitive, out, 3 * (size_t)count))
-        return false;
+    if (primitive->gathers)
+        SCB_TRY(gather(mesh->reader, primitive, out, 3 * (size_t)count));
     if (primitive->vertex_count >= SCB_NONE - mesh->input.vertex_count)
         return gltf_fail_as(mesh->reader, SCB_ERR_LIMIT, mesh->item, "it has too many vertices");
     mesh->input.vertex_count += primitive->vertex_count;
-    return true;
+    return SCB_OK;
 }
 
 static bool lend_triangles(assembly *mesh)
@@ -89,26 +90,29 @@ static bool lend_triangles(assembly *mesh)
     return true;
 }
 
-static bool join_triangles(assembly *mesh)
+static scb_status join_triangles(assembly *mesh)
 {
-    uint32_t *out = gltf_allocate(mesh->reader, &mesh->reader->scratch, mesh->input.triangle_count,
-                                  3 * sizeof *out);
+    uint32_t *out =
+        gltf_allocate(&mesh->reader->scratch, mesh->input.triangle_count, 3 * sizeof *out);
+    if (!out)
+        return scb_fail_memory(mesh->reader->err);
     mesh->input.triangles.data = out;
-    for (uint32_t i = 0; out && i < mesh->mesh->primitive_count; i++) {
-        if (!append_triangles(mesh, &mesh->mesh->primitives[i], out))
-            return false;
+    for (uint32_t i = 0; i < mesh->mesh->primitive_count; i++) {
+        SCB_TRY(append_triangles(mesh, &mesh->mesh->primitives[i], out));
         out += 3 * (size_t)gltf_triangle_count(&mesh->mesh->primitives[i]);
     }
-    return out != NULL;
+    return SCB_OK;
 }
 
-static bool make_groups(assembly *mesh)
+static scb_status make_groups(assembly *mesh)
 {
     gltf_reader *reader = mesh->reader;
     scb_group *groups =
-        gltf_allocate(reader, &reader->scratch, mesh->mesh->primitive_count, sizeof *groups);
+        gltf_allocate(&reader->scratch, mesh->mesh->primitive_count, sizeof *groups);
+    if (!groups)
+        return scb_fail_memory(reader->err);
     uint32_t count = 0;
-    for (uint32_t i = 0; groups && i < mesh->mesh->primitive_count; i++) {
+    for (uint32_t i = 0; i < mesh->mesh->primitive_count; i++) {
         const gltf_primitive *primitive = &mesh->mesh->primitives[i];
         uint32_t triangle_count = gltf_triangle_count(primitive);
         uint32_t material =
@@ -121,7 +125,7 @@ static bool make_groups(assembly *mesh)
     }
     mesh->input.groups = groups;
     mesh->input.group_count = count == 1 && groups[0].material == SCB_NONE ? 0 : count;
-    return groups != NULL;
+    return SCB_OK;
 }
 
 static void copy_attribute(const gltf_reader *reader, const gltf_primitive *primitive,
@@ -140,7 +144,7 @@ static void copy_attribute(const gltf_reader *reader, const gltf_primitive *prim
                          info->components);
 }
 
-static scb_array join_attribute(assembly *mesh, gltf_slot slot, bool posed)
+static scb_status join_attribute(assembly *mesh, gltf_slot slot, bool posed, scb_array *array)
 {
     const gltf_slot_info *info = &gltf_slots[slot];
     const gltf_primitive *first = mesh->mesh->primitives;
@@ -151,47 +155,52 @@ static scb_array join_attribute(assembly *mesh, gltf_slot slot, bool posed)
         may_lend = may_lend && first[i].owner == first && !first->gathers;
     }
     if (!accessor)
-        return (scb_array){0};
-    if (may_lend && accessor->component_type == GLTF_FLOAT && accessor->rows == info->components)
-        return (scb_array){accessor->data, accessor->stride_bytes};
+        return SCB_OK;
+    if (may_lend && accessor->component_type == GLTF_FLOAT && accessor->rows == info->components) {
+        *array = (scb_array){accessor->data, accessor->stride_bytes};
+        return SCB_OK;
+    }
 
-    float *out = gltf_allocate(mesh->reader, &mesh->reader->scratch, mesh->input.vertex_count,
+    float *out = gltf_allocate(&mesh->reader->scratch, mesh->input.vertex_count,
                                info->components * sizeof *out);
-    for (uint32_t i = 0; out && i < mesh->mesh->primitive_count; i++)
+    if (!out)
+        return scb_fail_memory(mesh->reader->err);
+    for (uint32_t i = 0; i < mesh->mesh->primitive_count; i++)
         copy_attribute(mesh->reader, &first[i], slot, out);
-    mesh->slots[slot] = out;
-    return (scb_array){out, 0};
+    array->data = mesh->slots[slot] = out;
+    return SCB_OK;
 }
 
-static bool add_mesh(gltf_reader *reader, uint32_t index, uint32_t node, uint32_t *out_id)
+static scb_status add_mesh(gltf_reader *reader, uint32_t index, uint32_t node, uint32_t *out_id)
 {
-    assembly mesh = {
-        .reader = reader, .item = gltf_at(reader, "meshes", index), .mesh = &reader->meshes[index]};
+    assembly mesh = {.reader = reader,
+                     .item = gltf_at(reader, GLTF_MESHES, index),
+                     .mesh = &reader->meshes[index]};
     scb_mesh_input *input = &mesh.input;
-    input->name = gltf_name(reader, mesh.item, NULL);
-    if (!make_groups(&mesh) || !(lend_triangles(&mesh) || join_triangles(&mesh)))
-        return false;
+    SCB_TRY(gltf_name(reader, mesh.item, NULL, &input->name));
+    SCB_TRY(make_groups(&mesh));
+    if (!lend_triangles(&mesh))
+        SCB_TRY(join_triangles(&mesh));
     bool posed = gltf_is_posed(reader, index, node);
     scb_array *arrays[GLTF_SLOT_COUNT] = {&input->positions, &input->normals, &input->tangents,
                                           &input->uvs[0],    &input->uvs[1],  &input->colours};
     for (gltf_slot slot = GLTF_POSITION; slot < GLTF_SLOT_COUNT; slot++)
-        *arrays[slot] = join_attribute(&mesh, slot, posed);
-    if (gltf_ok(reader) && (!posed || gltf_apply_pose(reader, index, node, mesh.slots)))
-        gltf_check(
-            reader, mesh.item,
-            scb_builder_add_mesh(reader->context->builder, input, out_id, reader->context->err));
-    if (gltf_ok(reader))
-        gltf_add_vertex_tables(reader, index, *out_id, input->vertex_count);
+        SCB_TRY(join_attribute(&mesh, slot, posed, arrays[slot]));
+    if (posed)
+        SCB_TRY(gltf_apply_pose(reader, index, node, mesh.slots));
+    SCB_TRY(gltf_blame(reader, mesh.item,
+                       scb_builder_add_mesh(reader->context->builder, input, out_id, reader->err)));
+    SCB_TRY(gltf_add_vertex_tables(reader, index, *out_id, input->vertex_count));
     gltf_drain(&reader->scratch);
-    return gltf_ok(reader);
+    return SCB_OK;
 }
 
 /* A mesh keeps its number. It shows its own weights if any node does, else its first node's pose;
  * other poses become further meshes. */
-bool gltf_plan_poses(gltf_reader *reader)
+scb_status gltf_plan_poses(gltf_reader *reader)
 {
-    uint32_t node_count = gltf_count(reader, "nodes");
-    for (uint32_t i = 0; i < gltf_count(reader, "meshes"); i++)
+    uint32_t node_count = gltf_count(reader, GLTF_NODES);
+    for (uint32_t i = 0; i < gltf_count(reader, GLTF_MESHES); i++)
         reader->meshes[i].posing_node = SCB_NONE;
     for (uint32_t i = node_count; i-- > 0;)
         if (reader->nodes[i].posed)
@@ -199,31 +208,31 @@ bool gltf_plan_poses(gltf_reader *reader)
     for (uint32_t i = 0; i < node_count; i++)
         if (reader->nodes[i].mesh != SCB_NONE && !reader->nodes[i].posed)
             reader->meshes[reader->nodes[i].mesh].posing_node = SCB_NONE;
-    for (uint32_t i = 0; gltf_ok(reader) && i < node_count; i++) {
+    for (uint32_t i = 0; i < node_count; i++) {
         const gltf_node *node = &reader->nodes[i];
         if (!node->posed)
             continue;
-        gltf_item item = gltf_at(reader, "nodes", i);
-        gltf_item skin = gltf_at(reader, "skins", gltf_index(reader, item, "skin", "skins"));
+        gltf_item item = gltf_at(reader, GLTF_NODES, i);
+        gltf_item skin = gltf_at(reader, GLTF_SKINS, gltf_index(item, "skin"));
         const gltf_mesh *mesh = &reader->meshes[node->mesh];
-        gltf_charge(reader, item,
-                    (mesh->posing_node == i ? 0 : mesh->cost_bytes) +
-                        mesh->primitive_count * sizeof(gltf_primitive) +
-                        gltf_length(reader, skin, "joints") * sizeof(scb_affine));
+        SCB_TRY(gltf_charge(reader, item,
+                            (mesh->posing_node == i ? 0 : mesh->cost_bytes) +
+                                mesh->primitive_count * sizeof(gltf_primitive) +
+                                gltf_length(skin, "joints") * sizeof(scb_affine)));
     }
-    return gltf_ok(reader);
+    return SCB_OK;
 }
 
-bool gltf_add_meshes(gltf_reader *reader)
+scb_status gltf_add_meshes(gltf_reader *reader)
 {
-    for (uint32_t i = 0; gltf_ok(reader) && i < gltf_count(reader, "meshes"); i++)
-        add_mesh(reader, i, reader->meshes[i].posing_node, &reader->meshes[i].id);
-    for (uint32_t i = 0; gltf_ok(reader) && i < gltf_count(reader, "nodes"); i++) {
+    for (uint32_t i = 0; i < gltf_count(reader, GLTF_MESHES); i++)
+        SCB_TRY(add_mesh(reader, i, reader->meshes[i].posing_node, &reader->meshes[i].id));
+    for (uint32_t i = 0; i < gltf_count(reader, GLTF_NODES); i++) {
         gltf_node *node = &reader->nodes[i];
         if (node->posed && reader->meshes[node->mesh].posing_node != i)
-            add_mesh(reader, node->mesh, i, &node->mesh_id);
+            SCB_TRY(add_mesh(reader, node->mesh, i, &node->mesh_id));
         else if (node->mesh != SCB_NONE)
             node->mesh_id = reader->meshes[node->mesh].id;
     }
-    return gltf_ok(reader);
+    return SCB_OK;
 }

@@ -1,54 +1,92 @@
-/* JSON text to a tree. jansson reads byte by byte and allocates each value, so embedded data is
- * kept from it, and its tree goes into blocks that are freed together. */
+/* JSON text to a tree, whose values lie in blocks that are freed together. */
 #include "import/gltf/gltf.h"
+#include "import/text/numbers.h"
 
-#define BLOCK_BYTES ((size_t)4 << 20)
+#include <stdio.h>
+
+/* The tokenizer recurses, and a caller's thread may have a small stack. */
+#define MAX_DEPTH 512
+#define MAX_BLOCK_BYTES ((size_t)4 << 20)
 #define MIN_LIFTED_BYTES 1024
 
 typedef SCB_ARRAY(char) byte_array;
 
-/* jansson's allocator takes no context. This is set only while it parses. */
-static struct {
-    gltf_reader *reader;
+struct gltf_tree {
+    gltf_pool *pool;
     char *free_bytes;
     size_t free_count;
-} arena;
+    size_t block_bytes;
+    SCB_ARRAY(gltf_json) stack; /* Each open array or object, followed by its items so far. */
+    const char *key;
+    uint32_t depth;
+    const char *problem;
+    bool out_of_memory;
+};
 
-static void *arena_allocate(size_t size)
+static void *take_bytes(gltf_tree *tree, size_t size)
 {
-    size = (size + 7) & ~(size_t)7;
-    if (size > BLOCK_BYTES / 16)
-        return gltf_allocate(arena.reader, &arena.reader->kept, size, 1);
-    if (size > arena.free_count) {
-        /* A small file must not pay for a huge page. */
-        size_t block_bytes = arena.reader->kept.count < 4 ? BLOCK_BYTES / 16 : BLOCK_BYTES;
-        arena.free_bytes = gltf_allocate(arena.reader, &arena.reader->kept, block_bytes, 1);
-        arena.free_count = arena.free_bytes ? block_bytes : 0;
-        if (!arena.free_bytes)
+    if (size > tree->block_bytes / 16)
+        return gltf_allocate(tree->pool, size, 1);
+    if (size > tree->free_count || !tree->free_bytes) {
+        /* Blocks start small, so that a small file does not pay for a huge page. */
+        tree->block_bytes *= tree->block_bytes < MAX_BLOCK_BYTES ? 2 : 1;
+        tree->free_bytes = gltf_allocate(tree->pool, tree->block_bytes, 1);
+        tree->free_count = tree->block_bytes;
+        if (!tree->free_bytes)
             return NULL;
     }
-    arena.free_count -= size;
-    arena.free_bytes += size;
-    return arena.free_bytes - size;
+    tree->free_count -= size;
+    tree->free_bytes += size;
+    return tree->free_bytes - size;
 }
 
-static void arena_ignore(void *block)
+void gltf_tree_set_key(gltf_tree *tree, const char *key)
 {
-    (void)block;
+    tree->key = key;
 }
 
-static json_t *load(gltf_reader *reader, const char *text, size_t size, json_error_t *error)
+bool gltf_tree_add(gltf_tree *tree, gltf_json_type type, const char *text, size_t length)
 {
-    json_malloc_t usual_allocate;
-    json_free_t usual_free;
-    json_get_alloc_funcs(&usual_allocate, &usual_free);
-    json_set_alloc_funcs(arena_allocate, arena_ignore);
-    arena.reader = reader;
-    arena.free_count = 0;
-    json_t *root = json_loadb(text, size, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, error);
-    arena.reader = NULL;
-    json_set_alloc_funcs(usual_allocate, usual_free);
-    return root;
+    gltf_json value = {.key = tree->key, .type = type};
+    if (type == GLTF_JSON_STRING) {
+        value.string = text;
+    } else if (type == GLTF_JSON_NUMBER || type == GLTF_JSON_BOOLEAN) {
+        if (!parse_double(text, text + length, &value.number) || !isfinite(value.number))
+            tree->problem = "A number is too large.";
+    } else if (type != GLTF_JSON_NULL && ++tree->depth > MAX_DEPTH) {
+        tree->problem = "Arrays and objects nest too deeply.";
+    }
+    tree->out_of_memory = !SCB_PUSH(&tree->stack, value);
+    return !tree->problem && !tree->out_of_memory;
+}
+
+static int compare_members(const void *left, const void *right)
+{
+    const gltf_json *a = *(const gltf_json *const *)left, *b = *(const gltf_json *const *)right;
+    int order = strcmp(a->key, b->key);
+    return order ? order : (a > b) - (a < b);
+}
+
+bool gltf_tree_close(gltf_tree *tree, uint32_t item_count)
+{
+    tree->depth--;
+    tree->stack.count -= item_count;
+    gltf_json *parent = &tree->stack.items[tree->stack.count - 1];
+    bool is_indexed = parent->type == GLTF_JSON_OBJECT && item_count > GLTF_JSON_MAX_UNINDEXED;
+    gltf_json *items =
+        take_bytes(tree, item_count * (sizeof *items + (is_indexed ? sizeof(void *) : 0)));
+    tree->out_of_memory = !items;
+    if (!items)
+        return false;
+    parent->items = memcpy(items, parent + 1, item_count * sizeof *items);
+    parent->count = item_count;
+    if (is_indexed) {
+        const gltf_json **sorted = (const gltf_json **)(items + item_count);
+        for (uint32_t i = 0; i < item_count; i++)
+            sorted[i] = &items[i];
+        qsort((void *)sorted, item_count, sizeof(void *), compare_members);
+    }
+    return true;
 }
 
 static bool append(byte_array *out, const char *text, size_t size)
@@ -73,8 +111,9 @@ static const char *find_uri(const char *at, const char *end)
     return NULL;
 }
 
-/* Copies the text with GLTF_LIFTED_URI and a number for each long data URI that has no escapes.
- * Leaves `out` empty if there is none. */
+/* Embedded data may be most of a file, and the tokenizer would copy and visit each byte. So this
+ * copies the text with GLTF_LIFTED_URI and a number for each long data URI that has no escapes.
+ * It leaves `out` empty if there is none. */
 static bool lift_data_uris(gltf_reader *reader, const char *text, const char *end, byte_array *out)
 {
     const char *uri = text;
@@ -97,24 +136,51 @@ static bool lift_data_uris(gltf_reader *reader, const char *text, const char *en
     return out->count == 0 || append(out, text, (size_t)(end - text));
 }
 
-bool gltf_parse(gltf_reader *reader, const char *text, size_t size)
+static scb_status fail_at(gltf_reader *reader, const char *text, size_t offset, const char *problem)
+{
+    size_t line = 1, line_start = 0;
+    for (size_t i = 0; i < offset; i++)
+        if (text[i] == '\n') {
+            line++;
+            line_start = i + 1;
+        }
+    return gltf_fail(reader, reader->root, "line %zu, column %zu: bad JSON: %s", line,
+                     offset - line_start + 1, problem);
+}
+
+static scb_status build_tree(gltf_reader *reader, const char *text, size_t size, gltf_tree *tree)
+{
+    if (size > UINT32_MAX)
+        return gltf_fail_as(reader, SCB_ERR_LIMIT, reader->root, "its JSON is larger than 4 GiB");
+    /* The tree's strings lie in this copy. */
+    char *copy = gltf_adopt(&reader->kept, scb_to_utf8(text, size));
+    gltf_json *root = gltf_keep_zeroed(reader, 1, sizeof *root);
+    if (!copy || !root)
+        return scb_fail_memory(reader->err);
+    size_t offset = 0;
+    const char *problem = gltf_tokenize(copy, tree, &offset);
+    if (tree->out_of_memory)
+        return scb_fail_memory(reader->err);
+    if (problem)
+        return fail_at(reader, text, offset < size ? offset : size,
+                       tree->problem ? tree->problem : problem);
+    *root = tree->stack.items[0];
+    reader->root.json = root;
+    return SCB_OK;
+}
+
+scb_status gltf_parse(gltf_reader *reader, const char *text, size_t size)
 {
     byte_array shortened = {0};
-    json_error_t error = {0};
-    if (lift_data_uris(reader, text, text + size, &shortened)) {
-        text = shortened.count ? shortened.items : text;
-        size = shortened.count ? shortened.count : size;
-        reader->root = load(reader, text, size, &error);
-    }
-    if (!reader->root && error.text[0] && json_error_code(&error) == json_error_invalid_utf8) {
-        char *converted = gltf_adopt(reader, &reader->scratch, scb_to_utf8(text, size));
-        reader->root = converted ? load(reader, converted, strlen(converted), &error) : NULL;
-    }
+    gltf_tree tree = {.pool = &reader->kept, .block_bytes = MAX_BLOCK_BYTES / 64};
+    scb_status status = SCB_OK;
+    if (!lift_data_uris(reader, text, text + size, &shortened))
+        status = scb_fail_memory(reader->err);
+    else if (shortened.count)
+        status = build_tree(reader, shortened.items, shortened.count, &tree);
+    else
+        status = build_tree(reader, text, size, &tree);
     free(shortened.items);
-    if (!reader->root && !error.text[0])
-        gltf_fail_as(reader, SCB_ERR_MEMORY, gltf_root(reader), "out of memory");
-    if (!reader->root)
-        gltf_fail(reader, gltf_root(reader), "line %d, column %d: bad JSON: %s", error.line,
-                  error.column, error.text);
-    return gltf_ok(reader);
+    free(tree.stack.items);
+    return status;
 }

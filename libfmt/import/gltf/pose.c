@@ -2,31 +2,39 @@
 #include "import/gltf/gltf.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #define MAX_JOINT_SETS 8
 /* Joints that only undo their inverse bind matrices, to float32 rounding, move nothing. */
 #define BIND_POSE_TOLERANCE 1e-6
 
-static json_t *morph_weights(gltf_reader *reader, uint32_t mesh, uint32_t node)
+static const gltf_json *morph_weights(gltf_reader *reader, uint32_t mesh, uint32_t node)
 {
-    gltf_item item = gltf_at(reader, "nodes", node);
-    if (gltf_length(reader, item, "weights") == 0)
-        item = gltf_at(reader, "meshes", mesh);
-    return json_object_get(item.json, "weights");
+    gltf_item item = gltf_at(reader, GLTF_NODES, node);
+    if (gltf_length(item, "weights") == 0)
+        item = gltf_at(reader, GLTF_MESHES, mesh);
+    return gltf_get(item, "weights");
+}
+
+static double weight_at(const gltf_json *weights, uint32_t target)
+{
+    bool has_weight =
+        weights && target < weights->count && weights->items[target].type == GLTF_JSON_NUMBER;
+    return has_weight ? weights->items[target].number : 0;
 }
 
 static uint32_t skin_of(gltf_reader *reader, uint32_t node)
 {
-    return gltf_index(reader, gltf_at(reader, "nodes", node), "skin", "skins");
+    return gltf_index(gltf_at(reader, GLTF_NODES, node), "skin");
 }
 
 bool gltf_is_posed(gltf_reader *reader, uint32_t mesh, uint32_t node)
 {
-    json_t *weights = morph_weights(reader, mesh, node);
+    const gltf_json *weights = morph_weights(reader, mesh, node);
     if (skin_of(reader, node) != SCB_NONE)
         return true;
-    for (size_t i = 0; i < json_array_size(weights); i++)
-        if (json_number_value(json_array_get(weights, i)) != 0)
+    for (uint32_t i = 0; weights && i < weights->count; i++)
+        if (weight_at(weights, i) != 0)
             return true;
     return false;
 }
@@ -36,20 +44,17 @@ static size_t row_of(const gltf_primitive *primitive, size_t vertex)
     return primitive->rows ? primitive->rows[vertex] : vertex;
 }
 
-static void add_target(gltf_reader *reader, const gltf_primitive *primitive, gltf_item target,
-                       float weight, gltf_slot slot, float *values)
+static scb_status add_target(gltf_reader *reader, const gltf_primitive *primitive, gltf_item target,
+                             float weight, gltf_slot slot, float *values)
 {
     const gltf_slot_info *info = &gltf_slots[slot];
     gltf_accessor deltas;
-    if (!gltf_find_attribute(primitive, info->name) ||
-        !gltf_get_vectors(reader, target, info->name, info->min_components, info->components,
-                          &deltas) ||
-        !deltas.data)
-        return;
-    if (deltas.count < primitive->attributes[0].accessor.count) {
-        gltf_fail(reader, target, "a morph target's %s has too few elements", info->name);
-        return;
-    }
+    if (!gltf_find_attribute(primitive, info->name) || !gltf_get(target, info->name))
+        return SCB_OK;
+    SCB_TRY(gltf_get_vectors(reader, target, info->name, info->min_components, info->components,
+                             &deltas));
+    if (deltas.count < primitive->attributes[0].accessor.count)
+        return gltf_fail(reader, target, "a morph target's %s has too few elements", info->name);
     values += (size_t)primitive->first_vertex * info->components;
     for (size_t i = 0; i < primitive->vertex_count; i++) {
         float delta[4] = {0};
@@ -57,18 +62,20 @@ static void add_target(gltf_reader *reader, const gltf_primitive *primitive, glt
         for (size_t k = 0; k < deltas.rows; k++)
             values[i * info->components + k] += weight * delta[k];
     }
+    return SCB_OK;
 }
 
-static void morph(gltf_reader *reader, const gltf_primitive *primitive, const json_t *weights,
-                  float *const slots[GLTF_SLOT_COUNT])
+static scb_status morph(gltf_reader *reader, const gltf_primitive *primitive,
+                        const gltf_json *weights, float *const slots[GLTF_SLOT_COUNT])
 {
-    uint32_t count = gltf_length(reader, primitive->item, "targets");
+    uint32_t count = gltf_length(primitive->item, "targets");
     for (uint32_t i = 0; i < count; i++) {
-        float weight = (float)json_number_value(json_array_get(weights, i));
-        gltf_item target = gltf_element(reader, primitive->item, "targets", i);
+        float weight = (float)weight_at(weights, i);
+        gltf_item target = gltf_element(primitive->item, "targets", i);
         for (gltf_slot slot = GLTF_POSITION; weight != 0 && slot < GLTF_SLOT_COUNT; slot++)
-            add_target(reader, primitive, target, weight, slot, slots[slot]);
+            SCB_TRY(add_target(reader, primitive, target, weight, slot, slots[slot]));
     }
+    return SCB_OK;
 }
 
 typedef struct skeleton {
@@ -101,33 +108,33 @@ static scb_affine read_inverse_bind(const gltf_accessor *matrices, uint32_t join
 }
 
 /* glTF ignores a skinned node's own transform. The instance keeps it, so the joints undo it. */
-static bool load_skeleton(gltf_reader *reader, uint32_t node, skeleton *out)
+static scb_status load_skeleton(gltf_reader *reader, uint32_t node, skeleton *out)
 {
-    gltf_item skin = gltf_at(reader, "skins", skin_of(reader, node));
+    gltf_item skin = gltf_at(reader, GLTF_SKINS, skin_of(reader, node));
     gltf_accessor inverse_binds;
     scb_affine to_node;
-    if (!skin.json ||
-        !gltf_get_vectors(reader, skin, "inverseBindMatrices", 16, 16, &inverse_binds))
-        return gltf_ok(reader);
+    if (!skin.json)
+        return SCB_OK;
+    SCB_TRY(gltf_get_vectors(reader, skin, "inverseBindMatrices", 16, 16, &inverse_binds));
     if (!scb_invert_affine(gltf_world_matrix(reader, node), &to_node)) {
         import_leave_out(reader->context, "zero-scale node's skin", 1);
-        return true;
+        return SCB_OK;
     }
-    out->joint_count = gltf_length(reader, skin, "joints");
+    out->joint_count = gltf_length(skin, "joints");
     if (inverse_binds.data && inverse_binds.count < out->joint_count)
         return gltf_fail(reader, skin, "it has %u joints but %u inverse bind matrices",
                          out->joint_count, inverse_binds.count);
-    out->joints = gltf_allocate(reader, &reader->scratch, out->joint_count, sizeof(scb_affine));
-    for (uint32_t i = 0; out->joints && i < out->joint_count; i++) {
-        uint32_t joint = gltf_index_at(reader, skin, "joints", i, "nodes");
-        if (joint == SCB_NONE)
-            return false;
+    out->joints = gltf_allocate(&reader->scratch, out->joint_count, sizeof(scb_affine));
+    if (!out->joints)
+        return scb_fail_memory(reader->err);
+    for (uint32_t i = 0; i < out->joint_count; i++) {
+        uint32_t joint = gltf_index_at(skin, "joints", i);
         scb_affine inverse_bind = read_inverse_bind(&inverse_binds, i);
         scb_affine in_node = scb_chain_affine(&to_node, gltf_world_matrix(reader, joint));
         out->joints[i] = scb_chain_affine(&in_node, &inverse_bind);
         out->moves = out->moves || !is_near_identity(&out->joints[i]);
     }
-    return gltf_ok(reader);
+    return SCB_OK;
 }
 
 typedef struct influences {
@@ -202,8 +209,8 @@ static void move_vertex(const scb_affine *m, float *const slots[GLTF_SLOT_COUNT]
         turn_direction(m, false, slots[GLTF_TANGENT] + 4 * vertex);
 }
 
-static void skin(gltf_reader *reader, const gltf_primitive *primitive, const skeleton *bones,
-                 float *const slots[GLTF_SLOT_COUNT])
+static scb_status skin(gltf_reader *reader, const gltf_primitive *primitive, const skeleton *bones,
+                       float *const slots[GLTF_SLOT_COUNT])
 {
     influences sets = find_influences(primitive);
     size_t count = sets.set_count ? primitive->vertex_count : 0;
@@ -217,22 +224,23 @@ static void skin(gltf_reader *reader, const gltf_primitive *primitive, const ske
             bad_count++;
     }
     if (bad_count)
-        gltf_fail(reader, primitive->item, "a vertex uses a joint beyond its skin's %u",
-                  bones->joint_count);
+        return gltf_fail(reader, primitive->item, "a vertex uses a joint beyond its skin's %u",
+                         bones->joint_count);
+    return SCB_OK;
 }
 
-bool gltf_apply_pose(gltf_reader *reader, uint32_t mesh, uint32_t node,
-                     float *const slots[GLTF_SLOT_COUNT])
+scb_status gltf_apply_pose(gltf_reader *reader, uint32_t mesh, uint32_t node,
+                           float *const slots[GLTF_SLOT_COUNT])
 {
     skeleton bones = {0};
-    load_skeleton(reader, node, &bones);
-    for (uint32_t i = 0; gltf_ok(reader) && i < reader->meshes[mesh].primitive_count; i++) {
+    SCB_TRY(load_skeleton(reader, node, &bones));
+    for (uint32_t i = 0; i < reader->meshes[mesh].primitive_count; i++) {
         const gltf_primitive *primitive = &reader->meshes[mesh].primitives[i];
         if (primitive->vertex_count == 0)
             continue;
-        morph(reader, primitive, morph_weights(reader, mesh, node), slots);
+        SCB_TRY(morph(reader, primitive, morph_weights(reader, mesh, node), slots));
         if (bones.moves)
-            skin(reader, primitive, &bones, slots);
+            SCB_TRY(skin(reader, primitive, &bones, slots));
     }
-    return gltf_ok(reader);
+    return SCB_OK;
 }

@@ -52,7 +52,7 @@ static bool is_for_skin(const char *name)
     return strncmp(name, "JOINTS_", 7) == 0 || strncmp(name, "WEIGHTS_", 8) == 0;
 }
 
-bool gltf_check_primitive(gltf_reader *reader, const gltf_primitive *primitive)
+scb_status gltf_check_primitive(gltf_reader *reader, const gltf_primitive *primitive)
 {
     uint32_t vertex_count = primitive->attributes[0].accessor.count;
     for (uint32_t i = 0; i < primitive->attribute_count; i++) {
@@ -71,93 +71,90 @@ bool gltf_check_primitive(gltf_reader *reader, const gltf_primitive *primitive)
     }
     if (primitive->indices.rows && !gltf_holds_indices(&primitive->indices))
         return gltf_fail(reader, primitive->item, "the indices are not unsigned integers");
-    return true;
+    return SCB_OK;
 }
 
-static bool add_attribute(gltf_reader *reader, gltf_primitive *primitive, const char *name)
+static scb_status add_attribute(gltf_reader *reader, gltf_primitive *primitive, const char *name)
 {
-    gltf_item attributes = gltf_child(reader, primitive->item, "attributes");
-    gltf_item draco = gltf_extension(reader, primitive->item, "KHR_draco_mesh_compression");
-    uint32_t index = gltf_required_index(reader, attributes, name, "accessors");
+    gltf_item draco = gltf_extension(primitive->item, "KHR_draco_mesh_compression");
+    uint32_t index = gltf_index(gltf_child(primitive->item, "attributes"), name);
     gltf_attribute *attribute = &primitive->attributes[primitive->attribute_count++];
     attribute->name = name;
-    if (primitive->draco.data &&
-        json_object_get(gltf_child(reader, draco, "attributes").json, name))
-        return gltf_ok(reader) && gltf_describe_accessor(reader, index, &attribute->accessor);
+    if (primitive->draco.data && gltf_get(gltf_child(draco, "attributes"), name))
+        return gltf_describe_accessor(reader, index, &attribute->accessor);
     return gltf_get_accessor(reader, index, &attribute->accessor);
 }
 
-static bool add_attributes(gltf_reader *reader, gltf_primitive *primitive, json_t *attributes)
+static scb_status add_attributes(gltf_reader *reader, gltf_primitive *primitive,
+                                 gltf_item attributes)
 {
-    if (json_object_size(attributes) > GLTF_MAX_ATTRIBUTES)
+    if (attributes.json->count > GLTF_MAX_ATTRIBUTES)
         return gltf_fail_as(reader, SCB_ERR_LIMIT, primitive->item,
                             "a primitive has more than the limit of %u attributes",
                             GLTF_MAX_ATTRIBUTES);
     primitive->attributes =
-        gltf_keep_zeroed(reader, json_object_size(attributes), sizeof(gltf_attribute));
-    if (!primitive->attributes || !add_attribute(reader, primitive, "POSITION"))
-        return false;
-    for (void *at = json_object_iter(attributes); at; at = json_object_iter_next(attributes, at)) {
-        const char *name = json_object_iter_key(at);
+        gltf_keep_zeroed(reader, attributes.json->count, sizeof(gltf_attribute));
+    if (!primitive->attributes)
+        return scb_fail_memory(reader->err);
+    SCB_TRY(add_attribute(reader, primitive, "POSITION"));
+    uint32_t position = 0;
+    for (const char *name; (name = gltf_next_key(attributes, &position));) {
         if (name[0] != '_' && !find_slot(name) && !is_for_skin(name))
             import_leave_out(reader->context, "further UV or colour set", 1);
-        else if (strcmp(name, "POSITION") != 0 && !add_attribute(reader, primitive, name))
-            return false;
+        else if (strcmp(name, "POSITION") != 0)
+            SCB_TRY(add_attribute(reader, primitive, name));
     }
-    return true;
+    return SCB_OK;
 }
 
-static void leave_out_points_or_lines(gltf_reader *reader, uint32_t mode, uint32_t accessor)
+static scb_status leave_out_points_or_lines(gltf_reader *reader, uint32_t mode, uint32_t accessor)
 {
-    uint64_t count =
-        gltf_integer(reader, gltf_at(reader, "accessors", accessor), "count", UINT32_MAX, 0);
+    uint64_t count = gltf_integer(gltf_at(reader, GLTF_ACCESSORS, accessor), "count", 0);
     if (mode == GLTF_LINES)
         count /= 2;
     if (mode == GLTF_LINE_STRIP && count > 0)
         count--;
     import_leave_out(reader->context, mode == GLTF_POINTS ? "point" : "line", count);
+    return SCB_OK;
 }
 
-/* False also for a primitive that has no triangles to give. */
-static bool describe_primitive(gltf_reader *reader, gltf_item item, gltf_primitive *out)
+/* Adds nothing for a primitive that has no triangles to give. */
+static scb_status add_primitive(gltf_reader *reader, gltf_item item, gltf_mesh *mesh)
 {
-    gltf_item attributes = gltf_child(reader, item, "attributes");
-    uint32_t indices = gltf_index(reader, item, "indices", "accessors");
-    *out = (gltf_primitive){
-        .item = item,
-        .mode = (uint32_t)gltf_integer(reader, item, "mode", GLTF_TRIANGLE_FAN, GLTF_TRIANGLES),
-        .material = gltf_index(reader, item, "material", "materials"),
-        .position_index = gltf_index(reader, attributes, "POSITION", "accessors"),
-        .owner = out};
+    gltf_primitive *out = &mesh->primitives[mesh->primitive_count];
+    gltf_item attributes = gltf_child(item, "attributes");
+    uint32_t indices = gltf_index(item, "indices");
+    *out = (gltf_primitive){.item = item,
+                            .mode = (uint32_t)gltf_integer(item, "mode", GLTF_TRIANGLES),
+                            .material = gltf_index(item, "material"),
+                            .position_index = gltf_index(attributes, "POSITION"),
+                            .owner = out};
     if (out->position_index == SCB_NONE) {
         import_leave_out(reader->context, "positionless primitive", 1);
-        return false;
+        return SCB_OK;
     }
-    if (out->mode < GLTF_TRIANGLES) {
-        leave_out_points_or_lines(reader, out->mode,
-                                  indices == SCB_NONE ? out->position_index : indices);
-        return false;
-    }
-    gltf_item draco = gltf_extension(reader, item, "KHR_draco_mesh_compression");
+    if (out->mode < GLTF_TRIANGLES)
+        return leave_out_points_or_lines(reader, out->mode,
+                                         indices == SCB_NONE ? out->position_index : indices);
+    gltf_item draco = gltf_extension(item, "KHR_draco_mesh_compression");
     bool has_plain_copy =
-        json_object_get(gltf_at(reader, "accessors", out->position_index).json, "bufferView");
-    if (draco.json && !has_plain_copy && !gltf_get_view(reader, draco, &out->draco))
-        return false;
-    if (indices != SCB_NONE && !(out->draco.data ? gltf_describe_accessor : gltf_get_accessor)(
-                                   reader, indices, &out->indices))
-        return false;
-    if (!add_attributes(reader, out, attributes.json) || !gltf_check_primitive(reader, out))
-        return false;
+        gltf_get(gltf_at(reader, GLTF_ACCESSORS, out->position_index), "bufferView");
+    if (draco.json && !has_plain_copy)
+        SCB_TRY(gltf_get_view(reader, draco, &out->draco));
+    if (indices != SCB_NONE)
+        SCB_TRY(out->draco.data ? gltf_describe_accessor(reader, indices, &out->indices)
+                                : gltf_get_accessor(reader, indices, &out->indices));
+    SCB_TRY(add_attributes(reader, out, attributes));
+    SCB_TRY(gltf_check_primitive(reader, out));
+    mesh->primitive_count++;
     if (out->mode == GLTF_TRIANGLES && corner_count(out) % 3 != 0)
         import_leave_out(reader->context, "incomplete triangle", 1);
-    return true;
+    return SCB_OK;
 }
 
 static bool same_value(gltf_item a, gltf_item b, const char *key)
 {
-    json_t *first = json_object_get(a.json, key);
-    json_t *second = json_object_get(b.json, key);
-    return first == second || json_equal(first, second);
+    return gltf_is_equal(gltf_get(a, key), gltf_get(b, key));
 }
 
 static void share_vertices(gltf_primitive *primitive, position_use *use)
@@ -183,21 +180,20 @@ static void count_uses(const gltf_mesh *mesh, position_use *uses)
     }
 }
 
-static bool describe_mesh(gltf_reader *reader, gltf_item item, gltf_mesh *mesh)
+static scb_status describe_mesh(gltf_reader *reader, gltf_item item, gltf_mesh *mesh)
 {
-    uint32_t count = gltf_length(reader, item, "primitives");
+    uint32_t count = gltf_length(item, "primitives");
     mesh->primitives = gltf_keep_zeroed(reader, count, sizeof(gltf_primitive));
-    for (uint32_t i = 0; gltf_ok(reader) && i < count; i++)
-        mesh->primitive_count +=
-            describe_primitive(reader, gltf_element(reader, item, "primitives", i),
-                               &mesh->primitives[mesh->primitive_count]);
-    return gltf_ok(reader);
+    if (!mesh->primitives)
+        return scb_fail_memory(reader->err);
+    for (uint32_t i = 0; i < count; i++)
+        SCB_TRY(add_primitive(reader, gltf_element(item, "primitives", i), mesh));
+    return SCB_OK;
 }
 
 static uint64_t vertex_bytes(const gltf_primitive *primitive)
 {
-    uint64_t floats =
-        3 * (uint64_t)json_array_size(json_object_get(primitive->item.json, "targets"));
+    uint64_t floats = 3 * (uint64_t)gltf_length(primitive->item, "targets");
     for (uint32_t i = 0; i < primitive->attribute_count; i++)
         floats += (uint64_t)primitive->attributes[i].accessor.rows *
                   primitive->attributes[i].accessor.columns;
@@ -206,19 +202,18 @@ static uint64_t vertex_bytes(const gltf_primitive *primitive)
 
 /* Some writers put the vertices of all meshes in one accessor. A copy of it for each mesh would
  * cost the square of the scene, so there a primitive gathers its own. */
-static uint32_t plan_vertices(gltf_reader *reader, gltf_mesh *mesh, position_use *uses,
-                              const bool *is_shared)
+static scb_status plan_vertices(gltf_reader *reader, gltf_mesh *mesh, position_use *uses,
+                                const bool *is_shared, uint32_t *largest_gathered)
 {
-    uint32_t largest_gathered = 0;
     count_uses(mesh, uses);
-    for (uint32_t i = 0; gltf_ok(reader) && i < mesh->primitive_count; i++) {
+    for (uint32_t i = 0; i < mesh->primitive_count; i++) {
         gltf_primitive *primitive = &mesh->primitives[i];
         position_use *use = &uses[primitive->position_index];
         uint32_t vertex_count = primitive->attributes[0].accessor.count;
         primitive->gathers = !primitive->draco.data && is_shared[primitive->position_index] &&
                              use->index_count < vertex_count;
-        if (primitive->gathers && vertex_count > largest_gathered)
-            largest_gathered = vertex_count;
+        if (primitive->gathers && vertex_count > *largest_gathered)
+            *largest_gathered = vertex_count;
         if (primitive->gathers)
             vertex_count = corner_count(primitive);
         else if (!primitive->draco.data)
@@ -227,30 +222,31 @@ static uint32_t plan_vertices(gltf_reader *reader, gltf_mesh *mesh, position_use
             12 * (uint64_t)gltf_triangle_count(primitive) +
             GLTF_PACKED_RATIO * primitive->draco.size +
             (primitive->owner == primitive ? vertex_count * vertex_bytes(primitive) : 0);
-        if (gltf_charge(reader, primitive->item, cost))
-            mesh->cost_bytes += cost;
+        SCB_TRY(gltf_charge(reader, primitive->item, cost));
+        mesh->cost_bytes += cost;
     }
-    return largest_gathered;
+    return SCB_OK;
 }
 
-bool gltf_plan_meshes(gltf_reader *reader)
+scb_status gltf_plan_meshes(gltf_reader *reader)
 {
-    uint32_t mesh_count = gltf_count(reader, "meshes");
-    uint32_t accessor_count = gltf_count(reader, "accessors");
+    uint32_t mesh_count = gltf_count(reader, GLTF_MESHES);
+    uint32_t accessor_count = gltf_count(reader, GLTF_ACCESSORS);
     position_use *uses = gltf_keep_zeroed(reader, accessor_count, sizeof *uses);
     bool *is_shared = gltf_keep_zeroed(reader, accessor_count, sizeof *is_shared);
-    for (uint32_t i = 0; gltf_ok(reader) && i < mesh_count; i++)
-        if (describe_mesh(reader, gltf_at(reader, "meshes", i), &reader->meshes[i]))
-            count_uses(&reader->meshes[i], uses);
-    for (uint32_t i = 0; gltf_ok(reader) && i < accessor_count; i++) {
+    if (!uses || !is_shared)
+        return scb_fail_memory(reader->err);
+    for (uint32_t i = 0; i < mesh_count; i++) {
+        SCB_TRY(describe_mesh(reader, gltf_at(reader, GLTF_MESHES, i), &reader->meshes[i]));
+        count_uses(&reader->meshes[i], uses);
+    }
+    for (uint32_t i = 0; i < accessor_count; i++) {
         is_shared[i] = uses[i].mesh_count > 1;
         uses[i].mesh = NULL;
     }
     uint32_t map_size = 0;
-    for (uint32_t i = 0; gltf_ok(reader) && i < mesh_count; i++) {
-        uint32_t gathered = plan_vertices(reader, &reader->meshes[i], uses, is_shared);
-        map_size = gathered > map_size ? gathered : map_size;
-    }
+    for (uint32_t i = 0; i < mesh_count; i++)
+        SCB_TRY(plan_vertices(reader, &reader->meshes[i], uses, is_shared, &map_size));
     reader->vertex_map = gltf_keep_zeroed(reader, map_size, sizeof(uint32_t));
-    return gltf_ok(reader);
+    return reader->vertex_map ? SCB_OK : scb_fail_memory(reader->err);
 }

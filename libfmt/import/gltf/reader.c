@@ -24,31 +24,23 @@ __attribute__((format(printf, 2, 0))) static message describe(gltf_item item, co
     return out;
 }
 
-static bool keep_failure(gltf_reader *reader, scb_status status, const char *text)
-{
-    if (gltf_ok(reader)) {
-        import_fail_as(reader->context, status, reader->file, "%s", text);
-        reader->status = status;
-    }
-    return false;
-}
-
-bool gltf_fail(gltf_reader *reader, gltf_item item, const char *format, ...)
+scb_status gltf_fail(gltf_reader *reader, gltf_item item, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
     message failure = describe(item, format, values);
     va_end(values);
-    return keep_failure(reader, SCB_ERR_INVALID, failure.text);
+    return import_fail(reader->context, reader->file, "%s", failure.text);
 }
 
-bool gltf_fail_as(gltf_reader *reader, scb_status status, gltf_item item, const char *format, ...)
+scb_status gltf_fail_as(gltf_reader *reader, scb_status status, gltf_item item, const char *format,
+                        ...)
 {
     va_list values;
     va_start(values, format);
     message failure = describe(item, format, values);
     va_end(values);
-    return keep_failure(reader, status, failure.text);
+    return import_fail_as(reader->context, status, reader->file, "%s", failure.text);
 }
 
 void gltf_warn(gltf_reader *reader, gltf_item item, const char *format, ...)
@@ -57,15 +49,14 @@ void gltf_warn(gltf_reader *reader, gltf_item item, const char *format, ...)
     va_start(values, format);
     message warning = describe(item, format, values);
     va_end(values);
-    if (gltf_ok(reader))
-        import_warn(reader->context, reader->file, "%s", warning.text);
+    import_warn(reader->context, reader->file, "%s", warning.text);
 }
 
-bool gltf_check(gltf_reader *reader, gltf_item item, scb_status status)
+scb_status gltf_blame(gltf_reader *reader, gltf_item item, scb_status status)
 {
     if (status == SCB_OK)
-        return gltf_ok(reader);
-    const char *cause = reader->context->err->message;
+        return SCB_OK;
+    const char *cause = reader->err->message;
     size_t path_length = strlen(reader->file->path);
     if (strncmp(cause, reader->file->path, path_length) == 0 &&
         strncmp(cause + path_length, ": ", 2) == 0)
@@ -73,7 +64,7 @@ bool gltf_check(gltf_reader *reader, gltf_item item, scb_status status)
     return gltf_fail_as(reader, status, item, "%s", cause);
 }
 
-bool gltf_charge(gltf_reader *reader, gltf_item item, uint64_t size_bytes)
+scb_status gltf_charge(gltf_reader *reader, gltf_item item, uint64_t size_bytes)
 {
     uint64_t limit = FREE_EXPANSION_BYTES + MAX_EXPANSION_RATIO * reader->input_bytes;
     if (size_bytes > limit - reader->expanded_bytes)
@@ -81,36 +72,43 @@ bool gltf_charge(gltf_reader *reader, gltf_item item, uint64_t size_bytes)
                             "the file would expand past the limit of %u MiB plus %u times its size",
                             (unsigned)(FREE_EXPANSION_BYTES >> 20), MAX_EXPANSION_RATIO);
     reader->expanded_bytes += size_bytes;
-    return gltf_ok(reader);
+    return SCB_OK;
 }
 
-bool gltf_is_new(gltf_reader *reader, const char *key)
+scb_status gltf_name(gltf_reader *reader, gltf_item item, const char *fallback, const char **out)
 {
-    if (json_object_get(reader->seen, key))
-        return false;
-    if (!reader->seen)
-        reader->seen = json_object();
-    return json_object_set(reader->seen, key, json_true()) == 0 ||
-           keep_failure(reader, SCB_ERR_MEMORY, "out of memory");
+    *out = gltf_string(item, "name", fallback);
+    return gltf_charge(reader, item, *out ? strlen(*out) : 0);
 }
 
-void *gltf_adopt(gltf_reader *reader, gltf_pool *pool, void *block)
+scb_status gltf_required_index(gltf_reader *reader, gltf_item item, const char *key, uint32_t *out)
 {
-    if (block && gltf_ok(reader) && SCB_PUSH(pool, block))
+    *out = gltf_index(item, key);
+    return *out != SCB_NONE ? SCB_OK : gltf_fail(reader, item, "\"%s\" is missing", key);
+}
+
+scb_status gltf_note_seen(gltf_reader *reader, const char *key, bool *is_new)
+{
+    *is_new = scb_dict_get_name(&reader->seen, key) == SCB_NONE;
+    return scb_dict_set_name(&reader->seen, key, 0) ? SCB_OK : scb_fail_memory(reader->err);
+}
+
+void *gltf_adopt(gltf_pool *pool, void *block)
+{
+    if (block && SCB_PUSH(pool, block))
         return block;
     free(block);
-    keep_failure(reader, SCB_ERR_MEMORY, "out of memory");
     return NULL;
 }
 
-void *gltf_allocate(gltf_reader *reader, gltf_pool *pool, size_t count, size_t size)
+void *gltf_allocate(gltf_pool *pool, size_t count, size_t size)
 {
-    return gltf_ok(reader) ? gltf_adopt(reader, pool, scb_allocate(count, size)) : NULL;
+    return gltf_adopt(pool, scb_allocate(count, size));
 }
 
 void *gltf_keep_zeroed(gltf_reader *reader, size_t count, size_t size)
 {
-    return gltf_ok(reader) ? gltf_adopt(reader, &reader->kept, calloc(count + 1, size)) : NULL;
+    return gltf_adopt(&reader->kept, calloc(count + 1, size));
 }
 
 void gltf_drain(gltf_pool *pool)

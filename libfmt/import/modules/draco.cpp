@@ -1,5 +1,5 @@
 /* Draco has no C API. */
-#include "import/gltf/constants.h"
+#include "io/gltf_constants.h"
 #include "import/module.h"
 #include "import/modules/draco_module.h"
 
