@@ -186,13 +186,30 @@ void gltf_read_element(const gltf_accessor *accessor, size_t element, float *out
                     out + column * accessor->rows);
 }
 
+typedef struct float_job {
+    gltf_accessor accessor;
+    const uint32_t *rows;
+    float *out;
+    uint32_t out_stride;
+} float_job;
+
+static scb_status read_float_block(void *context, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    const float_job job = *(const float_job *)context;
+    for (size_t i = first; i < end; i++) {
+        size_t element = job.rows ? job.rows[i] : i;
+        read_column(&job.accessor, job.accessor.data + element * job.accessor.stride_bytes,
+                    job.out + i * job.out_stride);
+    }
+    return SCB_OK;
+}
+
 void gltf_read_floats(const gltf_reader *reader, const gltf_accessor *accessor,
                       const uint32_t *rows, uint32_t count, float *out, uint32_t out_stride)
 {
-#pragma omp parallel for num_threads(gltf_threads_for(reader, count))
-    for (size_t i = 0; i < count; i++)
-        read_column(accessor, accessor->data + (rows ? rows[i] : i) * accessor->stride_bytes,
-                    out + i * out_stride);
+    gltf_for_elements(reader, read_float_block, &(float_job){*accessor, rows, out, out_stride},
+                      count);
 }
 
 bool gltf_holds_indices(const gltf_accessor *accessor)

@@ -4,6 +4,12 @@
 #include "import/modules/draco_module.h"
 #include "import/modules/meshoptimizer_module.h"
 
+/* The context of either decoder's loop. */
+typedef struct decoding {
+    const void *module;
+    void *jobs;
+} decoding;
+
 typedef struct meshopt_job {
     gltf_item item;
     gltf_bytes source;
@@ -57,6 +63,21 @@ static scb_status plan_meshopt(gltf_reader *reader, gltf_item item, meshopt_job 
     return out->out ? SCB_OK : scb_fail_memory(reader->err);
 }
 
+static scb_status decode_meshopt(void *context, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    const decoding *work = context;
+    const meshoptimizer_functions *meshopt = work->module;
+    for (uint64_t i = first; i < end; i++) {
+        meshopt_job *job = (meshopt_job *)work->jobs + i;
+        job->result = meshopt->decoders[job->mode](job->out, job->count, job->stride,
+                                                   job->source.data, job->source.size);
+        if (job->result == 0 && job->filter != MESHOPT_NONE)
+            meshopt->filters[job->filter](job->out, job->count, job->stride);
+    }
+    return SCB_OK;
+}
+
 scb_status gltf_decode_meshopt(gltf_reader *reader)
 {
     uint32_t view_count = gltf_count(reader, GLTF_VIEWS);
@@ -73,16 +94,9 @@ scb_status gltf_decode_meshopt(gltf_reader *reader)
         return SCB_OK;
     const void *module = NULL;
     SCB_TRY(module_load("meshoptimizer", "libmeshoptimizer-dev", &module, reader->err));
-    const meshoptimizer_functions *meshopt = module;
-#pragma omp parallel for schedule(dynamic)                                                         \
-    num_threads(gltf_threads_for(reader, reader->expanded_bytes))
-    for (size_t i = 0; i < count; i++) {
-        meshopt_job *job = &jobs[i];
-        job->result = meshopt->decoders[job->mode](job->out, job->count, job->stride,
-                                                   job->source.data, job->source.size);
-        if (job->result == 0 && job->filter != MESHOPT_NONE)
-            meshopt->filters[job->filter](job->out, job->count, job->stride);
-    }
+    uint32_t thread_count =
+        reader->expanded_bytes < 65536 ? 1 : reader->context->options.thread_count;
+    scb_parallel_for(decode_meshopt, &(decoding){module, jobs}, count, 1, thread_count, NULL);
     for (size_t i = 0; i < count; i++)
         if (jobs[i].result != 0)
             return gltf_fail(reader, jobs[i].item, "its meshopt data is damaged");
@@ -145,6 +159,18 @@ static scb_status use_draco(gltf_reader *reader, const draco_job *job)
     return gltf_check_primitive(reader, primitive);
 }
 
+static scb_status decode_draco(void *context, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    const decoding *work = context;
+    const draco_functions *draco = work->module;
+    for (uint64_t i = first; i < end; i++) {
+        draco_job *job = (draco_job *)work->jobs + i;
+        draco->decode(job->primitive->draco.data, job->primitive->draco.size, &job->decoded);
+    }
+    return SCB_OK;
+}
+
 /* Hands the decoder's blocks to the reader. There is room for them, so this cannot fail. */
 static void adopt_draco(gltf_reader *reader, const draco_mesh *decoded)
 {
@@ -176,12 +202,8 @@ scb_status gltf_decode_draco(gltf_reader *reader)
     SCB_TRY(module_load("draco", "libdraco-dev", &module, reader->err));
     if (!SCB_RESERVE(&reader->kept, block_count))
         return scb_fail_memory(reader->err);
-    const draco_functions *draco = module;
-#pragma omp parallel for schedule(dynamic) num_threads(reader->context->options.thread_count)
-    for (size_t i = 0; i < count; i++) {
-        gltf_bytes bytes = jobs[i].primitive->draco;
-        draco->decode(bytes.data, bytes.size, &jobs[i].decoded);
-    }
+    scb_parallel_for(decode_draco, &(decoding){module, jobs}, count, 1,
+                     reader->context->options.thread_count, NULL);
     for (size_t i = 0; i < count; i++)
         adopt_draco(reader, &jobs[i].decoded);
     for (size_t i = 0; i < count; i++)

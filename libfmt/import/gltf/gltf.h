@@ -3,6 +3,7 @@
 #define SCB_IMPORT_GLTF_GLTF_H
 
 #include "base/hash_index.h"
+#include "base/parallel.h"
 #include "import/gltf/json.h"
 #include "import/images/images.h"
 #include "import/import.h"
@@ -177,10 +178,12 @@ void *gltf_allocate(gltf_pool *pool, size_t count, size_t size);
 void *gltf_keep_zeroed(gltf_reader *reader, size_t count, size_t size);
 void gltf_drain(gltf_pool *pool);
 
-/* Waking threads costs more than a short loop. */
-static inline uint32_t gltf_threads_for(const gltf_reader *reader, size_t element_count)
+/* Runs a loop over elements, in blocks that are worth waking a thread for. */
+static inline scb_status gltf_for_elements(const gltf_reader *reader, scb_block_fn *run,
+                                           void *context, size_t count)
 {
-    return element_count < 65536 ? 1 : reader->context->options.thread_count;
+    return scb_parallel_for(run, context, count, 32768, reader->context->options.thread_count,
+                            reader->err);
 }
 
 /* parse.c and schema.c */

@@ -37,27 +37,39 @@ static void read_doubles(const gltf_accessor *accessor, size_t element, double *
         out[i] = values[i];
 }
 
+typedef struct copy_job {
+    gltf_accessor translations;
+    gltf_accessor rotations;
+    gltf_accessor scales;
+    uint32_t mesh_id;
+    scb_instance_input *out;
+} copy_job;
+
+static scb_status place_block(void *context, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    const copy_job job = *(const copy_job *)context;
+    for (size_t i = first; i < end; i++) {
+        double translation[3] = {0, 0, 0};
+        double rotation[4] = {0, 0, 0, 1};
+        double scale[3] = {1, 1, 1};
+        read_doubles(&job.translations, i, translation);
+        read_doubles(&job.rotations, i, rotation);
+        read_doubles(&job.scales, i, scale);
+        scb_affine transform = scb_affine_from_trs(translation, rotation, scale);
+        job.out[i] = (scb_instance_input){.target = job.mesh_id};
+        import_set_transform(&transform, &job.out[i]);
+    }
+    return SCB_OK;
+}
+
 scb_status gltf_place_copies(gltf_reader *reader, gltf_item node, uint32_t mesh_id, uint32_t count,
                              scb_instance_input *out)
 {
     gltf_item attributes = gltf_copy_attributes(node);
-    gltf_accessor translations;
-    gltf_accessor rotations;
-    gltf_accessor scales;
-    SCB_TRY(gltf_get_vectors(reader, attributes, "TRANSLATION", 3, 3, &translations));
-    SCB_TRY(gltf_get_vectors(reader, attributes, "ROTATION", 4, 4, &rotations));
-    SCB_TRY(gltf_get_vectors(reader, attributes, "SCALE", 3, 3, &scales));
-#pragma omp parallel for num_threads(gltf_threads_for(reader, count))
-    for (size_t i = 0; i < count; i++) {
-        double translation[3] = {0, 0, 0};
-        double rotation[4] = {0, 0, 0, 1};
-        double scale[3] = {1, 1, 1};
-        read_doubles(&translations, i, translation);
-        read_doubles(&rotations, i, rotation);
-        read_doubles(&scales, i, scale);
-        scb_affine transform = scb_affine_from_trs(translation, rotation, scale);
-        out[i] = (scb_instance_input){.target = mesh_id};
-        import_set_transform(&transform, &out[i]);
-    }
-    return SCB_OK;
+    copy_job job = {.mesh_id = mesh_id, .out = out};
+    SCB_TRY(gltf_get_vectors(reader, attributes, "TRANSLATION", 3, 3, &job.translations));
+    SCB_TRY(gltf_get_vectors(reader, attributes, "ROTATION", 4, 4, &job.rotations));
+    SCB_TRY(gltf_get_vectors(reader, attributes, "SCALE", 3, 3, &job.scales));
+    return gltf_for_elements(reader, place_block, &job, count);
 }

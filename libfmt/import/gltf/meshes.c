@@ -10,16 +10,20 @@ typedef struct assembly {
     float *slots[GLTF_SLOT_COUNT]; /* Those that were copied. */
 } assembly;
 
-/* Returns the largest index. Strips and fans are wound as the specification says. */
-static uint32_t read_triangles(const gltf_reader *reader, const gltf_primitive *primitive,
-                               uint32_t base, uint32_t *out)
+typedef struct triangle_job {
+    const gltf_primitive *primitive;
+    uint32_t *out;
+} triangle_job;
+
+/* Strips and fans are wound as the specification says. */
+static scb_status read_triangles(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
-    size_t count = gltf_triangle_count(primitive);
-    gltf_accessor indices = primitive->indices;
-    uint32_t mode = primitive->mode;
+    const triangle_job *job = context;
+    gltf_accessor indices = job->primitive->indices;
+    uint32_t mode = job->primitive->mode, base = job->primitive->first_vertex;
+    uint32_t *out = job->out;
     uint32_t largest = 0;
-#pragma omp parallel for reduction(max : largest) num_threads(gltf_threads_for(reader, count))
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = first; i < end; i++) {
         for (size_t k = 0; k < 3; k++) {
             size_t corner = 3 * i + k;
             if (mode == GLTF_TRIANGLE_STRIP)
@@ -31,7 +35,11 @@ static uint32_t read_triangles(const gltf_reader *reader, const gltf_primitive *
             out[3 * i + k] = base + index;
         }
     }
-    return largest;
+    uint32_t row_count = job->primitive->attributes[0].accessor.count;
+    if (largest >= row_count)
+        return scb_fail(err, SCB_ERR_INVALID, "index %u is out of range for %u vertices", largest,
+                        row_count);
+    return SCB_OK;
 }
 
 /* Numbers the vertices in the order of their first use. */
@@ -63,10 +71,9 @@ static scb_status append_triangles(assembly *mesh, gltf_primitive *primitive, ui
     primitive->first_vertex =
         primitive->owner == primitive ? mesh->input.vertex_count : primitive->owner->first_vertex;
     primitive->vertex_count = primitive->owner == primitive ? row_count : 0;
-    uint32_t largest = read_triangles(mesh->reader, primitive, primitive->first_vertex, out);
-    if (count > 0 && largest >= row_count)
-        return gltf_fail(mesh->reader, mesh->item, "index %u is out of range for %u vertices",
-                         largest, row_count);
+    triangle_job job = {primitive, out};
+    SCB_TRY(gltf_blame(mesh->reader, mesh->item,
+                       gltf_for_elements(mesh->reader, read_triangles, &job, count)));
     if (primitive->gathers)
         SCB_TRY(gather(mesh->reader, primitive, out, 3 * (size_t)count));
     if (primitive->vertex_count >= SCB_NONE - mesh->input.vertex_count)

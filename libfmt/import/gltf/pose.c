@@ -209,23 +209,23 @@ static void move_vertex(const scb_affine *m, float *const slots[GLTF_SLOT_COUNT]
         turn_direction(m, false, slots[GLTF_TANGENT] + 4 * vertex);
 }
 
-static scb_status skin(gltf_reader *reader, const gltf_primitive *primitive, const skeleton *bones,
-                       float *const slots[GLTF_SLOT_COUNT])
+typedef struct skin_job {
+    const gltf_primitive *primitive;
+    const skeleton *bones;
+    float *const *slots;
+    influences sets;
+} skin_job;
+
+static scb_status skin_block(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
-    influences sets = find_influences(primitive);
-    size_t count = sets.set_count ? primitive->vertex_count : 0;
-    size_t bad_count = 0;
-#pragma omp parallel for reduction(+ : bad_count) num_threads(gltf_threads_for(reader, count))
-    for (size_t i = 0; i < count; i++) {
+    const skin_job *job = context;
+    for (size_t i = first; i < end && job->sets.set_count > 0; i++) {
         scb_affine blended;
-        if (blend_joints(bones, &sets, row_of(primitive, i), &blended))
-            move_vertex(&blended, slots, primitive->first_vertex + i);
-        else
-            bad_count++;
+        if (!blend_joints(job->bones, &job->sets, row_of(job->primitive, i), &blended))
+            return scb_fail(err, SCB_ERR_INVALID, "a vertex uses a joint beyond its skin's %u",
+                            job->bones->joint_count);
+        move_vertex(&blended, job->slots, job->primitive->first_vertex + i);
     }
-    if (bad_count)
-        return gltf_fail(reader, primitive->item, "a vertex uses a joint beyond its skin's %u",
-                         bones->joint_count);
     return SCB_OK;
 }
 
@@ -239,8 +239,11 @@ scb_status gltf_apply_pose(gltf_reader *reader, uint32_t mesh, uint32_t node,
         if (primitive->vertex_count == 0)
             continue;
         SCB_TRY(morph(reader, primitive, morph_weights(reader, mesh, node), slots));
-        if (bones.moves)
-            SCB_TRY(skin(reader, primitive, &bones, slots));
+        if (!bones.moves)
+            continue;
+        skin_job job = {primitive, &bones, slots, find_influences(primitive)};
+        SCB_TRY(gltf_blame(reader, primitive->item,
+                           gltf_for_elements(reader, skin_block, &job, primitive->vertex_count)));
     }
     return SCB_OK;
 }
