@@ -1,116 +1,56 @@
 #include "import/mesh.h"
 
-#include <math.h>
-#include <string.h>
+#include "base/sizes.h"
 
 enum {
     FACES_PER_BLOCK = 8192,
+    ATTRIBUTE_COUNT = 6,
     /* A spare copy of a vertex is harmless; searching all the copies of a cone's tip is slow. */
     MAX_COPIES_SEARCHED = 24
 };
 
-void *workspace_allocate(workspace *space, size_t count, size_t item_size)
-{
-    void *block = scb_allocate(count, item_size);
-    if (block && SCB_PUSH(&space->blocks, block))
-        return block;
-    free(block);
-    return NULL;
-}
+typedef struct attribute {
+    mesh_attribute *given;
+    scb_array *made;
+    size_t row_bytes;
+} attribute;
 
-void workspace_release(workspace *space, const void *block)
-{
-    for (size_t i = 0; i < space->blocks.count; i++)
-        if (space->blocks.items[i] == block) {
-            free(space->blocks.items[i]);
-            space->blocks.items[i] = space->blocks.items[--space->blocks.count];
-            return;
-        }
-}
+/* What two corners must have in common to share a vertex: an attribute's index, or else its row. */
+typedef struct corner_key {
+    const char *data;
+    size_t stride_bytes;
+    size_t size_bytes;
+} corner_key;
 
-void workspace_free(workspace *space)
-{
-    for (size_t i = 0; i < space->blocks.count; i++)
-        free(space->blocks.items[i]);
-    free((void *)space->blocks.items);
-    *space = (workspace){.thread_count = space->thread_count};
-}
+typedef struct vertex_split {
+    corner_key keys[ATTRIBUTE_COUNT];
+    size_t key_count;
+    uint32_t
+        *sources; /* The source's vertex for each of the mesh's. NULL if there are no copies. */
+    uint32_t *corners; /* A corner that uses the vertex, or SCB_NONE. */
+    uint32_t count;
+} vertex_split;
 
-/* Copies of a known size need no call. */
-static inline void copy_row(void *to, const void *from, size_t bytes)
+static inline bool same_keys(const vertex_split *split, size_t a, size_t b)
 {
-    if (bytes == 4)
-        memcpy(to, from, 4);
-    else if (bytes == 8)
-        memcpy(to, from, 8);
-    else if (bytes == 12)
-        memcpy(to, from, 12);
-    else
-        memcpy(to, from, bytes);
-}
-
-void *mesh_gather(workspace *space, scb_array rows, size_t row_bytes, const uint32_t *indices,
-                  size_t count, int fill)
-{
-    char *packed = workspace_allocate(space, count, row_bytes);
-    if (!packed)
-        return NULL;
-    size_t stride = rows.stride_bytes ? rows.stride_bytes : row_bytes;
-#pragma omp parallel for num_threads(space->thread_count) if (count > MESH_PARALLEL_ROWS)
-    for (size_t i = 0; i < count; i++) {
-        size_t row = indices ? indices[i] : i;
-        if (row == SCB_NONE)
-            memset(packed + i * row_bytes, fill, row_bytes);
-        else
-            copy_row(packed + i * row_bytes, (const char *)rows.data + row * stride, row_bytes);
-    }
-    return packed;
-}
-
-float srgb_to_linear(float encoded)
-{
-    return encoded <= 0.04045F ? encoded / 12.92F : powf((encoded + 0.055F) / 1.055F, 2.4F);
-}
-
-static float to_unit(float channel, float white)
-{
-    return channel < white ? (channel > 0 ? channel / white : 0) : 1;
-}
-
-void mesh_decode_colours(const workspace *space, float (*colours)[4], size_t count, float white)
-{
-    float from_byte[256];
-    for (int byte = 0; byte < 256; byte++)
-        from_byte[byte] = srgb_to_linear((float)byte / 255);
-#pragma omp parallel for num_threads(space->thread_count) if (count > MESH_PARALLEL_ROWS)
-    for (size_t i = 0; i < count; i++) {
-        for (int channel = 0; channel < 3; channel++) {
-            float unit = to_unit(colours[i][channel], white);
-            int byte = (int)(unit * 255 + 0.25F);
-            /* Most colours were bytes once, and were printed with six digits or more. */
-            bool is_byte = fabsf(unit * 255 - (float)byte) < 2e-4F;
-            colours[i][channel] = is_byte ? from_byte[byte] : srgb_to_linear(unit);
-        }
-        colours[i][3] = to_unit(colours[i][3], white);
-    }
-}
-
-static inline bool same_keys(const corner_key keys[2], size_t a, size_t b)
-{
-    for (int k = 0; k < 2; k++)
-        for (size_t word = 0; keys[k].words && word < keys[k].width; word++)
-            if (keys[k].words[a * keys[k].width + word] != keys[k].words[b * keys[k].width + word])
+    for (const corner_key *key = split->keys; key < split->keys + split->key_count; key++) {
+        const char *first = key->data + a * key->stride_bytes;
+        const char *second = key->data + b * key->stride_bytes;
+        size_t at = 0;
+        do {
+            if (memcmp(first + at, second + at, sizeof(uint32_t)) != 0)
                 return false;
+        } while ((at += sizeof(uint32_t)) < key->size_bytes);
+    }
     return true;
 }
 
 /* `next` leads from a vertex through its copies, newest first. */
-static uint32_t find_or_copy(vertex_split *split, uint32_t *next, const corner_key keys[2],
-                             uint32_t vertex, uint32_t corner)
+static uint32_t find_or_copy(vertex_split *split, uint32_t *next, uint32_t vertex, uint32_t corner)
 {
     uint32_t copy = next[vertex];
     for (int tries = 0; copy != SCB_NONE && tries < MAX_COPIES_SEARCHED; tries++) {
-        if (same_keys(keys, split->corners[copy], corner))
+        if (same_keys(split, split->corners[copy], corner))
             return copy;
         copy = next[copy];
     }
@@ -122,34 +62,119 @@ static uint32_t find_or_copy(vertex_split *split, uint32_t *next, const corner_k
     return copy;
 }
 
-bool mesh_split_vertices(workspace *space, polygon_list *polygons, uint32_t vertex_count,
-                         const corner_key keys[2], vertex_split *out)
+/* Copies the vertices whose corners differ in a key, and renumbers the corners. */
+static scb_status split_vertices(workspace *space, const polygon_list *polygons,
+                                 vertex_split *split)
 {
-    *out = (vertex_split){.count = vertex_count};
-    if (!keys[0].words && !keys[1].words)
-        return true;
-    uint32_t corner_count = polygon_start(polygons, polygons->face_count);
+    uint32_t vertex_count = split->count;
+    uint32_t corner_count = polygon_corner_count(polygons);
     size_t most = (size_t)vertex_count + corner_count;
-    uint32_t *next = workspace_allocate(space, most, sizeof *next);
-    out->sources = workspace_allocate(space, most, sizeof *out->sources);
-    out->corners = workspace_allocate(space, most, sizeof *out->corners);
-    if (!next || !out->sources || !out->corners)
-        return false;
+    uint32_t *next = NULL;
+    SCB_TRY(WORKSPACE_NEW(space, next, most));
+    SCB_TRY(WORKSPACE_NEW(space, split->sources, most));
+    SCB_TRY(WORKSPACE_NEW(space, split->corners, most));
     memset(next, 0xff, vertex_count * sizeof *next);
-    memset(out->corners, 0xff, vertex_count * sizeof *out->corners);
+    memset(split->corners, 0xff, vertex_count * sizeof *split->corners);
     for (uint32_t corner = 0; corner < corner_count; corner++) {
         uint32_t vertex = polygons->corners[corner];
-        if (out->corners[vertex] == SCB_NONE)
-            out->corners[vertex] = corner;
-        else if (!same_keys(keys, out->corners[vertex], corner))
-            polygons->corners[corner] = find_or_copy(out, next, keys, vertex, corner);
+        if (split->corners[vertex] == SCB_NONE)
+            split->corners[vertex] = corner;
+        else if (!same_keys(split, split->corners[vertex], corner))
+            polygons->corners[corner] = find_or_copy(split, next, vertex, corner);
     }
     workspace_release(space, next);
-    if (out->count == vertex_count)
-        out->sources = NULL;
-    for (uint32_t vertex = 0; out->sources && vertex < vertex_count; vertex++)
-        out->sources[vertex] = vertex;
-    return true;
+    if (split->count == vertex_count)
+        split->sources = NULL;
+    for (uint32_t vertex = 0; split->sources && vertex < vertex_count; vertex++)
+        split->sources[vertex] = vertex;
+    return SCB_OK;
+}
+
+/* Makes an attribute of faces one of corners. */
+static scb_status spread_over_corners(workspace *space, const polygon_list *polygons,
+                                      const attribute *a)
+{
+    mesh_attribute *given = a->given;
+    uint32_t corner_count = polygon_corner_count(polygons);
+    uint32_t *rows = NULL;
+    SCB_TRY(WORKSPACE_NEW(space, rows, corner_count));
+    for (uint32_t face = 0, corner = 0; face < polygons->face_count; face++)
+        for (; corner < polygon_start(polygons, face + 1); corner++)
+            rows[corner] = given->indices ? given->indices[face] : face;
+    *given = (mesh_attribute){given->rows, MESH_PER_CORNER, NULL};
+    SCB_TRY(workspace_gather(space, &given->rows, a->row_bytes, rows, corner_count, 0));
+    workspace_release(space, rows);
+    return SCB_OK;
+}
+
+/* Packs the attribute's rows for `count` vertices or corners; NULL `chosen` means all, in order. */
+static scb_status gather_attribute(workspace *space, const attribute *a, const uint32_t *chosen,
+                                   uint32_t count)
+{
+    *a->made = a->given->rows;
+    const uint32_t *indices = a->given->indices;
+    if (!a->made->data || (!chosen && !indices))
+        return SCB_OK;
+    if (!chosen || !indices)
+        return workspace_gather(space, a->made, a->row_bytes, chosen ? chosen : indices, count, 0);
+    scb_array rows = {indices, 0};
+    SCB_TRY(workspace_gather(space, &rows, sizeof *indices, chosen, count, 0xff));
+    SCB_TRY(workspace_gather(space, a->made, a->row_bytes, rows.data, count, 0));
+    workspace_release(space, rows.data);
+    return SCB_OK;
+}
+
+static scb_status find_keys(workspace *space, const polygon_list *polygons,
+                            const attribute *attributes, vertex_split *split)
+{
+    for (const attribute *a = attributes; a < attributes + ATTRIBUTE_COUNT; a++) {
+        mesh_attribute *given = a->given;
+        if (!given->rows.data)
+            continue;
+        if (!given->rows.stride_bytes)
+            given->rows.stride_bytes = a->row_bytes;
+        if (given->domain == MESH_PER_FACE)
+            SCB_TRY(spread_over_corners(space, polygons, a));
+        if (given->domain == MESH_PER_CORNER)
+            split->keys[split->key_count++] =
+                given->indices
+                    ? (corner_key){(const char *)given->indices, sizeof(uint32_t), sizeof(uint32_t)}
+                    : (corner_key){given->rows.data, given->rows.stride_bytes, a->row_bytes};
+    }
+    return SCB_OK;
+}
+
+static scb_status make_vertices(workspace *space, polygon_mesh *source, scb_mesh_input *mesh)
+{
+    const attribute attributes[ATTRIBUTE_COUNT] = {
+        {&source->positions, &mesh->positions, mesh_position_bytes(source->position_type)},
+        {&source->normals, &mesh->normals, 3 * sizeof(float)},
+        {&source->tangents, &mesh->tangents, 4 * sizeof(float)},
+        {&source->uvs[0], &mesh->uvs[0], 2 * sizeof(float)},
+        {&source->uvs[1], &mesh->uvs[1], 2 * sizeof(float)},
+        {&source->colours, &mesh->colours, 4 * sizeof(float)}};
+    const attribute *end = attributes + ATTRIBUTE_COUNT;
+    vertex_split split = {.count = source->vertex_count};
+    SCB_TRY(find_keys(space, &source->polygons, attributes, &split));
+    if (split.key_count > 0)
+        SCB_TRY(split_vertices(space, &source->polygons, &split));
+    mesh->vertex_count = split.count;
+    mesh->position_type = source->position_type;
+    source->vertex_sources = split.sources;
+
+    /* The corners' arrays are the largest, so they are freed before more is allocated. */
+    for (const attribute *a = attributes; a < end; a++)
+        if (a->given->domain == MESH_PER_CORNER)
+            SCB_TRY(gather_attribute(space, a, split.corners, split.count));
+    for (const attribute *a = attributes; a < end; a++)
+        if (a->given->domain == MESH_PER_CORNER) {
+            workspace_release(space, a->given->rows.data);
+            workspace_release(space, a->given->indices);
+        }
+    for (const attribute *a = attributes; a < end; a++)
+        if (a->given->domain == MESH_PER_VERTEX)
+            SCB_TRY(gather_attribute(space, a, split.sources, split.count));
+    return SCB_OK;
 }
 
 static uint32_t count_triangles(const polygon_list *polygons, uint32_t first, uint32_t end)
@@ -164,27 +189,24 @@ static uint32_t count_triangles(const polygon_list *polygons, uint32_t first, ui
     return count;
 }
 
-static void read_position(const scb_mesh_input *mesh, uint32_t vertex, double *out)
-{
-    const char *bytes = (const char *)mesh->positions.data + vertex * mesh->positions.stride_bytes;
-    if (mesh->position_type == SCB_FLOAT64) {
-        memcpy(out, bytes, 3 * sizeof *out);
-        return;
-    }
-#pragma GCC unroll 3
-    for (size_t axis = 0; axis < 3; axis++) {
-        float narrow = 0;
-        memcpy(&narrow, bytes + axis * sizeof narrow, sizeof narrow);
-        out[axis] = narrow;
-    }
-}
+typedef struct triangulation {
+    const polygon_list *polygons;
+    const scb_mesh_input *mesh;
+    uint32_t *first_triangles; /* Of each block of faces. */
+    uint32_t *triangles;
+    uint32_t *faces;
+} triangulation;
 
-static bool triangulate_faces(const polygon_list *polygons, const scb_mesh_input *mesh,
-                              uint32_t first, uint32_t end, uint32_t *triangles, uint32_t *faces)
+static scb_status triangulate_faces(void *shared, uint64_t first, uint64_t end, scb_error *err)
 {
+    const triangulation *job = shared;
+    const polygon_list *polygons = job->polygons;
+    size_t first_triangle = job->first_triangles[first / FACES_PER_BLOCK];
+    uint32_t *triangles = job->triangles + 3 * first_triangle;
+    uint32_t *faces = job->faces + first_triangle;
     SCB_ARRAY(double) points = {0};
     bool done = true;
-    for (uint32_t face = first; face < end && done; face++) {
+    for (uint32_t face = (uint32_t)first; face < end && done; face++) {
         const uint32_t *corners = polygons->corners + polygons->starts[face];
         uint32_t size = polygons->starts[face + 1] - polygons->starts[face];
         if (size == 3) {
@@ -192,7 +214,8 @@ static bool triangulate_faces(const polygon_list *polygons, const scb_mesh_input
         } else if (size > 3) {
             done = SCB_RESERVE(&points, 3 * (size_t)size);
             for (size_t i = 0; i < size && done; i++)
-                read_position(mesh, corners[i], points.items + 3 * i);
+                mesh_read_vector(job->mesh->positions, job->mesh->position_type, corners[i],
+                                 points.items + 3 * i);
             done = done && polygon_triangulate(points.items, size, triangles);
             for (uint32_t i = 0; i < 3 * (size - 2) && done; i++)
                 triangles[i] = corners[triangles[i]];
@@ -201,42 +224,26 @@ static bool triangulate_faces(const polygon_list *polygons, const scb_mesh_input
             *faces++ = face;
     }
     free(points.items);
-    return done;
+    return done ? SCB_OK : scb_fail_memory(err);
 }
 
-static uint32_t block_start(const polygon_list *polygons, size_t block)
+static scb_status triangulate(workspace *space, const polygon_list *polygons, scb_mesh_input *mesh)
 {
-    size_t face = block * FACES_PER_BLOCK;
-    return face < polygons->face_count ? (uint32_t)face : polygons->face_count;
-}
-
-static bool triangulate_blocks(workspace *space, const polygon_list *polygons, scb_mesh_input *mesh)
-{
-    size_t block_count = polygons->face_count / FACES_PER_BLOCK + 1;
-    uint32_t *firsts = workspace_allocate(space, block_count, sizeof *firsts);
-    if (!firsts)
-        return false;
+    triangulation job = {.polygons = polygons, .mesh = mesh};
+    uint32_t face_count = polygons->face_count;
+    SCB_TRY(
+        WORKSPACE_NEW(space, job.first_triangles, scb_block_count(face_count, FACES_PER_BLOCK)));
     mesh->triangle_count = 0;
-    for (size_t block = 0; block < block_count; block++) {
-        firsts[block] = mesh->triangle_count;
-        mesh->triangle_count += count_triangles(polygons, block_start(polygons, block),
-                                                block_start(polygons, block + 1));
+    for (uint32_t first = 0; first < face_count; first += FACES_PER_BLOCK) {
+        job.first_triangles[first / FACES_PER_BLOCK] = mesh->triangle_count;
+        mesh->triangle_count += count_triangles(
+            polygons, first, (uint32_t)scb_smaller(first + FACES_PER_BLOCK, face_count));
     }
-    uint32_t *triangles = workspace_allocate(space, mesh->triangle_count, 3 * sizeof *triangles);
-    uint32_t *faces = workspace_allocate(space, mesh->triangle_count, sizeof *faces);
-    if (!triangles || !faces)
-        return false;
-    mesh->triangles = (scb_array){triangles, 0};
-    mesh->faces = faces;
-    bool done = true;
-#pragma omp parallel for schedule(dynamic) reduction(&& : done) num_threads(space->thread_count)   \
-    if (block_count > 2)
-    for (size_t block = 0; block < block_count; block++)
-        done =
-            done && triangulate_faces(polygons, mesh, block_start(polygons, block),
-                                      block_start(polygons, block + 1),
-                                      triangles + 3 * (size_t)firsts[block], faces + firsts[block]);
-    return done;
+    SCB_TRY(WORKSPACE_NEW(space, job.triangles, 3 * (size_t)mesh->triangle_count));
+    SCB_TRY(WORKSPACE_NEW(space, job.faces, mesh->triangle_count));
+    mesh->triangles = (scb_array){job.triangles, 0};
+    mesh->faces = job.faces;
+    return workspace_for(space, triangulate_faces, &job, face_count, FACES_PER_BLOCK);
 }
 
 static void place_groups(const polygon_list *polygons, scb_group *groups, size_t count,
@@ -255,15 +262,16 @@ static void place_groups(const polygon_list *polygons, scb_group *groups, size_t
     mesh->group_count = kept == 1 && groups[0].material == SCB_NONE ? 0 : kept;
 }
 
-bool mesh_triangulate(workspace *space, const polygon_list *polygons, scb_group *groups,
-                      size_t group_count, scb_mesh_input *mesh)
+scb_status mesh_from_polygons(workspace *space, polygon_mesh *source, scb_mesh_input *mesh)
 {
-    place_groups(polygons, groups, group_count, mesh);
+    const polygon_list *polygons = &source->polygons;
+    SCB_TRY(make_vertices(space, source, mesh));
+    place_groups(polygons, source->groups, source->group_count, mesh);
     if (polygons->starts)
-        return triangulate_blocks(space, polygons, mesh);
+        return triangulate(space, polygons, mesh);
     mesh->triangles = (scb_array){polygons->corners, 0};
     mesh->triangle_count = polygons->face_count;
-    return true;
+    return SCB_OK;
 }
 
 void mesh_report_short_faces(import_context *context, const polygon_list *polygons)

@@ -1,34 +1,19 @@
-/* From polygons with attributes at their corners to a mesh for the builder. */
+/* From polygons, with attributes at their vertices, corners or faces, to a mesh for the builder:
+ *
+ *     polygon_mesh source = {.polygons = {corners, starts, face_count},
+ *                            .vertex_count = vertex_count,
+ *                            .positions = {{points}},
+ *                            .uvs[0] = {{uvs}, MESH_PER_CORNER, uv_indices}};
+ *     scb_mesh_input mesh = {.name = name};
+ *     SCB_TRY(mesh_from_polygons(&space, &source, &mesh));
+ */
 #ifndef SCB_IMPORT_MESH_H
 #define SCB_IMPORT_MESH_H
 
-#include "import/import.h"
+#include "import/workspace.h"
 
 /* Vertices, and likewise corners, in one file. Their sum still fits 32 bits. */
 #define MESH_MAX_COUNT 0x7fffffffU
-/* Below this many rows, starting threads costs more than it saves. */
-#define MESH_PARALLEL_ROWS 50000U
-
-/* The arrays of one job, which are freed together, and the threads that fill them. */
-typedef struct workspace {
-    SCB_ARRAY(void *) blocks;
-    uint32_t thread_count;
-} workspace;
-
-/* Uninitialised. These calls, and all below, give NULL or false if memory runs out. */
-void *workspace_allocate(workspace *space, size_t count, size_t item_size);
-/* Frees a block early, if it is one of the workspace's. */
-void workspace_release(workspace *space, const void *block);
-void workspace_free(workspace *space);
-
-/* Packs the rows that `indices` select, or the first `count` if it is NULL. SCB_NONE selects a
- * row of `fill` bytes. */
-void *mesh_gather(workspace *space, scb_array rows, size_t row_bytes, const uint32_t *indices,
-                  size_t count, int fill);
-
-float srgb_to_linear(float encoded);
-/* Turns sRGB colours, whose channels run up to `white`, into linear ones. NaN becomes white. */
-void mesh_decode_colours(const workspace *space, float (*colours)[4], size_t count, float white);
 
 typedef struct polygon_list {
     uint32_t *corners;      /* The vertex of each. */
@@ -41,27 +26,65 @@ static inline uint32_t polygon_start(const polygon_list *polygons, uint32_t face
     return polygons->starts ? polygons->starts[face] : 3 * face;
 }
 
-/* `width` words for each corner; NULL words: unused. */
-typedef struct corner_key {
-    const uint32_t *words;
-    size_t width;
-} corner_key;
+static inline uint32_t polygon_corner_count(const polygon_list *polygons)
+{
+    return polygon_start(polygons, polygons->face_count);
+}
 
-/* The source's vertices keep their numbers, and the copies follow them. */
-typedef struct vertex_split {
-    uint32_t *sources; /* NULL if there are no copies. */
-    uint32_t *corners; /* One that uses the vertex, or SCB_NONE. */
-    uint32_t count;
-} vertex_split;
+typedef enum mesh_domain { MESH_PER_VERTEX, MESH_PER_CORNER, MESH_PER_FACE } mesh_domain;
 
-/* Copies the vertices whose corners differ in a key, and renumbers the corners. */
-bool mesh_split_vertices(workspace *space, polygon_list *polygons, uint32_t vertex_count,
-                         const corner_key keys[2], vertex_split *out);
+/* Zeroed: absent. */
+typedef struct mesh_attribute {
+    scb_array rows; /* Of the type that scb_mesh_input gives the attribute. */
+    mesh_domain domain;
+    /* The row for each vertex, corner or face; SCB_NONE gives zeros. NULL: rows are in order. */
+    const uint32_t *indices;
+} mesh_attribute;
 
-/* Sets the triangles and faces of a mesh that has its positions, with their stride. A face of
- * under three corners gives no triangle. `groups` start at faces, and become the mesh's. */
-bool mesh_triangulate(workspace *space, const polygon_list *polygons, scb_group *groups,
-                      size_t group_count, scb_mesh_input *mesh);
+/* The reader checks every index, and that no face is past POLYGON_MAX_CORNERS. */
+typedef struct polygon_mesh {
+    polygon_list polygons;
+    uint32_t vertex_count;
+    uint32_t position_type;
+    mesh_attribute positions; /* Per vertex. */
+    mesh_attribute normals;
+    mesh_attribute tangents;
+    mesh_attribute uvs[2];
+    mesh_attribute colours;
+    scb_group *groups; /* `first_triangle` is a face. Neighbours may have the same material. */
+    size_t group_count;
+    const uint32_t *vertex_sources; /* A result: each new vertex's old number; NULL: the same. */
+} polygon_mesh;
+
+/* Fills all of `mesh` but its name, with arrays of the workspace or the source. Vertices keep their
+ * numbers; one whose corners disagree is copied, and the copies follow. A face of under three
+ * corners gives no triangle. It overwrites the source's corners and groups, and releases the rows
+ * and indices of per-corner attributes if they belong to the workspace. */
+scb_status mesh_from_polygons(workspace *space, polygon_mesh *source, scb_mesh_input *mesh);
+
+/* Row `row` of three floats or doubles. The array's stride must be set. */
+static inline void mesh_read_vector(scb_array rows, uint32_t type, size_t row, double out[3])
+{
+    const char *bytes = (const char *)rows.data + row * rows.stride_bytes;
+    if (type == SCB_FLOAT64) {
+        memcpy(out, bytes, 3 * sizeof *out);
+        return;
+    }
+#pragma GCC unroll 3
+    for (size_t axis = 0; axis < 3; axis++) {
+        float narrow = 0;
+        memcpy(&narrow, bytes + axis * sizeof narrow, sizeof narrow);
+        out[axis] = narrow;
+    }
+}
+
+static inline size_t mesh_position_bytes(uint32_t position_type)
+{
+    return 3 * (position_type == SCB_FLOAT64 ? sizeof(double) : sizeof(float));
+}
+
+/* Turns sRGB colours, whose channels run up to `white`, into linear ones. NaN becomes white. */
+void mesh_decode_colours(const workspace *space, float (*colours)[4], size_t count, float white);
 
 void mesh_report_short_faces(import_context *context, const polygon_list *polygons);
 

@@ -1,13 +1,15 @@
 /* Shares equal files, requests and textures, and decodes the requests in batches. */
 #include "import/images/picture.h"
 
+#include "base/parallel.h"
+
 #include <inttypes.h>
 #include <jansson.h>
 #include <string.h>
 #include <xxhash.h>
 
 /* Decoded texels that may wait for the builder, unless one request alone needs more. */
-#define BATCH_BYTES_A_THREAD ((uint64_t)64 << 20)
+#define BATCH_BYTES_PER_THREAD ((uint64_t)64 << 20)
 #define MAX_BATCH_BYTES ((uint64_t)1 << 30)
 
 /* A request's sources: one for each channel, then the main one. */
@@ -214,8 +216,12 @@ static bool decode_part(const image_set *set, job *work, size_t part, picture *o
     return false;
 }
 
-static void run_job(const image_set *set, job *work)
+/* An unreadable image is no failure; deliver() reports what went wrong. */
+static scb_status run_job(void *shared, uint64_t index, uint64_t end, scb_error *err)
 {
+    (void)end, (void)err;
+    const image_set *set = shared;
+    job *work = &set->jobs.items[set->done_count + index];
     const recipe *wanted = &work->recipe;
     const picture *size = largest_header(set, wanted);
     picture *made = &work->made;
@@ -229,6 +235,7 @@ static void run_job(const image_set *set, job *work)
     }
     if (made->texels && (wanted->space != IMAGE_BUMP || picture_bump_to_normals(made)))
         picture_classify_alpha(made, &work->result);
+    return SCB_OK;
 }
 
 static scb_status deliver(image_set *set, job *work)
@@ -264,13 +271,10 @@ static scb_status run_batch(image_set *set)
         const picture *size = largest_header(set, &jobs[count].recipe);
         size_bytes += size ? picture_texel_count(size) * picture_texel_bytes(size) : 0;
         if (count > 0 &&
-            (size_bytes > BATCH_BYTES_A_THREAD * thread_count || size_bytes > MAX_BATCH_BYTES))
+            (size_bytes > BATCH_BYTES_PER_THREAD * thread_count || size_bytes > MAX_BATCH_BYTES))
             break;
     }
-#pragma omp parallel for schedule(dynamic)                                                         \
-    num_threads(thread_count) if (count > 1 && size_bytes > 65536)
-    for (size_t i = 0; i < count; i++)
-        run_job(set, &jobs[i]);
+    scb_parallel_for(run_job, set, count, 1, size_bytes > 65536 ? thread_count : 1, NULL);
     scb_status status = SCB_OK;
     for (size_t i = 0; i < count; i++) {
         status = status == SCB_OK ? deliver(set, &jobs[i]) : status;

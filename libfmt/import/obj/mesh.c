@@ -1,50 +1,50 @@
-/* Cuts one mesh out of an OBJ's shared vertices, and gives each vertex one UV and normal. */
+/* Cuts one mesh out of an OBJ's shared vertices and faces. */
 #include "import/obj/obj.h"
 
+/* Some of the file's faces, and the arrays that are made for them. */
 typedef struct part {
-    workspace space;
-    polygon_list polygons;
-    uint32_t *corner_uvs;
-    uint32_t *corner_normals;
-    uint32_t *vertices; /* The file's number for each; NULL if they are all the file's. */
-    uint32_t vertex_count;
+    obj_data *data;
+    const obj_run *runs;
+    const obj_run *runs_end;
+    workspace *space;
+    polygon_mesh source;
 } part;
 
-static uint32_t *copy_corners(const obj_data *data, const uint32_t *source, const obj_run *runs,
-                              size_t run_count, part *p)
+static scb_status copy_corners(const part *p, const uint32_t *from, uint32_t **out)
 {
-    uint32_t *copy = workspace_allocate(
-        &p->space, polygon_start(&p->polygons, p->polygons.face_count), sizeof *copy);
-    uint32_t *next = copy;
-    for (const obj_run *run = runs; copy && run < runs + run_count; run++) {
-        uint32_t first = polygon_start(&data->polygons, run->first_face);
-        uint32_t count = polygon_start(&data->polygons, run->first_face + run->face_count) - first;
-        memcpy(next, source + first, count * sizeof *next);
+    if (!from)
+        return SCB_OK;
+    SCB_TRY(WORKSPACE_NEW(p->space, *out, polygon_corner_count(&p->source.polygons)));
+    const polygon_list *all = &p->data->polygons;
+    uint32_t *next = *out;
+    for (const obj_run *run = p->runs; run < p->runs_end; run++) {
+        uint32_t first = polygon_start(all, run->first_face);
+        uint32_t count = polygon_start(all, run->first_face + run->face_count) - first;
+        memcpy(next, from + first, count * sizeof *next);
         next += count;
     }
-    return copy;
+    return SCB_OK;
 }
 
-static bool copy_starts(const obj_data *data, const obj_run *runs, size_t run_count, part *p)
+static scb_status copy_starts(part *p)
 {
-    const uint32_t *source = data->polygons.starts;
-    if (!source)
-        return true;
-    uint32_t *starts = workspace_allocate(&p->space, p->polygons.face_count + 1, sizeof *starts);
-    if (!starts)
-        return false;
+    const uint32_t *from = p->data->polygons.starts;
+    if (!from)
+        return SCB_OK;
+    uint32_t *starts = NULL;
+    SCB_TRY(WORKSPACE_NEW(p->space, starts, p->source.polygons.face_count + 1));
     bool all_triangles = true;
     uint32_t *next = starts;
     *next = 0;
-    for (const obj_run *run = runs; run < runs + run_count; run++)
+    for (const obj_run *run = p->runs; run < p->runs_end; run++)
         for (uint32_t face = run->first_face; face < run->first_face + run->face_count; face++) {
-            uint32_t size = source[face + 1] - source[face];
+            uint32_t size = from[face + 1] - from[face];
             all_triangles &= size == 3;
             next[1] = next[0] + size;
             next++;
         }
-    p->polygons.starts = all_triangles ? NULL : starts;
-    return true;
+    p->source.polygons.starts = all_triangles ? NULL : starts;
+    return SCB_OK;
 }
 
 static int compare_numbers(const void *a, const void *b)
@@ -55,21 +55,18 @@ static int compare_numbers(const void *a, const void *b)
 }
 
 /* Keeps the vertices that the part uses, in the file's order. */
-static bool renumber_vertices(obj_data *data, part *p)
+static scb_status renumber_vertices(part *p)
 {
+    obj_data *data = p->data;
     if (!data->mesh_vertices) {
-        data->mesh_vertices =
-            workspace_allocate(&data->space, data->vertex_count, sizeof(uint32_t));
-        if (!data->mesh_vertices)
-            return false;
+        SCB_TRY(WORKSPACE_NEW(&data->space, data->mesh_vertices, data->vertex_count));
         memset(data->mesh_vertices, 0xff, data->vertex_count * sizeof(uint32_t));
     }
     uint32_t *numbers = data->mesh_vertices;
-    uint32_t *corners = p->polygons.corners;
-    uint32_t corner_count = polygon_start(&p->polygons, p->polygons.face_count);
-    uint32_t *used = p->vertices = workspace_allocate(&p->space, corner_count, sizeof *used);
-    if (!used)
-        return false;
+    uint32_t *corners = p->source.polygons.corners;
+    uint32_t corner_count = polygon_corner_count(&p->source.polygons);
+    uint32_t *used = NULL;
+    SCB_TRY(WORKSPACE_NEW(p->space, used, corner_count));
     uint32_t count = 0;
     uint32_t low = UINT32_MAX;
     uint32_t high = 0;
@@ -80,6 +77,7 @@ static bool renumber_vertices(obj_data *data, part *p)
             low = corners[i] < low ? corners[i] : low;
             high = corners[i] > high ? corners[i] : high;
         }
+    /* Scanning the range is quicker than sorting, unless the vertices are far apart. */
     if (count > 0 && (high - low) / 64 < count) {
         for (uint32_t vertex = low, next = 0; vertex <= high; vertex++)
             if (numbers[vertex] == 0)
@@ -93,99 +91,64 @@ static bool renumber_vertices(obj_data *data, part *p)
         corners[i] = numbers[corners[i]];
     for (uint32_t i = 0; i < count; i++)
         numbers[used[i]] = SCB_NONE;
-    p->vertex_count = count;
-    return true;
+    p->source.vertex_count = count;
+    p->source.positions.indices = p->source.colours.indices = used;
+    return SCB_OK;
 }
 
-static bool cut_out(obj_data *data, const obj_run *runs, size_t run_count, part *p)
+/* Absent if no corner has it. */
+static mesh_attribute corner_attribute(const part *p, const void *rows, const uint32_t *indices)
 {
-    if (p->polygons.face_count == data->polygons.face_count) {
-        p->polygons = data->polygons;
-        p->corner_uvs = data->corner_uvs;
-        p->corner_normals = data->corner_normals;
-        p->vertex_count = data->vertex_count;
-        return true;
-    }
-    if (!copy_starts(data, runs, run_count, p))
-        return false;
-    p->polygons.corners = copy_corners(data, data->polygons.corners, runs, run_count, p);
-    if (data->corner_uvs)
-        p->corner_uvs = copy_corners(data, data->corner_uvs, runs, run_count, p);
-    if (data->corner_normals)
-        p->corner_normals = copy_corners(data, data->corner_normals, runs, run_count, p);
-    return p->polygons.corners && !p->corner_uvs == !data->corner_uvs &&
-           !p->corner_normals == !data->corner_normals && renumber_vertices(data, p);
-}
-
-/* Gives NULL if no corner has the attribute. */
-static const uint32_t *if_used(const part *p, const uint32_t *indices)
-{
-    uint32_t corner_count = polygon_start(&p->polygons, p->polygons.face_count);
+    uint32_t corner_count = polygon_corner_count(&p->source.polygons);
     for (uint32_t i = 0; indices && i < corner_count; i++)
         if (indices[i] != SCB_NONE)
-            return indices;
-    return NULL;
+            return (mesh_attribute){{rows, 0}, MESH_PER_CORNER, indices};
+    return (mesh_attribute){0};
 }
 
-static bool gather_attribute(part *p, const vertex_split *split, const uint32_t *indices,
-                             const void *rows, size_t row_bytes, scb_array *out)
+static scb_status describe_part(part *p)
 {
-    if (!indices)
-        return true;
-    const uint32_t *chosen = mesh_gather(&p->space, (scb_array){indices, 0}, sizeof *indices,
-                                         split->corners, split->count, 0xff);
-    if (chosen)
-        out->data =
-            mesh_gather(&p->space, (scb_array){rows, 0}, row_bytes, chosen, split->count, 0);
-    workspace_release(&p->space, chosen);
-    return out->data;
-}
-
-static bool gather_vertices(obj_data *data, part *p, scb_mesh_input *mesh)
-{
-    const corner_key keys[2] = {{if_used(p, p->corner_uvs), 1}, {if_used(p, p->corner_normals), 1}};
-    vertex_split split;
-    if (!mesh_split_vertices(&p->space, &p->polygons, p->vertex_count, keys, &split) ||
-        !gather_attribute(p, &split, keys[0].words, data->uvs, sizeof *data->uvs, &mesh->uvs[0]) ||
-        !gather_attribute(p, &split, keys[1].words, data->normals, sizeof *data->normals,
-                          &mesh->normals))
-        return false;
-    mesh->vertex_count = split.count;
-    mesh->position_type = data->position_type;
-    mesh->positions = data->positions;
-    mesh->colours.data = data->colours;
-    if (!p->vertices) {
-        const void *spent[] = {data->corner_uvs, data->corner_normals, data->uvs, data->normals};
-        for (size_t i = 0; i < sizeof spent / sizeof *spent; i++)
-            workspace_release(&data->space, spent[i]);
+    obj_data *data = p->data;
+    polygon_mesh *source = &p->source;
+    SCB_TRY(WORKSPACE_NEW(p->space, source->groups, (size_t)(p->runs_end - p->runs)));
+    for (const obj_run *run = p->runs; run < p->runs_end; run++) {
+        source->groups[source->group_count++] =
+            (scb_group){source->polygons.face_count, run->material};
+        source->polygons.face_count += run->face_count;
     }
-    for (uint32_t i = 0; p->vertices && split.sources && i < split.count; i++)
-        split.sources[i] = p->vertices[split.sources[i]];
-    const uint32_t *sources = split.sources ? split.sources : p->vertices;
-    if (!sources)
-        return true;
-    mesh->positions.data = mesh_gather(&p->space, data->positions, data->positions.stride_bytes,
-                                       sources, split.count, 0);
-    if (data->colours)
-        mesh->colours.data =
-            mesh_gather(&p->space, mesh->colours, sizeof *data->colours, sources, split.count, 0);
-    return mesh->positions.data && !mesh->colours.data == !data->colours;
+    uint32_t *uv_indices = data->corner_uvs;
+    uint32_t *normal_indices = data->corner_normals;
+    if (source->polygons.face_count == data->polygons.face_count) {
+        source->polygons = data->polygons;
+        source->vertex_count = data->vertex_count;
+        p->space = &data->space; /* So that the file's arrays are freed as soon as they are used. */
+    } else {
+        SCB_TRY(copy_starts(p));
+        SCB_TRY(copy_corners(p, data->polygons.corners, &source->polygons.corners));
+        SCB_TRY(copy_corners(p, data->corner_uvs, &uv_indices));
+        SCB_TRY(copy_corners(p, data->corner_normals, &normal_indices));
+        SCB_TRY(renumber_vertices(p));
+    }
+    source->position_type = data->position_type;
+    source->positions.rows.data = data->positions;
+    source->colours.rows.data = data->colours;
+    source->uvs[0] = corner_attribute(p, data->uvs, uv_indices);
+    source->normals = corner_attribute(p, data->normals, normal_indices);
+    return SCB_OK;
 }
 
-scb_status obj_add_mesh(import_context *context, obj_data *data, const char *name,
-                        const obj_run *runs, size_t run_count, uint32_t *out_id)
+scb_status obj_add_mesh(obj_data *data, const char *name, const obj_run *runs, size_t run_count,
+                        uint32_t *out_id)
 {
-    part p = {.space.thread_count = data->space.thread_count};
-    scb_group *groups = workspace_allocate(&p.space, run_count, sizeof *groups);
-    for (size_t i = 0; groups && i < run_count; i++) {
-        groups[i] = (scb_group){p.polygons.face_count, runs[i].material};
-        p.polygons.face_count += runs[i].face_count;
-    }
+    import_context *context = data->space.context;
+    workspace space = {.context = context};
+    part p = {.data = data, .runs = runs, .runs_end = runs + run_count, .space = &space};
     scb_mesh_input mesh = {.name = name};
-    bool ready = groups && cut_out(data, runs, run_count, &p) && gather_vertices(data, &p, &mesh) &&
-                 mesh_triangulate(&p.space, &p.polygons, groups, run_count, &mesh);
-    scb_status status = ready ? scb_builder_add_mesh(context->builder, &mesh, out_id, context->err)
-                              : import_fail_memory(context);
-    workspace_free(&p.space);
+    scb_status status = describe_part(&p);
+    if (status == SCB_OK)
+        status = mesh_from_polygons(p.space, &p.source, &mesh);
+    if (status == SCB_OK)
+        status = scb_builder_add_mesh(context->builder, &mesh, out_id, context->err);
+    workspace_free(&space);
     return status;
 }

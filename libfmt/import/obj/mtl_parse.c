@@ -66,11 +66,8 @@ static scb_status read_value(import_context *context, const import_file *file, t
         line = rest;
     float numbers[3];
     int count = take_numbers(&line, 3, numbers);
-    if (count < (value <= MTL_TF ? 3 : 1) && scan_word(&line, &word) && *word.at != '#') {
-        scan_problem problem;
-        scan_fail_word(&problem, word.at, word.end, "a number");
-        return scan_report(context, file, &problem);
-    }
+    if (count < (value <= MTL_TF ? 3 : 1) && scan_word(&line, &word) && *word.at != '#')
+        return scan_reject(context, file, word, "a number");
     for (int i = count; count > 0 && i < 3; i++)
         numbers[i] = numbers[0];
     if (count > 0 && isfinite(numbers[0]) && isfinite(numbers[1]) && isfinite(numbers[2])) {

@@ -17,7 +17,7 @@ typedef struct obj_statement {
 /* A file's vertices and faces as it numbers them, but from 0. */
 typedef struct obj_data {
     workspace space;
-    scb_array positions;
+    const void *positions;
     uint32_t position_type;
     uint32_t vertex_count;
     float (*colours)[4]; /* Each of these three is NULL if the file has none. */
@@ -41,7 +41,7 @@ typedef struct obj_run {
 } obj_run;
 
 /* Adds the runs' faces as one mesh. If they are all of the file's, it uses `data` up. */
-scb_status obj_add_mesh(import_context *context, obj_data *data, const char *name,
-                        const obj_run *runs, size_t run_count, uint32_t *out_id);
+scb_status obj_add_mesh(obj_data *data, const char *name, const obj_run *runs, size_t run_count,
+                        uint32_t *out_id);
 
 #endif

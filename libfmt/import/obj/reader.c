@@ -1,5 +1,6 @@
 /* Wavefront OBJ: follows the statements between the faces, and builds the hierarchy. Each group
  * of each object becomes a mesh, and an object with several groups a list. */
+#include "base/colour.h"
 #include "import/obj/mtl.h"
 #include "import/obj/obj.h"
 
@@ -98,7 +99,7 @@ static bool read_polypaint(reader *r, text_span digits)
         unsigned long bits = strtoul(text, NULL, 16);
         for (int channel = 0; channel < 3; channel++)
             data->colours[r->painted_count][channel] =
-                srgb_to_linear((float)(bits >> (16 - 8 * channel) & 255) / 255);
+                (float)scb_srgb_to_linear((double)(bits >> (16 - 8 * channel) & 255) / 255);
     }
     return data->colours;
 }
@@ -157,11 +158,8 @@ static scb_status leave_out(reader *r, text_span word, text_span rest)
         /* A damaged vertex line would shift every later index, so it cannot be skipped. */
         bool damaged = strchr("vVfF", *word.at) &&
                        (scan_length(word) == 1 || !isalpha((unsigned char)word.at[1]));
-        if (r->data.vertex_count == 0 || damaged) {
-            scan_problem problem;
-            scan_fail_word(&problem, word.at, word.end, "an OBJ statement");
-            return scan_report(r->context, r->file, &problem);
-        }
+        if (r->data.vertex_count == 0 || damaged)
+            return scan_reject(r->context, r->file, word, "an OBJ statement");
         import_leave_out(r->context, "unknown statement", 1);
     }
     return SCB_OK;
@@ -250,7 +248,7 @@ static scb_status add_meshes(reader *r)
         const char *object = r->objects.entries.items[group->scope]->text;
         const char *name = group->text[0] ? group->text : object[0] ? object : r->file->stem;
         scb_instance_input part = {.name = name};
-        SCB_TRY(obj_add_mesh(r->context, &r->data, name, runs + first, end - first, &part.target));
+        SCB_TRY(obj_add_mesh(&r->data, name, runs + first, end - first, &part.target));
         if (!SCB_PUSH(&r->parts, part))
             return import_fail_memory(r->context);
         if (end == run_count || groups[runs[end].mesh]->scope != group->scope)
@@ -278,7 +276,7 @@ scb_status import_obj(import_context *context, const import_file *file)
 {
     reader r = {.context = context,
                 .file = file,
-                .data.space.thread_count = context->options.thread_count,
+                .data.space.context = context,
                 .current.material = SCB_NONE,
                 .first_material = scb_builder_count(context->builder, SCB_TABLE_MATERIALS)};
     scb_status status = read_obj(&r);

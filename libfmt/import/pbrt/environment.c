@@ -2,6 +2,8 @@
  * square that is resampled. */
 #include "import/pbrt/reader.h"
 
+#include "base/parallel.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -55,19 +57,27 @@ static void sample_square(const picture *square, double z, double turn, float ou
     out[3] = 1;
 }
 
+static scb_status unfold_rows(void *square_and_flat, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    const picture *square = square_and_flat;
+    const picture *flat = square + 1;
+    for (size_t y = first; y < end; y++) {
+        double z = cos(M_PI * ((double)y + 0.5) / flat->height);
+        for (size_t x = 0; x < flat->width; x++)
+            sample_square(square, z, ((double)x + 0.5) / flat->width,
+                          flat->rgba + 4 * (y * flat->width + x));
+    }
+    return SCB_OK;
+}
+
 static bool unfold(picture *image, uint32_t thread_count)
 {
     picture flat = {.width = 2 * image->width, .height = image->width};
     flat.rgba = scb_allocate((size_t)flat.width * flat.height, 4 * sizeof(float));
     if (!flat.rgba)
         return false;
-#pragma omp parallel for num_threads(thread_count)
-    for (size_t y = 0; y < flat.height; y++) {
-        double z = cos(M_PI * ((double)y + 0.5) / flat.height);
-        for (size_t x = 0; x < flat.width; x++)
-            sample_square(image, z, ((double)x + 0.5) / flat.width,
-                          flat.rgba + 4 * (y * flat.width + x));
-    }
+    scb_parallel_for(unfold_rows, (picture[]){*image, flat}, flat.height, 16, thread_count, NULL);
     free(image->rgba);
     *image = flat;
     return true;

@@ -3,7 +3,6 @@
  * over the lengths comes first. */
 #include "import/ply/rows.h"
 
-#include <assert.h>
 #include <inttypes.h>
 
 enum { ROWS_PER_BLOCK = 16384 };
@@ -23,19 +22,13 @@ typedef struct body {
     const char *after;
     size_t line;
     bool by_line;
-    bool ragged;
-    bool needs_double;
+    row_pass pass;
 } body;
 
 #define EACH_PROPERTY(b)                                                                           \
     ply_property *property = (b)->element->properties.items;                                       \
     property < (b)->element->properties.items + (b)->element->properties.count;                    \
     property++
-
-static uint32_t thread_count(const body *b)
-{
-    return scan_length(b->p->body) > SCAN_PARALLEL_BYTES ? b->p->space.thread_count : 1;
-}
 
 /* Blank lines do not count. */
 static size_t count_lines(text_span text)
@@ -60,17 +53,26 @@ static size_t count_lines(text_span text)
     return count + in_line;
 }
 
+static scb_status count_chunks(void *marks, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    for (line_mark *mark = (line_mark *)marks + first; first < end; first++, mark++)
+        mark[1].line = count_lines((text_span){mark[0].at, mark[1].at});
+    return SCB_OK;
+}
+
 static bool mark_lines(body *b)
 {
+    text_span text = b->p->body;
     text_spans chunks = {0};
-    bool done = scan_split(b->p->body, scan_chunk_bytes(b->p->body), NULL, &chunks) &&
+    bool done = scan_split(text, scan_chunk_bytes(text), NULL, &chunks) &&
                 SCB_RESERVE(&b->marks, chunks.count + 1);
     if (done) {
         line_mark *marks = b->marks.items;
-        marks[0] = (line_mark){b->p->body.at, 0};
-#pragma omp parallel for schedule(dynamic, 4) num_threads(thread_count(b))
+        marks[0] = (line_mark){text.at, 0};
         for (size_t i = 0; i < chunks.count; i++)
-            marks[i + 1] = (line_mark){chunks.items[i].end, count_lines(chunks.items[i])};
+            marks[i + 1].at = chunks.items[i].end;
+        workspace_for(&b->p->space, count_chunks, marks, chunks.count, scan_chunks_per_block(text));
         for (size_t i = 0; i < chunks.count; i++)
             marks[i + 1].line += marks[i].line;
         b->marks.count = chunks.count + 1;
@@ -79,8 +81,9 @@ static bool mark_lines(body *b)
     return done;
 }
 
-/* Text is cut at the marks. Other blocks get their place from a stride or a walk. */
-static bool make_blocks(body *b, size_t stride)
+/* Text is cut at the marks. Other blocks start at a multiple of `stride` or, if it is 0, wherever
+ * the previous one is found to end. */
+static scb_status make_blocks(body *b, size_t stride)
 {
     size_t count = b->element->count;
     b->blocks.count = 0;
@@ -97,33 +100,32 @@ static bool make_blocks(body *b, size_t stride)
         }
         block.row_count = (end < count ? end : count) - block.first_row;
         if (!SCB_PUSH(&b->blocks, block))
-            return false;
+            return import_fail_memory(b->p->context);
         block = (row_block){.at = next, .first_row = end};
     }
-    return true;
+    return SCB_OK;
 }
 
-/* Blocks without a place follow the one before, so they are read in turn. */
+static scb_status read_blocks(void *shared, uint64_t first, uint64_t end, scb_error *err)
+{
+    const body *b = shared;
+    for (row_block *block = b->blocks.items + first; block < b->blocks.items + end; block++) {
+        if (!block->at)
+            block->at = block[-1].after;
+        SCB_TRY(ply_read_rows(b->p, b->element, b->pass, b->by_line, block, err));
+    }
+    return SCB_OK;
+}
+
+/* Blocks whose start is not yet known are read in turn. */
 static scb_status run_pass(body *b, row_pass pass)
 {
-    row_block *blocks = b->blocks.items;
     size_t count = b->blocks.count;
-    bool in_turn = count > 1 && !blocks[1].at;
-#pragma omp parallel for schedule(dynamic, 2) num_threads(in_turn ? 1 : thread_count(b))
-    for (size_t i = 0; i < count; i++) {
-        const char *after =
-            blocks[i].at ? ply_read_rows(b->p, b->element, pass, b->by_line, &blocks[i]) : NULL;
-        if (i + 1 == count)
-            b->after = after;
-        else if (in_turn)
-            blocks[i + 1].at = after;
-    }
-    b->ragged = false;
-    for (size_t i = 0; i < count && !b->ragged; i++) {
-        SCB_TRY(scan_report(b->p->context, b->p->file, &blocks[i].problem));
-        b->ragged = blocks[i].ragged;
-        b->needs_double |= blocks[i].needs_double;
-    }
+    size_t per_task = b->by_line ? scan_chunks_per_block(b->p->body) : 1;
+    b->pass = pass;
+    SCB_TRY(workspace_for(&b->p->space, read_blocks, b, count,
+                          b->blocks.items[count - 1].at ? per_task : count));
+    b->after = b->blocks.items[count - 1].after;
     return SCB_OK;
 }
 
@@ -149,50 +151,57 @@ static bool fits(const body *b)
 static scb_status guess_lengths(body *b)
 {
     size_t count = b->element->properties.count;
-    uint32_t *starts = workspace_allocate(&b->p->space, count + 1, sizeof *starts);
-    if (!starts)
-        return import_fail_memory(b->p->context);
+    uint32_t *starts = NULL;
+    SCB_TRY(WORKSPACE_NEW(&b->p->space, starts, count + 1));
     for (size_t i = 0; i < count; i++)
         b->element->properties.items[i].starts = starts + i;
     row_block first = {.at = b->at, .row_count = 1};
-    bool read = ply_read_rows(b->p, b->element, ROWS_MEASURE, b->by_line, &first);
+    SCB_TRY(ply_read_rows(b->p, b->element, ROWS_MEASURE, b->by_line, &first, b->p->context->err));
     for (EACH_PROPERTY(b)) {
-        if (read && property->count_type)
+        if (property->count_type)
             property->length = property->starts[1];
         property->starts = NULL;
     }
-    return scan_report(b->p->context, b->p->file, &first.problem);
+    return SCB_OK;
+}
+
+static scb_status check_lengths(void *shared, uint64_t first, uint64_t end, scb_error *err)
+{
+    const ply_property list = *(ply_property *)shared;
+    size_t bytes = scb_type_bytes(list.count_type);
+    bool ragged = false;
+    for (size_t row = first; row < end; row++)
+        ragged |= ply_binary_count(list.data - bytes + row * list.stride, list.count_type, bytes,
+                                   false) != list.length;
+    return ragged ? scb_fail(err, PLY_RAGGED, "lists differ in length") : SCB_OK;
 }
 
 /* Points the columns into the file, and checks the guessed lengths. */
-static void view_columns(body *b)
+static scb_status view_columns(body *b)
 {
     size_t stride = row_bytes(b);
-    size_t row_count = b->element->count;
     const char *at = b->at;
-    assert(at);
-    bool ragged = false;
     for (EACH_PROPERTY(b)) {
-        uint32_t type = property->count_type;
-        size_t bytes = scb_type_bytes(type);
-        double length = property->length;
-#pragma omp parallel for reduction(| : ragged) num_threads(thread_count(b))
-        for (size_t row = 0; row < (type ? row_count : 0); row++)
-            ragged |= ply_binary_count(at + row * stride, type, bytes, false) != length;
-        property->data = (char *)at + bytes;
+        property->data = (char *)at + scb_type_bytes(property->count_type);
         property->stride = stride;
         at = property->data + (size_t)property->length * property->bytes;
+        if (property->count_type)
+            SCB_TRY(workspace_for(&b->p->space, check_lengths, property, b->element->count,
+                                  WORKSPACE_ROWS_PER_BLOCK));
     }
-    b->ragged = ragged;
-    b->after = b->at + row_count * stride;
+    b->after = b->at + b->element->count * stride;
+    return SCB_OK;
 }
 
-/* True if that changes anything. */
+/* Makes the positions doubles if their digits turned out to need that. True if it did. */
 static bool widen_positions(const body *b)
 {
+    bool needs_double = false;
+    for (size_t i = 0; i < b->blocks.count; i++)
+        needs_double |= b->blocks.items[i].needs_double;
     bool changed = false;
     for (EACH_PROPERTY(b))
-        if (property->is_text_position && property->type == SCB_TYPE_F32) {
+        if (needs_double && property->is_text_position && property->type == SCB_TYPE_F32) {
             property->type = SCB_TYPE_F64;
             property->bytes = sizeof(double);
             changed = true;
@@ -206,25 +215,24 @@ static scb_status decode_columns(body *b)
     size_t stride = 0;
     for (EACH_PROPERTY(b))
         stride += property->count_type ? 0 : property->bytes;
-    char *scalars = workspace_allocate(&b->p->space, b->element->count, stride);
-    if (!scalars)
-        return import_fail_memory(b->p->context);
+    char *scalars = NULL;
+    SCB_TRY(WORKSPACE_NEW_SIZED(&b->p->space, scalars, b->element->count, stride));
     char *next = scalars;
     for (EACH_PROPERTY(b)) {
-        property->stride =
-            property->count_type ? (size_t)property->length * property->bytes : stride;
-        property->data =
-            property->count_type
-                ? workspace_allocate(&b->p->space, ply_row_start(property, b->element->count),
-                                     property->bytes)
-                : next;
-        if (!property->data)
-            return import_fail_memory(b->p->context);
-        next += property->count_type ? 0 : property->bytes;
+        if (property->count_type) {
+            property->stride = (size_t)property->length * property->bytes;
+            SCB_TRY(WORKSPACE_NEW_SIZED(&b->p->space, property->data,
+                                        ply_row_start(property, b->element->count),
+                                        property->bytes));
+        } else {
+            property->stride = stride;
+            property->data = next;
+            next += property->bytes;
+        }
     }
     scb_status status = run_pass(b, ROWS_DECODE);
-    bool again = status == SCB_OK && b->needs_double && widen_positions(b);
-    if (status != SCB_OK || b->ragged || again) {
+    bool again = status == SCB_OK && widen_positions(b);
+    if (status != SCB_OK || again) {
         workspace_release(&b->p->space, scalars);
         for (EACH_PROPERTY(b))
             if (property->count_type)
@@ -246,13 +254,10 @@ static scb_status read_ragged(body *b)
     for (EACH_PROPERTY(b)) {
         if (!property->count_type)
             continue;
-        property->starts = workspace_allocate(&b->p->space, count + 1, sizeof *property->starts);
-        if (!property->starts)
-            return import_fail_memory(b->p->context);
+        SCB_TRY(WORKSPACE_NEW(&b->p->space, property->starts, count + 1));
         property->starts[0] = 0;
     }
-    if (!make_blocks(b, 0))
-        return import_fail_memory(b->p->context);
+    SCB_TRY(make_blocks(b, 0));
     SCB_TRY(run_pass(b, ROWS_MEASURE));
     for (EACH_PROPERTY(b))
         for (size_t row = 0; property->starts && row < count; row++) {
@@ -260,6 +265,21 @@ static scb_status read_ragged(body *b)
             if (property->starts[row + 1] > MESH_MAX_COUNT)
                 return fail_limit(b);
         }
+    return decode_columns(b);
+}
+
+/* PLY_RAGGED unless every list is as long as in the first row. */
+static scb_status read_regular(body *b)
+{
+    SCB_TRY(guess_lengths(b));
+    for (EACH_PROPERTY(b))
+        if (b->element->count * property->length > MESH_MAX_COUNT)
+            return PLY_RAGGED;
+    if (!fits(b))
+        return PLY_RAGGED;
+    if (b->p->encoding == PLY_LITTLE_ENDIAN)
+        return view_columns(b);
+    SCB_TRY(make_blocks(b, b->p->encoding == PLY_ASCII ? 0 : row_bytes(b)));
     return decode_columns(b);
 }
 
@@ -276,18 +296,12 @@ static scb_status read_element(body *b)
                            b->element->name, b->element->count);
     if (b->element->count > MESH_MAX_COUNT)
         return fail_limit(b);
-    SCB_TRY(guess_lengths(b));
-    b->ragged = !fits(b);
-    for (EACH_PROPERTY(b))
-        b->ragged |= b->element->count * property->length > MESH_MAX_COUNT;
-    if (!b->ragged && b->p->encoding == PLY_LITTLE_ENDIAN) {
-        view_columns(b);
-    } else if (!b->ragged) {
-        if (!make_blocks(b, b->p->encoding == PLY_ASCII ? 0 : row_bytes(b)))
-            return import_fail_memory(b->p->context);
-        SCB_TRY(decode_columns(b));
-    }
-    return b->ragged ? read_ragged(b) : SCB_OK;
+    scb_status status = read_regular(b);
+    if (status == PLY_RAGGED)
+        status = read_ragged(b);
+    if (status == PLY_RAGGED)
+        return import_fail(b->p->context, b->p->file, "the file changed while it was read");
+    return status;
 }
 
 static scb_status read_elements(body *b, bool by_line, size_t *spare_bytes)
@@ -299,8 +313,6 @@ static scb_status read_elements(body *b, bool by_line, size_t *spare_bytes)
         if (b->element->count == 0 || b->element->properties.count == 0)
             continue;
         SCB_TRY(read_element(b));
-        if (b->ragged)
-            return import_fail(b->p->context, b->p->file, "the file changed while it was read");
         b->at = b->after;
         b->line += b->element->count;
     }

@@ -25,9 +25,7 @@ ply_property *ply_find_property(const ply_element *element, const char *names)
 
 static scb_status fail_word(const ply *p, text_span word, const char *expected)
 {
-    scan_problem problem;
-    scan_fail_word(&problem, word.at, word.end, expected);
-    return scan_report(p->context, p->file, &problem);
+    return scan_reject(p->context, p->file, word, expected);
 }
 
 static scb_status read_type(const ply *p, text_span word, uint32_t *out)

@@ -45,6 +45,12 @@ typedef struct ply_storage {
 
 scb_status ply_read_header(ply *p);
 scb_status ply_read_body(ply *p);
+/* Checks the indices of a list of faces or strips, and makes polygons of them. With `may_view`,
+ * triangles that the builder can take as they are get no `corners`. */
+scb_status ply_read_faces(ply *p, const ply_property *list, size_t count, uint32_t vertex_count,
+                          bool may_view, polygon_list *out);
+scb_status ply_read_strips(ply *p, const ply_property *list, size_t count, uint32_t vertex_count,
+                           polygon_list *out);
 /* Gives a mesh of no triangles for a point cloud. */
 scb_status ply_make_mesh(ply *p, scb_mesh_input *mesh);
 
@@ -61,6 +67,11 @@ static inline char *ply_row(const ply_property *property, size_t row)
 {
     return property->data + (property->starts ? (size_t)property->starts[row] * property->bytes
                                               : row * property->stride);
+}
+
+static inline size_t ply_row_length(const ply_property *property, size_t row)
+{
+    return ply_row_start(property, row + 1) - ply_row_start(property, row);
 }
 
 #define PLY_LOAD(type)                                                                             \
@@ -94,6 +105,12 @@ SCAN_INLINE double ply_value(const char *at, uint32_t type)
     default:
         PLY_LOAD(double);
     }
+}
+
+/* Value `i` of a row. A scalar has only value 0. */
+SCAN_INLINE double ply_item(const ply_property *property, size_t row, size_t i)
+{
+    return ply_value(ply_row(property, row) + i * property->bytes, property->type);
 }
 
 #endif

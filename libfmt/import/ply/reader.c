@@ -21,7 +21,7 @@ static scb_status load(import_context *context, const import_file *file, ply_mes
         return import_fail_memory(context);
     *p = (ply){.context = context,
                .file = file,
-               .space.thread_count = context->options.thread_count,
+               .space.context = context,
                .first_material = scb_builder_count(context->builder, SCB_TABLE_MATERIALS)};
     SCB_TRY(ply_read_header(p));
     SCB_TRY(ply_read_body(p));
@@ -77,9 +77,8 @@ static scb_status add_textured_materials(const ply *p, image_set *images, image_
 
 static scb_status add_materials(ply *p)
 {
-    image_ticket *tickets = workspace_allocate(&p->space, p->textures.count, sizeof *tickets);
-    if (!tickets)
-        return import_fail_memory(p->context);
+    image_ticket *tickets = NULL;
+    SCB_TRY(WORKSPACE_NEW(&p->space, tickets, p->textures.count));
     image_set *images = NULL;
     SCB_TRY(images_create(p->context, &images));
     scb_status status = add_textured_materials(p, images, tickets);
@@ -88,23 +87,23 @@ static scb_status add_materials(ply *p)
 }
 
 /* A list is a ragged table with a run for each of the file's rows. */
-static bool describe_list(workspace *space, const ply_property *list, size_t count,
-                          scb_table_input *table)
+static scb_status describe_list(workspace *space, const ply_property *list, size_t count,
+                                scb_table_input *table)
 {
-    uint64_t *offsets = workspace_allocate(space, count + 1, sizeof *offsets);
-    for (size_t row = 0; offsets && row <= count; row++)
+    uint64_t *offsets = NULL;
+    SCB_TRY(WORKSPACE_NEW(space, offsets, count + 1));
+    for (size_t row = 0; row <= count; row++)
         offsets[row] = ply_row_start(list, row);
     table->kind = SCB_ROWS_RAGGED;
     table->first_owner = 0;
     table->offsets = offsets;
     table->run_count = (uint32_t)count;
     table->row_count = ply_row_start(list, count);
-    table->rows =
-        (scb_array){list->starts ? list->data
-                                 : mesh_gather(space, (scb_array){list->data, list->stride},
-                                               (size_t)list->length * list->bytes, NULL, count, 0),
-                    0};
-    return offsets && table->rows.data;
+    if (!list->starts)
+        SCB_TRY(workspace_gather(space, &table->rows, (size_t)list->length * list->bytes, NULL,
+                                 count, 0));
+    table->rows.stride_bytes = 0;
+    return SCB_OK;
 }
 
 static scb_status add_table(const ply *p, const ply_element *element, const ply_property *property,
@@ -124,19 +123,15 @@ static scb_status add_table(const ply *p, const ply_element *element, const ply_
                              .first_owner = target->mesh,
                              .rows = {property->data, property->stride},
                              .row_count = target->row_count};
-    workspace space = {.thread_count = p->space.thread_count};
-    bool ready = true;
-    if (property->count_type) {
-        ready = describe_list(&space, property, element->count, &table);
-    } else if (target->sources) {
-        table.rows = (scb_array){
-            mesh_gather(&space, table.rows, property->bytes, target->sources, target->row_count, 0),
-            0};
-        ready = table.rows.data;
-    }
-    scb_status status =
-        ready ? scb_builder_add_table(p->context->builder, &table, NULL, p->context->err)
-              : import_fail_memory(p->context);
+    workspace space = {.context = p->context};
+    scb_status status = SCB_OK;
+    if (property->count_type)
+        status = describe_list(&space, property, element->count, &table);
+    else if (target->sources)
+        status = workspace_gather(&space, &table.rows, property->bytes, target->sources,
+                                  target->row_count, 0);
+    if (status == SCB_OK)
+        status = scb_builder_add_table(p->context->builder, &table, NULL, p->context->err);
     workspace_free(&space);
     return status;
 }

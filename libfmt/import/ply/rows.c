@@ -5,6 +5,7 @@
 typedef struct cursor {
     const ply_element *element;
     row_block *block;
+    scan_log log;
     const char *end;
     bool by_line;
     bool swap;
@@ -12,7 +13,7 @@ typedef struct cursor {
 
 static const char *fail_truncated(const cursor *c)
 {
-    return scan_fail(&c->block->problem, NULL, "the file ends early (truncated) in the %.60s data",
+    return scan_fail(&c->log, NULL, "the file ends early (truncated) in the %.60s data",
                      c->element->name);
 }
 
@@ -21,9 +22,9 @@ static const char *fail_value(const cursor *c, const char *word, const char *exp
     if (skip_space(word, c->end) == c->end)
         return fail_truncated(c);
     if (is_line_end(*word))
-        return scan_fail(&c->block->problem, word,
-                         "this %.60s has fewer values than the header declares", c->element->name);
-    return scan_fail_word(&c->block->problem, word, c->end, expected);
+        return scan_fail(&c->log, word, "this %.60s has fewer values than the header declares",
+                         c->element->name);
+    return scan_fail_word(&c->log, word, c->end, expected);
 }
 
 SCAN_INLINE const char *next_value(const cursor *c, const char *at)
@@ -194,7 +195,7 @@ SCAN_INLINE const char *read_count(const cursor *c, const ply_property *property
         return fail_truncated(c);
     double count = ply_binary_count(at, property->count_type, bytes, c->swap);
     if (count < 0 || count > MESH_MAX_COUNT)
-        return scan_fail(&c->block->problem, NULL, "a list in the %.60s data has a length of %g",
+        return scan_fail(&c->log, NULL, "a list in the %.60s data has a length of %g",
                          c->element->name, count);
     *out = (size_t)(int64_t)count;
     return at + bytes;
@@ -210,8 +211,8 @@ SCAN_INLINE const char *read_property(const cursor *c, const ply_property *prope
             return NULL;
         if (pass == ROWS_MEASURE) {
             property->starts[row + 1] = (uint32_t)count;
-        } else if (count != ply_row_start(property, row + 1) - ply_row_start(property, row)) {
-            c->block->ragged = true;
+        } else if (count != ply_row_length(property, row)) {
+            scb_fail(c->log.err, PLY_RAGGED, "lists differ in length");
             return NULL;
         }
     }
@@ -249,20 +250,23 @@ SCAN_INLINE const char *read_rows(const cursor *c, row_pass pass, bool is_text)
                 return NULL;
         }
         if (is_text && c->by_line && (at = skip_blanks(at, c->end)) < c->end && !is_line_end(*at))
-            return scan_fail(&c->block->problem, at,
-                             "this %.60s has more values than the header declares",
+            return scan_fail(&c->log, at, "this %.60s has more values than the header declares",
                              c->element->name);
     }
     return at;
 }
 
-const char *ply_read_rows(const ply *p, const ply_element *element, row_pass pass, bool by_line,
-                          row_block *block)
+scb_status ply_read_rows(const ply *p, const ply_element *element, row_pass pass, bool by_line,
+                         row_block *block, scb_error *err)
 {
-    const cursor c = {element, block, p->body.end, by_line, p->encoding == PLY_BIG_ENDIAN};
+    bool swap = p->encoding == PLY_BIG_ENDIAN;
+    const cursor c = {element, block, {p->file, err}, p->body.end, by_line, swap};
+    /* Constant arguments give each case a loop of its own. */
     if (p->encoding == PLY_ASCII)
-        return pass == ROWS_MEASURE ? read_rows(&c, ROWS_MEASURE, true)
-                                    : read_rows(&c, ROWS_DECODE, true);
-    return pass == ROWS_MEASURE ? read_rows(&c, ROWS_MEASURE, false)
-                                : read_rows(&c, ROWS_DECODE, false);
+        block->after = pass == ROWS_MEASURE ? read_rows(&c, ROWS_MEASURE, true)
+                                            : read_rows(&c, ROWS_DECODE, true);
+    else
+        block->after = pass == ROWS_MEASURE ? read_rows(&c, ROWS_MEASURE, false)
+                                            : read_rows(&c, ROWS_DECODE, false);
+    return block->after ? SCB_OK : err->status;
 }

@@ -14,15 +14,16 @@ typedef struct row_block {
     const char *at;
     size_t first_row;
     size_t row_count;
-    scan_problem problem;
-    bool ragged; /* Decoding stopped at a list that is not of the property's `length`. */
+    const char *after; /* Where the rows end, once they are read. */
     bool needs_double;
 } row_block;
 
-/* With `by_line`, a row of text must be exactly one line. Returns where the rows end, or NULL
- * after setting `problem` or `ragged`. */
-const char *ply_read_rows(const ply *p, const ply_element *element, row_pass pass, bool by_line,
-                          row_block *block);
+/* Decoding met a list that is not of its property's `length`. The caller measures, and retries. */
+#define PLY_RAGGED SCB_ERR_UNSUPPORTED
+
+/* With `by_line`, a row of text must be exactly one line. */
+scb_status ply_read_rows(const ply *p, const ply_element *element, row_pass pass, bool by_line,
+                         row_block *block, scb_error *err);
 
 /* The length of a binary list, or a negative number if it is no length. */
 SCAN_INLINE double ply_binary_count(const char *at, uint32_t type, size_t bytes, bool swap)

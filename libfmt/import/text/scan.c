@@ -5,50 +5,44 @@
 #include <stdio.h>
 #include <strings.h>
 
-enum { MAX_QUOTED_BYTES = 40 };
+enum { MAX_QUOTED_BYTES = 40, MIN_PARALLEL_BYTES = 256 << 10, MAX_CHUNKS = 512 };
 
-const char *scan_fail(scan_problem *problem, const char *at, const char *format, ...)
+const char *scan_fail(const scan_log *log, const char *at, const char *format, ...)
 {
-    problem->status = SCB_ERR_INVALID;
-    problem->at = at;
+    char message[sizeof log->err->message];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(problem->message, sizeof problem->message, format, arguments);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    import_fail_at(&(import_context){.err = log->err}, log->file, at, "%s", message);
     return NULL;
 }
 
-const char *scan_fail_memory(scan_problem *problem)
+const char *scan_fail_memory(const scan_log *log)
 {
-    problem->status = SCB_ERR_MEMORY;
+    scb_fail_memory(log->err);
     return NULL;
 }
 
-const char *scan_fail_word(scan_problem *problem, const char *at, const char *end,
+const char *scan_fail_word(const scan_log *log, const char *at, const char *end,
                            const char *expected)
 {
     size_t length = (size_t)(find_word_end(at, end) - at);
     int shown = length < MAX_QUOTED_BYTES ? (int)length : MAX_QUOTED_BYTES;
     if (length == 0)
-        return scan_fail(problem, at, "the line ends where %s should be", expected);
+        return scan_fail(log, at, "the line ends where %s should be", expected);
     const char *comma = memchr(at, ',', length - 1);
     if (comma && isdigit((unsigned char)comma[1]) && !memchr(at, '.', length))
-        return scan_fail(problem, at,
-                         "decimal comma in the number '%.*s'; export with a decimal point", shown,
-                         at);
-    return scan_fail(problem, at, "'%.*s' stands where %s should be", shown, at, expected);
+        return scan_fail(log, at, "decimal comma in the number '%.*s'; export with a decimal point",
+                         shown, at);
+    return scan_fail(log, at, "'%.*s' stands where %s should be", shown, at, expected);
 }
 
-scb_status scan_report(import_context *context, const import_file *file,
-                       const scan_problem *problem)
+scb_status scan_reject(import_context *context, const import_file *file, text_span word,
+                       const char *expected)
 {
-    if (problem->status == SCB_OK)
-        return SCB_OK;
-    if (problem->status == SCB_ERR_MEMORY)
-        return import_fail_memory(context);
-    import_fail_at(context, file, problem->at, "%s", problem->message);
-    context->err->status = problem->status;
-    return problem->status;
+    scan_fail_word(&(scan_log){file, context->err}, word.at, word.end, expected);
+    return SCB_ERR_INVALID;
 }
 
 text_span scan_text(const import_file *file)
@@ -121,7 +115,12 @@ bool scan_split(text_span text, size_t chunk_bytes, bool (*may_end)(text_span li
 
 size_t scan_chunk_bytes(text_span text)
 {
-    return scan_length(text) / 512 + 200;
+    return scan_length(text) / MAX_CHUNKS + 200;
+}
+
+size_t scan_chunks_per_block(text_span text)
+{
+    return scan_length(text) < MIN_PARALLEL_BYTES ? 2 * MAX_CHUNKS : 4;
 }
 
 const char *scan_any_coordinate(const char *at, const char *end, double *out, bool *needs_double)

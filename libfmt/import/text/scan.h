@@ -11,9 +11,6 @@
 
 #define SCAN_INLINE static inline __attribute__((always_inline))
 
-/* Below this, starting threads costs more than it saves. */
-#define SCAN_PARALLEL_BYTES ((size_t)256 << 10)
-
 typedef struct text_span {
     const char *at;
     const char *end;
@@ -21,23 +18,22 @@ typedef struct text_span {
 
 typedef SCB_ARRAY(text_span) text_spans;
 
-/* What stopped a thread. It becomes the context's error once the threads have joined. */
-typedef struct scan_problem {
-    scb_status status;
-    const char *at; /* NULL in binary data. */
-    char message[160];
-} scan_problem;
+/* Where one thread's scanners report. A scanner fails by filling `err` and returning NULL. */
+typedef struct scan_log {
+    const import_file *file;
+    scb_error *err;
+} scan_log;
 
-/* These three return NULL, as the scanners do on failure. */
-const char *scan_fail(scan_problem *problem, const char *at, const char *format, ...)
+/* SCB_ERR_INVALID, with the line that holds `at`; `at` is NULL in binary data. */
+const char *scan_fail(const scan_log *log, const char *at, const char *format, ...)
     IMPORT_PRINTF(3);
-const char *scan_fail_memory(scan_problem *problem);
+const char *scan_fail_memory(const scan_log *log);
 /* For a word at `at` that is not the `expected` one, such as "a number". */
-const char *scan_fail_word(scan_problem *problem, const char *at, const char *end,
+const char *scan_fail_word(const scan_log *log, const char *at, const char *end,
                            const char *expected);
-/* SCB_OK if there was no problem. */
-scb_status scan_report(import_context *context, const import_file *file,
-                       const scan_problem *problem);
+/* The same, on the reader's own thread. */
+scb_status scan_reject(import_context *context, const import_file *file, text_span word,
+                       const char *expected);
 
 /* The file's text, after any byte order mark. */
 text_span scan_text(const import_file *file);
@@ -56,6 +52,8 @@ bool scan_split(text_span text, size_t chunk_bytes, bool (*may_end)(text_span li
                 text_spans *chunks);
 /* Small enough to keep many threads busy, and the same for any number of them. */
 size_t scan_chunk_bytes(text_span text);
+/* A block size for a parallel loop over such chunks. A short text is one block. */
+size_t scan_chunks_per_block(text_span text);
 
 /* parse_coordinate, for a number that must fill its word. */
 const char *scan_any_coordinate(const char *at, const char *end, double *out, bool *needs_double);
