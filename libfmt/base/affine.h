@@ -38,6 +38,11 @@ static inline double scb_nearest_float(double value)
     return rounded;
 }
 
+static inline bool scb_point_is_finite(const float point[3])
+{
+    return isfinite(point[0]) && isfinite(point[1]) && isfinite(point[2]);
+}
+
 static inline double scb_dot(const double a[3], const double b[3])
 {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
@@ -88,11 +93,6 @@ static inline void scb_merge_boxes(scb_box *box, const scb_box *other)
         box->max[i] = scb_greater(other->max[i], box->max[i]) + 0.0;
     }
 }
-
-/* clang-format off */
-#pragma omp declare reduction(merge_boxes : scb_box : scb_merge_boxes(&omp_out, &omp_in)) \
-    initializer(omp_priv = SCB_EMPTY_BOX)
-/* clang-format on */
 
 static inline void scb_box_add_point(scb_box *box, const double point[3])
 {

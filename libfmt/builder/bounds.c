@@ -1,7 +1,7 @@
 /* Tight scene bounds without expanding instances. Each side of a box is the reach of the corners
  * in one direction, found by branch and bound: an instance is opened only if its box reaches
  * further than the best corner so far. */
-#include "builder/state.h"
+#include "builder/reduce.h"
 #include "builder/vertex_tree.h"
 
 #include <stdlib.h>
@@ -130,8 +130,37 @@ static double search_range(search *s, uint32_t first, uint32_t end, const double
     return best;
 }
 
-/* Each side of each slice of the list is a search of its own, with an equal share of the steps that
+/* Each side of each slice of a list is a search of its own, with an equal share of the steps that
  * are left, so threads cannot change the result. */
+typedef struct sliced_list {
+    const scb_list *list;
+    uint64_t slice_count;
+    search start;
+} sliced_list;
+
+/* The sum is the steps taken. */
+static scb_status search_side(const void *context, uint64_t job, uint64_t end, scb_totals *out,
+                              scb_error *err)
+{
+    (void)end, (void)err;
+    const sliced_list *sliced = context;
+    uint64_t slice = job / 6, axis = job % 3, count = sliced->list->instance_count;
+    uint32_t first = sliced->list->first_instance;
+    bool is_upper = job % 2;
+    double direction[3] = {0};
+    direction[axis] = is_upper ? 1 : -1;
+    search s = sliced->start;
+    double reach = search_range(&s, first + (uint32_t)(count * slice / sliced->slice_count),
+                                first + (uint32_t)(count * (slice + 1) / sliced->slice_count),
+                                direction, -INFINITY);
+    if (is_upper)
+        out->box.max[axis] = reach;
+    else
+        out->box.min[axis] = -reach;
+    out->sum = s.steps;
+    return SCB_OK;
+}
+
 static void tighten_list(search *all, uint32_t id)
 {
     const scb_builder *builder = all->builder;
@@ -140,29 +169,14 @@ static void tighten_list(search *all, uint32_t id)
     if (scb_box_is_empty(&summary->box))
         return;
     uint64_t count = list->instance_count, slices = count > MAX_SLICES * 1024 ? MAX_SLICES : 1;
-    uint64_t steps = 0, left = all->step_limit > all->steps ? all->step_limit - all->steps : 0;
-    scb_box box = SCB_EMPTY_BOX;
-/* clang-format off */
-#pragma omp parallel for schedule(dynamic) reduction(+ : steps) reduction(merge_boxes : box) \
-    num_threads(scb_threads_for(builder, count + summary->triangle_count / 8))
-    /* clang-format on */
-    for (uint64_t job = 0; job < 6 * slices; job++) {
-        search one = {builder, all->meshes, all->lists, 0, left / (6 * slices)};
-        uint64_t slice = job / 6, axis = job % 3;
-        double direction[3] = {0};
-        direction[axis] = job % 2 ? 1 : -1;
-        double reach = search_range(&one, list->first_instance + (uint32_t)(count * slice / slices),
-                                    list->first_instance + (uint32_t)(count * (slice + 1) / slices),
-                                    direction, -INFINITY);
-        if (job % 2)
-            box.max[axis] = scb_greater(reach, box.max[axis]);
-        else
-            box.min[axis] = scb_lesser(-reach, box.min[axis]);
-        steps += one.steps;
-    }
-    all->steps += steps;
+    uint64_t left = all->step_limit > all->steps ? all->step_limit - all->steps : 0;
+    sliced_list sliced = {list, slices, {builder, all->meshes, all->lists, 0, left / (6 * slices)}};
+    scb_totals totals;
+    scb_reduce(search_side, &sliced, 6 * slices, 1,
+               scb_threads_for(builder, count + summary->triangle_count / 8), &totals, NULL);
+    all->steps += totals.sum;
     all->lists[id].tight = true;
-    summary->box = box;
+    summary->box = totals.box;
 }
 
 static void count_placements(const search *s)
@@ -191,7 +205,20 @@ static bool wants_tree(const search *s, uint32_t mesh)
            !scb_box_is_empty(&((scb_summary *)SCB_NOTES_OF(s->builder, MESHES))[mesh].box);
 }
 
-static bool prepare_meshes(const search *s)
+static scb_status make_tree(void *context, uint64_t id, uint64_t end, scb_error *err)
+{
+    (void)end;
+    const search *s = context;
+    if (!wants_tree(s, (uint32_t)id))
+        return SCB_OK;
+    const scb_mesh *mesh = (scb_mesh *)SCB_ROWS_OF(s->builder, MESHES) + id;
+    s->meshes[id].tree = scb_make_vertex_tree(
+        (float *)SCB_ROWS_OF(s->builder, POSITIONS) + 3 * (size_t)mesh->first_vertex,
+        (uint8_t *)SCB_NOTES_OF(s->builder, USED) + mesh->first_vertex, mesh->vertex_count);
+    return s->meshes[id].tree ? SCB_OK : scb_fail_memory(err);
+}
+
+static scb_status prepare_meshes(search *s, scb_error *err)
 {
     const scb_builder *builder = s->builder;
     const scb_mesh *meshes = SCB_ROWS_OF(builder, MESHES);
@@ -200,19 +227,8 @@ static bool prepare_meshes(const search *s)
         s->meshes[id].tight = true;
         vertex_count += wants_tree(s, id) ? meshes[id].vertex_count : 0;
     }
-    bool made = true;
-#pragma omp parallel for num_threads(scb_threads_for(builder, vertex_count)) schedule(dynamic)     \
-    reduction(&& : made)
-    for (uint32_t id = 0; id < SCB_COUNT_OF(builder, MESHES); id++) {
-        if (!wants_tree(s, id))
-            continue;
-        size_t first = meshes[id].first_vertex;
-        s->meshes[id].tree = scb_make_vertex_tree(
-            (float *)SCB_ROWS_OF(builder, POSITIONS) + 3 * first,
-            (uint8_t *)SCB_NOTES_OF(builder, USED) + first, meshes[id].vertex_count);
-        made = made && s->meshes[id].tree;
-    }
-    return made;
+    return scb_parallel_for(make_tree, s, SCB_COUNT_OF(builder, MESHES), 1,
+                            scb_threads_for(builder, vertex_count), err);
 }
 
 static scb_status bound_scenes(search *s, scb_error *err)
@@ -220,8 +236,7 @@ static scb_status bound_scenes(search *s, scb_error *err)
     const scb_builder *builder = s->builder;
     const scb_summary *summaries = SCB_NOTES_OF(builder, LISTS);
     count_placements(s);
-    if (!prepare_meshes(s))
-        return scb_fail_memory(err);
+    SCB_TRY(prepare_meshes(s, err));
     /* A loose box around a shared list would be paid for at each of its instances. */
     for (uint32_t id = 0; id < SCB_COUNT_OF(builder, LISTS); id++)
         if (summaries[id].is_root || s->lists[id].parents > 1)

@@ -1,6 +1,9 @@
 /* Copies an image in, shrinks it to the size limit, and makes its mip levels. */
 #include "builder/image.h"
 
+#include "base/colour.h"
+#include "builder/reduce.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,18 +26,12 @@ typedef struct level {
     uint32_t height;
 } level;
 
-static double decode_srgb(double code)
-{
-    double value = code / 255;
-    return value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
-}
-
 static scb_srgb *make_srgb_tables(void)
 {
     scb_srgb *srgb = malloc(sizeof *srgb);
     for (int code = 0, step = 0; srgb && code < 256; code++) {
-        srgb->to_linear[code] = (float)decode_srgb(code);
-        double end = decode_srgb(code + 0.5) * LINEAR_STEPS;
+        srgb->to_linear[code] = (float)scb_srgb_to_linear(code / 255.0);
+        double end = scb_srgb_to_linear((code + 0.5) / 255) * LINEAR_STEPS;
         for (; step <= LINEAR_STEPS && step < end; step++)
             srgb->from_linear[step] = (uint8_t)code;
     }
@@ -125,13 +122,29 @@ static void halve_row(const scb_srgb *srgb, level from, uint32_t y, uint8_t *out
     }
 }
 
+typedef struct halving {
+    const scb_srgb *srgb;
+    level from;
+    uint8_t *out;
+} halving;
+
+static scb_status halve_rows(void *context, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    const halving *job = context;
+    size_t row_bytes = half_side(job->from.width) * texel_bytes(job->from.format);
+    for (uint64_t y = first; y < end; y++)
+        halve_row(job->srgb, job->from, (uint32_t)y, job->out + y * row_bytes);
+    return SCB_OK;
+}
+
 static level halve(const scb_builder *builder, const level *from, uint8_t *out)
 {
     level to = halved(from);
     to.texels = out;
-#pragma omp parallel for num_threads(scb_threads_for(builder, texel_count(from)))
-    for (uint32_t y = 0; y < to.height; y++)
-        halve_row(builder->srgb, *from, y, out + (size_t)y * to.width * texel_bytes(to.format));
+    scb_parallel_for(halve_rows, &(halving){builder->srgb, *from, out}, to.height,
+                     SCB_BLOCK_ROWS / to.width + 1, scb_threads_for(builder, texel_count(from)),
+                     NULL);
     return to;
 }
 

@@ -1,6 +1,6 @@
 /* Copies a list of instances in, and carries its targets' origins up into its own. */
 #include "builder/input.h"
-#include "builder/state.h"
+#include "builder/reduce.h"
 
 #include <string.h>
 
@@ -9,6 +9,8 @@ enum { UNNAMED = 0, NAMED, NAMED_AS_LAST };
 
 /* A list on its way into the tables. */
 typedef struct list_copy {
+    const scb_builder *builder;
+    const char *name;
     const scb_instance_input *inputs;
     scb_list record;
     scb_instance *instances;
@@ -57,57 +59,48 @@ static const char *copy_instance(const scb_builder *builder, const list_copy *li
     return NULL;
 }
 
-/* Gives a box around the contents, in source coordinates, and the furthest that any was moved. */
-static scb_status copy_instances(const scb_builder *builder, const list_copy *list,
-                                 const char *name, scb_box *out_box, double *out_furthest,
+/* The box holds the contents, in source coordinates. The max is the longest translation. */
+static scb_status copy_instances(const void *context, uint64_t first, uint64_t end, scb_totals *out,
                                  scb_error *err)
 {
-    uint64_t count = list->record.instance_count, bad = UINT64_MAX;
-    scb_box all = SCB_EMPTY_BOX;
-    double furthest = 0;
-/* clang-format off */
-#pragma omp parallel for num_threads(scb_threads_for(builder, count)) \
-    reduction(min : bad) reduction(max : furthest) reduction(merge_boxes : all)
-    /* clang-format on */
-    for (uint64_t i = 0; i < count; i++) {
+    const list_copy *list = context;
+    const scb_builder *builder = list->builder;
+    scb_totals totals = *out;
+    for (uint64_t i = first; i < end; i++) {
         scb_affine map;
-        if (copy_instance(builder, list, i, &map)) {
-            bad = i < bad ? i : bad;
-            continue;
-        }
+        const char *fault = copy_instance(builder, list, i, &map);
+        if (fault)
+            return scb_fail(err, SCB_ERR_ARGUMENT, "list \"%s\": instance %u (\"%s\") %s",
+                            list->name, (uint32_t)i, scb_name_or_empty(list->inputs[i].name),
+                            fault);
         const scb_instance *instance = &list->instances[i];
         if (instance->target == SCB_NONE ||
             scb_box_is_empty(&scb_summary_of(builder, instance)->box))
             continue;
         scb_box box = scb_map_box(&map, &scb_summary_of(builder, instance)->box);
-        scb_merge_boxes(&all, &box);
+        scb_merge_boxes(&totals.box, &box);
         for (int k = 0; k < 3; k++)
-            furthest = scb_greater(fabs(map.rows[k][3]), furthest);
+            totals.max = scb_greater(fabs(map.rows[k][3]), totals.max);
     }
-    if (bad != UINT64_MAX)
-        return scb_fail(err, SCB_ERR_ARGUMENT, "list \"%s\": instance %u (\"%s\") %s",
-                        scb_name_or_empty(name), (uint32_t)bad,
-                        scb_name_or_empty(list->inputs[bad].name),
-                        copy_instance(builder, list, bad, &(scb_affine){0}));
-    *out_box = all;
-    *out_furthest = furthest;
+    *out = totals;
     return SCB_OK;
 }
 
-static void subtract_origin(const scb_builder *builder, const list_copy *list)
+static scb_status subtract_origin(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
-    uint64_t count = list->record.instance_count;
-#pragma omp parallel for num_threads(scb_threads_for(builder, count))
-    for (uint64_t i = 0; i < count; i++)
+    (void)err;
+    const list_copy *list = context;
+    for (uint64_t i = first; i < end; i++)
         for (int k = 0; k < 3; k++) {
             list->translations[i][k] -= list->record.origin[k];
             list->transforms[i].rows[k][3] = (float)list->translations[i][k];
         }
+    return SCB_OK;
 }
 
 /* Names the instances, numbers their placements and adds up what lies below them. */
-static scb_status count_instances(scb_builder *builder, list_copy *list, const char *name,
-                                  scb_summary *summary, scb_error *err)
+static scb_status count_instances(scb_builder *builder, list_copy *list, scb_summary *summary,
+                                  scb_error *err)
 {
     const scb_list *lists = SCB_ROWS_OF(builder, LISTS);
     uint64_t placements = 0;
@@ -126,10 +119,10 @@ static scb_status count_instances(scb_builder *builder, list_copy *list, const c
     }
     if (placements >= SCB_NONE)
         return scb_fail(err, SCB_ERR_LIMIT, "list \"%s\" places meshes more than %u times",
-                        scb_name_or_empty(name), SCB_NONE - 1);
+                        list->name, SCB_NONE - 1);
     if (summary->depth > SCB_MAX_HIERARCHY_DEPTH)
-        return scb_fail(err, SCB_ERR_LIMIT, "list \"%s\": lists nest more than %u deep",
-                        scb_name_or_empty(name), SCB_MAX_HIERARCHY_DEPTH);
+        return scb_fail(err, SCB_ERR_LIMIT, "list \"%s\": lists nest more than %u deep", list->name,
+                        SCB_MAX_HIERARCHY_DEPTH);
     list->record.placement_count = (uint32_t)placements;
     return SCB_OK;
 }
@@ -141,6 +134,8 @@ static scb_status add_list(scb_builder *builder, const char *name, const scb_ins
         return scb_fail(err, SCB_ERR_ARGUMENT, "list \"%s\": %u instances are missing",
                         scb_name_or_empty(name), count);
     list_copy list = {
+        .builder = builder,
+        .name = scb_name_or_empty(name),
         .inputs = inputs,
         .record = {.first_instance = SCB_COUNT_OF(builder, INSTANCES), .instance_count = count}};
     SCB_TRY(scb_grow_table(builder, SCB_TABLE_INSTANCES, count, sizeof *list.instances,
@@ -152,15 +147,16 @@ static scb_status add_list(scb_builder *builder, const char *name, const scb_ins
     scb_summary *summary = scb_append(&builder->notes[SCB_NOTE_LISTS], 1, sizeof *summary);
     if (!list.translations || !summary)
         return scb_fail_memory(err);
-    *summary = (scb_summary){.depth = 1};
-    double furthest = 0;
-    SCB_TRY(copy_instances(builder, &list, name, &summary->box, &furthest, err));
-    SCB_TRY(count_instances(builder, &list, name, summary, err));
+    scb_totals totals;
+    SCB_TRY(scb_reduce_rows(builder, copy_instances, &list, count, &totals, err));
+    *summary = (scb_summary){.box = totals.box, .depth = 1};
+    SCB_TRY(count_instances(builder, &list, summary, err));
     /* A translation that float32 holds exactly still takes its mesh to where rays are coarse. */
-    if (scb_choose_origin(&summary->box, furthest * 0x1p-24, list.record.origin)) {
+    if (scb_choose_origin(&summary->box, totals.max * 0x1p-24, list.record.origin)) {
         summary->has_origin = true;
         scb_shift_box(&summary->box, list.record.origin, -1);
-        subtract_origin(builder, &list);
+        SCB_TRY(scb_parallel_for(subtract_origin, &list, count, SCB_BLOCK_ROWS,
+                                 scb_threads_for(builder, count), err));
     }
     SCB_TRY(scb_add_name(builder, name, &list.record.name, err));
     return scb_store_row(builder, SCB_TABLE_LISTS, &list.record, sizeof list.record, err);

@@ -1,5 +1,5 @@
 /* Copies a mesh in. Each array is read once, and checked and hashed while it is in the cache. */
-#include "builder/state.h"
+#include "builder/reduce.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -15,8 +15,6 @@ typedef struct mesh_copy {
     uint32_t *corners;
     float *positions;
     uint8_t *used;
-    scb_box box;  /* Of the finite corners, before rounding, relative to the record's origin. */
-    double error; /* The furthest that rounding moved a coordinate of theirs. */
     uint64_t hash;
 } mesh_copy;
 
@@ -67,49 +65,30 @@ static void read_corners(const scb_mesh_input *input, uint64_t first, uint64_t c
     }
 }
 
-/* Returns how many corners came before the first that is out of range. */
-static uint64_t mark_used(const uint32_t *corners, uint64_t count, uint32_t vertex_count,
-                          uint8_t *used)
+/* Marks the vertices that the triangles use. The sum is their hash. */
+static scb_status copy_triangles(const void *context, uint64_t first, uint64_t end, scb_totals *out,
+                                 scb_error *err)
 {
-    for (uint64_t i = 0; i < count; i++) {
+    const mesh_copy *mesh = context;
+    uint32_t *corners = mesh->corners + 3 * first, vertex_count = mesh->input->vertex_count;
+    uint8_t *used = mesh->used;
+    read_corners(mesh->input, first, end - first, corners);
+    for (uint64_t i = 0; i < 3 * (end - first); i++) {
         if (corners[i] >= vertex_count)
-            return i;
+            return MESH_FAIL(mesh->input, err, "triangle %u uses vertex %u, but there are only %u",
+                             (uint32_t)(first + i / 3), corners[i], vertex_count);
         __atomic_store_n(&used[corners[i]], 1, __ATOMIC_RELAXED);
     }
-    return count;
-}
-
-static scb_status copy_triangles(const scb_builder *builder, mesh_copy *mesh, scb_error *err)
-{
-    const scb_mesh_input *input = mesh->input;
-    uint64_t count = input->triangle_count, hash = 0, bad = UINT64_MAX;
-    memset(mesh->used, 0, input->vertex_count);
-#pragma omp parallel for num_threads(scb_threads_for(builder, count)) reduction(+ : hash)        \
-    reduction(min : bad)
-    for (uint64_t chunk = 0; chunk < scb_chunks_in(count); chunk++) {
-        uint64_t first = chunk * SCB_CHUNK_ROWS, rows = scb_chunk_end(chunk, count) - first;
-        uint32_t *corners = mesh->corners + 3 * first;
-        read_corners(input, first, rows, corners);
-        uint64_t good = mark_used(corners, 3 * rows, input->vertex_count, mesh->used);
-        if (good < 3 * rows && 3 * first + good < bad)
-            bad = 3 * first + good;
-        hash += XXH3_64bits_withSeed(corners, 12 * rows, chunk);
-    }
-    if (bad != UINT64_MAX)
-        return MESH_FAIL(input, err, "triangle %u uses vertex %u, but there are only %u",
-                         (uint32_t)(bad / 3), mesh->corners[bad], input->vertex_count);
-    mesh->hash = hash;
+    out->sum = XXH3_64bits_withSeed(corners, 12 * (end - first), first);
     return SCB_OK;
 }
 
 static inline bool is_finite_corner(const mesh_copy *mesh, uint64_t vertex)
 {
-    const float *p = mesh->positions + 3 * vertex;
-    return mesh->used[vertex] && p[0] * 0 + p[1] * 0 + p[2] * 0 == 0;
+    return mesh->used[vertex] && scb_point_is_finite(mesh->positions + 3 * vertex);
 }
 
-/* Each copies the vertices from `first` to `end`, and gives their box. */
-static scb_box read_float32(const mesh_copy *mesh, uint64_t first, uint64_t end)
+static void read_float32(const mesh_copy *mesh, uint64_t first, uint64_t end, scb_totals *out)
 {
     scb_pack_chunk(mesh->positions + 3 * first, mesh->input->positions, first, end - first, 12);
     scb_box box = SCB_EMPTY_BOX;
@@ -118,54 +97,48 @@ static scb_box read_float32(const mesh_copy *mesh, uint64_t first, uint64_t end)
         if (is_finite_corner(mesh, i))
             scb_box_add_point(&box, (const double[3]){p[0], p[1], p[2]});
     }
-    return box;
+    out->box = box;
 }
 
-static scb_box read_float64(const mesh_copy *mesh, uint64_t first, uint64_t end, double *error)
+static void read_float64(const mesh_copy *mesh, uint64_t first, uint64_t end, scb_totals *out)
 {
     scb_array from = mesh->input->positions;
     uint64_t stride = from.stride_bytes ? from.stride_bytes : sizeof(double[3]);
     scb_box box = SCB_EMPTY_BOX;
-    double worst = *error;
+    double worst_error = 0;
     for (uint64_t i = first; i < end; i++) {
-        float *out = mesh->positions + 3 * i;
-        double point[3], moved = 0;
+        float *rounded = mesh->positions + 3 * i;
+        double point[3], error = 0;
 #pragma GCC unroll 3
         for (size_t k = 0; k < 3; k++) {
             memcpy(&point[k], (const char *)from.data + i * stride + k * sizeof *point,
                    sizeof *point);
             point[k] -= mesh->record.origin[k];
-            out[k] = (float)point[k];
-            moved = scb_greater(fabs(point[k] - scb_nearest_float(point[k])), moved);
+            rounded[k] = (float)point[k];
+            error = scb_greater(fabs(point[k] - scb_nearest_float(point[k])), error);
         }
         if (is_finite_corner(mesh, i)) {
             scb_box_add_point(&box, point);
-            worst = scb_greater(moved, worst);
+            worst_error = scb_greater(error, worst_error);
         }
     }
-    *error = worst;
-    return box;
+    out->box = box;
+    out->max = worst_error;
 }
 
-/* Returns the positions' hash. */
-static uint64_t copy_positions(const scb_builder *builder, mesh_copy *mesh)
+/* The sum is the positions' hash. The box holds the finite corners before rounding, relative to the
+ * mesh's origin, and the max is the furthest that rounding moved a coordinate of theirs. */
+static scb_status copy_positions(const void *context, uint64_t first, uint64_t end, scb_totals *out,
+                                 scb_error *err)
 {
-    uint64_t count = mesh->input->vertex_count, hash = 0;
-    scb_box all = SCB_EMPTY_BOX;
-    double error = 0;
-#pragma omp parallel for num_threads(scb_threads_for(builder, count)) reduction(+ : hash)        \
-    reduction(max : error) reduction(merge_boxes : all)
-    for (uint64_t chunk = 0; chunk < scb_chunks_in(count); chunk++) {
-        uint64_t first = chunk * SCB_CHUNK_ROWS, end = scb_chunk_end(chunk, count);
-        scb_box box = mesh->input->position_type == SCB_FLOAT64
-                          ? read_float64(mesh, first, end, &error)
-                          : read_float32(mesh, first, end);
-        scb_merge_boxes(&all, &box);
-        hash += XXH3_64bits_withSeed(mesh->positions + 3 * first, 12 * (end - first), ~chunk);
-    }
-    mesh->box = all;
-    mesh->error = error;
-    return hash;
+    (void)err;
+    const mesh_copy *mesh = context;
+    if (mesh->input->position_type == SCB_FLOAT64)
+        read_float64(mesh, first, end, out);
+    else
+        read_float32(mesh, first, end, out);
+    out->sum = XXH3_64bits_withSeed(mesh->positions + 3 * first, 12 * (end - first), ~first);
+    return SCB_OK;
 }
 
 /* Drops the copied positions and triangles if an earlier mesh has the same. */
@@ -206,18 +179,23 @@ static scb_status copy_geometry(scb_builder *builder, mesh_copy *mesh, scb_summa
     mesh->used = scb_append(&builder->notes[SCB_NOTE_USED], record->vertex_count, 1);
     if (!mesh->used)
         return scb_fail_memory(err);
-    SCB_TRY(copy_triangles(builder, mesh, err));
-    uint64_t hash = copy_positions(builder, mesh);
-    if (mesh->input->position_type == SCB_FLOAT64 && scb_box_distance(&mesh->box) >= MAP_DISTANCE)
-        mesh->error = INFINITY;
-    summary->has_origin = scb_choose_origin(&mesh->box, mesh->error, record->origin);
+    memset(mesh->used, 0, record->vertex_count);
+    scb_totals triangles, positions;
+    SCB_TRY(
+        scb_reduce_rows(builder, copy_triangles, mesh, record->triangle_count, &triangles, err));
+    SCB_TRY(scb_reduce_rows(builder, copy_positions, mesh, record->vertex_count, &positions, err));
+    if (mesh->input->position_type == SCB_FLOAT64 &&
+        scb_box_distance(&positions.box) >= MAP_DISTANCE)
+        positions.max = INFINITY;
+    summary->has_origin = scb_choose_origin(&positions.box, positions.max, record->origin);
     if (summary->has_origin)
-        hash = copy_positions(builder, mesh);
-    mesh->hash += hash;
+        SCB_TRY(
+            scb_reduce_rows(builder, copy_positions, mesh, record->vertex_count, &positions, err));
+    mesh->hash = triangles.sum + positions.sum;
     /* Rounding keeps order, so the rounded box is the box of the rounded corners. */
     for (int k = 0; k < 3; k++) {
-        summary->box.min[k] = scb_nearest_float(mesh->box.min[k]);
-        summary->box.max[k] = scb_nearest_float(mesh->box.max[k]);
+        summary->box.min[k] = scb_nearest_float(positions.box.min[k]);
+        summary->box.max[k] = scb_nearest_float(positions.box.max[k]);
     }
     return share_geometry(builder, mesh, err);
 }

@@ -1,16 +1,28 @@
 /* Copies arrays into the tables, keeping equal ones once. */
-#include "builder/state.h"
+#include "builder/reduce.h"
 
 #include <string.h>
 #include <xxhash.h>
 
+/* Rows of `size` bytes to be packed into `out`. */
+typedef struct row_copy {
+    char *out;
+    scb_array from;
+    size_t size;
+} row_copy;
+
+static scb_status copy_block(void *context, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    const row_copy *copy = context;
+    memcpy(copy->out + first, (const char *)copy->from.data + first, end - first);
+    return SCB_OK;
+}
+
 void scb_copy_bytes(const scb_builder *builder, void *out, const void *from, uint64_t size_bytes)
 {
-    const uint64_t step = 1 << 20;
-#pragma omp parallel for num_threads(scb_threads_for(builder, size_bytes / 64))
-    for (uint64_t at = 0; at < size_bytes; at += step)
-        memcpy((char *)out + at, (const char *)from + at,
-               size_bytes - at < step ? size_bytes - at : step);
+    scb_parallel_for(copy_block, &(row_copy){out, {from, 0}, 1}, size_bytes, 1 << 20,
+                     scb_threads_for(builder, size_bytes / 64), NULL);
 }
 
 static inline void copy_rows(char *out, uint64_t out_stride, scb_array from, uint64_t count,
@@ -58,18 +70,23 @@ void scb_pack_chunk(void *out, scb_array array, uint64_t first, uint64_t count, 
                      count, size);
 }
 
+static scb_status pack_and_hash(const void *context, uint64_t first, uint64_t end, scb_totals *out,
+                                scb_error *err)
+{
+    (void)err;
+    const row_copy *copy = context;
+    char *packed = copy->out + first * copy->size;
+    scb_pack_chunk(packed, copy->from, first, end - first, copy->size);
+    out->sum = XXH3_64bits_withSeed(packed, (end - first) * copy->size, first);
+    return SCB_OK;
+}
+
 uint64_t scb_pack_rows(const scb_builder *builder, void *out, scb_array from, uint64_t count,
                        size_t row_size)
 {
-    uint64_t hash = 0;
-#pragma omp parallel for num_threads(scb_threads_for(builder, count)) reduction(+ : hash)
-    for (uint64_t chunk = 0; chunk < scb_chunks_in(count); chunk++) {
-        uint64_t first = chunk * SCB_CHUNK_ROWS, rows = scb_chunk_end(chunk, count) - first;
-        char *to = (char *)out + first * row_size;
-        scb_pack_chunk(to, from, first, rows, row_size);
-        hash += XXH3_64bits_withSeed(to, rows * row_size, chunk);
-    }
-    return hash;
+    scb_totals totals;
+    scb_reduce_rows(builder, pack_and_hash, &(row_copy){out, from, row_size}, count, &totals, NULL);
+    return totals.sum;
 }
 
 scb_status scb_share_last_run(scb_builder *builder, uint32_t table, uint64_t count, size_t row_size,

@@ -67,26 +67,6 @@ struct scb_builder {
 #define SCB_COUNT_OF(builder, TABLE) ((uint32_t)(builder)->tables.of[SCB_TABLE_##TABLE].count)
 #define SCB_NOTES_OF(builder, NOTE) ((builder)->notes[SCB_NOTE_##NOTE].items)
 
-/* Work is split into chunks of this many rows, whatever the number of threads. */
-#define SCB_CHUNK_ROWS 16384U
-
-static inline uint64_t scb_chunks_in(uint64_t rows)
-{
-    return (rows + SCB_CHUNK_ROWS - 1) / SCB_CHUNK_ROWS;
-}
-
-static inline uint64_t scb_chunk_end(uint64_t chunk, uint64_t rows)
-{
-    uint64_t end = (chunk + 1) * SCB_CHUNK_ROWS;
-    return end < rows ? end : rows;
-}
-
-/* All threads or one, since OpenMP ends and restarts threads whenever a team changes size. */
-static inline int scb_threads_for(const scb_builder *builder, uint64_t rows)
-{
-    return rows > 2 * SCB_CHUNK_ROWS ? (int)builder->options.thread_count : 1;
-}
-
 static inline scb_summary *scb_summary_of(const scb_builder *builder, const scb_instance *instance)
 {
     int note = instance->flags & SCB_INSTANCE_OF_LIST ? SCB_NOTE_LISTS : SCB_NOTE_MESHES;

@@ -1,6 +1,6 @@
 /* Works out, for meshes and lists copied from an open scene, what mesh.c and list.c note in
  * passing. */
-#include "builder/state.h"
+#include "builder/reduce.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,27 +16,27 @@ static bool fits_float(const double origin[3])
     return isfinite((float)origin[0]) && isfinite((float)origin[1]) && isfinite((float)origin[2]);
 }
 
-/* Marks the mesh's corners as used, and returns the box of the finite ones. */
-static scb_box visit_corners(const scb_builder *builder, const scb_mesh *mesh)
+typedef struct mesh_view {
+    const uint32_t *corners;
+    const float *positions;
+    uint8_t *used;
+} mesh_view;
+
+/* Marks corners as used. The box holds the finite ones. */
+static scb_status visit_corners(const void *context, uint64_t first, uint64_t end, scb_totals *out,
+                                scb_error *err)
 {
-    const uint32_t *corners = SCB_ROWS_OF(builder, TRIANGLES);
-    const float *positions = SCB_ROWS_OF(builder, POSITIONS);
-    uint8_t *used = SCB_NOTES_OF(builder, USED);
-    uint64_t first = 3 * (uint64_t)mesh->first_triangle,
-             end = first + 3 * (uint64_t)mesh->triangle_count;
+    (void)err;
+    mesh_view mesh = *(const mesh_view *)context;
     scb_box box = SCB_EMPTY_BOX;
-/* clang-format off */
-#pragma omp parallel for num_threads(scb_threads_for(builder, mesh->triangle_count)) \
-    reduction(merge_boxes : box)
-    /* clang-format on */
-    for (uint64_t i = first; i < end; i++) {
-        size_t vertex = (size_t)mesh->first_vertex + corners[i];
-        const float *p = positions + 3 * vertex;
-        __atomic_store_n(&used[vertex], 1, __ATOMIC_RELAXED);
-        if (isfinite(p[0]) && isfinite(p[1]) && isfinite(p[2]))
-            scb_box_add_point(&box, (const double[3]){p[0] + 0.0, p[1] + 0.0, p[2] + 0.0});
+    for (uint64_t i = 3 * first; i < 3 * end; i++) {
+        const float *p = mesh.positions + 3 * (size_t)mesh.corners[i];
+        __atomic_store_n(&mesh.used[mesh.corners[i]], 1, __ATOMIC_RELAXED);
+        if (scb_point_is_finite(p))
+            scb_box_add_point(&box, (const double[3]){p[0], p[1], p[2]});
     }
-    return box;
+    out->box = box;
+    return SCB_OK;
 }
 
 /* `seen` leads from a geometry to the first mesh that has it. */
@@ -56,7 +56,13 @@ static scb_status summarise_mesh(scb_builder *builder, uint32_t id, scb_hash_ind
         summaries[id].box = summaries[twin].box;
         return SCB_OK;
     }
-    summaries[id].box = visit_corners(builder, mesh);
+    mesh_view view = {(uint32_t *)SCB_ROWS_OF(builder, TRIANGLES) +
+                          3 * (size_t)mesh->first_triangle,
+                      (float *)SCB_ROWS_OF(builder, POSITIONS) + 3 * (size_t)mesh->first_vertex,
+                      (uint8_t *)SCB_NOTES_OF(builder, USED) + mesh->first_vertex};
+    scb_totals totals;
+    SCB_TRY(scb_reduce_rows(builder, visit_corners, &view, mesh->triangle_count, &totals, err));
+    summaries[id].box = totals.box;
     return scb_index_store(seen, hash, id) ? SCB_OK : scb_fail_memory(err);
 }
 

@@ -1,5 +1,7 @@
 #include "builder/user_rows.h"
 
+#include "builder/reduce.h"
+
 #include <string.h>
 
 /* Rows are converted in blocks that stay in the cache while each field takes its turn. */
@@ -175,25 +177,38 @@ static void copy_fields(block *b, const scb_field *fields, uint32_t count,
     }
 }
 
+typedef struct table_copy {
+    const scb_table_input *input;
+    const scb_user_field *stored;
+    block all_rows;
+} table_copy;
+
+static scb_status lay_out_block(void *context, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    const table_copy *copy = context;
+    block b = copy->all_rows;
+    b.out += first * b.out_stride;
+    b.row_count = end - first;
+    memset(b.out, 0, b.row_count * b.out_stride);
+    if (!b.from)
+        return SCB_OK;
+    b.from += first * b.from_stride;
+    copy_fields(&b, copy->input->fields, copy->input->field_count, copy->stored, 0, 0);
+    flush(&b);
+    return SCB_OK;
+}
+
 void scb_lay_out_rows(const scb_builder *builder, const scb_table_input *input,
                       const scb_user_table *table, char *out)
 {
-    const scb_user_field *stored =
-        (scb_user_field *)SCB_ROWS_OF(builder, USER_FIELDS) + table->first_field;
-    uint64_t size = table->row_bytes, count = input->row_count, block_rows = BLOCK_BYTES / size + 1;
+    uint64_t size = table->row_bytes, count = input->row_count;
     uint64_t stride = input->rows.stride_bytes ? input->rows.stride_bytes
                                                : input_end(input->fields, input->field_count);
-#pragma omp parallel for num_threads(scb_threads_for(builder, (count * size) / 16))
-    for (uint64_t first = 0; first < count; first += block_rows) {
-        block b = {.out = out + first * size,
-                   .out_stride = size,
-                   .from_stride = stride,
-                   .row_count = count - first < block_rows ? count - first : block_rows};
-        memset(b.out, 0, b.row_count * size);
-        if (!input->rows.data)
-            continue;
-        b.from = (const char *)input->rows.data + first * stride;
-        copy_fields(&b, input->fields, input->field_count, stored, 0, 0);
-        flush(&b);
-    }
+    table_copy copy = {
+        input,
+        (scb_user_field *)SCB_ROWS_OF(builder, USER_FIELDS) + table->first_field,
+        {.out = out, .from = input->rows.data, .out_stride = size, .from_stride = stride}};
+    scb_parallel_for(lay_out_block, &copy, count, BLOCK_BYTES / size + 1,
+                     scb_threads_for(builder, count * size / 16), NULL);
 }

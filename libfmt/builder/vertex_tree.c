@@ -99,7 +99,7 @@ scb_vertex_tree *scb_make_vertex_tree(const float *positions, const uint8_t *use
     tree->points = (point *)(tree->nodes + node_count);
     tree->count = 0;
     for (const float *p = positions; p < positions + 3 * (size_t)count; p += 3)
-        if (*used++ && isfinite(p[0]) && isfinite(p[1]) && isfinite(p[2]))
+        if (*used++ && scb_point_is_finite(p))
             tree->points[tree->count++] = (point){{p[0], p[1], p[2]}};
     build_node(tree, 1, tree->points, tree->count);
     return tree;

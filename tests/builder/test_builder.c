@@ -238,7 +238,6 @@ static void threads_do_not_change_the_bytes(void **state)
     scb_close(many);
 }
 
-/* OpenMP ends the program if it cannot start a team, as a count of -1 would ask of it. */
 static void a_vast_thread_count_is_lowered(void **state)
 {
     (void)state;
