@@ -1,6 +1,7 @@
 /* A typed table as a .npy file, with its fields packed as numpy packs them by default. */
 #include "base/array.h"
 #include "base/error.h"
+#include "base/parallel.h"
 #include "npy.h"
 #include "npy_dtype.h"
 #include "table_io.h"
@@ -80,6 +81,23 @@ static bool runs_tile(const scb_table_view *view)
     return end == view->row_count;
 }
 
+typedef struct packing {
+    const scb_table_view *view;
+    const scb_field *row;
+    char *out;
+} packing;
+
+static scb_status pack_rows(void *context, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    packing job = *(packing *)context;
+    for (uint64_t i = first; i < end; i++)
+        pack_record(job.row, job.view->fields,
+                    (const char *)job.view->rows + i * job.view->row_bytes,
+                    job.out + i * job.row->stride_bytes);
+    return SCB_OK;
+}
+
 static scb_status write_rows(const scb_table_view *view, scb_field *row, const char *path,
                              scb_error *err)
 {
@@ -88,10 +106,8 @@ static scb_status write_rows(const scb_table_view *view, scb_field *row, const c
         packed = scb_allocate(view->row_count, row->stride_bytes);
         if (!packed)
             return scb_fail_memory(err);
-#pragma omp parallel for if (view->row_count > 1 << 16)
-        for (uint64_t i = 0; i < view->row_count; i++)
-            pack_record(row, view->fields, (const char *)view->rows + i * view->row_bytes,
-                        packed + i * row->stride_bytes);
+        scb_parallel_for(pack_rows, &(packing){view, row, packed}, view->row_count, 1 << 16, 0,
+                         NULL);
     }
     if (row->field_count == 1 && !*row->fields->name)
         ((scb_field *)row->fields)->name = NULL;
