@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "cli.h"
 #include "depfile.h"
-#include "origin.h"
 #include "table_io.h"
 
 #include <sceneblob/io.h>
@@ -168,7 +167,6 @@ static int write_outputs(scb_builder *builder, const settings *s, const source_l
     scb_scene *scene = NULL;
     if (scb_builder_finish(builder, &scene, &err) != SCB_OK)
         return cli_report(s->input_count == 1 ? s->inputs[0] : NULL, &err);
-    origin_warn_of_spread(scene);
     int status = s->depfile ? depfile_write(s->depfile, s->output, sources->paths.items,
                                             sources->paths.count)
                             : CLI_SUCCESS;

@@ -8,7 +8,4 @@
  * copy whose origin is among its contents, and says so. Ids and the source's coordinates stay. */
 scb_status origin_bring_near(scb_scene **scene, uint32_t index, scb_error *err);
 
-/* Warns if parts that each needed an origin lie too far apart to share one. */
-void origin_warn_of_spread(const scb_scene *scene);
-
 #endif

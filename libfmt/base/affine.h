@@ -38,6 +38,17 @@ static inline double scb_nearest_float(double value)
     return rounded;
 }
 
+static inline bool scb_is_zero(const double vector[3])
+{
+    return vector[0] == 0 && vector[1] == 0 && vector[2] == 0;
+}
+
+/* Whether every element is finite as a float32. */
+static inline bool scb_vector_fits(const double vector[3])
+{
+    return isfinite((float)vector[0]) && isfinite((float)vector[1]) && isfinite((float)vector[2]);
+}
+
 static inline bool scb_point_is_finite(const float point[3])
 {
     return isfinite(point[0]) && isfinite(point[1]) && isfinite(point[2]);

@@ -33,9 +33,8 @@ typedef struct search {
 
 static double scan_mesh(search *s, const scb_mesh *mesh, const double direction[3], double best)
 {
-    const float *positions =
-        (float *)SCB_ROWS_OF(s->builder, POSITIONS) + 3 * (size_t)mesh->first_vertex;
-    const uint8_t *used = (uint8_t *)SCB_NOTES_OF(s->builder, USED) + mesh->first_vertex;
+    const float *positions = (void *)&s->builder->tables.positions.items[mesh->first_vertex];
+    const uint8_t *used = &s->builder->notes.used.items[mesh->first_vertex];
     for (size_t i = 0; i < mesh->vertex_count; i++) {
         const float *p = positions + 3 * i;
         double reach = scb_dot(direction, (const double[3]){p[0], p[1], p[2]});
@@ -48,7 +47,7 @@ static double scan_mesh(search *s, const scb_mesh *mesh, const double direction[
 
 static shape *shape_of(const search *s, const scb_instance *instance)
 {
-    return (instance->flags & SCB_INSTANCE_OF_LIST ? s->lists : s->meshes) + instance->target;
+    return (scb_places_list(instance) ? s->lists : s->meshes) + instance->target;
 }
 
 /* A direction as seen from inside an instance. */
@@ -60,8 +59,8 @@ typedef struct view {
 
 static inline view look_into(const search *s, uint32_t id, const double direction[3])
 {
-    const scb_instance *instance = (scb_instance *)SCB_ROWS_OF(s->builder, INSTANCES) + id;
-    const scb_transform *map = (scb_transform *)SCB_ROWS_OF(s->builder, TRANSFORMS) + id;
+    const scb_instance *instance = &s->builder->tables.instances.items[id];
+    const scb_transform *map = &s->builder->tables.transforms.items[id];
     if (instance->target == SCB_NONE ||
         scb_box_is_empty(&scb_summary_of(s->builder, instance)->box))
         return (view){.limit = -INFINITY};
@@ -79,7 +78,7 @@ static double search_range(search *s, uint32_t first, uint32_t end, const double
 
 static double search_list(search *s, uint32_t id, const double direction[3], double best)
 {
-    const scb_list *list = (scb_list *)SCB_ROWS_OF(s->builder, LISTS) + id;
+    const scb_list *list = &s->builder->tables.lists.items[id];
     return search_range(s, list->first_instance, list->first_instance + list->instance_count,
                         direction, best);
 }
@@ -87,20 +86,19 @@ static double search_list(search *s, uint32_t id, const double direction[3], dou
 /* Each search returns the greater of `best` and the reach of what it is given. */
 static double search_instance(search *s, uint32_t id, const view *inside, double best)
 {
-    const scb_instance *instance = (scb_instance *)SCB_ROWS_OF(s->builder, INSTANCES) + id;
+    const scb_instance *instance = &s->builder->tables.instances.items[id];
     const shape *target = shape_of(s, instance);
     const double *direction = inside->direction;
     bool along_axis = (direction[0] != 0) + (direction[1] != 0) + (direction[2] != 0) <= 1;
     if ((along_axis && target->tight) || s->steps > s->step_limit)
         return inside->limit;
     double start = best - inside->offset, reach;
-    if (instance->flags & SCB_INSTANCE_OF_LIST)
+    if (scb_places_list(instance))
         reach = search_list(s, instance->target, direction, start);
     else if (target->tree)
         reach = scb_vertex_tree_reach(target->tree, direction, start, &s->steps);
     else
-        reach = scan_mesh(s, (scb_mesh *)SCB_ROWS_OF(s->builder, MESHES) + instance->target,
-                          direction, start);
+        reach = scan_mesh(s, s->builder->tables.meshes.items + instance->target, direction, start);
     return reach > start ? scb_greater(reach + inside->offset, best) : best;
 }
 
@@ -164,8 +162,8 @@ static scb_status search_side(const void *context, uint64_t job, uint64_t end, s
 static void tighten_list(search *all, uint32_t id)
 {
     const scb_builder *builder = all->builder;
-    const scb_list *list = (scb_list *)SCB_ROWS_OF(builder, LISTS) + id;
-    scb_summary *summary = (scb_summary *)SCB_NOTES_OF(builder, LISTS) + id;
+    const scb_list *list = &builder->tables.lists.items[id];
+    scb_summary *summary = &builder->notes.lists.items[id];
     if (scb_box_is_empty(&summary->box))
         return;
     uint64_t count = list->instance_count, slices = count > MAX_SLICES * 1024 ? MAX_SLICES : 1;
@@ -182,9 +180,9 @@ static void tighten_list(search *all, uint32_t id)
 static void count_placements(const search *s)
 {
     const scb_builder *builder = s->builder;
-    const scb_scene_record *scenes = SCB_ROWS_OF(builder, SCENES);
-    const scb_list *lists = SCB_ROWS_OF(builder, LISTS);
-    const scb_instance *instances = SCB_ROWS_OF(builder, INSTANCES);
+    const scb_scene_record *scenes = builder->tables.scenes.items;
+    const scb_list *lists = builder->tables.lists.items;
+    const scb_instance *instances = builder->tables.instances.items;
     for (uint32_t i = 0; i < SCB_COUNT_OF(builder, SCENES); i++)
         s->lists[scenes[i].list].placements = 1;
     for (uint32_t id = SCB_COUNT_OF(builder, LISTS); id-- > 0;) {
@@ -202,7 +200,7 @@ static void count_placements(const search *s)
 static bool wants_tree(const search *s, uint32_t mesh)
 {
     return s->meshes[mesh].placements > TREE_PLACEMENTS &&
-           !scb_box_is_empty(&((scb_summary *)SCB_NOTES_OF(s->builder, MESHES))[mesh].box);
+           !scb_box_is_empty(&s->builder->notes.meshes.items[mesh].box);
 }
 
 static scb_status make_tree(void *context, uint64_t id, uint64_t end, scb_error *err)
@@ -211,17 +209,17 @@ static scb_status make_tree(void *context, uint64_t id, uint64_t end, scb_error 
     const search *s = context;
     if (!wants_tree(s, (uint32_t)id))
         return SCB_OK;
-    const scb_mesh *mesh = (scb_mesh *)SCB_ROWS_OF(s->builder, MESHES) + id;
-    s->meshes[id].tree = scb_make_vertex_tree(
-        (float *)SCB_ROWS_OF(s->builder, POSITIONS) + 3 * (size_t)mesh->first_vertex,
-        (uint8_t *)SCB_NOTES_OF(s->builder, USED) + mesh->first_vertex, mesh->vertex_count);
+    const scb_mesh *mesh = &s->builder->tables.meshes.items[id];
+    s->meshes[id].tree =
+        scb_make_vertex_tree((void *)&s->builder->tables.positions.items[mesh->first_vertex],
+                             s->builder->notes.used.items + mesh->first_vertex, mesh->vertex_count);
     return s->meshes[id].tree ? SCB_OK : scb_fail_memory(err);
 }
 
 static scb_status prepare_meshes(search *s, scb_error *err)
 {
     const scb_builder *builder = s->builder;
-    const scb_mesh *meshes = SCB_ROWS_OF(builder, MESHES);
+    const scb_mesh *meshes = builder->tables.meshes.items;
     uint64_t vertex_count = 0;
     for (uint32_t id = 0; id < SCB_COUNT_OF(builder, MESHES); id++) {
         s->meshes[id].tight = true;
@@ -234,18 +232,18 @@ static scb_status prepare_meshes(search *s, scb_error *err)
 static scb_status bound_scenes(search *s, scb_error *err)
 {
     const scb_builder *builder = s->builder;
-    const scb_summary *summaries = SCB_NOTES_OF(builder, LISTS);
+    const scb_summary *summaries = builder->notes.lists.items;
     count_placements(s);
     SCB_TRY(prepare_meshes(s, err));
     /* A loose box around a shared list would be paid for at each of its instances. */
     for (uint32_t id = 0; id < SCB_COUNT_OF(builder, LISTS); id++)
         if (summaries[id].is_root || s->lists[id].parents > 1)
             tighten_list(s, id);
-    scb_scene_record *scenes = SCB_ROWS_OF(builder, SCENES);
+    scb_scene_record *scenes = builder->tables.scenes.items;
     for (scb_scene_record *scene = scenes; scene < scenes + SCB_COUNT_OF(builder, SCENES);
          scene++) {
         scb_box box = summaries[scene->list].box;
-        scb_shift_box(&box, ((scb_list *)SCB_ROWS_OF(builder, LISTS))[scene->list].origin, 1);
+        scb_shift_box(&box, builder->tables.lists.items[scene->list].origin, 1);
         for (int k = 0; k < 3; k++) {
             scene->bounds_min[k] = box.min[k];
             scene->bounds_max[k] = box.max[k];

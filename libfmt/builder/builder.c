@@ -11,14 +11,14 @@
 
 static scb_status check_options(const scb_build_options *options, scb_error *err)
 {
+    SCB_TRY(SCB_CHECK_SPARE(options, "scb_build_options", err));
     if (options->flags &
         ~(uint32_t)(SCB_BUILD_PIN_ORIGIN | SCB_BUILD_FRESH_BVH | SCB_BUILD_DROP_TEXTURES))
         return scb_fail(err, SCB_ERR_ARGUMENT, "unknown build flags 0x%x", options->flags);
     if (options->quality > SCB_QUALITY_BEST)
         return scb_fail(err, SCB_ERR_ARGUMENT, "unknown quality %u", options->quality);
-    for (int i = 0; i < 3; i++)
-        if ((options->flags & SCB_BUILD_PIN_ORIGIN) && !isfinite((float)options->origin[i]))
-            return scb_fail(err, SCB_ERR_ARGUMENT, "the pinned origin is not a finite float32");
+    if (!scb_vector_fits(options->origin))
+        return scb_fail(err, SCB_ERR_ARGUMENT, "the pinned origin is not a finite float32");
     return SCB_OK;
 }
 
@@ -35,7 +35,8 @@ scb_status scb_builder_create(const scb_build_options *options, scb_builder **ou
     if (options)
         builder->options = *options;
     builder->options.thread_count = scb_os_thread_count(builder->options.thread_count);
-    builder->default_scene = SCB_NONE;
+    if (!scb_is_zero(builder->options.origin))
+        builder->options.flags |= SCB_BUILD_PIN_ORIGIN;
     scb_status status = scb_store_row(builder, SCB_TABLE_STRINGS, "", 1, err);
     if (status == SCB_OK)
         *out = builder;
@@ -47,9 +48,9 @@ scb_status scb_builder_create(const scb_build_options *options, scb_builder **ou
 /* All but the sources, which the BVH builder needs. */
 static void release_notes(scb_builder *builder)
 {
-    for (int i = 0; i < SCB_NOTE_SOURCES; i++) {
-        free(builder->notes[i].items);
-        builder->notes[i] = (scb_rows){0};
+    for (int i = 0; i < SCB_NOTE_COUNT - 1; i++) {
+        free(builder->note_arrays[i].items);
+        builder->note_arrays[i] = (scb_rows){0};
     }
 }
 
@@ -57,11 +58,10 @@ void scb_builder_destroy(scb_builder *builder)
 {
     if (!builder)
         return;
-    for (int i = 0; i < SCB_TABLE_COUNT; i++)
-        free(builder->tables.of[i].items);
+    scb_free_tables(&builder->tables);
     release_notes(builder);
-    scb_copied_scene *sources = SCB_NOTES_OF(builder, SOURCES);
-    for (uint64_t i = 0; i < builder->notes[SCB_NOTE_SOURCES].count; i++)
+    scb_copied_scene *sources = builder->notes.sources.items;
+    for (uint64_t i = 0; i < builder->notes.sources.count; i++)
         scb_close(sources[i].scene);
     free(sources);
     free(builder->runs.slots);
@@ -81,7 +81,7 @@ scb_status scb_begin_call(const scb_builder *builder, scb_checkpoint *out, scb_e
     for (int i = 0; i < SCB_TABLE_COUNT; i++)
         out->tables[i] = builder->tables.of[i].count;
     for (int i = 0; i < SCB_NOTE_COUNT; i++)
-        out->notes[i] = builder->notes[i].count;
+        out->notes[i] = builder->note_arrays[i].count;
     return SCB_OK;
 }
 
@@ -96,7 +96,7 @@ scb_status scb_end_call(scb_builder *builder, const scb_checkpoint *before, scb_
     for (int i = 0; i < SCB_TABLE_COUNT; i++)
         builder->tables.of[i].count = before->tables[i];
     for (int i = 0; i < SCB_NOTE_COUNT; i++)
-        builder->notes[i].count = before->notes[i];
+        builder->note_arrays[i].count = before->notes[i];
     return status;
 }
 
@@ -156,7 +156,7 @@ static scb_status add_scene(scb_builder *builder, const char *name, uint32_t lis
                         scb_name_or_empty(name), list);
     if (flags & ~(uint32_t)SCB_SCENE_DEFAULT)
         return scb_fail(err, SCB_ERR_ARGUMENT, "unknown scene flags 0x%x", flags);
-    scb_summary *lists = SCB_NOTES_OF(builder, LISTS);
+    scb_summary *lists = builder->notes.lists.items;
     scb_scene_record scene = {.list = list, .triangle_count = lists[list].triangle_count};
     SCB_TRY(scb_add_name(builder, name, &scene.name, err));
     SCB_TRY(scb_store_row(builder, SCB_TABLE_SCENES, &scene, sizeof scene, err));
@@ -175,6 +175,50 @@ scb_status scb_builder_add_scene(scb_builder *builder, const char *name, uint32_
     return scb_end_call(builder, &before, status, SCB_TABLE_SCENES, out_id);
 }
 
+/* Marks the lists that are placed, and returns how many are not. *last is one of those. */
+static uint32_t find_unplaced_lists(scb_builder *builder, uint32_t *last)
+{
+    const scb_instance *instances = builder->tables.instances.items;
+    for (uint32_t i = 0; i < SCB_COUNT_OF(builder, INSTANCES); i++)
+        if (scb_places_list(&instances[i]))
+            scb_summary_of(builder, &instances[i])->is_placed = true;
+    uint32_t count = 0;
+    for (uint32_t id = 0; id < SCB_COUNT_OF(builder, LISTS); id++)
+        if (!builder->notes.lists.items[id].is_placed) {
+            *last = id;
+            count++;
+        }
+    return count;
+}
+
+static scb_status place_each_mesh(scb_builder *builder, scb_error *err)
+{
+    uint32_t count = SCB_COUNT_OF(builder, MESHES);
+    scb_instance_input *instances = scb_allocate(count, sizeof *instances);
+    if (!instances)
+        return scb_fail_memory(err);
+    for (uint32_t id = 0; id < count; id++)
+        instances[id] = (scb_instance_input){.target = id};
+    scb_status status = scb_builder_add_list(builder, NULL, instances, count, NULL, err);
+    free(instances);
+    return status;
+}
+
+static scb_status ensure_scene(scb_builder *builder, scb_error *err)
+{
+    if (SCB_COUNT_OF(builder, LISTS) == 0)
+        SCB_TRY(place_each_mesh(builder, err));
+    uint32_t root = 0, candidates = find_unplaced_lists(builder, &root);
+    if (SCB_COUNT_OF(builder, SCENES) > 0)
+        return SCB_OK;
+    if (candidates > 1)
+        return scb_fail(
+            err, SCB_ERR_ARGUMENT,
+            "no scene was added, and %u lists could be its root; choose with scb_builder_add_scene",
+            candidates);
+    return add_scene(builder, NULL, root, 0, err);
+}
+
 scb_status scb_builder_finish(scb_builder *builder, scb_scene **out, scb_error *err)
 {
     if (!out)
@@ -182,21 +226,17 @@ scb_status scb_builder_finish(scb_builder *builder, scb_scene **out, scb_error *
     *out = NULL;
     scb_checkpoint before;
     SCB_TRY(scb_begin_call(builder, &before, err));
-    if (SCB_COUNT_OF(builder, SCENES) == 0) {
-        uint32_t list;
-        SCB_TRY(scb_builder_add_list(builder, NULL, NULL, 0, &list, err));
-        SCB_TRY(add_scene(builder, NULL, list, 0, err));
-    }
+    SCB_TRY(ensure_scene(builder, err));
     builder->finished = true;
     SCB_TRY(scb_check_references(builder, err));
-    if (builder->options.flags & SCB_BUILD_PIN_ORIGIN)
-        scb_pin_origins(builder);
+    scb_set_scene_origins(builder);
     SCB_TRY(scb_find_scene_bounds(builder, err));
-    SCB_TRY(scb_place_fixtures(builder, err));
+    scb_warn_of_spread(builder);
+    SCB_TRY(scb_place_cameras_and_lights(builder, err));
     SCB_TRY(scb_list_emitters(builder, err));
     SCB_TRY(scb_gather_user_tables(builder, err));
     release_notes(builder);
     SCB_TRY(scb_build_with_donors(builder, err));
-    uint32_t default_scene = builder->default_scene == SCB_NONE ? 0 : builder->default_scene;
-    return scb_assemble(&builder->tables, default_scene, builder->options.thread_count, out, err);
+    return scb_assemble(&builder->tables, builder->default_scene, builder->options.thread_count,
+                        out, err);
 }

@@ -2,208 +2,152 @@
 #include "builder/state.h"
 
 #include "bvh/bvh.h"
-#include "container/image.h"
+#include "container/fields.h"
+#include "scene/assemble.h"
+#include "scene/image.h"
 
-#include <sceneblob/format.h>
-
-#include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
 typedef struct copier {
     scb_builder *builder;
-    const scb_copied_scene *source;
-    const scb_rows *theirs;
+    const scb_tables *theirs;
+    scb_id_map ids;
     scb_error *err;
 } copier;
 
-static bool is_dropped(const copier *c, uint32_t table)
+static uint32_t copied_name(const void *builder, uint32_t theirs)
 {
-    return (c->builder->options.flags & SCB_BUILD_DROP_TEXTURES) &&
-           (table == SCB_TABLE_TEXTURES || table == SCB_TABLE_IMAGES);
+    return scb_copied_name(builder, theirs);
 }
 
-static void shift_id(const copier *c, uint32_t *id, uint32_t table)
+/* False for a table that is copied in a way of its own, or made anew. A table that the format
+ * gains needs no code here. */
+static bool is_appended(uint32_t table)
 {
-    if (is_dropped(c, table))
-        *id = SCB_NONE;
-    else if (*id != SCB_NONE)
-        *id += c->source->first[table];
-}
-
-static void shift_mesh(const copier *c, scb_mesh *mesh)
-{
-    shift_id(c, &mesh->first_vertex, SCB_TABLE_POSITIONS);
-    shift_id(c, &mesh->first_triangle, SCB_TABLE_TRIANGLES);
-    if (mesh->group_count)
-        shift_id(c, &mesh->first_group, SCB_TABLE_GROUPS);
-    shift_id(c, &mesh->first_face, SCB_TABLE_FACES);
-    shift_id(c, &mesh->first_normal, SCB_TABLE_NORMALS);
-    shift_id(c, &mesh->first_tangent, SCB_TABLE_TANGENTS);
-    shift_id(c, &mesh->first_uv[0], SCB_TABLE_UVS);
-    shift_id(c, &mesh->first_uv[1], SCB_TABLE_UVS);
-    shift_id(c, &mesh->first_colour, SCB_TABLE_COLOURS);
-}
-
-static void shift_row(const copier *c, uint32_t table, void *row)
-{
-    if (table == SCB_TABLE_INSTANCES) {
-        scb_instance *instance = row;
-        if (instance->target == SCB_NONE)
-            instance->flags &= ~SCB_INSTANCE_OF_LIST;
-        shift_id(c, &instance->target,
-                 instance->flags & SCB_INSTANCE_OF_LIST ? SCB_TABLE_LISTS : SCB_TABLE_MESHES);
-        shift_id(c, &instance->material, SCB_TABLE_MATERIALS);
-    } else if (table == SCB_TABLE_MESHES) {
-        shift_mesh(c, row);
-    } else if (table == SCB_TABLE_LISTS) {
-        shift_id(c, &((scb_list *)row)->first_instance, SCB_TABLE_INSTANCES);
-    } else if (table == SCB_TABLE_GROUPS) {
-        shift_id(c, &((scb_group *)row)->material, SCB_TABLE_MATERIALS);
-    } else if (table == SCB_TABLE_TEXTURES) {
-        shift_id(c, &((scb_texture *)row)->image, SCB_TABLE_IMAGES);
-    } else {
-        for (int i = 0; i < SCB_MAP_COUNT; i++)
-            shift_id(c, &((scb_material *)row)->textures[i], SCB_TABLE_TEXTURES);
+    switch (table) {
+    case SCB_TABLE_SCENES:
+    case SCB_TABLE_STRINGS:
+    case SCB_TABLE_IMAGES:
+    case SCB_TABLE_TEXELS:
+    case SCB_TABLE_CAMERAS:
+    case SCB_TABLE_LIGHTS:
+    case SCB_TABLE_EMITTERS:
+    case SCB_TABLE_USER_TABLES:
+    case SCB_TABLE_USER_FIELDS:
+    case SCB_TABLE_USER_DATA:
+        return false;
+    default:
+        return !scb_table_is_derived(table);
     }
 }
 
-static scb_status copy_tables(const copier *c)
+static scb_status append_table(const copier *c, uint32_t table)
 {
-    static const struct {
-        uint32_t table;
-        bool has_ids;
-        bool has_name; /* As its first field. */
-    } plan[] = {{SCB_TABLE_MATERIALS, true, true},    {SCB_TABLE_MESHES, true, true},
-                {SCB_TABLE_INSTANCES, true, true},    {SCB_TABLE_LISTS, true, true},
-                {SCB_TABLE_GROUPS, true, false},      {SCB_TABLE_TEXTURES, true, false},
-                {SCB_TABLE_TRANSFORMS, false, false}, {SCB_TABLE_POSITIONS, false, false},
-                {SCB_TABLE_TRIANGLES, false, false},  {SCB_TABLE_FACES, false, false},
-                {SCB_TABLE_NORMALS, false, false},    {SCB_TABLE_TANGENTS, false, false},
-                {SCB_TABLE_UVS, false, false},        {SCB_TABLE_COLOURS, false, false}};
-    for (size_t i = 0; i < sizeof plan / sizeof *plan; i++) {
-        uint32_t table = plan[i].table;
-        if (is_dropped(c, table))
-            continue;
-        uint64_t count = c->theirs[table].count, size = scb_table_stride(table);
-        char *rows;
-        SCB_TRY(scb_grow_table(c->builder, table, count, size, &rows, c->err));
-        scb_copy_bytes(c->builder, rows, c->theirs[table].items, count * size);
-        for (char *row = rows; plan[i].has_ids && row < rows + count * size; row += size) {
-            shift_row(c, table, row);
-            if (plan[i].has_name)
-                *(uint32_t *)row = scb_copied_name(c->builder, *(uint32_t *)row);
+    uint64_t count = c->theirs->of[table].count, size = scb_table_stride(table);
+    void *rows;
+    SCB_TRY(scb_grow_table(c->builder, table, count, size, &rows, c->err));
+    scb_copy_bytes(c->builder, rows, c->theirs->of[table].items, count * size);
+    scb_shift_ids(table, rows, count, &c->ids);
+    return SCB_OK;
+}
+
+/* Images are added as a caller's are, to be shrunk and shared. `seen` leads from the place of some
+ * texels in their table to our first image that has them. */
+static scb_status copy_images(const copier *c, scb_dict *seen)
+{
+    scb_tables *ours = &c->builder->tables;
+    uint64_t texels_left = c->theirs->texels.count;
+    for (uint32_t id = 0; id < c->theirs->images.count; id++) {
+        scb_image key = c->theirs->images.items[id];
+        uint32_t name = scb_copied_name(c->builder, key.name);
+        key.name = 0;
+        uint32_t twin = scb_dict_get(seen, &key, sizeof key);
+        if (twin != SCB_NONE) {
+            scb_image record = ours->images.items[twin];
+            SCB_TRY(scb_store_row(c->builder, SCB_TABLE_IMAGES, &record, sizeof record, c->err));
+        } else {
+            if (__builtin_sub_overflow(texels_left, (uint64_t)key.width * key.height, &texels_left))
+                return scb_fail(c->err, SCB_ERR_UNSUPPORTED,
+                                "differing images overlap in the texel table");
+            scb_image_input input = {.format = key.format,
+                                     .width = key.width,
+                                     .height = key.height,
+                                     .texels = &c->theirs->texels.items[key.first_word]};
+            SCB_TRY(scb_builder_add_image(c->builder, &input, &twin, c->err));
+            if (!scb_dict_set(seen, &key, sizeof key, twin))
+                return scb_fail_memory(c->err);
         }
+        ours->images.items[ours->images.count - 1].name = name;
     }
     return SCB_OK;
 }
 
-/* Images go through the front door, to be shrunk and shared like any other. `seen` leads from
- * texels to the first of their images that has them. */
-static scb_status copy_images(const copier *c, scb_hash_index *seen)
+/* Gives `count` of their cameras or lights to our list `root`. */
+static scb_status copy_placed(const copier *c, uint32_t table, uint32_t first, uint32_t count,
+                              uint32_t root)
 {
-    const scb_image *images = c->theirs[SCB_TABLE_IMAGES].items;
-    const uint32_t *texels = c->theirs[SCB_TABLE_TEXELS].items;
-    uint64_t texels_left = c->theirs[SCB_TABLE_TEXELS].count;
-    for (uint32_t id = 0; id < c->theirs[SCB_TABLE_IMAGES].count; id++) {
-        const scb_image *image = &images[id];
-        size_t size = sizeof *image - offsetof(scb_image, format);
-        uint64_t hash = XXH3_64bits(&image->format, size);
-        uint32_t twin = scb_index_find(seen, hash);
-        if (twin != SCB_NONE && memcmp(&images[twin].format, &image->format, size) == 0) {
-            scb_image record = ((scb_image *)SCB_ROWS_OF(
-                c->builder, IMAGES))[c->source->first[SCB_TABLE_IMAGES] + twin];
-            record.name = scb_copied_name(c->builder, image->name);
-            SCB_TRY(scb_store_row(c->builder, SCB_TABLE_IMAGES, &record, sizeof record, c->err));
-            continue;
-        }
-        if (__builtin_sub_overflow(texels_left, (uint64_t)image->width * image->height,
-                                   &texels_left))
-            return scb_fail(c->err, SCB_ERR_UNSUPPORTED,
-                            "differing images overlap in the texel table");
-        scb_image_input input = {.name = NULL,
-                                 .format = image->format,
-                                 .width = image->width,
-                                 .height = image->height,
-                                 .texels = texels + image->first_word};
-        SCB_TRY(scb_builder_add_image(c->builder, &input, NULL, c->err));
-        scb_image *ours = SCB_ROWS_OF(c->builder, IMAGES);
-        ours[SCB_COUNT_OF(c->builder, IMAGES) - 1].name = scb_copied_name(c->builder, image->name);
-        if (!scb_index_store(seen, hash, id))
+    size_t size = scb_table_stride(table);
+    for (size_t id = first; id < (size_t)first + count; id++) {
+        scb_camera_or_light item = {.list = root, .table = table};
+        memcpy(&item.record, (const char *)c->theirs->of[table].items + id * size, size);
+        scb_shift_ids(table, &item.record, 1, &c->ids);
+        item.to_list = scb_widen_transform(scb_to_scene_of(&item));
+        for (int k = 0; k < 3; k++)
+            item.to_list.rows[k][3] += c->builder->tables.lists.items[root].origin[k];
+        if (!SCB_PUSH(&c->builder->notes.cameras_and_lights, item))
             return scb_fail_memory(c->err);
     }
     return SCB_OK;
 }
 
-static scb_affine add_origin(const scb_transform *to_scene, const scb_list *root)
-{
-    scb_affine map = scb_widen_transform(to_scene);
-    for (int k = 0; k < 3; k++)
-        map.rows[k][3] += root->origin[k];
-    return map;
-}
-
-static scb_fixture *last_fixture(const scb_builder *builder)
-{
-    return (scb_fixture *)SCB_NOTES_OF(builder, FIXTURES) +
-           builder->notes[SCB_NOTE_FIXTURES].count - 1;
-}
-
 /* A file has its cameras and lights scene by scene, so each root takes those of its scene. */
-static scb_status copy_fixtures(const copier *c, const scb_scene_record *scene)
+static scb_status copy_cameras_and_lights(const copier *c, const scb_scene_record *scene)
 {
-    uint32_t id = c->source->first[SCB_TABLE_LISTS] + scene->list;
-    const scb_list *root = (scb_list *)SCB_ROWS_OF(c->builder, LISTS) + id;
-    scb_summary *summary = (scb_summary *)SCB_NOTES_OF(c->builder, LISTS) + id;
-    if (summary->fixtures_whole)
+    uint32_t root = c->ids.first[SCB_TABLE_LISTS] + scene->list;
+    scb_summary *summary = &c->builder->notes.lists.items[root];
+    if (summary->is_flattened)
         return SCB_OK;
-    summary->fixtures_whole = true;
-    for (uint32_t i = 0; i < scene->camera_count; i++) {
-        const scb_camera *camera =
-            (scb_camera *)c->theirs[SCB_TABLE_CAMERAS].items + scene->first_camera + i;
-        scb_affine map = add_origin(&camera->to_scene, root);
-        SCB_TRY(scb_builder_add_camera(c->builder, id, NULL, camera, (const double *)&map, c->err));
-        last_fixture(c->builder)->record.camera.name = scb_copied_name(c->builder, camera->name);
-    }
-    for (uint32_t i = 0; i < scene->light_count; i++) {
-        scb_light light = ((scb_light *)c->theirs[SCB_TABLE_LIGHTS].items)[scene->first_light + i];
-        scb_affine map = add_origin(&light.to_scene, root);
-        shift_id(c, &light.image, SCB_TABLE_IMAGES);
-        SCB_TRY(scb_builder_add_light(c->builder, id, NULL, &light, (const double *)&map, c->err));
-        last_fixture(c->builder)->record.light.name = scb_copied_name(c->builder, light.name);
-    }
-    return SCB_OK;
+    summary->is_flattened = true;
+    SCB_TRY(copy_placed(c, SCB_TABLE_CAMERAS, scene->first_camera, scene->camera_count, root));
+    return copy_placed(c, SCB_TABLE_LIGHTS, scene->first_light, scene->light_count, root);
 }
 
 static scb_status copy_source(scb_builder *builder, scb_copied_scene *source, scb_error *err)
 {
     for (uint32_t table = 0; table < SCB_TABLE_COUNT; table++)
         source->first[table] = scb_builder_count(builder, table);
-    copier c = {builder, source, scb_scene_tables(source->scene)->of, err};
+    bool drops_textures = builder->options.flags & SCB_BUILD_DROP_TEXTURES;
+    if (drops_textures)
+        source->first[SCB_TABLE_TEXTURES] = source->first[SCB_TABLE_IMAGES] = SCB_NONE;
+    copier c = {
+        builder, scb_scene_tables(source->scene), {source->first, copied_name, builder}, err};
     SCB_TRY(scb_copy_names(builder, source->scene, err));
-    scb_hash_index seen_images = {0};
-    scb_status status = is_dropped(&c, SCB_TABLE_IMAGES) ? SCB_OK : copy_images(&c, &seen_images);
-    free(seen_images.slots);
+    scb_dict seen_images = {0};
+    scb_status status = drops_textures ? SCB_OK : copy_images(&c, &seen_images);
+    scb_dict_free(&seen_images);
     SCB_TRY(status);
-    SCB_TRY(copy_tables(&c));
+    for (uint32_t table = 0; table < SCB_TABLE_COUNT; table++)
+        if (is_appended(table) && source->first[table] != SCB_NONE)
+            SCB_TRY(append_table(&c, table));
     SCB_TRY(scb_summarise_source(builder, source, err));
-    const scb_scene_record *scenes = c.theirs[SCB_TABLE_SCENES].items;
-    for (uint64_t i = 0; i < c.theirs[SCB_TABLE_SCENES].count; i++)
-        SCB_TRY(copy_fixtures(&c, &scenes[i]));
-    return scb_copy_user_tables(builder, source, err);
+    for (uint64_t i = 0; i < c.theirs->scenes.count; i++)
+        SCB_TRY(copy_cameras_and_lights(&c, &c.theirs->scenes.items[i]));
+    SCB_TRY(scb_copy_user_tables(builder, source, err));
+    return builder->is_for_tracing
+               ? SCB_OK
+               : scb_carry_unknown_sections(source->scene, &builder->tables, err);
 }
 
 static scb_status find_source(scb_builder *builder, const scb_scene *scene,
                               const scb_copied_scene **out, scb_error *err)
 {
-    scb_rows *sources = &builder->notes[SCB_NOTE_SOURCES];
-    for (uint64_t i = 0; i < sources->count; i++) {
-        *out = (scb_copied_scene *)sources->items + i;
+    for (uint64_t i = 0; i < builder->notes.sources.count; i++) {
+        *out = &builder->notes.sources.items[i];
         if ((*out)->scene == scene)
             return SCB_OK;
     }
     SCB_TRY(scb_check(scene, err));
-    scb_copied_scene *source = scb_append(sources, 1, sizeof *source);
+    scb_copied_scene *source = SCB_APPEND(&builder->notes.sources, 1);
     if (!source)
         return scb_fail_memory(err);
     source->scene = scb_retain(scene);
@@ -229,27 +173,24 @@ scb_status scb_builder_add_open_scene(scb_builder *builder, const scb_scene *sce
     return scb_end_call(builder, &before, status, SCB_TABLE_LISTS, NULL);
 }
 
-/* False once a pinned origin or a new movable flag has made the source's trees stale. */
+/* False once a new origin or a new movable flag has made the source's trees stale. */
 static bool is_unchanged(const scb_builder *builder, const scb_copied_scene *source)
 {
-    const scb_rows *theirs = scb_scene_tables(source->scene)->of;
-    const scb_instance *instances = theirs[SCB_TABLE_INSTANCES].items;
-    const scb_transform *transforms = theirs[SCB_TABLE_TRANSFORMS].items;
-    const scb_instance *our_instances = SCB_ROWS_OF(builder, INSTANCES);
-    const scb_transform *our_transforms = SCB_ROWS_OF(builder, TRANSFORMS);
-    size_t first = source->first[SCB_TABLE_INSTANCES], count = theirs[SCB_TABLE_INSTANCES].count;
+    const scb_tables *theirs = scb_scene_tables(source->scene), *ours = &builder->tables;
+    size_t first = source->first[SCB_TABLE_INSTANCES], count = theirs->instances.count;
     for (size_t i = 0; i < count; i++)
-        if ((instances[i].flags ^ our_instances[first + i].flags) & SCB_INSTANCE_MOVABLE)
+        if (theirs->instances.items[i].flags != ours->instances.items[first + i].flags)
             return false;
-    return count == 0 || memcmp((const char *)transforms, (const char *)(our_transforms + first),
-                                count * sizeof *transforms) == 0;
+    return count == 0 ||
+           memcmp((const char *)theirs->transforms.items,
+                  (const char *)&ours->transforms.items[first], count * sizeof(scb_transform)) == 0;
 }
 
 scb_status scb_build_with_donors(scb_builder *builder, scb_error *err)
 {
-    const scb_copied_scene *sources = SCB_NOTES_OF(builder, SOURCES);
+    const scb_copied_scene *sources = builder->notes.sources.items;
     uint64_t count =
-        builder->options.flags & SCB_BUILD_FRESH_BVH ? 0 : builder->notes[SCB_NOTE_SOURCES].count;
+        builder->options.flags & SCB_BUILD_FRESH_BVH ? 0 : builder->notes.sources.count;
     scb_bvh_donor *donors = scb_allocate(count, sizeof *donors);
     if (!donors)
         return scb_fail_memory(err);

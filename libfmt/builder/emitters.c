@@ -1,12 +1,12 @@
 /* Each scene's placed emissive triangles, and an alias table that picks them by power. */
-#include "builder/image.h"
+#include "builder/state.h"
 
 #include <stdlib.h>
 
 /* Past these a scene gets no table. Its triangles still emit, and a renderer finds them by hitting
  * them, as it does any triangle that the table lacks. */
 #define MAX_EMITTERS 0x1p22
-#define MAX_WALK_STEPS 0x1p28
+#define MAX_TRAVERSAL_STEPS 0x1p28
 
 /* What expanding a mesh or list yields and costs. A double cannot wrap. */
 typedef struct tally {
@@ -15,7 +15,7 @@ typedef struct tally {
     double all_steps; /* To reach every triangle, as under an emissive override. */
 } tally;
 
-typedef struct emitter_walk {
+typedef struct emitter_search {
     scb_builder *builder;
     double *radiance; /* For each material. */
     tally *meshes;
@@ -23,7 +23,7 @@ typedef struct emitter_walk {
     scb_emitter *emitters; /* Of the scene in hand. */
     double *powers;
     uint32_t count;
-} emitter_walk;
+} emitter_search;
 
 static double positive(double value)
 {
@@ -40,7 +40,7 @@ static double radiance_of(const scb_builder *builder, const scb_material *materi
         colour[k] = positive(material->emission[k]) * positive(material->emission_strength);
     uint32_t texture = material->textures[SCB_MAP_EMISSION];
     if (texture != SCB_NONE && scb_dot(colour, luminance) > 0) {
-        uint32_t image = ((scb_texture *)SCB_ROWS_OF(builder, TEXTURES))[texture].image;
+        uint32_t image = builder->tables.textures.items[texture].image;
         if (means[image][3] == 0)
             scb_image_mean(builder, image, means[image]);
         means[image][3] = 1;
@@ -50,9 +50,9 @@ static double radiance_of(const scb_builder *builder, const scb_material *materi
     return scb_dot(colour, luminance) * (material->flags & SCB_MATERIAL_DOUBLE_SIDED ? 2 : 1);
 }
 
-static bool emits(const emitter_walk *walk, uint32_t material)
+static bool emits(const emitter_search *search, uint32_t material)
 {
-    return material != SCB_NONE && walk->radiance[material] > 0;
+    return material != SCB_NONE && search->radiance[material] > 0;
 }
 
 static uint32_t group_end(const scb_mesh *mesh, const scb_group *groups, uint32_t index)
@@ -62,15 +62,14 @@ static uint32_t group_end(const scb_mesh *mesh, const scb_group *groups, uint32_
 }
 
 /* What an instance adds to its list, where `material` is the override in force below it. */
-static tally tally_of(const emitter_walk *walk, const scb_instance *instance, uint32_t material)
+static tally tally_of(const emitter_search *search, const scb_instance *instance, uint32_t material)
 {
     if (instance->target == SCB_NONE || instance->mask == 0)
         return (tally){0};
-    tally below =
-        (instance->flags & SCB_INSTANCE_OF_LIST ? walk->lists : walk->meshes)[instance->target];
+    tally below = (scb_places_list(instance) ? search->lists : search->meshes)[instance->target];
     if (material != SCB_NONE) {
-        below.emitters = emits(walk, material)
-                             ? (double)scb_summary_of(walk->builder, instance)->triangle_count
+        below.emitters = emits(search, material)
+                             ? (double)scb_summary_of(search->builder, instance)->triangle_count
                              : 0;
         below.steps = below.all_steps;
     }
@@ -78,33 +77,33 @@ static tally tally_of(const emitter_walk *walk, const scb_instance *instance, ui
     return below;
 }
 
-static void tally_all(const emitter_walk *walk)
+static void tally_all(const emitter_search *search)
 {
-    const scb_builder *builder = walk->builder;
-    const scb_group *groups = SCB_ROWS_OF(builder, GROUPS);
-    const scb_instance *instances = SCB_ROWS_OF(builder, INSTANCES);
+    const scb_builder *builder = search->builder;
+    const scb_group *groups = builder->tables.groups.items;
+    const scb_instance *instances = builder->tables.instances.items;
     for (uint32_t id = 0; id < SCB_COUNT_OF(builder, MESHES); id++) {
-        const scb_mesh *mesh = (scb_mesh *)SCB_ROWS_OF(builder, MESHES) + id;
-        walk->meshes[id].steps = mesh->group_count;
+        const scb_mesh *mesh = &builder->tables.meshes.items[id];
+        search->meshes[id].steps = mesh->group_count;
         for (uint32_t i = 0; i < mesh->group_count; i++)
-            if (emits(walk, groups[mesh->first_group + i].material))
-                walk->meshes[id].emitters +=
+            if (emits(search, groups[mesh->first_group + i].material))
+                search->meshes[id].emitters +=
                     group_end(mesh, groups, i) - groups[mesh->first_group + i].first_triangle;
     }
     for (uint32_t id = 0; id < SCB_COUNT_OF(builder, LISTS); id++) {
-        const scb_list *list = (scb_list *)SCB_ROWS_OF(builder, LISTS) + id;
+        const scb_list *list = &builder->tables.lists.items[id];
         tally sum = {0, list->instance_count, list->instance_count};
         for (uint32_t i = list->first_instance; i < list->first_instance + list->instance_count;
              i++) {
-            tally below = tally_of(walk, &instances[i], instances[i].material);
+            tally below = tally_of(search, &instances[i], instances[i].material);
             sum = (tally){sum.emitters + below.emitters, sum.steps + below.steps,
                           sum.all_steps + below.all_steps};
         }
-        walk->lists[id] = sum;
+        search->lists[id] = sum;
     }
 }
 
-/* Where the walk stands. */
+/* Where the search stands. */
 typedef struct path {
     scb_affine to_scene;
     uint32_t placement;
@@ -116,9 +115,8 @@ static double placed_area(const scb_builder *builder, const scb_mesh *mesh, uint
                           const scb_affine *map)
 {
     const uint32_t *corners =
-        (uint32_t *)SCB_ROWS_OF(builder, TRIANGLES) + 3 * ((size_t)mesh->first_triangle + triangle);
-    const float *positions =
-        (float *)SCB_ROWS_OF(builder, POSITIONS) + 3 * (size_t)mesh->first_vertex;
+        (void *)&builder->tables.triangles.items[(size_t)mesh->first_triangle + triangle];
+    const float *positions = (void *)&builder->tables.positions.items[mesh->first_vertex];
     double edges[2][3], normal[3];
     for (size_t e = 0; e < 2; e++) {
         double local[3];
@@ -128,55 +126,55 @@ static double placed_area(const scb_builder *builder, const scb_mesh *mesh, uint
         for (int k = 0; k < 3; k++)
             edges[e][k] = scb_dot(map->rows[k], local);
     }
-    for (int k = 0; k < 3; k++)
-        normal[k] = edges[0][(k + 1) % 3] * edges[1][(k + 2) % 3] -
-                    edges[0][(k + 2) % 3] * edges[1][(k + 1) % 3];
+    scb_cross(edges[0], edges[1], normal);
     return sqrt(scb_dot(normal, normal)) / 2;
 }
 
-static void add_triangles(emitter_walk *walk, const scb_mesh *mesh, const path *at, scb_group group,
-                          uint32_t end)
+static void add_triangles(emitter_search *search, const scb_mesh *mesh, const path *at,
+                          scb_group group, uint32_t end)
 {
-    for (uint32_t triangle = group.first_triangle; triangle < end && emits(walk, group.material);
+    for (uint32_t triangle = group.first_triangle; triangle < end && emits(search, group.material);
          triangle++) {
-        double power = walk->radiance[group.material] *
-                       placed_area(walk->builder, mesh, triangle, &at->to_scene);
+        double power = search->radiance[group.material] *
+                       placed_area(search->builder, mesh, triangle, &at->to_scene);
         if (power > 0 && isfinite(power)) {
-            walk->powers[walk->count] = power;
-            walk->emitters[walk->count++] =
+            search->powers[search->count] = power;
+            search->emitters[search->count++] =
                 (scb_emitter){.placement = at->placement, .triangle = triangle};
         }
     }
 }
 
-static void walk_mesh(emitter_walk *walk, uint32_t id, const path *at)
+static void visit_mesh(emitter_search *search, uint32_t id, const path *at)
 {
-    const scb_mesh *mesh = (scb_mesh *)SCB_ROWS_OF(walk->builder, MESHES) + id;
-    const scb_group *groups = SCB_ROWS_OF(walk->builder, GROUPS);
+    const scb_mesh *mesh = &search->builder->tables.meshes.items[id];
+    const scb_group *groups = search->builder->tables.groups.items;
     if (at->material != SCB_NONE)
-        add_triangles(walk, mesh, at, (scb_group){0, at->material}, mesh->triangle_count);
+        add_triangles(search, mesh, at, (scb_group){0, at->material}, mesh->triangle_count);
     else
         for (uint32_t i = 0; i < mesh->group_count; i++)
-            add_triangles(walk, mesh, at, groups[mesh->first_group + i],
+            add_triangles(search, mesh, at, groups[mesh->first_group + i],
                           group_end(mesh, groups, i));
 }
 
-static void walk_list(emitter_walk *walk, uint32_t id, const path *at)
+static void visit_list(emitter_search *search, uint32_t id, const path *at)
 {
-    const scb_list *list = (scb_list *)SCB_ROWS_OF(walk->builder, LISTS) + id;
-    const scb_instance *instances = SCB_ROWS_OF(walk->builder, INSTANCES);
-    const scb_transform *transforms = SCB_ROWS_OF(walk->builder, TRANSFORMS);
+    const scb_list *list = &search->builder->tables.lists.items[id];
+    const scb_instance *instances = search->builder->tables.instances.items;
+    const scb_transform *transforms = search->builder->tables.transforms.items;
     for (uint32_t i = list->first_instance; i < list->first_instance + list->instance_count; i++) {
         const scb_instance *instance = &instances[i];
         uint32_t material = at->material != SCB_NONE ? at->material : instance->material;
-        if (!(at->mask & instance->mask) || tally_of(walk, instance, material).emitters == 0)
+        if (!(at->mask & instance->mask) || tally_of(search, instance, material).emitters == 0)
             continue;
         scb_affine map = scb_widen_transform(&transforms[i]);
         path below = {scb_chain_affine(&at->to_scene, &map),
                       at->placement + instance->first_placement, material,
                       at->mask & instance->mask};
-        (instance->flags & SCB_INSTANCE_OF_LIST ? walk_list : walk_mesh)(walk, instance->target,
-                                                                         &below);
+        if (scb_places_list(instance))
+            visit_list(search, instance->target, &below);
+        else
+            visit_mesh(search, instance->target, &below);
     }
 }
 
@@ -214,16 +212,16 @@ static void fill_alias_table(scb_emitter *emitters, double *shares, uint32_t cou
         }
 }
 
-static scb_status list_in_scene(emitter_walk *walk, scb_scene_record *scene, tally *spent,
+static scb_status list_in_scene(emitter_search *search, scb_scene_record *scene, tally *spent,
                                 scb_error *err)
 {
-    scb_builder *builder = walk->builder;
-    tally need = walk->lists[scene->list];
+    scb_builder *builder = search->builder;
+    tally need = search->lists[scene->list];
     scene->first_emitter = SCB_COUNT_OF(builder, EMITTERS);
     if (need.emitters == 0)
         return SCB_OK;
     if (spent->emitters + need.emitters > MAX_EMITTERS ||
-        spent->steps + need.steps > MAX_WALK_STEPS) {
+        spent->steps + need.steps > MAX_TRAVERSAL_STEPS) {
         scb_builder_warn(
             builder,
             "scene \"%s\" has too many placed emissive triangles (%.0f) for a sampling "
@@ -234,35 +232,33 @@ static scb_status list_in_scene(emitter_walk *walk, scb_scene_record *scene, tal
     spent->emitters += need.emitters;
     spent->steps += need.steps;
     SCB_TRY(scb_grow_table(builder, SCB_TABLE_EMITTERS, (uint64_t)need.emitters,
-                           sizeof(scb_emitter), &walk->emitters, err));
-    walk->powers = scb_allocate((uint64_t)need.emitters, sizeof *walk->powers);
-    if (!walk->powers)
+                           sizeof(scb_emitter), &search->emitters, err));
+    search->powers = scb_allocate((uint64_t)need.emitters, sizeof *search->powers);
+    if (!search->powers)
         return scb_fail_memory(err);
-    walk->count = 0;
-    walk_list(walk, scene->list, &(path){SCB_IDENTITY, 0, SCB_NONE, SCB_MASK_ALL});
-    fill_alias_table(walk->emitters, walk->powers, walk->count);
-    free(walk->powers);
-    scene->emitter_count = walk->count;
-    builder->tables.of[SCB_TABLE_EMITTERS].count = scene->first_emitter + walk->count;
+    search->count = 0;
+    visit_list(search, scene->list, &(path){SCB_IDENTITY, 0, SCB_NONE, SCB_MASK_ALL});
+    fill_alias_table(search->emitters, search->powers, search->count);
+    free(search->powers);
+    scene->emitter_count = search->count;
+    builder->tables.emitters.count = scene->first_emitter + search->count;
     return SCB_OK;
 }
 
-static scb_status list_in_scenes(emitter_walk *walk, double (*means)[4], scb_error *err)
+static scb_status list_in_scenes(emitter_search *search, double (*means)[4], scb_error *err)
 {
-    scb_builder *builder = walk->builder;
+    scb_builder *builder = search->builder;
     bool any = false;
     for (uint32_t id = 0; id < SCB_COUNT_OF(builder, MATERIALS); id++) {
-        walk->radiance[id] =
-            radiance_of(builder, (scb_material *)SCB_ROWS_OF(builder, MATERIALS) + id, means);
-        any |= emits(walk, id);
+        search->radiance[id] = radiance_of(builder, builder->tables.materials.items + id, means);
+        any |= emits(search, id);
     }
     if (!any)
         return SCB_OK;
-    tally_all(walk);
+    tally_all(search);
     tally spent = {0};
     for (uint32_t i = 0; i < SCB_COUNT_OF(builder, SCENES); i++)
-        SCB_TRY(
-            list_in_scene(walk, (scb_scene_record *)SCB_ROWS_OF(builder, SCENES) + i, &spent, err));
+        SCB_TRY(list_in_scene(search, builder->tables.scenes.items + i, &spent, err));
     return SCB_OK;
 }
 
@@ -273,8 +269,8 @@ scb_status scb_list_emitters(scb_builder *builder, scb_error *err)
     double *radiance = scb_allocate(SCB_COUNT_OF(builder, MATERIALS), sizeof *radiance);
     double(*means)[4] = calloc((size_t)SCB_COUNT_OF(builder, IMAGES) + 1, sizeof *means);
     scb_status status = tallies && radiance && means
-                            ? list_in_scenes(&(emitter_walk){builder, radiance, tallies,
-                                                             tallies + mesh_count, NULL, NULL, 0},
+                            ? list_in_scenes(&(emitter_search){builder, radiance, tallies,
+                                                               tallies + mesh_count, NULL, NULL, 0},
                                              means, err)
                             : scb_fail_memory(err);
     free(tallies);

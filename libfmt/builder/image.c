@@ -1,8 +1,7 @@
 /* Copies an image in, shrinks it to the size limit, and makes its mip levels. */
-#include "builder/image.h"
+#include "builder/reduce.h"
 
 #include "base/colour.h"
-#include "builder/reduce.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -167,8 +166,8 @@ static scb_status shrink_to_limit(const scb_builder *builder, level *image, uint
 
 static level top_level(const scb_builder *builder, const scb_image *image)
 {
-    const uint8_t *texels = SCB_ROWS_OF(builder, TEXELS);
-    return (level){texels + 4 * image->first_word, image->format, image->width, image->height};
+    return (level){(const uint8_t *)&builder->tables.texels.items[image->first_word], image->format,
+                   image->width, image->height};
 }
 
 /* Whether an earlier image has these texels; if so, `record` takes its place in the table. */
@@ -177,12 +176,12 @@ static bool share_texels(scb_builder *builder, uint64_t hash, scb_image *record)
     uint32_t id = scb_index_find(&builder->images, hash);
     if (id >= SCB_COUNT_OF(builder, IMAGES))
         return false;
-    const scb_image *earlier = (scb_image *)SCB_ROWS_OF(builder, IMAGES) + id;
+    const scb_image *earlier = &builder->tables.images.items[id];
     level old = top_level(builder, earlier), new = top_level(builder, record);
     if (old.format != new.format || old.width != new.width || old.height != new.height ||
         memcmp(old.texels, new.texels, texel_count(&new) * texel_bytes(new.format)) != 0)
         return false;
-    builder->tables.of[SCB_TABLE_TEXELS].count = record->first_word;
+    builder->tables.texels.count = record->first_word;
     record->first_word = earlier->first_word;
     return true;
 }
@@ -218,6 +217,7 @@ static scb_status add_image(scb_builder *builder, const scb_image_input *input, 
         return scb_fail(err, SCB_ERR_ARGUMENT,
                         "image \"%s\" needs texels, a size and a known format",
                         input ? scb_name_or_empty(input->name) : "");
+    SCB_TRY(SCB_CHECK_SPARE(input, "scb_image_input", err));
     if (input->width > MAX_IMAGE_SIDE || input->height > MAX_IMAGE_SIDE)
         return scb_fail(
             err, SCB_ERR_LIMIT, "image \"%s\" is %u by %u texels; the limit is %u a side",
@@ -249,7 +249,7 @@ scb_status scb_builder_add_image(scb_builder *builder, const scb_image_input *im
 /* From the top level: the smallest one may have rounded a few bright texels away. */
 void scb_image_mean(const scb_builder *builder, uint32_t image, double mean[3])
 {
-    level top = top_level(builder, (scb_image *)SCB_ROWS_OF(builder, IMAGES) + image);
+    level top = top_level(builder, builder->tables.images.items + image);
     double sum[3] = {0};
     for (uint64_t i = 0; i < texel_count(&top); i++) {
         texel value = load_texel(builder->srgb, &top, i);

@@ -2,9 +2,8 @@
 #include "builder/input.h"
 #include "builder/reduce.h"
 
-#include <string.h>
-
-/* Stand in an instance's name until the one serial pass, which then need not read most inputs. */
+/* The parallel pass leaves one of these in each instance's `name`, so that the serial pass, which
+ * adds the names, need not read most inputs again. */
 enum { UNNAMED = 0, NAMED, NAMED_AS_LAST };
 
 /* A list on its way into the tables. */
@@ -18,45 +17,36 @@ typedef struct list_copy {
     double (*translations)[3];
 } list_copy;
 
-static const double *origin_of(const scb_builder *builder, const scb_instance *instance)
+/* Copies instance `i`, and gives its map from the target's stored coordinates to the list's source
+ * coordinates. */
+static scb_status copy_instance(const list_copy *list, uint32_t i, scb_affine *map, scb_error *err)
 {
-    return instance->flags & SCB_INSTANCE_OF_LIST
-               ? ((const scb_list *)SCB_ROWS_OF(builder, LISTS))[instance->target].origin
-               : ((const scb_mesh *)SCB_ROWS_OF(builder, MESHES))[instance->target].origin;
-}
-
-/* Copies instance `i` and gives its map from the target's stored coordinates to the list's
- * source coordinates. Returns what is wrong with it, or NULL. */
-static const char *copy_instance(const scb_builder *builder, const list_copy *list, uint64_t i,
-                                 scb_affine *map)
-{
+    const scb_tables *tables = &list->builder->tables;
     const scb_instance_input *input = &list->inputs[i];
-    uint32_t flags = input->flags;
-    bool of_list = flags & SCB_INSTANCE_OF_LIST, placed = input->target != SCB_NONE;
-    list->instances[i] = scb_input_instance(input);
-    if (list->instances[i].flags & ~(SCB_INSTANCE_OF_LIST | SCB_INSTANCE_MOVABLE))
-        return "has unknown flags";
-    if (placed && of_list && input->target >= SCB_COUNT_OF(builder, LISTS))
-        return "places a list that has not been added";
-    if (placed && !of_list && input->target >= SCB_COUNT_OF(builder, MESHES))
-        return "places a mesh that has not been added";
-    list->instances[i].name = !input->name                             ? UNNAMED
-                              : i > 0 && input->name == input[-1].name ? NAMED_AS_LAST
-                                                                       : NAMED;
-    if (!placed)
-        list->instances[i].flags &= SCB_INSTANCE_MOVABLE;
-    *map = SCB_IDENTITY;
-    if (flags & SCB_INPUT_TRANSFORM)
-        memcpy(map, input->transform, sizeof *map);
-    if (placed && scb_summary_of(builder, &list->instances[i])->has_origin)
+    scb_instance *instance = &list->instances[i];
+    SCB_TRY(scb_read_instance_input(input, i, instance, map, err));
+    if (input->name)
+        instance->name = i > 0 && input->name == input[-1].name ? NAMED_AS_LAST : NAMED;
+    uint32_t target = instance->target;
+    bool of_list = scb_places_list(instance);
+    if (target != SCB_NONE && target >= (of_list ? tables->lists.count : tables->meshes.count))
+        return scb_fail(err, SCB_ERR_ARGUMENT,
+                        "instance %u (\"%s\") places a %s that has not been added", i,
+                        scb_name_or_empty(input->name), of_list ? "list" : "mesh");
+    if (target != SCB_NONE && scb_summary_of(list->builder, instance)->has_origin) {
+        const double *origin =
+            of_list ? tables->lists.items[target].origin : tables->meshes.items[target].origin;
         for (int k = 0; k < 3; k++)
-            map->rows[k][3] += scb_dot(map->rows[k], origin_of(builder, &list->instances[i]));
-    if (!scb_affine_fits(map))
-        return "has a transform that is not finite in float32";
+            map->rows[k][3] += scb_dot(map->rows[k], origin);
+        if (!scb_affine_fits(map))
+            return scb_fail(err, SCB_ERR_ARGUMENT,
+                            "instance %u (\"%s\") lies beyond float32's range", i,
+                            scb_name_or_empty(input->name));
+    }
     list->transforms[i] = scb_round_affine(map);
     for (int k = 0; k < 3; k++)
         list->translations[i][k] = map->rows[k][3];
-    return NULL;
+    return SCB_OK;
 }
 
 /* The box holds the contents, in source coordinates. The max is the longest translation. */
@@ -68,11 +58,9 @@ static scb_status copy_instances(const void *context, uint64_t first, uint64_t e
     scb_totals totals = *out;
     for (uint64_t i = first; i < end; i++) {
         scb_affine map;
-        const char *fault = copy_instance(builder, list, i, &map);
-        if (fault)
-            return scb_fail(err, SCB_ERR_ARGUMENT, "list \"%s\": instance %u (\"%s\") %s",
-                            list->name, (uint32_t)i, scb_name_or_empty(list->inputs[i].name),
-                            fault);
+        scb_error fault;
+        if (copy_instance(list, (uint32_t)i, &map, &fault) != SCB_OK)
+            return scb_fail(err, fault.status, "list \"%s\": %s", list->name, fault.message);
         const scb_instance *instance = &list->instances[i];
         if (instance->target == SCB_NONE ||
             scb_box_is_empty(&scb_summary_of(builder, instance)->box))
@@ -102,7 +90,7 @@ static scb_status subtract_origin(void *context, uint64_t first, uint64_t end, s
 static scb_status count_instances(scb_builder *builder, list_copy *list, scb_summary *summary,
                                   scb_error *err)
 {
-    const scb_list *lists = SCB_ROWS_OF(builder, LISTS);
+    const scb_list *lists = builder->tables.lists.items;
     uint64_t placements = 0;
     for (uint32_t i = 0; i < list->record.instance_count; i++) {
         scb_instance *instance = &list->instances[i];
@@ -113,8 +101,7 @@ static scb_status count_instances(scb_builder *builder, list_copy *list, scb_sum
         instance->first_placement = (uint32_t)placements;
         if (instance->target == SCB_NONE)
             continue;
-        placements +=
-            instance->flags & SCB_INSTANCE_OF_LIST ? lists[instance->target].placement_count : 1;
+        placements += scb_places_list(instance) ? lists[instance->target].placement_count : 1;
         scb_summary_add(summary, scb_summary_of(builder, instance));
     }
     if (placements >= SCB_NONE)
@@ -142,9 +129,8 @@ static scb_status add_list(scb_builder *builder, const char *name, const scb_ins
                            &list.instances, err));
     SCB_TRY(scb_grow_table(builder, SCB_TABLE_TRANSFORMS, count, sizeof *list.transforms,
                            &list.transforms, err));
-    list.translations =
-        scb_append(&builder->notes[SCB_NOTE_TRANSLATIONS], count, sizeof *list.translations);
-    scb_summary *summary = scb_append(&builder->notes[SCB_NOTE_LISTS], 1, sizeof *summary);
+    list.translations = SCB_APPEND(&builder->notes.translations, count);
+    scb_summary *summary = SCB_APPEND(&builder->notes.lists, 1);
     if (!list.translations || !summary)
         return scb_fail_memory(err);
     scb_totals totals;
@@ -178,6 +164,6 @@ scb_status scb_builder_set_movable(scb_builder *builder, uint32_t instance, scb_
     SCB_TRY(scb_begin_call(builder, &before, err));
     if (instance >= SCB_COUNT_OF(builder, INSTANCES))
         return scb_fail(err, SCB_ERR_ARGUMENT, "there is no instance %u", instance);
-    ((scb_instance *)SCB_ROWS_OF(builder, INSTANCES))[instance].flags |= SCB_INSTANCE_MOVABLE;
+    builder->tables.instances.items[instance].flags |= SCB_INSTANCE_MOVABLE;
     return SCB_OK;
 }

@@ -1,8 +1,6 @@
 /* Materials and textures, and the check that all that refers to them finds them. */
 #include "builder/state.h"
 
-#include <string.h>
-
 void scb_default_material(scb_material *out)
 {
     *out = (scb_material){.alpha_cutoff = 0.5F,
@@ -22,78 +20,53 @@ void scb_default_texture(uint32_t image, scb_texture *out)
     *out = (scb_texture){.image = image, .transform = {{1, 0, 0}, {0, 1, 0}}};
 }
 
-bool scb_floats_are_finite(const void *record, size_t first_offset, size_t end_offset)
+static scb_status add_record(scb_builder *builder, uint32_t table, const char *what,
+                             const char *name, const scb_parameters *parameters, void *record,
+                             uint32_t *out_id, scb_error *err)
 {
-    for (size_t offset = first_offset; offset < end_offset; offset += sizeof(float)) {
-        float value;
-        memcpy(&value, (const char *)record + offset, sizeof value);
-        if (!isfinite(value))
-            return false;
-    }
-    return true;
+    scb_checkpoint before;
+    SCB_TRY(scb_begin_call(builder, &before, err));
+    scb_status status = scb_complete_record(builder, table, what, name, parameters, record, err);
+    if (status == SCB_OK)
+        status = scb_store_row(builder, table, record, scb_table_stride(table), err);
+    return scb_end_call(builder, &before, status, table, out_id);
 }
 
-static scb_status add_texture(scb_builder *builder, const scb_texture *texture, scb_error *err)
+scb_status scb_builder_add_texture_with(scb_builder *builder, const scb_texture *texture,
+                                        const scb_parameters *parameters, uint32_t *out_id,
+                                        scb_error *err)
 {
-    if (!texture)
-        return scb_fail(err, SCB_ERR_ARGUMENT, "no texture");
-    if (texture->image >= SCB_COUNT_OF(builder, IMAGES))
-        return scb_fail(err, SCB_ERR_ARGUMENT, "texture: there is no image %u", texture->image);
-    if (texture->uv_set > 1 || texture->wrap[0] > SCB_WRAP_MIRROR ||
-        texture->wrap[1] > SCB_WRAP_MIRROR || texture->filter > SCB_FILTER_NEAREST)
-        return scb_fail(err, SCB_ERR_ARGUMENT, "texture: unknown UV set, wrap mode or filter");
-    if (!scb_floats_are_finite(texture, offsetof(scb_texture, transform), sizeof *texture))
-        return scb_fail(err, SCB_ERR_ARGUMENT, "texture: the transform is not finite");
-    scb_texture record = *texture;
-    record.reserved = 0;
-    return scb_store_row(builder, SCB_TABLE_TEXTURES, &record, sizeof record, err);
+    scb_texture record;
+    scb_default_texture(0, &record);
+    if (texture)
+        record = *texture;
+    return add_record(builder, SCB_TABLE_TEXTURES, "texture", NULL, parameters, &record, out_id,
+                      err);
+}
+
+scb_status scb_builder_add_material_with(scb_builder *builder, const char *name,
+                                         const scb_material *material,
+                                         const scb_parameters *parameters, uint32_t *out_id,
+                                         scb_error *err)
+{
+    scb_material record;
+    scb_default_material(&record);
+    if (material)
+        record = *material;
+    return add_record(builder, SCB_TABLE_MATERIALS, "material", name, parameters, &record, out_id,
+                      err);
 }
 
 scb_status scb_builder_add_texture(scb_builder *builder, const scb_texture *texture,
                                    uint32_t *out_id, scb_error *err)
 {
-    scb_checkpoint before;
-    SCB_TRY(scb_begin_call(builder, &before, err));
-    scb_status status = add_texture(builder, texture, err);
-    return scb_end_call(builder, &before, status, SCB_TABLE_TEXTURES, out_id);
-}
-
-static const char *fault_of(const scb_builder *builder, const scb_material *material)
-{
-    if (!material)
-        return "is missing";
-    if ((material->flags & ~(SCB_MATERIAL_DOUBLE_SIDED | SCB_MATERIAL_SOLID)) ||
-        material->alpha_mode > SCB_ALPHA_BLEND)
-        return "has unknown flags or an unknown alpha mode";
-    if (!scb_floats_are_finite(material, offsetof(scb_material, alpha_cutoff),
-                               offsetof(scb_material, textures)))
-        return "has a factor that is not finite";
-    for (int i = 0; i < SCB_MAP_COUNT; i++)
-        if (material->textures[i] != SCB_NONE &&
-            material->textures[i] >= SCB_COUNT_OF(builder, TEXTURES))
-            return "uses a texture that has not been added (start from scb_default_material)";
-    return NULL;
-}
-
-static scb_status add_material(scb_builder *builder, const char *name, const scb_material *material,
-                               scb_error *err)
-{
-    const char *fault = fault_of(builder, material);
-    if (fault)
-        return scb_fail(err, SCB_ERR_ARGUMENT, "material \"%s\" %s", scb_name_or_empty(name),
-                        fault);
-    scb_material record = *material;
-    SCB_TRY(scb_add_name(builder, name, &record.name, err));
-    return scb_store_row(builder, SCB_TABLE_MATERIALS, &record, sizeof record, err);
+    return scb_builder_add_texture_with(builder, texture, NULL, out_id, err);
 }
 
 scb_status scb_builder_add_material(scb_builder *builder, const char *name,
                                     const scb_material *material, uint32_t *out_id, scb_error *err)
 {
-    scb_checkpoint before;
-    SCB_TRY(scb_begin_call(builder, &before, err));
-    scb_status status = add_material(builder, name, material, err);
-    return scb_end_call(builder, &before, status, SCB_TABLE_MATERIALS, out_id);
+    return scb_builder_add_material_with(builder, name, material, NULL, out_id, err);
 }
 
 static scb_status check_material_id(const scb_builder *builder, uint32_t material, const char *user,
@@ -108,9 +81,9 @@ static scb_status check_material_id(const scb_builder *builder, uint32_t materia
 
 scb_status scb_check_references(const scb_builder *builder, scb_error *err)
 {
-    const scb_mesh *meshes = SCB_ROWS_OF(builder, MESHES);
-    const scb_group *groups = SCB_ROWS_OF(builder, GROUPS);
-    const scb_instance *instances = SCB_ROWS_OF(builder, INSTANCES);
+    const scb_mesh *meshes = builder->tables.meshes.items;
+    const scb_group *groups = builder->tables.groups.items;
+    const scb_instance *instances = builder->tables.instances.items;
     for (uint32_t id = 0; id < SCB_COUNT_OF(builder, MESHES); id++)
         for (uint32_t i = 0; i < meshes[id].group_count; i++)
             SCB_TRY(check_material_id(builder, groups[meshes[id].first_group + i].material, "mesh",

@@ -24,6 +24,7 @@ typedef struct mesh_copy {
 
 static scb_status check_input(const scb_mesh_input *input, scb_error *err)
 {
+    SCB_TRY(SCB_CHECK_SPARE(input, "scb_mesh_input", err));
     if (input->position_type > SCB_FLOAT64)
         return MESH_FAIL(input, err, "unknown position type %u", input->position_type);
     if (input->index_type > SCB_INDEX16)
@@ -37,8 +38,8 @@ static scb_status check_input(const scb_mesh_input *input, scb_error *err)
         return MESH_FAIL(input, err, "%u groups are missing", input->group_count);
     for (uint32_t i = 0; i < input->group_count; i++) {
         uint32_t first = input->groups[i].first_triangle;
-        if (first > input->triangle_count ||
-            (i ? first < input->groups[i - 1].first_triangle : first))
+        bool in_order = i == 0 ? first == 0 : first >= input->groups[i - 1].first_triangle;
+        if (!in_order || first > input->triangle_count)
             return MESH_FAIL(
                 input, err, "group %u starts at triangle %u of %u; groups must start at 0 and rise",
                 i, first, input->triangle_count);
@@ -53,7 +54,7 @@ static void read_corners(const scb_mesh_input *input, uint64_t first, uint64_t c
         for (uint64_t i = 0; i < 3 * count; i++)
             out[i] = (uint32_t)(3 * first + i);
     } else if (input->index_type == SCB_INDEX32) {
-        scb_pack_chunk(out, from, first, count, 12);
+        scb_pack_block(out, from, first, count, 12);
     } else {
         uint16_t narrow[3];
         uint64_t stride = from.stride_bytes ? from.stride_bytes : sizeof narrow;
@@ -90,7 +91,7 @@ static inline bool is_finite_corner(const mesh_copy *mesh, uint64_t vertex)
 
 static void read_float32(const mesh_copy *mesh, uint64_t first, uint64_t end, scb_totals *out)
 {
-    scb_pack_chunk(mesh->positions + 3 * first, mesh->input->positions, first, end - first, 12);
+    scb_pack_block(mesh->positions + 3 * first, mesh->input->positions, first, end - first, 12);
     scb_box box = SCB_EMPTY_BOX;
     for (uint64_t i = first; i < end; i++) {
         const float *p = mesh->positions + 3 * i;
@@ -147,18 +148,16 @@ static scb_status share_geometry(scb_builder *builder, mesh_copy *mesh, scb_erro
     scb_mesh *record = &mesh->record;
     uint32_t id = scb_index_find(&builder->geometries, mesh->hash);
     if (id < SCB_COUNT_OF(builder, MESHES)) {
-        const scb_mesh *earlier = (scb_mesh *)SCB_ROWS_OF(builder, MESHES) + id;
-        const char *positions = SCB_ROWS_OF(builder, POSITIONS);
-        const char *triangles = SCB_ROWS_OF(builder, TRIANGLES);
+        const scb_mesh *earlier = &builder->tables.meshes.items[id];
         if (earlier->vertex_count == record->vertex_count &&
             earlier->triangle_count == record->triangle_count &&
-            memcmp(positions + 12 * (size_t)earlier->first_vertex, mesh->positions,
-                   12 * (size_t)record->vertex_count) == 0 &&
-            memcmp(triangles + 12 * (size_t)earlier->first_triangle, mesh->corners,
+            memcmp((void *)(builder->tables.positions.items + earlier->first_vertex),
+                   mesh->positions, 12 * (size_t)record->vertex_count) == 0 &&
+            memcmp(builder->tables.triangles.items + earlier->first_triangle, mesh->corners,
                    12 * (size_t)record->triangle_count) == 0) {
-            builder->tables.of[SCB_TABLE_POSITIONS].count = record->first_vertex;
-            builder->notes[SCB_NOTE_USED].count = record->first_vertex;
-            builder->tables.of[SCB_TABLE_TRIANGLES].count = record->first_triangle;
+            builder->tables.positions.count = record->first_vertex;
+            builder->notes.used.count = record->first_vertex;
+            builder->tables.triangles.count = record->first_triangle;
             record->first_vertex = earlier->first_vertex;
             record->first_triangle = earlier->first_triangle;
             return SCB_OK;
@@ -176,7 +175,7 @@ static scb_status copy_geometry(scb_builder *builder, mesh_copy *mesh, scb_summa
                            err));
     SCB_TRY(scb_grow_table(builder, SCB_TABLE_TRIANGLES, record->triangle_count, 12, &mesh->corners,
                            err));
-    mesh->used = scb_append(&builder->notes[SCB_NOTE_USED], record->vertex_count, 1);
+    mesh->used = SCB_APPEND(&builder->notes.used, record->vertex_count);
     if (!mesh->used)
         return scb_fail_memory(err);
     memset(mesh->used, 0, record->vertex_count);
@@ -217,7 +216,7 @@ static scb_status copy_groups(scb_builder *builder, mesh_copy *mesh, scb_error *
     mesh->record.group_count = kept;
     if (kept == 0)
         return SCB_OK;
-    const scb_group *groups = SCB_ROWS_OF(builder, GROUPS);
+    const scb_group *groups = builder->tables.groups.items;
     uint64_t hash =
         XXH3_64bits(groups + SCB_COUNT_OF(builder, GROUPS) - kept, kept * sizeof *groups);
     return scb_share_last_run(builder, SCB_TABLE_GROUPS, kept, sizeof *groups, hash,
@@ -255,7 +254,7 @@ static scb_status add_mesh(scb_builder *builder, const scb_mesh_input *input, sc
                                  .vertex_count = input->vertex_count,
                                  .first_triangle = SCB_COUNT_OF(builder, TRIANGLES),
                                  .triangle_count = input->triangle_count}};
-    scb_summary *summary = scb_append(&builder->notes[SCB_NOTE_MESHES], 1, sizeof *summary);
+    scb_summary *summary = SCB_APPEND(&builder->notes.meshes, 1);
     if (!summary)
         return scb_fail_memory(err);
     *summary = (scb_summary){.triangle_count = input->triangle_count};

@@ -16,13 +16,13 @@ scb_status scb_add_name(scb_builder *builder, const char *name, uint32_t *out, s
     SCB_TRY(scb_grow_table(builder, SCB_TABLE_STRINGS, room, 1, &text, err));
     size_t size = scb_repair_utf8(name, length, text);
     text[size++] = 0;
-    builder->tables.of[SCB_TABLE_STRINGS].count -= room - size;
+    builder->tables.strings.count -= room - size;
     return scb_share_last_run(builder, SCB_TABLE_STRINGS, size, 1, XXH3_64bits(text, size), out,
                               err);
 }
 
 /* Where a text starts in an open scene's strings, and in ours. */
-typedef struct name_pair {
+typedef struct scb_name_pair {
     uint32_t theirs;
     uint32_t ours;
 } name_pair;
@@ -32,10 +32,9 @@ scb_status scb_copy_names(scb_builder *builder, const scb_scene *scene, scb_erro
 {
     uint64_t size;
     const char *strings = scb_get_table(scene, SCB_TABLE_STRINGS, &size);
-    scb_rows *pairs = &builder->notes[SCB_NOTE_NAMES];
-    pairs->count = 0;
+    builder->notes.names.count = 0;
     for (uint64_t at = 0; at < size && at <= UINT32_MAX; at += strlen(strings + at) + 1) {
-        name_pair *pair = scb_append(pairs, 1, sizeof *pair);
+        name_pair *pair = SCB_APPEND(&builder->notes.names, 1);
         if (!pair)
             return scb_fail_memory(err);
         pair->theirs = (uint32_t)at;
@@ -46,8 +45,8 @@ scb_status scb_copy_names(scb_builder *builder, const scb_scene *scene, scb_erro
 
 uint32_t scb_copied_name(const scb_builder *builder, uint32_t theirs)
 {
-    const name_pair *pairs = SCB_NOTES_OF(builder, NAMES);
-    uint64_t low = 0, high = builder->notes[SCB_NOTE_NAMES].count - 1;
+    const name_pair *pairs = builder->notes.names.items;
+    uint64_t low = 0, high = builder->notes.names.count - 1;
     while (low < high) {
         uint64_t middle = high - (high - low) / 2;
         if (pairs[middle].theirs <= theirs)

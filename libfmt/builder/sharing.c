@@ -63,7 +63,7 @@ void scb_copy_strided(void *out, uint64_t out_stride, scb_array from, uint64_t c
     }
 }
 
-void scb_pack_chunk(void *out, scb_array array, uint64_t first, uint64_t count, size_t size)
+void scb_pack_block(void *out, scb_array array, uint64_t first, uint64_t count, size_t size)
 {
     uint64_t stride = array.stride_bytes ? array.stride_bytes : size;
     scb_copy_strided(out, size, (scb_array){(const char *)array.data + first * stride, stride},
@@ -76,7 +76,7 @@ static scb_status pack_and_hash(const void *context, uint64_t first, uint64_t en
     (void)err;
     const row_copy *copy = context;
     char *packed = copy->out + first * copy->size;
-    scb_pack_chunk(packed, copy->from, first, end - first, copy->size);
+    scb_pack_block(packed, copy->from, first, end - first, copy->size);
     out->sum = XXH3_64bits_withSeed(packed, (end - first) * copy->size, first);
     return SCB_OK;
 }

@@ -13,14 +13,15 @@
 typedef struct scb_summary {
     scb_box box; /* Relative to its origin. A mesh's is tight. */
     uint64_t triangle_count;
-    uint32_t depth;      /* Lists on the longest path down. */
-    bool has_origin;     /* It, or something below it. */
-    bool is_root;        /* Of a scene. */
-    bool fixtures_whole; /* Its own cameras and lights include all those below it. */
+    uint32_t depth;    /* Lists on the longest path down. */
+    bool has_origin;   /* It, or something below it. */
+    bool is_root;      /* Of a scene. */
+    bool is_placed;    /* By an instance. Set only when the builder finishes. */
+    bool is_flattened; /* Its own cameras and lights include all those below it. */
 } scb_summary;
 
-/* A camera or light, before the lists that hold it are placed. */
-typedef struct scb_fixture {
+/* A camera or light, before the list that holds it is placed. */
+typedef struct scb_camera_or_light {
     uint32_t list;
     uint32_t table; /* SCB_TABLE_CAMERAS or SCB_TABLE_LIGHTS. */
     union {
@@ -28,49 +29,70 @@ typedef struct scb_fixture {
         scb_light light;
     } record;
     scb_affine to_list; /* In the source's coordinates. */
-} scb_fixture;
+} scb_camera_or_light;
+
+static inline scb_transform *scb_to_scene_of(scb_camera_or_light *item)
+{
+    return item->table == SCB_TABLE_CAMERAS ? &item->record.camera.to_scene
+                                            : &item->record.light.to_scene;
+}
 
 /* An open scene that was copied in. */
 typedef struct scb_copied_scene {
     scb_scene *scene;                /* Retained. */
-    uint32_t first[SCB_TABLE_COUNT]; /* Where its rows start in each of our tables. */
+    uint32_t first[SCB_TABLE_COUNT]; /* Where its rows start in our tables, or SCB_NONE. */
 } scb_copied_scene;
 
 /* Arrays that the file does not keep. */
-enum {
-    SCB_NOTE_MESHES,       /* scb_summary */
-    SCB_NOTE_LISTS,        /* scb_summary */
-    SCB_NOTE_USED,         /* uint8_t: whether a row of the positions is a triangle's corner. */
-    SCB_NOTE_TRANSLATIONS, /* double[3]: an instance's translation before it was rounded. */
-    SCB_NOTE_FIXTURES,     /* scb_fixture */
-    SCB_NOTE_NAMES,        /* Private to names.c. */
-    SCB_NOTE_PIECES,       /* Private to user_tables.c, as is the next. */
-    SCB_NOTE_PIECE_DATA,
-    SCB_NOTE_SOURCES, /* scb_copied_scene */
-    SCB_NOTE_COUNT
-};
+typedef struct scb_notes {
+    SCB_ARRAY(scb_summary) meshes;
+    SCB_ARRAY(scb_summary) lists;
+    SCB_ARRAY(uint8_t) used;           /* Whether a row of the positions is a triangle's corner. */
+    SCB_ARRAY(double[3]) translations; /* Each instance's, before it was rounded. */
+    SCB_ARRAY(scb_camera_or_light) cameras_and_lights;
+    SCB_ARRAY(struct scb_name_pair) names;
+    SCB_ARRAY(struct scb_table_piece) pieces;
+    SCB_ARRAY(uint8_t) piece_data;
+    SCB_ARRAY(scb_copied_scene) sources; /* Last, since it alone is needed to build the BVH. */
+} scb_notes;
+
+enum { SCB_NOTE_COUNT = sizeof(scb_notes) / sizeof(scb_rows) };
 
 struct scb_builder {
     scb_build_options options; /* With a thread count of at least 1. */
     scb_tables tables;
-    scb_rows notes[SCB_NOTE_COUNT];
+    union {
+        scb_notes notes;
+        scb_rows note_arrays[SCB_NOTE_COUNT];
+    };
     scb_hash_index runs;        /* To the first of a run of rows. */
     scb_hash_index geometries;  /* To a mesh. */
     scb_hash_index images;      /* To an image. */
     scb_hash_index user_tables; /* From a name. */
     struct scb_srgb *srgb;      /* Made for the first image. */
-    uint32_t default_scene;     /* Or SCB_NONE. */
+    uint32_t default_scene;
+    bool is_for_tracing; /* Only, so it need not keep an open scene's unknown sections. */
     bool finished;
 };
 
-#define SCB_ROWS_OF(builder, TABLE) ((builder)->tables.of[SCB_TABLE_##TABLE].items)
 #define SCB_COUNT_OF(builder, TABLE) ((uint32_t)(builder)->tables.of[SCB_TABLE_##TABLE].count)
-#define SCB_NOTES_OF(builder, NOTE) ((builder)->notes[SCB_NOTE_##NOTE].items)
 
+/* scb_append, for a typed array. */
+#define SCB_APPEND(array, extra)                                                                   \
+    (SCB_RESERVE(array, extra)                                                                     \
+         ? ((array)->count += (extra), (array)->items + (array)->count - (extra))                  \
+         : NULL)
+
+static inline bool scb_places_list(const scb_instance *instance)
+{
+    return SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST;
+}
+
+/* Of the target, which must exist. */
 static inline scb_summary *scb_summary_of(const scb_builder *builder, const scb_instance *instance)
 {
-    int note = instance->flags & SCB_INSTANCE_OF_LIST ? SCB_NOTE_LISTS : SCB_NOTE_MESHES;
-    return (scb_summary *)builder->notes[note].items + instance->target;
+    return scb_places_list(instance) ? &builder->notes.lists.items[instance->target]
+                                     : &builder->notes.meshes.items[instance->target];
 }
 
 /* builder.c */
@@ -100,7 +122,7 @@ static inline const char *scb_name_or_empty(const char *name)
 
 static inline const char *scb_stored_name(const scb_builder *builder, uint32_t name)
 {
-    return (const char *)SCB_ROWS_OF(builder, STRINGS) + name;
+    return builder->tables.strings.items + name;
 }
 
 /* sharing.c */
@@ -110,7 +132,7 @@ void scb_copy_bytes(const scb_builder *builder, void *out, const void *from, uin
 /* Copies `size` bytes of each of `count` rows. */
 void scb_copy_strided(void *out, uint64_t out_stride, scb_array from, uint64_t count, size_t size);
 /* Packs `count` strided rows from row `first` into `out`. */
-void scb_pack_chunk(void *out, scb_array array, uint64_t first, uint64_t count, size_t size);
+void scb_pack_block(void *out, scb_array array, uint64_t first, uint64_t count, size_t size);
 /* The same for all rows, on all threads. Returns their hash. */
 uint64_t scb_pack_rows(const scb_builder *builder, void *out, scb_array from, uint64_t count,
                        size_t row_size);
@@ -133,8 +155,10 @@ uint32_t scb_copied_name(const scb_builder *builder, uint32_t theirs);
 /* Chooses the origin for contents within `box` that rounding to float32 moves by up to `error`.
  * Returns whether it is other than zero. */
 bool scb_choose_origin(const scb_box *box, double error, double origin[3]);
-/* Gives every scene's root the pinned origin, and leaves all geometry where it is. */
-void scb_pin_origins(scb_builder *builder);
+/* Gives each scene its origin, pinned or chosen, and leaves all geometry where it is. */
+void scb_set_scene_origins(scb_builder *builder);
+/* Warns if the default scene has parts that each needed an origin, too far apart to share one. */
+void scb_warn_of_spread(const scb_builder *builder);
 
 /* summary.c */
 
@@ -160,14 +184,23 @@ scb_status scb_copy_user_tables(scb_builder *builder, const scb_copied_scene *so
 /* Builds the BVH, with the trees of those sources that are still as they came. */
 scb_status scb_build_with_donors(scb_builder *builder, scb_error *err);
 
-/* material.c */
+/* image.c */
 
-bool scb_floats_are_finite(const void *record, size_t first_offset, size_t end_offset);
+/* The mean of a stored image's red, green and blue, in linear light. */
+void scb_image_mean(const scb_builder *builder, uint32_t image, double mean[3]);
+
+/* parameters.c */
+
+/* Makes a caller's material, texture, camera or light ready to store in `table`: applies the
+ * parameters, checks every field, and adds the name. `what` is the word for it in messages. */
+scb_status scb_complete_record(scb_builder *builder, uint32_t table, const char *what,
+                               const char *name, const scb_parameters *parameters, void *record,
+                               scb_error *err);
 
 /* The steps of scb_builder_finish, each in its own file. */
 scb_status scb_check_references(const scb_builder *builder, scb_error *err);
 scb_status scb_find_scene_bounds(scb_builder *builder, scb_error *err);
-scb_status scb_place_fixtures(scb_builder *builder, scb_error *err);
+scb_status scb_place_cameras_and_lights(scb_builder *builder, scb_error *err);
 scb_status scb_gather_user_tables(scb_builder *builder, scb_error *err);
 scb_status scb_list_emitters(scb_builder *builder, scb_error *err);
 

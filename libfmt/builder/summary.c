@@ -2,19 +2,7 @@
  * passing. */
 #include "builder/reduce.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
-
-static bool is_nonzero(const double origin[3])
-{
-    return origin[0] != 0 || origin[1] != 0 || origin[2] != 0;
-}
-
-static bool fits_float(const double origin[3])
-{
-    return isfinite((float)origin[0]) && isfinite((float)origin[1]) && isfinite((float)origin[2]);
-}
 
 typedef struct mesh_view {
     const uint32_t *corners;
@@ -40,41 +28,39 @@ static scb_status visit_corners(const void *context, uint64_t first, uint64_t en
 }
 
 /* `seen` leads from a geometry to the first mesh that has it. */
-static scb_status summarise_mesh(scb_builder *builder, uint32_t id, scb_hash_index *seen,
-                                 scb_error *err)
+static scb_status summarise_mesh(scb_builder *builder, uint32_t id, scb_dict *seen, scb_error *err)
 {
-    const scb_mesh *meshes = SCB_ROWS_OF(builder, MESHES), *mesh = &meshes[id];
-    scb_summary *summaries = SCB_NOTES_OF(builder, MESHES);
-    if (!fits_float(mesh->origin))
+    const scb_mesh *mesh = &builder->tables.meshes.items[id];
+    scb_summary *summaries = builder->notes.meshes.items;
+    if (!scb_vector_fits(mesh->origin))
         return scb_fail(err, SCB_ERR_INVALID, "a mesh's origin is not finite in float32");
     summaries[id] = (scb_summary){.triangle_count = mesh->triangle_count,
-                                  .has_origin = is_nonzero(mesh->origin)};
-    uint64_t hash = XXH3_64bits(&mesh->first_vertex, 4 * sizeof(uint32_t));
-    uint32_t twin = scb_index_find(seen, hash);
-    if (twin != SCB_NONE &&
-        memcmp(&meshes[twin].first_vertex, &mesh->first_vertex, 4 * sizeof(uint32_t)) == 0) {
+                                  .has_origin = !scb_is_zero(mesh->origin)};
+    const uint32_t geometry[] = {mesh->first_vertex, mesh->vertex_count, mesh->first_triangle,
+                                 mesh->triangle_count};
+    uint32_t twin = scb_dict_get(seen, geometry, sizeof geometry);
+    if (twin != SCB_NONE) {
         summaries[id].box = summaries[twin].box;
         return SCB_OK;
     }
-    mesh_view view = {(uint32_t *)SCB_ROWS_OF(builder, TRIANGLES) +
-                          3 * (size_t)mesh->first_triangle,
-                      (float *)SCB_ROWS_OF(builder, POSITIONS) + 3 * (size_t)mesh->first_vertex,
-                      (uint8_t *)SCB_NOTES_OF(builder, USED) + mesh->first_vertex};
+    mesh_view view = {(void *)&builder->tables.triangles.items[mesh->first_triangle],
+                      (void *)&builder->tables.positions.items[mesh->first_vertex],
+                      builder->notes.used.items + mesh->first_vertex};
     scb_totals totals;
     SCB_TRY(scb_reduce_rows(builder, visit_corners, &view, mesh->triangle_count, &totals, err));
     summaries[id].box = totals.box;
-    return scb_index_store(seen, hash, id) ? SCB_OK : scb_fail_memory(err);
+    return scb_dict_set(seen, geometry, sizeof geometry, id) ? SCB_OK : scb_fail_memory(err);
 }
 
 static scb_status summarise_list(scb_builder *builder, uint32_t id, scb_error *err)
 {
-    const scb_list *list = (scb_list *)SCB_ROWS_OF(builder, LISTS) + id;
-    const scb_instance *instances = SCB_ROWS_OF(builder, INSTANCES);
-    const scb_transform *transforms = SCB_ROWS_OF(builder, TRANSFORMS);
-    double(*translations)[3] = SCB_NOTES_OF(builder, TRANSLATIONS);
+    const scb_list *list = &builder->tables.lists.items[id];
+    const scb_instance *instances = builder->tables.instances.items;
+    const scb_transform *transforms = builder->tables.transforms.items;
+    double(*translations)[3] = builder->notes.translations.items;
     scb_summary summary = {
-        .box = SCB_EMPTY_BOX, .depth = 1, .has_origin = is_nonzero(list->origin)};
-    bool finite = fits_float(list->origin);
+        .box = SCB_EMPTY_BOX, .depth = 1, .has_origin = !scb_is_zero(list->origin)};
+    bool finite = scb_vector_fits(list->origin);
     for (uint32_t i = list->first_instance; i < list->first_instance + list->instance_count; i++) {
         scb_affine map = scb_widen_transform(&transforms[i]);
         finite &= scb_affine_fits(&map);
@@ -89,34 +75,32 @@ static scb_status summarise_list(scb_builder *builder, uint32_t id, scb_error *e
             scb_merge_boxes(&summary.box, &box);
         }
     }
-    ((scb_summary *)SCB_NOTES_OF(builder, LISTS))[id] = summary;
+    builder->notes.lists.items[id] = summary;
     return finite ? SCB_OK
                   : scb_fail(err, SCB_ERR_INVALID,
                              "a list's origin or transform is not finite in float32");
 }
 
-/* Lengthens a note to match its table, and returns the first new row. */
-static void *catch_up(scb_builder *builder, int note, uint32_t table, size_t row_size)
-{
-    scb_rows *rows = &builder->notes[note];
-    return scb_append(rows, builder->tables.of[table].count - rows->count, row_size);
-}
-
 scb_status scb_summarise_source(scb_builder *builder, const scb_copied_scene *source,
                                 scb_error *err)
 {
-    uint8_t *used = catch_up(builder, SCB_NOTE_USED, SCB_TABLE_POSITIONS, 1);
-    if (!used || !catch_up(builder, SCB_NOTE_MESHES, SCB_TABLE_MESHES, sizeof(scb_summary)) ||
-        !catch_up(builder, SCB_NOTE_LISTS, SCB_TABLE_LISTS, sizeof(scb_summary)) ||
-        !catch_up(builder, SCB_NOTE_TRANSLATIONS, SCB_TABLE_INSTANCES, sizeof(double[3])))
+    const scb_tables *tables = &builder->tables;
+    scb_notes *notes = &builder->notes;
+    size_t vertex_count = tables->positions.count - notes->used.count;
+    size_t mesh_count = tables->meshes.count - notes->meshes.count;
+    size_t list_count = tables->lists.count - notes->lists.count;
+    size_t instance_count = tables->instances.count - notes->translations.count;
+    uint8_t *used = SCB_APPEND(&notes->used, vertex_count);
+    if (!used || !SCB_APPEND(&notes->meshes, mesh_count) ||
+        !SCB_APPEND(&notes->lists, list_count) || !SCB_APPEND(&notes->translations, instance_count))
         return scb_fail_memory(err);
-    memset(used, 0, SCB_COUNT_OF(builder, POSITIONS) - source->first[SCB_TABLE_POSITIONS]);
-    scb_hash_index seen = {0};
+    memset(used, 0, vertex_count);
+    scb_dict seen = {0};
     scb_status status = SCB_OK;
     for (uint32_t id = source->first[SCB_TABLE_MESHES];
          status == SCB_OK && id < SCB_COUNT_OF(builder, MESHES); id++)
         status = summarise_mesh(builder, id, &seen, err);
-    free(seen.slots);
+    scb_dict_free(&seen);
     for (uint32_t id = source->first[SCB_TABLE_LISTS];
          status == SCB_OK && id < SCB_COUNT_OF(builder, LISTS); id++)
         status = summarise_list(builder, id, err);

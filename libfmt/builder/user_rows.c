@@ -60,18 +60,20 @@ static scb_status add_fields(scb_builder *builder, const scb_table_input *input,
             return scb_fail(err, SCB_ERR_LIMIT,
                             "table \"%s\" has more than %u fields, or nests them more than %u deep",
                             input->name, SCB_MAX_USER_FIELDS, SCB_MAX_FIELD_DEPTH);
+        if (field->reserved)
+            return fail_field(input, field->name, "has a `reserved` that is not zero", err);
         scb_user_field record = {.type = field->type, .lanes = field->lanes ? field->lanes : 1};
         memcpy(record.shape, field->shape, sizeof record.shape);
         SCB_TRY(scb_add_name(builder, field->name, &record.name, err));
         if (record.name == 0 && (depth > 1 || count > 1))
             return fail_field(input, NULL, "needs a name", err);
-        const scb_user_field *stored = SCB_ROWS_OF(builder, USER_FIELDS);
+        const scb_user_field *stored = builder->tables.user_fields.items;
         if (i > 0 && repeats_name(stored + first, stored + id, record.name))
             return fail_field(input, field->name, "appears twice", err);
         SCB_TRY(scb_store_row(builder, SCB_TABLE_USER_FIELDS, &record, sizeof record, err));
         SCB_TRY(
             add_fields(builder, input, table, field->fields, field->field_count, depth + 1, err));
-        ((scb_user_field *)SCB_ROWS_OF(builder, USER_FIELDS))[id].nested_count =
+        builder->tables.user_fields.items[id].nested_count =
             SCB_COUNT_OF(builder, USER_FIELDS) - id - 1;
     }
     return SCB_OK;
@@ -109,8 +111,7 @@ scb_status scb_add_user_fields(scb_builder *builder, const scb_table_input *inpu
     table->first_field = SCB_COUNT_OF(builder, USER_FIELDS);
     SCB_TRY(add_fields(builder, input, table, input->fields, input->field_count, 1, err));
     table->field_count = SCB_COUNT_OF(builder, USER_FIELDS) - table->first_field;
-    scb_user_field *stored =
-        (scb_user_field *)SCB_ROWS_OF(builder, USER_FIELDS) + table->first_field;
+    scb_user_field *stored = builder->tables.user_fields.items + table->first_field;
     scb_layout layout = scb_lay_out_record(stored, table->field_count, stored);
     if (layout.fault)
         return fail_field(input, scb_stored_name(builder, layout.faulty->name), layout.fault, err);
@@ -207,7 +208,7 @@ void scb_lay_out_rows(const scb_builder *builder, const scb_table_input *input,
                                                : input_end(input->fields, input->field_count);
     table_copy copy = {
         input,
-        (scb_user_field *)SCB_ROWS_OF(builder, USER_FIELDS) + table->first_field,
+        builder->tables.user_fields.items + table->first_field,
         {.out = out, .from = input->rows.data, .out_stride = size, .from_stride = stride}};
     scb_parallel_for(lay_out_block, &copy, count, BLOCK_BYTES / size + 1,
                      scb_threads_for(builder, count * size / 16), NULL);

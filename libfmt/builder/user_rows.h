@@ -3,7 +3,7 @@
 #define SCB_BUILDER_USER_ROWS_H
 
 #include "builder/state.h"
-#include "scene/user_tables/schema.h"
+#include "container/user_schema.h"
 
 /* Appends the input's fields to SCB_TABLE_USER_FIELDS, laid out, and says where in `table`. */
 scb_status scb_add_user_fields(scb_builder *builder, const scb_table_input *input,

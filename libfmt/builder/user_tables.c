@@ -8,19 +8,18 @@
 #include <string.h>
 #include <xxhash.h>
 
-typedef struct piece {
+typedef struct scb_table_piece {
     uint32_t table;
     uint32_t first_owner;
     uint32_t run_count;
     uint64_t row_count;
-    uint64_t rows_at; /* Bytes into SCB_NOTE_PIECE_DATA, which is laid out like the user data. */
+    uint64_t rows_at; /* Bytes into notes.piece_data, which is laid out like the user data. */
     uint64_t runs_at; /* Likewise. They count from the piece's first row. */
 } piece;
 
 static uint64_t owners_end(const scb_builder *builder, uint32_t table, uint32_t kind)
 {
-    const piece *last =
-        (piece *)SCB_NOTES_OF(builder, PIECES) + builder->notes[SCB_NOTE_PIECES].count - 1;
+    const piece *last = builder->notes.pieces.items + builder->notes.pieces.count - 1;
     while (last->table != table)
         last--;
     return last->first_owner + (scb_has_run_per_mesh(kind) ? last->run_count : last->row_count);
@@ -29,8 +28,8 @@ static uint64_t owners_end(const scb_builder *builder, uint32_t table, uint32_t 
 static bool can_join(const scb_builder *builder, uint32_t id, const scb_user_table *table,
                      uint32_t first_owner)
 {
-    const scb_user_table *earlier = (scb_user_table *)SCB_ROWS_OF(builder, USER_TABLES) + id;
-    const scb_user_field *fields = SCB_ROWS_OF(builder, USER_FIELDS);
+    const scb_user_table *earlier = &builder->tables.user_tables.items[id];
+    const scb_user_field *fields = builder->tables.user_fields.items;
     return scb_owner_table(table->kind) != SCB_NONE && earlier->kind == table->kind &&
            earlier->field_count == table->field_count &&
            memcmp(fields + earlier->first_field, fields + table->first_field,
@@ -40,7 +39,7 @@ static bool can_join(const scb_builder *builder, uint32_t id, const scb_user_tab
 
 static uint32_t table_named(const scb_builder *builder, uint32_t name)
 {
-    const scb_user_table *tables = SCB_ROWS_OF(builder, USER_TABLES);
+    const scb_user_table *tables = builder->tables.user_tables.items;
     uint32_t id = scb_index_find(&builder->user_tables, XXH3_64bits(&name, sizeof name));
     return id < SCB_COUNT_OF(builder, USER_TABLES) && tables[id].name == name ? id : SCB_NONE;
 }
@@ -55,7 +54,7 @@ static scb_status find_table(scb_builder *builder, const char *name, bool may_re
     uint32_t number = 1;
     while ((part->table = table_named(builder, table->name)) != SCB_NONE) {
         if (can_join(builder, part->table, table, part->first_owner)) {
-            builder->tables.of[SCB_TABLE_USER_FIELDS].count = table->first_field;
+            builder->tables.user_fields.count = table->first_field;
             return SCB_OK;
         }
         if (!may_rename)
@@ -81,30 +80,20 @@ static scb_status find_table(scb_builder *builder, const char *name, bool may_re
 static scb_status grow_notes(scb_builder *builder, piece *part, uint32_t row_bytes, char **rows,
                              scb_user_run **runs, scb_error *err)
 {
-    scb_rows *data = &builder->notes[SCB_NOTE_PIECE_DATA];
     if (part->row_count > SIZE_MAX / 2 / row_bytes)
         return scb_fail_memory(err);
     uint64_t rows_bytes = part->row_count * row_bytes,
              runs_bytes = part->run_count * (uint64_t)sizeof **runs;
     uint64_t rows_room = scb_round_up(rows_bytes, SCB_USER_ALIGNMENT);
     uint64_t runs_room = scb_round_up(runs_bytes, SCB_USER_ALIGNMENT);
-    part->rows_at = data->count;
-    part->runs_at = data->count + rows_room;
-    *rows = scb_append(data, rows_room + runs_room, 1);
+    part->rows_at = builder->notes.piece_data.count;
+    part->runs_at = part->rows_at + rows_room;
+    *rows = (char *)SCB_APPEND(&builder->notes.piece_data, rows_room + runs_room);
     if (!*rows)
         return scb_fail_memory(err);
     *runs = (scb_user_run *)(*rows + rows_room);
     memset(*rows + rows_bytes, 0, rows_room - rows_bytes);
     memset(*runs + part->run_count, 0, runs_room - runs_bytes);
-    return SCB_OK;
-}
-
-static scb_status keep_piece(scb_builder *builder, const piece *part, scb_error *err)
-{
-    piece *place = scb_append(&builder->notes[SCB_NOTE_PIECES], 1, sizeof *place);
-    if (!place)
-        return scb_fail_memory(err);
-    *place = *part;
     return SCB_OK;
 }
 
@@ -130,7 +119,7 @@ static scb_status match_owners(const scb_builder *builder, const scb_table_input
     bool complete = input->flags & SCB_ROWS_COMPLETE, fits = input->row_count <= room;
     part->first_owner = input->first_owner;
     if (scb_has_run_per_mesh(input->kind)) {
-        const scb_mesh *meshes = SCB_ROWS_OF(builder, MESHES);
+        const scb_mesh *meshes = builder->tables.meshes.items;
         uint64_t mesh_count = room;
         for (room = 0; part->run_count < mesh_count && (complete || room < input->row_count);)
             room += scb_mesh_rows(&meshes[input->first_owner + part->run_count++], input->kind);
@@ -146,11 +135,20 @@ static scb_status match_owners(const scb_builder *builder, const scb_table_input
 static scb_status check_input(const scb_builder *builder, const scb_table_input *input, piece *part,
                               scb_error *err)
 {
-    if (input->kind >= SCB_ROWS_KIND_COUNT ||
+    SCB_TRY(SCB_CHECK_SPARE(input, "scb_table_input", err));
+    if (input->kind >= SCB_ROWS_KIND_COUNT || input->reserved ||
         input->flags & ~(uint32_t)(SCB_ROWS_RENAME | SCB_ROWS_COMPLETE))
-        return scb_fail(err, SCB_ERR_ARGUMENT, "table \"%s\": unknown kind or flags", input->name);
+        return scb_fail(err, SCB_ERR_ARGUMENT,
+                        "table \"%s\": unknown kind or flags, or `reserved` is not zero",
+                        input->name);
     if (!input->fields || input->field_count == 0)
         return scb_fail(err, SCB_ERR_ARGUMENT, "table \"%s\" has no field", input->name);
+    if (input->kind != SCB_ROWS_RAGGED && (input->offsets || input->run_count))
+        return scb_fail(err, SCB_ERR_ARGUMENT, "table \"%s\" has offsets, but is not ragged",
+                        input->name);
+    if (scb_owner_table(input->kind) == SCB_NONE && input->first_owner)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "table \"%s\" has a first owner, but is %s",
+                        input->name, scb_rows_kind_name(input->kind));
     if (input->kind == SCB_ROWS_SINGLE && input->row_count != 1)
         return scb_fail(err, SCB_ERR_ARGUMENT, "table \"%s\" is single, but has %" PRIu64 " rows",
                         input->name, input->row_count);
@@ -175,14 +173,15 @@ static scb_status add_table(scb_builder *builder, const scb_table_input *input, 
     SCB_TRY(scb_add_user_fields(builder, input, &table, err));
     SCB_TRY(grow_notes(builder, &part, table.row_bytes, &rows, &runs, err));
     scb_lay_out_rows(builder, input, &table, rows);
-    const scb_mesh *meshes = SCB_ROWS_OF(builder, MESHES);
+    const scb_mesh *meshes = builder->tables.meshes.items;
     for (uint64_t i = 0, first = 0; i < part.run_count; first += runs[i++].row_count)
         runs[i] =
             (scb_user_run){first, input->kind == SCB_ROWS_RAGGED
                                       ? input->offsets[i + 1] - first
                                       : scb_mesh_rows(&meshes[part.first_owner + i], input->kind)};
     SCB_TRY(find_table(builder, input->name, input->flags & SCB_ROWS_RENAME, &table, &part, err));
-    SCB_TRY(keep_piece(builder, &part, err));
+    if (!SCB_PUSH(&builder->notes.pieces, part))
+        return scb_fail_memory(err);
     if (out_id)
         *out_id = part.table;
     return SCB_OK;
@@ -219,7 +218,7 @@ static scb_status copy_table(scb_builder *builder, const scb_copied_scene *sourc
     scb_copy_bytes(builder, rows, view->rows, view->row_count * view->row_bytes);
     scb_copy_bytes(builder, runs, view->runs, view->run_count * sizeof *runs);
     SCB_TRY(find_table(builder, view->name, true, &table, &part, err));
-    return keep_piece(builder, &part, err);
+    return SCB_PUSH(&builder->notes.pieces, part) ? SCB_OK : scb_fail_memory(err);
 }
 
 scb_status scb_copy_user_tables(scb_builder *builder, const scb_copied_scene *source,
@@ -243,9 +242,9 @@ static bool has_row_per_owner(uint32_t kind)
 /* Gives each table its counts and its place, and returns the size of the user data. */
 static uint64_t place_tables(scb_builder *builder)
 {
-    scb_user_table *tables = SCB_ROWS_OF(builder, USER_TABLES);
-    const piece *pieces = SCB_NOTES_OF(builder, PIECES);
-    for (uint64_t i = 0; i < builder->notes[SCB_NOTE_PIECES].count; i++) {
+    scb_user_table *tables = builder->tables.user_tables.items;
+    const piece *pieces = builder->notes.pieces.items;
+    for (uint64_t i = 0; i < builder->notes.pieces.count; i++) {
         tables[pieces[i].table].row_count += pieces[i].row_count;
         tables[pieces[i].table].run_count = pieces[i].run_count;
     }
@@ -268,9 +267,9 @@ static uint64_t place_tables(scb_builder *builder)
 /* True in the usual case, where each table came whole in one call. */
 static bool pieces_are_in_place(const scb_builder *builder)
 {
-    const scb_user_table *tables = SCB_ROWS_OF(builder, USER_TABLES);
-    const piece *pieces = SCB_NOTES_OF(builder, PIECES);
-    bool in_place = builder->notes[SCB_NOTE_PIECES].count == SCB_COUNT_OF(builder, USER_TABLES);
+    const scb_user_table *tables = builder->tables.user_tables.items;
+    const piece *pieces = builder->notes.pieces.items;
+    bool in_place = builder->notes.pieces.count == SCB_COUNT_OF(builder, USER_TABLES);
     for (uint32_t i = 0; in_place && i < SCB_COUNT_OF(builder, USER_TABLES); i++)
         in_place = pieces[i].row_count == tables[i].row_count &&
                    pieces[i].run_count == tables[i].run_count;
@@ -280,12 +279,10 @@ static bool pieces_are_in_place(const scb_builder *builder)
 /* `rows_done` counts each table's rows so far. */
 static void join_pieces(const scb_builder *builder, char *data, uint64_t *rows_done)
 {
-    const piece *pieces = SCB_NOTES_OF(builder, PIECES);
-    const char *loose = SCB_NOTES_OF(builder, PIECE_DATA);
-    for (const piece *part = pieces; part < pieces + builder->notes[SCB_NOTE_PIECES].count;
-         part++) {
-        const scb_user_table *table =
-            (scb_user_table *)SCB_ROWS_OF(builder, USER_TABLES) + part->table;
+    const piece *pieces = builder->notes.pieces.items;
+    const uint8_t *loose = builder->notes.piece_data.items;
+    for (const piece *part = pieces; part < pieces + builder->notes.pieces.count; part++) {
+        const scb_user_table *table = builder->tables.user_tables.items + part->table;
         uint64_t first =
             has_row_per_owner(table->kind) ? part->first_owner : rows_done[part->table];
         scb_copy_bytes(builder, data + table->rows_at + first * table->row_bytes,
@@ -306,8 +303,8 @@ scb_status scb_gather_user_tables(scb_builder *builder, scb_error *err)
     uint64_t size = place_tables(builder);
     scb_rows *data = &builder->tables.of[SCB_TABLE_USER_DATA];
     if (pieces_are_in_place(builder)) {
-        *data = builder->notes[SCB_NOTE_PIECE_DATA];
-        builder->notes[SCB_NOTE_PIECE_DATA] = (scb_rows){0};
+        *data = (scb_rows){builder->notes.piece_data.items, size, size};
+        builder->notes.piece_data.items = NULL;
         return SCB_OK;
     }
     *data = (scb_rows){calloc(size + 1, 1), size, size};

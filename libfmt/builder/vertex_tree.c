@@ -134,7 +134,8 @@ static void search_node(search *s, size_t node, const point *points, uint32_t co
         return;
     }
     double reach[2] = {node_reach(s, 2 * node), node_reach(s, 2 * node + 1)};
-    for (uint32_t turn = 0, side = reach[1] > reach[0]; turn < 2; turn++, side ^= 1)
+    /* The side that reaches further goes first, since it may rule out the other. */
+    for (uint32_t turn = 0, side = reach[1] > reach[0]; turn < 2; turn++, side = 1 - side)
         if (reach[side] > s->best)
             search_node(s, 2 * node + side, points + side * (count / 2), (count + side) / 2);
 }

@@ -53,7 +53,7 @@ static void strided_input_comes_back_bit_for_bit(void **state)
     /* Neither the NaN corner nor the unused vertex counts. */
     assert_true(first_scene(scene)->bounds_max[0] == 1 &&
                 first_scene(scene)->bounds_min[2] == 4500000);
-    assert_memory_equal(scene_origin(scene), zero, sizeof zero);
+    assert_near(scene_origin(scene)[2], 4500000.5, 0.5);
     scb_close(scene);
 }
 
@@ -184,9 +184,9 @@ static void only_far_detail_gets_an_origin(void **state)
     (void)state;
     assert_false(gets_origin((double[]){0.1, -0.2, 0.3}, 1, zero, NULL));
     assert_false(gets_origin((double[]){1000.1, 2000.2, 30.3}, 1, zero, NULL));
-    assert_false(gets_origin((double[]){12000, 25000, -18000}, 0.5, zero, NULL));
     assert_false(gets_origin((double[]){-1e6 + 0.1, -1e6, 0}, 3e6, zero, NULL));
     assert_false(gets_origin(zero, 1, (double[]){1000.1, 500, 0}, NULL));
+    assert_true(gets_origin((double[]){12000, 25000, -18000}, 0.5, zero, NULL));
     assert_true(gets_origin(map_point, 0.012, zero, NULL));
     assert_true(gets_origin(map_point, 1000, zero, NULL));
     assert_true(gets_origin((double[]){500000, 4500000, 120}, 100, zero, NULL));
@@ -203,6 +203,40 @@ static void a_pinned_origin_moves_nothing(void **state)
                                  .origin = {500010.5, 4500020.25, 100}};
     assert_true(gets_origin(map_point, 4, zero, &options));
     assert_true(gets_origin(zero, 4, map_point, &options));
+}
+
+/* A triangle whose corners are float32 map coordinates, moved along x. */
+static scb_scene *build_float32_map(const scb_build_options *options, double x)
+{
+    const float corners[] = {500000, 4500000, 0, 500010, 4500000, 0, 500000, 4500010, 0};
+    scb_builder *builder = new_builder(options);
+    scb_mesh_input mesh = {.vertex_count = 3, .triangle_count = 1, .positions = {corners, 0}};
+    assert_ok(scb_builder_add_mesh(builder, &mesh, NULL, &err));
+    scb_instance_input instance = moved(0, 0, x, 0, 0);
+    scb_scene *scene = finish_checked(builder, add_list(builder, &instance, 1));
+    assert_memory_equal(scb_get_table(scene, SCB_TABLE_POSITIONS, NULL), corners, sizeof corners);
+    assert_near(resolve(scene, 0, 0).corners[0][0], 500000 + x, 1e-7);
+    return scene;
+}
+
+static void the_builder_and_recentring_choose_one_origin(void **state)
+{
+    (void)state;
+    scb_scene *chosen = build_float32_map(NULL, 0), *same, *near;
+    scb_scene *far = build_float32_map(&(scb_build_options){.flags = SCB_BUILD_PIN_ORIGIN}, 0);
+    assert_memory_equal(scene_origin(chosen), ((double[]){500005, 4500005, 0}), sizeof zero);
+    assert_memory_equal(scene_origin(far), zero, sizeof zero);
+    assert_ok(scb_recentre(chosen, 0, NULL, &same, &err));
+    assert_ptr_equal(same, chosen);
+    assert_ok(scb_recentre(far, 0, NULL, &near, &err));
+    assert_same_tables(near, chosen, SCB_TABLE_COUNT);
+    scb_close(same);
+    assert_fails(scb_recentre(far, 1, NULL, &same, &err), SCB_ERR_ARGUMENT, "no scene 1");
+    scb_close(chosen);
+    scb_close(far);
+    scb_close(near);
+    /* An origin would round this translation. */
+    scb_close(build_float32_map(NULL, 0.1));
 }
 
 static scb_scene *build_large(uint32_t thread_count)
@@ -291,6 +325,7 @@ int main(void)
         cmocka_unit_test(limits_are_refused),
         cmocka_unit_test(only_far_detail_gets_an_origin),
         cmocka_unit_test(a_pinned_origin_moves_nothing),
+        cmocka_unit_test(the_builder_and_recentring_choose_one_origin),
         cmocka_unit_test(threads_do_not_change_the_bytes),
         cmocka_unit_test(a_vast_thread_count_is_lowered),
         cmocka_unit_test(unused_vertices_are_not_baked_for_each_instance),

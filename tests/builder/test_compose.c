@@ -180,7 +180,8 @@ static void trees_are_reused_unless_stale(void **state)
 
     /* Validation proves that the trees follow a new origin and a new flag. */
     for (uint32_t flags = 0; flags <= SCB_BUILD_PIN_ORIGIN; flags++) {
-        builder = new_builder(&(scb_build_options){.flags = flags, .origin = {7, 8, 9}});
+        builder =
+            new_builder(&(scb_build_options){.flags = flags, .origin = {7 * flags, 8 * flags}});
         uint32_t root = take(builder, part, 0, 0, 0).target;
         if (flags == 0)
             assert_ok(scb_builder_set_movable(builder, 0, &err));

@@ -50,10 +50,14 @@ def with_interval(rays, tmin, tmax):
     return np.insert(np.insert(rays, 6, tmax, 1), 3, tmin, 1)
 
 
-def test_float32_map_coordinates_keep_float64_rays_exact(sceneblob, trace, tmp_path):
+@pytest.mark.parametrize("pinned_at_zero", [False, True])
+def test_float32_map_coordinates_keep_float64_rays_exact(sceneblob, trace, tmp_path,
+                                                         pinned_at_zero):
     shift = np.array([500000.0, 5400000, 100])
     scene = convert_box(sceneblob, tmp_path, shift)
-    assert json.loads(sceneblob("dump", scene, "--json").stdout)["origin"] == [0, 0, 0]
+    if pinned_at_zero:  # As version 1.0 stored it.
+        sceneblob("convert", scene, "-o", scene, "--origin", "0,0,0")
+    assert any(json.loads(sceneblob("dump", scene, "--json").stdout)["origin"]) != pinned_at_zero
     rays, exits = rays_from_inside(300)
     hits = trace(scene, rays + [*shift, 0, 0, 0], "--fields", "face")
     np.testing.assert_allclose(hits["t"], exits, 1e-4, 1e-4)

@@ -14,7 +14,7 @@ typedef struct scb_builder scb_builder;
 
 enum { SCB_QUALITY_BALANCED = 0, SCB_QUALITY_FAST = 1, SCB_QUALITY_BEST = 2 };
 enum {
-    SCB_BUILD_PIN_ORIGIN = 1,
+    SCB_BUILD_PIN_ORIGIN = 1,   /* Needed only to pin an origin of zero. */
     SCB_BUILD_FRESH_BVH = 2,    /* Reuse no tree of an open scene. */
     SCB_BUILD_DROP_TEXTURES = 4 /* Copy no texture or image of an open scene. */
 };
@@ -25,7 +25,7 @@ typedef struct scb_build_options {
     uint32_t quality;
     uint32_t thread_count;     /* 0: one for each core. The result does not depend on it. */
     uint32_t max_texture_size; /* Larger images are halved until they fit. 0: kept. */
-    double origin[3];          /* With SCB_BUILD_PIN_ORIGIN. */
+    double origin[3];          /* Of every scene. Zero: the builder chooses. */
     scb_warning_fn *warning;
     scb_progress_fn *progress;
     void *user;
@@ -36,7 +36,7 @@ SCB_API scb_status scb_builder_create(const scb_build_options *options, scb_buil
                                       scb_error *err);
 SCB_API void scb_builder_destroy(scb_builder *builder);
 
-/* What the builder was created with; valid until it is destroyed. */
+/* The options in force, with the thread count worked out. Valid until the builder is destroyed. */
 SCB_API const scb_build_options *scb_builder_options(const scb_builder *builder);
 
 /* How many meshes, instances, materials and so on (an SCB_TABLE_*) were added: the next id. */
@@ -73,8 +73,10 @@ typedef struct scb_mesh_input {
 SCB_API scb_status scb_builder_add_mesh(scb_builder *builder, const scb_mesh_input *mesh,
                                         uint32_t *out_id, scb_error *err);
 
-/* Flags of scb_instance_input, beside SCB_INSTANCE_OF_LIST and SCB_INSTANCE_MOVABLE. They make a
- * zeroed input an untransformed, visible instance. */
+/* Flags of scb_instance_input, beside SCB_INSTANCE_OF_LIST and SCB_INSTANCE_MOVABLE. Each says that
+ * a field counts even if it is zero, so a zeroed input is an untransformed, visible instance.
+ * A transform or mask that is not zero needs no flag. A user id or material without its flag is an
+ * error, because the first id, 0, would be lost. */
 enum {
     SCB_INPUT_TRANSFORM = 0x100,
     SCB_INPUT_MASK = 0x200,
@@ -125,7 +127,8 @@ SCB_API void scb_default_material(scb_material *out);
 /* Repeating, linear, UV set 0, untransformed. */
 SCB_API void scb_default_texture(uint32_t image, scb_texture *out);
 
-/* The calls below ignore a record's own `name` and `to_scene`. */
+/* In the next eight calls a NULL record selects the defaults. A record's own `name` is a place in
+ * some file's strings, so it is an error unless the call gives the name as text. */
 SCB_API scb_status scb_builder_add_texture(scb_builder *builder, const scb_texture *texture,
                                            uint32_t *out_id, scb_error *err);
 SCB_API scb_status scb_builder_add_material(scb_builder *builder, const char *name,
@@ -133,7 +136,8 @@ SCB_API scb_status scb_builder_add_material(scb_builder *builder, const char *na
                                             scb_error *err);
 
 /* A camera or light appears wherever `list` is placed in a scene. `transform` is 3 rows of 4,
- * into the list's space; NULL is the identity. */
+ * into the list's space; if it is NULL, the record's `to_scene` is used, or the identity if that is
+ * zero. It is an error to give two that differ. */
 SCB_API scb_status scb_builder_add_camera(scb_builder *builder, uint32_t list, const char *name,
                                           const scb_camera *camera, const double *transform,
                                           scb_error *err);
@@ -141,17 +145,60 @@ SCB_API scb_status scb_builder_add_light(scb_builder *builder, uint32_t list, co
                                          const scb_light *light, const double *transform,
                                          scb_error *err);
 
+/* Sets the first `count` elements of a field: {"roughness", 1, {0.3}}. The names are those of the
+ * record's members. The records are frozen, so whatever a later version adds is set only in this
+ * way; a name that this version lacks gives SCB_ERR_UNSUPPORTED. */
+typedef struct scb_parameter {
+    const char *name;
+    uint32_t count;
+    double values[12];
+} scb_parameter;
+
+/* NULL and {0} change nothing. */
+typedef struct scb_parameters {
+    const scb_parameter *items;
+    uint64_t count;
+    uint64_t spare[8];
+} scb_parameters;
+
+/* The four calls above, with parameters that override and extend the record. */
+SCB_API scb_status scb_builder_add_texture_with(scb_builder *builder, const scb_texture *texture,
+                                                const scb_parameters *parameters, uint32_t *out_id,
+                                                scb_error *err);
+SCB_API scb_status scb_builder_add_material_with(scb_builder *builder, const char *name,
+                                                 const scb_material *material,
+                                                 const scb_parameters *parameters, uint32_t *out_id,
+                                                 scb_error *err);
+SCB_API scb_status scb_builder_add_camera_with(scb_builder *builder, uint32_t list,
+                                               const char *name, const scb_camera *camera,
+                                               const scb_parameters *parameters,
+                                               const double *transform, scb_error *err);
+SCB_API scb_status scb_builder_add_light_with(scb_builder *builder, uint32_t list, const char *name,
+                                              const scb_light *light,
+                                              const scb_parameters *parameters,
+                                              const double *transform, scb_error *err);
+
 /* Gives one scene of an open file as a list to place like any other, in its source's
  * coordinates. The first call for a file copies all its meshes, lists, instances, materials,
  * textures, images and typed tables, each kind in order after those that the builder has. To reuse
- * the file's BVH, the builder keeps the scene open until it is destroyed. */
+ * the file's BVH, the builder keeps the scene open until it is destroyed. A section that this
+ * version does not know is kept if it is marked safe to copy, and is otherwise an error. */
 SCB_API scb_status scb_builder_add_open_scene(scb_builder *builder, const scb_scene *scene,
                                               uint32_t scene_index, uint32_t *out_list,
                                               scb_error *err);
 
-/* Builds the BVH and gives a scene to load or save. If no scene was added, the file has one
- * empty scene. Afterwards the builder can only be destroyed. */
+/* Builds the BVH and gives a scene to load or save. Afterwards the builder can only be destroyed.
+ * If no scene was added, its root is the one list that no other places (several are an error that
+ * changes nothing). If no list was added either, the scene places each mesh once. */
 SCB_API scb_status scb_builder_finish(scb_builder *builder, scb_scene **out, scb_error *err);
+
+/* Prepares a scene for precise tracing. If it lies far from its origin, as float32 map coordinates
+ * that version 1.0 stored do, *out is a copy whose origin is among the contents, and
+ * `options->warning` is told. The copy keeps ids and the source's coordinates, but no section that
+ * this version does not know. Otherwise *out is the same scene, at no cost. Either way, pass *out
+ * to scb_close. */
+SCB_API scb_status scb_recentre(const scb_scene *scene, uint32_t scene_index,
+                                const scb_build_options *options, scb_scene **out, scb_error *err);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,105 @@
+/* Sets and checks the fields of a material, texture, camera or light, from their description. */
+#include "builder/state.h"
+
+#include "container/fields.h"
+
+#include <string.h>
+
+/* A record on its way into a table. Each of its elements is a float or a uint32_t. */
+typedef struct draft {
+    scb_builder *builder;
+    uint32_t table;
+    const char *what;
+    const char *name;
+    char *record;
+} draft;
+
+static scb_status refuse(const draft *d, scb_status status, const char *field, const char *fault,
+                         scb_error *err)
+{
+    return scb_fail(err, status, "%s \"%s\": `%s` %s", d->what, scb_name_or_empty(d->name), field,
+                    fault);
+}
+
+static scb_status set_parameter(const draft *d, const scb_parameter *parameter, scb_error *err)
+{
+    const char *name = scb_name_or_empty(parameter->name);
+    const scb_field_info *field = scb_fields_of(d->table);
+    while (field->name && (field->role == SCB_FIELD_NAME || strcmp(field->name, name) != 0))
+        field++;
+    if (!field->name)
+        return refuse(d, SCB_ERR_UNSUPPORTED, name, "is not a parameter in version " SCB_VERSION,
+                      err);
+    if (parameter->count == 0 || parameter->count > field->size_bytes / 4)
+        return refuse(d, SCB_ERR_ARGUMENT, name, "is given no value, or too many", err);
+    for (size_t i = 0; i < parameter->count; i++) {
+        double value = parameter->values[i];
+        char *element = d->record + field->offset + 4 * i;
+        if (field->type == SCB_TYPE_F32)
+            memcpy(element, &(float){(float)value}, 4);
+        else if (value >= 0 && value <= UINT32_MAX && value == floor(value))
+            memcpy(element, &(uint32_t){(uint32_t)value}, 4);
+        else
+            return refuse(d, SCB_ERR_ARGUMENT, name, "takes whole numbers", err);
+    }
+    return SCB_OK;
+}
+
+/* Returns what is wrong with one element of a field, or NULL. */
+static const char *fault_of(const draft *d, const scb_field_info *field, const char *element)
+{
+    float real;
+    uint32_t value;
+    memcpy(&real, element, sizeof real);
+    memcpy(&value, element, sizeof value);
+    if (field->type == SCB_TYPE_F32)
+        return isfinite(real) ? NULL : "is not finite";
+    switch (field->role) {
+    case SCB_FIELD_NAME:
+        return value == 0 || d->name ? NULL : "cannot be read from the record; pass it as text";
+    case SCB_FIELD_ENUM:
+        return value < field->value_count ? NULL : "has an unknown value";
+    case SCB_FIELD_FLAGS:
+        for (uint32_t i = 0; i < field->value_count; i++)
+            value &= ~field->values[i].value;
+        return value == 0 ? NULL : "has an unknown flag";
+    case SCB_FIELD_ROW:
+        if (value < scb_builder_count(d->builder, field->table) ||
+            (value == SCB_NONE && field->flags & SCB_FIELD_OPTIONAL))
+            return NULL;
+        return d->table == SCB_TABLE_MATERIALS
+                   ? "has one that was not added (start from scb_default_material)"
+                   : "has not been added";
+    default:
+        return value == 0 || strcmp(field->name, "reserved") != 0 ? NULL : "is not zero";
+    }
+}
+
+static scb_status set_parameters(const draft *d, const scb_parameters *parameters, scb_error *err)
+{
+    SCB_TRY(SCB_CHECK_SPARE(parameters, "scb_parameters", err));
+    if (parameters->count && !parameters->items)
+        return refuse(d, SCB_ERR_ARGUMENT, "parameters", "has a count but no items", err);
+    for (uint64_t i = 0; i < parameters->count; i++)
+        SCB_TRY(set_parameter(d, &parameters->items[i], err));
+    return SCB_OK;
+}
+
+scb_status scb_complete_record(scb_builder *builder, uint32_t table, const char *what,
+                               const char *name, const scb_parameters *parameters, void *record,
+                               scb_error *err)
+{
+    draft d = {builder, table, what, name, record};
+    if (parameters)
+        SCB_TRY(set_parameters(&d, parameters, err));
+    for (const scb_field_info *field = scb_fields_of(table); field->name; field++) {
+        for (size_t at = field->offset; at < field->offset + field->size_bytes; at += 4) {
+            const char *fault = fault_of(&d, field, d.record + at);
+            if (fault)
+                return refuse(&d, SCB_ERR_ARGUMENT, field->name, fault, err);
+        }
+        if (field->role == SCB_FIELD_NAME)
+            SCB_TRY(scb_add_name(builder, name, (uint32_t *)(d.record + field->offset), err));
+    }
+    return SCB_OK;
+}
