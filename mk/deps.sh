@@ -10,7 +10,7 @@ if [ "${1:-}" = all ]; then
     required="$required clang clang-format clang-tidy libomp-dev flake8 mypy cmake
         git man-db gcc-aarch64-linux-gnu gcc-mingw-w64-x86-64 libz-mingw-w64-dev"
     optional="$optional assimp-testmodels libembree-dev libtinyobjloader-dev mono-mcs oclgrind
-        python3-pyopencl libclang-rt-dev"
+        python3-pyopencl libclang-rt-dev locales"
 fi
 
 if ! command -v dpkg-query >/dev/null; then

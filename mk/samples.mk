@@ -6,5 +6,5 @@ SAMPLES = $(SAMPLE_SOURCES:%.c=$(BUILD)/%)
 .PHONY: samples
 samples: $(SAMPLES) ## The programs in samples/
 
-$(SAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(STATIC_LIBRARY)
-	$(LINK) $(LIBRARY_LIBS)
+$(SAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(IO_INTERNAL_LIBRARY) $(STATIC_LIBRARY)
+	$(LINK) $(IO_LIBS) $(LIBRARY_LIBS)

@@ -26,6 +26,7 @@ test-python: all $(HELPER_PROGRAMS) ## The pytest tests (PYTEST_FLAGS="-k word" 
 	@$(PYTEST) tests
 
 $(foreach program,$(TEST_PROGRAMS),$(eval $(notdir $(program)): $(program)))
+test_import: | $(MODULES)
 $(C_TESTS):
 	@$(TEST_ENVIRONMENT) $<
 

@@ -445,3 +445,26 @@ def test_truncated_glb(sceneblob, tmp_path, size):
     path = gltf.save(tmp_path / "cut.glb")
     path.write_bytes(path.read_bytes()[:size])
     assert "truncated" in sceneblob("convert", path, "-o", tmp_path / "out.sblob", status=1).stderr
+
+
+@pytest.mark.parametrize("text, message", [
+    ('{"asset":\n{"version" "2.0"}}', "line 2, column 12: bad JSON"),
+    ('{"a": 9e308}', "too large"), ("[" * 100000, "nest too deeply"), ("[]", "not glTF 2.0")],
+    ids=["syntax", "overflow", "depth", "array"])
+def test_bad_json(sceneblob, tmp_path, text, message):
+    (tmp_path / "a.gltf").write_text(text)
+    assert message in sceneblob("convert", "a.gltf", "-o", "a.sblob", cwd=tmp_path, status=1).stderr
+
+
+@pytest.mark.parametrize("filler_count", [0, 100])
+def test_last_key_counts_and_leftovers_are_not_verified(tmp_path, filler_count):
+    gltf = Gltf()
+    gltf.add("nodes", translation=[1, 0, 0], **{f"k{i}": i for i in range(filler_count)},
+             again=[2, 7, 1], mesh=gltf.mesh(), extensions=[], extras="text")
+    gltf.add("accessors", bufferView=-1)
+    gltf.add("textures", source="none")
+    path = gltf.save(tmp_path / "a.glb")
+    data = path.read_bytes().replace(b'"translation"', b'"scale"      ')
+    path.write_bytes(data.replace(b'"again"', b'"scale"'))
+    scene = convert(path, tmp_path / "a.sblob")
+    assert_allclose(scene.scenes[0]["high"], np.max(TRIANGLE, axis=0) * [2, 7, 1], atol=1e-5)
