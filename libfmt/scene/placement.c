@@ -31,6 +31,35 @@ void scb_extend_placement(scb_placement_info *info, uint32_t index, const scb_in
     info->depth++;
 }
 
+scb_status scb_follow_path(scb_placement_path path, scb_placement_info *out, uint32_t *instances,
+                           uint32_t capacity, scb_error *err)
+{
+    scb_start_placement(out);
+    for (uint32_t index = path.first_instance;; index = scb_descend(path.tables, &path.rest)) {
+        scb_instance instance;
+        scb_affine step;
+        SCB_TRY(path.read(path.user, index, &instance, &step, err));
+        if (instances && out->depth < capacity)
+            instances[out->depth] = index;
+        scb_extend_placement(out, index, &instance, &step);
+        if (!path.rest.is_list)
+            break;
+    }
+    for (int axis = 0; axis < 3; axis++)
+        out->to_world[axis][3] += path.tables->lists.items[path.root_list].origin[axis];
+    return SCB_OK;
+}
+
+static scb_status read_stored_instance(void *user, uint32_t index, scb_instance *instance,
+                                       scb_affine *transform, scb_error *err)
+{
+    (void)err;
+    const scb_tables *tables = user;
+    *instance = tables->instances.items[index];
+    *transform = scb_widen_transform(&tables->transforms.items[index]);
+    return SCB_OK;
+}
+
 scb_status scb_get_placement(const scb_scene *scene, uint32_t scene_index, uint32_t placement,
                              scb_placement_info *out, uint32_t *path, uint32_t path_capacity,
                              scb_error *err)
@@ -46,15 +75,9 @@ scb_status scb_get_placement(const scb_scene *scene, uint32_t scene_index, uint3
     SCB_TRY(
         scb_blame_file(scene->container.path, scb_prepare(scene, SCB_TABLE_TRANSFORMS, err), err));
 
-    scb_start_placement(out);
-    for (scb_descent descent = {root_id, placement, true}; descent.is_list;) {
-        uint32_t index = scb_descend(tables, &descent);
-        if (path && out->depth < path_capacity)
-            path[out->depth] = index;
-        scb_affine step = scb_widen_transform(&tables->transforms.items[index]);
-        scb_extend_placement(out, index, &tables->instances.items[index], &step);
-    }
-    for (int axis = 0; axis < 3; axis++)
-        out->to_world[axis][3] += root->origin[axis];
-    return SCB_OK;
+    scb_descent rest = {root_id, placement, true};
+    uint32_t first_instance = scb_descend(tables, &rest);
+    scb_placement_path found = {tables,        root_id, first_instance, rest, read_stored_instance,
+                                (void *)tables};
+    return scb_follow_path(found, out, path, path_capacity, err);
 }
