@@ -98,7 +98,7 @@ static double search_instance(search *s, uint32_t id, const view *inside, double
     else if (target->tree)
         reach = scb_vertex_tree_reach(target->tree, direction, start, &s->steps);
     else
-        reach = scan_mesh(s, s->builder->tables.meshes.items + instance->target, direction, start);
+        reach = scan_mesh(s, &s->builder->tables.meshes.items[instance->target], direction, start);
     return reach > start ? scb_greater(reach + inside->offset, best) : best;
 }
 

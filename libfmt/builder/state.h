@@ -71,7 +71,7 @@ struct scb_builder {
     scb_hash_index user_tables; /* From a name. */
     struct scb_srgb *srgb;      /* Made for the first image. */
     uint32_t default_scene;
-    bool is_for_tracing; /* Only, so it need not keep an open scene's unknown sections. */
+    bool is_for_tracing; /* The result need not keep an open scene's unknown sections. */
     bool finished;
 };
 
