@@ -1,8 +1,9 @@
 /* sceneblob export: a .sblob back out as GLB or OBJ, or one of its tables as .npy. */
-#include "export/export.h"
+#include "base/text.h"
+#include "cli.h"
 #include "table_io.h"
 
-#include <omp.h>
+#include <sceneblob/export.h>
 
 typedef struct settings {
     const char *input;
@@ -33,7 +34,7 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
         return false;
     s->input = argv[1];
     bool is_npy = scb_ends_with(s->output, ".npy");
-    if (!is_npy && !scb_ends_with(s->output, ".glb") && !scb_ends_with(s->output, ".obj"))
+    if (!is_npy && !scb_can_export(s->output))
         *exit_status =
             cli_usage_error(argv[0], "'%s' does not end in .glb, .obj or .npy", s->output);
     else if (s->table && !is_npy)
@@ -49,18 +50,12 @@ static scb_status export_scene(const settings *s, const scb_scene *scene, scb_er
 {
     if (scb_ends_with(s->output, ".npy"))
         return table_export_npy(scene, s->table, s->output, err);
-    export_job job = export_start(scene, err);
-    job.path = s->output;
-    job.only_scene = s->scene;
-    job.thread_count = s->thread_count ? s->thread_count : (uint32_t)omp_get_max_threads();
-    if (s->scene != SCB_NONE && s->scene >= job.counts[SCB_TABLE_SCENES])
-        export_fail(&job, SCB_ERR_ARGUMENT, "there is no scene %u; the last is %u", s->scene,
-                    job.counts[SCB_TABLE_SCENES] - 1);
-    else if (scb_ends_with(s->output, ".glb"))
-        export_glb(&job);
-    else
-        export_obj(&job);
-    return job.status;
+    scb_export_options options = {.thread_count = s->thread_count, .warning = cli_on_warning};
+    if (s->scene != SCB_NONE) {
+        options.flags = SCB_EXPORT_SCENE_INDEX;
+        options.scene_index = s->scene;
+    }
+    return scb_export(scene, s->output, &options, err);
 }
 
 int command_export(int argc, char **argv)

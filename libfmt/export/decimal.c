@@ -1,7 +1,8 @@
 /* Numbers as text. Writing an OBJ is little else, so ordinary magnitudes bypass printf. */
-#include "export/export.h"
+#include "export/text.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 __extension__ typedef unsigned __int128 uint128;
@@ -65,6 +66,19 @@ static uint64_t scale(uint64_t mantissa, int shift, int places)
     return (uint64_t)((product + ((uint128)1 << (shift - 1)) - 1 + odd) >> shift);
 }
 
+/* printf writes the locale's decimal point, which may have several bytes. */
+static char *write_by_printf(char *out, double value, int digits)
+{
+    char text[2 * DECIMAL_MAX_BYTES];
+    snprintf(text, sizeof text, "%.*g", digits, value);
+    size_t whole = strspn(text, "+-0123456789einfa");
+    out = mempcpy(out, text, whole);
+    if (!text[whole])
+        return out;
+    *out = '.';
+    return stpcpy(out + 1, text + whole + strcspn(text + whole, "0123456789"));
+}
+
 char *decimal_write(char *out, double value, int digits)
 {
     double size = fabs(value);
@@ -72,7 +86,7 @@ char *decimal_write(char *out, double value, int digits)
         return decimal_write_integer(out, 0);
     if (!(size >= (digits > 16 ? 1e-3 : 1e-4) &&
           size < (double)powers_of_ten[digits > 15 ? 15 : digits - 1]))
-        return out + snprintf(out, DECIMAL_MAX_BYTES, "%.*g", digits, value);
+        return write_by_printf(out, value, digits);
     uint64_t bits;
     memcpy(&bits, &size, sizeof bits);
     int exponent = (int)(bits >> 52) - 1023;

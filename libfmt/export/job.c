@@ -1,57 +1,37 @@
-/* The scene's tables, failures and small conversions. */
-#include "export/export.h"
+#include "export/job.h"
 
-#include <math.h>
+#include "base/text.h"
+
 #include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
 
-export_job export_start(const scb_scene *scene, scb_error *err)
+void export_warn(const export_job *job, const char *format, ...)
 {
-    export_job job = {.scene = scene,
-                      .err = err,
-                      .scenes = scb_get_table(scene, SCB_TABLE_SCENES, NULL),
-                      .lists = scb_get_table(scene, SCB_TABLE_LISTS, NULL),
-                      .instances = scb_get_table(scene, SCB_TABLE_INSTANCES, NULL),
-                      .transforms = scb_get_table(scene, SCB_TABLE_TRANSFORMS, NULL),
-                      .meshes = scb_get_table(scene, SCB_TABLE_MESHES, NULL),
-                      .groups = scb_get_table(scene, SCB_TABLE_GROUPS, NULL),
-                      .positions = scb_get_table(scene, SCB_TABLE_POSITIONS, NULL),
-                      .triangles = scb_get_table(scene, SCB_TABLE_TRIANGLES, NULL),
-                      .normals = scb_get_table(scene, SCB_TABLE_NORMALS, NULL),
-                      .tangents = scb_get_table(scene, SCB_TABLE_TANGENTS, NULL),
-                      .uvs = scb_get_table(scene, SCB_TABLE_UVS, NULL),
-                      .colours = scb_get_table(scene, SCB_TABLE_COLOURS, NULL),
-                      .materials = scb_get_table(scene, SCB_TABLE_MATERIALS, NULL),
-                      .textures = scb_get_table(scene, SCB_TABLE_TEXTURES, NULL),
-                      .images = scb_get_table(scene, SCB_TABLE_IMAGES, NULL),
-                      .texels = scb_get_table(scene, SCB_TABLE_TEXELS, NULL),
-                      .cameras = scb_get_table(scene, SCB_TABLE_CAMERAS, NULL),
-                      .lights = scb_get_table(scene, SCB_TABLE_LIGHTS, NULL)};
-    for (uint32_t table = 0; table < SCB_TABLE_COUNT; table++) {
-        uint64_t count = 0;
-        scb_get_table(scene, table, &count);
-        job.counts[table] = (uint32_t)count;
-    }
-    return job;
-}
-
-bool export_fail(export_job *job, scb_status status, const char *format, ...)
-{
-    if (!export_ok(job))
-        return false;
-    job->status = status;
-    *job->err = (scb_error){.status = status, .offset = SCB_NO_OFFSET};
+    if (!job->options.warning)
+        return;
+    char message[sizeof job->err->message];
     va_list values;
     va_start(values, format);
-    vsnprintf(job->err->message, sizeof job->err->message, format, values);
+    vsnprintf(message, sizeof message, format, values);
     va_end(values);
-    return false;
+    /* A name may hold a line break, or have been cut within a character. */
+    for (size_t at = 0, length = strlen(message); at < length;) {
+        size_t size = scb_utf8_length(message + at, length - at);
+        if (size == 0 || (unsigned char)message[at] < ' ')
+            message[at] = '?';
+        else
+            at += size;
+    }
+    job->options.warning(job->options.user, message);
 }
 
-bool export_check(export_job *job, scb_status status)
+scb_status export_finish(const export_job *job, scb_output *output, scb_status status)
 {
-    if (export_ok(job))
-        job->status = status;
-    return export_ok(job);
+    if (status == SCB_OK)
+        return scb_output_commit(output, job->err);
+    scb_output_discard(output);
+    return status;
 }
 
 triangle_run export_run(const export_job *job, const scb_mesh *mesh, uint32_t override,
@@ -67,14 +47,4 @@ triangle_run export_run(const export_job *job, const scb_mesh *mesh, uint32_t ov
                                   group->material};
     }
     return (triangle_run){0};
-}
-
-float export_clamp(float value)
-{
-    return value > 0 ? fminf(value, 1) : 0;
-}
-
-float export_linear_to_srgb(float value)
-{
-    return (float)(value <= 0.0031308F ? 12.92 * value : 1.055 * pow(value, 1 / 2.4) - 0.055);
 }

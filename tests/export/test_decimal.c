@@ -1,10 +1,11 @@
 /* The exporter's numbers, against the C library's. */
-#include "export/export.h"
+#include "export/text.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
 
 #include <cmocka.h>
 

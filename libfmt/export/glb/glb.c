@@ -1,283 +1,208 @@
 /* Gathers a GLB's JSON and binary chunk, and writes them. */
 #include "export/glb/glb.h"
 
-#include <math.h>
-#include <string.h>
+#include <stdio.h>
 
 #define GLB_MAX_BYTES ((uint64_t)UINT32_MAX - 3)
-#define DUMP_FLAGS (JSON_COMPACT | JSON_ENCODE_ANY)
 
-static const char *const array_names[GLB_ARRAY_COUNT] = {
-    "scenes",   "nodes",  "meshes",  "materials", "textures",
-    "samplers", "images", "cameras", "accessors", "bufferViews"};
-
-static bool check_size(glb_writer *glb, uint64_t size_bytes)
+static scb_status check_size(const glb_writer *glb, uint64_t size_bytes)
 {
-    return size_bytes <= GLB_MAX_BYTES ||
-           export_fail(glb->job, SCB_ERR_LIMIT,
-                       "the scene is past GLB's limit of 4 GiB; OBJ has room for more");
+    if (size_bytes <= GLB_MAX_BYTES)
+        return SCB_OK;
+    return scb_fail(glb->job->err, SCB_ERR_LIMIT,
+                    "the scene is past GLB's limit of 4 GiB; OBJ has room for more");
 }
 
-typedef struct text_target {
-    export_job *job;
-    glb_text *text;
-} text_target;
-
-/* Keeps its own failure, because jansson drops one that happens in a key. */
-static int append_text(const char *bytes, size_t length, void *user)
+export_text *glb_begin(glb_writer *glb, glb_array array)
 {
-    const text_target *target = user;
-    glb_text *text = target->text;
-    if (!export_need(target->job, SCB_RESERVE(text, length + 1)))
-        return -1;
-    memcpy(text->items + text->count, bytes, length);
-    text->count += length;
-    return 0;
+    json_open(&glb->texts[array], NULL, "{");
+    return &glb->texts[array];
 }
 
-void glb_append(glb_writer *glb, glb_array array, const char *text, size_t length)
+scb_status glb_end(glb_writer *glb, glb_array array, uint32_t *index)
 {
-    append_text(text, length, &(text_target){glb->job, &glb->texts[array]});
+    export_text *json = &glb->texts[array];
+    text_put(json, "}");
+    if (index)
+        *index = glb->counts[array];
+    glb->counts[array]++;
+    SCB_TRY(text_check(json, glb->job->err));
+    return check_size(glb, json->chars.count + glb->binary_bytes);
 }
 
-static void dump(glb_writer *glb, glb_text *text, json_t *value)
-{
-    text_target target = {glb->job, text};
-    export_need(glb->job, json_dump_callback(value, append_text, &target, DUMP_FLAGS) == 0);
-    json_decref(value);
-}
-
-void glb_append_json(glb_writer *glb, glb_array array, json_t *value)
-{
-    dump(glb, &glb->texts[array], value);
-}
-
-uint32_t glb_begin(glb_writer *glb, glb_array array)
-{
-    check_size(glb, glb->texts[array].count);
-    glb_append(glb, array, ",", glb->counts[array] > 0);
-    return glb->counts[array]++;
-}
-
-uint32_t glb_add(glb_writer *glb, glb_array array, json_t *element)
-{
-    uint32_t index = glb_begin(glb, array);
-    glb_append_json(glb, array, element);
-    return index;
-}
-
-void glb_set(glb_writer *glb, json_t *object, const char *key, json_t *value)
-{
-    export_need(glb->job, json_object_set_new(object, key, value) == 0);
-}
-
-void glb_set_name(glb_writer *glb, json_t *object, uint32_t name)
+void glb_put_name(const glb_writer *glb, export_text *json, uint32_t name)
 {
     const char *text = scb_get_name(glb->job->scene, name);
-    if (!text[0])
-        return;
-    char *valid = scb_to_utf8(text, strlen(text));
-    glb_set(glb, object, "name", json_string(valid));
-    free(valid);
+    if (text[0])
+        json_put_string(json, "name", text);
 }
 
-void glb_extend(glb_writer *glb, json_t *object, const char *extension, json_t *value)
+void glb_open_extension(glb_writer *glb, export_text *json, const char *name)
 {
-    if (!json_object_get(object, "extensions"))
-        glb_set(glb, object, "extensions", json_object());
-    glb_set(glb, json_object_get(object, "extensions"), extension, value);
-    /* Ignoring any other changes the look, but not the geometry. */
-    glb_set(glb, glb->extensions, extension,
-            json_boolean(strcmp(extension, "EXT_mesh_gpu_instancing") == 0));
+    char quoted[64];
+    size_t length = (size_t)snprintf(quoted, sizeof quoted, "\"%s\"", name);
+    export_text *used = &glb->extensions;
+    if (!used->chars.items || !memmem(used->chars.items, used->chars.count, quoted, length))
+        json_open(used, NULL, quoted);
+    json_open(json, name, "{");
 }
 
-json_t *glb_floats(const float *values, size_t count)
+bool glb_recall(const glb_writer *glb, glb_key key, uint32_t *index)
 {
-    json_t *array = json_array();
-    for (size_t i = 0; i < count; i++) {
-        if (json_array_append_new(array, json_real(isfinite(values[i]) ? values[i] : 0)) != 0) {
-            json_decref(array);
-            return NULL;
-        }
-    }
-    return array;
+    *index = scb_dict_get(&glb->written, &key, sizeof key);
+    return *index != SCB_NONE;
 }
 
-glb_key glb_make_key(char kind, uint32_t first, uint32_t second, uint32_t third)
+scb_status glb_remember(glb_writer *glb, glb_key key, uint32_t index)
 {
-    glb_key key;
-    snprintf(key.text, sizeof key.text, "%c%x %x %x", kind, first, second, third);
-    return key;
-}
-
-uint32_t glb_recall(const glb_writer *glb, glb_key key)
-{
-    json_t *value = json_object_get(glb->memo, key.text);
-    return value ? (uint32_t)json_integer_value(value) : SCB_NONE;
-}
-
-uint32_t glb_remember(glb_writer *glb, glb_key key, uint32_t index)
-{
-    glb_set(glb, glb->memo, key.text, json_integer(index));
-    return index;
+    return scb_dict_set(&glb->written, &key, sizeof key, index) ? SCB_OK
+                                                                : scb_fail_memory(glb->job->err);
 }
 
 void *glb_allocate(glb_writer *glb, size_t count, size_t size)
 {
-    void *block = export_ok(glb->job) ? calloc(count + 1, size) : NULL;
+    void *block = calloc(count + 1, size);
     if (block && SCB_PUSH(&glb->owned, block))
         return block;
     free(block);
-    export_need(glb->job, false);
     return NULL;
 }
 
+/* Chunks and views start at multiples of four. */
 static size_t padding_of(uint64_t size_bytes)
 {
-    return (size_t)(-size_bytes & 3);
+    return (4 - size_bytes % 4) % 4;
 }
 
-uint32_t glb_add_view(glb_writer *glb, const void *bytes, size_t size_bytes, uint32_t target,
-                      uint32_t stride_bytes)
+scb_status glb_add_view(glb_writer *glb, glb_view view, uint32_t *index)
 {
-    json_t *view = json_pack("{si sI sI}", "buffer", 0, "byteOffset", (json_int_t)glb->binary_bytes,
-                             "byteLength", (json_int_t)size_bytes);
-    if (target)
-        glb_set(glb, view, "target", json_integer(target));
-    if (stride_bytes)
-        glb_set(glb, view, "byteStride", json_integer(stride_bytes));
-    export_need(glb->job, SCB_PUSH(&glb->pieces, (glb_piece){bytes, size_bytes}));
-    glb->binary_bytes += size_bytes + padding_of(size_bytes);
-    check_size(glb, glb->binary_bytes);
-    return glb_add(glb, GLB_VIEWS, view);
+    export_text *json = glb_begin(glb, GLB_VIEWS);
+    json_put_integer(json, "buffer", 0);
+    json_put_integer(json, "byteOffset", glb->binary_bytes);
+    json_put_integer(json, "byteLength", view.size_bytes);
+    if (view.target)
+        json_put_integer(json, "target", view.target);
+    if (view.stride_bytes)
+        json_put_integer(json, "byteStride", view.stride_bytes);
+    glb->binary_bytes += view.size_bytes + padding_of(view.size_bytes);
+    SCB_TRY(glb_end(glb, GLB_VIEWS, index));
+    return SCB_PUSH(&glb->views, view) ? SCB_OK : scb_fail_memory(glb->job->err);
 }
 
-json_t *glb_accessor(glb_writer *glb, uint32_t view, uint32_t component_type, uint32_t components,
-                     uint32_t count)
+export_text *glb_begin_accessor(glb_writer *glb, glb_accessor accessor)
 {
     static const char *const types[] = {"SCALAR", "VEC2", "VEC3", "VEC4"};
-    json_t *accessor = json_pack("{si sI ss}", "componentType", (int)component_type, "count",
-                                 (json_int_t)count, "type", types[components - 1]);
-    if (view != SCB_NONE)
-        glb_set(glb, accessor, "bufferView", json_integer(view));
-    return accessor;
+    export_text *json = glb_begin(glb, GLB_ACCESSORS);
+    json_put_integer(json, "componentType", accessor.component_type);
+    json_put_integer(json, "count", accessor.count);
+    json_put_string(json, "type", types[accessor.components - 1]);
+    json_put_integer(json, "bufferView", accessor.view);
+    return json;
 }
 
-static void list_extensions(glb_writer *glb, json_t *root, const char *key, bool required_only)
+/* Moves the elements into an array of `json`, unless there are none. */
+static void move_array(export_text *json, const char *key, export_text *elements)
 {
-    const char *name;
-    json_t *is_required;
-    json_object_foreach(glb->extensions, name, is_required)
-    {
-        if (required_only && !json_is_true(is_required))
-            continue;
-        if (!json_object_get(root, key))
-            glb_set(glb, root, key, json_array());
-        export_need(glb->job,
-                    json_array_append_new(json_object_get(root, key), json_string(name)) == 0);
-    }
-}
-
-/* All of the JSON but the large arrays and the closing brace. */
-static void make_head(glb_writer *glb, glb_text *head)
-{
-    json_t *root = json_pack("{s{ss ss+} sI}", "asset", "version", "2.0", "generator", "sceneblob ",
-                             scb_version(), "scene", (json_int_t)glb->default_scene);
-    if (glb->binary_bytes)
-        glb_set(glb, root, "buffers",
-                json_pack("[{sI}]", "byteLength", (json_int_t)glb->binary_bytes));
-    if (json_array_size(glb->lights))
-        glb_extend(glb, root, "KHR_lights_punctual", json_pack("{sO}", "lights", glb->lights));
-    list_extensions(glb, root, "extensionsUsed", false);
-    list_extensions(glb, root, "extensionsRequired", true);
-    dump(glb, head, root);
-    head->count -= head->count > 0;
-}
-
-typedef struct sink {
-    export_job *job;
-    scb_output *output; /* NULL: only count. */
-    uint64_t size_bytes;
-} sink;
-
-static void put(sink *out, const void *bytes, size_t size_bytes)
-{
-    out->size_bytes += size_bytes;
-    if (out->output && size_bytes && export_ok(out->job))
-        export_check(out->job, scb_output_write(out->output, bytes, size_bytes, out->job->err));
-}
-
-static void put_json(const glb_writer *glb, const glb_text *head, sink *out)
-{
-    put(out, head->items, head->count);
-    for (int i = 0; i < GLB_ARRAY_COUNT; i++) {
-        if (glb->counts[i] == 0)
-            continue;
-        char opening[32];
-        put(out, opening, (size_t)snprintf(opening, sizeof opening, ",\"%s\":[", array_names[i]));
-        put(out, glb->texts[i].items, glb->texts[i].count);
-        put(out, "]", 1);
-    }
-    put(out, "}", 1);
-    put(out, "   ", padding_of(out->size_bytes));
-}
-
-static void write_file(glb_writer *glb, const glb_text *head)
-{
-    export_job *job = glb->job;
-    sink json = {.job = job};
-    sink out = {.job = job};
-    put_json(glb, head, &json);
-    uint64_t size_bytes = 20 + json.size_bytes + (glb->binary_bytes ? 8 + glb->binary_bytes : 0);
-    if (!check_size(glb, size_bytes) ||
-        !export_check(job, scb_output_create(job->path, &out.output, job->err)))
+    if (elements->chars.count == 0)
         return;
-    put(&out,
-        (uint32_t[]){GLB_MAGIC, 2, (uint32_t)size_bytes, (uint32_t)json.size_bytes, GLB_CHUNK_JSON},
-        20);
-    put_json(glb, head, &out);
-    put(&out, (uint32_t[]){(uint32_t)glb->binary_bytes, GLB_CHUNK_BIN}, glb->binary_bytes ? 8 : 0);
-    for (size_t i = 0; i < glb->pieces.count; i++) {
-        put(&out, glb->pieces.items[i].bytes, glb->pieces.items[i].size_bytes);
-        put(&out, "\0\0", padding_of(out.size_bytes));
+    json_open(json, key, "[");
+    text_append(json, elements->chars.items, elements->chars.count);
+    text_put(json, "]");
+    free(elements->chars.items);
+    *elements = (export_text){0};
+}
+
+static scb_status make_document(glb_writer *glb, export_text *json)
+{
+    static const char *const keys[GLB_LIGHTS] = {"scenes",    "nodes",      "meshes", "materials",
+                                                 "textures",  "samplers",   "images", "cameras",
+                                                 "accessors", "bufferViews"};
+    const export_job *job = glb->job;
+    text_put(json, "{\"asset\":{\"version\":\"2.0\",\"generator\":\"sceneblob " SCB_VERSION "\"}");
+    json_put_integer(json, "scene",
+                     job->only_scene == SCB_NONE ? scb_default_scene(job->scene) : 0);
+    if (glb->binary_bytes) {
+        json_open(json, "buffers", "[{");
+        json_put_integer(json, "byteLength", glb->binary_bytes);
+        text_put(json, "}]");
     }
-    if (export_ok(job))
-        export_check(job, scb_output_commit(out.output, job->err));
-    else
-        scb_output_discard(out.output);
+    if (glb->counts[GLB_LIGHTS]) {
+        json_open(json, "extensions", "{");
+        glb_open_extension(glb, json, "KHR_lights_punctual");
+        move_array(json, "lights", &glb->texts[GLB_LIGHTS]);
+        text_put(json, "}}");
+    }
+    SCB_TRY(text_check(&glb->extensions, job->err));
+    move_array(json, "extensionsUsed", &glb->extensions);
+    /* Ignoring any other extension changes the look, but not the geometry. */
+    if (glb->has_instancing)
+        json_open(json, "extensionsRequired", "[\"" GLB_INSTANCING "\"]");
+    for (int i = 0; i < GLB_LIGHTS; i++)
+        move_array(json, keys[i], &glb->texts[i]);
+    text_put(json, "}");
+    text_append(json, "   ", padding_of(json->chars.count));
+    return text_check(json, job->err);
 }
 
-static void free_writer(glb_writer *glb)
+static scb_status write_chunks(const glb_writer *glb, const export_text *json, scb_output **output)
 {
-    for (int i = 0; i < GLB_ARRAY_COUNT; i++)
-        free(glb->texts[i].items);
-    for (size_t i = 0; i < glb->owned.count; i++)
-        free(glb->owned.items[i]);
-    free((void *)glb->owned.items);
-    free(glb->pieces.items);
-    export_free_images(glb->job, glb->images);
-    json_decref(glb->lights);
-    json_decref(glb->extensions);
-    json_decref(glb->memo);
+    scb_error *err = glb->job->err;
+    uint32_t binary_head[] = {(uint32_t)glb->binary_bytes, GLB_CHUNK_BIN};
+    uint32_t head[] = {GLB_MAGIC, 2, 0, (uint32_t)json->chars.count, GLB_CHUNK_JSON};
+    uint64_t size_bytes = sizeof head + json->chars.count +
+                          (glb->binary_bytes ? sizeof binary_head + glb->binary_bytes : 0);
+    head[2] = (uint32_t)size_bytes;
+    SCB_TRY(check_size(glb, size_bytes));
+    SCB_TRY(scb_output_create(glb->job->path, output, err));
+    SCB_TRY(scb_output_write(*output, head, sizeof head, err));
+    SCB_TRY(scb_output_write(*output, json->chars.items, json->chars.count, err));
+    if (glb->binary_bytes)
+        SCB_TRY(scb_output_write(*output, binary_head, sizeof binary_head, err));
+    for (size_t i = 0; i < glb->views.count; i++) {
+        const glb_view *view = &glb->views.items[i];
+        SCB_TRY(scb_output_write(*output, view->bytes, view->size_bytes, err));
+        if (padding_of(view->size_bytes))
+            SCB_TRY(scb_output_write(*output, "\0\0", padding_of(view->size_bytes), err));
+    }
+    return SCB_OK;
 }
 
-void export_glb(export_job *job)
+static scb_status write_glb(glb_writer *glb, export_text *document, scb_output **output)
 {
-    glb_writer glb = {
-        .job = job, .lights = json_array(), .extensions = json_object(), .memo = json_object()};
-    glb_text head = {0};
-    glb.table_states = glb_allocate(&glb, job->counts[SCB_TABLE_USER_TABLES], 1);
-    glb.run_lengths = glb_allocate(&glb, job->counts[SCB_TABLE_INSTANCES], sizeof(uint32_t));
+    const export_job *job = glb->job;
+    glb->tables = glb_allocate(glb, job->counts[SCB_TABLE_USER_TABLES], sizeof *glb->tables);
+    if (!glb->tables)
+        return scb_fail_memory(job->err);
+    for (uint32_t i = 0; i < job->counts[SCB_TABLE_USER_TABLES]; i++)
+        SCB_TRY(scb_get_user_table(job->scene, i, &glb->tables[i].view, job->err));
     /* Meshes come first and in order, so that they keep their numbers. */
     for (uint32_t i = 0; job->only_scene == SCB_NONE && i < job->counts[SCB_TABLE_MESHES]; i++)
-        glb_mesh(&glb, i, SCB_NONE);
-    glb_add_scenes(&glb);
-    glb_add_materials(&glb);
-    make_head(&glb, &head);
-    if (export_ok(job))
-        write_file(&glb, &head);
-    if (export_ok(job))
-        glb_report_tables(&glb);
-    free(head.items);
-    free_writer(&glb);
+        SCB_TRY(glb_add_mesh(glb, i, SCB_NONE, &(uint32_t){0}));
+    SCB_TRY(glb_add_scenes(glb));
+    SCB_TRY(glb_add_materials(glb));
+    SCB_TRY(make_document(glb, document));
+    glb_report_tables(glb);
+    return write_chunks(glb, document, output);
+}
+
+scb_status export_glb(const export_job *job)
+{
+    glb_writer glb = {.job = job};
+    export_text document = {0};
+    scb_output *output = NULL;
+    scb_status status = write_glb(&glb, &document, &output);
+    for (int i = 0; i < GLB_ARRAY_COUNT; i++)
+        free(glb.texts[i].chars.items);
+    for (size_t i = 0; i < glb.owned.count; i++)
+        free(glb.owned.items[i]);
+    free((void *)glb.owned.items);
+    free(glb.views.items);
+    free(glb.children.items);
+    free(glb.members.chars.items);
+    free(glb.attributes.chars.items);
+    free(glb.extensions.chars.items);
+    free(document.chars.items);
+    scb_dict_free(&glb.written);
+    export_free_pngs(job, glb.pngs);
+    return export_finish(job, output, status);
 }

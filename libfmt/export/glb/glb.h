@@ -1,13 +1,15 @@
-/* The GLB being written. Each element of the JSON becomes text as soon as it is made, and the
- * binary chunk is a list of pieces, most of them borrowed from the scene. */
+/* The GLB being written. Each array of the JSON is a text of its own, so an element may add what
+ * it refers to while it is being written. The binary chunk is a list of views, most of them
+ * borrowed from the scene. */
 #ifndef SCB_EXPORT_GLB_GLB_H
 #define SCB_EXPORT_GLB_GLB_H
 
-#include "export/export.h"
-#include "export/glb/trs.h"
-#include "import/gltf/constants.h"
+#include "base/hash_index.h"
+#include "export/job.h"
+#include "export/text.h"
+#include "io/gltf_constants.h"
 
-#include <jansson.h>
+#define GLB_INSTANCING "EXT_mesh_gpu_instancing"
 
 typedef enum glb_array {
     GLB_SCENES,
@@ -20,83 +22,107 @@ typedef enum glb_array {
     GLB_CAMERAS,
     GLB_ACCESSORS,
     GLB_VIEWS,
+    GLB_LIGHTS, /* In an extension; those above are members of the root. */
     GLB_ARRAY_COUNT
 } glb_array;
 
-enum { GLB_TABLE_WRITTEN = 1, GLB_TABLE_REFUSED = 2 };
-
-typedef SCB_ARRAY(char) glb_text;
-
-typedef struct glb_piece {
-    const void *bytes;
+typedef struct glb_view {
+    const void *bytes; /* Borrowed. */
     size_t size_bytes;
-} glb_piece;
+    uint32_t target; /* Or 0, as may be the stride. */
+    uint32_t stride_bytes;
+} glb_view;
+
+typedef struct glb_accessor {
+    uint32_t component_type;
+    uint32_t components;
+    uint32_t count;
+    uint32_t view;
+} glb_accessor;
+
+typedef struct glb_table {
+    scb_table_view view;
+    bool is_written; /* Some of its rows. */
+    bool is_refused; /* Likewise. */
+} glb_table;
 
 typedef struct glb_writer {
-    export_job *job;
-    glb_text texts[GLB_ARRAY_COUNT];
+    const export_job *job;
+    export_text texts[GLB_ARRAY_COUNT];
     uint32_t counts[GLB_ARRAY_COUNT];
-    json_t *lights;
-    json_t *extensions; /* Those used, as keys; true if required. */
-    json_t *memo;       /* What was written before, by a key of the writer's choosing. */
-    SCB_ARRAY(glb_piece) pieces;
+    export_text extensions; /* The elements of extensionsUsed. */
+    bool has_instancing;
+    scb_dict written; /* From a glb_key to an index. */
+    SCB_ARRAY(glb_view) views;
     uint64_t binary_bytes;
     SCB_ARRAY(void *) owned;
-    png_file *images;
-    uint8_t *table_states; /* GLB_TABLE_* for each typed table. */
-    /* For each instance, the length of the EXT_mesh_gpu_instancing run that starts there, or 0. */
+    scb_png *pngs;
+    glb_table *tables;
+    export_text attributes; /* Of the mesh being written. */
+    /* For each instance, the length of the instanced run that starts there, or 0. */
     uint32_t *run_lengths;
-    uint32_t default_scene;
+    /* Stacks of what belongs to the nodes being written. */
+    SCB_ARRAY(uint32_t) children;
+    export_text members;
 } glb_writer;
 
-/* glb.c. The calls that take a json_t * own it, and take NULL as a lack of memory. */
+/* glb.c */
 
-void glb_append(glb_writer *glb, glb_array array, const char *text, size_t length);
-void glb_append_json(glb_writer *glb, glb_array array, json_t *value);
-/* Starts an element, to be appended as text, and gives its index. */
-uint32_t glb_begin(glb_writer *glb, glb_array array);
-uint32_t glb_add(glb_writer *glb, glb_array array, json_t *element);
-void glb_set(glb_writer *glb, json_t *object, const char *key, json_t *value);
-void glb_set_name(glb_writer *glb, json_t *object, uint32_t name);
-/* Sets an extension of the object, and lists it as used. */
-void glb_extend(glb_writer *glb, json_t *object, const char *extension, json_t *value);
-json_t *glb_floats(const float *values, size_t count);
+/* Opens an element of an array, and gives the text for its members. */
+export_text *glb_begin(glb_writer *glb, glb_array array);
+export_text *glb_begin_accessor(glb_writer *glb, glb_accessor accessor);
+/* Closes the element. `index`, unless NULL, receives its index. */
+scb_status glb_end(glb_writer *glb, glb_array array, uint32_t *index);
+scb_status glb_add_view(glb_writer *glb, glb_view view, uint32_t *index);
 
+void glb_put_name(const glb_writer *glb, export_text *json, uint32_t name);
+/* Opens a member of an "extensions" object, and lists the extension as used. */
+void glb_open_extension(glb_writer *glb, export_text *json, const char *name);
+
+/* Names something that is written once and then shared. */
+enum {
+    GLB_KEY_MESH,
+    GLB_KEY_ATTRIBUTE,
+    GLB_KEY_INDICES,
+    GLB_KEY_ROWS,
+    GLB_KEY_RUN,
+    GLB_KEY_IMAGE,
+    GLB_KEY_SAMPLER,
+    GLB_KEY_TEXTURE
+};
 typedef struct glb_key {
-    char text[48];
+    uint64_t kind;
+    uint64_t ids[4];
 } glb_key;
 
-glb_key glb_make_key(char kind, uint32_t first, uint32_t second, uint32_t third);
-/* SCB_NONE if the key is new. */
-uint32_t glb_recall(const glb_writer *glb, glb_key key);
-uint32_t glb_remember(glb_writer *glb, glb_key key, uint32_t index);
+/* False, with an index of SCB_NONE, if the key is new. */
+bool glb_recall(const glb_writer *glb, glb_key key, uint32_t *index);
+scb_status glb_remember(glb_writer *glb, glb_key key, uint32_t index);
 
 /* Zeroed memory that lasts until the file is written, or NULL. */
 void *glb_allocate(glb_writer *glb, size_t count, size_t size);
-/* Borrows the bytes. `target` and `stride_bytes` may be 0. */
-uint32_t glb_add_view(glb_writer *glb, const void *bytes, size_t size_bytes, uint32_t target,
-                      uint32_t stride_bytes);
-/* An accessor of vectors, still to be added. A view of SCB_NONE stands for zeros. */
-json_t *glb_accessor(glb_writer *glb, uint32_t view, uint32_t component_type, uint32_t components,
-                     uint32_t count);
 
-/* glb_materials.c */
-void glb_add_materials(glb_writer *glb);
+/* materials.c */
+scb_status glb_add_materials(glb_writer *glb);
+/* glTF's colours end at 1. Gives the factor by which `colour` is brighter than `out`. */
+float glb_split_colour(const float colour[3], float out[3]);
 
-/* glb_meshes.c. The index of the mesh under a material override; SCB_NONE if it is empty. */
-uint32_t glb_mesh(glb_writer *glb, uint32_t id, uint32_t override);
+/* meshes.c. Gives the index of the mesh under a material override, or SCB_NONE if it is empty. */
+scb_status glb_add_mesh(glb_writer *glb, uint32_t id, uint32_t override, uint32_t *out);
 
-/* glb_tables.c. Adds the typed tables of a mesh's vertices, or of a run of instances. */
-void glb_add_vertex_tables(glb_writer *glb, uint32_t mesh, json_t *attributes);
-void glb_add_instance_tables(glb_writer *glb, uint32_t first, uint32_t count, json_t *attributes);
+/* tables.c. The typed tables of a mesh's vertices, or of a run of instances, as attributes. */
+scb_status glb_add_vertex_tables(glb_writer *glb, uint32_t mesh, export_text *attributes);
+scb_status glb_add_instance_tables(glb_writer *glb, uint32_t first, uint32_t count,
+                                   export_text *attributes);
 bool glb_has_instance_tables(const glb_writer *glb);
 void glb_report_tables(const glb_writer *glb);
 
-/* glb_cameras_and_lights.c. Each gives what its node needs. */
-json_t *glb_add_camera(glb_writer *glb, const scb_scene_record *scene, const scb_camera *camera);
-json_t *glb_add_light(glb_writer *glb, const scb_light *light);
+/* cameras_and_lights.c. Each also writes the member by which a node refers to it. */
+scb_status glb_add_camera(glb_writer *glb, const scb_scene_record *scene, const scb_camera *camera,
+                          export_text *node);
+scb_status glb_add_light(glb_writer *glb, const scb_light *light, export_text *node);
 
-/* glb_nodes.c */
-void glb_add_scenes(glb_writer *glb);
+/* nodes.c */
+scb_status glb_add_scenes(glb_writer *glb);
 
 #endif

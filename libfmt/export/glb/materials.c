@@ -1,46 +1,58 @@
 /* Materials, with their textures and images. Factors are brought into glTF's ranges. */
 #include "export/glb/glb.h"
 
-#include <math.h>
+#include "io/gltf_material.h"
 
-static uint32_t add_image(glb_writer *glb, uint32_t id)
+static scb_status add_image(glb_writer *glb, size_t png, uint32_t name, uint32_t *out)
 {
-    glb_key key = glb_make_key('i', id, 0, 0);
-    if (glb_recall(glb, key) != SCB_NONE)
-        return glb_recall(glb, key);
-    uint32_t view = glb_add_view(glb, glb->images[id].items, glb->images[id].count, 0, 0);
-    json_t *image = json_pack("{sI ss}", "bufferView", (json_int_t)view, "mimeType", "image/png");
-    glb_set_name(glb, image, glb->job->images[id].name);
-    return glb_remember(glb, key, glb_add(glb, GLB_IMAGES, image));
+    glb_key key = {GLB_KEY_IMAGE, {png}};
+    if (glb_recall(glb, key, out))
+        return SCB_OK;
+    uint32_t view;
+    glb_view bytes = {glb->pngs[png].items, .size_bytes = glb->pngs[png].count};
+    SCB_TRY(glb_add_view(glb, bytes, &view));
+    export_text *json = glb_begin(glb, GLB_IMAGES);
+    json_put_integer(json, "bufferView", view);
+    json_put_string(json, "mimeType", "image/png");
+    glb_put_name(glb, json, name);
+    SCB_TRY(glb_end(glb, GLB_IMAGES, out));
+    return glb_remember(glb, key, *out);
 }
 
-static uint32_t add_sampler(glb_writer *glb, const scb_texture *texture)
+static scb_status add_sampler(glb_writer *glb, const scb_texture *texture, uint32_t *out)
 {
-    static const int wraps[] = {[SCB_WRAP_REPEAT] = GLTF_REPEAT,
-                                [SCB_WRAP_CLAMP] = GLTF_CLAMP,
-                                [SCB_WRAP_MIRROR] = GLTF_MIRROR};
-    glb_key key = glb_make_key('s', texture->wrap[0], texture->wrap[1], texture->filter);
-    if (glb_recall(glb, key) != SCB_NONE)
-        return glb_recall(glb, key);
-    json_t *sampler =
-        json_pack("{si si si}", "wrapS", wraps[texture->wrap[0]], "wrapT", wraps[texture->wrap[1]],
-                  "magFilter", texture->filter == SCB_FILTER_NEAREST ? GLTF_NEAREST : GLTF_LINEAR);
-    return glb_remember(glb, key, glb_add(glb, GLB_SAMPLERS, sampler));
+    static const uint32_t wraps[] = {[SCB_WRAP_REPEAT] = GLTF_REPEAT,
+                                     [SCB_WRAP_CLAMP] = GLTF_CLAMP,
+                                     [SCB_WRAP_MIRROR] = GLTF_MIRROR};
+    glb_key key = {GLB_KEY_SAMPLER, {texture->wrap[0], texture->wrap[1], texture->filter}};
+    if (glb_recall(glb, key, out))
+        return SCB_OK;
+    export_text *json = glb_begin(glb, GLB_SAMPLERS);
+    json_put_integer(json, "wrapS", wraps[texture->wrap[0]]);
+    json_put_integer(json, "wrapT", wraps[texture->wrap[1]]);
+    json_put_integer(json, "magFilter",
+                     texture->filter == SCB_FILTER_NEAREST ? GLTF_NEAREST : GLTF_LINEAR);
+    SCB_TRY(glb_end(glb, GLB_SAMPLERS, out));
+    return glb_remember(glb, key, *out);
 }
 
-static uint32_t add_texture(glb_writer *glb, const scb_texture *texture)
+static scb_status add_texture(glb_writer *glb, const scb_texture *texture, size_t png,
+                              uint32_t *out)
 {
-    json_int_t image = add_image(glb, texture->image);
-    json_int_t sampler = add_sampler(glb, texture);
-    glb_key key = glb_make_key('t', (uint32_t)image, (uint32_t)sampler, 0);
-    if (glb_recall(glb, key) != SCB_NONE)
-        return glb_recall(glb, key);
-    return glb_remember(
-        glb, key,
-        glb_add(glb, GLB_TEXTURES, json_pack("{sI sI}", "source", image, "sampler", sampler)));
+    uint32_t image, sampler;
+    SCB_TRY(add_image(glb, png, glb->job->images[texture->image].name, &image));
+    SCB_TRY(add_sampler(glb, texture, &sampler));
+    glb_key key = {GLB_KEY_TEXTURE, {image, sampler}};
+    if (glb_recall(glb, key, out))
+        return SCB_OK;
+    export_text *json = glb_begin(glb, GLB_TEXTURES);
+    json_put_integer(json, "source", image);
+    json_put_integer(json, "sampler", sampler);
+    SCB_TRY(glb_end(glb, GLB_TEXTURES, out));
+    return glb_remember(glb, key, *out);
 }
 
-static void set_transform(glb_writer *glb, json_t *reference, const float m[2][3])
+static void put_transform(glb_writer *glb, export_text *json, const float m[2][3])
 {
     bool is_upright = m[0][1] == 0 && m[1][0] == 0;
     if (is_upright && m[0][0] == 1 && m[1][1] == 1 && m[0][2] == 0 && m[1][2] == 0)
@@ -51,101 +63,129 @@ static void set_transform(glb_writer *glb, json_t *reference, const float m[2][3
     float scale[2] = {(float)(cos(angle) * m[0][0] - sin(angle) * m[1][0]),
                       (float)(sin(angle) * m[0][1] + cos(angle) * m[1][1])};
     if (fabs(cos(angle) * m[0][1] - sin(angle) * m[1][1]) > 1e-5 * fabsf(scale[1]))
-        cli_warning("a texture transform loses its shear, which glTF cannot hold");
-    glb_extend(glb, reference, "KHR_texture_transform",
-               json_pack("{so sf so}", "offset", glb_floats((float[]){m[0][2], m[1][2]}, 2),
-                         "rotation", isfinite(angle) ? angle : 0, "scale", glb_floats(scale, 2)));
+        export_warn(glb->job, "a texture transform loses its shear, which glTF cannot hold");
+    json_open(json, "extensions", "{");
+    glb_open_extension(glb, json, "KHR_texture_transform");
+    json_put_floats(json, "offset", (float[]){m[0][2], m[1][2]}, 2);
+    json_put_real(json, "rotation", angle);
+    json_put_floats(json, "scale", scale, 2);
+    text_put(json, "}}");
 }
 
-/* Gives the reference, which `parent` owns, or NULL for no texture. */
-static json_t *set_texture(glb_writer *glb, json_t *parent, const char *key, uint32_t id)
+/* `material` has been through make_allowed. */
+static scb_status put_field(glb_writer *glb, export_text *json, const gltf_material_field *field,
+                            scb_material *material)
 {
-    if (id == SCB_NONE)
-        return NULL;
-    const scb_texture *texture = &glb->job->textures[id];
-    json_t *reference = json_pack("{sI si}", "index", (json_int_t)add_texture(glb, texture),
-                                  "texCoord", (int)texture->uv_set);
-    set_transform(glb, reference, texture->transform);
-    glb_set(glb, parent, key, reference);
-    return json_object_get(parent, key);
-}
-
-static json_t *at_least(float value, float least)
-{
-    return json_real(isfinite(value) && value > least ? value : least);
-}
-
-static json_t *make_pbr(glb_writer *glb, const scb_material *material)
-{
-    float colour[4];
-    for (int i = 0; i < 4; i++)
-        colour[i] = export_clamp(material->base_colour[i]);
-    json_t *pbr = json_pack("{so sf sf}", "baseColorFactor", glb_floats(colour, 4),
-                            "metallicFactor", export_clamp(material->metallic), "roughnessFactor",
-                            export_clamp(material->roughness));
-    set_texture(glb, pbr, "baseColorTexture", material->textures[SCB_MAP_BASE_COLOUR]);
-    set_texture(glb, pbr, "metallicRoughnessTexture",
-                material->textures[SCB_MAP_METALLIC_ROUGHNESS]);
-    return pbr;
-}
-
-static void set_emission(glb_writer *glb, json_t *out, const scb_material *material)
-{
-    const float *emission = material->emission;
-    float excess = fmaxf(fmaxf(emission[0], emission[1]), fmaxf(emission[2], 1));
-    float factor[3];
-    for (int i = 0; i < 3; i++)
-        factor[i] = export_clamp(emission[i] / excess);
-    glb_set(glb, out, "emissiveFactor", glb_floats(factor, 3));
-    set_texture(glb, out, "emissiveTexture", material->textures[SCB_MAP_EMISSION]);
-    float strength = material->emission_strength * excess;
-    if (strength != 1)
-        glb_extend(glb, out, "KHR_materials_emissive_strength",
-                   json_pack("{so}", "emissiveStrength", at_least(strength, 0)));
-}
-
-static void set_glass(glb_writer *glb, json_t *out, const scb_material *material)
-{
-    uint32_t texture = material->textures[SCB_MAP_TRANSMISSION];
-    if (material->transmission > 0 || texture != SCB_NONE) {
-        json_t *transmission =
-            json_pack("{sf}", "transmissionFactor", export_clamp(material->transmission));
-        set_texture(glb, transmission, "transmissionTexture", texture);
-        glb_extend(glb, out, "KHR_materials_transmission", transmission);
+    const float *factor = gltf_field_factor(field, material);
+    if (field->is_map) {
+        if (material->textures[field->slot] == SCB_NONE)
+            return SCB_OK;
+        const scb_texture *texture = &glb->job->textures[material->textures[field->slot]];
+        uint32_t index;
+        SCB_TRY(add_texture(glb, texture, export_png_of(glb->job, material, field->slot), &index));
+        json_open(json, field->key, "{");
+        json_put_integer(json, "index", index);
+        json_put_integer(json, "texCoord", texture->uv_set);
+        put_transform(glb, json, texture->transform);
+        if (field->factor_key)
+            json_put_real(json, field->factor_key, *factor);
+        text_put(json, "}");
+    } else if (field->flag) {
+        json_put_integer(json, field->key, (material->flags & field->flag) != 0);
+    } else if (field->count == 1) {
+        json_put_real(json, field->key, *factor);
+    } else {
+        json_put_floats(json, field->key, factor, field->count);
     }
-    if (material->flags & SCB_MATERIAL_SOLID)
-        glb_extend(glb, out, "KHR_materials_volume", json_pack("{si}", "thicknessFactor", 1));
-    if (material->ior != 1.5F)
-        glb_extend(glb, out, "KHR_materials_ior",
-                   json_pack("{so}", "ior", at_least(material->ior, material->ior == 0 ? 0 : 1)));
+    return SCB_OK;
 }
 
-static json_t *make_material(glb_writer *glb, const scb_material *material)
+/* Writes the fields that an object of the table holds. */
+static scb_status put_fields(glb_writer *glb, export_text *json, const char *object,
+                             scb_material *material)
+{
+    for (size_t i = 0; i < GLTF_MATERIAL_FIELD_COUNT; i++)
+        if (strcmp(gltf_material_fields[i].object, object) == 0)
+            SCB_TRY(put_field(glb, json, &gltf_material_fields[i], material));
+    return SCB_OK;
+}
+
+static bool is_default(const gltf_material_field *field, scb_material *material)
+{
+    if (field->is_map)
+        return material->textures[field->slot] == SCB_NONE;
+    for (uint32_t i = 0; i < field->count; i++)
+        if (gltf_field_factor(field, material)[i] != field->fallback)
+            return false;
+    return !(material->flags & field->flag);
+}
+
+/* Writes each extension that has a field other than its default. */
+static scb_status put_extensions(glb_writer *glb, export_text *json, scb_material *material)
+{
+    const char *last = "";
+    for (size_t i = 0; i < GLTF_MATERIAL_FIELD_COUNT; i++) {
+        const gltf_material_field *field = &gltf_material_fields[i];
+        if (!gltf_field_is_in_extension(field) || is_default(field, material) ||
+            strcmp(field->object, last) == 0)
+            continue;
+        if (!last[0])
+            json_open(json, "extensions", "{");
+        last = field->object;
+        glb_open_extension(glb, json, last);
+        SCB_TRY(put_fields(glb, json, last, material));
+        text_put(json, "}");
+    }
+    if (last[0])
+        text_put(json, "}");
+    return SCB_OK;
+}
+
+float glb_split_colour(const float colour[3], float out[3])
+{
+    float excess = fmaxf(fmaxf(colour[0], colour[1]), fmaxf(colour[2], 1));
+    for (int i = 0; i < 3; i++)
+        out[i] = export_clamp(colour[i] / excess);
+    return excess;
+}
+
+static void make_allowed(scb_material *material)
+{
+    material->emission_strength *= glb_split_colour(material->emission, material->emission);
+    /* glTF allows an index of refraction of 0, or from 1 up. */
+    if (material->ior != 0)
+        material->ior = fmaxf(material->ior, 1);
+    for (size_t i = 0; i < GLTF_MATERIAL_FIELD_COUNT; i++) {
+        const gltf_material_field *field = &gltf_material_fields[i];
+        float *factor = gltf_field_factor(field, material);
+        for (uint32_t k = 0; k < field->count; k++)
+            factor[k] = factor[k] > field->min ? fminf(factor[k], field->max) : field->min;
+    }
+}
+
+static scb_status add_material(glb_writer *glb, scb_material material)
 {
     static const char *const alpha_modes[] = {
         [SCB_ALPHA_OPAQUE] = "OPAQUE", [SCB_ALPHA_MASK] = "MASK", [SCB_ALPHA_BLEND] = "BLEND"};
-    json_t *out = json_pack("{so ss sb}", "pbrMetallicRoughness", make_pbr(glb, material),
-                            "alphaMode", alpha_modes[material->alpha_mode], "doubleSided",
-                            (int)(material->flags & SCB_MATERIAL_DOUBLE_SIDED));
-    glb_set_name(glb, out, material->name);
-    if (material->alpha_cutoff != 0.5F)
-        glb_set(glb, out, "alphaCutoff", at_least(material->alpha_cutoff, 0));
-    json_t *normal = set_texture(glb, out, "normalTexture", material->textures[SCB_MAP_NORMAL]);
-    if (normal && isfinite(material->normal_scale))
-        glb_set(glb, normal, "scale", json_real(material->normal_scale));
-    json_t *occlusion =
-        set_texture(glb, out, "occlusionTexture", material->textures[SCB_MAP_OCCLUSION]);
-    if (occlusion)
-        glb_set(glb, occlusion, "strength", json_real(export_clamp(material->occlusion_strength)));
-    set_emission(glb, out, material);
-    set_glass(glb, out, material);
-    return out;
+    make_allowed(&material);
+    export_text *json = glb_begin(glb, GLB_MATERIALS);
+    json_open(json, GLTF_PBR, "{");
+    SCB_TRY(put_fields(glb, json, GLTF_PBR, &material));
+    text_put(json, "}");
+    json_put_string(json, "alphaMode", alpha_modes[material.alpha_mode]);
+    json_open(json, "doubleSided", material.flags & SCB_MATERIAL_DOUBLE_SIDED ? "true" : "false");
+    glb_put_name(glb, json, material.name);
+    if (material.alpha_cutoff != 0.5F)
+        json_put_real(json, "alphaCutoff", fmaxf(material.alpha_cutoff, 0));
+    SCB_TRY(put_fields(glb, json, "", &material));
+    SCB_TRY(put_extensions(glb, json, &material));
+    return glb_end(glb, GLB_MATERIALS, NULL);
 }
 
-void glb_add_materials(glb_writer *glb)
+scb_status glb_add_materials(glb_writer *glb)
 {
-    export_job *job = glb->job;
-    glb->images = export_ok(job) ? export_encode_images(job) : NULL;
-    for (uint32_t i = 0; glb->images && i < job->counts[SCB_TABLE_MATERIALS]; i++)
-        glb_add(glb, GLB_MATERIALS, make_material(glb, &job->materials[i]));
+    SCB_TRY(export_encode_pngs(glb->job, &glb->pngs));
+    for (uint32_t i = 0; i < glb->job->counts[SCB_TABLE_MATERIALS]; i++)
+        SCB_TRY(add_material(glb, glb->job->materials[i]));
+    return SCB_OK;
 }

@@ -76,18 +76,24 @@ static void mend(attribute kind, float *v, const float *stand_in)
 {
     if (kind == POSITION) {
         memcpy(v, stand_in, 3 * sizeof *v);
-    } else if (kind == NORMAL || kind == TANGENT) {
-        double length = has_direction(v) ? length_of(v) : 0;
+    } else if (kind == UV) {
+        for (int i = 0; i < 2; i++)
+            v[i] = isfinite(v[i]) ? v[i] : 0;
+    } else if (kind == COLOUR) {
+        for (int i = 0; i < 4; i++)
+            v[i] = export_clamp(v[i]);
+    } else {
+        if (!has_direction(v))
+            memcpy(v, (float[]){0, 0, 1}, 3 * sizeof *v);
+        double length = length_of(v);
         for (int i = 0; i < 3; i++)
-            v[i] = length > 0 ? (float)(v[i] / length) : (float)(i == 2);
+            v[i] = (float)(v[i] / length);
         if (kind == TANGENT)
             v[3] = v[3] < 0 ? -1 : 1;
-    } else {
-        for (uint32_t i = 0; i < component_counts[kind]; i++)
-            v[i] = kind == COLOUR ? export_clamp(v[i]) : isfinite(v[i]) ? v[i] : 0;
     }
 }
 
+/* Gives `values`, or a mended copy, or NULL if memory runs out. */
 static const float *make_allowed(glb_writer *glb, const scb_mesh *mesh, attribute kind,
                                  const float *values)
 {
@@ -97,7 +103,7 @@ static const float *make_allowed(glb_writer *glb, const scb_mesh *mesh, attribut
         return values;
     float *copy = glb_allocate(glb, count, components * sizeof *copy);
     if (!copy)
-        return values;
+        return NULL;
     memcpy(copy, values, count * components * sizeof *copy);
     if (kind == NORMAL)
         fill_normals(glb->job, mesh, values, copy);
@@ -109,7 +115,7 @@ static const float *make_allowed(glb_writer *glb, const scb_mesh *mesh, attribut
     return copy;
 }
 
-static void set_bounds(glb_writer *glb, json_t *accessor, const float *positions, size_t count)
+static void put_bounds(export_text *accessor, const float *positions, size_t count)
 {
     float min[3] = {INFINITY, INFINITY, INFINITY};
     float max[3] = {-INFINITY, -INFINITY, -INFINITY};
@@ -119,29 +125,46 @@ static void set_bounds(glb_writer *glb, json_t *accessor, const float *positions
             max[k] = p[k] > max[k] ? p[k] : max[k];
         }
     }
-    glb_set(glb, accessor, "min", glb_floats(min, 3));
-    glb_set(glb, accessor, "max", glb_floats(max, 3));
+    json_put_floats(accessor, "min", min, 3);
+    json_put_floats(accessor, "max", max, 3);
 }
 
 /* A `first` of SCB_NONE gives zeros. */
-static json_t *add_attribute(glb_writer *glb, const scb_mesh *mesh, attribute kind,
-                             const float *table, uint32_t first)
+static scb_status add_accessor(glb_writer *glb, const scb_mesh *mesh, attribute kind,
+                               uint32_t first, uint32_t *out)
 {
-    glb_key key = glb_make_key((char)('0' + kind), first, mesh->vertex_count,
-                               kind == NORMAL ? mesh->first_vertex : 0);
-    if (glb_recall(glb, key) != SCB_NONE)
-        return json_integer(glb_recall(glb, key));
-    uint32_t components = component_counts[kind];
-    uint32_t stride_bytes = components * (uint32_t)sizeof(float);
+    const export_job *job = glb->job;
+    const float *tables[] = {job->positions, job->normals, job->tangents, job->uvs, job->colours};
+    uint32_t count = mesh->vertex_count;
+    size_t components = component_counts[kind];
     const float *values = first == SCB_NONE
-                              ? glb_allocate(glb, mesh->vertex_count, stride_bytes)
-                              : make_allowed(glb, mesh, kind, table + (size_t)first * components);
-    uint32_t view =
-        glb_add_view(glb, values, (size_t)mesh->vertex_count * stride_bytes, GLTF_VERTEX_BUFFER, 0);
-    json_t *accessor = glb_accessor(glb, view, GLTF_FLOAT, components, mesh->vertex_count);
-    if (kind == POSITION && values)
-        set_bounds(glb, accessor, values, mesh->vertex_count);
-    return json_integer(glb_remember(glb, key, glb_add(glb, GLB_ACCESSORS, accessor)));
+                              ? glb_allocate(glb, count, components * sizeof(float))
+                              : make_allowed(glb, mesh, kind, tables[kind] + first * components);
+    if (!values)
+        return scb_fail_memory(job->err);
+    uint32_t view;
+    size_t size_bytes = count * components * sizeof(float);
+    SCB_TRY(glb_add_view(glb, (glb_view){values, size_bytes, .target = GLTF_VERTEX_BUFFER}, &view));
+    export_text *json =
+        glb_begin_accessor(glb, (glb_accessor){GLTF_FLOAT, component_counts[kind], count, view});
+    if (kind == POSITION)
+        put_bounds(json, values, count);
+    return glb_end(glb, GLB_ACCESSORS, out);
+}
+
+static scb_status add_attribute(glb_writer *glb, const scb_mesh *mesh, const char *name,
+                                attribute kind, uint32_t first)
+{
+    /* Missing normals are filled in from the positions. */
+    uint32_t positions = kind == NORMAL ? mesh->first_vertex : 0;
+    glb_key key = {GLB_KEY_ATTRIBUTE, {kind, first, mesh->vertex_count, positions}};
+    uint32_t accessor;
+    if (!glb_recall(glb, key, &accessor)) {
+        SCB_TRY(add_accessor(glb, mesh, kind, first, &accessor));
+        SCB_TRY(glb_remember(glb, key, accessor));
+    }
+    json_put_integer(&glb->attributes, name, accessor);
+    return SCB_OK;
 }
 
 static bool has_all_tangents(const export_job *job, const scb_mesh *mesh)
@@ -169,28 +192,25 @@ static uint32_t count_uv_sets(const export_job *job, const scb_mesh *mesh, uint3
     return count;
 }
 
-static json_t *add_attributes(glb_writer *glb, uint32_t id, uint32_t override)
+/* Fills glb->attributes. */
+static scb_status add_attributes(glb_writer *glb, uint32_t id, uint32_t override)
 {
-    const export_job *job = glb->job;
-    const scb_mesh *mesh = &job->meshes[id];
-    json_t *out = json_object();
-    glb_set(glb, out, "POSITION",
-            add_attribute(glb, mesh, POSITION, job->positions, mesh->first_vertex));
+    const scb_mesh *mesh = &glb->job->meshes[id];
+    uint32_t uv_set_count = count_uv_sets(glb->job, mesh, override);
+    glb->attributes.chars.count = 0;
+    SCB_TRY(add_attribute(glb, mesh, "POSITION", POSITION, mesh->first_vertex));
     if (mesh->first_normal != SCB_NONE)
-        glb_set(glb, out, "NORMAL",
-                add_attribute(glb, mesh, NORMAL, job->normals, mesh->first_normal));
-    if (has_all_tangents(job, mesh))
-        glb_set(glb, out, "TANGENT",
-                add_attribute(glb, mesh, TANGENT, job->tangents, mesh->first_tangent));
-    for (uint32_t set = 0, count = count_uv_sets(job, mesh, override); set < count && set < 2;
-         set++)
-        glb_set(glb, out, set ? "TEXCOORD_1" : "TEXCOORD_0",
-                add_attribute(glb, mesh, UV, job->uvs, mesh->first_uv[set]));
+        SCB_TRY(add_attribute(glb, mesh, "NORMAL", NORMAL, mesh->first_normal));
+    if (has_all_tangents(glb->job, mesh))
+        SCB_TRY(add_attribute(glb, mesh, "TANGENT", TANGENT, mesh->first_tangent));
+    if (uv_set_count > 0)
+        SCB_TRY(add_attribute(glb, mesh, "TEXCOORD_0", UV, mesh->first_uv[0]));
+    if (uv_set_count > 1)
+        SCB_TRY(add_attribute(glb, mesh, "TEXCOORD_1", UV, mesh->first_uv[1]));
     if (mesh->first_colour != SCB_NONE)
-        glb_set(glb, out, "COLOR_0",
-                add_attribute(glb, mesh, COLOUR, job->colours, mesh->first_colour));
-    glb_add_vertex_tables(glb, id, out);
-    return out;
+        SCB_TRY(add_attribute(glb, mesh, "COLOR_0", COLOUR, mesh->first_colour));
+    SCB_TRY(glb_add_vertex_tables(glb, id, &glb->attributes));
+    return text_check(&glb->attributes, glb->job->err);
 }
 
 /* A triangle with a corner that is not finite is never hit. It keeps its number, as a point. */
@@ -200,7 +220,7 @@ static const uint32_t *collapse_broken_triangles(glb_writer *glb, const scb_mesh
     const uint32_t *corners = corners_of(glb->job, mesh);
     if (first_where(POSITION, positions, mesh->vertex_count, false) == mesh->vertex_count)
         return corners;
-    cli_warning("mesh \"%s\": triangles with corners that are not finite become points",
+    export_warn(glb->job, "mesh \"%s\": triangles with corners that are not finite become points",
                 scb_get_name(glb->job->scene, mesh->name));
     uint32_t *copy = glb_allocate(glb, mesh->triangle_count, 3 * sizeof *copy);
     for (size_t i = 0; copy && i < 3 * (size_t)mesh->triangle_count; i += 3) {
@@ -213,39 +233,50 @@ static const uint32_t *collapse_broken_triangles(glb_writer *glb, const scb_mesh
     return copy;
 }
 
-static uint32_t add_indices(glb_writer *glb, const scb_mesh *mesh, triangle_run run)
+static scb_status add_indices(glb_writer *glb, const scb_mesh *mesh, triangle_run run,
+                              uint32_t *out)
 {
-    glb_key key = glb_make_key('v', mesh->first_triangle, mesh->triangle_count, mesh->first_vertex);
-    uint32_t view = glb_recall(glb, key);
-    if (view == SCB_NONE)
-        view = glb_remember(glb, key,
-                            glb_add_view(glb, collapse_broken_triangles(glb, mesh),
-                                         12 * (size_t)mesh->triangle_count, GLTF_INDEX_BUFFER, 0));
-    json_t *accessor = glb_accessor(glb, view, GLTF_UINT32, 1, 3 * run.count);
-    glb_set(glb, accessor, "byteOffset", json_integer(12 * (json_int_t)run.first));
-    return glb_add(glb, GLB_ACCESSORS, accessor);
+    const size_t triangle_bytes = 3 * sizeof(uint32_t);
+    glb_key key = {GLB_KEY_INDICES,
+                   {mesh->first_triangle, mesh->triangle_count, mesh->first_vertex}};
+    uint32_t view;
+    if (!glb_recall(glb, key, &view)) {
+        glb_view corners = {collapse_broken_triangles(glb, mesh),
+                            triangle_bytes * mesh->triangle_count, .target = GLTF_INDEX_BUFFER};
+        if (!corners.bytes)
+            return scb_fail_memory(glb->job->err);
+        SCB_TRY(glb_add_view(glb, corners, &view));
+        SCB_TRY(glb_remember(glb, key, view));
+    }
+    export_text *json =
+        glb_begin_accessor(glb, (glb_accessor){GLTF_UINT32, 1, 3 * run.count, view});
+    json_put_integer(json, "byteOffset", triangle_bytes * run.first);
+    return glb_end(glb, GLB_ACCESSORS, out);
 }
 
-uint32_t glb_mesh(glb_writer *glb, uint32_t id, uint32_t override)
+scb_status glb_add_mesh(glb_writer *glb, uint32_t id, uint32_t override, uint32_t *out)
 {
-    export_job *job = glb->job;
-    const scb_mesh *mesh = &job->meshes[id];
-    glb_key key = glb_make_key('m', id, override, 0);
-    uint32_t known = glb_recall(glb, key);
-    if (known != SCB_NONE || mesh->triangle_count == 0 || !export_ok(job))
-        return known;
-    json_t *attributes = add_attributes(glb, id, override);
-    json_t *primitives = json_array();
+    const scb_mesh *mesh = &glb->job->meshes[id];
+    glb_key key = {GLB_KEY_MESH, {id, override}};
+    if (glb_recall(glb, key, out) || mesh->triangle_count == 0)
+        return SCB_OK;
+    SCB_TRY(add_attributes(glb, id, override));
+    export_text *json = glb_begin(glb, GLB_MESHES);
+    json_open(json, "primitives", "[");
     triangle_run run;
-    for (uint32_t next = 0; (run = export_run(job, mesh, override, &next)).count;) {
-        json_t *primitive = json_pack("{sO sI}", "attributes", attributes, "indices",
-                                      (json_int_t)add_indices(glb, mesh, run));
+    for (uint32_t next = 0; (run = export_run(glb->job, mesh, override, &next)).count;) {
+        uint32_t indices = 0;
+        SCB_TRY(add_indices(glb, mesh, run, &indices));
+        json_open(json, NULL, "{\"attributes\":{");
+        text_append(json, glb->attributes.chars.items, glb->attributes.chars.count);
+        text_put(json, "}");
+        json_put_integer(json, "indices", indices);
         if (run.material != SCB_NONE)
-            glb_set(glb, primitive, "material", json_integer(run.material));
-        export_need(job, json_array_append_new(primitives, primitive) == 0);
+            json_put_integer(json, "material", run.material);
+        text_put(json, "}");
     }
-    json_decref(attributes);
-    json_t *element = json_pack("{so}", "primitives", primitives);
-    glb_set_name(glb, element, mesh->name);
-    return glb_remember(glb, key, glb_add(glb, GLB_MESHES, element));
+    text_put(json, "]");
+    glb_put_name(glb, json, mesh->name);
+    SCB_TRY(glb_end(glb, GLB_MESHES, out));
+    return glb_remember(glb, key, *out);
 }

@@ -2,108 +2,72 @@
  * Children are written before their parent, which then knows their indices. */
 #include "export/glb/glb.h"
 
-#include <math.h>
+#include "base/parallel.h"
+#include "export/glb/trs.h"
+
 #include <string.h>
 
 #define MAX_NODES 0x1p24
 /* Shorter runs stay nodes, which every program reads. */
 #define MIN_INSTANCED_RUN 1024U
 
+/* A node in the making. Its children and further members lie on the writer's two stacks. */
 typedef struct node {
     uint32_t name;
     scb_affine transform;
     uint32_t mesh;
-    size_t first_child; /* Its children are the stack from here up. */
-    const scb_instance *instance;
-    json_t *more; /* Further members, owned; or NULL. */
+    size_t first_child;
+    size_t first_member;
+    const scb_instance *instance; /* Or NULL. */
 } node;
 
-typedef struct node_writer {
-    glb_writer *glb;
-    export_job *job;
-    SCB_ARRAY(uint32_t) stack;
-} node_writer;
-
-static void put(const node_writer *out, glb_array array, const char *text)
-{
-    glb_append(out->glb, array, text, strlen(text));
-}
-
-static char *write_numbers(char *at, const char *key, const double *values, const double *defaults,
-                           size_t count)
+static void put_vector(export_text *json, const char *key, const double *values,
+                       const double *defaults, size_t count)
 {
     bool is_default = true;
     for (size_t i = 0; i < count; i++)
         is_default = is_default && values[i] == defaults[i];
     if (is_default)
-        return at;
-    at = stpcpy(at, key);
+        return;
+    char text[5 * DECIMAL_MAX_BYTES] = "[";
+    char *at = text + 1;
     for (size_t i = 0; i < count; i++) {
         at = decimal_write_exact(at, isfinite(values[i]) ? values[i] : 0);
         *at++ = i + 1 < count ? ',' : ']';
     }
-    return stpcpy(at, ",");
+    *at = 0;
+    json_open(json, key, text);
 }
 
-static void put_transform(const node_writer *out, const trs *parts)
+static void put_transform(export_text *json, const trs *parts)
 {
     const float *q = parts->rotation;
     const float *s = parts->scale;
-    char text[16 * DECIMAL_MAX_BYTES];
-    char *at = write_numbers(text, "\"translation\":[", parts->translation, (double[3]){0}, 3);
-    at = write_numbers(at, "\"rotation\":[", (double[]){q[0], q[1], q[2], q[3]},
-                       (double[]){0, 0, 0, 1}, 4);
-    at = write_numbers(at, "\"scale\":[", (double[]){s[0], s[1], s[2]}, (double[]){1, 1, 1}, 3);
-    glb_append(out->glb, GLB_NODES, text, (size_t)(at - text));
+    put_vector(json, "translation", parts->translation, (double[3]){0}, 3);
+    put_vector(json, "rotation", (double[]){q[0], q[1], q[2], q[3]}, (double[]){0, 0, 0, 1}, 4);
+    put_vector(json, "scale", (double[]){s[0], s[1], s[2]}, (double[]){1, 1, 1}, 3);
 }
 
-static void put_integer(const node_writer *out, glb_array array, const char *before, uint32_t value,
-                        const char *after)
+static void pop_children(glb_writer *glb, export_text *json, const char *key, size_t first)
 {
-    char text[4 * DECIMAL_MAX_BYTES];
-    stpcpy(decimal_write_integer(stpcpy(text, before), value), after);
-    put(out, array, text);
-}
-
-/* Takes them off the stack. */
-static void put_children(node_writer *out, glb_array array, const char *key, size_t first)
-{
-    for (size_t i = first; i < out->stack.count; i++)
-        put_integer(out, array, i == first ? key : "", out->stack.items[i],
-                    i + 1 < out->stack.count ? "," : "],");
-    out->stack.count = first;
-}
-
-static void put_members(const node_writer *out, glb_array array, json_t *members)
-{
-    const char *key;
-    json_t *value;
-    json_object_foreach(members, key, value)
-    {
-        put(out, array, "\"");
-        put(out, array, key);
-        put(out, array, "\":");
-        glb_append_json(out->glb, array, json_incref(value));
-        put(out, array, ",");
-    }
-    json_decref(members);
-}
-
-static void put_name(const node_writer *out, glb_array array, uint32_t name)
-{
-    if (name == 0)
+    if (first == glb->children.count)
         return;
-    json_t *members = json_object();
-    glb_set_name(out->glb, members, name);
-    put_members(out, array, members);
+    json_open(json, key, "[");
+    for (size_t i = first; i < glb->children.count; i++)
+        json_put_integer(json, NULL, glb->children.items[i]);
+    text_put(json, "]");
+    glb->children.count = first;
 }
 
-/* Every member ends in a comma, and the last must not. */
-static void close_object(const node_writer *out, glb_array array, const char *closing)
+static void pop_members(glb_writer *glb, export_text *json, size_t first)
 {
-    glb_text *text = &out->glb->texts[array];
-    text->count -= text->count > 0 && text->items[text->count - 1] == ',';
-    put(out, array, closing);
+    if (first == glb->members.chars.count)
+        return;
+    /* A comma parts them from any that lie below. */
+    size_t start = first > 0 ? first + 1 : 0;
+    json_open(json, NULL, "");
+    text_append(json, glb->members.chars.items + start, glb->members.chars.count - start);
+    glb->members.chars.count = first;
 }
 
 static bool has_extras(const scb_instance *instance)
@@ -112,67 +76,70 @@ static bool has_extras(const scb_instance *instance)
            (instance->flags & SCB_INSTANCE_MOVABLE);
 }
 
-static void put_extras(const node_writer *out, const scb_instance *instance)
+static void put_extras(export_text *json, const scb_instance *instance)
 {
-    put(out, GLB_NODES, "\"extras\":{");
+    json_open(json, "extras", "{");
     if (instance->mask != SCB_MASK_ALL)
-        put_integer(out, GLB_NODES, "\"" GLTF_EXTRA_MASK "\":", instance->mask, ",");
+        json_put_integer(json, GLTF_EXTRA_MASK, instance->mask);
     if (instance->user_id != SCB_NONE)
-        put_integer(out, GLB_NODES, "\"" GLTF_EXTRA_USER_ID "\":", instance->user_id, ",");
+        json_put_integer(json, GLTF_EXTRA_USER_ID, instance->user_id);
     if (instance->flags & SCB_INSTANCE_MOVABLE)
-        put(out, GLB_NODES, "\"" GLTF_EXTRA_MOVABLE "\":true");
-    close_object(out, GLB_NODES, "},");
+        json_open(json, GLTF_EXTRA_MOVABLE, "true");
+    text_put(json, "}");
 }
 
-static void push_node(node_writer *out, const node *made, const trs *transform)
+/* Writes the node, which takes its children's place on the stack. */
+static scb_status push_node(glb_writer *glb, const node *made, const trs *transform)
 {
-    uint32_t index = glb_begin(out->glb, GLB_NODES);
-    put(out, GLB_NODES, "{");
-    put_name(out, GLB_NODES, made->name);
-    put_transform(out, transform);
+    SCB_TRY(text_check(&glb->members, glb->job->err));
+    export_text *json = glb_begin(glb, GLB_NODES);
+    glb_put_name(glb, json, made->name);
+    put_transform(json, transform);
     if (made->mesh != SCB_NONE)
-        put_integer(out, GLB_NODES, "\"mesh\":", made->mesh, ",");
-    put_children(out, GLB_NODES, "\"children\":[", made->first_child);
+        json_put_integer(json, "mesh", made->mesh);
+    pop_children(glb, json, "children", made->first_child);
     if (made->instance && has_extras(made->instance))
-        put_extras(out, made->instance);
-    put_members(out, GLB_NODES, made->more);
-    close_object(out, GLB_NODES, "}");
-    export_need(out->job, SCB_PUSH(&out->stack, index));
+        put_extras(json, made->instance);
+    pop_members(glb, json, made->first_member);
+    if (!SCB_PUSH(&glb->children, glb->counts[GLB_NODES]))
+        return scb_fail_memory(glb->job->err);
+    return glb_end(glb, GLB_NODES, NULL);
 }
 
 /* Under shear, the contents go into an inner node. */
-static void add_node(node_writer *out, node made)
+static scb_status add_node(glb_writer *glb, node made)
 {
     trs outer;
     trs inner;
     trs_split(&made.transform, &outer, &inner);
     if (trs_is_sheared(&made.transform)) {
-        push_node(out,
-                  &(node){.mesh = made.mesh, .first_child = made.first_child, .more = made.more},
-                  &inner);
+        node contents = made;
+        contents.name = 0;
+        contents.instance = NULL;
+        SCB_TRY(push_node(glb, &contents, &inner));
         made.mesh = SCB_NONE;
-        made.more = NULL;
     }
-    push_node(out, &made, &outer);
+    return push_node(glb, &made, &outer);
 }
 
-static node start_node(const node_writer *out, uint32_t name, const scb_transform *transform,
+static node start_node(const glb_writer *glb, uint32_t name, const scb_transform *transform,
                        const double origin[3])
 {
     node made = {.name = name,
                  .transform = transform ? scb_widen_transform(transform) : SCB_IDENTITY,
                  .mesh = SCB_NONE,
-                 .first_child = out->stack.count};
+                 .first_child = glb->children.count,
+                 .first_member = glb->members.chars.count};
     for (int i = 0; origin && i < 3; i++)
         made.transform.rows[i][3] += origin[i];
     return made;
 }
 
-/* Whether it is nothing but a mesh and a transform. */
+/* Whether the instance is nothing but a mesh and a transform. */
 static bool is_bare(const export_job *job, const scb_instance *instance)
 {
-    return instance->name == 0 && !has_extras(instance) && instance->target != SCB_NONE &&
-           !(instance->flags & SCB_INSTANCE_OF_LIST) &&
+    return instance->name == 0 && !has_extras(instance) &&
+           SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH &&
            job->meshes[instance->target].triangle_count > 0;
 }
 
@@ -202,7 +169,7 @@ static void plan_lists(glb_writer *glb, double *node_counts)
             uint32_t length = measure_run(job, i, end);
             glb->run_lengths[i] = length >= min_run ? length : 0;
             node_counts[id] += length >= min_run || length == 0 ? 1 : length;
-            if ((instance->flags & SCB_INSTANCE_OF_LIST) && instance->target != SCB_NONE)
+            if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST)
                 node_counts[id] += node_counts[instance->target];
             i += length ? length : 1;
         }
@@ -210,14 +177,14 @@ static void plan_lists(glb_writer *glb, double *node_counts)
 }
 
 /* Adds the accessors of translation, rotation and scale, one after another. */
-static uint32_t add_run_transforms(glb_writer *glb, uint32_t first, uint32_t count)
+static scb_status add_run_transforms(glb_writer *glb, uint32_t first, uint32_t count)
 {
     float *translations = glb_allocate(glb, count, 10 * sizeof(float));
     if (!translations)
-        return 0;
+        return scb_fail_memory(glb->job->err);
     float *parts[] = {translations, translations + 3 * (size_t)count,
                       translations + 7 * (size_t)count};
-#pragma omp parallel for num_threads(glb->job->thread_count) if (count > 16384)
+#pragma omp parallel for num_threads(glb->job->options.thread_count) if (count > 16384)
     for (size_t i = 0; i < count; i++) {
         scb_affine transform = scb_widen_transform(&glb->job->transforms[first + i]);
         trs outer;
@@ -228,143 +195,143 @@ static uint32_t add_run_transforms(glb_writer *glb, uint32_t first, uint32_t cou
         memcpy(parts[1] + 4 * i, outer.rotation, sizeof outer.rotation);
         memcpy(parts[2] + 3 * i, outer.scale, sizeof outer.scale);
     }
-    uint32_t first_accessor = glb->counts[GLB_ACCESSORS];
     for (size_t i = 0; i < 3; i++) {
-        uint32_t components = i == 1 ? 4 : 3;
-        uint32_t view = glb_add_view(glb, parts[i], sizeof(float) * components * count, 0, 0);
-        glb_add(glb, GLB_ACCESSORS, glb_accessor(glb, view, GLTF_FLOAT, components, count));
+        glb_accessor accessor = {GLTF_FLOAT, i == 1 ? 4 : 3, count, .view = SCB_NONE};
+        glb_view view = {parts[i], .size_bytes = sizeof(float) * accessor.components * count};
+        SCB_TRY(glb_add_view(glb, view, &accessor.view));
+        glb_begin_accessor(glb, accessor);
+        SCB_TRY(glb_end(glb, GLB_ACCESSORS, NULL));
     }
-    return first_accessor;
+    return SCB_OK;
 }
 
-static json_t *make_instancing(glb_writer *glb, uint32_t first)
+static scb_status push_instancing(glb_writer *glb, uint32_t first)
 {
     uint32_t count = glb->run_lengths[first];
-    glb_key key = glb_make_key('r', first, 0, 0);
-    json_int_t accessor = glb_recall(glb, key);
-    if (accessor == SCB_NONE)
-        accessor = glb_remember(glb, key, add_run_transforms(glb, first, count));
-    json_t *attributes = json_pack("{sI sI sI}", "TRANSLATION", accessor, "ROTATION", accessor + 1,
-                                   "SCALE", accessor + 2);
-    glb_add_instance_tables(glb, first, count, attributes);
-    json_t *members = json_object();
-    glb_extend(glb, members, "EXT_mesh_gpu_instancing",
-               json_pack("{so}", "attributes", attributes));
-    return members;
+    glb_key key = {GLB_KEY_RUN, {first}};
+    uint32_t accessor;
+    if (!glb_recall(glb, key, &accessor)) {
+        accessor = glb->counts[GLB_ACCESSORS];
+        SCB_TRY(add_run_transforms(glb, first, count));
+        SCB_TRY(glb_remember(glb, key, accessor));
+    }
+    export_text *json = &glb->members;
+    json_open(json, "extensions", "{");
+    glb_open_extension(glb, json, GLB_INSTANCING);
+    json_open(json, "attributes", "{");
+    json_put_integer(json, "TRANSLATION", accessor);
+    json_put_integer(json, "ROTATION", accessor + 1);
+    json_put_integer(json, "SCALE", accessor + 2);
+    SCB_TRY(glb_add_instance_tables(glb, first, count, json));
+    text_put(json, "}}}");
+    glb->has_instancing = true;
+    return SCB_OK;
 }
 
-static uint32_t material_under(uint32_t override, const scb_instance *instance)
+/* How many instances from this one on become a single node. */
+static uint32_t instances_in_node(const glb_writer *glb, uint32_t first)
 {
-    return override != SCB_NONE ? override : instance->material;
+    return glb->run_lengths[first] ? glb->run_lengths[first] : 1;
 }
 
-/* Gives the node the mesh of this instance or of the run from it, and says how many that took. */
-static uint32_t hold_mesh(const node_writer *out, uint32_t first, uint32_t override, node *holder)
+/* Gives the node the mesh of an instance, or of the run that starts there. */
+static scb_status hold_mesh(glb_writer *glb, uint32_t first, uint32_t override, node *holder)
 {
-    const scb_instance *instance = &out->job->instances[first];
-    holder->mesh = glb_mesh(out->glb, instance->target, material_under(override, instance));
-    if (out->glb->run_lengths[first] == 0)
-        return 1;
-    holder->more = make_instancing(out->glb, first);
-    return out->glb->run_lengths[first];
+    const scb_instance *instance = &glb->job->instances[first];
+    uint32_t material = export_override(override, instance);
+    SCB_TRY(glb_add_mesh(glb, instance->target, material, &holder->mesh));
+    return glb->run_lengths[first] ? push_instancing(glb, first) : SCB_OK;
 }
 
-/* The reader makes such a list of a node that has both a mesh and children or copies. */
-static bool starts_with_own_mesh(const node_writer *out, const scb_list *list)
+/* The importer makes such a list of a node that has both a mesh and children or copies. */
+static bool starts_with_own_mesh(const glb_writer *glb, const scb_list *list)
 {
     if (list->instance_count < 2)
         return false;
     uint32_t first = list->first_instance;
     bool is_identity = true;
-    for (int i = 0; i < 12; i++)
-        is_identity =
-            is_identity && out->job->transforms[first].rows[i / 4][i % 4] == (float)(i % 5 == 0);
-    return out->glb->run_lengths[first] ||
-           (is_identity && is_bare(out->job, &out->job->instances[first]));
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 4; j++)
+            is_identity = is_identity && glb->job->transforms[first].rows[i][j] == (float)(i == j);
+    return glb->run_lengths[first] ||
+           (is_identity && is_bare(glb->job, &glb->job->instances[first]));
 }
 
 /* Pushes the nodes of a list's instances, but for the first `skipped`. A scene's origin goes into
  * the translations of its root nodes; the lists below stay relative to theirs. */
-static void add_instances(node_writer *out, const scb_list *list, uint32_t skipped,
-                          uint32_t override, const double *origin)
+static scb_status add_instances(glb_writer *glb, const scb_list *list, uint32_t skipped,
+                                uint32_t override, const double *origin)
 {
-    const export_job *job = out->job;
+    const export_job *job = glb->job;
     uint32_t end = list->first_instance + list->instance_count;
-    for (uint32_t i = list->first_instance + skipped; i < end && export_ok(job);) {
+    for (uint32_t i = list->first_instance + skipped; i < end; i += instances_in_node(glb, i)) {
         const scb_instance *instance = &job->instances[i];
-        node made = start_node(out, instance->name,
-                               out->glb->run_lengths[i] ? NULL : &job->transforms[i], origin);
+        node made = start_node(glb, instance->name,
+                               glb->run_lengths[i] ? NULL : &job->transforms[i], origin);
         made.instance = instance;
-        uint32_t taken = 1;
-        if (instance->target != SCB_NONE && (instance->flags & SCB_INSTANCE_OF_LIST)) {
+        if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST) {
             const scb_list *inner = &job->lists[instance->target];
-            uint32_t material = material_under(override, instance);
-            uint32_t held = starts_with_own_mesh(out, inner)
-                                ? hold_mesh(out, inner->first_instance, material, &made)
-                                : 0;
-            add_instances(out, inner, held, material, NULL);
-        } else if (instance->target != SCB_NONE) {
-            taken = hold_mesh(out, i, override, &made);
+            uint32_t material = export_override(override, instance);
+            uint32_t held = 0;
+            if (starts_with_own_mesh(glb, inner)) {
+                held = instances_in_node(glb, inner->first_instance);
+                SCB_TRY(hold_mesh(glb, inner->first_instance, material, &made));
+            }
+            SCB_TRY(add_instances(glb, inner, held, material, NULL));
+        } else if (SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH) {
+            SCB_TRY(hold_mesh(glb, i, override, &made));
         }
-        add_node(out, made);
-        i += taken;
+        SCB_TRY(add_node(glb, made));
     }
+    return SCB_OK;
 }
 
-static void add_holder(node_writer *out, uint32_t name, const scb_transform *transform,
-                       const double origin[3], json_t *held)
+static scb_status add_scene(glb_writer *glb, const scb_scene_record *scene)
 {
-    node made = start_node(out, name, transform, origin);
-    made.more = held;
-    export_need(out->job, held != NULL);
-    add_node(out, made);
-}
-
-static void add_scene(node_writer *out, const scb_scene_record *scene)
-{
-    const export_job *job = out->job;
+    const export_job *job = glb->job;
     const scb_list *root = &job->lists[scene->list];
-    add_instances(out, root, 0, SCB_NONE, root->origin);
+    SCB_TRY(add_instances(glb, root, 0, SCB_NONE, root->origin));
     for (uint32_t i = 0; i < scene->camera_count; i++) {
         const scb_camera *camera = &job->cameras[scene->first_camera + i];
-        add_holder(out, camera->name, &camera->to_scene, root->origin,
-                   glb_add_camera(out->glb, scene, camera));
+        node made = start_node(glb, camera->name, &camera->to_scene, root->origin);
+        SCB_TRY(glb_add_camera(glb, scene, camera, &glb->members));
+        SCB_TRY(add_node(glb, made));
     }
     for (uint32_t i = 0; i < scene->light_count; i++) {
         const scb_light *light = &job->lights[scene->first_light + i];
-        if (light->kind == SCB_LIGHT_ENVIRONMENT)
-            cli_warning("left out: an environment light, which glTF cannot hold");
-        else
-            add_holder(out, light->name, &light->to_scene, root->origin,
-                       glb_add_light(out->glb, light));
+        if (light->kind == SCB_LIGHT_ENVIRONMENT) {
+            export_warn(job, "left out: an environment light, which glTF cannot hold");
+            continue;
+        }
+        node made = start_node(glb, light->name, &light->to_scene, root->origin);
+        SCB_TRY(glb_add_light(glb, light, &glb->members));
+        SCB_TRY(add_node(glb, made));
     }
-    glb_begin(out->glb, GLB_SCENES);
-    put(out, GLB_SCENES, "{");
-    put_name(out, GLB_SCENES, scene->name);
-    put_children(out, GLB_SCENES, "\"nodes\":[", 0);
-    close_object(out, GLB_SCENES, "}");
+    export_text *json = glb_begin(glb, GLB_SCENES);
+    glb_put_name(glb, json, scene->name);
+    pop_children(glb, json, "nodes", 0);
+    return glb_end(glb, GLB_SCENES, NULL);
 }
 
-void glb_add_scenes(glb_writer *glb)
+scb_status glb_add_scenes(glb_writer *glb)
 {
-    export_job *job = glb->job;
+    const export_job *job = glb->job;
     double *node_counts = glb_allocate(glb, job->counts[SCB_TABLE_LISTS], sizeof *node_counts);
-    if (!node_counts)
-        return;
+    glb->run_lengths = glb_allocate(glb, job->counts[SCB_TABLE_INSTANCES], sizeof(uint32_t));
+    if (!node_counts || !glb->run_lengths)
+        return scb_fail_memory(job->err);
     plan_lists(glb, node_counts);
     bool takes_all = job->only_scene == SCB_NONE;
     uint32_t first = takes_all ? 0 : job->only_scene;
     uint32_t end = takes_all ? job->counts[SCB_TABLE_SCENES] : first + 1;
-    glb->default_scene = takes_all ? scb_default_scene(job->scene) : 0;
     double node_count = 0;
     for (uint32_t i = first; i < end; i++)
         node_count += node_counts[job->scenes[i].list];
     if (node_count > MAX_NODES)
-        export_fail(job, SCB_ERR_LIMIT,
-                    "shared lists would expand to %.4g nodes, past the limit of %.0f for GLB",
-                    node_count, MAX_NODES);
-    node_writer out = {.glb = glb, .job = job};
-    for (uint32_t i = first; i < end && export_ok(job); i++)
-        add_scene(&out, &job->scenes[i]);
-    free(out.stack.items);
+        return scb_fail(job->err, SCB_ERR_LIMIT,
+                        "shared lists would expand to %.0f nodes, past the limit of %.0f for GLB",
+                        node_count, MAX_NODES);
+    for (uint32_t i = first; i < end; i++)
+        SCB_TRY(add_scene(glb, &job->scenes[i]));
+    return SCB_OK;
 }

@@ -2,8 +2,9 @@
  * or 16-bit integers or float32. Wider numbers go as float32 where that loses nothing. */
 #include "export/glb/glb.h"
 
-#include <math.h>
-#include <sceneblob/tables.h>
+#include "base/sizes.h"
+
+#include <stdio.h>
 #include <string.h>
 
 /* 0 if the table's row is not one scalar or short vector. */
@@ -35,81 +36,89 @@ static bool narrow(uint32_t type, const void *value, float *out)
     return isfinite(*out) && *out == wide;
 }
 
-/* The accessor, or SCB_NONE if glTF cannot hold the rows. */
-static uint32_t add_rows(glb_writer *glb, const scb_table_view *table, uint64_t first,
-                         uint32_t count, uint32_t target)
+/* Gives the accessor, or SCB_NONE if glTF cannot hold the rows. */
+static scb_status add_rows(glb_writer *glb, const scb_table_view *table, uint64_t first,
+                           uint32_t count, uint32_t *out)
 {
     uint32_t components = components_of(table);
     uint32_t type = components ? table->fields->type : SCB_TYPE_RECORD;
-    uint32_t component_type = component_type_of(type);
-    if (!component_type)
-        return SCB_NONE;
-    size_t size = scb_type_bytes(type);
-    size_t stride = components * (component_type == GLTF_FLOAT ? sizeof(float) : size);
-    stride = target ? (stride + 3) & ~(size_t)3 : stride;
-    uint8_t *out = glb_allocate(glb, count, stride);
-    for (size_t i = 0; out && i < count; i++) {
-        const uint8_t *row = (const uint8_t *)table->rows + (first + i) * table->row_bytes;
-        if (component_type != GLTF_FLOAT)
-            memcpy(out + i * stride, row, components * size);
-        for (size_t k = 0; component_type == GLTF_FLOAT && k < components; k++)
-            if (!narrow(type, row + k * size, (float *)(out + i * stride) + k))
-                return SCB_NONE;
-    }
-    uint32_t view = glb_add_view(glb, out, count * stride, target, target ? (uint32_t)stride : 0);
-    return glb_add(glb, GLB_ACCESSORS, glb_accessor(glb, view, component_type, components, count));
-}
-
-static void add_attribute(glb_writer *glb, uint32_t id, const scb_table_view *table, uint64_t first,
-                          uint32_t count, json_t *attributes)
-{
+    glb_accessor accessor = {component_type_of(type), components, count, .view = SCB_NONE};
+    bool is_float = accessor.component_type == GLTF_FLOAT;
+    *out = SCB_NONE;
+    if (!accessor.component_type)
+        return SCB_OK;
     uint32_t target = table->kind == SCB_ROWS_PER_VERTEX ? GLTF_VERTEX_BUFFER : 0;
-    glb_key key = glb_make_key('u', id, (uint32_t)first, (uint32_t)(first >> 32));
-    uint32_t accessor = glb_recall(glb, key);
-    if (accessor == SCB_NONE)
-        accessor = glb_remember(glb, key, add_rows(glb, table, first, count, target));
-    if (accessor == SCB_NONE) {
-        glb->table_states[id] |= GLB_TABLE_REFUSED;
-        return;
+    size_t size = scb_type_bytes(type);
+    size_t stride = scb_round_up(components * (is_float ? sizeof(float) : size), target ? 4 : 1);
+    uint8_t *rows = glb_allocate(glb, count, stride);
+    if (!rows)
+        return scb_fail_memory(glb->job->err);
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *row = (const uint8_t *)table->rows + (first + i) * table->row_bytes;
+        if (!is_float)
+            memcpy(rows + i * stride, row, components * size);
+        for (size_t k = 0; is_float && k < components; k++)
+            if (!narrow(type, row + k * size, (float *)(rows + i * stride) + k))
+                return SCB_OK;
     }
-    glb->table_states[id] |= GLB_TABLE_WRITTEN;
-    char *valid = scb_to_utf8(table->name, strlen(table->name));
-    json_t *name = valid ? json_sprintf("_%s", valid) : NULL;
-    glb_set(glb, attributes, json_string_value(name), json_integer(accessor));
-    json_decref(name);
-    free(valid);
+    glb_view view = {rows, count * stride, target, target ? (uint32_t)stride : 0};
+    SCB_TRY(glb_add_view(glb, view, &accessor.view));
+    glb_begin_accessor(glb, accessor);
+    return glb_end(glb, GLB_ACCESSORS, out);
 }
 
-static bool get_table(const glb_writer *glb, uint32_t id, scb_table_view *out)
+static scb_status add_attribute(glb_writer *glb, uint32_t id, uint64_t first, uint32_t count,
+                                export_text *attributes)
 {
-    export_job *job = glb->job;
-    return id < job->counts[SCB_TABLE_USER_TABLES] && export_ok(job) &&
-           export_check(job, scb_get_user_table(job->scene, id, out, job->err));
+    glb_table *table = &glb->tables[id];
+    glb_key key = {GLB_KEY_ROWS, {id, first, count}};
+    uint32_t accessor;
+    if (!glb_recall(glb, key, &accessor)) {
+        SCB_TRY(add_rows(glb, &table->view, first, count, &accessor));
+        SCB_TRY(glb_remember(glb, key, accessor));
+    }
+    if (accessor == SCB_NONE) {
+        table->is_refused = true;
+        return SCB_OK;
+    }
+    table->is_written = true;
+    char *name;
+    if (asprintf(&name, "_%s", table->view.name) < 0)
+        return scb_fail_memory(glb->job->err);
+    json_put_string(attributes, NULL, name);
+    free(name);
+    text_put(attributes, ":");
+    json_put_integer(attributes, NULL, accessor);
+    return SCB_OK;
 }
 
-void glb_add_vertex_tables(glb_writer *glb, uint32_t mesh, json_t *attributes)
+scb_status glb_add_vertex_tables(glb_writer *glb, uint32_t mesh, export_text *attributes)
 {
-    scb_table_view table;
-    for (uint32_t id = 0; get_table(glb, id, &table); id++)
-        if (table.kind == SCB_ROWS_PER_VERTEX && table.runs[mesh].row_count > 0)
-            add_attribute(glb, id, &table, table.runs[mesh].first_row,
-                          glb->job->meshes[mesh].vertex_count, attributes);
+    for (uint32_t id = 0; id < glb->job->counts[SCB_TABLE_USER_TABLES]; id++) {
+        const scb_table_view *table = &glb->tables[id].view;
+        if (table->kind == SCB_ROWS_PER_VERTEX && table->runs[mesh].row_count > 0)
+            SCB_TRY(add_attribute(glb, id, table->runs[mesh].first_row,
+                                  glb->job->meshes[mesh].vertex_count, attributes));
+    }
+    return SCB_OK;
 }
 
-void glb_add_instance_tables(glb_writer *glb, uint32_t first, uint32_t count, json_t *attributes)
+scb_status glb_add_instance_tables(glb_writer *glb, uint32_t first, uint32_t count,
+                                   export_text *attributes)
 {
-    scb_table_view table;
-    for (uint32_t id = 0; get_table(glb, id, &table); id++)
-        if (table.kind == SCB_ROWS_PER_INSTANCE)
-            add_attribute(glb, id, &table, first, count, attributes);
+    for (uint32_t id = 0; id < glb->job->counts[SCB_TABLE_USER_TABLES]; id++)
+        if (glb->tables[id].view.kind == SCB_ROWS_PER_INSTANCE)
+            SCB_TRY(add_attribute(glb, id, first, count, attributes));
+    return SCB_OK;
 }
 
 bool glb_has_instance_tables(const glb_writer *glb)
 {
-    scb_table_view table;
-    for (uint32_t id = 0; get_table(glb, id, &table); id++)
-        if (table.kind == SCB_ROWS_PER_INSTANCE && components_of(&table))
+    for (uint32_t id = 0; id < glb->job->counts[SCB_TABLE_USER_TABLES]; id++) {
+        const scb_table_view *table = &glb->tables[id].view;
+        if (table->kind == SCB_ROWS_PER_INSTANCE && components_of(table))
             return true;
+    }
     return false;
 }
 
@@ -132,9 +141,12 @@ static bool loses_instance_rows(const glb_writer *glb, const scb_table_view *tab
 
 void glb_report_tables(const glb_writer *glb)
 {
-    scb_table_view table;
-    for (uint32_t id = 0; get_table(glb, id, &table); id++)
-        if (glb->table_states[id] != GLB_TABLE_WRITTEN || loses_instance_rows(glb, &table))
-            cli_warning("left out: %stable %s, which glTF cannot hold; --table writes it as .npy",
-                        glb->table_states[id] & GLB_TABLE_WRITTEN ? "part of " : "", table.name);
+    for (uint32_t id = 0; id < glb->job->counts[SCB_TABLE_USER_TABLES]; id++) {
+        const glb_table *table = &glb->tables[id];
+        if (!table->is_written || table->is_refused || loses_instance_rows(glb, &table->view))
+            export_warn(glb->job,
+                        "left out: %stable %s, which glTF cannot hold; `sceneblob export --table` "
+                        "writes it as .npy",
+                        table->is_written ? "part of " : "", table->view.name);
+    }
 }

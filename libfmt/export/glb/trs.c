@@ -12,20 +12,9 @@ typedef struct basis {
     double columns[3][3];
 } basis;
 
-static double dot(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-static void cross(const double a[3], const double b[3], double out[3])
-{
-    for (int i = 0; i < 3; i++)
-        out[i] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
-}
-
 static void normalize(double v[3])
 {
-    double length = sqrt(dot(v, v));
+    double length = sqrt(scb_dot(v, v));
     for (int i = 0; i < 3; i++)
         v[i] /= length;
 }
@@ -43,7 +32,7 @@ static bool is_skew(const basis *b, double cosine)
     for (int i = 0; i < 3; i++) {
         const double *p = b->columns[i];
         const double *q = b->columns[(i + 1) % 3];
-        if (dot(p, q) * dot(p, q) > cosine * cosine * dot(p, p) * dot(q, q))
+        if (scb_dot(p, q) * scb_dot(p, q) > cosine * cosine * scb_dot(p, p) * scb_dot(q, q))
             return true;
     }
     return false;
@@ -72,7 +61,9 @@ static void straighten(basis *b, basis *turns)
         for (int i = 0; i < 3; i++) {
             const double *p = b->columns[i];
             const double *q = b->columns[(i + 1) % 3];
-            double angle = dot(p, q) == 0 ? 0 : atan(2 * dot(p, q) / (dot(p, p) - dot(q, q))) / 2;
+            double angle = scb_dot(p, q) == 0
+                               ? 0
+                               : atan(2 * scb_dot(p, q) / (scb_dot(p, p) - scb_dot(q, q))) / 2;
             turn_pair(b, i, cos(angle), sin(angle));
             turn_pair(turns, i, cos(angle), sin(angle));
         }
@@ -85,11 +76,12 @@ static basis rotation_along(const basis *b)
     double lengths[3];
     int first = 0;
     for (int i = 0; i < 3; i++) {
-        lengths[i] = dot(b->columns[i], b->columns[i]);
+        lengths[i] = scb_dot(b->columns[i], b->columns[i]);
         first = lengths[i] > lengths[first] ? i : first;
     }
-    int second = (first + (lengths[(first + 2) % 3] > lengths[(first + 1) % 3] ? 2 : 1)) % 3;
-    int third = 3 - first - second;
+    int next = (first + 1) % 3, last = (first + 2) % 3;
+    int second = lengths[last] > lengths[next] ? last : next;
+    int third = second == last ? next : last;
     basis out = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
     if (lengths[first] == 0)
         return out;
@@ -98,12 +90,12 @@ static basis rotation_along(const basis *b)
         axis[i] = b->columns[first][i];
     normalize(axis);
     double normal[3];
-    cross(axis, b->columns[second], normal);
-    if (dot(normal, normal) <= 0.25 * lengths[second])
-        cross(axis, fabs(axis[0]) < 0.5 ? (double[]){1, 0, 0} : (double[]){0, 1, 0}, normal);
-    cross(normal, axis, out.columns[second]);
+    scb_cross(axis, b->columns[second], normal);
+    if (scb_dot(normal, normal) <= 0.25 * lengths[second])
+        scb_cross(axis, fabs(axis[0]) < 0.5 ? (double[]){1, 0, 0} : (double[]){0, 1, 0}, normal);
+    scb_cross(normal, axis, out.columns[second]);
     normalize(out.columns[second]);
-    cross(out.columns[(third + 1) % 3], out.columns[(third + 2) % 3], out.columns[third]);
+    scb_cross(out.columns[(third + 1) % 3], out.columns[(third + 2) % 3], out.columns[third]);
     return out;
 }
 
@@ -125,7 +117,7 @@ static void to_quaternion(const basis *b, bool inverted, float out[4])
     for (int i = 0; i < 3; i++)
         best = products[i][i] > products[best][best] ? i : best;
     const double *q = products[best];
-    double length = sqrt(dot(q, q) + q[3] * q[3]);
+    double length = sqrt(scb_dot(q, q) + q[3] * q[3]);
     for (int i = 0; i < 4; i++)
         out[i] = (float)((inverted && i < 3 ? -q[i] : q[i]) / length) + 0.0F;
 }
@@ -142,7 +134,7 @@ void trs_split(const scb_affine *m, trs *outer, trs *inner)
 {
     const basis identity = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
     basis columns = basis_of(m);
-    *inner = TRS_IDENTITY;
+    *inner = (trs){.rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
     if (is_skew(&columns, SHEAR_COSINE)) {
         basis turns = identity;
         straighten(&columns, &turns);
@@ -151,7 +143,7 @@ void trs_split(const scb_affine *m, trs *outer, trs *inner)
     basis rotation = is_diagonal(&columns) ? identity : rotation_along(&columns);
     to_quaternion(&rotation, false, outer->rotation);
     for (int i = 0; i < 3; i++) {
-        double scale = dot(rotation.columns[i], columns.columns[i]);
+        double scale = scb_dot(rotation.columns[i], columns.columns[i]);
         outer->scale[i] = (float)fmax(-FLT_MAX, fmin(scale, FLT_MAX));
         outer->translation[i] = m->rows[i][3];
     }

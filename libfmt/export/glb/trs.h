@@ -10,8 +10,6 @@ typedef struct trs {
     float scale[3];
 } trs;
 
-#define TRS_IDENTITY ((trs){{0, 0, 0}, {0, 0, 0, 1}, {1, 1, 1}})
-
 /* Whether the columns are further from perpendicular than float32 rounding explains. */
 bool trs_is_sheared(const scb_affine *m);
 /* m = outer * inner. `inner` is a rotation, and the identity unless `m` is sheared. */

@@ -1,6 +1,8 @@
 /* The vertex and face lines of an OBJ, in world space. */
 #include "export/obj/obj.h"
 
+#include "base/colour.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -28,7 +30,7 @@ static char *format_positions(const export_job *job, const obj_placement *placed
         const float *stored = job->positions + 3 * (mesh->first_vertex + i);
         double point[3] = {stored[0], stored[1], stored[2]};
         if (moves)
-            scb_map_point(&placed->to_world, (double[]){stored[0], stored[1], stored[2]}, point);
+            scb_map_point(&placed->to_world, point, point);
         *out++ = 'v';
         for (size_t k = 0; k < 3; k++) {
             *out = ' ';
@@ -37,7 +39,7 @@ static char *format_positions(const export_job *job, const obj_placement *placed
         for (size_t k = 0; mesh->first_colour != SCB_NONE && k < 3; k++) {
             float linear = export_clamp(job->colours[4 * (mesh->first_colour + i) + k]);
             *out = ' ';
-            out = decimal_write(out + 1, export_linear_to_srgb(linear), 7);
+            out = decimal_write(out + 1, (float)scb_linear_to_srgb(linear), 7);
         }
         *out++ = '\n';
     }
@@ -69,7 +71,7 @@ static char *format_normals(const export_job *job, const obj_placement *placed, 
         for (size_t k = 0; turns && k < 3; k++)
             n[k] = inverse.rows[0][k] * stored[0] + inverse.rows[1][k] * stored[1] +
                    inverse.rows[2][k] * stored[2];
-        double length = turns ? sqrt(n[0] * n[0] + n[1] * n[1] + n[2] * n[2]) : 1;
+        double length = turns ? sqrt(scb_dot(n, n)) : 1;
         out = stpcpy(out, "vn");
         for (size_t k = 0; k < 3; k++) {
             *out = ' ';
@@ -96,13 +98,14 @@ static char *format_faces(const export_job *job, const obj_placement *placed, si
     const scb_mesh *mesh = placed->mesh;
     bool with_uvs = mesh->first_uv[0] != SCB_NONE;
     /* A mirror turns the winding, and the front must stay the front. */
-    bool mirrored = scb_determinant(&placed->to_world) < 0;
+    static const size_t kept[3] = {0, 1, 2}, reversed[3] = {0, 2, 1};
+    const size_t *order = scb_determinant(&placed->to_world) < 0 ? reversed : kept;
     for (size_t i = first; i < first + count; i++) {
         const uint32_t *corners = job->triangles + 3 * (mesh->first_triangle + i);
         bool with_normals = has_normals(job, mesh, corners);
         *out++ = 'f';
         for (size_t k = 0; k < 3; k++) {
-            uint32_t vertex = corners[mirrored && k ? 3 - k : k];
+            uint32_t vertex = corners[order[k]];
             *out = ' ';
             out = decimal_write_integer(out + 1, placed->first_position + vertex);
             if (with_uvs || with_normals)

@@ -1,9 +1,11 @@
 /* An OBJ's material library, with the PBR statements, and its images. */
 #include "export/obj/obj.h"
 
+#include "base/hash_index.h"
+#include "base/text.h"
+
 #include <inttypes.h>
-#include <jansson.h>
-#include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -25,27 +27,32 @@ obj_name obj_make_name(const char *text)
     return out;
 }
 
-obj_name *mtl_name_materials(export_job *job)
+/* Numbers the name if it is taken. `taken` keeps the last number tried on each name. */
+static bool make_distinct(scb_dict *taken, obj_name *name)
+{
+    obj_name plain = *name;
+    size_t length = strlen(plain.text);
+    uint32_t number = scb_dict_get_name(taken, plain.text);
+    if (number == SCB_NONE)
+        return scb_dict_set_name(taken, plain.text, 1);
+    while (scb_dict_get_name(taken, name->text) != SCB_NONE)
+        snprintf(name->text + length, sizeof name->text - length, "_%u", ++number);
+    return scb_dict_set_name(taken, plain.text, number) && scb_dict_set_name(taken, name->text, 1);
+}
+
+scb_status mtl_name_materials(const export_job *job, obj_name *names)
 {
     size_t count = job->counts[SCB_TABLE_MATERIALS];
-    obj_name *names = scb_allocate(count + 1, sizeof *names);
-    json_t *taken = json_object();
-    for (size_t i = 0; export_need(job, names && taken) && i <= count; i++) {
+    scb_dict taken = {0};
+    bool has_memory = true;
+    for (size_t i = 0; has_memory && i <= count; i++) {
         const char *given =
             i < count ? scb_get_name(job->scene, job->materials[i].name) : "default";
         names[i] = obj_make_name(given[0] ? given : "material");
-        size_t length = strlen(names[i].text);
-        /* The plain name's entry counts the suffixes that were tried on it. */
-        json_t *tries = json_object_get(taken, names[i].text);
-        while (json_object_get(taken, names[i].text)) {
-            json_integer_set(tries, json_integer_value(tries) + 1);
-            snprintf(names[i].text + length, sizeof names[i].text - length, "_%lld",
-                     (long long)json_integer_value(tries));
-        }
-        export_need(job, json_object_set_new_nocheck(taken, names[i].text, json_integer(1)) == 0);
+        has_memory = make_distinct(&taken, &names[i]);
     }
-    json_decref(taken);
-    return names;
+    scb_dict_free(&taken);
+    return has_memory ? SCB_OK : scb_fail_memory(job->err);
 }
 
 static const char *file_name_of(const char *path)
@@ -67,112 +74,141 @@ obj_name mtl_library_name(const export_job *job)
     return name_beside(job, ".mtl");
 }
 
-static void write_beside(export_job *job, const obj_name *name, const void *bytes,
-                         size_t size_bytes)
+static scb_status write_beside(const export_job *job, const obj_name *name, const void *bytes,
+                               size_t size_bytes)
 {
     char *path = NULL;
     int folder_length = (int)(file_name_of(job->path) - job->path);
     if (asprintf(&path, "%.*s%s", folder_length, job->path, name->text) < 0)
-        path = NULL;
-    if (export_need(job, path != NULL))
-        export_check(job, scb_write_file(path, bytes, size_bytes, job->err));
+        return scb_fail_memory(job->err);
+    scb_status status = scb_write_file(path, bytes, size_bytes, job->err);
     free(path);
+    return status;
 }
 
+typedef struct mtl_writer {
+    const export_job *job;
+    scb_png *pngs;
+    obj_name *png_names;
+    export_text text;
+} mtl_writer;
+
 /* An image is named by its contents, so that it never replaces another that lies there. */
-static void write_images(export_job *job, obj_name *names)
+static scb_status write_images(mtl_writer *mtl)
 {
-    png_file *files = export_encode_images(job);
-    for (uint32_t i = 0; files && i < job->counts[SCB_TABLE_IMAGES]; i++) {
-        if (files[i].count == 0)
+    SCB_TRY(export_encode_pngs(mtl->job, &mtl->pngs));
+    for (size_t i = 0; i < export_png_count(mtl->job); i++) {
+        const scb_png *png = &mtl->pngs[i];
+        if (png->count == 0)
             continue;
         char ending[24];
         snprintf(ending, sizeof ending, "-%012" PRIx64 ".png",
-                 XXH3_64bits(files[i].items, files[i].count) >> 16);
-        names[i] = name_beside(job, ending);
-        write_beside(job, &names[i], files[i].items, files[i].count);
+                 XXH3_64bits(png->items, png->count) >> 16);
+        mtl->png_names[i] = name_beside(mtl->job, ending);
+        SCB_TRY(write_beside(mtl->job, &mtl->png_names[i], png->items, png->count));
     }
-    export_free_images(job, files);
+    return SCB_OK;
 }
 
-typedef struct library {
-    const export_job *job;
-    const obj_name *image_names;
-    FILE *text;
-} library;
-
-static void print_map(const library *out, const char *statement, uint32_t id)
+static void put_word(export_text *text, const char *before, const char *word)
 {
-    if (id == SCB_NONE)
+    text_put(text, before);
+    text_put(text, word);
+}
+
+static void put_number(export_text *text, const char *before, double value)
+{
+    text_put(text, before);
+    text_put_number(text, value, 9);
+}
+
+static void put_colour(export_text *text, const char *before, const float *colour, float gain)
+{
+    for (int i = 0; i < 3; i++)
+        put_number(text, i == 0 ? before : " ", gain * colour[i]);
+}
+
+static void put_map(mtl_writer *mtl, const char *before, const scb_material *material,
+                    uint32_t slot)
+{
+    if (material->textures[slot] == SCB_NONE)
         return;
-    const scb_texture *texture = &out->job->textures[id];
+    export_text *text = &mtl->text;
+    const scb_texture *texture = &mtl->job->textures[material->textures[slot]];
     const float(*m)[3] = texture->transform;
     if (texture->uv_set != 0 || m[0][1] != 0 || m[1][0] != 0)
-        cli_warning("a texture loses its rotation or second UV set, which OBJ cannot hold");
-    fputs(statement, out->text);
-    if (m[0][0] != 1 || m[1][1] != 1 || m[0][2] != 0 || m[1][2] != 0)
-        fprintf(out->text, " -s %.9g %.9g 1 -o %.9g %.9g 0", m[0][0], m[1][1], m[0][2],
-                1 - (double)m[1][1] - m[1][2]);
+        export_warn(mtl->job,
+                    "a texture loses its rotation or second UV set, which OBJ cannot hold");
+    text_put(text, before);
+    if (slot == SCB_MAP_NORMAL)
+        put_number(text, " -bm ", material->normal_scale);
+    if (m[0][0] != 1 || m[1][1] != 1 || m[0][2] != 0 || m[1][2] != 0) {
+        put_number(text, " -s ", m[0][0]);
+        put_number(text, " ", m[1][1]);
+        put_number(text, " 1 -o ", m[0][2]);
+        put_number(text, " ", 1 - (double)m[1][1] - m[1][2]);
+        text_put(text, " 0");
+    }
     if (texture->wrap[0] == SCB_WRAP_CLAMP && texture->wrap[1] == SCB_WRAP_CLAMP)
-        fputs(" -clamp on", out->text);
-    fprintf(out->text, " %s\n", out->image_names[texture->image].text);
+        text_put(text, " -clamp on");
+    put_word(text, " ", mtl->png_names[export_png_of(mtl->job, material, slot)].text);
 }
 
-static void print_colour(const library *out, const char *statement, const float *colour, float gain)
+static void put_material(mtl_writer *mtl, const char *name, const scb_material *material)
 {
-    fprintf(out->text, "%s %.9g %.9g %.9g\n", statement, gain * colour[0], gain * colour[1],
-            gain * colour[2]);
-}
-
-static void print_material(const library *out, const char *name, const scb_material *material)
-{
-    const uint32_t *maps = material->textures;
+    export_text *text = &mtl->text;
     bool is_glass = material->transmission > 0;
     bool has_alpha = material->alpha_mode != SCB_ALPHA_OPAQUE;
     float opacity = has_alpha ? material->base_colour[3] : 1;
-    fprintf(out->text, "newmtl %s\nillum %d\n", name, is_glass ? 7 : 2);
-    print_colour(out, "Kd", material->base_colour, 1);
-    print_colour(out, "Ke", material->emission, material->emission_strength);
+    put_word(text, "newmtl ", name);
+    put_word(text, "\nillum ", is_glass ? "7" : "2");
+    put_colour(text, "\nKd ", material->base_colour, 1);
+    put_colour(text, "\nKe ", material->emission, material->emission_strength);
     if (is_glass)
-        print_colour(out, "Tf", material->base_colour, 1);
+        put_colour(text, "\nTf ", material->base_colour, 1);
     /* The Blinn-Phong exponent of the same highlight, for readers that lack Pr. */
-    double exponent = fmax(0, fmin(2 / pow(material->roughness, 4) - 2, 1000));
-    fprintf(out->text, "Ns %.6g\nPr %.9g\nPm %.9g\nNi %.9g\nd %.9g\n", exponent,
-            material->roughness, material->metallic, material->ior,
-            is_glass ? 1 - material->transmission : opacity);
-    print_map(out, "map_Kd", maps[SCB_MAP_BASE_COLOUR]);
-    print_map(out, "map_d -imfchan m", has_alpha ? maps[SCB_MAP_BASE_COLOUR] : SCB_NONE);
-    print_map(out, "map_Ke", maps[SCB_MAP_EMISSION]);
+    text_put(text, "\nNs ");
+    text_put_number(text, fmax(0, fmin(2 / pow(material->roughness, 4) - 2, 1000)), 6);
+    put_number(text, "\nPr ", material->roughness);
+    put_number(text, "\nPm ", material->metallic);
+    put_number(text, "\nNi ", material->ior);
+    put_number(text, "\nd ", is_glass ? 1 - material->transmission : opacity);
+    put_map(mtl, "\nmap_Kd", material, SCB_MAP_BASE_COLOUR);
+    if (has_alpha)
+        put_map(mtl, "\nmap_d -imfchan m", material, SCB_MAP_BASE_COLOUR);
+    put_map(mtl, "\nmap_Ke", material, SCB_MAP_EMISSION);
     /* A reader takes a factor of 0 beside a map as "the map alone". */
-    print_map(out, "map_Pr -imfchan g",
-              material->roughness > 0 ? maps[SCB_MAP_METALLIC_ROUGHNESS] : SCB_NONE);
-    print_map(out, "map_Pm -imfchan b",
-              material->metallic > 0 ? maps[SCB_MAP_METALLIC_ROUGHNESS] : SCB_NONE);
-    char normal[40];
-    snprintf(normal, sizeof normal, "norm -bm %.9g", material->normal_scale);
-    print_map(out, normal, maps[SCB_MAP_NORMAL]);
-    fputc('\n', out->text);
+    if (material->roughness > 0)
+        put_map(mtl, "\nmap_Pr -imfchan g", material, SCB_MAP_METALLIC_ROUGHNESS);
+    if (material->metallic > 0)
+        put_map(mtl, "\nmap_Pm -imfchan b", material, SCB_MAP_METALLIC_ROUGHNESS);
+    put_map(mtl, "\nnorm", material, SCB_MAP_NORMAL);
+    text_put(text, "\n\n");
 }
 
-void mtl_write(export_job *job, const obj_name *names, bool with_none)
+static scb_status write_library(mtl_writer *mtl, const obj_name *names, bool with_none)
 {
+    const export_job *job = mtl->job;
     uint32_t count = job->counts[SCB_TABLE_MATERIALS];
-    obj_name *image_names = calloc((size_t)job->counts[SCB_TABLE_IMAGES] + 1, sizeof *image_names);
-    char *text = NULL;
-    size_t size_bytes = 0;
-    library out = {job, image_names, open_memstream(&text, &size_bytes)};
-    if (export_need(job, image_names && out.text)) {
-        write_images(job, image_names);
-        for (uint32_t i = 0; i < count; i++)
-            print_material(&out, names[i].text, &job->materials[i]);
-        if (with_none)
-            fprintf(out.text, "newmtl %s\nKd 0.8 0.8 0.8\n", names[count].text);
-        export_need(job, !ferror(out.text));
+    SCB_TRY(write_images(mtl));
+    for (uint32_t i = 0; i < count; i++)
+        put_material(mtl, names[i].text, &job->materials[i]);
+    if (with_none) {
+        put_word(&mtl->text, "newmtl ", names[count].text);
+        text_put(&mtl->text, "\nKd 0.8 0.8 0.8\n");
     }
-    if (out.text && export_need(job, fclose(out.text) == 0)) {
-        obj_name name = mtl_library_name(job);
-        write_beside(job, &name, text, size_bytes);
-    }
-    free(text);
-    free(image_names);
+    SCB_TRY(text_check(&mtl->text, job->err));
+    obj_name name = mtl_library_name(job);
+    return write_beside(job, &name, mtl->text.chars.items, mtl->text.chars.count);
+}
+
+scb_status mtl_write(const export_job *job, const obj_name *names, bool with_none)
+{
+    mtl_writer mtl = {job, .png_names = scb_allocate(export_png_count(job), sizeof(obj_name))};
+    scb_status status =
+        mtl.png_names ? write_library(&mtl, names, with_none) : scb_fail_memory(job->err);
+    export_free_pngs(job, mtl.pngs);
+    free(mtl.png_names);
+    free(mtl.text.chars.items);
+    return status;
 }

@@ -2,7 +2,8 @@
 #ifndef SCB_EXPORT_OBJ_OBJ_H
 #define SCB_EXPORT_OBJ_OBJ_H
 
-#include "export/export.h"
+#include "export/job.h"
+#include "export/text.h"
 
 #define OBJ_MAX_NAME_BYTES 256
 
@@ -13,12 +14,12 @@ typedef struct obj_name {
 /* One word that any reader takes whole: spaces, controls, '#' and '\' become '_'. */
 obj_name obj_make_name(const char *text);
 
-/* A distinct name for each material and, last, for having none. To free(); NULL on failure. */
-obj_name *mtl_name_materials(export_job *job);
+/* Gives a distinct name to each material and then, as one more, to having none. */
+scb_status mtl_name_materials(const export_job *job, obj_name *names);
 /* The library's file name, without a folder. */
 obj_name mtl_library_name(const export_job *job);
 /* Writes the library and its images beside the OBJ. */
-void mtl_write(export_job *job, const obj_name *names, bool with_none);
+scb_status mtl_write(const export_job *job, const obj_name *names, bool with_none);
 
 /* Some lines of one placed mesh. */
 typedef enum obj_lines { OBJ_TEXT, OBJ_POSITIONS, OBJ_UVS, OBJ_NORMALS, OBJ_FACES } obj_lines;

@@ -2,6 +2,7 @@
 #ifndef SCB_IO_H
 #define SCB_IO_H
 
+#include <sceneblob/export.h>
 #include <sceneblob/import.h>
 #include <sceneblob/sceneblob.h>
 

@@ -1,0 +1,101 @@
+/* A scene's images as PNG files in memory. */
+#include "export/job.h"
+
+#include "base/colour.h"
+#include "base/parallel.h"
+#include "io/gltf_material.h"
+
+size_t export_png_of(const export_job *job, const scb_material *material, uint32_t slot)
+{
+    size_t image = job->textures[material->textures[slot]].image;
+    return 2 * image + gltf_field_of_slot(slot)->is_srgb;
+}
+
+static uint8_t to_byte(float linear, bool as_srgb)
+{
+    float value = export_clamp(linear);
+    return (uint8_t)lrintf(255 * (as_srgb ? (float)scb_linear_to_srgb(value) : value));
+}
+
+/* For texels that are floats, or bytes on the other curve. Alpha is always linear. */
+static void convert(const void *texels, uint32_t format, size_t count, bool as_srgb, uint8_t *out)
+{
+    if (format == SCB_TEXELS_RGBA32F) {
+        for (size_t i = 0; i < 4 * count; i++)
+            out[i] = to_byte(((const float *)texels)[i], as_srgb && i % 4 != 3);
+        return;
+    }
+    uint8_t curve[256];
+    for (int i = 0; i < 256; i++)
+        curve[i] = to_byte((float)(as_srgb ? i / 255.0 : scb_srgb_to_linear(i / 255.0)), as_srgb);
+    const uint8_t *bytes = texels;
+    for (size_t i = 0; i < 4 * count; i++)
+        out[i] = i % 4 == 3 ? bytes[i] : curve[bytes[i]];
+}
+
+static scb_status encode(const export_job *job, size_t png, scb_png *out, scb_error *err)
+{
+    const scb_image *image = &job->images[png / 2];
+    bool as_srgb = png % 2;
+    const void *texels = job->texels + image->first_word;
+    scb_png_pixels pixels = {texels, image->width, image->height, 4};
+    if (image->format == (as_srgb ? SCB_TEXELS_RGBA8_SRGB : SCB_TEXELS_RGBA8_LINEAR))
+        return scb_encode_png(&pixels, out, err);
+    size_t count = (size_t)image->width * image->height;
+    uint8_t *converted = scb_allocate(count, 4);
+    if (!converted)
+        return scb_fail_memory(err);
+    convert(texels, image->format, count, as_srgb, converted);
+    pixels.bytes = converted;
+    scb_status status = scb_encode_png(&pixels, out, err);
+    free(converted);
+    return status;
+}
+
+static void mark_used(const export_job *job, bool *is_used)
+{
+    for (uint32_t i = 0; i < job->counts[SCB_TABLE_MATERIALS]; i++)
+        for (uint32_t slot = 0; slot < SCB_MAP_COUNT; slot++)
+            if (job->materials[i].textures[slot] != SCB_NONE)
+                is_used[export_png_of(job, &job->materials[i], slot)] = true;
+    for (size_t i = 0; i < job->counts[SCB_TABLE_IMAGES]; i++)
+        if (job->images[i].format == SCB_TEXELS_RGBA32F && (is_used[2 * i] || is_used[2 * i + 1]))
+            export_warn(job, "image %s is clamped to 8 bits",
+                        scb_get_name(job->scene, job->images[i].name));
+}
+
+typedef struct encoding {
+    const export_job *job;
+    const bool *is_used;
+    scb_png *pngs;
+} encoding;
+
+static scb_status encode_block(void *context, uint64_t first, uint64_t end, scb_error *err)
+{
+    const encoding *work = context;
+    for (uint64_t i = first; i < end; i++)
+        if (work->is_used[i])
+            SCB_TRY(encode(work->job, i, &work->pngs[i], err));
+    return SCB_OK;
+}
+
+scb_status export_encode_pngs(const export_job *job, scb_png **out)
+{
+    size_t count = export_png_count(job);
+    *out = calloc(count + 1, sizeof **out);
+    bool *is_used = *out ? calloc(count + 1, sizeof *is_used) : NULL;
+    if (!is_used)
+        return scb_fail_memory(job->err);
+    mark_used(job, is_used);
+    scb_status status = scb_parallel_for(encode_block, &(encoding){job, is_used, *out}, count, 2,
+                                         job->options.thread_count, job->err);
+    free(is_used);
+    return status;
+}
+
+void export_free_pngs(const export_job *job, scb_png *pngs)
+{
+    for (size_t i = 0; pngs && i < export_png_count(job); i++)
+        free(pngs[i].items);
+    free(pngs);
+}

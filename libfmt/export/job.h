@@ -1,0 +1,87 @@
+/* What the writers of all formats share. */
+#ifndef SCB_EXPORT_JOB_H
+#define SCB_EXPORT_JOB_H
+
+#include "base/affine.h"
+#include "base/error.h"
+#include "io/png.h"
+
+#include <sceneblob/export.h>
+#include <sceneblob/sceneblob.h>
+
+typedef struct export_job {
+    const scb_scene *scene;
+    const char *path;
+    scb_export_options options;
+    uint32_t only_scene; /* Or SCB_NONE. */
+    scb_error *err;
+
+    uint32_t counts[SCB_TABLE_COUNT]; /* For the tables that 32-bit ids index. */
+    const scb_scene_record *scenes;
+    const scb_list *lists;
+    const scb_instance *instances;
+    const scb_transform *transforms;
+    const scb_mesh *meshes;
+    const scb_group *groups;
+    const float *positions;
+    const uint32_t *triangles;
+    const float *normals;
+    const float *tangents;
+    const float *uvs;
+    const float *colours;
+    const scb_material *materials;
+    const scb_texture *textures;
+    const scb_image *images;
+    const uint32_t *texels;
+    const scb_camera *cameras;
+    const scb_light *lights;
+} export_job;
+
+/* The writers, each with a row in export.c. */
+scb_status export_glb(const export_job *job);
+scb_status export_obj(const export_job *job);
+
+void export_warn(const export_job *job, const char *format, ...)
+    __attribute__((format(SCB_PRINTF, 2, 3)));
+
+/* Commits the output, or discards it if `status` is a failure. Returns the outcome. */
+scb_status export_finish(const export_job *job, scb_output *output, scb_status status);
+
+typedef struct triangle_run {
+    uint32_t first;
+    uint32_t count;
+    uint32_t material;
+} triangle_run;
+
+/* The next run of a mesh's triangles that share a material, under an override or SCB_NONE. Past
+ * the last run the count is 0. *next starts at 0. */
+triangle_run export_run(const export_job *job, const scb_mesh *mesh, uint32_t override,
+                        uint32_t *next);
+
+/* The outermost override wins. */
+static inline uint32_t export_override(uint32_t outer, const scb_instance *instance)
+{
+    return outer != SCB_NONE ? outer : instance->material;
+}
+
+/* Into 0 to 1, with NaN as 0. */
+static inline float export_clamp(float value)
+{
+    return value > 0 ? fminf(value, 1) : 0;
+}
+
+/* images.c. Neither glTF nor MTL says how an image is encoded: its map's slot implies sRGB or
+ * linear. So each image may give two files, one for each. */
+
+static inline size_t export_png_count(const export_job *job)
+{
+    return 2 * (size_t)job->counts[SCB_TABLE_IMAGES];
+}
+
+/* Which of those files a material's map uses. The map must have a texture. */
+size_t export_png_of(const export_job *job, const scb_material *material, uint32_t slot);
+/* Files that no material uses stay empty. Free *out also after a failure. */
+scb_status export_encode_pngs(const export_job *job, scb_png **out);
+void export_free_pngs(const export_job *job, scb_png *pngs);
+
+#endif

@@ -1,0 +1,83 @@
+/* jansson is not used, because it reads the locale and an allocator that the process may swap. */
+#include "export/text.h"
+
+#include "base/text.h"
+
+#include <math.h>
+#include <stdio.h>
+
+void text_append(export_text *text, const char *chars, size_t length)
+{
+    if (!SCB_RESERVE(&text->chars, length + 1)) {
+        text->is_cut_short = true;
+        return;
+    }
+    memcpy(text->chars.items + text->chars.count, chars, length);
+    text->chars.count += length;
+}
+
+void text_put_number(export_text *text, double value, int digits)
+{
+    char number[DECIMAL_MAX_BYTES];
+    text_append(text, number, (size_t)(decimal_write(number, value, digits) - number));
+}
+
+void json_open(export_text *json, const char *key, const char *opening)
+{
+    if (json->chars.count > 0 && !strchr("{[:", json->chars.items[json->chars.count - 1]))
+        text_put(json, ",");
+    if (key) {
+        text_put(json, "\"");
+        text_put(json, key);
+        text_put(json, "\":");
+    }
+    text_put(json, opening);
+}
+
+void json_put_integer(export_text *json, const char *key, uint64_t value)
+{
+    char number[DECIMAL_MAX_BYTES];
+    *decimal_write_integer(number, value) = 0;
+    json_open(json, key, number);
+}
+
+void json_put_real(export_text *json, const char *key, double value)
+{
+    char number[DECIMAL_MAX_BYTES];
+    char *end = decimal_write(number, isfinite(value) ? value : 0, 17);
+    *end = 0;
+    /* An exponent needs neither a plus sign nor leading zeros. */
+    char *exponent = strchr(number, 'e');
+    if (exponent)
+        snprintf(exponent, sizeof "e-308", "e%d", (int)strtol(exponent + 1, NULL, 10) % 1000);
+    json_open(json, key, number);
+    if (!strpbrk(number, ".e"))
+        text_put(json, ".0");
+}
+
+void json_put_floats(export_text *json, const char *key, const float *values, size_t count)
+{
+    json_open(json, key, "[");
+    for (size_t i = 0; i < count; i++)
+        json_put_real(json, NULL, values[i]);
+    text_put(json, "]");
+}
+
+void json_put_string(export_text *json, const char *key, const char *value)
+{
+    static const char escaped[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
+    char *valid = scb_to_utf8(value, strlen(value));
+    json->is_cut_short |= !valid;
+    json_open(json, key, "\"");
+    for (const char *at = valid; at && *at; at++) {
+        const char *known = strchr(escaped, *at);
+        char written[8] = {*at};
+        if (known)
+            snprintf(written, sizeof written, "\\%c", letters[known - escaped]);
+        else if ((unsigned char)*at < ' ')
+            snprintf(written, sizeof written, "\\u%04X", (unsigned char)*at);
+        text_put(json, written);
+    }
+    text_put(json, "\"");
+    free(valid);
+}
