@@ -176,28 +176,42 @@ static void plan_lists(glb_writer *glb, double *node_counts)
     }
 }
 
-/* Adds the accessors of translation, rotation and scale, one after another. */
-static scb_status add_run_transforms(glb_writer *glb, uint32_t first, uint32_t count)
+typedef struct instanced_run {
+    const scb_transform *transforms;
+    float *parts[3]; /* Translations, rotations and scales. */
+} instanced_run;
+
+static scb_status split_transforms(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
-    float *translations = glb_allocate(glb, count, 10 * sizeof(float));
-    if (!translations)
-        return scb_fail_memory(glb->job->err);
-    float *parts[] = {translations, translations + 3 * (size_t)count,
-                      translations + 7 * (size_t)count};
-#pragma omp parallel for num_threads(glb->job->options.thread_count) if (count > 16384)
-    for (size_t i = 0; i < count; i++) {
-        scb_affine transform = scb_widen_transform(&glb->job->transforms[first + i]);
+    (void)err;
+    const instanced_run run = *(const instanced_run *)context;
+    for (size_t i = first; i < end; i++) {
+        scb_affine transform = scb_widen_transform(&run.transforms[i]);
         trs outer;
         trs inner;
         trs_split(&transform, &outer, &inner);
         for (size_t k = 0; k < 3; k++)
-            parts[0][3 * i + k] = (float)outer.translation[k];
-        memcpy(parts[1] + 4 * i, outer.rotation, sizeof outer.rotation);
-        memcpy(parts[2] + 3 * i, outer.scale, sizeof outer.scale);
+            run.parts[0][3 * i + k] = (float)outer.translation[k];
+        memcpy(run.parts[1] + 4 * i, outer.rotation, sizeof outer.rotation);
+        memcpy(run.parts[2] + 3 * i, outer.scale, sizeof outer.scale);
     }
+    return SCB_OK;
+}
+
+/* Adds the accessors of translation, rotation and scale, one after another. */
+static scb_status add_run_transforms(glb_writer *glb, uint32_t first, uint32_t count)
+{
+    const export_job *job = glb->job;
+    float *floats = glb_allocate(glb, count, 10 * sizeof(float));
+    if (!floats)
+        return scb_fail_memory(job->err);
+    instanced_run run = {job->transforms + first,
+                         {floats, floats + 3 * (size_t)count, floats + 7 * (size_t)count}};
+    SCB_TRY(
+        scb_parallel_for(split_transforms, &run, count, 8192, job->options.thread_count, job->err));
     for (size_t i = 0; i < 3; i++) {
         glb_accessor accessor = {GLTF_FLOAT, i == 1 ? 4 : 3, count, .view = SCB_NONE};
-        glb_view view = {parts[i], .size_bytes = sizeof(float) * accessor.components * count};
+        glb_view view = {run.parts[i], .size_bytes = sizeof(float) * accessor.components * count};
         SCB_TRY(glb_add_view(glb, view, &accessor.view));
         glb_begin_accessor(glb, accessor);
         SCB_TRY(glb_end(glb, GLB_ACCESSORS, NULL));

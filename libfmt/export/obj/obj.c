@@ -8,6 +8,8 @@
 
 #define MAX_ELEMENTS 0x1p32
 #define BATCH_BYTES ((size_t)32 << 20)
+/* About how much of a batch a thread takes at a time. */
+#define BLOCK_BYTES ((size_t)256 << 10)
 #define PIECE_LINES 2048U
 /* Shorter pieces are joined, to save calls to the system. */
 #define SHORT_PIECE_BYTES 16384
@@ -40,15 +42,22 @@ static scb_status write_text(obj_writer *obj, const char *text, const char *end)
                       : SCB_OK;
 }
 
+static scb_status format_pieces(void *context, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    const obj_writer *obj = context;
+    for (piece *p = obj->pieces.items + first; p < obj->pieces.items + end; p++)
+        if (p->kind != OBJ_TEXT)
+            p->end = obj_format(obj->job, &p->placed, p->kind, p->first, p->count, p->text);
+    return SCB_OK;
+}
+
 static scb_status flush(obj_writer *obj)
 {
-    piece *pieces = obj->pieces.items;
-#pragma omp parallel for schedule(guided)                                                          \
-    num_threads(obj->job->options.thread_count) if (obj->batch_bytes > BATCH_BYTES / 32)
-    for (size_t i = 0; i < obj->pieces.count; i++)
-        if (pieces[i].kind != OBJ_TEXT)
-            pieces[i].end = obj_format(obj->job, &pieces[i].placed, pieces[i].kind, pieces[i].first,
-                                       pieces[i].count, pieces[i].text);
+    const piece *pieces = obj->pieces.items;
+    size_t block_size = 1 + obj->pieces.count / (1 + obj->batch_bytes / BLOCK_BYTES);
+    SCB_TRY(scb_parallel_for(format_pieces, obj, obj->pieces.count, block_size,
+                             obj->job->options.thread_count, obj->job->err));
     char *text = obj->batch;
     char *end = text;
     for (size_t i = 0; i < obj->pieces.count; i++) {
