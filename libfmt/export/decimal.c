@@ -66,19 +66,6 @@ static uint64_t scale(uint64_t mantissa, int shift, int places)
     return (uint64_t)((product + ((uint128)1 << (shift - 1)) - 1 + odd) >> shift);
 }
 
-/* printf writes the locale's decimal point, which may have several bytes. */
-static char *write_by_printf(char *out, double value, int digits)
-{
-    char text[2 * DECIMAL_MAX_BYTES];
-    snprintf(text, sizeof text, "%.*g", digits, value);
-    size_t whole = strspn(text, "+-0123456789einfa");
-    out = mempcpy(out, text, whole);
-    if (!text[whole])
-        return out;
-    *out = '.';
-    return stpcpy(out + 1, text + whole + strcspn(text + whole, "0123456789"));
-}
-
 char *decimal_write(char *out, double value, int digits)
 {
     double size = fabs(value);
@@ -86,7 +73,7 @@ char *decimal_write(char *out, double value, int digits)
         return decimal_write_integer(out, 0);
     if (!(size >= (digits > 16 ? 1e-3 : 1e-4) &&
           size < (double)powers_of_ten[digits > 15 ? 15 : digits - 1]))
-        return write_by_printf(out, value, digits);
+        return out + snprintf(out, DECIMAL_MAX_BYTES, "%.*g", digits, value);
     uint64_t bits;
     memcpy(&bits, &size, sizeof bits);
     int exponent = (int)(bits >> 52) - 1023;

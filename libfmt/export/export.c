@@ -1,4 +1,5 @@
 /* scb_export: checks the call, and picks a writer by the extension. */
+#include "base/os.h"
 #include "base/text.h"
 #include "export/job.h"
 
@@ -85,5 +86,8 @@ scb_status scb_export(const scb_scene *scene, const char *path, const scb_export
     export_job job = start_job(scene, path, err);
     if (options)
         SCB_TRY(take_options(&job, options));
-    return format->write(&job);
+    void *locale = scb_os_enter_c_locale();
+    scb_status status = format->write(&job);
+    scb_os_restore_locale(locale);
+    return status;
 }

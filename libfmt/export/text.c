@@ -1,4 +1,4 @@
-/* jansson is not used, because it reads the locale and an allocator that the process may swap. */
+/* jansson is not used, because its allocator and its localeconv() are shared by the process. */
 #include "export/text.h"
 
 #include "base/text.h"

@@ -1,4 +1,4 @@
-/* Writing numbers, text and JSON, the same in every locale. */
+/* Writing numbers, text and JSON. The thread must be in the C locale. */
 #ifndef SCB_EXPORT_TEXT_H
 #define SCB_EXPORT_TEXT_H
 

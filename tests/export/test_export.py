@@ -161,6 +161,20 @@ def test_forbidden_values_are_mended(tmp_path):
     validate(tmp_path / "odd.glb")
 
 
+@pytest.mark.parametrize("name", ["out.glb", "out.obj"])
+@pytest.mark.parametrize("encoding, colour, data", [(0, 128, 55), (1, 188, 128)])
+def test_each_map_gets_the_curve_of_its_slot(tmp_path, name, encoding, colour, data):
+    builder = Builder()
+    texture = builder.texture(builder.image(encoding, np.full((2, 2, 4), 128)))
+    builder.material({0: texture, 2: texture}, alpha_mode=2)
+    mesh = builder.mesh(positions=TRIANGLE, uv0=np.eye(3, 2), triangles=[[0, 1, 2]],
+                        groups=[[0, 0]])
+    path = builder.finish(builder.list(dict(target=mesh))).save(tmp_path / "in.sblob")
+    again = round_trip(Stored(path), name)
+    assert list(again.map(0, 0)[0, 0]) == [colour] * 3 + [128]
+    assert list(again.map(0, 2)[0, 0, :3]) == [data] * 3
+
+
 def test_copies_and_custom_attributes_come_back(tmp_path):
     random = np.random.default_rng(2)
     gltf = Gltf()
