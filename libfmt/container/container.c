@@ -100,6 +100,9 @@ scb_status scb_read_head(scb_container *container, bool must_copy, uint64_t max_
     SCB_TRY(scb_read_source(container, 0, &header,
                             scb_smaller(container->source_bytes, sizeof header), err));
     SCB_TRY(scb_check_header(&header, container->source_bytes, err));
+    /* Only verifying its rows can tell whether such a file holds values unknown to this library. */
+    if (header.minor > SCB_FORMAT_MINOR && header.flags & SCB_FILE_NEW_VALUES)
+        container->is_trusted = false;
     if (!(header.flags & SCB_FILE_COMPRESSED) && !must_copy &&
         (uintptr_t)container->borrowed % SCB_PAGE_BYTES == 0)
         SCB_TRY(use_source_in_place(container, err));

@@ -137,6 +137,26 @@ static void saving_keeps_what_is_unknown_even_after_a_rebuild(void **state)
     assert_int_equal(unlink(path), 0);
 }
 
+static void a_trusted_file_with_newer_values_is_not_misread(void **state)
+{
+    (void)state;
+    size_t size_bytes;
+    uint8_t *image = make_newer_image("unknown", SCB_BVH_LAYOUT, &size_bytes);
+    scb_file_header *header = (scb_file_header *)image;
+    header->flags = SCB_FILE_NEW_VALUES;
+    tamper_reseal(image, size_bytes);
+    const scb_open_options trusted = {.flags = SCB_OPEN_TRUSTED};
+    scb_scene *scene;
+    assert_ok(scb_open_memory(image, size_bytes, &trusted, &scene, &err));
+    scb_camera *camera = (scb_camera *)(image + scb_table_address(scene, SCB_TABLE_CAMERAS));
+    scb_close(scene);
+    camera->kind = 64;
+    tamper_reseal(image, size_bytes);
+    assert_fails(scb_open_memory(image, size_bytes, &trusted, &scene, &err), SCB_ERR_UNSUPPORTED,
+                 "needs a newer library");
+    free(image);
+}
+
 static void options_of_a_later_version_are_refused(void **state)
 {
     (void)state;
@@ -160,6 +180,7 @@ int main(void)
         cmocka_unit_test(shifting_moves_references_and_nothing_else),
         cmocka_unit_test(only_a_new_value_in_use_raises_the_version),
         cmocka_unit_test(saving_keeps_what_is_unknown_even_after_a_rebuild),
+        cmocka_unit_test(a_trusted_file_with_newer_values_is_not_misread),
         cmocka_unit_test(options_of_a_later_version_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
