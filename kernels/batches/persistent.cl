@@ -109,16 +109,18 @@ SCB_INLINE void scb_trace_rows(scb_scene scene, const scb_batch *batch, global u
     }
 }
 
-#define SCB_REFILL_KERNEL                                                                          \
-    kernel __attribute__((reqd_work_group_size(SCB_REFILL_GROUP_SIZE(SCB_FEATURES), 1, 1)))
+#define SCB_PERSISTENT_KERNEL                                                                      \
+    kernel __attribute__((reqd_work_group_size(SCB_PERSISTENT_GROUP_SIZE(SCB_FEATURES), 1, 1)))
 
 /* `claimed` starts at 0. */
-SCB_REFILL_KERNEL void scb_refill_intersect(SCB_BATCH_ARGS, global uint *claimed, SCB_SCENE_ARGS)
+SCB_PERSISTENT_KERNEL void scb_persistent_intersect(SCB_BATCH_ARGS, global uint *claimed,
+                                                    SCB_SCENE_ARGS)
 {
     scb_trace_rows(SCB_SCENE, SCB_BATCH, claimed, SCB_GOAL_CLOSEST);
 }
 
-SCB_REFILL_KERNEL void scb_refill_occluded(SCB_BATCH_ARGS, global uint *claimed, SCB_SCENE_ARGS)
+SCB_PERSISTENT_KERNEL void scb_persistent_occluded(SCB_BATCH_ARGS, global uint *claimed,
+                                                   SCB_SCENE_ARGS)
 {
     scb_trace_rows(SCB_SCENE, SCB_BATCH, claimed, SCB_GOAL_ANY);
 }

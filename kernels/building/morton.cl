@@ -96,8 +96,8 @@ SCB_INLINE uint scb_find_key(scb_scene scene, scb_motion_layout layout, uint beg
 }
 
 /* Fills the pyramid's level of `count` boxes at row `first`, from the level at row `below`. */
-kernel void scb_stack_boxes(scb_motion_layout layout, uint below, uint first, uint count,
-                            SCB_SCENE_ARGS)
+kernel void scb_build_pyramid_level(scb_motion_layout layout, uint below, uint first, uint count,
+                                    SCB_SCENE_ARGS)
 {
     scb_scene scene = SCB_SCENE;
     uint row = (uint)get_global_id(0);

@@ -126,7 +126,7 @@ SCB_INLINE void scb_assign_slots(const scb_children *children, bool spares_slot_
         by_slot[i] = (uint)held[i].w;
 }
 
-/* Leaves each leaf's path in the spare array of keys, for scb_make_links. */
+/* Leaves each leaf's path in the spare array of keys, for scb_make_instance_leaves. */
 SCB_KERNEL_BODY void scb_build_node(scb_scene scene, scb_motion_layout layout, uint level, uint row,
                                     uint next_level)
 {
@@ -180,7 +180,7 @@ kernel void scb_build_level(scb_motion_layout layout, uint level, SCB_SCENE_ARGS
         scb_build_node(scene, layout, level, first + i, first + count);
 }
 
-kernel void scb_make_links(scb_motion_layout layout, SCB_SCENE_ARGS)
+kernel void scb_make_instance_leaves(scb_motion_layout layout, SCB_SCENE_ARGS)
 {
     scb_scene scene = SCB_SCENE;
     uint row = (uint)get_global_id(0);

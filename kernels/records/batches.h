@@ -6,7 +6,7 @@
 
 /* Of the persistent-warp kernels. One group fills a compute unit, so its size sets how many
  * registers the compiler may use: 72 for a plain scene, else 80. */
-#define SCB_REFILL_GROUP_SIZE(features) ((features) == SCB_FEATURE_LEAF_CACHE ? 896U : 768U)
+#define SCB_PERSISTENT_GROUP_SIZE(features) ((features) == SCB_FEATURE_LEAF_CACHE ? 896U : 768U)
 
 /* Rows per work-item of the kernels that interleave rays on a CPU. */
 #define SCB_INTERLEAVED_ROWS 512U

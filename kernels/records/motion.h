@@ -2,7 +2,8 @@
 #ifndef SCB_MOTION_LAYOUT_H
 #define SCB_MOTION_LAYOUT_H
 
-#include "records/bvh.h"
+#include "records/bvh_sizes.h"
+#include "sceneblob/records.h"
 
 /* A way from the root list to an instance that is movable, or has a movable one below it. */
 typedef struct scb_path {

@@ -4,7 +4,7 @@
  * later rounds' time to first ray means anything. */
 #include "bench/measure.h"
 #include "device.h"
-#include "opencl/loaded.h"
+#include "opencl/memory/buffers.h"
 #include "support/per_ray.h"
 
 #include <math.h>

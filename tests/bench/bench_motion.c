@@ -4,7 +4,7 @@
 #include "bench/measure.h"
 #include "device.h"
 #include "npy.h"
-#include "opencl/loaded.h"
+#include "opencl/memory/buffers.h"
 
 #include <sceneblob/motion.h>
 
@@ -12,7 +12,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { CAR_COUNT = 1000, FRAME_COUNT = 1000, FRAMES_A_CHECK = 250, CAR_SIDES = 16 };
+enum { CAR_COUNT = 1000, FRAME_COUNT = 1000, FRAMES_PER_CHECK = 250, CAR_SIDES = 16 };
 
 typedef struct rig {
     device_session session;
@@ -193,7 +193,7 @@ static void drive_cars(const rig *r)
         double start = scb_os_seconds();
         MUST(scb_cl_move_instances_host(gpu, &moves, &err));
         calls[frame - 1] = scb_os_seconds() - start;
-        if (frame % FRAMES_A_CHECK == 0) {
+        if (frame % FRAMES_PER_CHECK == 0) {
             scb_scene *fresh = convert_with_cars(r, transforms);
             compare(r, gpu, fresh);
             scb_close(fresh);

@@ -5,7 +5,7 @@
 #include "bench/measure.h"
 #include "device.h"
 #include "npy.h"
-#include "opencl/loaded.h"
+#include "opencl/core/call.h"
 
 #include <sceneblob/file.h>
 #include <sceneblob/queries.h>

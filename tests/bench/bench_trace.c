@@ -6,7 +6,7 @@
 #include "bench/measure.h"
 #include "device.h"
 #include "npy.h"
-#include "opencl/loaded.h"
+#include "opencl/memory/buffers.h"
 #include "support/per_ray.h"
 
 #include <sceneblob/file.h>

@@ -108,6 +108,6 @@ def test_host_and_device_agree_on_every_field(tmp_path):
     host, device = np.zeros((2, 1 << 14), np.uint64)
     echo = ctypes.CDLL(str(tmp_path / "echo.so")).echo
     echo(ctypes.c_void_p(data.ctypes.data), ctypes.c_void_p(host.ctypes.data))
-    run_on_device(source, data, device)
+    run_on_device(source.replace("<records/", "<sceneblob/private/records/"), data, device)
     assert host[0] > 3 * sum(map(len, records.values()))
     np.testing.assert_array_equal(device, host)

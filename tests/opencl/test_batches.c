@@ -1,6 +1,7 @@
 /* The batch calls: ranges, masks, events, threads, and host rays in the source's coordinates. */
 #include "base/error.h"
 #include "base/parallel.h"
+#include "opencl/programs/programs.h"
 #include "support/draw.h"
 #include "support/testing.h"
 #include "support/trial.h"
@@ -179,6 +180,19 @@ static void threads_share_a_loaded_scene_from_its_first_call(void **state)
     scb_cl_unload(gpu);
 }
 
+/* As on a GPU that is not NVIDIA's. */
+static void the_portable_kernels_agree(void **state)
+{
+    fixture *f = *state;
+    scb_cl_scene *gpu = rig_load(f->trial.rig, f->trial.scene, ROUTE_BATCH);
+    scb_cl_set_arch(gpu, SCB_CL_PORTABLE);
+    memset(f->hits, 0x55, sizeof f->hits);
+    assert_ok(trace_rows(&(shared_scene){f, gpu}, 0, RAYS, &err));
+    for (uint32_t row = 0; row < RAYS; row++)
+        assert_row(f, row, f->masks[row]);
+    scb_cl_unload(gpu);
+}
+
 static void host_rays_may_outgrow_the_device(void **state)
 {
     fixture *f = *state;
@@ -256,6 +270,7 @@ int main(void)
         cmocka_unit_test(a_batch_that_overruns_a_buffer_is_refused),
         cmocka_unit_test(batches_wait_for_their_events),
         cmocka_unit_test(threads_share_a_loaded_scene_from_its_first_call),
+        cmocka_unit_test(the_portable_kernels_agree),
         cmocka_unit_test(host_rays_may_outgrow_the_device),
         cmocka_unit_test(long_host_batches_pass_through_pinned_memory),
         cmocka_unit_test(float64_rays_keep_their_precision),

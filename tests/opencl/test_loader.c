@@ -1,7 +1,7 @@
 /* Loading: in place, streamed and paged; what cannot fit; how long a scene lives. */
 #include "base/parallel.h"
-#include "container/image.h"
-#include "opencl/loaded.h"
+#include "opencl/memory/regions.h"
+#include "scene/image.h"
 #include "support/specimen.h"
 #include "support/testing.h"
 #include "support/trial.h"
@@ -16,7 +16,7 @@ static const scb_ray DOWN = {{0.01F, 0.02F, 5}, 0, {0, 0, -1}, INFINITY};
 
 /* Reads in runs of seven words, some of which straddle the end of a page. */
 static const char READER[] =
-    "#include <scene/access.cl>\n"
+    "#include <sceneblob/private/scene/access.cl>\n"
     "kernel void read_table(global const uint *request, global uint *out, SCB_SCENE_ARGS)\n"
     "{\n"
     "    scb_scene scene = SCB_SCENE;\n"
@@ -201,7 +201,7 @@ static void a_cpu_device_reads_the_scenes_own_memory(void **state)
         scb_cl_scene *gpu = rig_load(r, scenes[i], ROUTE_BATCH);
         if (!program)
             assert_ok(scb_cl_build_program(gpu,
-                                           "#include <scene/access.cl>\n"
+                                           "#include <sceneblob/private/scene/access.cl>\n"
                                            "kernel void where(global ulong *out, SCB_SCENE_ARGS)\n"
                                            "{ *out = (ulong)scb_at(SCB_SCENE, 0); }\n",
                                            NULL, &program, &err));
@@ -263,26 +263,6 @@ static void a_scene_that_cannot_fit_says_what_it_needs(void **state)
     scb_close(scene);
 }
 
-static void wrong_options_are_refused(void **state)
-{
-    cl_command_queue queue = ((const rig *)*state)->session.queue;
-    static const struct {
-        scb_cl_load_options options;
-        const char *words;
-    } cases[] = {{{.flags = SCB_CL_LOAD_SCENE_INDEX, .scene_index = 1}, "no scene 1"},
-                 {{.scene_index = 1}, "SCB_CL_LOAD_SCENE_INDEX"},
-                 {{.leaf_cache = 3}, "leaf_cache"},
-                 {{.extra_features = 1U << 20}, "extra_features"}};
-    scb_scene *scene = ball_scene(4);
-    scb_cl_scene *gpu;
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
-        assert_fails(scb_cl_load(scene, queue, &cases[i].options, &gpu, &err), SCB_ERR_ARGUMENT,
-                     cases[i].words);
-    assert_fails(scb_cl_load(scene, NULL, NULL, &gpu, &err), SCB_ERR_ARGUMENT, "NULL");
-    scb_cl_unload(NULL);
-    scb_close(scene);
-}
-
 typedef struct loads {
     const scb_scene *scene;
     const device_session *sessions;
@@ -338,7 +318,6 @@ int main(void)
         cmocka_unit_test(a_cpu_device_reads_the_scenes_own_memory),
         cmocka_unit_test(an_enqueued_batch_outlives_the_scene),
         cmocka_unit_test(a_scene_that_cannot_fit_says_what_it_needs),
-        cmocka_unit_test(wrong_options_are_refused),
         cmocka_unit_test(threads_load_one_scene_on_two_devices_at_once),
     };
     return cmocka_run_group_tests(tests, rig_set_up, rig_tear_down);

@@ -143,7 +143,6 @@ CREATE(cl_command_queue, clCreateCommandQueue, (cl_context a, cl_device_id b,
        cl_command_queue_properties c, cl_int *code), (a, b, c, code))
 CREATE(cl_mem, clCreateBuffer, (cl_context a, cl_mem_flags b, size_t c, void *d, cl_int *code),
        (a, b, c, d, code))
-CREATE(cl_kernel, clCreateKernel, (cl_program a, const char *b, cl_int *code), (a, b, code))
 CREATE(cl_program, clLinkProgram, (cl_context a, cl_uint b, const cl_device_id *c, const char *d,
        cl_uint e, const cl_program *f, program_callback *g, void *h, cl_int *code),
        (a, b, c, d, e, f, g, h, code))
@@ -153,6 +152,15 @@ WRAP(void *, clEnqueueMapBuffer, (cl_command_queue a, cl_mem b, cl_bool c, cl_ma
 {
     *code = CL_MAP_FAILURE;
     return should_fail() ? NULL : __real_clEnqueueMapBuffer(a, b, c, d, e, f, PASS_EVENTS, code);
+}
+
+/* This code must not be taken to mean that the program has no need of the kernel. */
+WRAP(cl_kernel, clCreateKernel, (cl_program a, const char *b, cl_int *code))
+{
+    *code = CL_INVALID_KERNEL_NAME;
+    cl_kernel kernel = should_fail() ? NULL : __real_clCreateKernel(a, b, code);
+    live_objects += kernel != NULL;
+    return kernel;
 }
 
 /* Unless NULL, stands in for every program: a build is slow even when the driver has it cached. */
@@ -326,7 +334,7 @@ static void sweep_prebuilt(const rig *r, const scb_cl_load_options *load, const 
 /* This builds the batch kernels, fills the leaf cache and binds them. */
 static void the_first_batch_may_fail(void **state)
 {
-    sweep_prebuilt(*state, &CACHED, "#include \"batches/rays.cl\"\n", trace);
+    sweep_prebuilt(*state, &CACHED, "#include \"sceneblob/private/batches/rays.cl\"\n", trace);
 }
 
 static scb_status ask_queries(const stage *on, scb_error *err)
@@ -345,7 +353,8 @@ static scb_status ask_queries(const stage *on, scb_error *err)
 
 static void queries_may_fail(void **state)
 {
-    sweep_prebuilt(*state, &CACHED, "#include \"batches/queries.cl\"\n", ask_queries);
+    sweep_prebuilt(*state, &CACHED, "#include \"sceneblob/private/batches/queries.cl\"\n",
+                   ask_queries);
 }
 
 static scb_status add_and_remove(const stage *on, scb_error *err)
@@ -362,7 +371,7 @@ static scb_status add_and_remove(const stage *on, scb_error *err)
 static void changing_instances_may_fail(void **state)
 {
     sweep_prebuilt(*state, &(scb_cl_load_options){.spare_instances = 8},
-                   "#include \"building/motion.cl\"\n", add_and_remove);
+                   "#include \"sceneblob/private/building/motion.cl\"\n", add_and_remove);
 }
 
 int main(void)

@@ -1,14 +1,15 @@
 /* Building a user's source against the embedded library, and binding scenes to its kernels. */
-#include "opencl/source.h"
+#include "opencl/programs/source.h"
 #include "support/testing.h"
 #include "support/trial.h"
 
 #include <sceneblob/file.h>
 
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#define ACCESS "#include <scene/access.cl>\n"
+#define ACCESS "#include <sceneblob/private/scene/access.cl>\n"
 #define COUNT_KERNEL                                                                               \
     "kernel void count(global ulong *out, SCB_SCENE_ARGS)\n"                                       \
     "{ *out = scb_row_count(SCB_SCENE, SCB_TABLE_TRIANGLES); }\n"
@@ -45,7 +46,7 @@ static void errors_name_the_users_own_line(void **state)
                                  "\t#  include \"sceneblob.cl\" /* but\r\n"
                                  "here */\r\n"
                                  "#if 0\r\n"
-                                 "#include \"batches/rays.cl\"\r\n"
+                                 "#include \"sceneblob/private/batches/rays.cl\"\r\n"
                                  "#endif\r\n"
                                  "#include \"sceneblob.cl\"\r\n"
                                  "kernel void k(void) { scb_hit hit = not_declared; }";
@@ -107,6 +108,33 @@ static void the_users_own_headers_may_include_the_library(void **state)
                  SCB_ERR_OPENCL, "absent.h");
     scb_cl_unload(gpu);
     assert_int_equal(remove(path) | rmdir(folder), 0);
+}
+
+/* The library has a file of the same name. */
+static void a_private_file_does_not_capture_the_users_own(void **state)
+{
+    static const char light[] = "#include \"sceneblob.cl\"\n" COUNT_KERNEL;
+    static const char outer[] = "#include <shading/light.cl>\n";
+    char folder[] = P_tmpdir "/sceneblob-programs-XXXXXX", paths[3][128], option[128];
+    assert_non_null(mkdtemp(folder));
+    snprintf(paths[0], sizeof *paths, "%s/shading/light.cl", folder);
+    snprintf(paths[1], sizeof *paths, "%s/outer.h", folder);
+    snprintf(paths[2], sizeof *paths, "%s/shading", folder);
+    snprintf(option, sizeof option, "-I %s", folder);
+    assert_int_equal(mkdir(paths[2], 0700), 0);
+    assert_ok(scb_write_file(paths[0], light, strlen(light), &err));
+    assert_ok(scb_write_file(paths[1], outer, strlen(outer), &err));
+    scb_cl_scene *gpu = load_cube(*state, 1, 0);
+    const char *sources[] = {"#include \"shading/light.cl\"\n", "#include \"outer.h\"\n"};
+    for (int i = 0; i < 2; i++) {
+        cl_program program;
+        scb_cl_build_options options = {.compiler_options = option};
+        assert_ok(scb_cl_build_program(gpu, sources[i], &options, &program, &err));
+        assert_int_equal(run_count(*state, gpu, program), 12);
+        clReleaseProgram(program);
+    }
+    scb_cl_unload(gpu);
+    assert_int_equal(remove(paths[0]) | remove(paths[1]) | rmdir(paths[2]) | rmdir(folder), 0);
 }
 
 static cl_program build_by_hand(const rig *r, scb_cl_scene *gpu, const char *source)
@@ -178,6 +206,23 @@ static void kernels_that_do_not_fit_are_refused(void **state)
     scb_cl_unload(gpu);
 }
 
+static void a_binary_from_other_kernels_is_refused(void **state)
+{
+    const rig *r = *state;
+    scb_cl_scene *gpu = load_cube(r, 1, 0);
+    char *other;
+    assert_ok(scb_cl_expand_source(ACCESS COUNT_KERNEL, NULL, &other, &err));
+    char *hash = strstr(other, scb_cl_stamp_prefix) + strlen("scb_stamp_");
+    assert_int_equal(strspn(hash, "0123456789abcdef"), 16);
+    *hash = *hash == '0' ? '1' : '0';
+    const char *from_1_0_0 = "kernel void scb_features_0(int x) {}\nkernel void count(int x) {}";
+    for (int i = 0; i < 2; i++)
+        assert_not_bound(gpu, through_binary(r, build_by_hand(r, gpu, i ? other : from_1_0_0)),
+                         "count", 1, "another version");
+    scb_cl_free_text(other);
+    scb_cl_unload(gpu);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -186,6 +231,8 @@ int main(void)
         cmocka_unit_test(an_include_that_may_be_skipped_does_not_hide_a_later_one),
         cmocka_unit_test(the_users_own_headers_may_include_the_library),
         cmocka_unit_test(a_program_serves_the_scenes_with_its_features),
+        cmocka_unit_test(a_private_file_does_not_capture_the_users_own),
+        cmocka_unit_test(a_binary_from_other_kernels_is_refused),
         cmocka_unit_test(kernels_that_do_not_fit_are_refused),
     };
     return cmocka_run_group_tests(tests, rig_set_up, rig_tear_down);

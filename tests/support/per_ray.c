@@ -1,6 +1,6 @@
 #include "support/per_ray.h"
 
-#include "opencl/loaded.h"
+#include "opencl/programs/programs.h"
 
 static const char source[] = {
 #include "tests/support/per_ray.cl.inc"
@@ -20,13 +20,15 @@ scb_status per_ray_enqueue(scb_cl_scene *gpu, cl_program program, bool any,
     cl_int code;
     cl_kernel kernel = clCreateKernel(program, any ? "any_hit" : "closest_hit", &code);
     SCB_TRY(scb_cl_check(code, "create a kernel", err));
-    const scb_cl_argument arguments[] = {SCB_CL_BUFFER(batch->rays), SCB_CL_BUFFER(batch->results),
-                                         SCB_CL_VALUE(batch->count), SCB_CL_VALUE(batch->mask)};
-    scb_cl_launch launch = {.arguments = arguments,
-                            .argument_count = sizeof arguments / sizeof *arguments,
-                            .item_count = batch->count,
-                            .queue = batch->queue};
-    scb_status status = scb_cl_set_scene_args(gpu, kernel, launch.argument_count, err);
+    const scb_cl_argument arguments[] = {SCB_CL_BUFFER(batch->rays),
+                                         SCB_CL_BUFFER(batch->results),
+                                         SCB_CL_VALUE(batch->count),
+                                         SCB_CL_VALUE(batch->mask),
+                                         {0}};
+    scb_cl_launch launch = {
+        .arguments = arguments, .item_count = batch->count, .queue = batch->queue};
+    scb_status status =
+        scb_cl_set_scene_args(gpu, kernel, sizeof arguments / sizeof *arguments - 1, err);
     if (status == SCB_OK)
         status = scb_cl_enqueue_kernel(gpu, kernel, &launch, done, err);
     clReleaseKernel(kernel);

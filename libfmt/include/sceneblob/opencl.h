@@ -115,7 +115,7 @@ typedef struct scb_cl_build_options {
     uint64_t spare[8];
 } scb_cl_build_options;
 
-/* Builds `source`, which may #include "sceneblob.cl" and the library's other files. The program
+/* Builds `source`, which may #include "sceneblob.cl" and the files in "sceneblob/". The program
  * serves every scene of the context with the same features. The message of a failure holds the
  * compiler's first errors. */
 SCB_API scb_status scb_cl_build_program(scb_cl_scene *gpu, const char *source,
@@ -131,7 +131,7 @@ SCB_API const char *scb_cl_compiler_options(const scb_cl_scene *gpu);
 SCB_API void scb_cl_free_text(char *text);
 
 /* Fills the kernel's SCB_SCENE_ARGS, which start at argument `first_index`. A program that was
- * built for other features is an error. */
+ * built for other features, or with another version of the library, is an error. */
 SCB_API scb_status scb_cl_set_scene_args(scb_cl_scene *gpu, cl_kernel kernel, uint32_t first_index,
                                          scb_error *err);
 
@@ -147,7 +147,7 @@ SCB_API scb_status scb_cl_read_rows(scb_cl_scene *gpu, uint32_t table, uint64_t 
 /* ---- Batches in device memory ---- */
 
 enum {
-    SCB_CL_USE_MASK = 1,   /* Without it, `mask` counts as SCB_MASK_ALL. */
+    SCB_CL_USE_MASK = 1,   /* Without it, all instances are seen; `mask` must be unset. */
     SCB_CL_NO_INTERVAL = 2 /* Host rays are origin and direction only: t from 0 to infinity. */
 };
 

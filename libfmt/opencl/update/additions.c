@@ -3,42 +3,7 @@
 #include "builder/input.h"
 #include "opencl/update/state.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-static uint64_t added_path_count(const scb_cl_motion *m, const scb_instance *instance)
-{
-    return 1 + (instance->flags & SCB_INSTANCE_OF_LIST ? m->paths_below[instance->target] : 0);
-}
-
-static scb_status write_added(scb_cl_scene *gpu, uint32_t count, scb_path_table *table,
-                              scb_error *err)
-{
-    scb_cl_motion *m = gpu->motion;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t row = m->added[i].instance;
-        SCB_TRY(scb_append_paths(m, table, row, scb_motion_instance(m, row), err));
-    }
-    SCB_TRY(scb_check_depth(table->first_row + table->count, table->stack_size, err));
-    SCB_TRY(scb_cl_write(gpu, m->layout.paths + table->first_row * sizeof(scb_path), table->rows,
-                         table->count * sizeof(scb_path), err));
-    SCB_TRY(
-        scb_cl_write(gpu, gpu->directory.added_address, m->added, count * sizeof *m->added, err));
-    m->layout.path_count = table->first_row + table->count;
-    m->stack_size = table->stack_size;
-    return SCB_OK;
-}
-
-scb_status scb_send_added(scb_cl_scene *gpu, uint32_t count, scb_error *err)
-{
-    const scb_cl_motion *m = gpu->motion;
-    scb_path_table table = {.rows = scb_allocate(m->spare_count, sizeof(scb_path)),
-                            .first_row = m->file_path_count,
-                            .stack_size = m->file_stack_size};
-    scb_status status = table.rows ? write_added(gpu, count, &table, err) : scb_fail_memory(err);
-    free(table.rows);
-    return status;
-}
 
 /* ---- Adding ---- */
 
@@ -56,26 +21,22 @@ typedef struct addition {
 /* A tree's leaves say beforehand whether a material may cut holes in them. */
 static bool allows_material(const scb_cl_motion *m, const scb_instance *instance)
 {
-    const scb_material *materials = m->tables->of[SCB_TABLE_MATERIALS].items;
-    if (instance->material == SCB_NONE ||
-        materials[instance->material].alpha_mode != SCB_ALPHA_MASK)
-        return true;
-    return instance->flags & SCB_INSTANCE_OF_LIST
-               ? m->plan.lists[instance->target].cutout_override
-               : scb_shared_plan(&m->plan, instance->target)->all_cutout;
+    return instance->material == SCB_NONE ||
+           m->tables->materials.items[instance->material].alpha_mode != SCB_ALPHA_MASK ||
+           scb_tree_of_target(m->tables, m->trees, instance)->allows_cutouts;
 }
 
 static scb_status check_instance(const scb_cl_motion *m, const scb_instance *instance, uint32_t row,
                                  scb_error *err)
 {
-    const scb_rows *of = m->tables->of;
-    bool of_list = instance->flags & SCB_INSTANCE_OF_LIST;
+    const scb_tables *tables = m->tables;
+    bool of_list = SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST;
     const char *fault = NULL;
     if (instance->flags & ~(SCB_INSTANCE_OF_LIST | SCB_INSTANCE_MOVABLE))
         fault = "has unknown flags";
-    else if (instance->target >= of[of_list ? SCB_TABLE_LISTS : SCB_TABLE_MESHES].count)
+    else if (instance->target >= (of_list ? tables->lists.count : tables->meshes.count))
         fault = of_list ? "places a list that does not exist" : "places a mesh that does not exist";
-    else if (instance->material != SCB_NONE && instance->material >= of[SCB_TABLE_MATERIALS].count)
+    else if (instance->material != SCB_NONE && instance->material >= tables->materials.count)
         fault = "has a material that does not exist";
     else if (!allows_material(m, instance))
         fault = "overrides with an alpha mask, which no instance of its target in the file does";
@@ -84,8 +45,8 @@ static scb_status check_instance(const scb_cl_motion *m, const scb_instance *ins
 
 static uint32_t placement_count(const scb_cl_motion *m, const scb_instance *instance)
 {
-    return instance->flags & SCB_INSTANCE_OF_LIST
-               ? scb_motion_list(m, instance->target)->placement_count
+    return SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST
+               ? m->tables->lists.items[instance->target].placement_count
                : 1;
 }
 
@@ -101,9 +62,9 @@ static scb_status check_room(const scb_cl_motion *m, const addition *a, scb_erro
 {
     uint64_t paths = 0, placements = m->next_placement;
     for (uint32_t i = 0; i < m->added_count; i++)
-        paths += added_path_count(m, scb_motion_instance(m, m->added[i].instance));
+        paths += scb_paths_through(m, scb_motion_instance(m, m->added[i].instance));
     for (uint32_t i = 0; i < a->count; i++) {
-        paths += added_path_count(m, &a->instances[i]);
+        paths += scb_paths_through(m, &a->instances[i]);
         placements += placement_count(m, &a->instances[i]);
     }
     if (placements >= SCB_NONE)
@@ -111,16 +72,17 @@ static scb_status check_room(const scb_cl_motion *m, const addition *a, scb_erro
     return paths > m->spare_count ? refuse_for_room(m, err) : SCB_OK;
 }
 
-static scb_status take_inputs(const scb_cl_motion *m, const addition *a, scb_error *err)
+static scb_status take_inputs(const scb_cl_scene *gpu, const addition *a, scb_error *err)
 {
     for (uint32_t i = 0; i < a->count; i++) {
         const scb_instance_input *input = &a->inputs[i];
         a->instances[i] = scb_input_instance(input);
-        SCB_TRY(check_instance(m, &a->instances[i], i, err));
-        double source[12] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0};
+        SCB_TRY(check_instance(gpu->motion, &a->instances[i], i, err));
+        scb_affine map = SCB_IDENTITY;
         if (input->flags & SCB_INPUT_TRANSFORM)
-            memcpy(source, input->transform, sizeof source);
-        a->transforms[i] = scb_stored_transform(m->tables, m->root_list, &a->instances[i], source);
+            memcpy(map.rows, input->transform, sizeof map.rows);
+        scb_shift_by_origins(gpu, SCB_NONE, &a->instances[i], 1, &map);
+        a->transforms[i] = scb_round_affine(&map);
     }
     return SCB_OK;
 }
@@ -139,8 +101,8 @@ static scb_status take_buffers(const scb_cl_scene *gpu, const addition *a, scb_e
                               a->count * sizeof(scb_transform), err);
 }
 
-/* Gives each a free row and placements, after the entries that count. Returns the next placement.
- */
+/* Gives each instance a free row and placements, and lists it after the `added_count` entries of
+ * `added`. Returns the next unused placement. */
 static uint32_t number_instances(scb_cl_motion *m, const addition *a)
 {
     uint32_t slot = 0, placement = m->next_placement;
@@ -148,7 +110,6 @@ static uint32_t number_instances(scb_cl_motion *m, const addition *a)
         while (m->spare[slot].flags & SCB_INSTANCE_MOVABLE)
             slot++;
         scb_instance *instance = &a->instances[i];
-        instance->flags |= SCB_INSTANCE_MOVABLE;
         instance->name = instance->reserved = 0;
         instance->first_placement = placement;
         m->spare[slot] = *instance;
@@ -179,7 +140,9 @@ static scb_status write_rows(scb_cl_scene *gpu, const addition *a, scb_error *er
 static scb_status add_taken(scb_cl_scene *gpu, const addition *a, scb_error *err)
 {
     scb_cl_motion *m = gpu->motion;
-    SCB_TRY(a->inputs ? take_inputs(m, a, err) : take_buffers(gpu, a, err));
+    SCB_TRY(a->inputs ? take_inputs(gpu, a, err) : take_buffers(gpu, a, err));
+    for (uint32_t i = 0; i < a->count; i++)
+        a->instances[i].flags |= SCB_INSTANCE_MOVABLE;
     SCB_TRY(check_room(m, a, err));
     uint32_t next_placement = number_instances(m, a);
     const scb_added_instance *added = m->added + m->added_count;
@@ -198,27 +161,25 @@ static scb_status add_taken(scb_cl_scene *gpu, const addition *a, scb_error *err
     return scb_rebuild(gpu, NULL, err);
 }
 
-static scb_status add(scb_cl_scene *gpu, const void *request, scb_error *err)
+static scb_status add(scb_cl_scene *gpu, addition a, scb_error *err)
 {
-    addition a = *(const addition *)request;
-    if (a.count == 0)
-        return SCB_OK;
+    SCB_TRY(scb_begin_change(gpu, err));
     if (a.count > gpu->motion->spare_count)
-        return refuse_for_room(gpu->motion, err);
+        return scb_end_change(gpu, refuse_for_room(gpu->motion, err));
     a.instances = scb_allocate(a.count, sizeof *a.instances);
     a.transforms = scb_allocate(a.count, sizeof *a.transforms);
-    scb_status status =
-        a.instances && a.transforms ? add_taken(gpu, &a, err) : scb_fail_memory(err);
+    scb_status status = a.instances && a.transforms ? SCB_OK : scb_fail_memory(err);
+    if (status == SCB_OK && a.count > 0)
+        status = add_taken(gpu, &a, err);
     free(a.instances);
     free(a.transforms);
-    return status;
+    return scb_end_change(gpu, status);
 }
 
 scb_status scb_cl_add_instances_host(scb_cl_scene *gpu, const scb_instance_input *instances,
                                      uint32_t count, scb_added_instance *out, scb_error *err)
 {
-    addition request = {.count = count, .out = out, .inputs = instances};
-    return scb_run_change(gpu, add, &request, err);
+    return add(gpu, (addition){.count = count, .out = out, .inputs = instances}, err);
 }
 
 scb_status scb_cl_add_instances(scb_cl_scene *gpu, cl_mem instances, cl_mem transforms,
@@ -226,23 +187,19 @@ scb_status scb_cl_add_instances(scb_cl_scene *gpu, cl_mem instances, cl_mem tran
 {
     addition request = {
         .count = count, .out = out, .instance_buffer = instances, .transform_buffer = transforms};
-    return scb_run_change(gpu, add, &request, err);
+    return add(gpu, request, err);
 }
 
 /* ---- Removing ---- */
-
-typedef struct removal {
-    const uint32_t *rows; /* Or NULL, and they are in the buffer. */
-    cl_mem buffer;
-    uint32_t count;
-} removal;
 
 static scb_status remove_rows(scb_cl_scene *gpu, const uint32_t *rows, uint32_t count,
                               scb_error *err)
 {
     scb_cl_motion *m = gpu->motion;
+    if (count == 0)
+        return SCB_OK;
     scb_cl_moves moves = {.count = count};
-    SCB_TRY(scb_stage_words(gpu, SCB_STAGE_INSTANCES, rows, count, &moves.instances, err));
+    SCB_TRY(scb_stage_words(gpu, &m->staged_ids, rows, count, &moves.instances, err));
     SCB_TRY(scb_store_moves(gpu, &moves, true, err));
     for (uint32_t i = 0; i < count; i++)
         if (rows[i] >= m->file_instance_count)
@@ -256,32 +213,26 @@ static scb_status remove_rows(scb_cl_scene *gpu, const uint32_t *rows, uint32_t 
     return scb_rebuild(gpu, NULL, err);
 }
 
-static scb_status remove_instances(scb_cl_scene *gpu, const void *request, scb_error *err)
-{
-    const removal *r = request;
-    if (r->count == 0)
-        return SCB_OK;
-    if (r->rows)
-        return remove_rows(gpu, r->rows, r->count, err);
-    SCB_TRY(scb_cl_check_rows(r->buffer, r->count, sizeof(uint32_t), "instances", err));
-    uint32_t *rows = scb_allocate(r->count, sizeof *rows);
-    scb_status status =
-        rows ? scb_cl_read_buffer(gpu, r->buffer, 0, rows, r->count * sizeof *rows, err)
-             : scb_fail_memory(err);
-    if (status == SCB_OK)
-        status = remove_rows(gpu, rows, r->count, err);
-    free(rows);
-    return status;
-}
-
 scb_status scb_cl_remove_instances_host(scb_cl_scene *gpu, const uint32_t *instances,
                                         uint32_t count, scb_error *err)
 {
-    return scb_run_change(gpu, remove_instances, &(removal){instances, NULL, count}, err);
+    if (count > 0 && !instances)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "the instances are NULL");
+    SCB_TRY(scb_begin_change(gpu, err));
+    return scb_end_change(gpu, remove_rows(gpu, instances, count, err));
 }
 
 scb_status scb_cl_remove_instances(scb_cl_scene *gpu, cl_mem instances, uint32_t count,
                                    scb_error *err)
 {
-    return scb_run_change(gpu, remove_instances, &(removal){NULL, instances, count}, err);
+    SCB_TRY(scb_cl_check_rows(instances, count, sizeof(uint32_t), "instances", err));
+    SCB_TRY(scb_begin_change(gpu, err));
+    uint32_t *rows = scb_allocate(count, sizeof *rows);
+    scb_status status = rows
+                            ? scb_cl_read_buffer(gpu, instances, 0, rows, count * sizeof *rows, err)
+                            : scb_fail_memory(err);
+    if (status == SCB_OK)
+        status = remove_rows(gpu, rows, count, err);
+    free(rows);
+    return scb_end_change(gpu, status);
 }

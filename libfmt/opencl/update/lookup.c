@@ -1,6 +1,4 @@
 /* Finding instances, their origins, and what the device now has of them. */
-#include "base/affine.h"
-#include "container/image.h"
 #include "opencl/update/state.h"
 #include "scene/placement.h"
 
@@ -29,55 +27,42 @@ scb_status scb_find_movable(const scb_scene *scene, const char *name, uint32_t f
     return scb_fail(err, SCB_ERR_ARGUMENT, "no instance is named \"%s\"", name ? name : "");
 }
 
-uint32_t scb_list_of(const scb_tables *tables, uint32_t instance, uint32_t root_list)
+/* The list that holds an instance. An added one is in the root list. */
+static const scb_list *list_of(const scb_cl_scene *gpu, uint32_t instance)
 {
-    if (instance >= tables->of[SCB_TABLE_INSTANCES].count)
-        return root_list;
-    const scb_list *lists = tables->of[SCB_TABLE_LISTS].items;
-    uint32_t low = 0, high = (uint32_t)tables->of[SCB_TABLE_LISTS].count;
+    const scb_list *lists = gpu->tables->lists.items;
+    if (instance >= gpu->tables->instances.count)
+        return &lists[gpu->root_list];
+    size_t low = 0, high = gpu->tables->lists.count;
     while (high - low > 1) {
-        uint32_t middle = low + (high - low) / 2;
-        *(lists[middle].first_instance <= instance ? &low : &high) = middle;
+        size_t middle = (low + high) / 2;
+        if (lists[middle].first_instance <= instance)
+            low = middle;
+        else
+            high = middle;
     }
-    return low;
+    return &lists[low];
 }
 
-/* What a stored translation has more than the source's, on the axis whose row is `row`. */
-static double origin_shift(const scb_tables *tables, uint32_t list, const scb_instance *instance,
-                           const double row[3], int axis)
+void scb_shift_by_origins(const scb_cl_scene *gpu, uint32_t id, const scb_instance *instance,
+                          double sign, scb_affine *map)
 {
-    const scb_list *lists = tables->of[SCB_TABLE_LISTS].items;
-    const scb_mesh *meshes = tables->of[SCB_TABLE_MESHES].items;
-    if (instance->target == SCB_NONE)
-        return -lists[list].origin[axis];
-    const double *target_origin = instance->flags & SCB_INSTANCE_OF_LIST
-                                      ? lists[instance->target].origin
-                                      : meshes[instance->target].origin;
-    return scb_dot(row, target_origin) - lists[list].origin[axis];
-}
-
-scb_transform scb_stored_transform(const scb_tables *tables, uint32_t list,
-                                   const scb_instance *instance, const double source[12])
-{
-    scb_affine map;
-    memcpy(map.rows, source, sizeof map.rows);
-    for (int axis = 0; instance && axis < 3; axis++)
-        map.rows[axis][3] += origin_shift(tables, list, instance, map.rows[axis], axis);
-    return scb_round_affine(&map);
-}
-
-static uint32_t root_list(const scb_cl_scene *gpu)
-{
-    const scb_scene_record *scenes = scb_get_table(gpu->scene, SCB_TABLE_SCENES, NULL);
-    return scenes[gpu->directory.scene].list;
+    const double *outer = list_of(gpu, id)->origin, *inner = (const double[3]){0};
+    if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST)
+        inner = gpu->tables->lists.items[instance->target].origin;
+    else if (SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH)
+        inner = gpu->tables->meshes.items[instance->target].origin;
+    for (int axis = 0; axis < 3; axis++)
+        map->rows[axis][3] += sign * (scb_dot(map->rows[axis], inner) - outer[axis]);
 }
 
 static scb_status read_instance(scb_cl_scene *gpu, uint32_t row, scb_instance *instance,
                                 scb_affine *map, scb_error *err)
 {
     const scb_cl_motion *m = gpu->motion;
-    if (row >= scb_table_rows(gpu->scene, SCB_TABLE_INSTANCES) &&
-        !(m && m->started && row < m->layout.instance_count && scb_motion_instance(m, row)->flags))
+    bool is_in_use =
+        m && m->started && row < m->layout.instance_count && scb_motion_instance(m, row)->flags;
+    if (row >= gpu->tables->instances.count && !is_in_use)
         return scb_fail(err, SCB_ERR_ARGUMENT, "there is no instance %u", row);
     const uint64_t *address = gpu->directory.table_address;
     scb_transform transform;
@@ -99,10 +84,7 @@ scb_status scb_cl_get_instance(scb_cl_scene *gpu, uint32_t instance, scb_instanc
     pthread_mutex_unlock(&gpu->lock);
     if (status != SCB_OK || !transform)
         return status;
-    const scb_tables *tables = scb_scene_tables(gpu->scene);
-    uint32_t list = scb_list_of(tables, instance, root_list(gpu));
-    for (int axis = 0; axis < 3; axis++)
-        map.rows[axis][3] -= origin_shift(tables, list, out, map.rows[axis], axis);
+    scb_shift_by_origins(gpu, instance, out, -1, &map);
     memcpy(transform, map.rows, sizeof map.rows);
     return SCB_OK;
 }
@@ -120,7 +102,7 @@ static uint32_t descend_added(const scb_cl_motion *m, scb_descent *descent)
         } else {
             const scb_instance *instance = scb_motion_instance(m, added->instance);
             *descent = (scb_descent){instance->target, descent->placement - added->first_placement,
-                                     instance->flags & SCB_INSTANCE_OF_LIST};
+                                     SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST};
             return added->instance;
         }
     }
@@ -130,10 +112,9 @@ static uint32_t descend_added(const scb_cl_motion *m, scb_descent *descent)
 static scb_status get_placement(scb_cl_scene *gpu, uint32_t placement, scb_placement_info *out,
                                 uint32_t *path, uint32_t path_capacity, scb_error *err)
 {
-    const scb_tables *tables = scb_scene_tables(gpu->scene);
-    const scb_list *lists = tables->of[SCB_TABLE_LISTS].items;
-    scb_descent descent = {root_list(gpu), placement, true};
-    uint32_t row = placement < lists[descent.target].placement_count
+    const scb_tables *tables = gpu->tables;
+    scb_descent descent = {gpu->root_list, placement, true};
+    uint32_t row = placement < tables->lists.items[gpu->root_list].placement_count
                        ? scb_descend(tables, &descent)
                        : descend_added(gpu->motion, &descent);
     if (row == SCB_NONE)

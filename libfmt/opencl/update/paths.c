@@ -2,103 +2,112 @@
  * movable tree, which leaves out what starts masked or flattened. */
 #include "opencl/update/state.h"
 
-/* The paths that go through an instance, or end at it. */
-static uint64_t paths_through(const scb_cl_motion *m, const scb_instance *instance)
+uint64_t scb_paths_through(const scb_cl_motion *m, const scb_instance *instance)
 {
-    if (instance->target == SCB_NONE)
-        return (instance->flags & SCB_INSTANCE_MOVABLE) != 0;
-    uint64_t below = instance->flags & SCB_INSTANCE_OF_LIST ? m->paths_below[instance->target] : 0;
-    return below + (below > 0 || (instance->flags & SCB_INSTANCE_MOVABLE));
+    uint64_t below =
+        SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST ? m->paths_below[instance->target] : 0;
+    return below > 0 || (instance->flags & SCB_INSTANCE_MOVABLE) ? below + 1 : 0;
 }
 
 void scb_count_paths(scb_cl_motion *m)
 {
-    const scb_instance *instances = m->tables->of[SCB_TABLE_INSTANCES].items;
-    for (uint32_t i = 0; i < m->tables->of[SCB_TABLE_LISTS].count; i++) {
-        const scb_list *list = scb_motion_list(m, i);
+    for (uint32_t i = 0; i < m->tables->lists.count; i++) {
+        const scb_list *list = &m->tables->lists.items[i];
         uint64_t count = 0;
         for (uint32_t k = 0; k < list->instance_count; k++)
-            count += paths_through(m, &instances[list->first_instance + k]);
+            count += scb_paths_through(m, scb_motion_instance(m, list->first_instance + k));
         m->paths_below[i] = count > SCB_MAX_PATHS ? SCB_MAX_PATHS + 1 : (uint32_t)count;
     }
 }
 
-static void find_trees(scb_plan *plan)
+static void find_leading_instances(scb_cl_motion *m)
 {
-    const scb_bvh_tree *trees = plan->tables->of[SCB_TABLE_BVH_TREES].items;
-    for (uint32_t i = 0; i < plan->tables->of[SCB_TABLE_BVH_TREES].count; i++)
-        if (trees[i].kind == SCB_TREE_MESH)
-            scb_shared_plan(plan, trees[i].owner)->tree = i;
-        else if (trees[i].kind == SCB_TREE_LIST)
-            plan->lists[trees[i].owner].tree = i;
-}
-
-scb_status scb_prepare_paths(scb_cl_motion *m, scb_error *err)
-{
-    SCB_TRY(scb_start_plan(m->tables, &m->plan, err));
-    find_trees(&m->plan);
-    uint32_t list_count = (uint32_t)m->tables->of[SCB_TABLE_LISTS].count;
-    m->leading = scb_allocate(m->file_instance_count, sizeof *m->leading);
-    m->first_leading = scb_allocate((uint64_t)list_count + 1, sizeof *m->first_leading);
-    if (!m->leading || !m->first_leading)
-        return scb_fail_memory(err);
     uint32_t count = 0;
-    for (uint32_t i = 0; i < list_count; i++) {
-        const scb_list *list = scb_motion_list(m, i);
+    for (uint32_t i = 0; i < m->tables->lists.count; i++) {
+        const scb_list *list = &m->tables->lists.items[i];
         m->first_leading[i] = count;
         for (uint32_t k = 0; k < list->instance_count; k++)
-            if (paths_through(m, scb_motion_instance(m, list->first_instance + k)))
+            if (scb_paths_through(m, scb_motion_instance(m, list->first_instance + k)))
                 m->leading[count++] = list->first_instance + k;
     }
-    m->first_leading[list_count] = count;
-    return SCB_OK;
+    m->first_leading[m->tables->lists.count] = count;
 }
 
-/* A target that should have a tree lacks one only if it has nothing to hit. */
-static scb_status link_path(const scb_cl_motion *m, const scb_instance *instance, scb_path *path,
-                            uint32_t *stack_size, scb_error *err)
+typedef struct path_table {
+    scb_path *rows;
+    uint32_t first_row; /* Of the device's whole table, where these will lie. */
+    uint32_t count;
+    uint32_t stack_size; /* The most that a bottom-level tree takes. */
+} path_table;
+
+/* Appends the path that continues `parent` through instance `id`, and all paths below it.
+ * Recurses at most SCB_MAX_HIERARCHY_DEPTH deep. */
+static scb_status append_paths(const scb_cl_motion *m, path_table *table, uint32_t id,
+                               uint32_t parent, uint32_t parent_placement, scb_error *err)
 {
-    bool of_list = instance->flags & SCB_INSTANCE_OF_LIST;
-    const scb_list_plan *list = of_list ? &m->plan.lists[instance->target] : NULL;
-    const scb_mesh_plan *mesh = of_list ? NULL : scb_shared_plan(&m->plan, instance->target);
-    uint32_t index = of_list ? list->tree : mesh->tree;
-    if (index == SCB_NONE && !(of_list ? list->needs_tree : mesh->needs_tree))
-        return scb_fail(err, SCB_ERR_ARGUMENT,
-                        "%s %u has no tree of its own: give it an instance with "
-                        "SCB_INSTANCE_MOVABLE (convert --movable), which may be masked out",
-                        of_list ? "list" : "mesh", instance->target);
-    if (index != SCB_NONE) {
-        const scb_bvh_tree *trees = m->tables->of[SCB_TABLE_BVH_TREES].items;
-        path->root = trees[index].first_node;
-        if (trees[index].stack_size > *stack_size)
-            *stack_size = trees[index].stack_size;
+    const scb_instance *instance = scb_motion_instance(m, id);
+    int kind = SCB_TARGET_KIND(*instance);
+    scb_path path = {id, parent, SCB_NONE, parent_placement + instance->first_placement};
+    if (kind != SCB_TARGET_NONE && (instance->flags & SCB_INSTANCE_MOVABLE)) {
+        const scb_target_tree *tree = scb_tree_of_target(m->tables, m->trees, instance);
+        if (!tree->can_be_instanced)
+            return scb_fail(err, SCB_ERR_ARGUMENT,
+                            "%s %u has no tree of its own: give it an instance with "
+                            "SCB_INSTANCE_MOVABLE (convert --movable), which may be masked out",
+                            kind == SCB_TARGET_LIST ? "list" : "mesh", instance->target);
+        path.root = tree->root_node;
+        if (tree->stack_size > table->stack_size)
+            table->stack_size = tree->stack_size;
     }
-    return SCB_OK;
-}
-
-/* Recurses at most SCB_MAX_HIERARCHY_DEPTH deep. */
-static scb_status append(const scb_cl_motion *m, scb_path_table *table, scb_path path,
-                         const scb_instance *instance, scb_error *err)
-{
-    bool has_target = instance->target != SCB_NONE;
-    if (has_target && (instance->flags & SCB_INSTANCE_MOVABLE))
-        SCB_TRY(link_path(m, instance, &path, &table->stack_size, err));
     uint32_t row = table->first_row + table->count;
     table->rows[table->count++] = path;
-    if (!has_target || !(instance->flags & SCB_INSTANCE_OF_LIST))
+    if (kind != SCB_TARGET_LIST)
         return SCB_OK;
     const uint32_t *first = &m->first_leading[instance->target];
-    for (uint32_t i = first[0]; i < first[1]; i++) {
-        const scb_instance *child = scb_motion_instance(m, m->leading[i]);
-        scb_path longer = {m->leading[i], row, SCB_NONE, path.placement + child->first_placement};
-        SCB_TRY(append(m, table, longer, child, err));
-    }
+    for (uint32_t i = first[0]; i < first[1]; i++)
+        SCB_TRY(append_paths(m, table, m->leading[i], row, path.placement, err));
     return SCB_OK;
 }
 
-scb_status scb_append_paths(const scb_cl_motion *m, scb_path_table *table, uint32_t row,
-                            const scb_instance *instance, scb_error *err)
+static scb_status send_paths(scb_cl_scene *gpu, const path_table *table, scb_error *err)
 {
-    scb_path path = {row, SCB_NONE, SCB_NONE, instance->first_placement};
-    return append(m, table, path, instance, err);
+    scb_cl_motion *m = gpu->motion;
+    SCB_TRY(scb_check_depth(table->first_row + table->count, table->stack_size, err));
+    SCB_TRY(scb_cl_write(gpu, m->layout.paths + table->first_row * sizeof(scb_path), table->rows,
+                         table->count * sizeof(scb_path), err));
+    m->layout.path_count = table->first_row + table->count;
+    m->stack_size = table->stack_size;
+    return SCB_OK;
+}
+
+scb_status scb_send_file_paths(scb_cl_scene *gpu, scb_error *err)
+{
+    scb_cl_motion *m = gpu->motion;
+    find_leading_instances(m);
+    path_table table = {.rows = scb_allocate(m->file_path_count, sizeof(scb_path))};
+    scb_status status = table.rows ? SCB_OK : scb_fail_memory(err);
+    const uint32_t *first = &m->first_leading[gpu->root_list];
+    for (uint32_t i = first[0]; status == SCB_OK && i < first[1]; i++)
+        status = append_paths(m, &table, m->leading[i], SCB_NONE, 0, err);
+    if (status == SCB_OK)
+        status = send_paths(gpu, &table, err);
+    m->file_stack_size = table.stack_size;
+    free(table.rows);
+    return status;
+}
+
+scb_status scb_send_added(scb_cl_scene *gpu, uint32_t count, scb_error *err)
+{
+    const scb_cl_motion *m = gpu->motion;
+    path_table table = {.rows = scb_allocate(m->spare_count, sizeof(scb_path)),
+                        .first_row = m->file_path_count,
+                        .stack_size = m->file_stack_size};
+    scb_status status = table.rows ? SCB_OK : scb_fail_memory(err);
+    for (uint32_t i = 0; status == SCB_OK && i < count; i++)
+        status = append_paths(m, &table, m->added[i].instance, SCB_NONE, 0, err);
+    if (status == SCB_OK)
+        status = send_paths(gpu, &table, err);
+    free(table.rows);
+    SCB_TRY(status);
+    return scb_cl_write(gpu, gpu->directory.added_address, m->added, count * sizeof *m->added, err);
 }

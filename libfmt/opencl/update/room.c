@@ -1,9 +1,7 @@
 /* Room in the work region for moving instances, and what is put there before the first change. */
 #include "base/sizes.h"
-#include "container/image.h"
 #include "opencl/update/state.h"
-
-#include <stdlib.h>
+#include "opencl/update/update.h"
 
 enum { DEFAULT_SPARE_COUNT = 1024, ARRAY_ALIGNMENT = 128 };
 
@@ -14,7 +12,7 @@ static uint64_t take(uint64_t *next, uint64_t count, uint64_t row_bytes)
     return address;
 }
 
-/* An inner node has at least seven children, and any other at least two leaves. */
+/* A node with child nodes has at least seven children; any other has at least two leaves. */
 static uint64_t most_nodes(uint64_t path_count)
 {
     return path_count * 7 / 12 + 1;
@@ -30,7 +28,7 @@ static uint64_t lay_out(scb_cl_motion *m, uint64_t start, scb_directory *directo
     scb_motion_layout *layout = &m->layout;
     m->instances_address = take(&next, instances, sizeof(scb_instance));
     m->transforms_address = take(&next, instances, sizeof(scb_transform));
-    directory->motion_nodes_address = take(&next, most_nodes(paths), sizeof(scb_bvh_node));
+    directory->motion_nodes_address = take(&next, most_nodes(paths), SCB_BVH_NODE_BYTES);
     directory->motion_leaves_address = take(&next, paths, sizeof(scb_ready_leaf));
     directory->motion_transforms_address = take(&next, paths, sizeof(scb_transform));
     directory->added_address = take(&next, m->spare_count, sizeof(scb_added_instance));
@@ -64,16 +62,14 @@ scb_status scb_cl_reserve_motion(scb_cl_scene *gpu, const scb_cl_load_options *o
 {
     if (options->flags & SCB_CL_LOAD_NO_MOTION)
         return SCB_OK;
-    const scb_tables *tables = scb_scene_tables(gpu->scene);
-    const scb_scene_record *scenes = tables->of[SCB_TABLE_SCENES].items;
+    const scb_tables *tables = gpu->tables;
     scb_cl_motion *m = gpu->motion = calloc(1, sizeof *m);
-    if (!m || !(m->paths_below = scb_allocate(tables->of[SCB_TABLE_LISTS].count, sizeof(uint32_t))))
+    if (!m || !(m->paths_below = scb_allocate(tables->lists.count, sizeof(uint32_t))))
         return scb_fail_memory(err);
     m->tables = tables;
-    m->root_list = scenes[gpu->directory.scene].list;
-    m->file_instance_count = (uint32_t)tables->of[SCB_TABLE_INSTANCES].count;
+    m->file_instance_count = (uint32_t)tables->instances.count;
     scb_count_paths(m);
-    m->file_path_count = m->paths_below[m->root_list];
+    m->file_path_count = m->paths_below[gpu->root_list];
     if (m->file_path_count == 0 && options->spare_instances == 0) {
         scb_cl_release_motion(gpu);
         return SCB_OK;
@@ -91,27 +87,19 @@ void scb_cl_place_motion(scb_cl_scene *gpu)
         lay_out(gpu->motion, scb_cl_work_address(gpu, gpu->motion->work_offset), &gpu->directory);
 }
 
-static void forget_start(scb_cl_motion *m)
-{
-    scb_free_plan(&m->plan);
-    free(m->leading);
-    free(m->first_leading);
-    free(m->spare);
-    free(m->added);
-    m->plan = (scb_plan){0};
-    m->leading = m->first_leading = NULL;
-    m->spare = NULL;
-    m->added = NULL;
-}
-
 void scb_cl_release_motion(scb_cl_scene *gpu)
 {
     scb_cl_motion *m = gpu->motion;
     if (!m)
         return;
-    forget_start(m);
-    for (size_t i = 0; i < sizeof m->staging / sizeof(cl_mem); i++)
-        scb_cl_release_buffer(m->staging[i]);
+    scb_cl_release_buffer(m->staged_ids.buffer);
+    scb_cl_release_buffer(m->staged_transforms.buffer);
+    scb_cl_release_buffer(m->staged_masks.buffer);
+    free(m->trees);
+    free(m->leading);
+    free(m->first_leading);
+    free(m->spare);
+    free(m->added);
     free(m->paths_below);
     free(m);
     gpu->motion = NULL;
@@ -119,11 +107,10 @@ void scb_cl_release_motion(scb_cl_scene *gpu)
 
 static bool has_origins(const scb_tables *tables)
 {
-    const scb_list *lists = tables->of[SCB_TABLE_LISTS].items;
-    const scb_mesh *meshes = tables->of[SCB_TABLE_MESHES].items;
-    uint64_t list_count = tables->of[SCB_TABLE_LISTS].count;
-    for (uint64_t i = 0; i < list_count + tables->of[SCB_TABLE_MESHES].count; i++) {
-        const double *origin = i < list_count ? lists[i].origin : meshes[i - list_count].origin;
+    size_t list_count = tables->lists.count;
+    for (size_t i = 0; i < list_count + tables->meshes.count; i++) {
+        const double *origin = i < list_count ? tables->lists.items[i].origin
+                                              : tables->meshes.items[i - list_count].origin;
         if (origin[0] != 0 || origin[1] != 0 || origin[2] != 0)
             return true;
     }
@@ -134,7 +121,7 @@ static scb_status copy_instances(scb_cl_scene *gpu, scb_error *err)
 {
     const scb_cl_motion *m = gpu->motion;
     SCB_TRY(scb_check(gpu->scene, err));
-    SCB_TRY(scb_cl_write(gpu, m->transforms_address, m->tables->of[SCB_TABLE_TRANSFORMS].items,
+    SCB_TRY(scb_cl_write(gpu, m->transforms_address, m->tables->transforms.items,
                          m->file_instance_count * sizeof(scb_transform), err));
     uint32_t count = m->file_instance_count + m->spare_count;
     scb_instance *rows = scb_allocate(count, sizeof *rows);
@@ -149,79 +136,35 @@ static scb_status copy_instances(scb_cl_scene *gpu, scb_error *err)
     return status;
 }
 
-static scb_status write_file_paths(scb_cl_scene *gpu, scb_error *err)
+/* Keeps what an earlier start allocated before it failed. */
+static scb_status allocate_host_rows(scb_cl_motion *m, scb_error *err)
 {
-    scb_cl_motion *m = gpu->motion;
-    scb_path_table table = {.rows = scb_allocate(m->file_path_count, sizeof(scb_path))};
-    scb_status status = table.rows ? SCB_OK : scb_fail_memory(err);
-    const uint32_t *first = &m->first_leading[m->root_list];
-    for (uint32_t i = first[0]; status == SCB_OK && i < first[1]; i++)
-        status =
-            scb_append_paths(m, &table, m->leading[i], scb_motion_instance(m, m->leading[i]), err);
-    if (status == SCB_OK)
-        status = scb_check_depth(table.count, table.stack_size, err);
-    if (status == SCB_OK)
-        status =
-            scb_cl_write(gpu, m->layout.paths, table.rows, table.count * sizeof(scb_path), err);
-    m->stack_size = m->file_stack_size = table.stack_size;
-    free(table.rows);
-    return status;
+    if (!m->spare)
+        m->spare = calloc(m->spare_count, sizeof *m->spare);
+    if (!m->added)
+        m->added = calloc(m->spare_count, sizeof *m->added);
+    if (!m->leading)
+        m->leading = scb_allocate(m->file_instance_count, sizeof *m->leading);
+    if (!m->first_leading)
+        m->first_leading = scb_allocate(m->tables->lists.count + 1, sizeof *m->first_leading);
+    if (!m->trees)
+        m->trees = scb_find_target_trees(m->tables);
+    bool has_all = m->spare && m->added && m->leading && m->first_leading && m->trees;
+    return has_all ? SCB_OK : scb_fail_memory(err);
 }
 
-/* From here on, kernels read instances and transforms from copies in the work region. */
-static scb_status start(scb_cl_scene *gpu, scb_error *err)
+scb_status scb_start_motion(scb_cl_scene *gpu, scb_error *err)
 {
     scb_cl_motion *m = gpu->motion;
-    forget_start(m);
-    m->spare = calloc(m->spare_count, sizeof *m->spare);
-    m->added = calloc(m->spare_count, sizeof *m->added);
-    if (!m->spare || !m->added)
-        return scb_fail_memory(err);
+    SCB_TRY(allocate_host_rows(m, err));
     m->has_origins = has_origins(m->tables);
-    m->next_placement = scb_motion_list(m, m->root_list)->placement_count;
-    m->layout.path_count = m->file_path_count;
+    m->next_placement = m->tables->lists.items[gpu->root_list].placement_count;
     m->layout.instance_count = m->file_instance_count + m->spare_count;
-    SCB_TRY(scb_prepare_paths(m, err));
-    SCB_TRY(write_file_paths(gpu, err));
+    SCB_TRY(scb_send_file_paths(gpu, err));
     SCB_TRY(copy_instances(gpu, err));
     gpu->directory.table_address[SCB_TABLE_INSTANCES] = m->instances_address;
     gpu->directory.table_address[SCB_TABLE_TRANSFORMS] = m->transforms_address;
     SCB_TRY(scb_cl_write_directory(gpu, err));
     m->started = true;
     return SCB_OK;
-}
-
-static scb_status run_locked(scb_cl_scene *gpu, scb_change_fn *change, const void *request,
-                             scb_error *err)
-{
-    scb_cl_motion *m = gpu->motion;
-    SCB_TRY(scb_cl_check(clFinish(gpu->queue), "finish a device's work", err));
-    if (!m->started)
-        SCB_TRY(start(gpu, err));
-    if (m->is_broken) {
-        SCB_TRY(scb_send_added(gpu, m->added_count, err));
-        SCB_TRY(scb_rebuild(gpu, NULL, err));
-        m->is_broken = false;
-    }
-    return change(gpu, request, err);
-}
-
-scb_status scb_run_change(scb_cl_scene *gpu, scb_change_fn *change, const void *request,
-                          scb_error *err)
-{
-    if (!gpu->motion)
-        return scb_fail(err, SCB_ERR_ARGUMENT,
-                        "nothing in this scene can change: mark instances SCB_INSTANCE_MOVABLE "
-                        "(convert --movable), and load it without SCB_CL_LOAD_NO_MOTION");
-    pthread_mutex_lock(&gpu->lock);
-    scb_status status = run_locked(gpu, change, request, err);
-    /* A tree that is half built, or older than the instances, must not be walked. */
-    if (gpu->motion->started && (status == SCB_ERR_OPENCL || status == SCB_ERR_MEMORY)) {
-        gpu->motion->is_broken = true;
-        gpu->directory.movable_root = SCB_NONE;
-        gpu->directory.added_count = 0;
-        scb_cl_write_directory(gpu, NULL);
-    }
-    pthread_mutex_unlock(&gpu->lock);
-    return status;
 }

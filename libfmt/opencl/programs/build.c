@@ -1,17 +1,12 @@
 /* Building programs against the embedded library. */
-#include "opencl/loaded.h"
-#include "opencl/source.h"
+#include "opencl/core/loaded.h"
+#include "opencl/programs/source.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-const char *scb_cl_compiler_options(const scb_cl_scene *gpu)
-{
-    return gpu->compiler_options;
-}
-
-/* NULL if there is none to be had. */
+/* NULL if the driver gives none. */
 static char *read_log(cl_program program, cl_device_id device, const char *expanded)
 {
     size_t size_bytes = 0;
@@ -44,27 +39,30 @@ static scb_status fail_with_log(const char *log, scb_error *err)
     return scb_fail(err, SCB_ERR_OPENCL, "the program does not build: %.*s", (int)length, summary);
 }
 
+static cl_program make_header(const scb_cl_scene *gpu, const char *name, cl_int *code)
+{
+    char *text = scb_cl_expand_public_file(name);
+    *code = CL_OUT_OF_HOST_MEMORY;
+    cl_program header =
+        text ? clCreateProgramWithSource(gpu->context, 1, (const char **)&text, NULL, code) : NULL;
+    free(text);
+    return header;
+}
+
 /* The caller's own headers may include the library's, where only the compiler can find them. */
 static cl_int compile_with_headers(scb_cl_scene *gpu, cl_program program, const char *options)
 {
-    uint32_t count, made = 0;
-    const scb_cl_file *files = scb_cl_embedded_files(&count);
-    cl_program *headers = calloc(count, sizeof(cl_program));
-    const char **names = calloc(count, sizeof *names);
-    cl_int code = headers && names ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
-    while (code == CL_SUCCESS && made < count) {
-        const char *text = files[made].text;
-        names[made] = files[made].name;
-        headers[made] = clCreateProgramWithSource(gpu->context, 1, &text, NULL, &code);
-        made += code == CL_SUCCESS;
-    }
+    const char *names[SCB_CL_MAX_PUBLIC_FILES];
+    cl_program headers[SCB_CL_MAX_PUBLIC_FILES];
+    uint32_t count = scb_cl_list_public_files(names), made = 0;
+    cl_int code = CL_SUCCESS;
+    while (made < count && (headers[made] = make_header(gpu, names[made], &code)))
+        made++;
     if (code == CL_SUCCESS)
         code = clCompileProgram(program, 1, &gpu->device.id, options, count, headers, names, NULL,
                                 NULL);
     while (made > 0)
         clReleaseProgram(headers[--made]);
-    free(headers);
-    free(names);
     return code;
 }
 
@@ -107,11 +105,12 @@ scb_status scb_cl_build_program(scb_cl_scene *gpu, const char *source,
     *out = NULL;
     if (chosen.log)
         *chosen.log = NULL;
+    SCB_TRY(SCB_CHECK_SPARE(&chosen, "scb_cl_build_options", err));
     char *expanded;
     bool includes_others;
     SCB_TRY(scb_cl_expand(source, chosen.source_name, &expanded, &includes_others, err));
-    char *all_options =
-        join_options(gpu->compiler_options, chosen.compiler_options ? chosen.compiler_options : "");
+    char *all_options = join_options(scb_cl_compiler_options(gpu),
+                                     chosen.compiler_options ? chosen.compiler_options : "");
     cl_program program = NULL;
     cl_int code = all_options ? build(gpu, expanded, includes_others, all_options, &program)
                               : CL_OUT_OF_HOST_MEMORY;

@@ -1,72 +1,56 @@
 /* The library's own kernels: built on first use, kept, and enqueued. */
-#include "opencl/loaded.h"
+#include "opencl/programs/source.h"
+#include "opencl/programs/state.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { DEFAULT_GROUP_SIZE = 64 };
 
-struct scb_cl_library_kernel {
-    scb_cl_library_kernel *next;
-    const char *file;
-    const char *name;
-    cl_program program; /* Retained by each of its kernels' entries. */
-    cl_kernel kernel;
-};
+static uint32_t argument_count(const scb_cl_launch *launch)
+{
+    uint32_t count = 0;
+    while (launch->arguments && launch->arguments[count].value)
+        count++;
+    return count;
+}
 
 static scb_status get_program(scb_cl_scene *gpu, const char *file, cl_program *out, scb_error *err)
 {
-    for (const scb_cl_library_kernel *entry = gpu->kernels; entry; entry = entry->next)
-        if (strcmp(entry->file, file) == 0) {
-            SCB_TRY(scb_cl_check(clRetainProgram(entry->program), "keep a program", err));
-            *out = entry->program;
-            return SCB_OK;
+    for (size_t i = 0; i < gpu->programs->kernels.count; i++)
+        if (strcmp(gpu->programs->kernels.items[i].file, file) == 0) {
+            *out = gpu->programs->kernels.items[i].program;
+            return scb_cl_check(clRetainProgram(*out), "keep a program", err);
         }
     char source[128];
-    snprintf(source, sizeof source, "#include \"%s\"\n", file);
+    snprintf(source, sizeof source, "#include \"" SCB_CL_PRIVATE_FOLDER "%s\"\n", file);
     return scb_cl_build_program(gpu, source, NULL, out, err);
-}
-
-static void release_entry(scb_cl_library_kernel *entry)
-{
-    if (entry->kernel)
-        clReleaseKernel(entry->kernel);
-    if (entry->program)
-        clReleaseProgram(entry->program);
-    free(entry);
-}
-
-static scb_status make_kernel(scb_cl_scene *gpu, const scb_cl_launch *launch,
-                              scb_cl_library_kernel *entry, scb_error *err)
-{
-    SCB_TRY(get_program(gpu, launch->file, &entry->program, err));
-    cl_int code;
-    entry->kernel = clCreateKernel(entry->program, launch->kernel, &code);
-    SCB_TRY(scb_cl_check(code, "create one of the library's kernels", err));
-    return scb_cl_set_scene_args(gpu, entry->kernel, launch->argument_count, err);
 }
 
 static scb_status get_kernel(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_kernel *out,
                              scb_error *err)
 {
-    scb_cl_library_kernel *entry = gpu->kernels;
-    while (entry && strcmp(entry->name, launch->kernel) != 0)
-        entry = entry->next;
-    if (!entry) {
-        entry = malloc(sizeof *entry);
-        if (!entry)
-            return scb_fail_memory(err);
-        *entry = (scb_cl_library_kernel){gpu->kernels, launch->file, launch->kernel, NULL, NULL};
-        scb_status status = make_kernel(gpu, launch, entry, err);
-        if (status != SCB_OK) {
-            release_entry(entry);
-            return status;
+    scb_cl_programs *programs = gpu->programs;
+    for (size_t i = 0; i < programs->kernels.count; i++)
+        if (strcmp(programs->kernels.items[i].name, launch->kernel) == 0) {
+            *out = programs->kernels.items[i].kernel;
+            return SCB_OK;
         }
-        gpu->kernels = entry;
+    scb_cl_library_kernel entry = {.file = launch->file, .name = launch->kernel};
+    SCB_TRY(get_program(gpu, launch->file, &entry.program, err));
+    cl_int code;
+    *out = entry.kernel = clCreateKernel(entry.program, launch->kernel, &code);
+    scb_status status = scb_cl_check(code, "create one of the library's kernels", err);
+    if (status == SCB_OK)
+        status = scb_cl_set_scene_args(gpu, entry.kernel, argument_count(launch), err);
+    if (status == SCB_OK && !SCB_PUSH(&programs->kernels, entry))
+        status = scb_fail_memory(err);
+    if (status != SCB_OK) {
+        if (entry.kernel)
+            clReleaseKernel(entry.kernel);
+        clReleaseProgram(entry.program);
     }
-    *out = entry->kernel;
-    return SCB_OK;
+    return status;
 }
 
 scb_status scb_cl_enqueue_kernel(scb_cl_scene *gpu, cl_kernel kernel, const scb_cl_launch *launch,
@@ -80,7 +64,7 @@ scb_status scb_cl_enqueue_kernel(scb_cl_scene *gpu, cl_kernel kernel, const scb_
     size_t max_group_size = 0;
     cl_int code = clGetKernelWorkGroupInfo(kernel, gpu->device.id, CL_KERNEL_WORK_GROUP_SIZE,
                                            sizeof max_group_size, &max_group_size, NULL);
-    for (uint32_t i = 0; code == CL_SUCCESS && i < launch->argument_count; i++)
+    for (uint32_t i = 0; code == CL_SUCCESS && i < argument_count(launch); i++)
         code =
             clSetKernelArg(kernel, i, launch->arguments[i].size_bytes, launch->arguments[i].value);
     SCB_TRY(scb_cl_check(code, "set a kernel's arguments", err));
@@ -108,11 +92,17 @@ scb_status scb_cl_enqueue(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_eve
     return status;
 }
 
-void scb_cl_release_kernels(scb_cl_scene *gpu)
+scb_status scb_cl_extend_chain(scb_cl_chain *chain, const char *kernel, size_t item_count,
+                               const scb_cl_argument *arguments, scb_error *err)
 {
-    while (gpu->kernels) {
-        scb_cl_library_kernel *entry = gpu->kernels;
-        gpu->kernels = entry->next;
-        release_entry(entry);
-    }
+    if (item_count == 0)
+        return SCB_OK;
+    scb_cl_launch launch = chain->next;
+    launch.kernel = kernel;
+    launch.item_count = item_count;
+    launch.arguments = arguments;
+    SCB_TRY(scb_cl_enqueue(chain->gpu, &launch, &chain->events[chain->count], err));
+    chain->next.wait_list = &chain->events[chain->count++];
+    chain->next.wait_count = 1;
+    return SCB_OK;
 }

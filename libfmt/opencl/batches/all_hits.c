@@ -2,34 +2,27 @@
 #include "base/array.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
-#include "opencl/loaded.h"
-
-#include <sceneblob/queries.h>
+#include "opencl/batches/host_batch.h"
+#include "opencl/memory/regions.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* On a GPU, as many work-items as it holds at once share the rows of a longer batch. */
-static scb_status enqueue_walks(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_mem hits,
-                                uint32_t capacity, cl_mem needed, cl_event *done, scb_error *err)
+static scb_status enqueue_traversals(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_mem hits,
+                                     uint32_t capacity, cl_mem needed, cl_event *done,
+                                     scb_error *err)
 {
-    enum { GROUP_SIZE = 64, ITEMS_A_UNIT = 768 };
+    enum { GROUP_SIZE = 64, ITEMS_PER_UNIT = 768 };
     cl_mem claimed = NULL;
     scb_cl_batch_kernel kernel = {.file = "batches/queries.cl",
                                   .name = "scb_batch_all_hits",
-                                  .result_bytes = sizeof(scb_hit_range),
                                   .extras = {SCB_CL_BUFFER(hits), SCB_CL_VALUE(capacity),
                                              SCB_CL_BUFFER(needed), SCB_CL_BUFFER(claimed)}};
-    uint32_t item_count = ITEMS_A_UNIT * gpu->device.compute_units;
-    if (gpu->device.type == CL_DEVICE_TYPE_CPU) {
-        kernel.group_size = 1;
-        kernel.item_count =
-            ((size_t)batch->count + SCB_INTERLEAVED_ROWS - 1) / SCB_INTERLEAVED_ROWS;
+    uint32_t item_count = ITEMS_PER_UNIT * gpu->device.compute_units;
+    if (gpu->arch == SCB_CL_CPU) {
+        scb_cl_interleave_rows(&kernel, batch);
     } else if (batch->count > item_count) {
-        const uint32_t zero = 0;
-        SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof zero,
-                                     &zero, &claimed, err));
+        SCB_TRY(scb_cl_create_counter(gpu, &claimed, err));
         kernel.group_size = GROUP_SIZE;
         kernel.item_count = item_count;
     }
@@ -41,15 +34,14 @@ static scb_status enqueue_walks(scb_cl_scene *gpu, const scb_cl_batch *batch, cl
 scb_status scb_cl_all_hits(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_mem hits, cl_mem needed,
                            cl_event *done, scb_error *err)
 {
+    SCB_TRY(scb_cl_check_batch(batch, false, sizeof(scb_hit_range), err));
     SCB_TRY(scb_cl_check_rows(needed, 1, sizeof(uint64_t), "the needed room", err));
     size_t size_bytes = 0;
     if (hits)
         SCB_TRY(scb_cl_check(
             clGetMemObjectInfo(hits, CL_MEM_SIZE, sizeof size_bytes, &size_bytes, NULL),
             "get a buffer's size", err));
-    uint32_t capacity = size_bytes / sizeof(scb_hit) < SCB_CL_MAX_BATCH_ROWS
-                            ? (uint32_t)(size_bytes / sizeof(scb_hit))
-                            : SCB_CL_MAX_BATCH_ROWS;
+    uint32_t capacity = (uint32_t)scb_smaller(size_bytes / sizeof(scb_hit), SCB_CL_MAX_BATCH_ROWS);
     const uint64_t zero = 0;
     cl_event cleared;
     cl_int code = clEnqueueFillBuffer(batch->queue ? batch->queue : gpu->queue, needed, &zero,
@@ -59,13 +51,13 @@ scb_status scb_cl_all_hits(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_mem 
     scb_cl_batch after_clearing = *batch;
     after_clearing.wait_list = &cleared;
     after_clearing.wait_count = 1;
-    scb_status status = enqueue_walks(gpu, &after_clearing, hits, capacity, needed, done, err);
+    scb_status status = enqueue_traversals(gpu, &after_clearing, hits, capacity, needed, done, err);
     clReleaseEvent(cleared);
     return status;
 }
 
 /* Host rays go in slices, each sized from the one before to fill half of the hits' buffer. */
-enum { CPU_SLICE_HITS = 1 << 20, GPU_SLICE_HITS = 1 << 26, GUESSED_HITS_A_RAY = 16 };
+enum { CPU_SLICE_HITS = 1 << 20, GPU_SLICE_HITS = 1 << 26, GUESSED_HITS_PER_RAY = 16 };
 
 typedef struct collector {
     scb_cl_scene *gpu;
@@ -73,7 +65,6 @@ typedef struct collector {
     cl_mem needed;
     uint64_t capacity;
     uint64_t slice_rays;
-    double *device_seconds;
     SCB_ARRAY(scb_hit) hits;
     uint64_t *next_offset;
 } collector;
@@ -96,7 +87,7 @@ static scb_status make_room(collector *c, uint64_t capacity, scb_error *err)
 typedef struct reordering {
     scb_hit_range *ranges;
     scb_hit *found;
-    const double *distances;
+    const double *advances;
     uint64_t *offsets;
     scb_hit *ordered;
 } reordering;
@@ -108,7 +99,7 @@ static scb_status copy_in_order(void *context, uint64_t first, uint64_t end, scb
     for (uint64_t i = first; i < end; i++)
         for (uint32_t k = 0; k < r.ranges[i].count; k++) {
             scb_hit hit = r.found[r.ranges[i].first + k];
-            hit.t = r.distances ? (float)(hit.t + r.distances[i]) : hit.t;
+            hit.t = r.advances ? (float)(hit.t + r.advances[i]) : hit.t;
             r.ordered[r.offsets[i] + k] = hit;
         }
     return SCB_OK;
@@ -134,11 +125,11 @@ static scb_status read_slice(collector *c, const scb_cl_batch *slice, uint64_t h
 }
 
 static scb_status collect_slice(collector *c, const scb_cl_batch *slice, uint64_t hit_count,
-                                const double *distances, scb_error *err)
+                                const double *advances, scb_error *err)
 {
     reordering r = {.ranges = scb_allocate(slice->count, sizeof *r.ranges),
                     .found = scb_allocate(hit_count, sizeof *r.found),
-                    .distances = distances ? distances + slice->first : NULL,
+                    .advances = advances ? advances + slice->first : NULL,
                     .offsets = c->next_offset};
     scb_status status =
         r.ranges && r.found ? read_slice(c, slice, hit_count, &r, err) : scb_fail_memory(err);
@@ -147,20 +138,20 @@ static scb_status collect_slice(collector *c, const scb_cl_batch *slice, uint64_
     return status;
 }
 
-static scb_status trace_part(const scb_cl_batch *part, const double *distances, void *user,
+static scb_status trace_part(const scb_cl_host_query *query, const scb_cl_part *part,
                              scb_error *err)
 {
-    collector *c = user;
-    for (scb_cl_batch slice = *part; slice.first < part->count;) {
-        slice.count = (uint32_t)scb_smaller(c->slice_rays, part->count - slice.first);
+    collector *c = query->user;
+    for (scb_cl_batch slice = part->batch; slice.first < part->batch.count;) {
+        slice.count = (uint32_t)scb_smaller(c->slice_rays, part->batch.count - slice.first);
         cl_event done;
         uint64_t needed;
         SCB_TRY(scb_cl_all_hits(c->gpu, &slice, c->device_hits, c->needed, &done, err));
-        SCB_TRY(scb_cl_finish_event(done, c->device_seconds, err));
+        SCB_TRY(scb_cl_finish_event(done, part->input->device_seconds, err));
         SCB_TRY(scb_cl_read_buffer(c->gpu, c->needed, 0, &needed, sizeof needed, err));
         c->slice_rays = scb_smaller(c->capacity / 2 * slice.count / (needed + 1) + 1, c->capacity);
         if (needed <= c->capacity) {
-            SCB_TRY(collect_slice(c, &slice, needed, distances, err));
+            SCB_TRY(collect_slice(c, &slice, needed, part->advances, err));
             slice.first += slice.count;
         } else if (slice.count == 1) {
             SCB_TRY(make_room(c, needed, err));
@@ -172,29 +163,29 @@ static scb_status trace_part(const scb_cl_batch *part, const double *distances, 
 static scb_status collect(collector *c, const scb_cl_host_rays *rays, scb_error *err)
 {
     const scb_cl_scene *gpu = c->gpu;
-    uint64_t free_bytes = gpu->device.memory_bytes - gpu->image_bytes - gpu->work_bytes;
+    uint64_t free_bytes = gpu->device.memory_bytes - scb_cl_device_bytes(gpu);
     uint64_t capacity = gpu->device.type & CL_DEVICE_TYPE_GPU ? GPU_SLICE_HITS : CPU_SLICE_HITS;
-    capacity = scb_smaller(capacity, CPU_SLICE_HITS + GUESSED_HITS_A_RAY * rays->count);
+    capacity = scb_smaller(capacity, CPU_SLICE_HITS + GUESSED_HITS_PER_RAY * rays->count);
     capacity =
         scb_smaller(capacity, scb_smaller(gpu->device.max_buffer_bytes, free_bytes / 4 + 4096) /
                                   sizeof(scb_hit));
-    c->slice_rays = capacity / GUESSED_HITS_A_RAY;
+    c->slice_rays = capacity / GUESSED_HITS_PER_RAY;
     SCB_TRY(make_room(c, capacity, err));
     SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_WRITE, sizeof(uint64_t), NULL, &c->needed, err));
-    scb_cl_host_query query = {
-        .result_bytes = sizeof(scb_hit_range), .user = c, .run_part = trace_part};
-    return scb_cl_query_host(c->gpu, &query, rays, c->next_offset, err);
+    scb_cl_host_query query = {false, sizeof(scb_hit_range), c->next_offset, trace_part, c};
+    return scb_cl_query_host(c->gpu, &query, rays, err);
 }
 
 scb_status scb_cl_all_hits_host(scb_cl_scene *gpu, const scb_cl_host_rays *rays,
                                 scb_cl_hit_lists *out, scb_error *err)
 {
-    *out = (scb_cl_hit_lists){.offsets = scb_allocate(scb_smaller(rays->count, UINT64_MAX - 1) + 1,
-                                                      sizeof *out->offsets)};
+    *out = (scb_cl_hit_lists){0};
+    SCB_TRY(scb_cl_check_host_rays(rays, err));
+    out->offsets = scb_allocate(scb_smaller(rays->count, UINT64_MAX - 1) + 1, sizeof *out->offsets);
     if (!out->offsets)
         return scb_fail_memory(err);
     out->offsets[0] = 0;
-    collector c = {.gpu = gpu, .device_seconds = rays->device_seconds, .next_offset = out->offsets};
+    collector c = {.gpu = gpu, .next_offset = out->offsets};
     scb_status status = collect(&c, rays, err);
     scb_cl_release_buffer(c.device_hits);
     scb_cl_release_buffer(c.needed);

@@ -1,42 +1,53 @@
-/* The buffers behind the image and the work region (see directory.h). */
+#include "opencl/memory/regions.h"
+
 #include "base/sizes.h"
-#include "container/image.h"
-#include "opencl/loaded.h"
+#include "scene/image.h"
 
 #include <inttypes.h>
 
 enum { WORK_ALIGNMENT = 128, MIN_PAGE_SHIFT = 12, MAX_PAGE_SHIFT = 40 };
 
-scb_status scb_cl_create_buffer(const scb_cl_scene *gpu, cl_mem_flags flags, uint64_t size_bytes,
-                                const void *host_bytes, cl_mem *out, scb_error *err)
+typedef struct scb_cl_regions {
+    uint64_t image_bytes;
+    uint64_t work_bytes;
+    uint32_t image_buffer_count;
+    uint32_t buffer_count; /* The image's buffers, then the work region's; the rest are NULL. */
+    cl_mem buffers[SCB_MAX_PAGES];
+    cl_mem directory_buffer;
+} regions;
+
+scb_status scb_cl_start_regions(scb_cl_scene *gpu, scb_error *err)
 {
-    cl_int code;
-    *out = clCreateBuffer(gpu->context, flags, size_bytes, (void *)host_bytes, &code);
-    return scb_cl_check(code, "create a device buffer", err);
+    gpu->regions = calloc(1, sizeof *gpu->regions);
+    if (!gpu->regions)
+        return scb_fail_memory(err);
+    gpu->regions->image_bytes = scb_image_size(gpu->scene);
+    return SCB_OK;
 }
 
-scb_status scb_cl_read_buffer(const scb_cl_scene *gpu, cl_mem buffer, uint64_t offset, void *bytes,
-                              uint64_t size_bytes, scb_error *err)
+void scb_cl_release_regions(scb_cl_scene *gpu)
 {
-    if (size_bytes == 0)
-        return SCB_OK;
-    return scb_cl_check(
-        clEnqueueReadBuffer(gpu->queue, buffer, CL_TRUE, offset, size_bytes, bytes, 0, NULL, NULL),
-        "read from the device", err);
+    if (!gpu->regions)
+        return;
+    for (uint32_t i = 0; i < gpu->regions->buffer_count; i++)
+        scb_cl_release_buffer(gpu->regions->buffers[i]);
+    scb_cl_release_buffer(gpu->regions->directory_buffer);
+    free(gpu->regions);
 }
 
-scb_status scb_cl_write_buffer(const scb_cl_scene *gpu, cl_mem buffer, uint64_t offset,
-                               const void *bytes, uint64_t size_bytes, scb_error *err)
+uint64_t scb_cl_work_bytes(const scb_cl_scene *gpu)
 {
-    return scb_cl_check(
-        clEnqueueWriteBuffer(gpu->queue, buffer, CL_TRUE, offset, size_bytes, bytes, 0, NULL, NULL),
-        "write to the device", err);
+    return gpu->regions->work_bytes;
 }
 
-void scb_cl_release_buffer(cl_mem buffer)
+uint64_t scb_cl_device_bytes(const scb_cl_scene *gpu)
 {
-    if (buffer)
-        clReleaseMemObject(buffer);
+    return gpu->regions->image_bytes + gpu->regions->work_bytes;
+}
+
+uint32_t scb_cl_buffer_count(const scb_cl_scene *gpu)
+{
+    return gpu->regions->buffer_count;
 }
 
 static bool is_paged(const scb_cl_scene *gpu)
@@ -56,29 +67,30 @@ static uint64_t page_count(const scb_cl_scene *gpu, uint64_t size_bytes)
 
 uint64_t scb_cl_reserve(scb_cl_scene *gpu, uint64_t size_bytes)
 {
-    uint64_t offset = gpu->work_bytes;
-    gpu->work_bytes += scb_round_up(size_bytes, WORK_ALIGNMENT);
+    uint64_t offset = gpu->regions->work_bytes;
+    gpu->regions->work_bytes += scb_round_up(size_bytes, WORK_ALIGNMENT);
     return offset;
 }
 
 uint64_t scb_cl_work_address(const scb_cl_scene *gpu, uint64_t offset)
 {
-    return gpu->image_buffer_count * page_bytes(gpu) + offset;
+    return gpu->regions->image_buffer_count * page_bytes(gpu) + offset;
 }
 
-scb_status scb_cl_plan_regions(scb_cl_scene *gpu, scb_error *err)
+static scb_status plan_pages(scb_cl_scene *gpu, scb_error *err)
 {
+    regions *r = gpu->regions;
     const scb_cl_device *device = &gpu->device;
-    if (gpu->image_bytes > device->max_buffer_bytes || gpu->work_bytes > device->max_buffer_bytes)
+    if (r->image_bytes > device->max_buffer_bytes || r->work_bytes > device->max_buffer_bytes)
         gpu->features |= SCB_FEATURE_PAGES;
     uint32_t shift = MAX_PAGE_SHIFT;
     while (shift > MIN_PAGE_SHIFT && (uint64_t)1 << shift > device->max_buffer_bytes)
         shift--;
     gpu->directory.page_shift = shift;
 
-    uint64_t needed_bytes = gpu->image_bytes + gpu->work_bytes;
-    uint64_t image_pages = page_count(gpu, gpu->image_bytes);
-    uint64_t pages = image_pages + page_count(gpu, gpu->work_bytes);
+    uint64_t needed_bytes = scb_cl_device_bytes(gpu);
+    uint64_t image_pages = page_count(gpu, r->image_bytes);
+    uint64_t pages = image_pages + page_count(gpu, r->work_bytes);
     if (needed_bytes > device->memory_bytes || pages > SCB_MAX_PAGES ||
         (uint64_t)1 << shift > device->max_buffer_bytes)
         return scb_fail(err, SCB_ERR_LIMIT,
@@ -87,12 +99,12 @@ scb_status scb_cl_plan_regions(scb_cl_scene *gpu, scb_error *err)
                         " bytes",
                         needed_bytes, device->name, device->memory_bytes, SCB_MAX_PAGES,
                         scb_smaller((uint64_t)1 << shift, device->max_buffer_bytes));
-    gpu->image_buffer_count = (uint32_t)image_pages;
-    gpu->buffer_count = (uint32_t)pages;
+    r->image_buffer_count = (uint32_t)image_pages;
+    r->buffer_count = (uint32_t)pages;
     return SCB_OK;
 }
 
-static void CL_CALLBACK let_go_of_scene(cl_mem buffer, void *scene)
+static void CL_CALLBACK close_scene(cl_mem buffer, void *scene)
 {
     (void)buffer;
     scb_close(scene);
@@ -105,7 +117,7 @@ static scb_status wrap(scb_cl_scene *gpu, uint64_t offset, uint64_t size_bytes, 
     SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, size_bytes,
                                  (const char *)scb_image_bytes(gpu->scene) + offset, out, err));
     scb_scene *reference = scb_retain(gpu->scene);
-    cl_int code = clSetMemObjectDestructorCallback(*out, let_go_of_scene, reference);
+    cl_int code = clSetMemObjectDestructorCallback(*out, close_scene, reference);
     if (code != CL_SUCCESS)
         scb_close(reference);
     return scb_cl_check(code, "share the scene's memory with the device", err);
@@ -113,18 +125,22 @@ static scb_status wrap(scb_cl_scene *gpu, uint64_t offset, uint64_t size_bytes, 
 
 scb_status scb_cl_create_regions(scb_cl_scene *gpu, scb_error *err)
 {
-    for (uint32_t i = 0; i < gpu->buffer_count; i++) {
-        bool is_image = i < gpu->image_buffer_count;
-        uint64_t offset = (is_image ? i : i - gpu->image_buffer_count) * page_bytes(gpu);
+    regions *r = gpu->regions;
+    SCB_TRY(plan_pages(gpu, err));
+    if (gpu->in_place)
+        SCB_TRY(scb_check(gpu->scene, err));
+    for (uint32_t i = 0; i < r->buffer_count; i++) {
+        bool is_image = i < r->image_buffer_count;
+        uint64_t offset = (is_image ? i : i - r->image_buffer_count) * page_bytes(gpu);
         uint64_t size_bytes =
-            scb_smaller((is_image ? gpu->image_bytes : gpu->work_bytes) - offset, page_bytes(gpu));
+            scb_smaller((is_image ? r->image_bytes : r->work_bytes) - offset, page_bytes(gpu));
         SCB_TRY(is_image && gpu->in_place
-                    ? wrap(gpu, offset, size_bytes, &gpu->buffers[i], err)
+                    ? wrap(gpu, offset, size_bytes, &r->buffers[i], err)
                     : scb_cl_create_buffer(gpu, is_image ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE,
-                                           size_bytes, NULL, &gpu->buffers[i], err));
+                                           size_bytes, NULL, &r->buffers[i], err));
     }
     return scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY, sizeof gpu->directory, NULL,
-                                &gpu->directory_buffer, err);
+                                &r->directory_buffer, err);
 }
 
 /* The part of a range of addresses that lies in its first buffer. */
@@ -137,7 +153,7 @@ typedef struct piece {
 static piece first_piece(const scb_cl_scene *gpu, uint64_t address, uint64_t size_bytes)
 {
     uint64_t offset = address % page_bytes(gpu);
-    return (piece){gpu->buffers[address / page_bytes(gpu)], offset,
+    return (piece){gpu->regions->buffers[address / page_bytes(gpu)], offset,
                    scb_smaller(size_bytes, page_bytes(gpu) - offset)};
 }
 
@@ -177,6 +193,31 @@ scb_status scb_cl_read(scb_cl_scene *gpu, uint64_t address, void *bytes, uint64_
 
 scb_status scb_cl_write_directory(scb_cl_scene *gpu, scb_error *err)
 {
-    return scb_cl_write_buffer(gpu, gpu->directory_buffer, 0, &gpu->directory,
+    return scb_cl_write_buffer(gpu, gpu->regions->directory_buffer, 0, &gpu->directory,
                                sizeof gpu->directory, err);
+}
+
+uint32_t scb_cl_scene_argument_count(const scb_cl_scene *gpu)
+{
+    return 2 + (is_paged(gpu) ? SCB_MAX_PAGES : 2);
+}
+
+scb_status scb_cl_set_scene_arguments(const scb_cl_scene *gpu, cl_kernel kernel,
+                                      uint32_t first_index, scb_error *err)
+{
+    const scb_directory *directory = &gpu->directory;
+    scb_hot_fields hot = {directory->table_address[SCB_TABLE_BVH_NODES],
+                          directory->leaf_cache_address,
+                          directory->motion_nodes_address,
+                          directory->motion_leaves_address,
+                          (uint32_t)directory->table_rows[SCB_TABLE_BVH_NODES],
+                          (uint32_t)directory->table_rows[SCB_TABLE_BVH_LEAVES]};
+    cl_int code =
+        clSetKernelArg(kernel, first_index, sizeof(cl_mem), &gpu->regions->directory_buffer);
+    if (code == CL_SUCCESS)
+        code = clSetKernelArg(kernel, first_index + 1, sizeof hot, &hot);
+    for (uint32_t i = 2; code == CL_SUCCESS && i < scb_cl_scene_argument_count(gpu); i++)
+        code =
+            clSetKernelArg(kernel, first_index + i, sizeof(cl_mem), &gpu->regions->buffers[i - 2]);
+    return scb_cl_check(code, "set the scene's arguments", err);
 }

@@ -1,20 +1,22 @@
 /* The device library's text, which is embedded in this one. */
-#ifndef SCB_OPENCL_SOURCE_H
-#define SCB_OPENCL_SOURCE_H
+#ifndef SCB_OPENCL_PROGRAMS_SOURCE_H
+#define SCB_OPENCL_PROGRAMS_SOURCE_H
 
 #include <sceneblob/status.h>
 
 #include <stdbool.h>
 
-typedef struct scb_cl_file {
-    const char *name; /* Such as "sceneblob/types.h". */
-    const char *text;
-} scb_cl_file;
+/* An #include finds only the public files, sceneblob.cl and those in sceneblob/, so that the
+ * library cannot capture the name of a user's own. Its other files appear in this folder. */
+#define SCB_CL_PRIVATE_FOLDER "sceneblob/private/"
 
 /* How the name of the stamp kernel (records/directory.h) starts in this build of the library. */
 extern const char scb_cl_stamp_prefix[];
 
-const scb_cl_file *scb_cl_embedded_files(uint32_t *count);
+enum { SCB_CL_MAX_PUBLIC_FILES = 32 };
+uint32_t scb_cl_list_public_files(const char *names[SCB_CL_MAX_PUBLIC_FILES]);
+/* With all that it includes, to free(); NULL if memory runs out. */
+char *scb_cl_expand_public_file(const char *name);
 
 /* scb_cl_expand_source, which also tells whether an #include of some other file remains. */
 scb_status scb_cl_expand(const char *source, const char *source_name, char **out,

@@ -1,5 +1,5 @@
 /* Listing and choosing devices. */
-#include "opencl/loaded.h"
+#include "opencl/core/loaded.h"
 
 #include <CL/cl_ext.h>
 
@@ -20,7 +20,7 @@ static void copy_name(char *out, size_t capacity, const char *text)
     out[length] = '\0';
 }
 
-scb_status scb_cl_describe_device(cl_device_id id, scb_cl_device *out, scb_error *err)
+static scb_status describe_device(cl_device_id id, scb_cl_device *out, scb_error *err)
 {
     char name[MAX_DRIVER_TEXT] = "", driver[MAX_DRIVER_TEXT] = "", platform[MAX_DRIVER_TEXT] = "";
     cl_platform_id platform_id = NULL;
@@ -80,16 +80,16 @@ scb_status scb_cl_list_devices(scb_cl_device *devices, uint32_t capacity, uint32
     cl_device_id ids[MAX_DEVICES];
     SCB_TRY(find_devices(ids, count, err));
     for (uint32_t i = 0; i < *count && i < capacity; i++)
-        SCB_TRY(scb_cl_describe_device(ids[i], &devices[i], err));
+        SCB_TRY(describe_device(ids[i], &devices[i], err));
     return SCB_OK;
 }
 
 /* A discrete GPU, then an integrated one, then a CPU; among equals the most compute units. */
 static uint64_t merit(const scb_cl_device *device)
 {
-    uint64_t kind = device->type & CL_DEVICE_TYPE_GPU   ? 4 - device->shares_host_memory
-                    : device->type & CL_DEVICE_TYPE_CPU ? 2
-                                                        : 1;
+    uint64_t kind = device->type & CL_DEVICE_TYPE_CPU ? 2 : 1;
+    if (device->type & CL_DEVICE_TYPE_GPU)
+        kind = device->shares_host_memory ? 3 : 4;
     return kind << 32 | device->compute_units;
 }
 
@@ -99,7 +99,7 @@ static scb_status choose_best(const cl_device_id *ids, uint32_t count, cl_device
     uint64_t best = 0;
     for (uint32_t i = 0; i < count; i++) {
         scb_cl_device device;
-        SCB_TRY(scb_cl_describe_device(ids[i], &device, err));
+        SCB_TRY(describe_device(ids[i], &device, err));
         if ((device.type & type) && merit(&device) > best) {
             best = merit(&device);
             *out = device;
@@ -131,7 +131,7 @@ scb_status scb_cl_choose_device(const char *choice, scb_cl_device *out, scb_erro
     if (position >= count)
         return scb_fail(err, SCB_ERR_OPENCL, "there is no OpenCL device %s: the last is %u", choice,
                         count - 1);
-    return scb_cl_describe_device(ids[position], out, err);
+    return describe_device(ids[position], out, err);
 }
 
 scb_status scb_cl_create_queue(cl_device_id device, cl_context *context, cl_command_queue *queue,
@@ -147,4 +147,42 @@ scb_status scb_cl_create_queue(cl_device_id device, cl_context *context, cl_comm
         *context = NULL;
     }
     return scb_cl_check(code, "create an OpenCL queue", err);
+}
+
+/* 0 unless the device is NVIDIA's. */
+static scb_status get_compute_capability(cl_device_id device, uint32_t *out, scb_error *err)
+{
+    enum { NVIDIA_VENDOR_ID = 0x10de };
+    cl_uint vendor = 0, major = 0, minor = 0;
+    cl_int code = clGetDeviceInfo(device, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL);
+    /* Other drivers for the same cards, which take no PTX, lack these two queries. */
+    bool takes_ptx =
+        code == CL_SUCCESS && vendor == NVIDIA_VENDOR_ID &&
+        !clGetDeviceInfo(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof major, &major,
+                         NULL) &&
+        !clGetDeviceInfo(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, sizeof minor, &minor, NULL);
+    *out = takes_ptx ? 10 * major + minor : 0;
+    return scb_cl_check(code, "describe a device", err);
+}
+
+scb_status scb_cl_adopt_queue(scb_cl_scene *gpu, cl_command_queue queue,
+                              const scb_cl_load_options *options, scb_error *err)
+{
+    cl_device_id id = NULL;
+    cl_int code = clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, NULL);
+    if (code == CL_SUCCESS)
+        code =
+            clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &gpu->context, NULL);
+    if (code == CL_SUCCESS)
+        code = clRetainCommandQueue(queue);
+    SCB_TRY(scb_cl_check(code, "use the queue", err));
+    gpu->queue = queue;
+
+    scb_cl_device *device = &gpu->device;
+    SCB_TRY(describe_device(id, device, err));
+    if (options->max_buffer_bytes && options->max_buffer_bytes < device->max_buffer_bytes)
+        device->max_buffer_bytes = options->max_buffer_bytes;
+    if (options->max_device_bytes && options->max_device_bytes < device->memory_bytes)
+        device->memory_bytes = options->max_device_bytes;
+    return get_compute_capability(id, &gpu->compute_capability, err);
 }

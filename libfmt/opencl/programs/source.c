@@ -1,50 +1,51 @@
 /* Puts the embedded files in place of their #include lines, with #line directives that keep the
  * compiler's messages right. One flat source works with every driver and with its cache. */
-#include "opencl/source.h"
+#include "opencl/programs/source.h"
 
-#include "base/array.h"
-#include "opencl/loaded.h"
+#include "opencl/core/call.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const scb_cl_file files[] = {
+typedef struct source_file {
+    const char *name; /* Such as "sceneblob/types.h". */
+    const char *text;
+} source_file;
+
+static const source_file files[] = {
 #include "kernel_files.inc"
 };
 enum { FILE_COUNT = sizeof files / sizeof *files };
 
 const char scb_cl_stamp_prefix[] = "scb_stamp_" SCB_KERNEL_HASH "_";
 
+/* Text is made in two passes: one with no `text` to learn its length, and one to write it. */
 typedef struct expansion {
-    scb_rows text;
-    bool out_of_memory;
+    char *text;
+    size_t length;
     bool includes_others;
     /* Being expanded, or expanded where no #if could skip it: its guard would drop a repeat. */
     bool present[FILE_COUNT];
 } expansion;
 
-const scb_cl_file *scb_cl_embedded_files(uint32_t *count)
-{
-    *count = FILE_COUNT;
-    return files;
-}
-
 static void put(expansion *out, const char *text, size_t length)
 {
-    char *room = scb_append(&out->text, length, 1);
-    if (room)
-        memcpy(room, text, length);
-    else
-        out->out_of_memory = true;
+    if (out->text)
+        memcpy(out->text + out->length, text, length);
+    out->length += length;
 }
 
 static void put_position(expansion *out, const char *name, size_t line)
 {
     char directive[40];
     put(out, directive, (size_t)snprintf(directive, sizeof directive, "\n#line %zu \"", line));
-    for (; *name; name++)
-        put(out, *name == '\\' ? "/" : *name == '"' || (unsigned char)*name < ' ' ? "_" : name, 1);
+    for (; *name; name++) {
+        if (*name == '"' || (unsigned char)*name < ' ')
+            put(out, "_", 1);
+        else
+            put(out, *name == '\\' ? "/" : name, 1);
+    }
     put(out, "\"\n", 2);
 }
 
@@ -55,8 +56,8 @@ static const char *skip_token(const char *at)
         const char *end = strstr(at + 2, "*/");
         return end ? end + 2 : at + strlen(at);
     }
-    if (at[0] == '\\')
-        return at + (at[1] == '\r' && at[2] == '\n' ? 3 : at[1] ? 2 : 1);
+    if (at[0] == '\\' && at[1])
+        return at + (at[1] == '\r' && at[2] == '\n' ? 3 : 2);
     bool is_comment = at[0] == '/' && at[1] == '/';
     if (!is_comment && *at != '"' && *at != '\'')
         return at + 1;
@@ -78,6 +79,20 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+static bool is_public(const char *name)
+{
+    return starts_with(name, "sceneblob/") || strcmp(name, "sceneblob.cl") == 0;
+}
+
+uint32_t scb_cl_list_public_files(const char *names[SCB_CL_MAX_PUBLIC_FILES])
+{
+    uint32_t count = 0;
+    for (int i = 0; i < FILE_COUNT && count < SCB_CL_MAX_PUBLIC_FILES; i++)
+        if (is_public(files[i].name))
+            names[count++] = files[i].name;
+    return count;
+}
+
 static int find_file(const char *folder, size_t folder_length, const char *name, size_t length)
 {
     for (int i = 0; i < FILE_COUNT; i++)
@@ -95,15 +110,20 @@ static int find_included(const char *operand, const char *library_file)
     if (*operand != '"' && *operand != '<')
         return -1;
     const char *name = operand + 1, *slash = strrchr(library_file, '/');
+    bool is_private = starts_with(name, SCB_CL_PRIVATE_FOLDER);
+    name += is_private ? strlen(SCB_CL_PRIVATE_FOLDER) : 0;
     size_t length = strcspn(name, "\">\n");
     int found =
         slash ? find_file(library_file, (size_t)(slash + 1 - library_file), name, length) : -1;
-    return found >= 0 ? found : find_file("", 0, name, length);
+    if (found < 0)
+        found = find_file("", 0, name, length);
+    return found >= 0 && (*library_file || is_private || is_public(files[found].name)) ? found : -1;
 }
 
-static void expand(expansion *out, const scb_cl_file *file, bool is_library, bool is_certain)
+/* `is_certain`: no #if can skip this file. */
+static void expand(expansion *out, const source_file *file, bool is_library, bool is_certain)
 {
-    /* A library file's guard is a condition that holds. */
+    /* The #if of a library file's include guard always holds, so it is not counted. */
     int open_conditions = is_library ? -1 : 0;
     size_t line = 1;
     put_position(out, file->name, line);
@@ -144,16 +164,25 @@ scb_status scb_cl_expand(const char *source, const char *source_name, char **out
         return scb_fail(err, SCB_ERR_ARGUMENT, "the source is NULL");
     if (starts_with(source, byte_order_mark))
         source += strlen(byte_order_mark);
-    expansion result = {0};
-    expand(&result, &(scb_cl_file){source_name ? source_name : "source", source}, false, true);
-    put(&result, "\n", 2);
-    if (result.out_of_memory) {
-        free(result.text.items);
+    source_file file = {source_name ? source_name : "source", source};
+    expansion measured = {0};
+    expand(&measured, &file, false, true);
+    expansion result = {.text = calloc(measured.length + 2, 1)};
+    if (!result.text)
         return scb_fail_memory(err);
-    }
-    *out = result.text.items;
+    expand(&result, &file, false, true);
+    put(&result, "\n", 1);
+    *out = result.text;
     *includes_others = result.includes_others;
     return SCB_OK;
+}
+
+char *scb_cl_expand_public_file(const char *name)
+{
+    char source[128], *text;
+    snprintf(source, sizeof source, "#include \"%s\"", name);
+    scb_cl_expand_source(source, name, &text, NULL);
+    return text;
 }
 
 /* Writes "NAME:LINE" for a line of an expanded source, going by the last put_position before it. */
@@ -175,21 +204,25 @@ static void put_origin(expansion *out, const char *expanded, unsigned long flat_
     put(out, number, (size_t)snprintf(number, sizeof number, ":%lu", line));
 }
 
-char *scb_cl_locate_messages(const char *log, const char *expanded)
+static void put_located(expansion *out, const char *log, const char *expanded)
 {
     static const char marker[] = "<kernel>:";
-    expansion result = {0};
     for (const char *found; (found = strstr(log, marker));) {
         char *end;
-        put(&result, log, (size_t)(found - log));
-        put_origin(&result, expanded, strtoul(found + strlen(marker), &end, 10));
+        put(out, log, (size_t)(found - log));
+        put_origin(out, expanded, strtoul(found + strlen(marker), &end, 10));
         log = end;
     }
-    put(&result, log, strlen(log) + 1);
-    if (!result.out_of_memory)
-        return result.text.items;
-    free(result.text.items);
-    return NULL;
+    put(out, log, strlen(log) + 1);
+}
+
+char *scb_cl_locate_messages(const char *log, const char *expanded)
+{
+    expansion measured = {0};
+    put_located(&measured, log, expanded);
+    expansion result = {.text = malloc(measured.length)};
+    put_located(&result, log, expanded);
+    return result.text;
 }
 
 scb_status scb_cl_expand_source(const char *source, const char *source_name, char **out,

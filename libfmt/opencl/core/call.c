@@ -1,5 +1,4 @@
-/* What OpenCL calls return. */
-#include "opencl/loaded.h"
+#include "opencl/core/call.h"
 
 /* clang-format off */
 #define NAMED(code) {code, #code}

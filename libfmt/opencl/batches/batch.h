@@ -1,0 +1,36 @@
+/* Queries on rays or points in device memory. */
+#ifndef SCB_OPENCL_BATCHES_BATCH_H
+#define SCB_OPENCL_BATCHES_BATCH_H
+
+#include "opencl/memory/buffers.h"
+#include "opencl/programs/programs.h"
+#include "records/batches.h"
+
+#include <sceneblob/queries.h>
+
+/* A kernel whose parameters are the rays or points, the results, the end row, the mask, the masks,
+ * any extras and SCB_SCENE_ARGS. */
+typedef struct scb_cl_batch_kernel {
+    const char *file;
+    const char *name;
+    size_t group_size; /* 0: one work-item per row. */
+    size_t item_count; /* With a group size. */
+    scb_cl_argument extras[4];
+} scb_cl_batch_kernel;
+
+/* An error unless a caller's batch is valid, and its buffers hold its rows. */
+scb_status scb_cl_check_batch(const scb_cl_batch *batch, bool of_points, size_t result_bytes,
+                              scb_error *err);
+/* An error for flags that are not `allowed`, and for a mask without its flag. */
+scb_status scb_cl_check_flags(uint32_t flags, uint32_t allowed, uint32_t mask, scb_error *err);
+
+scb_status scb_cl_enqueue_batch(scb_cl_scene *gpu, const scb_cl_batch_kernel *kernel,
+                                const scb_cl_batch *batch, cl_event *done, scb_error *err);
+
+/* The two ways to give a work-item several rays. On a CPU it takes SCB_INTERLEAVED_ROWS. Persistent
+ * work-items claim rows from a counter, which each batch has to itself since batches on several
+ * queues may run at once; the caller releases it. */
+void scb_cl_interleave_rows(scb_cl_batch_kernel *kernel, const scb_cl_batch *batch);
+scb_status scb_cl_create_counter(const scb_cl_scene *gpu, cl_mem *out, scb_error *err);
+
+#endif

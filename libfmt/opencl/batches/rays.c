@@ -1,0 +1,80 @@
+/* Closest hit and any hit on batches of rays. */
+#include "opencl/batches/host_batch.h"
+
+/* The kernels for one query, by how they share out the rays. */
+typedef struct ray_kernels {
+    size_t result_bytes;
+    const char *plain; /* One ray per work-item. */
+    const char *persistent;
+    const char *interleaved;
+} ray_kernels;
+
+static const ray_kernels CLOSEST_HIT = {sizeof(scb_hit), "scb_batch_intersect",
+                                        "scb_persistent_intersect", "scb_interleave_intersect"};
+static const ray_kernels ANY_HIT = {sizeof(uint8_t), "scb_batch_occluded",
+                                    "scb_persistent_occluded", "scb_interleave_occluded"};
+
+static scb_status enqueue_rays(scb_cl_scene *gpu, const ray_kernels *kernels,
+                               const scb_cl_batch *batch, cl_event *done, scb_error *err)
+{
+    /* With fewer, persistent warps would find no new rays to take. */
+    enum { MIN_RAYS_PER_UNIT = 2048 };
+    SCB_TRY(scb_cl_check_batch(batch, false, kernels->result_bytes, err));
+    scb_cl_batch_kernel kernel = {.file = "batches/rays.cl", .name = kernels->plain};
+    cl_mem counter = NULL;
+    uint32_t unit_count = gpu->device.compute_units;
+    if (gpu->arch == SCB_CL_NVIDIA && batch->count / MIN_RAYS_PER_UNIT >= unit_count) {
+        SCB_TRY(scb_cl_create_counter(gpu, &counter, err));
+        kernel.name = kernels->persistent;
+        kernel.extras[0] = (scb_cl_argument)SCB_CL_BUFFER(counter);
+        kernel.group_size = SCB_PERSISTENT_GROUP_SIZE(gpu->features);
+        kernel.item_count = kernel.group_size * unit_count;
+    } else if (gpu->arch == SCB_CL_CPU) {
+        kernel.name = kernels->interleaved;
+        scb_cl_interleave_rows(&kernel, batch);
+    }
+    scb_status status = scb_cl_enqueue_batch(gpu, &kernel, batch, done, err);
+    scb_cl_release_buffer(counter);
+    return status;
+}
+
+scb_status scb_cl_intersect(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_event *done,
+                            scb_error *err)
+{
+    return enqueue_rays(gpu, &CLOSEST_HIT, batch, done, err);
+}
+
+scb_status scb_cl_occluded(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_event *done,
+                           scb_error *err)
+{
+    return enqueue_rays(gpu, &ANY_HIT, batch, done, err);
+}
+
+static scb_status trace_part(const scb_cl_host_query *query, const scb_cl_part *part,
+                             scb_error *err)
+{
+    cl_event done;
+    SCB_TRY(enqueue_rays(part->gpu, query->user, &part->batch, &done, err));
+    SCB_TRY(scb_cl_read_part(query, part, done, err));
+    if (query->user != &CLOSEST_HIT || !part->advances)
+        return SCB_OK;
+    scb_hit *hits = (scb_hit *)query->results + part->first;
+    for (uint32_t i = 0; i < part->batch.count; i++)
+        if (part->advances[i] != 0)
+            hits[i].t = (float)(hits[i].t + part->advances[i]);
+    return SCB_OK;
+}
+
+scb_status scb_cl_intersect_host(scb_cl_scene *gpu, const scb_cl_host_rays *rays, scb_hit *hits,
+                                 scb_error *err)
+{
+    scb_cl_host_query query = {false, sizeof *hits, hits, trace_part, (void *)&CLOSEST_HIT};
+    return scb_cl_query_host(gpu, &query, rays, err);
+}
+
+scb_status scb_cl_occluded_host(scb_cl_scene *gpu, const scb_cl_host_rays *rays, uint8_t *occluded,
+                                scb_error *err)
+{
+    scb_cl_host_query query = {false, sizeof *occluded, occluded, trace_part, (void *)&ANY_HIT};
+    return scb_cl_query_host(gpu, &query, rays, err);
+}

@@ -1,0 +1,43 @@
+/* What all parts of a loaded scene share. load.c puts the parts together; each part uses only
+ * those before it: core, memory, programs, then batches and update. */
+#ifndef SCB_OPENCL_CORE_LOADED_H
+#define SCB_OPENCL_CORE_LOADED_H
+
+#include "container/tables.h"
+#include "opencl/core/call.h"
+#include "records/directory.h"
+
+#include <pthread.h>
+
+/* The branch of kernels/arch that programs are built with. */
+typedef enum scb_cl_arch { SCB_CL_PORTABLE, SCB_CL_CPU, SCB_CL_NVIDIA } scb_cl_arch;
+
+struct scb_cl_scene {
+    scb_scene *scene; /* Retained. */
+    const scb_tables *tables;
+    uint32_t root_list;
+    double origin[3];
+    cl_command_queue queue; /* Retained, and with it the context. */
+    cl_context context;
+    scb_cl_device device;        /* Its limits are lowered as the options ask. */
+    uint32_t compute_capability; /* 0 unless the device is NVIDIA's. */
+    scb_cl_arch arch;
+    uint32_t features;
+    bool in_place;
+    scb_directory directory;
+
+    /* Recursive. Held to enqueue a library kernel, and throughout a change to the scene. */
+    pthread_mutex_t lock;
+
+    /* Each part's private state. */
+    struct scb_cl_regions *regions;
+    struct scb_cl_user_tables *user_tables;
+    struct scb_cl_programs *programs;
+    struct scb_cl_motion *motion; /* NULL if nothing can move. */
+};
+
+/* Fills the fields from `queue` to `compute_capability`. */
+scb_status scb_cl_adopt_queue(scb_cl_scene *gpu, cl_command_queue queue,
+                              const scb_cl_load_options *options, scb_error *err);
+
+#endif

@@ -1,0 +1,62 @@
+/* The programs of a loaded scene, and launching the library's own kernels. */
+#ifndef SCB_OPENCL_PROGRAMS_PROGRAMS_H
+#define SCB_OPENCL_PROGRAMS_PROGRAMS_H
+
+#include "opencl/core/loaded.h"
+
+/* Reserves the leaf cache, which takes what room is left, so call it after the other parts. */
+scb_status scb_cl_start_programs(scb_cl_scene *gpu, const scb_cl_load_options *options,
+                                 scb_error *err);
+/* Completes the start, once the regions exist. Before a first build, a test may call it again
+ * with SCB_CL_PORTABLE. */
+void scb_cl_set_arch(scb_cl_scene *gpu, scb_cl_arch arch);
+void scb_cl_release_programs(scb_cl_scene *gpu);
+
+double scb_cl_leaf_cache_seconds(scb_cl_scene *gpu);
+
+typedef struct scb_cl_argument {
+    size_t size_bytes;
+    const void *value;
+} scb_cl_argument;
+
+/* clang-format off */
+#define SCB_CL_BUFFER(memory) {sizeof(cl_mem), &(memory)}
+#define SCB_CL_VALUE(value) {sizeof(value), &(value)}
+#define SCB_CL_ARGUMENTS(...) ((const scb_cl_argument[]){__VA_ARGS__, {0}})
+/* clang-format on */
+
+typedef struct scb_cl_launch {
+    const char *file;   /* An embedded file, such as "batches/rays.cl". Must outlive the scene. */
+    const char *kernel; /* Likewise. */
+    const scb_cl_argument *arguments; /* Those before SCB_SCENE_ARGS, then a zeroed one. */
+    size_t first_item;                /* The global offset. */
+    size_t item_count;      /* Rounded up to whole groups, so the kernel must idle the excess. */
+    size_t group_size;      /* 0: one that suits the device. */
+    cl_command_queue queue; /* NULL: the scene's. */
+    const cl_event *wait_list;
+    uint32_t wait_count;
+} scb_cl_launch;
+
+/* Enqueues a kernel, or with no items a marker. Each file is built on first use, and kept.
+ * `done` may be NULL. */
+scb_status scb_cl_enqueue(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_event *done,
+                          scb_error *err);
+
+/* The same for a kernel that has its scene arguments; `file` and `kernel` are not used. */
+scb_status scb_cl_enqueue_kernel(scb_cl_scene *gpu, cl_kernel kernel, const scb_cl_launch *launch,
+                                 cl_event *done, scb_error *err);
+
+/* Kernels of one file that run one after the other, on any kind of queue. Whoever starts a chain
+ * finishes or releases its events. */
+enum { SCB_CL_MAX_CHAINED = 96 };
+typedef struct scb_cl_chain {
+    scb_cl_scene *gpu;
+    scb_cl_launch next; /* The file, the queue, and what the next kernel waits for. */
+    uint32_t count;
+    cl_event events[SCB_CL_MAX_CHAINED];
+} scb_cl_chain;
+
+scb_status scb_cl_extend_chain(scb_cl_chain *chain, const char *kernel, size_t item_count,
+                               const scb_cl_argument *arguments, scb_error *err);
+
+#endif

@@ -1,0 +1,87 @@
+#include "opencl/update/change.h"
+
+#include "opencl/update/state.h"
+
+#include <string.h>
+
+static scb_status make_ready(scb_cl_scene *gpu, scb_error *err)
+{
+    scb_cl_motion *m = gpu->motion;
+    SCB_TRY(scb_cl_check(clFinish(gpu->queue), "finish a device's work", err));
+    if (!m->started)
+        SCB_TRY(scb_start_motion(gpu, err));
+    if (m->is_broken) {
+        SCB_TRY(scb_send_added(gpu, m->added_count, err));
+        SCB_TRY(scb_rebuild(gpu, NULL, err));
+        m->is_broken = false;
+    }
+    return SCB_OK;
+}
+
+scb_status scb_begin_change(scb_cl_scene *gpu, scb_error *err)
+{
+    if (!gpu->motion)
+        return scb_fail(err, SCB_ERR_ARGUMENT,
+                        "nothing in this scene can change: mark instances SCB_INSTANCE_MOVABLE "
+                        "(convert --movable), and load it without SCB_CL_LOAD_NO_MOTION");
+    pthread_mutex_lock(&gpu->lock);
+    scb_status status = make_ready(gpu, err);
+    return status == SCB_OK ? SCB_OK : scb_end_change(gpu, status);
+}
+
+scb_status scb_end_change(scb_cl_scene *gpu, scb_status status)
+{
+    /* A tree that is half built, or older than the instances, must not be traversed. */
+    if (gpu->motion->started && (status == SCB_ERR_OPENCL || status == SCB_ERR_MEMORY)) {
+        gpu->motion->is_broken = true;
+        gpu->directory.movable_root = SCB_NONE;
+        gpu->directory.added_count = 0;
+        scb_cl_write_directory(gpu, NULL);
+    }
+    pthread_mutex_unlock(&gpu->lock);
+    return status;
+}
+
+scb_status scb_stage_rows(scb_cl_scene *gpu, scb_stage *stage, const void *source, uint64_t count,
+                          size_t row_bytes, scb_block_fn *fill, cl_mem *out, scb_error *err)
+{
+    enum { BLOCK_BYTES = 1 << 18, MIN_PARALLEL_BYTES = 2 << 20 };
+    uint64_t size_bytes = count * row_bytes;
+    *out = NULL;
+    if (!source || count == 0)
+        return SCB_OK;
+    if (stage->size_bytes < size_bytes) {
+        scb_cl_release_buffer(stage->buffer);
+        stage->size_bytes = 0;
+        SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY | CL_MEM_ALLOC_HOST_PTR, size_bytes,
+                                     NULL, &stage->buffer, err));
+        stage->size_bytes = size_bytes;
+    }
+    *out = stage->buffer;
+    cl_int code;
+    void *rows = clEnqueueMapBuffer(gpu->queue, *out, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
+                                    size_bytes, 0, NULL, NULL, &code);
+    SCB_TRY(scb_cl_check(code, "map a buffer", err));
+    scb_status status =
+        scb_parallel_for(fill, &(scb_staging){gpu, source, rows}, count, BLOCK_BYTES / row_bytes,
+                         size_bytes > MIN_PARALLEL_BYTES ? 0 : 1, err);
+    cl_event done;
+    code = clEnqueueUnmapMemObject(gpu->queue, *out, rows, 0, NULL, &done);
+    SCB_TRY(scb_cl_check(code, "write to the device", err));
+    return scb_cl_finish_events(&done, 1, status, NULL, err);
+}
+
+static scb_status copy_words(void *context, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    const scb_staging *job = context;
+    memcpy((uint32_t *)job->rows + first, (const uint32_t *)job->source + first,
+           (end - first) * sizeof(uint32_t));
+    return SCB_OK;
+}
+
+scb_status scb_stage_words(scb_cl_scene *gpu, scb_stage *stage, const void *words, uint64_t count,
+                           cl_mem *out, scb_error *err)
+{
+    return scb_stage_rows(gpu, stage, words, count, sizeof(uint32_t), copy_words, out, err);
+}

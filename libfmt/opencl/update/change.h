@@ -1,0 +1,35 @@
+/* What every change to a loaded scene goes through, whatever it changes. */
+#ifndef SCB_OPENCL_UPDATE_CHANGE_H
+#define SCB_OPENCL_UPDATE_CHANGE_H
+
+#include "base/parallel.h"
+#include "opencl/core/loaded.h"
+
+/* Takes the scene's lock and waits for its queue. Unless that fails, call scb_end_change with the
+ * change's status, which it returns. */
+scb_status scb_begin_change(scb_cl_scene *gpu, scb_error *err);
+scb_status scb_end_change(scb_cl_scene *gpu, scb_status status);
+
+/* Pinned memory, which a GPU reads at the bus's speed, for one host array of a change. It is kept
+ * for the next change. Zero it to start, and release its buffer to end. */
+typedef struct scb_stage {
+    cl_mem buffer;
+    uint64_t size_bytes;
+} scb_stage;
+
+/* The context of a function that fills a stage. */
+typedef struct scb_staging {
+    const scb_cl_scene *gpu;
+    const void *source;
+    void *rows;
+} scb_staging;
+
+/* Has `fill` write the rows, and gives the stage's buffer. Gives NULL if there is nothing to send.
+ */
+scb_status scb_stage_rows(scb_cl_scene *gpu, scb_stage *stage, const void *source, uint64_t count,
+                          size_t row_bytes, scb_block_fn *fill, cl_mem *out, scb_error *err);
+/* The same for 32-bit words that need no conversion. */
+scb_status scb_stage_words(scb_cl_scene *gpu, scb_stage *stage, const void *words, uint64_t count,
+                           cl_mem *out, scb_error *err);
+
+#endif

@@ -1,0 +1,13 @@
+/* What loading needs of the code that changes a loaded scene. */
+#ifndef SCB_OPENCL_UPDATE_UPDATE_H
+#define SCB_OPENCL_UPDATE_UPDATE_H
+
+#include "opencl/core/loaded.h"
+
+scb_status scb_cl_reserve_motion(scb_cl_scene *gpu, const scb_cl_load_options *options,
+                                 scb_error *err);
+/* Fills in the directory's addresses, once the regions exist. */
+void scb_cl_place_motion(scb_cl_scene *gpu);
+void scb_cl_release_motion(scb_cl_scene *gpu);
+
+#endif
