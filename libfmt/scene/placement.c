@@ -6,16 +6,8 @@
 
 #include <string.h>
 
-void scb_start_placement(scb_placement_info *info)
-{
-    *info = (scb_placement_info){.mask = SCB_MASK_ALL,
-                                 .user_id = SCB_NONE,
-                                 .material = SCB_NONE,
-                                 .to_world = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
-}
-
-void scb_extend_placement(scb_placement_info *info, uint32_t index, const scb_instance *instance,
-                          const scb_affine *step)
+static void extend_placement(scb_placement_info *info, uint32_t index, const scb_instance *instance,
+                             const scb_affine *step)
 {
     scb_affine to_world;
     memcpy(to_world.rows, info->to_world, sizeof to_world.rows);
@@ -34,14 +26,17 @@ void scb_extend_placement(scb_placement_info *info, uint32_t index, const scb_in
 scb_status scb_follow_path(scb_placement_path path, scb_placement_info *out, uint32_t *instances,
                            uint32_t capacity, scb_error *err)
 {
-    scb_start_placement(out);
+    *out = (scb_placement_info){.mask = SCB_MASK_ALL,
+                                .user_id = SCB_NONE,
+                                .material = SCB_NONE,
+                                .to_world = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
     for (uint32_t index = path.first_instance;; index = scb_descend(path.tables, &path.rest)) {
         scb_instance instance;
         scb_affine step;
         SCB_TRY(path.read(path.user, index, &instance, &step, err));
         if (instances && out->depth < capacity)
             instances[out->depth] = index;
-        scb_extend_placement(out, index, &instance, &step);
+        extend_placement(out, index, &instance, &step);
         if (!path.rest.is_list)
             break;
     }

@@ -5,11 +5,6 @@
 #include "base/affine.h"
 #include "container/descent.h"
 
-/* Start, then extend by each instance and its transform, outermost first. */
-void scb_start_placement(scb_placement_info *info);
-void scb_extend_placement(scb_placement_info *info, uint32_t index, const scb_instance *instance,
-                          const scb_affine *step);
-
 /* Gives an instance and its transform as they are now. */
 typedef scb_status scb_read_instance_fn(void *user, uint32_t index, scb_instance *instance,
                                         scb_affine *transform, scb_error *err);

@@ -82,7 +82,7 @@ static void a_batch_writes_its_own_rows_and_heeds_both_masks(void **state)
                               .first = ranges[i][0],
                               .count = ranges[i][1],
                               .flags = i % 2 ? 0 : SCB_CL_USE_MASK,
-                              .mask = 0xd};
+                              .mask = i % 2 ? 0 : 0xd};
         assert_ok(scb_cl_intersect(f->gpu, &batch, NULL, &err));
         rig_take(r, batch.results, f->hits, sizeof f->hits);
         batch.results = rig_buffer(r, NULL, sizeof f->occluded);

@@ -7,6 +7,7 @@
 #include <sceneblob/queries.h>
 
 #define assert_refused(call, words) assert_fails(call, SCB_ERR_ARGUMENT, words)
+#define assert_too_new(call) assert_fails(call, SCB_ERR_UNSUPPORTED, "newer library")
 
 static scb_cl_scene *load_specimen(const rig *r)
 {
@@ -30,8 +31,7 @@ static void of_loading_and_building(void **state)
         {{.leaf_cache = 3}, "leaf_cache"},
         {{.extra_features = 1U << 20}, "extra_features"},
         {{.leaf_cache = SCB_LEAF_CACHE_OFF, .extra_features = SCB_FEATURE_LEAF_CACHE}, "is off"},
-        {{.flags = SCB_CL_LOAD_NO_MOTION, .spare_instances = 1}, "spare_instances"},
-        {{.spare[15] = 1}, "scb_cl_load_options"}};
+        {{.flags = SCB_CL_LOAD_NO_MOTION, .spare_instances = 1}, "spare_instances"}};
     scb_cl_scene *gpu = load_specimen(*state), *other;
     scb_cl_info info;
     scb_cl_get_info(gpu, &info);
@@ -39,11 +39,12 @@ static void of_loading_and_building(void **state)
         assert_refused(scb_cl_load(info.scene, queue, &cases[i].options, &other, &err),
                        cases[i].words);
     assert_refused(scb_cl_load(info.scene, NULL, NULL, &other, &err), "NULL");
+    assert_too_new(
+        scb_cl_load(info.scene, queue, &(scb_cl_load_options){.spare[15] = 1}, &other, &err));
     scb_cl_unload(other);
     cl_program program;
-    assert_refused(
-        scb_cl_build_program(gpu, "", &(scb_cl_build_options){.spare = {1}}, &program, &err),
-        "scb_cl_build_options");
+    assert_too_new(
+        scb_cl_build_program(gpu, "", &(scb_cl_build_options){.spare = {1}}, &program, &err));
     scb_cl_unload(gpu);
 }
 
@@ -55,8 +56,7 @@ static void of_batches(void **state)
         const char *words;
     } cases[] = {{{.flags = SCB_CL_NO_INTERVAL}, {.flags = 4}, "flags"},
                  {{.mask = 2}, {.mask = 2}, "SCB_CL_USE_MASK"},
-                 {{.reserved = 1}, {.reserved = 1}, "reserved"},
-                 {{.spare = {1}}, {.spare = {1}}, "scb_cl_"}};
+                 {{.reserved = 1}, {.reserved = 1}, "reserved"}};
     scb_cl_scene *gpu = load_specimen(*state);
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         const scb_cl_batch *batch = &cases[i].batch;
@@ -74,6 +74,8 @@ static void of_batches(void **state)
         assert_refused(scb_cl_closest_point_host(gpu, rays, NULL, &err), words);
         assert_refused(scb_cl_inside_host(gpu, rays, 0, NULL, &err), words);
     }
+    assert_too_new(scb_cl_intersect(gpu, &(scb_cl_batch){.spare = {1}}, NULL, &err));
+    assert_too_new(scb_cl_intersect_host(gpu, &(scb_cl_host_rays){.spare = {1}}, NULL, &err));
     assert_refused(scb_cl_intersect(gpu, NULL, NULL, &err), "NULL");
     assert_refused(scb_cl_inside(gpu, &(scb_cl_batch){0}, 2, NULL, &err), "SCB_INSIDE_");
     scb_cl_unload(gpu);
@@ -82,17 +84,15 @@ static void of_batches(void **state)
 static void of_changes(void **state)
 {
     static const uint32_t id = 0;
-    static const struct {
-        scb_cl_moves moves;
-        scb_cl_host_moves host;
-        const char *words;
-    } cases[] = {{{.reserved = 1}, {.reserved = 1}, "reserved"},
-                 {{.spare = {1}}, {.spare = {1}}, "moves"}};
     scb_cl_scene *gpu = load_specimen(*state);
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        assert_refused(scb_cl_move_instances(gpu, &cases[i].moves, &err), cases[i].words);
-        assert_refused(scb_cl_move_instances_host(gpu, &cases[i].host, &err), cases[i].words);
-    }
+    assert_refused(scb_cl_move_instances(gpu, &(scb_cl_moves){.reserved = 1}, &err), "reserved");
+    assert_too_new(scb_cl_move_instances(gpu, &(scb_cl_moves){.spare = {1}}, &err));
+    assert_too_new(scb_cl_move_instances_host(gpu, &(scb_cl_host_moves){.spare = {1}}, &err));
+    assert_too_new(
+        scb_cl_add_instances_host(gpu, &(scb_instance_input){.spare = {1}}, 1, NULL, &err));
+    assert_refused(
+        scb_cl_add_instances_host(gpu, &(scb_instance_input){.user_id = 3}, 1, NULL, &err),
+        "SCB_INPUT_USER_ID");
     scb_cl_host_moves both = {.instances = &id, .first_instance = 1, .count = 1};
     assert_refused(scb_cl_move_instances_host(gpu, &both, &err), "not both");
     assert_refused(scb_cl_move_instances_host(gpu, &(scb_cl_host_moves){.type = 7}, &err),

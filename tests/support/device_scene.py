@@ -174,7 +174,7 @@ class Device:
              byref(self.queue))
         self.load_options = filled(LOAD_OPTIONS, extra_features=features, leaf_cache=LEAF_CACHE_OFF,
                                    max_buffer_bytes=max_buffer_bytes)
-        self.build_options = (ctypes.c_char_p * 3)(compiler_options.encode())
+        self.build_options = (ctypes.c_char_p * 11)(compiler_options.encode())
         self.source = source.encode()
 
     def run(self, builder, name, questions, answer_type):

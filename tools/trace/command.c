@@ -1,8 +1,8 @@
 /* sceneblob trace: a scene and a .npy file of rays in, a .npy file of results out. */
+#include "base/error.h"
 #include "base/os.h"
 #include "cli.h"
 #include "device.h"
-#include "origin.h"
 #include "trace/trace.h"
 
 #include <ctype.h>
@@ -143,6 +143,23 @@ static int read_input(trace_run *run)
     return CLI_SUCCESS;
 }
 
+static void print_note(void *user, const char *message)
+{
+    (void)user;
+    cli_note("%s", message);
+}
+
+/* Float64 rays keep their precision only if the scene lies near its origin. */
+static scb_status recentre(trace_job *job, uint32_t scene_index, scb_error *err)
+{
+    scb_build_options options = {.warning = print_note, .progress = cli_on_progress};
+    scb_scene *centred;
+    SCB_TRY(scb_recentre(job->scene, scene_index, &options, &centred, err));
+    scb_close(job->scene);
+    job->scene = centred;
+    return SCB_OK;
+}
+
 static int load_scene(trace_run *run)
 {
     trace_job *job = &run->job;
@@ -154,7 +171,7 @@ static int load_scene(trace_run *run)
         return cli_report(s->scene_path, &err);
     uint32_t index = s->load.flags & SCB_CL_LOAD_SCENE_INDEX ? s->load.scene_index
                                                              : scb_default_scene(job->scene);
-    if (job->rays.type == SCB_FLOAT64 && origin_bring_near(&job->scene, index, &err) != SCB_OK)
+    if (job->rays.type == SCB_FLOAT64 && recentre(job, index, &err) != SCB_OK)
         return cli_report(s->scene_path, &err);
     run->load_seconds = scb_os_seconds() - start;
 

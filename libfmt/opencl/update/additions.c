@@ -75,12 +75,13 @@ static scb_status check_room(const scb_cl_motion *m, const addition *a, scb_erro
 static scb_status take_inputs(const scb_cl_scene *gpu, const addition *a, scb_error *err)
 {
     for (uint32_t i = 0; i < a->count; i++) {
-        const scb_instance_input *input = &a->inputs[i];
-        a->instances[i] = scb_input_instance(input);
+        /* Unlike the builder, this takes a transform that is not finite, as a move does. */
+        scb_affine map;
+        const char *fault = scb_read_instance_fields(&a->inputs[i], &a->instances[i], &map);
+        if (fault)
+            return scb_fail(err, SCB_ERR_ARGUMENT, "added instance %u %s", i, fault);
+        SCB_TRY(SCB_CHECK_SPARE(&a->inputs[i], "scb_instance_input", err));
         SCB_TRY(check_instance(gpu->motion, &a->instances[i], i, err));
-        scb_affine map = SCB_IDENTITY;
-        if (input->flags & SCB_INPUT_TRANSFORM)
-            memcpy(map.rows, input->transform, sizeof map.rows);
         scb_shift_by_origins(gpu, SCB_NONE, &a->instances[i], 1, &map);
         a->transforms[i] = scb_round_affine(&map);
     }

@@ -56,9 +56,10 @@ void scb_shift_by_origins(const scb_cl_scene *gpu, uint32_t id, const scb_instan
         map->rows[axis][3] += sign * (scb_dot(map->rows[axis], inner) - outer[axis]);
 }
 
-static scb_status read_instance(scb_cl_scene *gpu, uint32_t row, scb_instance *instance,
-                                scb_affine *map, scb_error *err)
+static scb_status read_instance(void *user, uint32_t row, scb_instance *instance, scb_affine *map,
+                                scb_error *err)
 {
+    scb_cl_scene *gpu = user;
     const scb_cl_motion *m = gpu->motion;
     bool is_in_use =
         m && m->started && row < m->layout.instance_count && scb_motion_instance(m, row)->flags;
@@ -109,37 +110,18 @@ static uint32_t descend_added(const scb_cl_motion *m, scb_descent *descent)
     return SCB_NONE;
 }
 
-static scb_status get_placement(scb_cl_scene *gpu, uint32_t placement, scb_placement_info *out,
-                                uint32_t *path, uint32_t path_capacity, scb_error *err)
-{
-    const scb_tables *tables = gpu->tables;
-    scb_descent descent = {gpu->root_list, placement, true};
-    uint32_t row = placement < tables->lists.items[gpu->root_list].placement_count
-                       ? scb_descend(tables, &descent)
-                       : descend_added(gpu->motion, &descent);
-    if (row == SCB_NONE)
-        return scb_fail(err, SCB_ERR_ARGUMENT, "there is no placement %u", placement);
-    scb_start_placement(out);
-    for (;; row = scb_descend(tables, &descent)) {
-        scb_instance instance;
-        scb_affine step;
-        SCB_TRY(read_instance(gpu, row, &instance, &step, err));
-        if (path && out->depth < path_capacity)
-            path[out->depth] = row;
-        scb_extend_placement(out, row, &instance, &step);
-        if (!descent.is_list)
-            break;
-    }
-    for (int axis = 0; axis < 3; axis++)
-        out->to_world[axis][3] += gpu->origin[axis];
-    return SCB_OK;
-}
-
 scb_status scb_cl_get_placement(scb_cl_scene *gpu, uint32_t placement, scb_placement_info *out,
                                 uint32_t *path, uint32_t path_capacity, scb_error *err)
 {
+    scb_descent rest = {gpu->root_list, placement, true};
+    bool is_in_file = placement < gpu->tables->lists.items[gpu->root_list].placement_count;
     pthread_mutex_lock(&gpu->lock);
-    scb_status status = get_placement(gpu, placement, out, path, path_capacity, err);
+    uint32_t first =
+        is_in_file ? scb_descend(gpu->tables, &rest) : descend_added(gpu->motion, &rest);
+    scb_placement_path way = {gpu->tables, gpu->root_list, first, rest, read_instance, gpu};
+    scb_status status = first == SCB_NONE
+                            ? scb_fail(err, SCB_ERR_ARGUMENT, "there is no placement %u", placement)
+                            : scb_follow_path(way, out, path, path_capacity, err);
     pthread_mutex_unlock(&gpu->lock);
     return status;
 }
