@@ -160,7 +160,7 @@ def test_a_refused_change_names_its_cause_and_changes_nothing(on_device):
 
 
 def test_finding_by_name_and_loading_without_motion():
-    town = Town(flags=NO_MOTION)
+    town = Town(flags=NO_MOTION, spare_instances=0)
     assert (town.find(b"wheel"), town.find(b"wheel", 2)) == (1, 2)
     for name, message in ((b"shed", "SCB_INSTANCE_MOVABLE"), (b"bus", 'no instance is named')):
         with pytest.raises(AssertionError, match=message):
