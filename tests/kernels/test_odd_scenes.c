@@ -1,5 +1,5 @@
 /* Scenes at the extremes: empty, tiny, coincident, degenerate, lopsided and deeply nested. */
-#include "container/image.h"
+#include "scene/image.h"
 #include "support/draw.h"
 #include "support/testing.h"
 #include "support/trial.h"

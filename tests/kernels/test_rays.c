@@ -1,5 +1,5 @@
 /* Hits against brute force: meshes, qualities, instances, masks, intervals and odd rays. */
-#include "container/image.h"
+#include "scene/image.h"
 #include "support/draw.h"
 #include "support/embree.h"
 #include "support/testing.h"

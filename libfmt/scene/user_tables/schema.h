@@ -1,1 +1,0 @@
-#include "container/user_schema.h"
