@@ -1,7 +1,9 @@
-/* Ear clipping in the polygon's best plane. Clipping changes only its two neighbours' standing,
- * so a queue finds every ear in a linear number of tests. Only corners that turn inwards can block
+/* Ear clipping in the polygon's best plane. Clipping an ear affects only its two neighbours,
+ * so a queue finds every ear in a linear number of tests. Only reflex corners can block
  * an ear, and clipping makes no new ones, so a tree of boxes over them keeps each test quick. */
 #include "import/polygon.h"
+
+#include "base/affine.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -33,7 +35,7 @@ typedef struct box {
 
 typedef struct clipper {
     corner *corners;
-    uint64_t *blockers; /* A place along a Z-shaped curve, above a corner's number. Sorted. */
+    uint64_t *blockers; /* A Morton code in the high half, a corner in the low. Sorted. */
     box *boxes; /* A heap: box i has children 2i and 2i + 1, and leaves start at `first_leaf`. */
     uint32_t *triangles;
     uint32_t count;
@@ -65,9 +67,17 @@ static bool same(point a, point b)
 
 static box joined(box a, box b)
 {
-    return (box){
-        {b.low.x < a.low.x ? b.low.x : a.low.x, b.low.y < a.low.y ? b.low.y : a.low.y},
-        {b.high.x > a.high.x ? b.high.x : a.high.x, b.high.y > a.high.y ? b.high.y : a.high.y}};
+    return (box){{scb_lesser(b.low.x, a.low.x), scb_lesser(b.low.y, a.low.y)},
+                 {scb_greater(b.high.x, a.high.x), scb_greater(b.high.y, a.high.y)}};
+}
+
+/* Twice the area of the triangle of corners 0, i and i + 1, as a vector along its normal. */
+static inline void fan_normal(const double *points, size_t i, double out[3])
+{
+    const double *p = points + 3 * i;
+    double first[3] = {p[0] - points[0], p[1] - points[1], p[2] - points[2]};
+    double second[3] = {p[3] - points[0], p[4] - points[1], p[5] - points[2]};
+    scb_cross(first, second, out);
 }
 
 /* The two axes in which the polygon is largest and winds anticlockwise. */
@@ -75,21 +85,17 @@ static void choose_axes(const double *points, size_t count, size_t axes[2])
 {
     double normal[3] = {0};
     for (size_t i = 1; i + 1 < count; i++) {
-        const double *b = points + 3 * i;
-        const double *c = b + 3;
-        for (size_t axis = 0; axis < 3; axis++) {
-            size_t u = (axis + 1) % 3;
-            size_t v = (axis + 2) % 3;
-            normal[axis] +=
-                (b[u] - points[u]) * (c[v] - points[v]) - (b[v] - points[v]) * (c[u] - points[u]);
-        }
+        double part[3];
+        fan_normal(points, i, part);
+        for (size_t axis = 0; axis < 3; axis++)
+            normal[axis] += part[axis];
     }
-    size_t facing = fabs(normal[1]) > fabs(normal[0]);
+    size_t facing = fabs(normal[1]) > fabs(normal[0]) ? 1 : 0;
     if (fabs(normal[2]) > fabs(normal[facing]))
         facing = 2;
-    size_t flipped = normal[facing] < 0;
-    axes[flipped] = (facing + 1) % 3;
-    axes[1 - flipped] = (facing + 2) % 3;
+    bool flipped = normal[facing] < 0;
+    axes[0] = (facing + (flipped ? 2 : 1)) % 3;
+    axes[1] = (facing + (flipped ? 1 : 2)) % 3;
 }
 
 static point project(const double *points, size_t index, const size_t axes[2])
@@ -129,7 +135,7 @@ static bool may_overlap(const ear *e, const box *b)
     return true;
 }
 
-static bool turns_inwards(const clipper *c, const corner *tip)
+static bool is_reflex(const clipper *c, const corner *tip)
 {
     return turn(c->corners[tip->previous].at, tip->at, c->corners[tip->next].at) <= 0;
 }
@@ -142,7 +148,7 @@ static bool blocks(const clipper *c, const ear *e, const corner *other)
     for (int i = 0; i < 3; i++)
         if (same(other->at, e->at[i]) || turn(e->at[i], e->at[(i + 1) % 3], other->at) < 0)
             return false;
-    return turns_inwards(c, other);
+    return is_reflex(c, other);
 }
 
 static bool is_blocked(const clipper *c, const ear *e, uint32_t node)
@@ -249,7 +255,7 @@ static void link_corners(clipper *c, const double *points, const size_t axes[2])
     }
     for (uint32_t i = 0; i < c->count; i++) {
         point at = c->corners[i].at;
-        if (turns_inwards(c, &c->corners[i]))
+        if (is_reflex(c, &c->corners[i]))
             c->blockers[c->blocker_count++] = spread_bits(at.x, all.low.x, all.high.x) << 33 |
                                               spread_bits(at.y, all.low.y, all.high.y) << 32 | i;
     }
@@ -270,15 +276,13 @@ static void build_boxes(clipper *c)
 }
 
 /* The commonest case needs no plane: both halves of the quadrilateral face the same way. */
-static bool halves_agree(const double *p)
+static bool halves_agree(const double *points)
 {
-    double b[3] = {p[3] - p[0], p[4] - p[1], p[5] - p[2]};
-    double c[3] = {p[6] - p[0], p[7] - p[1], p[8] - p[2]};
-    double d[3] = {p[9] - p[0], p[10] - p[1], p[11] - p[2]};
-    return (b[1] * c[2] - b[2] * c[1]) * (c[1] * d[2] - c[2] * d[1]) +
-               (b[2] * c[0] - b[0] * c[2]) * (c[2] * d[0] - c[0] * d[2]) +
-               (b[0] * c[1] - b[1] * c[0]) * (c[0] * d[1] - c[1] * d[0]) >
-           0;
+    double first[3];
+    double second[3];
+    fan_normal(points, 1, first);
+    fan_normal(points, 2, second);
+    return scb_dot(first, second) > 0;
 }
 
 bool polygon_triangulate(const double *points, uint32_t corner_count, uint32_t *triangles)

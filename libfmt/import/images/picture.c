@@ -1,6 +1,8 @@
 /* Resampling, channel composition and height fields. Values are blended as they are stored. */
 #include "import/images/picture.h"
 
+#include "base/colour.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -105,10 +107,8 @@ bool picture_to_linear(picture *image)
     if (image->is_float)
         return true;
     float linear[256];
-    for (int i = 0; i < 256; i++) {
-        double value = i / 255.0;
-        linear[i] = (float)(value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4));
-    }
+    for (int i = 0; i < 256; i++)
+        linear[i] = (float)scb_srgb_to_linear(i / 255.0);
     uint8_t *bytes = image->texels;
     image->is_float = true;
     bool allocated = picture_allocate(image);
@@ -129,7 +129,7 @@ void picture_classify_alpha(const picture *image, image_result *out)
         if (image->is_float)
             alpha = (uint32_t)(255 * fmaxf(0, fminf(get(image, i, 3), 1)));
         below_one += alpha < 255;
-        between += alpha - 25 < 205;
+        between += alpha >= 25 && alpha < 230;
     }
     out->transparent = below_one > 0;
     out->binary = between <= count / 5;
@@ -147,8 +147,7 @@ void picture_set_channel(picture *image, size_t channel, const picture *source,
     copy_part(image, channel, source, part, how->invert);
 }
 
-/* By the mean, so that a height field with a slight tint counts too. A normal map is mostly blue.
- */
+/* A normal map is mostly blue. The mean is tested, so that a tinted height field is not one. */
 static bool is_normal_map(const picture *image)
 {
     double blue_excess = 0;

@@ -1,10 +1,10 @@
 /* Shares equal files, requests and textures, and decodes the requests in batches. */
 #include "import/images/picture.h"
 
+#include "base/hash_index.h"
 #include "base/parallel.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -42,49 +42,47 @@ typedef struct job {
 
 struct image_set {
     import_context *context;
-    json_t *known; /* From a key to a source, ticket or texture. */
+    scb_dict known; /* From a key to a source, ticket or texture. */
     SCB_ARRAY(source) sources;
     SCB_ARRAY(job) jobs;
     size_t done_count;
     uint64_t texel_count;
 };
 
+/* A hash stands for the bytes, which may be a whole file's. */
 typedef struct key {
-    char text[40];
+    uint64_t kind;
+    XXH128_hash_t hash;
 } key;
 
-static key make_key(char kind, const void *bytes, size_t size_bytes, uint64_t seed)
+enum { BY_CONTENTS, BY_ADDRESS, BY_PATH, BY_RECIPE, BY_TEXTURE };
+
+static key make_key(uint64_t kind, const void *bytes, size_t size_bytes, uint64_t seed)
 {
-    XXH128_hash_t hash = XXH3_128bits_withSeed(bytes, size_bytes, seed);
-    key out;
-    snprintf(out.text, sizeof out.text, "%c%016" PRIx64 "%016" PRIx64, kind, hash.high64,
-             hash.low64);
-    return out;
+    return (key){kind, XXH3_128bits_withSeed(bytes, size_bytes, seed)};
 }
 
 static bool recall(const image_set *set, key name, uint32_t *out)
 {
-    json_t *value = json_object_get(set->known, name.text);
-    *out = (uint32_t)json_integer_value(value);
-    return value != NULL;
+    uint32_t value = scb_dict_get(&set->known, &name, sizeof name);
+    if (value != SCB_NONE)
+        *out = value;
+    return value != SCB_NONE;
 }
 
 static scb_status remember(image_set *set, key name, uint32_t value)
 {
-    bool stored = json_object_set_new(set->known, name.text, json_integer(value)) == 0;
+    bool stored = scb_dict_set(&set->known, &name, sizeof name, value);
     return stored ? SCB_OK : import_fail_memory(set->context);
 }
 
 scb_status images_create(import_context *context, image_set **out)
 {
     *out = calloc(1, sizeof **out);
-    if (*out)
-        **out = (image_set){.context = context, .known = json_object()};
-    if (*out && (*out)->known)
-        return SCB_OK;
-    free(*out);
-    *out = NULL;
-    return import_fail_memory(context);
+    if (!*out)
+        return import_fail_memory(context);
+    (*out)->context = context;
+    return SCB_OK;
 }
 
 void images_destroy(image_set *set)
@@ -97,7 +95,7 @@ void images_destroy(image_set *set)
     }
     free(set->sources.items);
     free(set->jobs.items);
-    json_decref(set->known);
+    scb_dict_free(&set->known);
     free(set);
 }
 
@@ -117,7 +115,7 @@ static scb_status add_source(image_set *set, const image_source *given, import_f
     source image = {.file = *file,
                     .bytes = given->bytes ? given->bytes : (const void *)file->data,
                     .size_bytes = given->bytes ? given->size_bytes : file->size};
-    key contents = make_key('c', image.bytes, image.size_bytes, 0);
+    key contents = make_key(BY_CONTENTS, image.bytes, image.size_bytes, 0);
     if (recall(set, contents, out)) {
         import_close(file);
         return SCB_OK;
@@ -142,9 +140,9 @@ static scb_status find_source(image_set *set, const image_source *given, uint32_
         return SCB_OK;
     const char *from = given->from ? given->from : set->context->input_path;
     import_file parent = {.path = (char *)(from ? from : "")};
-    key place = given->bytes ? make_key('b', (const void *)&given->bytes, sizeof given->bytes,
-                                        given->size_bytes)
-                             : make_key('p', given->path, strlen(given->path),
+    key place = given->bytes ? make_key(BY_ADDRESS, (const void *)&given->bytes,
+                                        sizeof given->bytes, given->size_bytes)
+                             : make_key(BY_PATH, given->path, strlen(given->path),
                                         XXH3_64bits(parent.path, strlen(parent.path)));
     if (recall(set, place, out))
         return SCB_OK;
@@ -192,7 +190,7 @@ scb_status images_request(image_set *set, const image_request *request, image_ti
         wanted.inverts[i] = wanted.sources[i] ? request->channels[i].invert : 0;
     }
     const picture *largest = largest_header(set, &wanted);
-    key name = make_key('r', &wanted, sizeof wanted, 0);
+    key name = make_key(BY_RECIPE, &wanted, sizeof wanted, 0);
     if (!largest || recall(set, name, out))
         return SCB_OK;
     set->texel_count += picture_texel_count(largest);
@@ -324,7 +322,7 @@ static scb_status add_texture(image_set *set, const image_map *map, uint32_t *ou
     SCB_TRY(images_get(set, map->ticket, &result));
     scb_texture texture = map->texture;
     texture.image = result.image;
-    key name = make_key('t', &texture, sizeof texture, 0);
+    key name = make_key(BY_TEXTURE, &texture, sizeof texture, 0);
     if (result.image == SCB_NONE || recall(set, name, out_id))
         return SCB_OK;
     SCB_TRY(scb_builder_add_texture(set->context->builder, &texture, out_id, set->context->err));

@@ -2,7 +2,8 @@
 #ifndef SCB_IMPORT_OBJ_MTL_H
 #define SCB_IMPORT_OBJ_MTL_H
 
-#include "import/obj/names.h"
+#include "base/hash_index.h"
+#include "import/text/scan.h"
 
 enum {
     MTL_KD,
@@ -41,6 +42,7 @@ typedef struct mtl_map {
 
 /* As the file states it. */
 typedef struct mtl_material {
+    char *name;
     const char *library; /* The path of the file that defines it, or NULL. */
     mtl_map *maps;       /* MTL_MAP_COUNT, or NULL. */
     float values[MTL_VALUE_COUNT][3];
@@ -50,11 +52,17 @@ typedef struct mtl_material {
 
 /* Zero it to start. */
 typedef struct mtl_set {
-    name_set names;
-    SCB_ARRAY(mtl_material) materials; /* One for each name. */
+    SCB_ARRAY(mtl_material) materials;
+    scb_dict by_name;
     SCB_ARRAY(char *) libraries;
+    scb_dict library_names; /* As `mtllib` gave them, found or not. */
+    uint32_t library_name_count;
+    bool lost_library;
 } mtl_set;
 
+/* Reads the libraries that follow `mtllib` in `file`. A missing one is a warning. */
+scb_status mtl_read_named(import_context *context, const import_file *file, text_span names,
+                          mtl_set *set);
 /* Adds a library's materials. Of equal names, the first counts. */
 scb_status mtl_read(import_context *context, const import_file *file, mtl_set *set);
 /* The material's number; a new name gets an undefined material. SCB_NONE if memory runs out. */

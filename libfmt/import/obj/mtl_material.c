@@ -182,8 +182,7 @@ static scb_status add_all(image_set *images, const mtl_set *set, material_maps *
         map_surface(m, &material);
         map_transparency(m, &material);
         SCB_TRY(adjust_for_images(images, m, maps[i].slots, &material));
-        SCB_TRY(images_add_material(images, set->names.entries.items[i]->text, &material,
-                                    maps[i].slots, NULL));
+        SCB_TRY(images_add_material(images, m->name, &material, maps[i].slots, NULL));
     }
     return SCB_OK;
 }

@@ -66,7 +66,8 @@ static scb_status read_value(import_context *context, const import_file *file, t
         line = rest;
     float numbers[3];
     int count = take_numbers(&line, 3, numbers);
-    if (count < (value <= MTL_TF ? 3 : 1) && scan_word(&line, &word) && *word.at != '#')
+    bool is_colour = value <= MTL_TF;
+    if (count < (is_colour ? 3 : 1) && scan_word(&line, &word) && *word.at != '#')
         return scan_reject(context, file, word, "a number");
     for (int i = count; count > 0 && i < 3; i++)
         numbers[i] = numbers[0];
@@ -91,10 +92,11 @@ static bool take_option(text_span *line, mtl_map *map)
         scan_word(&rest, &word);
     float numbers[3];
     int count = take_numbers(&rest, most, numbers);
-    float *target = scan_is(option, "-o")    ? map->offset
-                    : scan_is(option, "-s")  ? map->scale
-                    : scan_is(option, "-bm") ? &map->bump_scale
-                                             : NULL;
+    float *target = scan_is(option, "-o") ? map->offset : NULL;
+    if (scan_is(option, "-s"))
+        target = map->scale;
+    if (scan_is(option, "-bm"))
+        target = &map->bump_scale;
     for (int i = 0; target && i < count; i++)
         target[i] = isfinite(numbers[i]) ? numbers[i] : target[i];
     if (scan_is(option, "-clamp"))
@@ -168,29 +170,4 @@ scb_status mtl_read(import_context *context, const import_file *file, mtl_set *s
             import_leave_out(context, "ambient, specular or other map", 1);
     }
     return SCB_OK;
-}
-
-uint32_t mtl_find(mtl_set *set, text_span name)
-{
-    if (!SCB_RESERVE(&set->materials, 1))
-        return SCB_NONE;
-    uint32_t number = names_add(&set->names, 0, name);
-    if (number == set->materials.count)
-        set->materials.items[set->materials.count++] = (mtl_material){0};
-    return number;
-}
-
-void mtl_free(mtl_set *set)
-{
-    for (size_t i = 0; i < set->materials.count; i++) {
-        mtl_map *material_maps = set->materials.items[i].maps;
-        for (int kind = 0; material_maps && kind < MTL_MAP_COUNT; kind++)
-            free(material_maps[kind].path);
-        free(material_maps);
-    }
-    free(set->materials.items);
-    names_free(&set->names);
-    for (size_t i = 0; i < set->libraries.count; i++)
-        free(set->libraries.items[i]);
-    free((void *)set->libraries.items);
 }

@@ -1,23 +1,26 @@
 /* Wavefront OBJ: follows the statements between the faces, and builds the hierarchy. Each group
  * of each object becomes a mesh, and an object with several groups a list. */
-#include "base/colour.h"
 #include "import/obj/mtl.h"
 #include "import/obj/obj.h"
 
 #include <ctype.h>
 
-enum { MAX_LIBRARIES = 256 };
-
 typedef SCB_ARRAY(scb_instance_input) instance_array;
+
+/* The faces of one name within one object, which become a mesh. */
+typedef struct named_group {
+    char *name;
+    uint32_t object;
+} named_group;
 
 typedef struct reader {
     import_context *context;
     const import_file *file;
     obj_data data;
     mtl_set materials;
-    name_set libraries;
-    name_set objects; /* Each in a scope of its own, since `o` always starts a new one. */
-    name_set meshes;  /* Groups, in the scope of their object. */
+    SCB_ARRAY(char *) objects; /* Their names. `o` always starts a new one. */
+    SCB_ARRAY(named_group) groups;
+    scb_dict groups_by_name; /* Of the current object. */
     SCB_ARRAY(obj_run) runs;
     instance_array roots;
     instance_array parts;
@@ -25,63 +28,7 @@ typedef struct reader {
     text_span group;
     uint32_t first_material;
     uint32_t painted_count;
-    bool lost_library;
 } reader;
-
-/* Some exporters put a backslash before each space. */
-static char *copy_path(text_span name)
-{
-    char *path = strndup(name.at, scan_length(name));
-    size_t length = 0;
-    for (const char *c = path; c && *c; c++)
-        if (c[0] != '\\' || c[1] != ' ')
-            path[length++] = *c;
-    if (path)
-        path[length] = 0;
-    return path;
-}
-
-/* SCB_ERR_IO if the file cannot be had. */
-static scb_status read_library(reader *r, text_span name)
-{
-    size_t known_count = r->libraries.entries.count;
-    uint32_t number = names_add(&r->libraries, 0, name);
-    if (number < known_count)
-        return SCB_OK;
-    if (known_count == MAX_LIBRARIES)
-        return import_fail_as(r->context, SCB_ERR_LIMIT, r->file,
-                              "more than %d material libraries are named", MAX_LIBRARIES);
-    char *path = number == SCB_NONE ? NULL : copy_path(scan_unquote(name));
-    if (!path)
-        return import_fail_memory(r->context);
-    import_file library;
-    scb_status status = import_open_named(r->context, r->file, path, IMPORT_PARSED, &library);
-    free(path);
-    if (status == SCB_OK)
-        status = mtl_read(r->context, &library, &r->materials);
-    import_close(&library);
-    return status;
-}
-
-/* Spaces may part names or lie within one, so a name runs to the next ".mtl". */
-static scb_status read_libraries(reader *r, text_span line)
-{
-    for (text_span word; scan_word(&line, &word);) {
-        text_span name = word;
-        while (!(scan_length(word) >= 4 && scan_is((text_span){word.end - 4, word.end}, ".mtl")) &&
-               word.end[-1] != '"' && scan_word(&line, &word))
-            name.end = word.end;
-        if (*name.at == '#' && (scan_length(name) == 1 || is_space(name.at[1])))
-            break;
-        scb_status status = read_library(r, name);
-        if (status != SCB_ERR_IO)
-            SCB_TRY(status);
-        else
-            import_warn(r->context, NULL, "%s", r->context->err->message);
-        r->lost_library |= status != SCB_OK;
-    }
-    return SCB_OK;
-}
 
 /* ZBrush lists a mask and a colour for each vertex, as 8 hexadecimal digits, in comments. */
 static bool read_polypaint(reader *r, text_span digits)
@@ -97,11 +44,25 @@ static bool read_polypaint(reader *r, text_span digits)
         char text[7] = "";
         memcpy(text, digits.at + 2, 6);
         unsigned long bits = strtoul(text, NULL, 16);
+        float *colour = data->colours[r->painted_count];
         for (int channel = 0; channel < 3; channel++)
-            data->colours[r->painted_count][channel] =
-                (float)scb_srgb_to_linear((double)(bits >> (16 - 8 * channel) & 255) / 255);
+            colour[channel] = (float)(bits >> (16 - 8 * channel) & 255);
+        colour[3] = 255;
     }
     return data->colours;
+}
+
+/* The current group's number, or SCB_NONE if memory runs out. */
+static uint32_t find_group(reader *r)
+{
+    char *name = scb_to_utf8(r->group.at, scan_length(r->group));
+    uint32_t number = name ? scb_dict_get_name(&r->groups_by_name, name) : SCB_NONE;
+    if (name && number == SCB_NONE &&
+        scb_dict_set_name(&r->groups_by_name, name, (uint32_t)r->groups.count) &&
+        SCB_PUSH(&r->groups, (named_group){name, (uint32_t)r->objects.count - 1}))
+        return (uint32_t)r->groups.count - 1;
+    free(name);
+    return number;
 }
 
 static bool end_run(reader *r, uint32_t face)
@@ -111,7 +72,7 @@ static bool end_run(reader *r, uint32_t face)
     if (run->face_count == 0)
         return true;
     if (run->mesh == SCB_NONE)
-        run->mesh = names_add(&r->meshes, (uint32_t)r->objects.entries.count - 1, r->group);
+        run->mesh = find_group(r);
     if (run->material != SCB_NONE)
         r->materials.materials.items[run->material - r->first_material].used = true;
     bool added = run->mesh != SCB_NONE && SCB_PUSH(&r->runs, *run);
@@ -123,7 +84,13 @@ static bool start_object(reader *r, text_span name)
 {
     r->group = (text_span){name.end, name.end};
     r->current.mesh = SCB_NONE;
-    return names_add(&r->objects, (uint32_t)r->objects.entries.count, name) != SCB_NONE;
+    scb_dict_free(&r->groups_by_name);
+    r->groups_by_name = (scb_dict){0};
+    char *text = scb_to_utf8(name.at, scan_length(name));
+    if (text && SCB_PUSH(&r->objects, text))
+        return true;
+    free(text);
+    return false;
 }
 
 static bool use_material(reader *r, text_span name)
@@ -135,9 +102,9 @@ static bool use_material(reader *r, text_span name)
     uint32_t number = mtl_find(&r->materials, name);
     if (number == SCB_NONE)
         return false;
-    if (number == known_count && r->libraries.entries.count > 0 && !r->lost_library)
+    if (number == known_count && r->materials.libraries.count > 0 && !r->materials.lost_library)
         import_warn(r->context, r->file, "material '%s' is not defined",
-                    r->materials.names.entries.items[number]->text);
+                    r->materials.materials.items[number].name);
     r->current.material = r->first_material + number;
     return true;
 }
@@ -196,12 +163,14 @@ static scb_status follow_statements(reader *r)
         text_span line = statements[i].line;
         text_span word;
         if (scan_word(&line, &word) && scan_is(word, "mtllib"))
-            SCB_TRY(read_libraries(r, line));
+            SCB_TRY(mtl_read_named(r->context, r->file, line, &r->materials));
     }
     if (!start_object(r, (text_span){r->file->data, r->file->data}))
         return import_fail_memory(r->context);
     for (size_t i = 0; i < r->data.statements.count; i++)
         SCB_TRY(follow_statement(r, &statements[i]));
+    if (r->painted_count > 0)
+        mesh_decode_colours(&r->data.space, r->data.colours, r->painted_count, 255);
     return end_run(r, r->data.polygons.face_count) ? SCB_OK : import_fail_memory(r->context);
 }
 
@@ -238,20 +207,22 @@ static scb_status add_meshes(reader *r)
 {
     obj_run *runs = r->runs.items;
     size_t run_count = r->runs.count;
-    name_entry **groups = r->meshes.entries.items;
+    const named_group *groups = r->groups.items;
     if (run_count > 1)
         qsort(runs, run_count, sizeof *runs, compare_runs);
     for (size_t first = 0, end = 1; first < run_count; first = end++) {
         while (end < run_count && runs[end].mesh == runs[first].mesh)
             end++;
-        const name_entry *group = groups[runs[first].mesh];
-        const char *object = r->objects.entries.items[group->scope]->text;
-        const char *name = group->text[0] ? group->text : object[0] ? object : r->file->stem;
+        const named_group *group = &groups[runs[first].mesh];
+        const char *object = r->objects.items[group->object];
+        const char *name = group->name[0] ? group->name : object;
+        if (!name[0])
+            name = r->file->stem;
         scb_instance_input part = {.name = name};
         SCB_TRY(obj_add_mesh(&r->data, name, runs + first, end - first, &part.target));
         if (!SCB_PUSH(&r->parts, part))
             return import_fail_memory(r->context);
-        if (end == run_count || groups[runs[end].mesh]->scope != group->scope)
+        if (end == run_count || groups[runs[end].mesh].object != group->object)
             SCB_TRY(add_object(r, object));
     }
     return SCB_OK;
@@ -283,9 +254,13 @@ scb_status import_obj(import_context *context, const import_file *file)
     workspace_free(&r.data.space);
     free(r.data.statements.items);
     mtl_free(&r.materials);
-    names_free(&r.libraries);
-    names_free(&r.objects);
-    names_free(&r.meshes);
+    for (size_t i = 0; i < r.objects.count; i++)
+        free(r.objects.items[i]);
+    free((void *)r.objects.items);
+    for (size_t i = 0; i < r.groups.count; i++)
+        free(r.groups.items[i].name);
+    free(r.groups.items);
+    scb_dict_free(&r.groups_by_name);
     free(r.runs.items);
     free(r.roots.items);
     free(r.parts.items);

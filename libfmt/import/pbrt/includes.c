@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <xxhash.h>
 
 /* What a file comes to with everything that it includes. */
 typedef struct expansion {
@@ -18,34 +19,31 @@ typedef struct survey {
     import_context *context;
     const import_file *root;
     SCB_ARRAY(expansion) files;
-    pbrt_names by_identity;
-    pbrt_names by_name;
+    scb_dict by_identity;
+    scb_dict by_name;
     uint64_t distinct_bytes;
 } survey;
 
-pbrt_key pbrt_file_identity(const import_file *file)
+pbrt_file_key pbrt_file_identity(const import_file *file)
 {
     struct stat facts;
-    pbrt_key key = {0};
     if (stat(file->path, &facts) == 0)
-        pbrt_key_add(&key, (uint64_t[]){facts.st_dev, facts.st_ino}, 2 * sizeof(uint64_t));
-    else
-        pbrt_key_add(&key, file->path, strlen(file->path));
-    return key;
+        return (pbrt_file_key){{facts.st_dev, facts.st_ino}};
+    return (pbrt_file_key){{UINT64_MAX, XXH3_64bits(file->path, strlen(file->path))}};
 }
 
 static scb_status measure_file(survey *s, const import_file *file, uint32_t depth, uint32_t *out);
 
 static scb_status measure_named(survey *s, const char *name, uint32_t depth, uint32_t *out)
 {
-    *out = pbrt_names_get(&s->by_name, name);
+    *out = scb_dict_get_name(&s->by_name, name);
     if (*out != SCB_NONE)
         return SCB_OK;
     import_file file;
     SCB_TRY(import_open_named(s->context, s->root, name, IMPORT_PARSED, &file));
     scb_status status = measure_file(s, &file, depth, out);
     import_close(&file);
-    if (status == SCB_OK && !pbrt_names_set(&s->by_name, name, *out))
+    if (status == SCB_OK && !scb_dict_set_name(&s->by_name, name, *out))
         return import_fail_memory(s->context);
     return status;
 }
@@ -101,13 +99,14 @@ static scb_status add_includes(survey *s, pbrt_lexer *lexer, uint32_t depth, exp
 
 static scb_status measure_file(survey *s, const import_file *file, uint32_t depth, uint32_t *out)
 {
-    pbrt_key identity = pbrt_file_identity(file);
-    *out = pbrt_names_get(&s->by_identity, identity.text);
+    pbrt_file_key identity = pbrt_file_identity(file);
+    *out = scb_dict_get(&s->by_identity, &identity, sizeof identity);
     if (*out != SCB_NONE)
         return SCB_OK;
     *out = (uint32_t)s->files.count;
     expansion total = {.size_bytes = file->size};
-    if (!SCB_PUSH(&s->files, total) || !pbrt_names_set(&s->by_identity, identity.text, *out))
+    if (!SCB_PUSH(&s->files, total) ||
+        !scb_dict_set(&s->by_identity, &identity, sizeof identity, *out))
         return import_fail_memory(s->context);
     s->distinct_bytes += file->size;
 
@@ -126,7 +125,7 @@ scb_status pbrt_check_includes(import_context *context, const import_file *root)
     uint32_t index = 0;
     scb_status status = measure_file(&s, root, 0, &index);
     free(s.files.items);
-    pbrt_names_free(&s.by_identity);
-    pbrt_names_free(&s.by_name);
+    scb_dict_free(&s.by_identity);
+    scb_dict_free(&s.by_name);
     return status;
 }

@@ -3,13 +3,16 @@
 #define SCB_IMPORT_PBRT_INCLUDES_H
 
 #include "import/import.h"
-#include "import/pbrt/names.h"
 
 #define PBRT_MAX_INCLUDES 1000000U
 #define PBRT_MAX_REPEATED_BYTES (UINT64_C(1) << 30)
 
 /* The same for every name of one file. */
-pbrt_key pbrt_file_identity(const import_file *file);
+typedef struct pbrt_file_key {
+    uint64_t words[2];
+} pbrt_file_key;
+
+pbrt_file_key pbrt_file_identity(const import_file *file);
 
 /* Refuses cycles and anything past the limits. It reads each file once, however often the file
  * is included. */

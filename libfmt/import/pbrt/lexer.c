@@ -48,7 +48,7 @@ void pbrt_lexer_free(pbrt_lexer *lexer)
     while (lexer->source != &lexer->root)
         pbrt_leave_file(lexer);
     close_finished(lexer);
-    pbrt_names_free(&lexer->included);
+    scb_dict_free(&lexer->included);
 }
 
 static bool is_space(char c)
@@ -106,7 +106,9 @@ scb_status pbrt_next(pbrt_lexer *lexer, pbrt_token *out)
         return SCB_OK;
     if (first == '"')
         return scan_string(lexer, out);
-    out->kind = first == '[' ? PBRT_OPEN_BRACKET : first == ']' ? PBRT_CLOSE_BRACKET : PBRT_WORD;
+    out->kind = PBRT_WORD;
+    if (first == '[' || first == ']')
+        out->kind = first == '[' ? PBRT_OPEN_BRACKET : PBRT_CLOSE_BRACKET;
     source->at++;
     while (out->kind == PBRT_WORD && source->at < source_end(source) && !ends_word(*source->at))
         source->at++;
@@ -199,12 +201,12 @@ scb_status pbrt_read_string(pbrt_lexer *lexer, char **out)
  * need the check. */
 static scb_status note_entry(pbrt_lexer *lexer, const import_file *file)
 {
-    pbrt_key identity = pbrt_file_identity(file);
     if (lexer->expansion_checked)
         return SCB_OK;
-    if (pbrt_names_get(&lexer->included, identity.text) == SCB_NONE &&
+    pbrt_file_key identity = pbrt_file_identity(file);
+    if (scb_dict_get(&lexer->included, &identity, sizeof identity) == SCB_NONE &&
         lexer->depth <= PBRT_MAX_INCLUDE_DEPTH)
-        return pbrt_names_set(&lexer->included, identity.text, 0)
+        return scb_dict_set(&lexer->included, &identity, sizeof identity, 0)
                    ? SCB_OK
                    : import_fail_memory(lexer->context);
     lexer->expansion_checked = true;

@@ -2,8 +2,8 @@
 #ifndef SCB_IMPORT_PBRT_LEXER_H
 #define SCB_IMPORT_PBRT_LEXER_H
 
+#include "base/hash_index.h"
 #include "import/import.h"
-#include "import/pbrt/names.h"
 
 #define PBRT_MAX_INCLUDE_DEPTH 64U
 
@@ -36,7 +36,7 @@ typedef struct pbrt_lexer {
     pbrt_source *source;   /* `next` is the file that included it. */
     pbrt_source *finished; /* Still open, because tokens may point into them. */
     uint32_t depth;
-    pbrt_names included;
+    scb_dict included;
     bool expansion_checked;
 } pbrt_lexer;
 

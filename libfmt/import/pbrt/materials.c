@@ -1,14 +1,13 @@
-/* Which materials a file defines, and which look each shape has. */
+/* Which materials a file defines, and how each shape is bound to one. */
 #include "import/pbrt/reader.h"
 
 #include <string.h>
 
 /* Takes the directive's name, if it has one. */
-static scb_status add_material(pbrt_reader *reader, pbrt_names *index, const char *key,
-                               uint32_t *out)
+static scb_status add_material(pbrt_reader *reader, uint32_t *out)
 {
     *out = (uint32_t)reader->materials.count;
-    if (!pbrt_names_set(index, key, *out) ||
+    if ((reader->name && !scb_dict_set_name(&reader->material_names, reader->name, *out)) ||
         !SCB_PUSH(&reader->materials, (pbrt_material){.name = reader->name}))
         return import_fail_memory(reader->context);
     reader->name = NULL;
@@ -18,12 +17,13 @@ static scb_status add_material(pbrt_reader *reader, pbrt_names *index, const cha
 /* NULL stands for pbrt's default material. */
 static scb_status use_unnamed(pbrt_reader *reader, const pbrt_parameters *list)
 {
-    pbrt_key key = {0};
     uintptr_t address = (uintptr_t)list;
-    pbrt_key_add(&key, &address, sizeof address);
-    uint32_t index = pbrt_names_get(&reader->unnamed_material_keys, key.text);
-    if (index == SCB_NONE)
-        SCB_TRY(add_material(reader, &reader->unnamed_material_keys, key.text, &index));
+    uint32_t index = scb_dict_get(&reader->unnamed_material_keys, &address, sizeof address);
+    if (index == SCB_NONE) {
+        SCB_TRY(add_material(reader, &index));
+        if (!scb_dict_set(&reader->unnamed_material_keys, &address, sizeof address, index))
+            return import_fail_memory(reader->context);
+    }
     reader->materials.items[index].parameters = list;
     reader->state.material = index;
     return SCB_OK;
@@ -48,19 +48,19 @@ scb_status pbrt_make_named_material(pbrt_reader *reader)
     reader->parameters.kind = strdup(type);
     if (!reader->parameters.kind)
         return import_fail_memory(reader->context);
-    uint32_t index = pbrt_names_get(&reader->material_names, reader->name);
+    uint32_t index = scb_dict_get_name(&reader->material_names, reader->name);
     if (index == SCB_NONE || reader->materials.items[index].parameters)
-        SCB_TRY(add_material(reader, &reader->material_names, reader->name, &index));
+        SCB_TRY(add_material(reader, &index));
     return pbrt_keep(reader, &reader->materials.items[index].parameters);
 }
 
 scb_status pbrt_named_material(pbrt_reader *reader)
 {
     SCB_TRY(pbrt_read_string(&reader->lexer, &reader->name));
-    reader->state.material = pbrt_names_get(&reader->material_names, reader->name);
+    reader->state.material = scb_dict_get_name(&reader->material_names, reader->name);
     if (reader->state.material != SCB_NONE)
         return SCB_OK;
-    return add_material(reader, &reader->material_names, reader->name, &reader->state.material);
+    return add_material(reader, &reader->state.material);
 }
 
 scb_status pbrt_area_light_source(pbrt_reader *reader)
@@ -92,28 +92,28 @@ static scb_status keep_overrides(pbrt_reader *reader, const pbrt_parameters **ou
     return count > 0 || pbrt_find(list, "alpha") ? pbrt_keep(reader, out) : SCB_OK;
 }
 
-scb_status pbrt_current_look(pbrt_reader *reader, double area, uint32_t *out)
+scb_status pbrt_current_binding(pbrt_reader *reader, double area, uint32_t *out)
 {
     if (reader->state.material == SCB_NONE)
         SCB_TRY(use_unnamed(reader, NULL));
-    pbrt_look look = {.area_light = reader->state.area_light, .material = reader->state.material};
-    if (pbrt_find(look.area_light, "power"))
-        look.area = area;
-    SCB_TRY(keep_overrides(reader, &look.overrides));
-    pbrt_key key = {0};
-    pbrt_key_add(&key, &look, sizeof look);
-    *out = pbrt_names_get(&reader->look_keys, key.text);
+    pbrt_binding binding = {.area_light = reader->state.area_light,
+                            .material = reader->state.material};
+    if (pbrt_find(binding.area_light, "power"))
+        binding.area = area;
+    SCB_TRY(keep_overrides(reader, &binding.overrides));
+    *out = scb_dict_get(&reader->binding_keys, &binding, sizeof binding);
     if (*out != SCB_NONE)
         return SCB_OK;
-    *out = (uint32_t)reader->looks.count;
-    if (!pbrt_names_set(&reader->look_keys, key.text, *out) || !SCB_PUSH(&reader->looks, look))
+    *out = (uint32_t)reader->bindings.count;
+    if (!scb_dict_set(&reader->binding_keys, &binding, sizeof binding, *out) ||
+        !SCB_PUSH(&reader->bindings, binding))
         return import_fail_memory(reader->context);
     return SCB_OK;
 }
 
-static bool is_variant(const pbrt_look *look)
+static bool is_variant(const pbrt_binding *binding)
 {
-    return look->area_light || look->overrides;
+    return binding->area_light || binding->overrides;
 }
 
 static scb_status add_surface(pbrt_reader *reader, uint32_t material, const pbrt_surface *surface,
@@ -134,19 +134,19 @@ static scb_status add_surfaces(pbrt_reader *reader, pbrt_surface *plain, pbrt_su
         if (material->name && !material->parameters)
             import_warn(reader->context, reader->file, "the material \"%s\" is not defined",
                         material->name);
-        SCB_TRY(pbrt_describe_surface(reader, &(pbrt_look){.material = i}, &plain[i]));
+        SCB_TRY(pbrt_describe_surface(reader, &(pbrt_binding){.material = i}, &plain[i]));
     }
-    for (size_t i = 0; i < reader->looks.count; i++)
-        if (is_variant(&reader->looks.items[i]))
-            SCB_TRY(pbrt_describe_surface(reader, &reader->looks.items[i], &variants[i]));
+    for (size_t i = 0; i < reader->bindings.count; i++)
+        if (is_variant(&reader->bindings.items[i]))
+            SCB_TRY(pbrt_describe_surface(reader, &reader->bindings.items[i], &variants[i]));
 
     for (uint32_t i = 0; i < reader->materials.count; i++)
         SCB_TRY(add_surface(reader, i, &plain[i], &reader->materials.items[i].id));
-    for (size_t i = 0; i < reader->looks.count; i++) {
-        pbrt_look *look = &reader->looks.items[i];
-        look->id = reader->materials.items[look->material].id;
-        if (is_variant(look))
-            SCB_TRY(add_surface(reader, look->material, &variants[i], &look->id));
+    for (size_t i = 0; i < reader->bindings.count; i++) {
+        pbrt_binding *binding = &reader->bindings.items[i];
+        binding->id = reader->materials.items[binding->material].id;
+        if (is_variant(binding))
+            SCB_TRY(add_surface(reader, binding->material, &variants[i], &binding->id));
     }
     return SCB_OK;
 }
@@ -154,7 +154,7 @@ static scb_status add_surfaces(pbrt_reader *reader, pbrt_surface *plain, pbrt_su
 scb_status pbrt_finish_materials(pbrt_reader *reader)
 {
     pbrt_surface *surfaces =
-        scb_allocate(reader->materials.count + reader->looks.count, sizeof *surfaces);
+        scb_allocate(reader->materials.count + reader->bindings.count, sizeof *surfaces);
     if (!surfaces)
         return import_fail_memory(reader->context);
     scb_status status = add_surfaces(reader, surfaces, surfaces + reader->materials.count);

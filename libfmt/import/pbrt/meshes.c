@@ -1,44 +1,14 @@
 /* Triangle, bilinear and PLY meshes, turned so that their fronts are pbrt's. */
+#include "import/mesh.h"
 #include "import/pbrt/reader.h"
 
 #include <math.h>
 #include <string.h>
 
-typedef struct mesh_arrays {
-    uint32_t *triangles;
-    uint32_t *faces;
-    float *normals;
-    float *uvs;
-    uint32_t *turned_triangles;
-    float *turned_normals;
-} mesh_arrays;
-
-static void free_arrays(mesh_arrays *arrays)
-{
-    free(arrays->triangles);
-    free(arrays->faces);
-    free(arrays->normals);
-    free(arrays->uvs);
-    free(arrays->turned_triangles);
-    free(arrays->turned_normals);
-}
-
 static void read_row(scb_array array, size_t row, void *out, size_t size_bytes)
 {
     size_t stride_bytes = array.stride_bytes ? array.stride_bytes : size_bytes;
     memcpy(out, (const char *)array.data + row * stride_bytes, size_bytes);
-}
-
-static void read_vector(scb_array array, uint32_t type, size_t row, double out[3])
-{
-    float narrow[3];
-    if (type == SCB_FLOAT64) {
-        read_row(array, row, out, 3 * sizeof *out);
-        return;
-    }
-    read_row(array, row, narrow, sizeof narrow);
-    for (int i = 0; i < 3; i++)
-        out[i] = narrow[i];
 }
 
 /* Gives twice the triangle's area, and whether it faces away from its vertex normals. */
@@ -47,73 +17,62 @@ static double measure_triangle(const scb_mesh_input *mesh, const uint32_t corner
     double p[3][3];
     double normals[3][3] = {{0}};
     for (int i = 0; i < 3; i++) {
-        if (corners[i] >= mesh->vertex_count)
-            return 0; /* The builder reports it. */
-        read_vector(mesh->positions, mesh->position_type, corners[i], p[i]);
+        mesh_read_vector(mesh->positions, mesh->position_type, corners[i], p[i]);
         if (mesh->normals.data)
-            read_vector(mesh->normals, SCB_FLOAT32, corners[i], normals[i]);
+            mesh_read_vector(mesh->normals, SCB_FLOAT32, corners[i], normals[i]);
     }
-    double squared = 0;
-    double agreement = 0;
+    double edges[2][3];
+    double shading_normal[3];
     for (int i = 0; i < 3; i++) {
-        int j = (i + 1) % 3;
-        int k = (i + 2) % 3;
-        double front =
-            (p[1][j] - p[0][j]) * (p[2][k] - p[0][k]) - (p[1][k] - p[0][k]) * (p[2][j] - p[0][j]);
-        squared += front * front;
-        agreement += front * (normals[0][i] + normals[1][i] + normals[2][i]);
+        edges[0][i] = p[1][i] - p[0][i];
+        edges[1][i] = p[2][i] - p[0][i];
+        shading_normal[i] = normals[0][i] + normals[1][i] + normals[2][i];
     }
-    *opposed = agreement < 0;
-    return sqrt(squared);
+    double front[3];
+    scb_cross(edges[0], edges[1], front);
+    *opposed = scb_dot(front, shading_normal) < 0;
+    return sqrt(scb_dot(front, front));
 }
 
-static bool turn_triangles(scb_mesh_input *mesh, bool reversed, bool follow_normals,
-                           mesh_arrays *arrays, double *mean_area)
+static scb_status turn_triangles(workspace *space, scb_mesh_input *mesh, bool reversed,
+                                 bool follow_normals, double *mean_area)
 {
-    arrays->turned_triangles = scb_allocate(mesh->triangle_count, 3 * sizeof(uint32_t));
-    if (!arrays->turned_triangles)
-        return false;
+    uint32_t(*turned)[3] = NULL;
+    SCB_TRY(WORKSPACE_NEW(space, turned, mesh->triangle_count));
     for (uint32_t i = 0; i < mesh->triangle_count; i++) {
-        uint32_t corners[] = {3 * i, 3 * i + 1, 3 * i + 2};
+        uint32_t corners[3];
         bool opposed = false;
-        if (mesh->triangles.data)
-            read_row(mesh->triangles, i, corners, sizeof corners);
+        read_row(mesh->triangles, i, corners, sizeof corners);
         if (follow_normals)
             *mean_area += measure_triangle(mesh, corners, &opposed) / 2 / mesh->triangle_count;
-        uint32_t *out = arrays->turned_triangles + 3 * (size_t)i;
+        uint32_t *out = turned[i];
         out[0] = corners[0];
         out[1] = corners[opposed != reversed ? 2 : 1];
         out[2] = corners[opposed != reversed ? 1 : 2];
     }
-    mesh->triangles = (scb_array){arrays->turned_triangles, 0};
-    return true;
+    mesh->triangles = (scb_array){turned, 0};
+    return SCB_OK;
 }
 
-static bool turn_normals(scb_mesh_input *mesh, mesh_arrays *arrays)
+static scb_status turn_normals(workspace *space, scb_mesh_input *mesh)
 {
-    arrays->turned_normals = scb_allocate(mesh->vertex_count, 3 * sizeof(float));
-    if (!arrays->turned_normals)
-        return false;
-    for (size_t i = 0; i < mesh->vertex_count; i++) {
-        float *normal = arrays->turned_normals + 3 * i;
-        read_row(mesh->normals, i, normal, 3 * sizeof *normal);
-        for (int axis = 0; axis < 3; axis++)
-            normal[axis] = -normal[axis];
-    }
-    mesh->normals = (scb_array){arrays->turned_normals, 0};
-    return true;
+    SCB_TRY(
+        workspace_gather(space, &mesh->normals, 3 * sizeof(float), NULL, mesh->vertex_count, 0));
+    float *copy = (float *)mesh->normals.data;
+    for (size_t i = 0; i < 3 * (size_t)mesh->vertex_count; i++)
+        copy[i] = -copy[i];
+    return SCB_OK;
 }
 
-/* The mesh's indices are 32-bit. */
-static scb_status add_mesh(pbrt_reader *reader, scb_mesh_input mesh, bool follow_normals,
-                           mesh_arrays *arrays, pbrt_shape *shape)
+/* The mesh has 32-bit indices, which are in range, and strides for its positions and normals. */
+static scb_status add_mesh(pbrt_reader *reader, workspace *space, scb_mesh_input mesh,
+                           bool follow_normals, pbrt_shape *shape)
 {
     bool reversed = reader->state.reversed;
-    if ((reversed || follow_normals) &&
-        !turn_triangles(&mesh, reversed, follow_normals, arrays, &shape->mean_triangle_area))
-        return import_fail_memory(reader->context);
-    if (reversed && mesh.normals.data && !turn_normals(&mesh, arrays))
-        return import_fail_memory(reader->context);
+    if (reversed || follow_normals)
+        SCB_TRY(turn_triangles(space, &mesh, reversed, follow_normals, &shape->mean_triangle_area));
+    if (reversed && mesh.normals.data)
+        SCB_TRY(turn_normals(space, &mesh));
     return scb_builder_add_mesh(reader->context->builder, &mesh, &shape->mesh,
                                 reader->context->err);
 }
@@ -125,21 +84,21 @@ scb_status pbrt_add_ply_mesh(pbrt_reader *reader, bool follow_normals, pbrt_shap
                               pbrt_string(&reader->parameters, "filename", ""), IMPORT_PARSED,
                               &file));
     ply_mesh ply = {0};
-    mesh_arrays arrays = {0};
+    workspace space = {.context = reader->context};
     scb_status status = ply_load_mesh(reader->context, &file, &ply);
     if (status == SCB_OK) {
         shape->name = strdup(file.stem);
         ply.input.name = file.stem;
         ply.input.colours.data = NULL; /* pbrt ignores them. */
-        status = add_mesh(reader, ply.input, follow_normals, &arrays, shape);
+        status = add_mesh(reader, &space, ply.input, follow_normals, shape);
     }
-    free_arrays(&arrays);
+    workspace_free(&space);
     ply_free_mesh(&ply);
     import_close(&file);
     return status;
 }
 
-static scb_status read_indices(pbrt_reader *reader, scb_mesh_input *mesh, mesh_arrays *arrays)
+static scb_status read_indices(pbrt_reader *reader, workspace *space, scb_mesh_input *mesh)
 {
     /* A patch lists its corners in rows, not around its edge. */
     static const uint32_t corner_order[] = {0, 1, 3, 0, 3, 2};
@@ -161,21 +120,23 @@ static scb_status read_indices(pbrt_reader *reader, scb_mesh_input *mesh, mesh_a
                              indices[i], mesh->vertex_count);
 
     mesh->triangle_count = (uint32_t)(patches ? count / 2 : count / 3);
-    arrays->triangles = scb_allocate(mesh->triangle_count, 3 * sizeof(uint32_t));
-    arrays->faces = patches ? scb_allocate(mesh->triangle_count, sizeof(uint32_t)) : NULL;
-    if (!arrays->triangles || (patches && !arrays->faces))
-        return import_fail_memory(reader->context);
+    uint32_t *corners = NULL;
+    SCB_TRY(WORKSPACE_NEW(space, corners, 3 * (size_t)mesh->triangle_count));
     for (size_t i = 0; i < 3 * (size_t)mesh->triangle_count; i++)
-        arrays->triangles[i] = (uint32_t)indices[patches ? i / 6 * 4 + corner_order[i % 6] : i];
-    for (uint32_t i = 0; patches && i < mesh->triangle_count; i++)
-        arrays->faces[i] = i / 2;
-    mesh->triangles.data = arrays->triangles;
-    mesh->faces = arrays->faces;
+        corners[i] = (uint32_t)indices[patches ? i / 6 * 4 + corner_order[i % 6] : i];
+    uint32_t *faces = NULL;
+    if (patches)
+        SCB_TRY(WORKSPACE_NEW(space, faces, mesh->triangle_count));
+    for (uint32_t i = 0; faces && i < mesh->triangle_count; i++)
+        faces[i] = i / 2;
+    mesh->triangles.data = corners;
+    mesh->faces = faces;
     return SCB_OK;
 }
 
 /* As in pbrt, an attribute of the wrong length is dropped. */
-static scb_status read_attribute(pbrt_reader *reader, const char *name, size_t count, float **out)
+static scb_status read_attribute(pbrt_reader *reader, workspace *space, const char *name,
+                                 size_t count, float **out)
 {
     const double *numbers = pbrt_numbers(&reader->parameters, name, count);
     if (!numbers) {
@@ -184,15 +145,13 @@ static scb_status read_attribute(pbrt_reader *reader, const char *name, size_t c
                         "a mesh's \"%s\" is ignored: it does not match \"P\" in length", name);
         return SCB_OK;
     }
-    *out = scb_allocate(count, sizeof **out);
-    if (!*out)
-        return import_fail_memory(reader->context);
+    SCB_TRY(WORKSPACE_NEW(space, *out, count));
     for (size_t i = 0; i < count; i++)
         (*out)[i] = (float)numbers[i];
     return SCB_OK;
 }
 
-static scb_status read_inline_mesh(pbrt_reader *reader, scb_mesh_input *mesh, mesh_arrays *arrays)
+static scb_status read_inline_mesh(pbrt_reader *reader, workspace *space, scb_mesh_input *mesh)
 {
     const pbrt_parameter *points = pbrt_find(&reader->parameters, "P");
     size_t count = points ? points->numbers.count : 0;
@@ -201,25 +160,27 @@ static scb_status read_inline_mesh(pbrt_reader *reader, scb_mesh_input *mesh, me
                          reader->parameters.kind, count);
     mesh->vertex_count = (uint32_t)(count / 3);
     mesh->position_type = SCB_FLOAT64;
-    mesh->positions.data = points->numbers.items;
-    SCB_TRY(read_indices(reader, mesh, arrays));
-    SCB_TRY(read_attribute(reader, "N", count, &arrays->normals));
+    mesh->positions = (scb_array){points->numbers.items, 3 * sizeof(double)};
+    float *normals = NULL;
+    float *uvs = NULL;
+    SCB_TRY(read_indices(reader, space, mesh));
+    SCB_TRY(read_attribute(reader, space, "N", count, &normals));
     const char *uv_name = pbrt_find(&reader->parameters, "uv") ? "uv" : "st";
-    SCB_TRY(read_attribute(reader, uv_name, count / 3 * 2, &arrays->uvs));
-    for (size_t i = 0; arrays->uvs && i < count / 3; i++)
-        arrays->uvs[2 * i + 1] = 1 - arrays->uvs[2 * i + 1];
-    mesh->normals.data = arrays->normals;
-    mesh->uvs[0].data = arrays->uvs;
+    SCB_TRY(read_attribute(reader, space, uv_name, count / 3 * 2, &uvs));
+    for (size_t i = 0; uvs && i < count / 3; i++)
+        uvs[2 * i + 1] = 1 - uvs[2 * i + 1];
+    mesh->normals = (scb_array){normals, 3 * sizeof(float)};
+    mesh->uvs[0].data = uvs;
     return SCB_OK;
 }
 
 scb_status pbrt_add_inline_mesh(pbrt_reader *reader, bool follow_normals, pbrt_shape *shape)
 {
     scb_mesh_input mesh = {.name = reader->parameters.kind};
-    mesh_arrays arrays = {0};
-    scb_status status = read_inline_mesh(reader, &mesh, &arrays);
+    workspace space = {.context = reader->context};
+    scb_status status = read_inline_mesh(reader, &space, &mesh);
     if (status == SCB_OK)
-        status = add_mesh(reader, mesh, follow_normals, &arrays, shape);
-    free_arrays(&arrays);
+        status = add_mesh(reader, &space, mesh, follow_normals, shape);
+    workspace_free(&space);
     return status;
 }

@@ -6,7 +6,7 @@
 static scb_status add_object(pbrt_reader *reader, uint32_t *out)
 {
     *out = (uint32_t)reader->objects.count;
-    if (!pbrt_names_set(&reader->object_names, reader->name, *out) ||
+    if (!scb_dict_set_name(&reader->object_names, reader->name, *out) ||
         !SCB_PUSH(&reader->objects, (pbrt_object){.name = reader->name}))
         return import_fail_memory(reader->context);
     reader->name = NULL;
@@ -18,7 +18,7 @@ scb_status pbrt_object_begin(pbrt_reader *reader)
     if (reader->open_object != SCB_NONE)
         return PBRT_FAIL(reader, "ObjectBegin inside another object's definition");
     SCB_TRY(pbrt_read_string(&reader->lexer, &reader->name));
-    uint32_t index = pbrt_names_get(&reader->object_names, reader->name);
+    uint32_t index = scb_dict_get_name(&reader->object_names, reader->name);
     if (index == SCB_NONE || reader->objects.items[index].defined)
         SCB_TRY(add_object(reader, &index));
     reader->objects.items[index].defined = true;
@@ -49,7 +49,7 @@ scb_status pbrt_object_instance(pbrt_reader *reader)
     if (reader->open_object != SCB_NONE)
         return PBRT_FAIL(reader, "ObjectInstance inside an object's definition");
     SCB_TRY(pbrt_read_string(&reader->lexer, &reader->name));
-    uint32_t index = pbrt_names_get(&reader->object_names, reader->name);
+    uint32_t index = scb_dict_get_name(&reader->object_names, reader->name);
     if (index == SCB_NONE)
         SCB_TRY(add_object(reader, &index));
     scb_instance_input instance = {
@@ -57,13 +57,13 @@ scb_status pbrt_object_instance(pbrt_reader *reader)
     return place(reader, instance, &reader->state.transform);
 }
 
-scb_status pbrt_place_shape(pbrt_reader *reader, uint32_t shape, uint32_t look,
+scb_status pbrt_place_shape(pbrt_reader *reader, uint32_t shape, uint32_t binding,
                             const scb_affine *local)
 {
     scb_instance_input instance = {.name = reader->shapes.items[shape].name,
                                    .target = shape,
                                    .flags = SCB_INPUT_MATERIAL,
-                                   .material = look};
+                                   .material = binding};
     scb_affine transform = scb_chain_affine(&reader->state.transform, local);
     return place(reader, instance, &transform);
 }
@@ -78,7 +78,7 @@ static scb_status add_list(pbrt_reader *reader, const char *name, pbrt_object *o
             instance->target = reader->objects.items[instance->target].list;
         } else {
             instance->target = reader->shapes.items[instance->target].mesh;
-            instance->material = reader->looks.items[instance->material].id;
+            instance->material = reader->bindings.items[instance->material].id;
         }
     }
     return import_add_list(reader->context, name, object->instances.items,

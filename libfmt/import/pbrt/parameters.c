@@ -125,22 +125,33 @@ void pbrt_parameters_free(pbrt_parameters *list)
     *list = (pbrt_parameters){0};
 }
 
-pbrt_key pbrt_parameters_key(const pbrt_parameters *list)
+bool pbrt_key_add(pbrt_key *key, const void *bytes, size_t size_bytes)
 {
-    pbrt_key key = {0};
+    if (!SCB_RESERVE(key, sizeof size_bytes + size_bytes))
+        return false;
+    memcpy(key->items + key->count, &size_bytes, sizeof size_bytes);
+    if (size_bytes > 0)
+        memcpy(key->items + key->count + sizeof size_bytes, bytes, size_bytes);
+    key->count += sizeof size_bytes + size_bytes;
+    return true;
+}
+
+bool pbrt_key_add_list(pbrt_key *key, const pbrt_parameters *list)
+{
     uintptr_t inherited = (uintptr_t)list->inherited;
-    pbrt_key_add(&key, &inherited, sizeof inherited);
-    pbrt_key_add(&key, list->kind, list->kind ? strlen(list->kind) : 0);
-    for (size_t i = 0; i < list->own.count; i++) {
-        const pbrt_parameter *parameter = &list->own.items[i];
-        uint32_t header[] = {parameter->type, parameter->textures[0], parameter->textures[1]};
-        pbrt_key_add(&key, header, sizeof header);
-        pbrt_key_add(&key, parameter->name, strlen(parameter->name));
-        pbrt_key_add(&key, parameter->numbers.items, parameter->numbers.count * sizeof(double));
-        for (size_t j = 0; j < parameter->strings.count; j++)
-            pbrt_key_add(&key, parameter->strings.items[j], strlen(parameter->strings.items[j]));
+    bool done = pbrt_key_add(key, &inherited, sizeof inherited) &&
+                pbrt_key_add(key, list->kind, list->kind ? strlen(list->kind) : 0);
+    for (size_t i = 0; done && i < list->own.count; i++) {
+        const pbrt_parameter *given = &list->own.items[i];
+        size_t header[] = {given->type, given->textures[0], given->textures[1],
+                           given->strings.count};
+        done = pbrt_key_add(key, header, sizeof header) &&
+               pbrt_key_add(key, given->name, strlen(given->name)) &&
+               pbrt_key_add(key, given->numbers.items, given->numbers.count * sizeof(double));
+        for (size_t j = 0; done && j < given->strings.count; j++)
+            done = pbrt_key_add(key, given->strings.items[j], strlen(given->strings.items[j]));
     }
-    return key;
+    return done;
 }
 
 bool pbrt_is_kind(const pbrt_parameters *list, const char *kind)

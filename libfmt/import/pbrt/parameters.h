@@ -40,8 +40,12 @@ scb_status pbrt_read_parameters(pbrt_lexer *lexer, pbrt_parameters *list);
 void pbrt_parameter_free(pbrt_parameter *parameter);
 void pbrt_parameters_free(pbrt_parameters *list);
 
-/* Equal lists give equal keys. */
-pbrt_key pbrt_parameters_key(const pbrt_parameters *list);
+/* Bytes for a scb_dict, made of several parts. */
+typedef SCB_ARRAY(char) pbrt_key;
+
+/* Each appends to the key, or gives false if memory runs out. Only equal lists give equal bytes. */
+bool pbrt_key_add(pbrt_key *key, const void *bytes, size_t size_bytes);
+bool pbrt_key_add_list(pbrt_key *key, const pbrt_parameters *list);
 
 /* In any letter case, as are the names below. */
 bool pbrt_is_kind(const pbrt_parameters *list, const char *kind);

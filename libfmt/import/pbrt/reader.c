@@ -10,12 +10,15 @@ scb_status pbrt_read_kind(pbrt_reader *reader, pbrt_target target)
 scb_status pbrt_keep(pbrt_reader *reader, const pbrt_parameters **out)
 {
     pbrt_bind_textures(reader);
-    pbrt_key key = pbrt_parameters_key(&reader->parameters);
-    size_t index = pbrt_names_get(&reader->kept_keys, key.text);
+    pbrt_key *key = &reader->key;
+    key->count = 0;
+    if (!pbrt_key_add_list(key, &reader->parameters))
+        return import_fail_memory(reader->context);
+    uint32_t index = scb_dict_get(&reader->kept_keys, key->items, key->count);
     if (index == SCB_NONE) {
-        index = reader->kept.count;
+        index = (uint32_t)reader->kept.count;
         pbrt_parameters *list = malloc(sizeof *list);
-        if (!list || !pbrt_names_set(&reader->kept_keys, key.text, index) ||
+        if (!list || !scb_dict_set(&reader->kept_keys, key->items, key->count, index) ||
             !SCB_PUSH(&reader->kept, list)) {
             free(list);
             return import_fail_memory(reader->context);
@@ -34,15 +37,15 @@ static void free_appearance(pbrt_reader *reader)
         free(reader->made_images.items[i]);
     free(reader->made_images.items);
     free(reader->textures.items);
-    pbrt_names_free(&reader->texture_names[0]);
-    pbrt_names_free(&reader->texture_names[1]);
+    scb_dict_free(&reader->texture_names[0]);
+    scb_dict_free(&reader->texture_names[1]);
     for (size_t i = 0; i < reader->materials.count; i++)
         free(reader->materials.items[i].name);
     free(reader->materials.items);
-    pbrt_names_free(&reader->material_names);
-    pbrt_names_free(&reader->unnamed_material_keys);
-    free(reader->looks.items);
-    pbrt_names_free(&reader->look_keys);
+    scb_dict_free(&reader->material_names);
+    scb_dict_free(&reader->unnamed_material_keys);
+    free(reader->bindings.items);
+    scb_dict_free(&reader->binding_keys);
     free(reader->lights.items);
 }
 
@@ -51,13 +54,14 @@ static void free_geometry(pbrt_reader *reader)
     for (size_t i = 0; i < reader->shapes.count; i++)
         free(reader->shapes.items[i].name);
     free(reader->shapes.items);
-    pbrt_names_free(&reader->shape_keys);
+    scb_dict_free(&reader->quadric_keys);
+    scb_dict_free(&reader->ply_keys);
     for (size_t i = 0; i < reader->objects.count; i++) {
         free(reader->objects.items[i].name);
         free(reader->objects.items[i].instances.items);
     }
     free(reader->objects.items);
-    pbrt_names_free(&reader->object_names);
+    scb_dict_free(&reader->object_names);
     free(reader->world.instances.items);
 }
 
@@ -70,11 +74,12 @@ void pbrt_reader_free(pbrt_reader *reader)
         free(reader->kept.items[i]);
     }
     free(reader->kept.items);
-    pbrt_names_free(&reader->kept_keys);
+    scb_dict_free(&reader->kept_keys);
     free(reader->coordinate_systems.items);
-    pbrt_names_free(&reader->coordinate_system_names);
+    scb_dict_free(&reader->coordinate_system_names);
     free(reader->stack.items);
     free(reader->name);
+    free(reader->key.items);
     pbrt_parameters_free(&reader->parameters);
     pbrt_lexer_free(&reader->lexer);
 }

@@ -2,7 +2,7 @@
  *
  * pbrt-v4 lets a file use a material, texture or object before defining it. So meshes go to the
  * builder as they are read, and everything else waits for the end. A shape is an instance whose
- * material is an override, which lets one mesh serve any number of looks. */
+ * material is an override, which lets one mesh serve any number of bindings. */
 #ifndef SCB_IMPORT_PBRT_READER_H
 #define SCB_IMPORT_PBRT_READER_H
 
@@ -44,14 +44,14 @@ typedef struct pbrt_material {
     uint32_t id;                       /* The builder's, at the end. */
 } pbrt_material;
 
-/* A material as one shape wears it. */
-typedef struct pbrt_look {
+/* A material, with what one shape adds to it. It has no padding, since it is a key. */
+typedef struct pbrt_binding {
     const pbrt_parameters *area_light;
     const pbrt_parameters *overrides; /* The shape's alpha, and pbrt-v3's material parameters. */
     double area;                      /* Of one primitive, for a light given by its power. */
     uint32_t material;
     uint32_t id;
-} pbrt_look;
+} pbrt_binding;
 
 typedef enum pbrt_profile {
     PBRT_NO_PROFILE,
@@ -79,7 +79,7 @@ typedef struct pbrt_shape {
     pbrt_quadric quadric;
 } pbrt_shape;
 
-/* Until the end, an instance's target is a shape or an object, and its material is a look. */
+/* Until the end, an instance's target is a shape or an object, and its material is a binding. */
 typedef struct pbrt_object {
     char *name;
     bool defined;
@@ -101,31 +101,33 @@ typedef struct pbrt_reader {
     pbrt_token directive;
     pbrt_parameters parameters; /* Of the directive. */
     char *name;                 /* That the directive defines or uses. */
+    pbrt_key key;               /* Room for building one. */
     bool world_ended;
 
     pbrt_state state;
     SCB_ARRAY(pbrt_state) stack;
     SCB_ARRAY(scb_affine) coordinate_systems;
-    pbrt_names coordinate_system_names;
+    scb_dict coordinate_system_names;
 
     SCB_ARRAY(pbrt_parameters *) kept;
-    pbrt_names kept_keys;
+    scb_dict kept_keys;
 
     SCB_ARRAY(pbrt_texture) textures;
-    pbrt_names texture_names[2]; /* Float, colour. */
+    scb_dict texture_names[2]; /* Float, colour. */
     SCB_ARRAY(void *) made_images;
     SCB_ARRAY(pbrt_material) materials;
-    pbrt_names material_names;
-    pbrt_names unnamed_material_keys;
-    SCB_ARRAY(pbrt_look) looks;
-    pbrt_names look_keys;
+    scb_dict material_names;
+    scb_dict unnamed_material_keys;
+    SCB_ARRAY(pbrt_binding) bindings;
+    scb_dict binding_keys;
 
     SCB_ARRAY(pbrt_shape) shapes;
-    pbrt_names shape_keys;
+    scb_dict quadric_keys;
+    scb_dict ply_keys;
     uint64_t tessellated_triangle_count;
     pbrt_object world;
     SCB_ARRAY(pbrt_object) objects;
-    pbrt_names object_names;
+    scb_dict object_names;
     uint32_t open_object; /* Or SCB_NONE. */
 
     SCB_ARRAY(pbrt_placed) lights;
@@ -165,7 +167,7 @@ pbrt_directive pbrt_save_state, pbrt_restore_state, pbrt_restore_transform, pbrt
 /* objects.c */
 pbrt_directive pbrt_object_begin, pbrt_object_end, pbrt_object_instance;
 /* Adds to the open object or the world, under the current transform times `local`. */
-scb_status pbrt_place_shape(pbrt_reader *reader, uint32_t shape, uint32_t look,
+scb_status pbrt_place_shape(pbrt_reader *reader, uint32_t shape, uint32_t binding,
                             const scb_affine *local);
 scb_status pbrt_finish_objects(pbrt_reader *reader);
 
@@ -201,9 +203,9 @@ pbrt_texture pbrt_image_texture(const char *path);
 /* materials.c */
 pbrt_directive pbrt_material_directive, pbrt_make_named_material, pbrt_named_material,
     pbrt_area_light_source;
-/* The look of the shape being read. It uses up the directive's parameters. */
-scb_status pbrt_current_look(pbrt_reader *reader, double area, uint32_t *out);
-/* Whether the current look tells a surface's front from its back. */
+/* The binding of the shape being read. It uses up the directive's parameters. */
+scb_status pbrt_current_binding(pbrt_reader *reader, double area, uint32_t *out);
+/* Whether the current binding tells a surface's front from its back. */
 bool pbrt_sides_differ(const pbrt_reader *reader);
 scb_status pbrt_finish_materials(pbrt_reader *reader);
 
@@ -212,9 +214,10 @@ typedef struct pbrt_surface {
     scb_material material;
     image_map maps[SCB_MAP_COUNT];
 } pbrt_surface;
-/* Maps a look onto metallic-roughness, and asks for its images. */
-scb_status pbrt_describe_surface(pbrt_reader *reader, const pbrt_look *look, pbrt_surface *out);
-/* Whether a shape's parameter of this name bears on its look. */
+/* Maps a binding onto metallic-roughness, and asks for its images. */
+scb_status pbrt_describe_surface(pbrt_reader *reader, const pbrt_binding *binding,
+                                 pbrt_surface *out);
+/* Whether a shape's parameter of this name bears on its binding. */
 bool pbrt_is_surface_parameter(const char *name);
 bool pbrt_is_glass(const pbrt_parameters *material);
 

@@ -6,23 +6,27 @@
 
 #define PBRT_MAX_TESSELLATED_TRIANGLES 50000000U
 
-/* Takes the shape's name. `key` may be NULL. */
-static scb_status add_shape(pbrt_reader *reader, pbrt_shape *shape, const pbrt_key *key,
-                            uint32_t *out)
+/* Takes the shape's name. */
+static scb_status add_shape(pbrt_reader *reader, pbrt_shape *shape, uint32_t *out)
 {
     *out = (uint32_t)reader->shapes.count;
-    if (shape->name && (!key || pbrt_names_set(&reader->shape_keys, key->text, *out)) &&
-        SCB_PUSH(&reader->shapes, *shape))
+    if (shape->name && SCB_PUSH(&reader->shapes, *shape))
         return SCB_OK;
     free(shape->name);
     return import_fail_memory(reader->context);
 }
 
+/* Makes `key` lead to the shape that is added next. */
+static scb_status share_next_shape(pbrt_reader *reader, scb_dict *keys, const void *key,
+                                   size_t size_bytes)
+{
+    bool done = scb_dict_set(keys, key, size_bytes, (uint32_t)reader->shapes.count);
+    return done ? SCB_OK : import_fail_memory(reader->context);
+}
+
 static scb_status find_quadric(pbrt_reader *reader, const pbrt_quadric *quadric, uint32_t *out)
 {
-    pbrt_key key = {0};
-    pbrt_key_add(&key, quadric, sizeof *quadric);
-    *out = pbrt_names_get(&reader->shape_keys, key.text);
+    *out = scb_dict_get(&reader->quadric_keys, quadric, sizeof *quadric);
     if (*out != SCB_NONE)
         return SCB_OK;
     reader->tessellated_triangle_count += pbrt_quadric_triangle_count(quadric);
@@ -31,8 +35,9 @@ static scb_status find_quadric(pbrt_reader *reader, const pbrt_quadric *quadric,
                               "partial spheres and other quadrics of distinct shapes need more "
                               "than the limit of %u triangles",
                               PBRT_MAX_TESSELLATED_TRIANGLES);
+    SCB_TRY(share_next_shape(reader, &reader->quadric_keys, quadric, sizeof *quadric));
     pbrt_shape shape = {.name = strdup(reader->parameters.kind), .quadric = *quadric};
-    return add_shape(reader, &shape, &key, out);
+    return add_shape(reader, &shape, out);
 }
 
 static scb_status find_ply_mesh(pbrt_reader *reader, uint32_t *out)
@@ -42,18 +47,21 @@ static scb_status find_ply_mesh(pbrt_reader *reader, uint32_t *out)
         return PBRT_FAIL(reader, "a plymesh needs a \"string filename\"");
     bool follow_normals = pbrt_sides_differ(reader);
     bool orientation[] = {reader->state.reversed, follow_normals};
-    pbrt_key key = {0};
-    pbrt_key_add(&key, path, strlen(path));
-    pbrt_key_add(&key, orientation, sizeof orientation);
-    *out = pbrt_names_get(&reader->shape_keys, key.text);
+    pbrt_key *key = &reader->key;
+    key->count = 0;
+    if (!pbrt_key_add(key, path, strlen(path)) ||
+        !pbrt_key_add(key, orientation, sizeof orientation))
+        return import_fail_memory(reader->context);
+    *out = scb_dict_get(&reader->ply_keys, key->items, key->count);
     if (*out != SCB_NONE)
         return SCB_OK;
+    SCB_TRY(share_next_shape(reader, &reader->ply_keys, key->items, key->count));
     if (pbrt_find(&reader->parameters, "displacement"))
         import_leave_out(reader->context, "displacement", 1);
     pbrt_shape shape = {0};
     scb_status status = pbrt_add_ply_mesh(reader, follow_normals, &shape);
     if (status == SCB_OK)
-        return add_shape(reader, &shape, &key, out);
+        return add_shape(reader, &shape, out);
     free(shape.name);
     return status;
 }
@@ -72,7 +80,7 @@ static scb_status find_mesh(pbrt_reader *reader, uint32_t *out)
         pbrt_shape shape = {0};
         SCB_TRY(pbrt_add_inline_mesh(reader, pbrt_sides_differ(reader), &shape));
         shape.name = strdup(list->kind);
-        return add_shape(reader, &shape, NULL, out);
+        return add_shape(reader, &shape, out);
     }
     *out = SCB_NONE;
     for (size_t i = 0; i < sizeof left_out / sizeof *left_out; i++)
@@ -102,7 +110,7 @@ scb_status pbrt_shape_directive(pbrt_reader *reader)
         double scale = cbrt(scb_determinant(&reader->state.transform));
         area = reader->shapes.items[shape].mean_triangle_area * scale * scale;
     }
-    uint32_t look = 0;
-    SCB_TRY(pbrt_current_look(reader, area, &look));
-    return pbrt_place_shape(reader, shape, look, &size);
+    uint32_t binding = 0;
+    SCB_TRY(pbrt_current_binding(reader, area, &binding));
+    return pbrt_place_shape(reader, shape, binding, &size);
 }

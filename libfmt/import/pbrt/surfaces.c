@@ -112,7 +112,7 @@ static const pbrt_parameters *unmix(const pbrt_reader *reader, const pbrt_parame
         const char *name = pbrt_string(material, large ? "namedmaterial1" : "namedmaterial2", "");
         if (both && both->strings.count == 2)
             name = both->strings.items[large];
-        uint32_t index = pbrt_names_get(&reader->material_names, name);
+        uint32_t index = scb_dict_get_name(&reader->material_names, name);
         material = index == SCB_NONE ? NULL : reader->materials.items[index].parameters;
     }
     return material;
@@ -226,26 +226,27 @@ static scb_status describe_normals(const recipe *r, pbrt_surface *out)
     return use_image(r, &request, &normals, &out->maps[SCB_MAP_NORMAL]);
 }
 
-static scb_status describe_emission(const recipe *r, const pbrt_look *look, pbrt_surface *out)
+static scb_status describe_emission(const recipe *r, const pbrt_binding *binding, pbrt_surface *out)
 {
-    bool two_sided = pbrt_number(look->area_light, "twosided", 0) != 0;
-    double strength = pbrt_emission(r->reader, look->area_light, "L", out->material.emission);
-    double power = pbrt_number(look->area_light, "power", 0);
-    if (power > 0 && look->area > 0)
-        strength *= power / (M_PI * look->area * (two_sided ? 2 : 1));
+    bool two_sided = pbrt_number(binding->area_light, "twosided", 0) != 0;
+    double strength = pbrt_emission(r->reader, binding->area_light, "L", out->material.emission);
+    double power = pbrt_number(binding->area_light, "power", 0);
+    if (power > 0 && binding->area > 0)
+        strength *= power / (M_PI * binding->area * (two_sided ? 2 : 1));
     out->material.emission_strength = (float)fmin(strength, FLT_MAX);
     if (!two_sided)
         out->material.flags &= ~SCB_MATERIAL_DOUBLE_SIDED;
-    pbrt_texture image = pbrt_image_texture(pbrt_string(look->area_light, "filename", NULL));
+    pbrt_texture image = pbrt_image_texture(pbrt_string(binding->area_light, "filename", NULL));
     image_request request = {.source = image.source, .space = IMAGE_SRGB};
     return use_image(r, &request, &image, &out->maps[SCB_MAP_EMISSION]);
 }
 
-scb_status pbrt_describe_surface(pbrt_reader *reader, const pbrt_look *look, pbrt_surface *out)
+scb_status pbrt_describe_surface(pbrt_reader *reader, const pbrt_binding *binding,
+                                 pbrt_surface *out)
 {
     const pbrt_parameters *material =
-        unmix(reader, reader->materials.items[look->material].parameters);
-    recipe r = {reader, find_model(material), material, look->overrides};
+        unmix(reader, reader->materials.items[binding->material].parameters);
+    recipe r = {reader, find_model(material), material, binding->overrides};
     if (material && !r.model)
         import_warn(reader->context, reader->file, "the material type \"%s\" is read as diffuse",
                     material->kind);
@@ -262,5 +263,5 @@ scb_status pbrt_describe_surface(pbrt_reader *reader, const pbrt_look *look, pbr
     SCB_TRY(describe_colour(&r, out));
     SCB_TRY(describe_microfacets(&r, out));
     SCB_TRY(describe_normals(&r, out));
-    return look->area_light ? describe_emission(&r, look, out) : SCB_OK;
+    return binding->area_light ? describe_emission(&r, binding, out) : SCB_OK;
 }

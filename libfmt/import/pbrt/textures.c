@@ -13,7 +13,7 @@ void pbrt_bind_textures(pbrt_reader *reader)
             continue;
         for (int colour = 0; colour < 2; colour++)
             parameter->textures[colour] =
-                pbrt_names_get(&reader->texture_names[colour], parameter->strings.items[0]);
+                scb_dict_get_name(&reader->texture_names[colour], parameter->strings.items[0]);
     }
 }
 
@@ -27,8 +27,8 @@ pbrt_texture pbrt_evaluate(pbrt_reader *reader, const pbrt_parameter *parameter,
     }
     const char *name = parameter->strings.items[0];
     uint32_t candidates[] = {parameter->textures[colour],
-                             pbrt_names_get(&reader->texture_names[colour], name),
-                             pbrt_names_get(&reader->texture_names[!colour], name)};
+                             scb_dict_get_name(&reader->texture_names[colour], name),
+                             scb_dict_get_name(&reader->texture_names[!colour], name)};
     for (size_t i = 0; i < sizeof candidates / sizeof *candidates; i++)
         if (candidates[i] != SCB_NONE)
             return reader->textures.items[candidates[i]];
@@ -154,7 +154,8 @@ scb_status pbrt_texture_directive(pbrt_reader *reader)
     SCB_TRY(pbrt_read_kind(reader, PBRT_FOR_TEXTURES));
     SCB_TRY(pbrt_keep(reader, &list));
     SCB_TRY(describe(reader, list, colour, &value));
-    if (!pbrt_names_set(&reader->texture_names[colour], reader->name, reader->textures.count) ||
+    if (!scb_dict_set_name(&reader->texture_names[colour], reader->name,
+                           (uint32_t)reader->textures.count) ||
         !SCB_PUSH(&reader->textures, value))
         return import_fail_memory(reader->context);
     return SCB_OK;

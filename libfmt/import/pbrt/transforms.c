@@ -54,7 +54,7 @@ scb_status pbrt_scale(pbrt_reader *reader)
 
 static bool normalise(double v[3])
 {
-    double length = sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
+    double length = sqrt(scb_dot(v, v));
     if (!(length > 0) || !isfinite(length))
         return false;
     for (int i = 0; i < 3; i++)
@@ -75,12 +75,6 @@ scb_status pbrt_rotate(pbrt_reader *reader)
     return append(reader, scb_affine_from_trs((double[3]){0}, quaternion, (double[]){1, 1, 1}));
 }
 
-static void cross(const double a[3], const double b[3], double out[3])
-{
-    for (int i = 0; i < 3; i++)
-        out[i] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
-}
-
 bool pbrt_frame(const double from[3], const double to[3], const double up[3], scb_affine *out)
 {
     double x[3];
@@ -90,10 +84,10 @@ bool pbrt_frame(const double from[3], const double to[3], const double up[3], sc
         return false;
     bool vertical = fabs(z[1]) > 0.9;
     double any_up[] = {0, !vertical, vertical};
-    cross(up ? up : any_up, z, x);
+    scb_cross(up ? up : any_up, z, x);
     if (!normalise(x))
         return false;
-    cross(z, x, y);
+    scb_cross(z, x, y);
     *out = (scb_affine){
         {{x[0], y[0], z[0], from[0]}, {x[1], y[1], z[1], from[1]}, {x[2], y[2], z[2], from[2]}}};
     return true;
@@ -158,7 +152,8 @@ scb_status pbrt_transform_times(pbrt_reader *reader)
 
 scb_status pbrt_name_coordinates(pbrt_reader *reader, const char *name, const scb_affine *transform)
 {
-    if (!pbrt_names_set(&reader->coordinate_system_names, name, reader->coordinate_systems.count) ||
+    if (!scb_dict_set_name(&reader->coordinate_system_names, name,
+                           (uint32_t)reader->coordinate_systems.count) ||
         !SCB_PUSH(&reader->coordinate_systems, *transform))
         return import_fail_memory(reader->context);
     return SCB_OK;
@@ -173,7 +168,7 @@ scb_status pbrt_coordinate_system(pbrt_reader *reader)
 scb_status pbrt_coord_sys_transform(pbrt_reader *reader)
 {
     SCB_TRY(pbrt_read_string(&reader->lexer, &reader->name));
-    uint32_t index = pbrt_names_get(&reader->coordinate_system_names, reader->name);
+    uint32_t index = scb_dict_get_name(&reader->coordinate_system_names, reader->name);
     if (index == SCB_NONE)
         import_warn(reader->context, reader->directive.file,
                     "the coordinate system \"%s\" is not defined", reader->name);
