@@ -8,13 +8,13 @@ scb_status pbrt_camera(pbrt_reader *reader)
     if (!scb_invert_affine(&reader->state.transform, &reader->camera.to_world))
         return PBRT_FAIL(reader, "the camera's transform has no inverse");
     SCB_TRY(pbrt_name_coordinates(reader, "camera", &reader->camera.to_world));
-    SCB_TRY(pbrt_read_kind(reader, PBRT_FOR_MEDIA));
+    SCB_TRY(pbrt_read_kind(reader, PBRT_NO_TARGET));
     return pbrt_keep(reader, &reader->camera.parameters);
 }
 
 scb_status pbrt_film(pbrt_reader *reader)
 {
-    SCB_TRY(pbrt_read_kind(reader, PBRT_FOR_MEDIA));
+    SCB_TRY(pbrt_read_kind(reader, PBRT_NO_TARGET));
     return pbrt_keep(reader, &reader->film);
 }
 

@@ -1,6 +1,6 @@
 /* The image of an infinite light: pbrt-v3's is equirectangular like ours, and pbrt-v4's is a
  * square that is resampled. */
-#include "import/pbrt/reader.h"
+#include "import/pbrt/appearance.h"
 
 #include "base/parallel.h"
 

@@ -1,5 +1,5 @@
 /* Point, spot, distant and infinite lights. */
-#include "import/pbrt/reader.h"
+#include "import/pbrt/appearance.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Which materials a file defines, and how each shape is bound to one. */
-#include "import/pbrt/reader.h"
+#include "import/pbrt/appearance.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Triangle, bilinear and PLY meshes, turned so that their fronts are pbrt's. */
 #include "import/mesh.h"
-#include "import/pbrt/reader.h"
+#include "import/pbrt/geometry.h"
 
 #include <math.h>
 #include <string.h>

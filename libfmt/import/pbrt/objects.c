@@ -1,5 +1,6 @@
 /* Object definitions, and the instances in them and in the world. */
-#include "import/pbrt/reader.h"
+#include "import/pbrt/appearance.h"
+#include "import/pbrt/geometry.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
 /* Reads pbrt-v3 and pbrt-v4 scenes: runs each directive, then finishes what was put off. */
-#include "import/pbrt/reader.h"
+#include "import/pbrt/appearance.h"
+#include "import/pbrt/geometry.h"
 
 #include <stdio.h>
 
@@ -24,7 +25,7 @@ static scb_status import_file_apart(pbrt_reader *reader)
 /* Settings of the renderer, which a scene does not store. */
 static scb_status skip_setting(pbrt_reader *reader)
 {
-    return pbrt_read_kind(reader, PBRT_FOR_MEDIA);
+    return pbrt_read_kind(reader, PBRT_NO_TARGET);
 }
 
 static scb_status skip_option(pbrt_reader *reader)

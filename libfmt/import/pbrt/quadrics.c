@@ -1,5 +1,5 @@
 /* Spheres, disks, cylinders, cones and paraboloids as triangles, with pbrt's normals and UVs. */
-#include "import/pbrt/reader.h"
+#include "import/pbrt/geometry.h"
 
 #include <math.h>
 

@@ -1,4 +1,6 @@
-#include "import/pbrt/reader.h"
+/* The parameter lists that a pbrt reader keeps, and its release. */
+#include "import/pbrt/appearance.h"
+#include "import/pbrt/geometry.h"
 
 scb_status pbrt_read_kind(pbrt_reader *reader, pbrt_target target)
 {

@@ -16,7 +16,7 @@ typedef enum pbrt_target {
     PBRT_FOR_MATERIALS,
     PBRT_FOR_TEXTURES,
     PBRT_FOR_MEDIA,
-    PBRT_TARGET_COUNT
+    PBRT_NO_TARGET /* For directives that inherit nothing. */
 } pbrt_target;
 
 /* What AttributeBegin saves. */
@@ -26,58 +26,8 @@ typedef struct pbrt_state {
     bool reversed;
     uint32_t material; /* SCB_NONE: the default one. */
     const pbrt_parameters *area_light;
-    const pbrt_parameters *attributes[PBRT_TARGET_COUNT];
+    const pbrt_parameters *attributes[PBRT_NO_TARGET + 1];
 } pbrt_state;
-
-/* A factor, which an image may modulate. */
-typedef struct pbrt_texture {
-    double factor[3];
-    image_source source;
-    bool linear;
-    bool inverted;
-    scb_texture sampling;
-} pbrt_texture;
-
-typedef struct pbrt_material {
-    char *name;
-    const pbrt_parameters *parameters; /* NULL while undefined. */
-    uint32_t id;                       /* The builder's, at the end. */
-} pbrt_material;
-
-/* A material, with what one shape adds to it. It has no padding, since it is a key. */
-typedef struct pbrt_binding {
-    const pbrt_parameters *area_light;
-    const pbrt_parameters *overrides; /* The shape's alpha, and pbrt-v3's material parameters. */
-    double area;                      /* Of one primitive, for a light given by its power. */
-    uint32_t material;
-    uint32_t id;
-} pbrt_binding;
-
-typedef enum pbrt_profile {
-    PBRT_NO_PROFILE,
-    PBRT_SPHERE,
-    PBRT_DISK,
-    PBRT_CYLINDER,
-    PBRT_CONE,
-    PBRT_PARABOLOID
-} pbrt_profile;
-
-/* A surface of revolution about z, of unit size. It runs along its profile from `start` to `end`,
- * and around for `sweep` radians. */
-typedef struct pbrt_quadric {
-    pbrt_profile profile;
-    uint32_t reversed;
-    double start;
-    double end;
-    double sweep;
-} pbrt_quadric;
-
-typedef struct pbrt_shape {
-    char *name;
-    uint32_t mesh; /* A quadric gets its mesh at the end. */
-    double mean_triangle_area;
-    pbrt_quadric quadric;
-} pbrt_shape;
 
 /* Until the end, an instance's target is a shape or an object, and its material is a binding. */
 typedef struct pbrt_object {
@@ -112,16 +62,16 @@ typedef struct pbrt_reader {
     SCB_ARRAY(pbrt_parameters *) kept;
     scb_dict kept_keys;
 
-    SCB_ARRAY(pbrt_texture) textures;
+    SCB_ARRAY(struct pbrt_texture) textures;
     scb_dict texture_names[2]; /* Float, colour. */
     SCB_ARRAY(void *) made_images;
-    SCB_ARRAY(pbrt_material) materials;
+    SCB_ARRAY(struct pbrt_material) materials;
     scb_dict material_names;
     scb_dict unnamed_material_keys;
-    SCB_ARRAY(pbrt_binding) bindings;
+    SCB_ARRAY(struct pbrt_binding) bindings;
     scb_dict binding_keys;
 
-    SCB_ARRAY(pbrt_shape) shapes;
+    SCB_ARRAY(struct pbrt_shape) shapes;
     scb_dict quadric_keys;
     scb_dict ply_keys;
     uint64_t tessellated_triangle_count;
@@ -163,77 +113,6 @@ bool pbrt_frame(const double from[3], const double to[3], const double up[3], sc
 /* scopes.c */
 pbrt_directive pbrt_save_state, pbrt_restore_state, pbrt_restore_transform, pbrt_attribute,
     pbrt_reverse_orientation, pbrt_world_begin, pbrt_world_end;
-
-/* objects.c */
-pbrt_directive pbrt_object_begin, pbrt_object_end, pbrt_object_instance;
-/* Adds to the open object or the world, under the current transform times `local`. */
-scb_status pbrt_place_shape(pbrt_reader *reader, uint32_t shape, uint32_t binding,
-                            const scb_affine *local);
-scb_status pbrt_finish_objects(pbrt_reader *reader);
-
-/* shapes.c */
-pbrt_directive pbrt_shape_directive;
-
-/* meshes.c: each gives a shape its mesh. With `follow_normals`, triangles face as their normals. */
-scb_status pbrt_add_inline_mesh(pbrt_reader *reader, bool follow_normals, pbrt_shape *shape);
-scb_status pbrt_add_ply_mesh(pbrt_reader *reader, bool follow_normals, pbrt_shape *shape);
-
-/* quadrics.c */
-/* Gives PBRT_NO_PROFILE for other shapes. `size` makes the unit surface the one described. */
-pbrt_quadric pbrt_describe_quadric(const pbrt_parameters *list, scb_affine *size, double *area);
-uint32_t pbrt_quadric_triangle_count(const pbrt_quadric *quadric);
-scb_status pbrt_finish_quadrics(pbrt_reader *reader);
-
-/* spectra.c */
-/* Linear sRGB. An emitter's spectrum is scaled as pbrt scales it. Leaves `rgb` as it was if the
- * parameter is NULL or no colour. */
-void pbrt_colour(pbrt_reader *reader, const pbrt_parameter *parameter, bool emitter, double rgb[3]);
-/* The reflectance of a metal, from "metal-Au-eta" and the like. False for other names. */
-bool pbrt_named_metal(const char *spectrum, double rgb[3]);
-
-/* textures.c */
-pbrt_directive pbrt_texture_directive;
-/* Notes which textures the directive's parameters mean now, since pbrt-v3 reuses names. */
-void pbrt_bind_textures(pbrt_reader *reader);
-/* The value of a number, colour or texture; a grey `fallback` if the parameter is NULL. */
-pbrt_texture pbrt_evaluate(pbrt_reader *reader, const pbrt_parameter *parameter, bool colour,
-                           double fallback);
-pbrt_texture pbrt_image_texture(const char *path);
-
-/* materials.c */
-pbrt_directive pbrt_material_directive, pbrt_make_named_material, pbrt_named_material,
-    pbrt_area_light_source;
-/* The binding of the shape being read. It uses up the directive's parameters. */
-scb_status pbrt_current_binding(pbrt_reader *reader, double area, uint32_t *out);
-/* Whether the current binding tells a surface's front from its back. */
-bool pbrt_sides_differ(const pbrt_reader *reader);
-scb_status pbrt_finish_materials(pbrt_reader *reader);
-
-/* surfaces.c */
-typedef struct pbrt_surface {
-    scb_material material;
-    image_map maps[SCB_MAP_COUNT];
-} pbrt_surface;
-/* Maps a binding onto metallic-roughness, and asks for its images. */
-scb_status pbrt_describe_surface(pbrt_reader *reader, const pbrt_binding *binding,
-                                 pbrt_surface *out);
-/* Whether a shape's parameter of this name bears on its binding. */
-bool pbrt_is_surface_parameter(const char *name);
-bool pbrt_is_glass(const pbrt_parameters *material);
-
-/* lights.c */
-pbrt_directive pbrt_light_source;
-/* The product of the colour `name` and "scale", as a colour of at most 1 and its strength. */
-float pbrt_emission(pbrt_reader *reader, const pbrt_parameters *list, const char *name,
-                    float colour[3]);
-scb_status pbrt_finish_lights(pbrt_reader *reader);
-
-/* environment.c */
-/* Sets the image of an infinite light, and scales it to its "illuminance". */
-scb_status pbrt_describe_environment(pbrt_reader *reader, const pbrt_parameters *list,
-                                     scb_light *light);
-/* Turns our environment's axes into pbrt's, whose pole is +z. */
-extern const scb_affine pbrt_environment_axes;
 
 /* camera.c */
 pbrt_directive pbrt_camera, pbrt_film;

@@ -29,10 +29,10 @@ scb_status pbrt_restore_transform(pbrt_reader *reader)
 
 scb_status pbrt_attribute(pbrt_reader *reader)
 {
-    static const char *const targets[PBRT_TARGET_COUNT] = {"shape", "light", "material", "texture",
-                                                           "medium"};
+    static const char *const targets[PBRT_NO_TARGET] = {"shape", "light", "material", "texture",
+                                                        "medium"};
     SCB_TRY(pbrt_read_string(&reader->lexer, &reader->parameters.kind));
-    for (size_t i = 0; i < PBRT_TARGET_COUNT; i++) {
+    for (size_t i = 0; i < PBRT_NO_TARGET; i++) {
         if (!pbrt_is_kind(&reader->parameters, targets[i]))
             continue;
         reader->parameters.inherited = reader->state.attributes[i];

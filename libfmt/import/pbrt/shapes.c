@@ -1,5 +1,6 @@
 /* The Shape directive. Quadrics and PLY files that come again share one mesh. */
-#include "import/pbrt/reader.h"
+#include "import/pbrt/appearance.h"
+#include "import/pbrt/geometry.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* pbrt's ways of giving a colour, reduced to linear sRGB. */
-#include "import/pbrt/reader.h"
+#include "import/pbrt/appearance.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* pbrt's materials as metallic-roughness ones. */
-#include "import/pbrt/reader.h"
+#include "import/pbrt/appearance.h"
 
 #include <float.h>
 #include <math.h>

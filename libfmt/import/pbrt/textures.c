@@ -1,5 +1,5 @@
 /* Textures, each reduced to a factor and at most one image. */
-#include "import/pbrt/reader.h"
+#include "import/pbrt/appearance.h"
 
 #include <math.h>
 #include <string.h>
