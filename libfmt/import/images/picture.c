@@ -37,7 +37,6 @@ static inline float get_part(const picture *image, size_t texel, image_part part
 bool picture_allocate(picture *image)
 {
     image->texels = scb_allocate(picture_texel_count(image), picture_texel_bytes(image));
-    image->out_of_memory = !image->texels;
     return image->texels != NULL;
 }
 

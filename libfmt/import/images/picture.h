@@ -9,8 +9,6 @@ typedef struct picture {
     uint32_t height;
     bool is_float;
     void *texels; /* RGBA in bytes or floats, rows from the top; to free(). */
-    bool out_of_memory;
-    char error[200]; /* Why a call gave false. */
 } picture;
 
 static inline size_t picture_texel_count(const picture *image)
@@ -23,10 +21,16 @@ static inline size_t picture_texel_bytes(const picture *image)
     return image->is_float ? 4 * sizeof(float) : 4;
 }
 
-/* Fills the size and type, and unless `header_only` the texels. */
-bool picture_decode(const uint8_t *bytes, size_t size_bytes, bool header_only, picture *out);
+static inline uint8_t *picture_row(const picture *image, size_t y)
+{
+    return (uint8_t *)image->texels + y * image->width * picture_texel_bytes(image);
+}
 
-/* Gives the picture uninitialised texels. */
+/* Fills the size and type, and unless `header_only` the texels. The message says only why. */
+scb_status picture_decode(const uint8_t *bytes, size_t size_bytes, bool header_only, picture *out,
+                          scb_error *err);
+
+/* Gives the picture uninitialised texels. This and the next calls give false if memory runs out. */
 bool picture_allocate(picture *image);
 /* `image` becomes width x height; if it has no texels, it becomes white. */
 bool picture_resize(picture *image, uint32_t width, uint32_t height);

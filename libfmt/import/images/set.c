@@ -36,7 +36,7 @@ typedef struct recipe {
 typedef struct job {
     recipe recipe;
     picture made;
-    char errors[PART_COUNT][sizeof((picture *)NULL)->error];
+    char *faults[PART_COUNT]; /* Why a source could not be decoded, or NULL. */
     image_result result;
 } job;
 
@@ -121,14 +121,16 @@ static scb_status add_source(image_set *set, const image_source *given, import_f
         return SCB_OK;
     }
     image.name = scb_to_utf8(given->path, given->path ? strlen(given->path) : 0);
-    bool readable = picture_decode(image.bytes, image.size_bytes, true, &image.header);
-    if (!image.name || image.header.out_of_memory || !SCB_PUSH(&set->sources, image)) {
+    scb_error fault;
+    scb_status status = picture_decode(image.bytes, image.size_bytes, true, &image.header, &fault);
+    bool readable = status == SCB_OK;
+    if (!image.name || status == SCB_ERR_MEMORY || !SCB_PUSH(&set->sources, image)) {
         free(image.name);
         import_close(file);
         return import_fail_memory(set->context);
     }
     if (!readable)
-        warn_unreadable(set, &image, image.header.error);
+        warn_unreadable(set, &image, fault.message);
     *out = readable ? (uint32_t)set->sources.count : 0;
     return remember(set, contents, *out);
 }
@@ -204,34 +206,44 @@ scb_status images_request(image_set *set, const image_request *request, image_ti
     return remember(set, name, *out);
 }
 
-static bool decode_part(const image_set *set, job *work, size_t part, picture *out)
+/* An absent or unreadable source gives no texels, and is no failure. */
+static scb_status decode_part(const image_set *set, job *work, size_t part, picture *out,
+                              scb_error *err)
 {
     const source *image = source_of(set, &work->recipe, part);
-    if (!image || picture_decode(image->bytes, image->size_bytes, false, out))
-        return image != NULL;
-    memcpy(work->errors[part], out->error, sizeof out->error);
-    work->made.out_of_memory = work->made.out_of_memory || out->out_of_memory;
-    return false;
+    scb_status status =
+        image ? picture_decode(image->bytes, image->size_bytes, false, out, err) : SCB_OK;
+    if (status == SCB_OK || status == SCB_ERR_MEMORY)
+        return status;
+    work->faults[part] = strdup(err->message);
+    return work->faults[part] ? SCB_OK : scb_fail_memory(err);
 }
 
-/* An unreadable image is no failure; deliver() reports what went wrong. */
 static scb_status run_job(void *shared, uint64_t index, uint64_t end, scb_error *err)
 {
-    (void)end, (void)err;
+    (void)end;
     const image_set *set = shared;
     job *work = &set->jobs.items[set->done_count + index];
     const recipe *wanted = &work->recipe;
     const picture *size = largest_header(set, wanted);
     picture *made = &work->made;
-    decode_part(set, work, MAIN, made);
-    for (size_t i = 0; i < 4 && size && !made->out_of_memory; i++) {
+    SCB_TRY(decode_part(set, work, MAIN, made, err));
+    for (size_t i = 0; i < 4 && size; i++) {
         picture part = {0};
+        SCB_TRY(decode_part(set, work, i, &part, err));
+        if (!part.texels)
+            continue;
         image_channel how = {.part = (image_part)wanted->parts[i], .invert = wanted->inverts[i]};
-        if (decode_part(set, work, i, &part) && picture_resize(made, size->width, size->height))
+        bool resized = picture_resize(made, size->width, size->height);
+        if (resized)
             picture_set_channel(made, i, &part, &how);
         free(part.texels);
+        if (!resized)
+            return scb_fail_memory(err);
     }
-    if (made->texels && (wanted->space != IMAGE_BUMP || picture_bump_to_normals(made)))
+    if (made->texels && wanted->space == IMAGE_BUMP && !picture_bump_to_normals(made))
+        return scb_fail_memory(err);
+    if (made->texels)
         picture_classify_alpha(made, &work->result);
     return SCB_OK;
 }
@@ -239,13 +251,11 @@ static scb_status run_job(void *shared, uint64_t index, uint64_t end, scb_error 
 static scb_status deliver(image_set *set, job *work)
 {
     const picture *made = &work->made;
-    if (made->out_of_memory)
-        return import_fail_memory(set->context);
     scb_image_input input = {.width = made->width, .height = made->height, .texels = made->texels};
     for (size_t part = 0; part < PART_COUNT; part++) {
         source *image = source_of(set, &work->recipe, part);
-        if (image && work->errors[part][0])
-            warn_unreadable(set, image, work->errors[part]);
+        if (image && work->faults[part])
+            warn_unreadable(set, image, work->faults[part]);
         else if (image)
             input.name = image->name;
     }
@@ -272,11 +282,13 @@ static scb_status run_batch(image_set *set)
             (size_bytes > BATCH_BYTES_PER_THREAD * thread_count || size_bytes > MAX_BATCH_BYTES))
             break;
     }
-    scb_parallel_for(run_job, set, count, 1, size_bytes > 65536 ? thread_count : 1, NULL);
-    scb_status status = SCB_OK;
+    scb_status status = scb_parallel_for(run_job, set, count, 1,
+                                         size_bytes > 65536 ? thread_count : 1, set->context->err);
     for (size_t i = 0; i < count; i++) {
         status = status == SCB_OK ? deliver(set, &jobs[i]) : status;
         free(jobs[i].made.texels);
+        for (size_t part = 0; part < PART_COUNT; part++)
+            free(jobs[i].faults[part]);
     }
     set->done_count += count;
     return status;
@@ -303,12 +315,12 @@ scb_status images_read_linear(image_set *set, const image_source *given, float *
     if (number == 0)
         return SCB_OK;
     source *image = &set->sources.items[number - 1];
-    if (!picture_decode(image->bytes, image->size_bytes, false, &made) ||
-        !picture_to_linear(&made)) {
-        if (made.out_of_memory)
-            return import_fail_memory(set->context);
-        warn_unreadable(set, image, made.error);
-    }
+    scb_error fault;
+    scb_status status = picture_decode(image->bytes, image->size_bytes, false, &made, &fault);
+    if (status == SCB_ERR_MEMORY || (status == SCB_OK && !picture_to_linear(&made)))
+        return import_fail_memory(set->context);
+    if (status != SCB_OK)
+        warn_unreadable(set, image, fault.message);
     *rgba = made.texels;
     *width = made.width;
     *height = made.height;
