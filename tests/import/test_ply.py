@@ -51,6 +51,35 @@ def test_face_colours(tmp_path, encoding):
 
 
 @every_encoding
+def test_a_radius_or_a_time_is_no_channel(tmp_path, encoding):
+    properties = f"{XYZ}, float r, float t, uchar red, uchar green, uchar blue, float u, float v"
+    rows = [(*point, 0.125, 9, 255, 0, 0, 0.5, 0.25) for point in SQUARE[1]]
+    stored = read(tmp_path / "a.ply",
+                  ply(encoding, vertex=(properties, rows), face=(FACES, [([0, 1, 2],)])))
+    assert stored.array(0, "colours").tolist() == [[1, 0, 0, 1]] * 4
+    assert stored.array(0, "uv0").tolist() == [[0.5, 0.75]] * 4
+    assert table(stored, "r").tolist() == [0.125] * 4 and table(stored, "t").tolist() == [9] * 4
+
+
+@pytest.mark.parametrize("colour_type, red, alpha_type, alpha", [
+    ("uchar", 255, "float", 0.2), ("float", 1, "uchar", 51), ("ushort", 65535, "uchar", 51),
+    ("float", 255, "float", 0.2), ("float", 255, "float", 51)])
+def test_alpha_has_its_own_range(tmp_path, colour_type, red, alpha_type, alpha):
+    properties = ", ".join([XYZ, *(f"{colour_type} {name}" for name in ("red", "green", "blue")),
+                            f"{alpha_type} alpha"])
+    rows = [(*point, red, 0, 0, alpha) for point in SQUARE[1]]
+    stored = read(tmp_path / "a.ply",
+                  ply("ascii", vertex=(properties, rows), face=(FACES, [([0, 1, 2],)])))
+    assert_allclose(stored.array(0, "colours"), [[1, 0, 0, 0.2]] * 4, 1e-6)
+
+
+def test_a_strip_index_must_be_whole(tmp_path):
+    contents = ply("ascii", vertex=SQUARE,
+                   tristrips=("list int float vertex_indices", [([0, 1, 2.5],)]))
+    assert "vertex index 2.5" in refusal(tmp_path / "a.ply", contents)
+
+
+@every_encoding
 def test_strips(tmp_path, encoding):
     triangles = read(tmp_path / "a.ply", strips_ply(encoding)).array(0, "triangles")
     assert triangles.tolist() == [[0, 1, 2], [2, 1, 3], [3, 2, 0]]
