@@ -20,6 +20,7 @@ typedef struct corner_key {
     const char *data;
     size_t stride_bytes;
     size_t size_bytes;
+    const uint32_t *rows; /* The row of `data` for each corner; NULL: its own. */
 } corner_key;
 
 typedef struct vertex_split {
@@ -34,8 +35,8 @@ typedef struct vertex_split {
 static inline bool same_keys(const vertex_split *split, size_t a, size_t b)
 {
     for (const corner_key *key = split->keys; key < split->keys + split->key_count; key++) {
-        const char *first = key->data + a * key->stride_bytes;
-        const char *second = key->data + b * key->stride_bytes;
+        const char *first = key->data + (key->rows ? key->rows[a] : a) * key->stride_bytes;
+        const char *second = key->data + (key->rows ? key->rows[b] : b) * key->stride_bytes;
         size_t at = 0;
         do {
             if (memcmp(first + at, second + at, sizeof(uint32_t)) != 0)
@@ -90,20 +91,20 @@ static scb_status split_vertices(workspace *space, const polygon_list *polygons,
     return SCB_OK;
 }
 
-/* Makes an attribute of faces one of corners. */
+/* Makes an attribute of faces one of corners, whose indices are their faces. */
 static scb_status spread_over_corners(workspace *space, const polygon_list *polygons,
                                       const attribute *a)
 {
     mesh_attribute *given = a->given;
-    uint32_t corner_count = polygon_corner_count(polygons);
-    uint32_t *rows = NULL;
-    SCB_TRY(WORKSPACE_NEW(space, rows, corner_count));
+    if (given->indices)
+        SCB_TRY(workspace_gather(space, &given->rows, a->row_bytes, given->indices,
+                                 polygons->face_count, 0));
+    uint32_t *faces = NULL;
+    SCB_TRY(WORKSPACE_NEW(space, faces, polygon_corner_count(polygons)));
     for (uint32_t face = 0, corner = 0; face < polygons->face_count; face++)
-        for (; corner < polygon_start(polygons, face + 1); corner++)
-            rows[corner] = given->indices ? given->indices[face] : face;
-    *given = (mesh_attribute){given->rows, MESH_PER_CORNER, NULL};
-    SCB_TRY(workspace_gather(space, &given->rows, a->row_bytes, rows, corner_count, 0));
-    workspace_release(space, rows);
+        for (uint32_t end = polygon_start(polygons, face + 1); corner < end; corner++)
+            faces[corner] = face;
+    *given = (mesh_attribute){given->rows, MESH_PER_CORNER, faces};
     return SCB_OK;
 }
 
@@ -133,13 +134,17 @@ static scb_status find_keys(workspace *space, const polygon_list *polygons,
             continue;
         if (!given->rows.stride_bytes)
             given->rows.stride_bytes = a->row_bytes;
+        if (given->domain == MESH_PER_VERTEX)
+            continue;
+        /* Two faces never share an index, so their rows are compared. */
+        bool by_index = given->domain == MESH_PER_CORNER && given->indices;
         if (given->domain == MESH_PER_FACE)
             SCB_TRY(spread_over_corners(space, polygons, a));
-        if (given->domain == MESH_PER_CORNER)
-            split->keys[split->key_count++] =
-                given->indices
-                    ? (corner_key){(const char *)given->indices, sizeof(uint32_t), sizeof(uint32_t)}
-                    : (corner_key){given->rows.data, given->rows.stride_bytes, a->row_bytes};
+        split->keys[split->key_count++] =
+            by_index ? (corner_key){(const char *)given->indices, sizeof(uint32_t),
+                                    sizeof(uint32_t), NULL}
+                     : (corner_key){given->rows.data, given->rows.stride_bytes, a->row_bytes,
+                                    given->indices};
     }
     return SCB_OK;
 }

@@ -59,8 +59,8 @@ typedef struct polygon_mesh {
 /* Fills all of `mesh` but its name, with arrays of the workspace or the source, and sets the stride
  * of each attribute. Vertices keep their numbers; one whose corners disagree is copied, and the
  * copies follow. A face of under three corners gives no triangle. It overwrites the source's
- * corners and groups, and releases the rows and indices of per-corner attributes if they belong to
- * the workspace. */
+ * corners and groups, and releases the rows and indices of per-corner and per-face attributes if
+ * they belong to the workspace. */
 scb_status mesh_from_polygons(workspace *space, polygon_mesh *source, scb_mesh_input *mesh);
 
 /* Row `row` of three floats or doubles. The array's stride must be set. */

@@ -26,7 +26,7 @@ static scb_status decode_rows(void *shared, uint64_t first, uint64_t end, scb_er
             int byte = (int)(unit * 255 + 0.25F);
             /* Most colours were bytes once, and were printed with six digits or more. */
             bool is_byte = fabsf(unit * 255 - (float)byte) < 2e-4F;
-            colour[channel] = is_byte ? job->from_byte[byte] : (float)scb_srgb_to_linear(unit);
+            colour[channel] = is_byte ? job->from_byte[byte] : scb_srgb_to_linear_float(unit);
         }
         colour[3] = to_unit(colour[3], white);
     }
@@ -37,6 +37,6 @@ void mesh_decode_colours(const workspace *space, float (*colours)[4], size_t cou
 {
     colour_job job = {.colours = colours, .white = white};
     for (int byte = 0; byte < 256; byte++)
-        job.from_byte[byte] = (float)scb_srgb_to_linear(byte / 255.0);
+        job.from_byte[byte] = scb_srgb_to_linear_float((float)byte / 255);
     workspace_for(space, decode_rows, &job, count, WORKSPACE_ROWS_PER_BLOCK);
 }
