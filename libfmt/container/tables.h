@@ -3,7 +3,6 @@
 #define SCB_CONTAINER_TABLES_H
 
 #include "base/array.h"
-#include "records/bvh.h"
 #include "records/bvh_sizes.h"
 
 #include <sceneblob/format.h>

@@ -5,6 +5,7 @@
  * A COUNT of 0 is the control: one broken specimen, opened as trusted, which must be reported. */
 #include "device.h"
 #include "opencl/core/call.h"
+#include "records/bvh.h"
 #include "scene/image.h"
 #include "support/specimen.h"
 #include "support/tamper.h"
