@@ -4,7 +4,6 @@
 #include "base/parallel.h"
 #include "bvh/build/contents.h"
 #include "bvh/layout/forest.h"
-#include "bvh/layout/reuse.h"
 
 static const scb_effort efforts[] = {
     [SCB_QUALITY_FAST] = {.bin_count = 16,
@@ -90,6 +89,7 @@ static scb_status add_mesh_trees(build *b, scb_error *err)
         mesh_job *job = &b->mesh_jobs.items[i];
         SCB_TRY(scb_add_tree(b->tables, SCB_TREE_MESH, job->mesh, &job->wide,
                              &meshes[job->mesh].tree, err));
+        scb_free_wide(&job->wide);
     }
     return SCB_OK;
 }

@@ -80,45 +80,39 @@ static uint32_t instanced_stack_size(const scb_tables *tables, const scb_bvh_tre
     return most;
 }
 
-static scb_status add_filled_tree(scb_tables *tables, scb_bvh_tree *tree, scb_wide_tree *wide,
-                                  uint32_t *out_tree, scb_error *err)
+scb_status scb_add_tree(scb_tables *tables, uint32_t kind, uint32_t owner, scb_wide_tree *wide,
+                        uint32_t *out_tree, scb_error *err)
 {
+    *out_tree = SCB_NONE;
+    if (!wide->leaves.count)
+        return SCB_OK;
     scb_rows *nodes = &tables->of[SCB_TABLE_BVH_NODES];
     scb_rows *leaves = &tables->of[SCB_TABLE_BVH_LEAVES];
     if (nodes->count + wide->nodes.count > INT32_MAX ||
         leaves->count + wide->leaves.count > INT32_MAX)
         return scb_fail(err, SCB_ERR_LIMIT, "the BVH would have more than %d leaves", INT32_MAX);
-    tree->first_node = (uint32_t)nodes->count;
-    tree->node_count = (uint32_t)wide->nodes.count;
-    tree->first_leaf = (uint32_t)leaves->count;
-    tree->leaf_count = (uint32_t)wide->leaves.count;
+    scb_bvh_tree tree = {kind,
+                         owner,
+                         .first_node = (uint32_t)nodes->count,
+                         .node_count = (uint32_t)wide->nodes.count,
+                         .first_leaf = (uint32_t)leaves->count,
+                         .leaf_count = (uint32_t)wide->leaves.count};
     for (int axis = 0; axis < 3; axis++) {
         /* Adding zero drops the sign of a zero, which depends on the order of unions. */
-        tree->bounds_min[axis] = wide->bounds.lo[axis] + 0.0F;
-        tree->bounds_max[axis] = wide->bounds.hi[axis] + 0.0F;
+        tree.bounds_min[axis] = wide->bounds.lo[axis] + 0.0F;
+        tree.bounds_max[axis] = wide->bounds.hi[axis] + 0.0F;
     }
     if (!move_rows(&wide->nodes, nodes, sizeof(scb_bvh_node)) ||
-        !move_rows(&wide->leaves, leaves, sizeof(scb_bvh_leaf)) || !connect_nodes(tables, tree))
+        !move_rows(&wide->leaves, leaves, sizeof(scb_bvh_leaf)) || !connect_nodes(tables, &tree))
         return scb_fail_memory(err);
-    tree->stack_size = tree->level_count + instanced_stack_size(tables, tree);
-    if (tree->level_count > SCB_BVH_MAX_LEVELS || tree->stack_size > SCB_BVH_MAX_STACK)
+    tree.stack_size = tree.level_count + instanced_stack_size(tables, &tree);
+    if (tree.level_count > SCB_BVH_MAX_LEVELS || tree.stack_size > SCB_BVH_MAX_STACK)
         return scb_fail(
             err, SCB_ERR_LIMIT,
             "the BVH is too deep: %u levels need a stack of %u; the limits are %u and %u",
-            tree->level_count, tree->stack_size, SCB_BVH_MAX_LEVELS, SCB_BVH_MAX_STACK);
+            tree.level_count, tree.stack_size, SCB_BVH_MAX_LEVELS, SCB_BVH_MAX_STACK);
     *out_tree = (uint32_t)tables->bvh_trees.count;
-    return SCB_PUSH(&tables->bvh_trees, *tree) ? SCB_OK : scb_fail_memory(err);
-}
-
-scb_status scb_add_tree(scb_tables *tables, uint32_t kind, uint32_t owner, scb_wide_tree *wide,
-                        uint32_t *out_tree, scb_error *err)
-{
-    *out_tree = SCB_NONE;
-    scb_bvh_tree tree = {.kind = kind, .owner = owner};
-    scb_status status =
-        wide->leaves.count ? add_filled_tree(tables, &tree, wide, out_tree, err) : SCB_OK;
-    scb_free_wide(wide);
-    return status;
+    return SCB_PUSH(&tables->bvh_trees, tree) ? SCB_OK : scb_fail_memory(err);
 }
 
 /* The boxes two levels down a tree. Under a rotation they bound it more tightly than one can. */

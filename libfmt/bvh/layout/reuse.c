@@ -1,5 +1,4 @@
-#include "bvh/layout/reuse.h"
-
+/* Copies trees from the scenes that were added whole to this one. */
 #include "base/error.h"
 #include "bvh/build/contents.h"
 #include "bvh/layout/forest.h"
@@ -76,11 +75,11 @@ static scb_status copy_tree(const reuse *r, uint32_t index, scb_error *err)
         else
             shift_triangles(r, owner, &leaves[i]);
     }
-    if (!ok) {
-        scb_free_wide(&wide);
-        return scb_fail_memory(err);
-    }
-    SCB_TRY(scb_add_tree(r->tables, tree->kind, owner, &wide, &r->trees[index], err));
+    scb_status status =
+        ok ? scb_add_tree(r->tables, tree->kind, owner, &wide, &r->trees[index], err)
+           : scb_fail_memory(err);
+    scb_free_wide(&wide);
+    SCB_TRY(status);
     if (is_mesh) {
         scb_shared_plan(r->plan, owner)->tree = r->trees[index];
         scb_shared_plan(r->plan, owner)->needs_tree = true;

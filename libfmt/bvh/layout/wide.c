@@ -1,7 +1,7 @@
-#include "bvh/layout/wide.h"
-
+/* Encodes a binary tree as wide nodes and leaves, level by level. */
 #include "bvh/build/collapse.h"
 #include "bvh/build/parallel.h"
+#include "bvh/layout/forest.h"
 #include "bvh/layout/leaf.h"
 #include "bvh/layout/node.h"
 

@@ -189,15 +189,16 @@ static scb_status cover_triangles(void *context, uint64_t job, uint64_t next_job
     return SCB_OK;
 }
 
+/* Its loops share the threads of the loop over all trees. */
 static scb_status prove_in_steps(enclosure *e, scb_error *err)
 {
     const scb_proof *proof = e->proof;
     scb_box bounds = scb_tree_bounds(proof->tree);
     SCB_TRY(prove_node(&(descent){proof, &e->branches, &e->fragments, err}, proof->tree->first_node,
                        &bounds, 0));
-    SCB_TRY(scb_parallel_for(prove_branch, e, e->branches.count, 1, proof->thread_count, err));
+    SCB_TRY(scb_parallel_for(prove_branch, e, e->branches.count, 1, 0, err));
     SCB_TRY(sort_fragments(e, err));
-    return scb_parallel_for(cover_triangles, e, e->starts.count - 1, 1, proof->thread_count, err);
+    return scb_parallel_for(cover_triangles, e, e->starts.count - 1, 1, 0, err);
 }
 
 scb_status scb_prove_enclosure(const scb_proof *proof)

@@ -10,7 +10,11 @@ typedef struct search {
 static inline bool holds_mapped_box(const search *s, const scb_affine *map, const scb_box *box)
 {
     scb_box mapped = scb_map_box(map, box);
-    return scb_box_holds(&s->box, mapped.min, 0) && scb_box_holds(&s->box, mapped.max, 0);
+    bool holds = true;
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++)
+        holds &= (mapped.min[i] >= s->box.min[i]) & (mapped.max[i] <= s->box.max[i]);
+    return holds;
 }
 
 static bool holds_node(const search *s, const scb_affine *map, uint32_t row, const scb_box *limit);

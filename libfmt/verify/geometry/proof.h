@@ -34,7 +34,6 @@ typedef struct scb_proof {
     const scb_tables *tables;
     const scb_bvh_tree *tree;
     scb_row_ref at; /* The tree's row. */
-    uint32_t thread_count;
 
     scb_member *members; /* By part, from first_part. */
     uint32_t first_part;

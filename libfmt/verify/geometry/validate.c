@@ -2,11 +2,6 @@
 #include "verify/geometry/geometry.h"
 #include "verify/geometry/proof.h"
 
-#include <stdlib.h>
-
-/* Smaller trees are proven side by side, larger ones by all threads in turn. */
-enum { LARGE_TREE_LEAVES = 1 << 15 };
-
 static scb_status allocate_marks(scb_proof *proof)
 {
     uint64_t count = 0;
@@ -33,15 +28,15 @@ static scb_status find_missing_triangles(const scb_proof *proof)
     return SCB_OK;
 }
 
-static scb_status prove_tree(const scb_census *census, uint32_t row, uint32_t thread_count,
-                             scb_error *err)
+static scb_status prove_tree(void *context, uint64_t row, uint64_t end, scb_error *err)
 {
+    (void)end;
+    const scb_census *census = context;
     const scb_bvh_tree *trees = census->tables->bvh_trees.items;
     scb_proof proof = {.census = census,
                        .tables = census->tables,
                        .tree = &trees[row],
-                       .at = {census->tables, SCB_TABLE_BVH_TREES, row, err},
-                       .thread_count = thread_count};
+                       .at = {census->tables, SCB_TABLE_BVH_TREES, row, err}};
     scb_box bounds = scb_tree_bounds(proof.tree);
     for (int i = 0; i < 3; i++)
         if (!isfinite(bounds.max[i] - bounds.min[i]))
@@ -58,15 +53,6 @@ static scb_status prove_tree(const scb_census *census, uint32_t row, uint32_t th
     return status;
 }
 
-static scb_status prove_small_tree(void *context, uint64_t row, uint64_t end, scb_error *err)
-{
-    (void)end;
-    const scb_census *census = context;
-    const scb_bvh_tree *trees = census->tables->bvh_trees.items;
-    return trees[row].leaf_count < LARGE_TREE_LEAVES ? prove_tree(census, (uint32_t)row, 1, err)
-                                                     : SCB_OK;
-}
-
 static scb_status prove_roots(const scb_census *census, scb_error *err)
 {
     const scb_scene_record *scenes = census->tables->scenes.items;
@@ -81,27 +67,17 @@ static scb_status prove_roots(const scb_census *census, scb_error *err)
     return SCB_OK;
 }
 
-static scb_status prove_bvh(scb_census *census, uint32_t thread_count, scb_error *err)
-{
-    const scb_tables *tables = census->tables;
-    const scb_bvh_tree *trees = tables->bvh_trees.items;
-    uint32_t tree_count = (uint32_t)tables->bvh_trees.count;
-    SCB_TRY(prove_roots(census, err));
-    bool is_small = tables->bvh_leaves.count < LARGE_TREE_LEAVES;
-    SCB_TRY(scb_parallel_for(prove_small_tree, census, tree_count, 1, is_small ? 1 : thread_count,
-                             err));
-    for (uint32_t i = 0; i < tree_count; i++)
-        if (trees[i].leaf_count >= LARGE_TREE_LEAVES)
-            SCB_TRY(prove_tree(census, i, thread_count, err));
-    return SCB_OK;
-}
-
 scb_status scb_verify_geometry(const scb_tables *tables, uint32_t thread_count, scb_error *err)
 {
+    enum { MIN_PARALLEL_LEAVES = 1 << 15 };
     scb_census census;
     scb_status status = scb_take_census(tables, &census, err);
     if (status == SCB_OK)
-        status = prove_bvh(&census, thread_count, err);
+        status = prove_roots(&census, err);
+    if (status == SCB_OK)
+        status = scb_parallel_for(prove_tree, &census, tables->bvh_trees.count, 1,
+                                  tables->bvh_leaves.count < MIN_PARALLEL_LEAVES ? 1 : thread_count,
+                                  err);
     scb_free_census(&census);
     return status;
 }
