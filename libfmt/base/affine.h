@@ -139,8 +139,15 @@ static inline scb_box scb_map_box(const scb_affine *map, const scb_box *box)
 #pragma GCC unroll 3
     for (int i = 0; i < 3; i++) {
         const double *row = map->rows[i];
-        mapped.min[i] = row[3] - scb_box_reach(box, (const double[3]){-row[0], -row[1], -row[2]});
-        mapped.max[i] = row[3] + scb_box_reach(box, row);
+        double low = 0;
+        double high = 0;
+#pragma GCC unroll 3
+        for (int k = 0; k < 3; k++) {
+            low += scb_lesser(row[k] * box->min[k], row[k] * box->max[k]);
+            high += scb_greater(row[k] * box->min[k], row[k] * box->max[k]);
+        }
+        mapped.min[i] = row[3] + low;
+        mapped.max[i] = row[3] + high;
     }
     return mapped;
 }
@@ -191,6 +198,7 @@ static inline scb_affine scb_chain_affine(const scb_affine *outer, const scb_aff
 static inline void scb_map_point(const scb_affine *map, const double point[3], double out[3])
 {
     const double given[3] = {point[0], point[1], point[2]};
+#pragma GCC unroll 3
     for (int i = 0; i < 3; i++)
         out[i] = scb_dot(map->rows[i], given) + map->rows[i][3];
 }

@@ -17,6 +17,7 @@ static void cut(const scb_shape *shape, int axis, float plane, scb_aabb sides[2]
     static const uint8_t edges[5][2] = {{0, 1}, {1, 2}, {2, 3}, {3, 0}, {0, 2}};
     scb_aabb left = scb_empty_box();
     scb_aabb right = scb_empty_box();
+#pragma GCC unroll 5
     for (int i = 0; i < 5; i++) {
         scb_vec from = shape->points[edges[i][0]];
         scb_vec to = shape->points[edges[i][1]];
