@@ -2,8 +2,9 @@
 # sanitized tests and the fuzzers share their objects.
 
 SANITIZE_BUILD = $(BUILD)/sanitize
+# -fsanitize=function would need the C++ runtime.
 SANITIZE_CFLAGS = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,fuzzer-no-link \
-    -fno-sanitize-recover=all -fno-sanitize-coverage=stack-depth -Wno-pass-failed
+    -fno-sanitize=function -fno-sanitize-recover=all -fno-sanitize-coverage=stack-depth -Wno-pass-failed
 SANITIZE_MAKE = LSAN_OPTIONS='suppressions=$(abspath tests/support/driver_leaks.supp):print_suppressions=0' \
     $(MAKE) BUILD=$(SANITIZE_BUILD) CC=clang CXX=clang++ CFLAGS='$(SANITIZE_CFLAGS)'
 

@@ -35,8 +35,9 @@ static scb_status check_job(const import_job *job, scb_error *err)
     const scb_import_options *options = job->options;
     SCB_TRY(SCB_CHECK_SPARE(options, "scb_import_options", err));
     SCB_TRY(scb_check_spare(&(uint64_t){options->reserved}, 1, "scb_import_options", err));
-    /* The struct has no padding, so equal values are equal bytes. */
-    if (memcmp((const char *)&options->build, &default_options.build, sizeof options->build) != 0)
+    /* The struct has no padding, so {0} is all zero bytes. */
+    static const char zeros[sizeof options->build];
+    if (memcmp((const char *)&options->build, zeros, sizeof zeros) != 0)
         return scb_fail(err, SCB_ERR_ARGUMENT,
                         "scb_import_options.build would be ignored; give it to scb_builder_create");
     if (options->scale != 0 && !(options->scale > 0 && isnormal((float)options->scale)))

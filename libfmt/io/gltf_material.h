@@ -31,9 +31,11 @@ typedef struct gltf_material_field {
     uint32_t flag; /* The SCB_MATERIAL_* that a positive value stands for. */
 } gltf_material_field;
 
+enum { GLTF_FLOAT_BYTES = sizeof(float) };
+
 #define GLTF_FACTOR(member, default_value, least, most)                                            \
     .offset = offsetof(scb_material, member),                                                      \
-    .count = sizeof((scb_material){0}.member) / (sizeof(float)), .fallback = (default_value),      \
+    .count = sizeof((scb_material){0}.member) / GLTF_FLOAT_BYTES, .fallback = (default_value),     \
     .min = (least), .max = (most)
 #define GLTF_MAP(map_slot) .is_map = true, .slot = (map_slot)
 

@@ -155,7 +155,8 @@ def test_a_dead_child_gives_a_message(tmp_path, fate, message):
     """A stand-in for assimp's entry point dies as assimp might."""
     (tmp_path / "die.c").write_text(f"""#include <signal.h>
         #include <stdio.h>
-        void aiImportFileExWithProperties(void) {{ fputs("noise", stderr); raise({fate.value}); }}""")
+        void aiImportFileExWithProperties(void)
+        {{ fputs("noise", stderr); raise({fate.value}); }}""")
     run("cc", "-shared", "-fPIC", "die.c", "-o", "die.so", cwd=tmp_path)
     (tmp_path / "a.off").write_text(OFF)
     errors = run(COMMAND, "convert", "a.off", "-o", "a.sblob", cwd=tmp_path, status=1,
