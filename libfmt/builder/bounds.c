@@ -33,11 +33,10 @@ typedef struct search {
 
 static double scan_mesh(search *s, const scb_mesh *mesh, const double direction[3], double best)
 {
-    const float *positions = (void *)&s->builder->tables.positions.items[mesh->first_vertex];
+    float(*positions)[3] = &s->builder->tables.positions.items[mesh->first_vertex];
     const uint8_t *used = &s->builder->notes.used.items[mesh->first_vertex];
     for (size_t i = 0; i < mesh->vertex_count; i++) {
-        const float *p = positions + 3 * i;
-        double reach = scb_dot(direction, (const double[3]){p[0], p[1], p[2]});
+        double reach = scb_dot(direction, SCB_WIDEN_POINT(positions[i]));
         if (reach > best && used[i] && isfinite(reach))
             best = reach;
     }

@@ -27,17 +27,16 @@ scb_status scb_builder_create(const scb_build_options *options, scb_builder **ou
     if (!out)
         return scb_fail(err, SCB_ERR_ARGUMENT, "no place for the builder");
     *out = NULL;
-    if (options)
-        SCB_TRY(check_options(options, err));
+    scb_build_options given = options ? *options : (scb_build_options){0};
+    SCB_TRY(check_options(&given, err));
     scb_builder *builder = calloc(1, sizeof *builder);
     if (!builder)
         return scb_fail_memory(err);
-    if (options)
-        builder->options = *options;
+    builder->options = given;
     builder->options.thread_count = scb_os_thread_count(builder->options.thread_count);
     if (!scb_is_zero(builder->options.origin))
         builder->options.flags |= SCB_BUILD_PIN_ORIGIN;
-    scb_status status = scb_store_row(builder, SCB_TABLE_STRINGS, "", 1, err);
+    scb_status status = scb_store_row(builder, SCB_TABLE_STRINGS, "", err);
     if (status == SCB_OK)
         *out = builder;
     else
@@ -100,8 +99,8 @@ scb_status scb_end_call(scb_builder *builder, const scb_checkpoint *before, scb_
     return status;
 }
 
-scb_status scb_grow_table(scb_builder *builder, uint32_t table, uint64_t count, size_t row_size,
-                          void *out, scb_error *err)
+scb_status scb_grow_table(scb_builder *builder, uint32_t table, uint64_t count, void *out,
+                          scb_error *err)
 {
     scb_rows *array = &builder->tables.of[table];
     if (count >= SCB_NONE - array->count) {
@@ -110,19 +109,18 @@ scb_status scb_grow_table(scb_builder *builder, uint32_t table, uint64_t count, 
                  SCB_NONE - 1);
         return SCB_ERR_LIMIT;
     }
-    void *rows = scb_append(array, count, row_size);
+    void *rows = scb_append(array, count, scb_table_stride(table));
     if (!rows)
         return scb_fail_memory(err);
     memcpy(out, &rows, sizeof rows);
     return SCB_OK;
 }
 
-scb_status scb_store_row(scb_builder *builder, uint32_t table, const void *row, size_t row_size,
-                         scb_error *err)
+scb_status scb_store_row(scb_builder *builder, uint32_t table, const void *row, scb_error *err)
 {
     void *place;
-    SCB_TRY(scb_grow_table(builder, table, 1, row_size, &place, err));
-    memcpy(place, row, row_size);
+    SCB_TRY(scb_grow_table(builder, table, 1, &place, err));
+    memcpy(place, row, scb_table_stride(table));
     return SCB_OK;
 }
 
@@ -159,7 +157,7 @@ static scb_status add_scene(scb_builder *builder, const char *name, uint32_t lis
     scb_summary *lists = builder->notes.lists.items;
     scb_scene_record scene = {.list = list, .triangle_count = lists[list].triangle_count};
     SCB_TRY(scb_add_name(builder, name, &scene.name, err));
-    SCB_TRY(scb_store_row(builder, SCB_TABLE_SCENES, &scene, sizeof scene, err));
+    SCB_TRY(scb_store_row(builder, SCB_TABLE_SCENES, &scene, err));
     lists[list].is_root = true;
     if (flags & SCB_SCENE_DEFAULT)
         builder->default_scene = SCB_COUNT_OF(builder, SCENES) - 1;

@@ -152,7 +152,7 @@ static scb_status place_item(scb_builder *builder, const scb_camera_or_light *so
     if (!scb_affine_fits(&map))
         return scb_fail(err, SCB_ERR_LIMIT, "a camera or light is placed beyond float32's range");
     *scb_to_scene_of(&item) = scb_round_affine(&map);
-    return scb_store_row(builder, item.table, &item.record, scb_table_stride(item.table), err);
+    return scb_store_row(builder, item.table, &item.record, err);
 }
 
 static scb_status place_list(const traversal *t, uint32_t id, const scb_affine *to_scene,

@@ -45,7 +45,7 @@ static scb_status append_table(const copier *c, uint32_t table)
 {
     uint64_t count = c->theirs->of[table].count, size = scb_table_stride(table);
     void *rows;
-    SCB_TRY(scb_grow_table(c->builder, table, count, size, &rows, c->err));
+    SCB_TRY(scb_grow_table(c->builder, table, count, &rows, c->err));
     scb_copy_bytes(c->builder, rows, c->theirs->of[table].items, count * size);
     scb_shift_ids(table, rows, count, &c->ids);
     return SCB_OK;
@@ -64,7 +64,7 @@ static scb_status copy_images(const copier *c, scb_dict *seen)
         uint32_t twin = scb_dict_get(seen, &key, sizeof key);
         if (twin != SCB_NONE) {
             scb_image record = ours->images.items[twin];
-            SCB_TRY(scb_store_row(c->builder, SCB_TABLE_IMAGES, &record, sizeof record, c->err));
+            SCB_TRY(scb_store_row(c->builder, SCB_TABLE_IMAGES, &record, c->err));
         } else {
             if (__builtin_sub_overflow(texels_left, (uint64_t)key.width * key.height, &texels_left))
                 return scb_fail(c->err, SCB_ERR_UNSUPPORTED,

@@ -114,15 +114,13 @@ typedef struct path {
 static double placed_area(const scb_builder *builder, const scb_mesh *mesh, uint32_t triangle,
                           const scb_affine *map)
 {
-    const uint32_t *corners =
-        (void *)&builder->tables.triangles.items[(size_t)mesh->first_triangle + triangle];
-    const float *positions = (void *)&builder->tables.positions.items[mesh->first_vertex];
+    const uint32_t *corners = builder->tables.triangles.items[mesh->first_triangle + triangle];
+    float(*positions)[3] = &builder->tables.positions.items[mesh->first_vertex];
     double edges[2][3], normal[3];
     for (size_t e = 0; e < 2; e++) {
         double local[3];
         for (size_t k = 0; k < 3; k++)
-            local[k] = (double)positions[3 * (size_t)corners[e + 1] + k] -
-                       positions[3 * (size_t)corners[0] + k];
+            local[k] = (double)positions[corners[e + 1]][k] - positions[corners[0]][k];
         for (int k = 0; k < 3; k++)
             edges[e][k] = scb_dot(map->rows[k], local);
     }
@@ -231,8 +229,8 @@ static scb_status list_in_scene(emitter_search *search, scb_scene_record *scene,
     }
     spent->emitters += need.emitters;
     spent->steps += need.steps;
-    SCB_TRY(scb_grow_table(builder, SCB_TABLE_EMITTERS, (uint64_t)need.emitters,
-                           sizeof(scb_emitter), &search->emitters, err));
+    SCB_TRY(scb_grow_table(builder, SCB_TABLE_EMITTERS, (uint64_t)need.emitters, &search->emitters,
+                           err));
     search->powers = scb_allocate((uint64_t)need.emitters, sizeof *search->powers);
     if (!search->powers)
         return scb_fail_memory(err);

@@ -235,7 +235,7 @@ static scb_status add_image(scb_builder *builder, const scb_image_input *input, 
     free(scratch);
     SCB_TRY(status);
     SCB_TRY(scb_add_name(builder, input->name, &record.name, err));
-    return scb_store_row(builder, SCB_TABLE_IMAGES, &record, sizeof record, err);
+    return scb_store_row(builder, SCB_TABLE_IMAGES, &record, err);
 }
 
 scb_status scb_builder_add_image(scb_builder *builder, const scb_image_input *image,

@@ -125,10 +125,8 @@ static scb_status add_list(scb_builder *builder, const char *name, const scb_ins
         .name = scb_name_or_empty(name),
         .inputs = inputs,
         .record = {.first_instance = SCB_COUNT_OF(builder, INSTANCES), .instance_count = count}};
-    SCB_TRY(scb_grow_table(builder, SCB_TABLE_INSTANCES, count, sizeof *list.instances,
-                           &list.instances, err));
-    SCB_TRY(scb_grow_table(builder, SCB_TABLE_TRANSFORMS, count, sizeof *list.transforms,
-                           &list.transforms, err));
+    SCB_TRY(scb_grow_table(builder, SCB_TABLE_INSTANCES, count, &list.instances, err));
+    SCB_TRY(scb_grow_table(builder, SCB_TABLE_TRANSFORMS, count, &list.transforms, err));
     list.translations = SCB_APPEND(&builder->notes.translations, count);
     scb_summary *summary = SCB_APPEND(&builder->notes.lists, 1);
     if (!list.translations || !summary)
@@ -145,7 +143,7 @@ static scb_status add_list(scb_builder *builder, const char *name, const scb_ins
                                  scb_threads_for(builder, count), err));
     }
     SCB_TRY(scb_add_name(builder, name, &list.record.name, err));
-    return scb_store_row(builder, SCB_TABLE_LISTS, &list.record, sizeof list.record, err);
+    return scb_store_row(builder, SCB_TABLE_LISTS, &list.record, err);
 }
 
 scb_status scb_builder_add_list(scb_builder *builder, const char *name,

@@ -28,7 +28,7 @@ static scb_status add_record(scb_builder *builder, uint32_t table, const char *w
     SCB_TRY(scb_begin_call(builder, &before, err));
     scb_status status = scb_complete_record(builder, table, what, name, parameters, record, err);
     if (status == SCB_OK)
-        status = scb_store_row(builder, table, record, scb_table_stride(table), err);
+        status = scb_store_row(builder, table, record, err);
     return scb_end_call(builder, &before, status, table, out_id);
 }
 

@@ -96,7 +96,7 @@ static void read_float32(const mesh_copy *mesh, uint64_t first, uint64_t end, sc
     for (uint64_t i = first; i < end; i++) {
         const float *p = mesh->positions + 3 * i;
         if (is_finite_corner(mesh, i))
-            scb_box_add_point(&box, (const double[3]){p[0], p[1], p[2]});
+            scb_box_add_point(&box, SCB_WIDEN_POINT(p));
     }
     out->box = box;
 }
@@ -171,10 +171,10 @@ static scb_status copy_geometry(scb_builder *builder, mesh_copy *mesh, scb_summa
                                 scb_error *err)
 {
     scb_mesh *record = &mesh->record;
-    SCB_TRY(scb_grow_table(builder, SCB_TABLE_POSITIONS, record->vertex_count, 12, &mesh->positions,
-                           err));
-    SCB_TRY(scb_grow_table(builder, SCB_TABLE_TRIANGLES, record->triangle_count, 12, &mesh->corners,
-                           err));
+    SCB_TRY(
+        scb_grow_table(builder, SCB_TABLE_POSITIONS, record->vertex_count, &mesh->positions, err));
+    SCB_TRY(
+        scb_grow_table(builder, SCB_TABLE_TRIANGLES, record->triangle_count, &mesh->corners, err));
     mesh->used = SCB_APPEND(&builder->notes.used, record->vertex_count);
     if (!mesh->used)
         return scb_fail_memory(err);
@@ -208,8 +208,7 @@ static scb_status copy_groups(scb_builder *builder, mesh_copy *mesh, scb_error *
         uint32_t end = i + 1 < input->group_count ? input->groups[i + 1].first_triangle
                                                   : input->triangle_count;
         if (end > input->groups[i].first_triangle) {
-            SCB_TRY(scb_store_row(builder, SCB_TABLE_GROUPS, &input->groups[i], sizeof(scb_group),
-                                  err));
+            SCB_TRY(scb_store_row(builder, SCB_TABLE_GROUPS, &input->groups[i], err));
             kept++;
         }
     }
@@ -219,8 +218,8 @@ static scb_status copy_groups(scb_builder *builder, mesh_copy *mesh, scb_error *
     const scb_group *groups = builder->tables.groups.items;
     uint64_t hash =
         XXH3_64bits(groups + SCB_COUNT_OF(builder, GROUPS) - kept, kept * sizeof *groups);
-    return scb_share_last_run(builder, SCB_TABLE_GROUPS, kept, sizeof *groups, hash,
-                              &mesh->record.first_group, err);
+    return scb_share_last_run(builder, SCB_TABLE_GROUPS, kept, hash, &mesh->record.first_group,
+                              err);
 }
 
 static scb_status copy_attributes(scb_builder *builder, mesh_copy *mesh, scb_error *err)
@@ -229,19 +228,18 @@ static scb_status copy_attributes(scb_builder *builder, mesh_copy *mesh, scb_err
     scb_mesh *record = &mesh->record;
     const struct {
         uint32_t table;
-        uint32_t row_size;
         scb_array from;
         uint32_t *first;
-    } attributes[] = {{SCB_TABLE_NORMALS, 12, input->normals, &record->first_normal},
-                      {SCB_TABLE_TANGENTS, 16, input->tangents, &record->first_tangent},
-                      {SCB_TABLE_UVS, 8, input->uvs[0], &record->first_uv[0]},
-                      {SCB_TABLE_UVS, 8, input->uvs[1], &record->first_uv[1]},
-                      {SCB_TABLE_COLOURS, 16, input->colours, &record->first_colour}};
+    } attributes[] = {{SCB_TABLE_NORMALS, input->normals, &record->first_normal},
+                      {SCB_TABLE_TANGENTS, input->tangents, &record->first_tangent},
+                      {SCB_TABLE_UVS, input->uvs[0], &record->first_uv[0]},
+                      {SCB_TABLE_UVS, input->uvs[1], &record->first_uv[1]},
+                      {SCB_TABLE_COLOURS, input->colours, &record->first_colour}};
     for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++)
         SCB_TRY(scb_add_run(builder, attributes[i].table, attributes[i].from, input->vertex_count,
-                            attributes[i].row_size, attributes[i].first, err));
+                            attributes[i].first, err));
     return scb_add_run(builder, SCB_TABLE_FACES, (scb_array){input->faces, 0},
-                       input->triangle_count, 4, &record->first_face, err);
+                       input->triangle_count, &record->first_face, err);
 }
 
 static scb_status add_mesh(scb_builder *builder, const scb_mesh_input *input, scb_error *err)
@@ -262,7 +260,7 @@ static scb_status add_mesh(scb_builder *builder, const scb_mesh_input *input, sc
     SCB_TRY(copy_groups(builder, &mesh, err));
     SCB_TRY(copy_attributes(builder, &mesh, err));
     SCB_TRY(scb_add_name(builder, input->name, &mesh.record.name, err));
-    return scb_store_row(builder, SCB_TABLE_MESHES, &mesh.record, sizeof mesh.record, err);
+    return scb_store_row(builder, SCB_TABLE_MESHES, &mesh.record, err);
 }
 
 scb_status scb_builder_add_mesh(scb_builder *builder, const scb_mesh_input *mesh, uint32_t *out_id,

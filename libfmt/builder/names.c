@@ -13,12 +13,11 @@ scb_status scb_add_name(scb_builder *builder, const char *name, uint32_t *out, s
         return SCB_OK;
     size_t length = strlen(name), room = 2 * length + 1;
     char *text;
-    SCB_TRY(scb_grow_table(builder, SCB_TABLE_STRINGS, room, 1, &text, err));
+    SCB_TRY(scb_grow_table(builder, SCB_TABLE_STRINGS, room, &text, err));
     size_t size = scb_repair_utf8(name, length, text);
     text[size++] = 0;
     builder->tables.strings.count -= room - size;
-    return scb_share_last_run(builder, SCB_TABLE_STRINGS, size, 1, XXH3_64bits(text, size), out,
-                              err);
+    return scb_share_last_run(builder, SCB_TABLE_STRINGS, size, XXH3_64bits(text, size), out, err);
 }
 
 /* Where a text starts in an open scene's strings, and in ours. */

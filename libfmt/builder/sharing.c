@@ -89,12 +89,12 @@ uint64_t scb_pack_rows(const scb_builder *builder, void *out, scb_array from, ui
     return totals.sum;
 }
 
-scb_status scb_share_last_run(scb_builder *builder, uint32_t table, uint64_t count, size_t row_size,
-                              uint64_t hash, uint32_t *out_first, scb_error *err)
+scb_status scb_share_last_run(scb_builder *builder, uint32_t table, uint64_t count, uint64_t hash,
+                              uint32_t *out_first, scb_error *err)
 {
     scb_rows *array = &builder->tables.of[table];
     const char *rows = array->items;
-    uint64_t first = array->count - count;
+    uint64_t first = array->count - count, row_size = scb_table_stride(table);
     uint32_t earlier = scb_index_find(&builder->runs, hash + table);
     if (earlier != SCB_NONE && earlier + count <= first &&
         memcmp(rows + earlier * row_size, rows + first * row_size, count * row_size) == 0) {
@@ -108,13 +108,13 @@ scb_status scb_share_last_run(scb_builder *builder, uint32_t table, uint64_t cou
 }
 
 scb_status scb_add_run(scb_builder *builder, uint32_t table, scb_array from, uint64_t count,
-                       size_t row_size, uint32_t *out_first, scb_error *err)
+                       uint32_t *out_first, scb_error *err)
 {
     *out_first = SCB_NONE;
     if (!from.data || count == 0)
         return SCB_OK;
     void *rows;
-    SCB_TRY(scb_grow_table(builder, table, count, row_size, &rows, err));
-    uint64_t hash = scb_pack_rows(builder, rows, from, count, row_size);
-    return scb_share_last_run(builder, table, count, row_size, hash, out_first, err);
+    SCB_TRY(scb_grow_table(builder, table, count, &rows, err));
+    uint64_t hash = scb_pack_rows(builder, rows, from, count, scb_table_stride(table));
+    return scb_share_last_run(builder, table, count, hash, out_first, err);
 }

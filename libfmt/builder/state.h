@@ -14,7 +14,7 @@ typedef struct scb_summary {
     scb_box box; /* Relative to its origin. A mesh's is tight. */
     uint64_t triangle_count;
     uint32_t depth;    /* Lists on the longest path down. */
-    bool has_origin;   /* It, or something below it. */
+    bool has_origin;   /* Itself, or something below it. */
     bool is_root;      /* Of a scene. */
     bool is_placed;    /* By an instance. Set only when the builder finishes. */
     bool is_flattened; /* Its own cameras and lights include all those below it. */
@@ -108,10 +108,9 @@ scb_status scb_begin_call(const scb_builder *builder, scb_checkpoint *out, scb_e
 scb_status scb_end_call(scb_builder *builder, const scb_checkpoint *before, scb_status status,
                         uint32_t table, uint32_t *out_id);
 /* Adds uninitialised rows to a table with 32-bit indices; `out` is the address of a pointer. */
-scb_status scb_grow_table(scb_builder *builder, uint32_t table, uint64_t count, size_t row_size,
-                          void *out, scb_error *err);
-scb_status scb_store_row(scb_builder *builder, uint32_t table, const void *row, size_t row_size,
-                         scb_error *err);
+scb_status scb_grow_table(scb_builder *builder, uint32_t table, uint64_t count, void *out,
+                          scb_error *err);
+scb_status scb_store_row(scb_builder *builder, uint32_t table, const void *row, scb_error *err);
 void scb_builder_warn(const scb_builder *builder, const char *format, ...)
     __attribute__((format(SCB_PRINTF, 2, 3)));
 
@@ -137,11 +136,11 @@ void scb_pack_block(void *out, scb_array array, uint64_t first, uint64_t count, 
 uint64_t scb_pack_rows(const scb_builder *builder, void *out, scb_array from, uint64_t count,
                        size_t row_size);
 /* Drops the last `count` rows if an earlier run equals them. */
-scb_status scb_share_last_run(scb_builder *builder, uint32_t table, uint64_t count, size_t row_size,
-                              uint64_t hash, uint32_t *out_first, scb_error *err);
+scb_status scb_share_last_run(scb_builder *builder, uint32_t table, uint64_t count, uint64_t hash,
+                              uint32_t *out_first, scb_error *err);
 /* Appends rows, unless the table has an equal run. Absent rows give SCB_NONE. */
 scb_status scb_add_run(scb_builder *builder, uint32_t table, scb_array from, uint64_t count,
-                       size_t row_size, uint32_t *out_first, scb_error *err);
+                       uint32_t *out_first, scb_error *err);
 
 /* names.c */
 
@@ -152,8 +151,8 @@ uint32_t scb_copied_name(const scb_builder *builder, uint32_t theirs);
 
 /* origin.c */
 
-/* Chooses the origin for contents within `box` that rounding to float32 moves by up to `error`.
- * Returns whether it is other than zero. */
+/* Chooses the origin for contents within `box`, which rounding to float32 moves by up to `error`.
+ * Returns false, with an origin of zero, if they need none. */
 bool scb_choose_origin(const scb_box *box, double error, double origin[3]);
 /* Gives each scene its origin, pinned or chosen, and leaves all geometry where it is. */
 void scb_set_scene_origins(scb_builder *builder);

@@ -21,7 +21,7 @@ static scb_status visit_corners(const void *context, uint64_t first, uint64_t en
         const float *p = mesh.positions + 3 * (size_t)mesh.corners[i];
         __atomic_store_n(&mesh.used[mesh.corners[i]], 1, __ATOMIC_RELAXED);
         if (scb_point_is_finite(p))
-            scb_box_add_point(&box, (const double[3]){p[0], p[1], p[2]});
+            scb_box_add_point(&box, SCB_WIDEN_POINT(p));
     }
     out->box = box;
     return SCB_OK;

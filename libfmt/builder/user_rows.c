@@ -70,7 +70,7 @@ static scb_status add_fields(scb_builder *builder, const scb_table_input *input,
         const scb_user_field *stored = builder->tables.user_fields.items;
         if (i > 0 && repeats_name(stored + first, stored + id, record.name))
             return fail_field(input, field->name, "appears twice", err);
-        SCB_TRY(scb_store_row(builder, SCB_TABLE_USER_FIELDS, &record, sizeof record, err));
+        SCB_TRY(scb_store_row(builder, SCB_TABLE_USER_FIELDS, &record, err));
         SCB_TRY(
             add_fields(builder, input, table, field->fields, field->field_count, depth + 1, err));
         builder->tables.user_fields.items[id].nested_count =

@@ -73,7 +73,7 @@ static scb_status find_table(scb_builder *builder, const char *name, bool may_re
     if (number > 1)
         scb_builder_warn(builder, "there is already a table \"%s\", so another is stored as \"%s\"",
                          name, renamed);
-    return scb_store_row(builder, SCB_TABLE_USER_TABLES, table, sizeof *table, err);
+    return scb_store_row(builder, SCB_TABLE_USER_TABLES, table, err);
 }
 
 /* Makes room for the piece's rows and runs. */
@@ -206,7 +206,7 @@ static scb_status copy_table(scb_builder *builder, const scb_copied_scene *sourc
     for (uint32_t i = 0; i < view->field_count; i++) {
         scb_user_field field = view->fields[i];
         field.name = scb_copied_name(builder, field.name);
-        SCB_TRY(scb_store_row(builder, SCB_TABLE_USER_FIELDS, &field, sizeof field, err));
+        SCB_TRY(scb_store_row(builder, SCB_TABLE_USER_FIELDS, &field, err));
     }
     uint32_t owners = scb_owner_table(view->kind);
     piece part = {.first_owner = owners == SCB_NONE ? 0 : source->first[owners],

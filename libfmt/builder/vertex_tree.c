@@ -22,13 +22,6 @@ struct scb_vertex_tree {
     bounds nodes[];
 };
 
-static inline void widen(const point *narrow, double out[3])
-{
-    out[0] = narrow->at[0];
-    out[1] = narrow->at[1];
-    out[2] = narrow->at[2];
-}
-
 /* Hoare's selection. Any order gives a right tree, so it gives up on an input that defeats it. */
 static void split_at_median(point *points, int64_t count, int axis)
 {
@@ -66,11 +59,8 @@ static double radius_of(const point *points, uint32_t count, const double centre
 static void build_node(scb_vertex_tree *tree, size_t node, point *points, uint32_t count)
 {
     scb_box box = SCB_EMPTY_BOX;
-    for (uint32_t i = 0; i < count; i++) {
-        double wide[3];
-        widen(&points[i], wide);
-        scb_box_add_point(&box, wide);
-    }
+    for (uint32_t i = 0; i < count; i++)
+        scb_box_add_point(&box, SCB_WIDEN_POINT(points[i].at));
     for (int k = 0; node == 1 && k < 3; k++)
         tree->centre[k] = (box.min[k] + box.max[k]) / 2;
     if (count <= LEAF_POINTS) {
@@ -125,11 +115,8 @@ static void search_node(search *s, size_t node, const point *points, uint32_t co
     s->steps += LEAF_POINTS / 4;
     if (count <= LEAF_POINTS) {
         double best = s->best;
-        for (uint32_t i = 0; i < count; i++) {
-            double wide[3];
-            widen(&points[i], wide);
-            best = scb_greater(scb_dot(wide, s->direction), best);
-        }
+        for (uint32_t i = 0; i < count; i++)
+            best = scb_greater(scb_dot(SCB_WIDEN_POINT(points[i].at), s->direction), best);
         s->best = best;
         return;
     }
