@@ -45,7 +45,8 @@ static scb_instance_input draw_instance(uint64_t *seed, scb_instance_input targe
         target = model_place(target, one_in(seed, 3) ? NULL : seed, scale, shift);
     target.flags |= one_in(seed, 3) ? SCB_INPUT_MASK : 0;
     target.flags |= one_in(seed, 12) ? SCB_INSTANCE_MOVABLE : 0;
-    target.mask = 1 + draw_below(seed, 7);
+    uint32_t mask = 1 + draw_below(seed, 7);
+    target.mask = target.flags & SCB_INPUT_MASK ? mask : 0;
     return target;
 }
 

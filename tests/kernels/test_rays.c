@@ -42,7 +42,7 @@ static scb_instance_input vary(scb_instance_input instance, uint32_t number, uin
     instance.transform[0][1] += kind == 5 ? 0.5 : 0;
     instance.flags |= number % 4 ? SCB_INPUT_MASK : 0;
     uint64_t bits = draw_bits(seed);
-    instance.mask = number == 7 ? 0 : (uint32_t)(bits | bits >> 32);
+    instance.mask = number % 4 == 0 || number == 7 ? 0 : (uint32_t)(bits | bits >> 32);
     return instance;
 }
 
