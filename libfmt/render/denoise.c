@@ -2,6 +2,8 @@
  * (Schied and others, 2017). It blurs light divided by base colour, so textures stay sharp. */
 #include "render/denoise.h"
 
+#include "base/error.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -70,12 +72,13 @@ static estimate filter_pixel(const render_frame *frame, const film_pixel *film, 
     return out;
 }
 
-bool denoise_film(const render_frame *frame, film_pixel *film, double exposure)
+scb_status denoise_film(const render_frame *frame, film_pixel *film, double exposure,
+                        uint32_t thread_count, scb_error *err)
 {
     int width = (int)frame->width, count = width * (int)frame->height;
     estimate *buffers = calloc(2 * (size_t)count, sizeof *buffers);
     if (!buffers)
-        return false;
+        return scb_fail_memory(err);
     float darkest = DARKEST * (float)frame->sample_count;
     for (int i = 0; i < count; i++)
         for (int k = 0; k < 3; k++)
@@ -85,7 +88,7 @@ bool denoise_film(const render_frame *frame, film_pixel *film, double exposure)
     estimate *in = buffers;
     for (int pass = 0; pass <= PASSES; pass++) {
         estimate *out = in == buffers ? buffers + count : buffers;
-#pragma omp parallel for schedule(static, 4096)
+#pragma omp parallel for schedule(static, 4096) num_threads(thread_count)
         for (int i = 0; i < count; i++)
             out[i] = filter_pixel(frame, film, in, i % width, i / width, pass);
         in = out;
@@ -94,5 +97,5 @@ bool denoise_film(const render_frame *frame, film_pixel *film, double exposure)
         for (int k = 0; k < 3; k++)
             film[i].scattered[k] = in[i].light[k] * (film[i].colour[k] + darkest) / (float)exposure;
     free(buffers);
-    return true;
+    return SCB_OK;
 }

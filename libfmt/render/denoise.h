@@ -4,9 +4,10 @@
 
 #include "render/frame.h"
 
-#include <stdbool.h>
+#include <sceneblob/status.h>
 
-/* Changes the film's scattered light. False if memory runs out. */
-bool denoise_film(const render_frame *frame, film_pixel *film, double exposure);
+/* Changes the film's scattered light. */
+scb_status denoise_film(const render_frame *frame, film_pixel *film, double exposure,
+                        uint32_t thread_count, scb_error *err);
 
 #endif

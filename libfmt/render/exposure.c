@@ -22,14 +22,13 @@ typedef struct reading {
     float coverage;
 } reading;
 
-static bool take_reading(tracer *t, render_frame frame, reading *out)
+static scb_status take_reading(tracer *t, render_frame frame, reading *out)
 {
-    film_pixel film[TRIAL_PIXELS];
+    film_pixel *film = NULL;
     frame.width = TRIAL_WIDTH;
     frame.height = TRIAL_HEIGHT;
     frame.sample_count = TRIAL_SAMPLES;
-    if (!tracer_render(t, &frame, film))
-        return false;
+    SCB_TRY(tracer_render(t, &frame, &film));
     float values[TRIAL_PIXELS] = {0}, colours[TRIAL_PIXELS] = {0}, distances[TRIAL_PIXELS];
     size_t count = 0;
     for (const film_pixel *pixel = film; pixel < film + TRIAL_PIXELS; pixel++) {
@@ -42,10 +41,11 @@ static bool take_reading(tracer *t, render_frame frame, reading *out)
         }
         distances[count++] = pixel->distance / TRIAL_SAMPLES;
     }
+    free(film);
     *out = (reading){percentile(values, count, 0.5), percentile(values, count, 0.9),
                      percentile(colours, count, 0.5), percentile(distances, count, 0.5),
                      (float)count / TRIAL_PIXELS};
-    return true;
+    return SCB_OK;
 }
 
 static double exposure_for(const reading *r)
@@ -58,14 +58,14 @@ static double exposure_for(const reading *r)
 
 static void use_scene_lights(const tracer *t, render_frame *frame)
 {
-    const scb_light *lights = scb_get_table(t->scene, SCB_TABLE_LIGHTS, NULL);
+    const scb_light *lights = scb_get_table(t->info.scene, SCB_TABLE_LIGHTS, NULL);
     for (uint32_t i = t->record->light_count; i-- > 0;)
         if (lights[t->record->first_light + i].kind == SCB_LIGHT_ENVIRONMENT)
             frame->environment = t->record->first_light + i;
 }
 
 /* The sun shines over the viewer's left shoulder. */
-static bool use_studio(tracer *t, render_frame *frame, double *exposure)
+static scb_status use_studio(tracer *t, render_frame *frame, double *exposure)
 {
     vector sun = {{frame->up[0], frame->up[1], frame->up[2]}};
     sun = vector_add(sun, -0.6, vector_unit(vector_from_column(frame->camera.to_scene.rows, 0)));
@@ -77,31 +77,30 @@ static bool use_studio(tracer *t, render_frame *frame, double *exposure)
     *exposure = 1;
 
     reading lit;
-    if (!take_reading(t, *frame, &lit))
-        return false;
+    SCB_TRY(take_reading(t, *frame, &lit));
     if (lit.coverage > 0.5F && lit.median < SHADED_RADIANCE * lit.colour) {
         frame->sky_distance = 0.4F * lit.distance;
         /* Light that bounces on would leave a white room without any shade. */
         frame->bounces = frame->bounces < ROOM_BOUNCES ? frame->bounces : ROOM_BOUNCES;
     }
-    return true;
+    return SCB_OK;
 }
 
-bool choose_lighting(tracer *t, uint32_t lighting, render_frame *frame, double *exposure)
+scb_status choose_lighting(tracer *t, render_frame *frame, double *exposure)
 {
+    uint32_t lighting = t->options->lighting;
     frame->environment = SCB_NONE;
     frame->sky_distance = FLT_MAX;
     frame->brightest = FLT_MAX;
     bool has_lights = t->record->light_count > 0;
-    if (lighting == LIGHTING_STUDIO ||
-        (lighting == LIGHTING_AUTO && !has_lights && t->record->emitter_count == 0))
+    if (lighting == SCB_LIGHTING_STUDIO ||
+        (lighting == SCB_LIGHTING_AUTO && !has_lights && t->record->emitter_count == 0))
         return use_studio(t, frame, exposure);
 
     use_scene_lights(t, frame);
     reading r;
-    if (!take_reading(t, *frame, &r))
-        return false;
+    SCB_TRY(take_reading(t, *frame, &r));
     *exposure = exposure_for(&r);
     bool is_lit = has_lights ? r.bright > 0 || r.coverage == 0 : r.median >= GLOW_RADIANCE;
-    return is_lit || lighting == LIGHTING_SCENE || use_studio(t, frame, exposure);
+    return is_lit || lighting == SCB_LIGHTING_SCENE ? SCB_OK : use_studio(t, frame, exposure);
 }

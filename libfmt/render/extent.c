@@ -1,5 +1,11 @@
 #include "render/extent.h"
 
+#include "base/sizes.h"
+
+#include <sceneblob/motion.h>
+
+#include <string.h>
+
 enum { PLACEMENT_SAMPLES = 1024, POINT_SAMPLES = 4096 };
 
 /* The share of the triangles that may lie beyond each side of the busy extent. */
@@ -12,80 +18,108 @@ typedef struct corner_sample {
     float position[3];
 } corner_sample;
 
-static box box_between(vector low, vector high)
+typedef struct sampling {
+    corner_sample corners[POINT_SAMPLES];
+    size_t count;
+    bool has_moved; /* So the file's bounds no longer hold. */
+} sampling;
+
+/* Gives `fallback` for a box that is empty or a point. */
+static box centre_box(const scb_box *bounds, box fallback)
 {
-    vector radii = vector_add((vector){{0}}, 0.5, vector_add(high, -1, low));
+    vector low = vector_of(bounds->min);
+    vector radii = vector_scale(0.5, vector_subtract(vector_of(bounds->max), low));
+    if (scb_box_is_empty(bounds) || !isnormal(vector_length(radii)))
+        return fallback;
     return (box){vector_add(low, 1, radii), radii};
 }
 
-box whole_extent(const tracer *t)
+/* Where the device now has a placement of the file. False if it was removed. */
+static bool find_placement(const tracer *t, uint32_t placement, scb_placement_info *out,
+                           bool *has_moved)
 {
-    vector low, high;
-    for (int axis = 0; axis < 3; axis++) {
-        low.at[axis] = t->record->bounds_min[axis] - t->info.origin[axis];
-        high.at[axis] = t->record->bounds_max[axis] - t->info.origin[axis];
-    }
-    box whole = box_between(low, high);
-    bool is_solid = whole.radii.at[0] >= 0 && isnormal(vector_length(whole.radii));
-    return is_solid ? whole : (box){{{0}}, {{1, 1, 1}}};
+    if (scb_get_placement(t->info.scene, t->info.scene_index, placement, out, NULL, 0, NULL))
+        return false;
+    if (!(t->info.features & SCB_FEATURE_MOTION))
+        return true;
+    scb_placement_info stored = *out;
+    bool exists = scb_cl_get_placement(t->gpu, placement, out, NULL, 0, NULL) == SCB_OK;
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 4; j++)
+            *has_moved |= !exists || out->to_world[i][j] != stored.to_world[i][j];
+    return exists;
 }
 
-/* Takes up to `wanted` corners of a placement, and returns their number. */
-static size_t sample_placement(const tracer *t, uint32_t placement, uint32_t wanted,
-                               corner_sample *out)
+/* Takes up to `wanted` corners of a placement. */
+static void sample_placement(const tracer *t, uint32_t placement, uint32_t wanted, sampling *out)
 {
-    const scb_mesh *meshes = scb_get_table(t->scene, SCB_TABLE_MESHES, NULL);
+    const scb_mesh *meshes = scb_get_table(t->info.scene, SCB_TABLE_MESHES, NULL);
+    const uint32_t *triangles = scb_get_table(t->info.scene, SCB_TABLE_TRIANGLES, NULL);
+    const float *positions = scb_get_table(t->info.scene, SCB_TABLE_POSITIONS, NULL);
     scb_placement_info info;
-    if (scb_get_placement(t->scene, t->info.scene_index, placement, &info, NULL, 0, NULL) != SCB_OK)
-        return 0;
-    uint32_t triangle_count = meshes[info.mesh].triangle_count;
-    size_t count = 0;
-    for (uint64_t i = 0; i < wanted; i++) {
-        scb_hit hit = {.triangle = (uint32_t)(i * triangle_count / wanted), .placement = placement};
-        scb_hit_info found;
-        if (scb_resolve_hit(t->scene, t->info.scene_index, &hit, &found, NULL) != SCB_OK)
-            break;
-        corner_sample *sample = &out[count];
-        sample->weight = (float)triangle_count;
+    if (!find_placement(t, placement, &info, &out->has_moved))
+        return;
+    const scb_mesh *mesh = &meshes[info.mesh];
+    scb_affine to_world;
+    memcpy(to_world.rows, info.to_world, sizeof to_world.rows);
+    for (uint64_t i = 0; mesh->triangle_count > 0 && i < wanted; i++) {
+        uint64_t triangle = mesh->first_triangle + i * mesh->triangle_count / wanted;
+        const float *stored =
+            positions + 3 * ((size_t)mesh->first_vertex + triangles[3 * triangle + i % 3]);
+        double point[3] = {stored[0], stored[1], stored[2]};
+        scb_map_point(&to_world, point, point);
+        corner_sample *sample = &out->corners[out->count];
+        sample->weight = (float)mesh->triangle_count;
         for (int axis = 0; axis < 3; axis++)
-            sample->position[axis] = (float)(found.corners[i % 3][axis] - t->info.origin[axis]);
-        count += isfinite(sample->position[0] + sample->position[1] + sample->position[2]) != 0;
-    }
-    return count;
-}
-
-/* Sorts the samples along an axis and finds the two ends, strays aside. */
-static void find_ends(corner_sample *samples, size_t count, int axis, double *low, double *high)
-{
-    double total = 0;
-    for (size_t i = 0; i < count; i++) {
-        samples[i].key = samples[i].position[axis];
-        total += samples[i].weight;
-    }
-    qsort(samples, count, sizeof *samples, compare_floats);
-    double below = 0;
-    for (size_t i = 0; i < count && below <= (1 - STRAY_SHARE) * total; i++) {
-        if (below <= STRAY_SHARE * total)
-            *low = samples[i].key;
-        *high = samples[i].key;
-        below += samples[i].weight;
+            sample->position[axis] = (float)(point[axis] - t->info.origin[axis]);
+        if (isfinite(sample->position[0] + sample->position[1] + sample->position[2]))
+            out->count++;
     }
 }
 
-box busy_extent(const tracer *t)
+/* The bounds of the samples, but for `stray_share` of their weight beyond each side. */
+static scb_box bound_samples(corner_sample *samples, size_t count, double stray_share)
 {
-    const scb_list *lists = scb_get_table(t->scene, SCB_TABLE_LISTS, NULL);
+    scb_box bounds = SCB_EMPTY_BOX;
+    for (int axis = 0; axis < 3; axis++) {
+        double total = 0;
+        for (size_t i = 0; i < count; i++) {
+            samples[i].key = samples[i].position[axis];
+            total += samples[i].weight;
+        }
+        qsort(samples, count, sizeof *samples, compare_floats);
+        double below = 0;
+        for (size_t i = 0; i < count && below <= (1 - stray_share) * total; i++) {
+            if (below <= stray_share * total)
+                bounds.min[axis] = samples[i].key;
+            bounds.max[axis] = samples[i].key;
+            below += samples[i].weight;
+        }
+    }
+    return bounds;
+}
+
+scb_status find_extents(const tracer *t, box *whole, box *busy)
+{
+    sampling *found = calloc(1, sizeof *found);
+    if (!found)
+        return scb_fail_memory(t->err);
+    const scb_list *lists = scb_get_table(t->info.scene, SCB_TABLE_LISTS, NULL);
     uint64_t placement_count = lists[t->record->list].placement_count;
-    uint32_t visits =
-        placement_count < PLACEMENT_SAMPLES ? (uint32_t)placement_count : PLACEMENT_SAMPLES;
-    corner_sample samples[POINT_SAMPLES];
-    size_t count = 0;
+    uint32_t visits = (uint32_t)scb_smaller(placement_count, PLACEMENT_SAMPLES);
     for (uint32_t i = 0; i < visits; i++)
-        count += sample_placement(t, (uint32_t)(i * placement_count / visits),
-                                  POINT_SAMPLES / visits, samples + count);
-    vector low = {{0}}, high = {{0}};
-    for (int axis = 0; axis < 3; axis++)
-        find_ends(samples, count, axis, &low.at[axis], &high.at[axis]);
-    box busy = box_between(low, high);
-    return vector_length(busy.radii) > 0 ? busy : whole_extent(t);
+        sample_placement(t, (uint32_t)(i * placement_count / visits), POINT_SAMPLES / visits,
+                         found);
+
+    scb_box bounds;
+    memcpy(bounds.min, t->record->bounds_min, sizeof bounds.min);
+    memcpy(bounds.max, t->record->bounds_max, sizeof bounds.max);
+    scb_shift_box(&bounds, t->info.origin, -1);
+    if (found->has_moved)
+        bounds = bound_samples(found->corners, found->count, 0);
+    *whole = centre_box(&bounds, (box){{{0}}, {{1, 1, 1}}});
+    bounds = bound_samples(found->corners, found->count, STRAY_SHARE);
+    *busy = centre_box(&bounds, *whole);
+    free(found);
+    return SCB_OK;
 }

@@ -10,10 +10,8 @@ typedef struct box {
     vector radii;
 } box;
 
-/* Never a point: an empty scene gets a unit box. */
-box whole_extent(const tracer *t);
-
-/* Where nearly all triangles lie, as a model does on a vast ground plane. */
-box busy_extent(const tracer *t);
+/* `whole` is never a point: an empty scene gets a unit box. `busy` is where nearly all triangles
+ * lie, as a model does on a vast ground plane. */
+scb_status find_extents(const tracer *t, box *whole, box *busy);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include <sceneblob/appearance_records.h>
 
-/* In the order of the words of --mode. */
-enum { MODE_PATH, MODE_COLOUR, MODE_NORMALS, MODE_DEPTH, MODE_INSTANCES, MODE_COST };
+/* SCB_RENDER_PATH, for the kernels. In any other mode a path ends at its first surface. */
+#define MODE_PATH 0
 
 typedef struct render_frame {
     scb_camera camera;

@@ -1,12 +1,9 @@
 #include "render/picture.h"
 
-#include "cli.h"
+#include "base/affine.h"
+#include "base/colour.h"
 
-#include <sceneblob/file.h>
-
-#include <math.h>
-#include <png.h>
-#include <stdlib.h>
+#include <string.h>
 
 /* Values up to here are shown as they are. */
 #define SHOULDER 0.65F
@@ -16,11 +13,6 @@
 static uint8_t to_byte(float value)
 {
     return (uint8_t)(fminf(fmaxf(value, 0), 1) * 255 + 0.5F);
-}
-
-static float encode_srgb(float linear)
-{
-    return linear <= 0.0031308F ? 12.92F * linear : 1.055F * powf(linear, 1 / 2.4F) - 0.055F;
 }
 
 /* Bends bright colours towards white, as film does. */
@@ -36,28 +28,37 @@ static void roll_off(float colour[3])
         colour[k] = shown * (1 - saturation * (1 - colour[k] / peak));
 }
 
-static float shown_value(const render_frame *frame, const film_pixel *pixel, int channel,
-                         double exposure)
+/* The mean of a pixel's samples, in one channel of what the mode shows. */
+static float mean_of(const render_frame *frame, const film_pixel *pixel, int channel)
 {
-    float samples = (float)frame->sample_count;
-    if (frame->mode == MODE_NORMALS)
-        return pixel->distance > 0 ? 0.5F + 0.5F * pixel->normal[channel] / samples : 0;
-    if (frame->mode == MODE_COLOUR)
-        return pixel->colour[channel] / samples;
-    return (float)fmin((pixel->seen[channel] + pixel->scattered[channel]) * exposure / samples,
-                       1e6);
+    float sum = pixel->seen[channel] + pixel->scattered[channel];
+    if (frame->mode == SCB_RENDER_NORMALS)
+        sum = pixel->normal[channel];
+    else if (frame->mode == SCB_RENDER_COLOUR)
+        sum = pixel->colour[channel];
+    return sum / (float)frame->sample_count;
 }
 
-void develop_film(const render_frame *frame, const film_pixel *film, double exposure, uint8_t *rgb)
+void develop_film(const render_frame *frame, const film_pixel *film, double exposure,
+                  scb_picture *out)
 {
     for (size_t i = 0; i < (size_t)frame->width * frame->height; i++) {
         float colour[3];
         for (int k = 0; k < 3; k++)
-            colour[k] = shown_value(frame, &film[i], k, exposure);
-        if (frame->mode == MODE_PATH)
+            colour[k] = mean_of(frame, &film[i], k);
+        if (out->linear)
+            memcpy(out->linear + 3 * i, colour, sizeof colour);
+        if (frame->mode == SCB_RENDER_PATH) {
+            for (int k = 0; k < 3; k++)
+                colour[k] = (float)scb_lesser(colour[k] * exposure, 1e6);
             roll_off(colour);
-        for (int k = 0; k < 3; k++)
-            *rgb++ = to_byte(frame->mode == MODE_NORMALS ? colour[k] : encode_srgb(colour[k]));
+        }
+        for (size_t k = 0; k < 3; k++)
+            if (frame->mode == SCB_RENDER_NORMALS)
+                out->srgb[3 * i + k] = film[i].distance > 0 ? to_byte(0.5F + 0.5F * colour[k]) : 0;
+            else
+                out->srgb[3 * i + k] = to_byte((float)scb_linear_to_srgb(colour[k]));
+        out->ray_count += film[i].ray_count;
     }
 }
 
@@ -66,18 +67,25 @@ void develop_film(const render_frame *frame, const film_pixel *film, double expo
 static float false_colour(uint32_t mode, const survey_pixel *pixel, int channel, float nearest,
                           float farthest)
 {
-    if (mode == MODE_COST)
+    if (mode == SCB_RENDER_COST)
         return 3 * sqrtf((float)pixel->steps / WHITE_STEPS) - (float)channel;
     if (pixel->placement == SCB_NONE)
         return 0;
-    if (mode == MODE_DEPTH)
+    if (mode == SCB_RENDER_DEPTH)
         return 1 - 0.85F * logf(pixel->distance / nearest) / fmaxf(logf(farthest / nearest), 1e-3F);
     /* Steps that no small multiple brings near a whole turn keep neighbours apart. */
     static const uint32_t steps[3] = {0xd1b54a33, 0xabc98389, 0x8cb92ba7};
     return 0.15F + 0.85F * (float)((pixel->placement + 1) * steps[channel] >> 24) / 255;
 }
 
-void paint_survey(const render_frame *frame, const survey_pixel *survey, uint8_t *rgb)
+static float linear_value(uint32_t mode, const survey_pixel *pixel, uint8_t shown)
+{
+    if (mode == SCB_RENDER_DEPTH)
+        return pixel->placement == SCB_NONE ? INFINITY : pixel->distance;
+    return mode == SCB_RENDER_COST ? (float)pixel->steps : (float)scb_srgb_to_linear(shown / 255.0);
+}
+
+void paint_survey(const render_frame *frame, const survey_pixel *survey, scb_picture *out)
 {
     size_t count = (size_t)frame->width * frame->height;
     float nearest = INFINITY, farthest = 0;
@@ -87,27 +95,11 @@ void paint_survey(const render_frame *frame, const survey_pixel *survey, uint8_t
             farthest = fmaxf(farthest, survey[i].distance);
         }
     }
-    for (size_t i = 0; i < count; i++)
-        for (int k = 0; k < 3; k++)
-            *rgb++ = to_byte(false_colour(frame->mode, &survey[i], k, nearest, farthest));
-}
-
-bool write_png(const char *path, const render_frame *frame, const uint8_t *rgb)
-{
-    png_image image = {.version = PNG_IMAGE_VERSION,
-                       .width = frame->width,
-                       .height = frame->height,
-                       .format = PNG_FORMAT_RGB};
-    png_alloc_size_t size_bytes = PNG_IMAGE_PNG_SIZE_MAX(image);
-    void *bytes = malloc(size_bytes);
-    scb_error err;
-    int status = CLI_SUCCESS;
-    if (!bytes)
-        status = cli_error("out of memory");
-    else if (!png_image_write_to_memory(&image, bytes, &size_bytes, 0, rgb, 0, NULL))
-        status = cli_error("cannot encode the picture: %s", image.message);
-    else if (scb_write_file(path, bytes, size_bytes, &err) != SCB_OK)
-        status = cli_report(NULL, &err);
-    free(bytes);
-    return status == CLI_SUCCESS;
+    for (size_t i = 0; i < 3 * count; i++) {
+        const survey_pixel *pixel = &survey[i / 3];
+        out->srgb[i] = to_byte(false_colour(frame->mode, pixel, (int)(i % 3), nearest, farthest));
+        if (out->linear)
+            out->linear[i] = linear_value(frame->mode, pixel, out->srgb[i]);
+    }
+    out->ray_count = count;
 }

@@ -1,14 +1,17 @@
 #include "render/tracer.h"
 
-#include "cli.h"
+#include "base/array.h"
+#include "base/sizes.h"
 
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
 /* A launch traces about this many paths for each compute unit: enough to fill the device, few
  * enough for a progress bar and a display's watchdog. */
 #define PATHS_PER_UNIT 131072U
 #define TILE_SIDE 8U
+
+_Static_assert(MODE_PATH == SCB_RENDER_PATH, "the kernels know this mode by number");
 
 static const char *const source_files[] = {
     (const char[]){
@@ -31,18 +34,11 @@ static const char *const source_files[] = {
 #include "libfmt/render/path.cl.inc"
     }};
 
-static bool succeeded(scb_status status, const scb_error *err)
+static scb_status check(const tracer *t, cl_int code, const char *action)
 {
-    if (status != SCB_OK)
-        cli_report(NULL, err);
-    return status == SCB_OK;
-}
-
-static bool cl_succeeded(cl_int code, const char *action)
-{
-    if (code != CL_SUCCESS)
-        cli_error("cannot %s: OpenCL error %d", action, code);
-    return code == CL_SUCCESS;
+    if (code == CL_SUCCESS)
+        return SCB_OK;
+    return scb_fail(t->err, SCB_ERR_OPENCL, "cannot %s: OpenCL error %d", action, code);
 }
 
 static char *join_source(void)
@@ -58,18 +54,11 @@ static char *join_source(void)
     return source;
 }
 
-/* On a CPU, compiling takes longer than a picture and unused features cost little, so one program
- * that the driver caches serves all scenes. */
-static bool is_general(const tracer *t)
-{
-    return t->session->device.type & CL_DEVICE_TYPE_CPU;
-}
-
-static bool build_program(tracer *t)
+static scb_status build_program(tracer *t)
 {
     uint64_t count;
-    const scb_material *materials = scb_get_table(t->scene, SCB_TABLE_MATERIALS, &count);
-    bool blending = is_general(t), thin_glass = is_general(t);
+    const scb_material *materials = scb_get_table(t->info.scene, SCB_TABLE_MATERIALS, &count);
+    bool blending = tracer_is_general(t->info.device), thin_glass = blending;
     for (uint64_t i = 0; i < count; i++) {
         blending |= materials[i].alpha_mode == SCB_ALPHA_BLEND;
         thin_glass |= materials[i].transmission > 0 && !(materials[i].flags & SCB_MATERIAL_SOLID);
@@ -81,41 +70,39 @@ static bool build_program(tracer *t)
              blending, thin_glass, is_nvidia ? " -cl-nv-maxrregcount=96" : "");
     char *source = join_source();
     if (!source)
-        return !cli_error("out of memory");
+        return scb_fail_memory(t->err);
     scb_cl_build_options options = {.compiler_options = flags, .source_name = "render"};
-    scb_error err;
-    scb_status status = scb_cl_build_program(t->gpu, source, &options, &t->program, &err);
+    scb_status status = scb_cl_build_program(t->gpu, source, &options, &t->program, t->err);
     free(source);
-    return succeeded(status, &err);
+    return status;
 }
 
-static bool make_kernel(tracer *t, const char *name, cl_kernel *out)
+static scb_status make_kernel(tracer *t, const char *name, cl_kernel *out)
 {
     cl_int code;
-    scb_error err;
     *out = clCreateKernel(t->program, name, &code);
-    return cl_succeeded(code, "create a kernel") &&
-           succeeded(scb_cl_set_scene_args(t->gpu, *out, 2, &err), &err);
+    SCB_TRY(check(t, code, "create a kernel"));
+    return scb_cl_set_scene_args(t->gpu, *out, 2, t->err);
 }
 
-bool tracer_open(tracer *t, const scb_scene *scene, uint32_t scene_index,
-                 const device_session *session)
+tracer tracer_start(scb_cl_scene *gpu, const scb_render_options *options, scb_error *err)
 {
-    const scb_scene_record *records = scb_get_table(scene, SCB_TABLE_SCENES, NULL);
-    *t = (tracer){.scene = scene, .record = &records[scene_index], .session = session};
-    scb_cl_load_options options = {.flags = SCB_CL_LOAD_SCENE_INDEX, .scene_index = scene_index};
-    if (is_general(t))
-        options.extra_features = SCB_FEATURE_LINKS | SCB_FEATURE_CUTOUTS;
-    scb_error err;
-    if (!succeeded(scb_cl_load(scene, session->queue, &options, &t->gpu, &err), &err))
-        return false;
-    scb_cl_get_info(t->gpu, &t->info);
-    cli_on_progress(NULL, "Compiling", 0);
-    return build_program(t) && make_kernel(t, "trace_paths", &t->trace_paths) &&
-           make_kernel(t, "survey", &t->survey);
+    tracer t = {.gpu = gpu, .options = options, .err = err};
+    scb_cl_get_info(gpu, &t.info);
+    const scb_scene_record *records = scb_get_table(t.info.scene, SCB_TABLE_SCENES, NULL);
+    t.record = &records[t.info.scene_index];
+    return t;
 }
 
-void tracer_close(tracer *t)
+scb_status tracer_build(tracer *t)
+{
+    tracer_report(t, "Compiling", 0);
+    SCB_TRY(build_program(t));
+    SCB_TRY(make_kernel(t, "trace_paths", &t->trace_paths));
+    return make_kernel(t, "survey", &t->survey);
+}
+
+void tracer_end(tracer *t)
 {
     if (t->survey)
         clReleaseKernel(t->survey);
@@ -123,76 +110,95 @@ void tracer_close(tracer *t)
         clReleaseKernel(t->trace_paths);
     if (t->program)
         clReleaseProgram(t->program);
-    scb_cl_unload(t->gpu);
 }
 
-static bool add_time(tracer *t, cl_event event)
+void tracer_report(const tracer *t, const char *stage, float fraction)
 {
-    cl_ulong start = 0, end = 0;
-    cl_int code = clWaitForEvents(1, &event);
-    if (code == CL_SUCCESS)
-        code =
-            clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
-    if (code == CL_SUCCESS)
-        code = clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
-    clReleaseEvent(event);
-    t->seconds += (double)(end - start) * 1e-9;
-    return cl_succeeded(code, "finish a kernel");
+    if (t->options->progress)
+        t->options->progress(t->options->user, stage, fraction);
 }
 
-static bool launch(tracer *t, cl_kernel kernel, const render_frame *frame, cl_mem pixels)
+/* 0 if the queue has no profiling. */
+static cl_ulong time_of(cl_event event, cl_profiling_info moment)
+{
+    cl_ulong nanoseconds = 0;
+    clGetEventProfilingInfo(event, moment, sizeof nanoseconds, &nanoseconds, NULL);
+    return nanoseconds;
+}
+
+static scb_status launch(tracer *t, cl_kernel kernel, const render_frame *frame, cl_mem pixels)
 {
     size_t tile[2] = {TILE_SIDE, TILE_SIDE};
-    size_t size[2] = {(frame->width + TILE_SIDE - 1) & ~(TILE_SIDE - 1),
-                      (frame->height + TILE_SIDE - 1) & ~(TILE_SIDE - 1)};
+    size_t size[2] = {scb_round_up(frame->width, TILE_SIDE),
+                      scb_round_up(frame->height, TILE_SIDE)};
     cl_event event = NULL;
     cl_int code = clSetKernelArg(kernel, 0, sizeof *frame, frame);
     if (code == CL_SUCCESS)
         code = clSetKernelArg(kernel, 1, sizeof(cl_mem), &pixels);
     if (code == CL_SUCCESS)
-        code =
-            clEnqueueNDRangeKernel(t->session->queue, kernel, 2, NULL, size, tile, 0, NULL, &event);
-    return cl_succeeded(code, "start a kernel") && add_time(t, event);
+        code = clEnqueueNDRangeKernel(t->info.queue, kernel, 2, NULL, size, tile, 0, NULL, &event);
+    SCB_TRY(check(t, code, "start a kernel"));
+    code = clWaitForEvents(1, &event);
+    t->seconds += 1e-9 * (double)(time_of(event, CL_PROFILING_COMMAND_END) -
+                                  time_of(event, CL_PROFILING_COMMAND_START));
+    clReleaseEvent(event);
+    return check(t, code, "finish a kernel");
 }
 
-/* Runs the frame's samples in as many launches as they need, and reads the pixels. */
-static bool make_picture(tracer *t, cl_kernel kernel, render_frame frame, size_t pixel_bytes,
-                         void *out)
+/* Runs the frame's samples in as many launches as they need. */
+static scb_status run_samples(tracer *t, cl_kernel kernel, render_frame frame, cl_mem pixels)
 {
-    size_t pixel_count = (size_t)frame.width * frame.height;
-    size_t size_bytes = pixel_count * pixel_bytes;
-    cl_int code;
-    cl_mem pixels = clCreateBuffer(t->session->context, CL_MEM_READ_WRITE, size_bytes, NULL, &code);
-    if (!cl_succeeded(code, "allocate the picture"))
-        return false;
-
     uint32_t total = frame.sample_count;
-    uint64_t batch = 1 + (uint64_t)t->session->device.compute_units * PATHS_PER_UNIT / pixel_count;
-    bool ok = true;
+    uint64_t paths = (uint64_t)t->info.device->compute_units * PATHS_PER_UNIT;
+    uint64_t per_launch = 1 + paths / ((uint64_t)frame.width * frame.height);
     t->seconds = 0;
-    for (frame.first_sample = 0; ok && frame.first_sample < total;
-         frame.first_sample += frame.sample_count) {
-        if (batch < total)
-            cli_on_progress(NULL, "Rendering", (float)frame.first_sample / (float)total);
-        uint32_t left = total - frame.first_sample;
-        frame.sample_count = left < batch ? left : (uint32_t)batch;
-        ok = launch(t, kernel, &frame, pixels);
+    for (uint32_t done = 0; done < total; done += frame.sample_count) {
+        if (per_launch < total)
+            tracer_report(t, "Rendering", (float)done / (float)total);
+        frame.first_sample = done;
+        frame.sample_count = (uint32_t)scb_smaller(total - done, per_launch);
+        SCB_TRY(launch(t, kernel, &frame, pixels));
     }
-    ok = ok && cl_succeeded(clEnqueueReadBuffer(t->session->queue, pixels, CL_TRUE, 0, size_bytes,
-                                                out, 0, NULL, NULL),
-                            "read the picture");
-    clReleaseMemObject(pixels);
-    return ok;
+    return SCB_OK;
 }
 
-bool tracer_survey(tracer *t, const render_frame *frame, survey_pixel *out)
+static scb_status make_pixels(tracer *t, cl_kernel kernel, const render_frame *frame,
+                              size_t pixel_bytes, void **out)
+{
+    size_t size_bytes = (size_t)frame->width * frame->height * pixel_bytes;
+    if (size_bytes > t->info.device->max_buffer_bytes)
+        return scb_fail(t->err, SCB_ERR_LIMIT,
+                        "a picture of %ux%u needs a buffer of %zu MiB, past the device's limit",
+                        frame->width, frame->height, size_bytes >> 20);
+    cl_context context = NULL;
+    cl_int code =
+        clGetCommandQueueInfo(t->info.queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    SCB_TRY(check(t, code, "find the context"));
+    cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, size_bytes, NULL, &code);
+    SCB_TRY(check(t, code, "allocate the picture"));
+    void *pixels = scb_allocate(size_bytes, 1);
+    scb_status status = pixels ? run_samples(t, kernel, *frame, buffer) : scb_fail_memory(t->err);
+    if (status == SCB_OK) {
+        code = clEnqueueReadBuffer(t->info.queue, buffer, CL_TRUE, 0, size_bytes, pixels, 0, NULL,
+                                   NULL);
+        status = check(t, code, "read the picture");
+    }
+    clReleaseMemObject(buffer);
+    if (status == SCB_OK)
+        *out = pixels;
+    else
+        free(pixels);
+    return status;
+}
+
+scb_status tracer_survey(tracer *t, const render_frame *frame, survey_pixel **out)
 {
     render_frame once = *frame;
     once.sample_count = 1;
-    return make_picture(t, t->survey, once, sizeof *out, out);
+    return make_pixels(t, t->survey, &once, sizeof **out, (void **)out);
 }
 
-bool tracer_render(tracer *t, const render_frame *frame, film_pixel *out)
+scb_status tracer_render(tracer *t, const render_frame *frame, film_pixel **out)
 {
-    return make_picture(t, t->trace_paths, *frame, sizeof *out, out);
+    return make_pixels(t, t->trace_paths, frame, sizeof **out, (void **)out);
 }

@@ -1,9 +1,12 @@
-/* The renderer's kernels on a device. A call that returns false has reported why. */
+/* The renderer's kernels on a device. */
 #ifndef SCB_RENDER_TRACER_H
 #define SCB_RENDER_TRACER_H
 
-#include "device.h"
+#include "base/error.h"
 #include "render/frame.h"
+
+#include <sceneblob/opencl.h>
+#include <sceneblob/render.h>
 
 #include <stdbool.h>
 
@@ -11,24 +14,32 @@
 enum { TRIAL_WIDTH = 64, TRIAL_HEIGHT = 48, TRIAL_PIXELS = TRIAL_WIDTH * TRIAL_HEIGHT };
 
 typedef struct tracer {
-    const scb_scene *scene;
-    const scb_scene_record *record;
-    scb_cl_info info;
-    const device_session *session;
     scb_cl_scene *gpu;
+    const scb_render_options *options;
+    scb_error *err;
+    scb_cl_info info;
+    const scb_scene_record *record;
     cl_program program;
     cl_kernel trace_paths;
     cl_kernel survey;
     double seconds; /* Of the last picture's kernels, by device events. */
 } tracer;
 
-/* Close *t also after a failure. */
-bool tracer_open(tracer *t, const scb_scene *scene, uint32_t scene_index,
-                 const device_session *session);
-void tracer_close(tracer *t);
+/* On a CPU, compiling takes longer than a picture and unused features cost little, so one general
+ * program, which the driver caches, serves all scenes. */
+static inline bool tracer_is_general(const scb_cl_device *device)
+{
+    return device->type & CL_DEVICE_TYPE_CPU;
+}
 
-/* Each fills the frame's width times height pixels. */
-bool tracer_survey(tracer *t, const render_frame *frame, survey_pixel *out);
-bool tracer_render(tracer *t, const render_frame *frame, film_pixel *out);
+tracer tracer_start(scb_cl_scene *gpu, const scb_render_options *options, scb_error *err);
+scb_status tracer_build(tracer *t);
+void tracer_end(tracer *t);
+
+void tracer_report(const tracer *t, const char *stage, float fraction);
+
+/* On success each gives the frame's width times height pixels, to free(). */
+scb_status tracer_survey(tracer *t, const render_frame *frame, survey_pixel **out);
+scb_status tracer_render(tracer *t, const render_frame *frame, film_pixel **out);
 
 #endif

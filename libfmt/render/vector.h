@@ -1,13 +1,19 @@
-/* Vectors and ranks, for choosing views and exposures on the host. */
+/* Vectors that are passed by value, and ranks, for choosing views and exposures on the host. */
 #ifndef SCB_RENDER_VECTOR_H
 #define SCB_RENDER_VECTOR_H
 
-#include <math.h>
+#include "base/affine.h"
+
 #include <stdlib.h>
 
 typedef struct vector {
     double at[3];
 } vector;
+
+static inline vector vector_of(const double at[3])
+{
+    return (vector){{at[0], at[1], at[2]}};
+}
 
 /* a + scale * b */
 static inline vector vector_add(vector a, double scale, vector b)
@@ -16,27 +22,33 @@ static inline vector vector_add(vector a, double scale, vector b)
         {a.at[0] + scale * b.at[0], a.at[1] + scale * b.at[1], a.at[2] + scale * b.at[2]}};
 }
 
-static inline double vector_dot(vector a, vector b)
+static inline vector vector_subtract(vector a, vector b)
 {
-    return a.at[0] * b.at[0] + a.at[1] * b.at[1] + a.at[2] * b.at[2];
+    return vector_add(a, -1, b);
+}
+
+static inline vector vector_scale(double scale, vector v)
+{
+    return vector_add((vector){{0}}, scale, v);
 }
 
 static inline vector vector_cross(vector a, vector b)
 {
-    return (vector){{a.at[1] * b.at[2] - a.at[2] * b.at[1], a.at[2] * b.at[0] - a.at[0] * b.at[2],
-                     a.at[0] * b.at[1] - a.at[1] * b.at[0]}};
+    vector product;
+    scb_cross(a.at, b.at, product.at);
+    return product;
 }
 
 static inline double vector_length(vector v)
 {
-    return sqrt(vector_dot(v, v));
+    return sqrt(scb_dot(v.at, v.at));
 }
 
 /* Zero stays zero. */
 static inline vector vector_unit(vector v)
 {
     double length = vector_length(v);
-    return length > 0 ? vector_add((vector){{0}}, 1 / length, v) : v;
+    return length > 0 ? vector_scale(1 / length, v) : v;
 }
 
 static inline vector vector_from_column(const float rows[3][4], int column)

@@ -1,9 +1,9 @@
 #include "render/view.h"
 
-#include "cli.h"
 #include "render/extent.h"
 
 #define OUTSIDE_FOV_DEGREES 30
+#define AIMED_FOV_DEGREES 45
 #define INSIDE_FOV_DEGREES 60
 #define MARGIN 1.08
 
@@ -24,12 +24,11 @@ typedef struct basis {
 
 typedef struct search {
     tracer *tracer;
-    const view_options *options;
     basis ground; /* Level, facing the scene's front. */
     double aspect_ratio;
     scb_camera best;
     double best_score;
-    bool is_settled;
+    bool is_final;
 } search;
 
 static basis look_along(vector back, vector up)
@@ -47,12 +46,12 @@ static basis look_along(vector back, vector up)
 static basis ground_basis(vector up)
 {
     vector front = fabs(up.at[2]) < 0.9 ? (vector){{0, 0, 1}} : (vector){{0, -1, 0}};
-    return look_along(vector_add(front, -vector_dot(front, up), up), up);
+    return look_along(vector_add(front, -scb_dot(front.at, up.at), up), up);
 }
 
-static double fov_radians(const view_options *options, double default_degrees)
+static double fov_radians(const tracer *t, double default_degrees)
 {
-    return (options->fov_degrees > 0 ? options->fov_degrees : default_degrees) * M_PI / 180;
+    return (t->options->fov_degrees > 0 ? t->options->fov_degrees : default_degrees) * M_PI / 180;
 }
 
 static scb_camera make_camera(vector eye, basis axes, double fov)
@@ -77,16 +76,16 @@ static double radius_along(const box *b, vector direction)
 /* Backs away from `target` until the whole box is in the picture. */
 static scb_camera frame_box(const search *s, const box *b, vector target, vector back)
 {
-    double fov = fov_radians(s->options, OUTSIDE_FOV_DEGREES);
+    double fov = fov_radians(s->tracer, OUTSIDE_FOV_DEGREES);
     basis axes = look_along(back, s->ground.up);
     double distance = 0;
     for (int i = 0; i < 8; i++) {
-        vector corner = vector_add(b->centre, -1, target);
+        vector corner = vector_subtract(b->centre, target);
         for (int axis = 0; axis < 3; axis++)
             corner.at[axis] += (i >> axis & 1 ? 1 : -1) * b->radii.at[axis];
-        double aside = fmax(fabs(vector_dot(corner, axes.right)) / s->aspect_ratio,
-                            fabs(vector_dot(corner, axes.up)));
-        distance = fmax(distance, vector_dot(corner, axes.back) + MARGIN * aside / tan(fov / 2));
+        double aside = fmax(fabs(scb_dot(corner.at, axes.right.at)) / s->aspect_ratio,
+                            fabs(scb_dot(corner.at, axes.up.at)));
+        distance = fmax(distance, scb_dot(corner.at, axes.back.at) + MARGIN * aside / tan(fov / 2));
     }
     return make_camera(vector_add(target, distance, axes.back), axes, fov);
 }
@@ -97,8 +96,8 @@ static vector three_quarter_view(const box *b, basis ground)
 {
     double width = radius_along(b, ground.right), height = radius_along(b, ground.up);
     double depth = radius_along(b, ground.back);
-    double floor = 0.1 * vector_dot(b->radii, b->radii);
-    vector back = vector_add((vector){{0}}, floor + width * height, ground.back);
+    double floor = 0.1 * scb_dot(b->radii.at, b->radii.at);
+    vector back = vector_scale(floor + width * height, ground.back);
     back = vector_add(back, 0.4 * (floor + depth * height), ground.right);
     return vector_add(back, 0.3 * (floor + width * depth), ground.up);
 }
@@ -111,38 +110,43 @@ static int compare_ids(const void *a, const void *b)
     return (first->triangle > second->triangle) - (first->triangle < second->triangle);
 }
 
-/* Scores a view by the number of triangles that it shows, and keeps the best. */
-static bool try_view(search *s, scb_camera camera, double gain, bool is_inside)
+static scb_status survey_trial(tracer *t, const scb_camera *camera, survey_pixel **out)
 {
-    if (s->is_settled)
-        return true;
-    survey_pixel pixels[TRIAL_PIXELS];
-    render_frame frame = {.camera = camera, .width = TRIAL_WIDTH, .height = TRIAL_HEIGHT};
-    if (!tracer_survey(s->tracer, &frame, pixels))
-        return false;
+    render_frame frame = {.camera = *camera, .width = TRIAL_WIDTH, .height = TRIAL_HEIGHT};
+    return tracer_survey(t, &frame, out);
+}
+
+/* Scores a view by the number of triangles that it shows, and keeps the best. */
+static scb_status try_view(search *s, scb_camera camera, double gain, bool is_inside)
+{
+    if (s->is_final)
+        return SCB_OK;
+    survey_pixel *pixels = NULL;
+    SCB_TRY(survey_trial(s->tracer, &camera, &pixels));
     qsort(pixels, TRIAL_PIXELS, sizeof *pixels, compare_ids);
     double hits = 0, triangles = 0;
     for (size_t i = 0; i < TRIAL_PIXELS && pixels[i].placement != SCB_NONE; i++) {
         hits++;
         triangles += i == 0 || compare_ids(&pixels[i - 1], &pixels[i]) != 0;
     }
+    free(pixels);
     if (triangles / gain > s->best_score && (!is_inside || hits > ENCLOSED_SHARE * TRIAL_PIXELS)) {
         s->best = camera;
         s->best_score = triangles / gain;
         /* Where most pixels show a triangle of their own, a count says no more than coverage. */
-        s->is_settled = gain == 1 && triangles > hits / 2 && hits > 0.05 * TRIAL_PIXELS;
+        s->is_final = gain == 1 && triangles > hits / 2 && hits > 0.05 * TRIAL_PIXELS;
     }
-    return true;
+    return SCB_OK;
 }
 
 static basis turned(basis ground, int eighths)
 {
     double angle = eighths * M_PI / 4;
-    vector back = vector_add((vector){{0}}, cos(angle), ground.back);
+    vector back = vector_scale(cos(angle), ground.back);
     return look_along(vector_add(back, sin(angle), ground.right), ground.up);
 }
 
-static bool try_outside(search *s, const box *b, double gain)
+static scb_status try_outside(search *s, const box *b, double gain)
 {
     /* A box that is open at the front and lit from within is black from any other side. */
     double straight_gain = s->tracer->record->emitter_count > 0 ? 0.8 : 0.99;
@@ -150,17 +154,17 @@ static bool try_outside(search *s, const box *b, double gain)
         basis side = turned(s->ground, eighths);
         double side_gain = eighths == 0 ? gain : gain * OTHER_SIDE_GAIN;
         vector above = three_quarter_view(b, side);
-        vector below = vector_add(above, -2 * vector_dot(above, side.up), side.up);
-        if (!try_view(s, frame_box(s, b, b->centre, above), side_gain, false) ||
-            !try_view(s, frame_box(s, b, b->centre, side.back), side_gain * straight_gain, false) ||
-            !try_view(s, frame_box(s, b, b->centre, below), gain * 2 * OTHER_SIDE_GAIN, false))
-            return false;
+        vector below = vector_add(above, -2 * scb_dot(above.at, side.up.at), side.up);
+        SCB_TRY(try_view(s, frame_box(s, b, b->centre, above), side_gain, false));
+        SCB_TRY(
+            try_view(s, frame_box(s, b, b->centre, side.back), side_gain * straight_gain, false));
+        SCB_TRY(try_view(s, frame_box(s, b, b->centre, below), gain * 2 * OTHER_SIDE_GAIN, false));
     }
-    return true;
+    return SCB_OK;
 }
 
 /* Looks across the box from near each wall and corner. */
-static bool try_inside(search *s, const box *b)
+static scb_status try_inside(search *s, const box *b)
 {
     for (int eighths = 0; eighths < 8; eighths++) {
         basis side = turned(s->ground, eighths);
@@ -168,43 +172,48 @@ static bool try_inside(search *s, const box *b)
         vector eye = middle;
         for (int axis = 0; axis < 3; axis++)
             eye.at[axis] += 0.65 * side.back.at[axis] * b->radii.at[axis];
-        vector back = vector_add(eye, -1, middle);
+        vector back = vector_subtract(eye, middle);
         basis axes = vector_length(back) > 0 ? look_along(back, side.up) : side;
-        if (!try_view(s, make_camera(eye, axes, fov_radians(s->options, INSIDE_FOV_DEGREES)),
-                      INSIDE_GAIN, true))
-            return false;
+        scb_camera camera = make_camera(eye, axes, fov_radians(s->tracer, INSIDE_FOV_DEGREES));
+        SCB_TRY(try_view(s, camera, INSIDE_GAIN, true));
     }
-    return true;
+    return SCB_OK;
 }
 
-static bool search_views(search *s, const box *whole)
+static scb_status search_views(search *s, const box *whole, box busy)
 {
-    box busy = busy_extent(s->tracer);
-    if (!try_outside(s, whole, 1) || !try_inside(s, whole) || !try_inside(s, &busy))
-        return false;
+    SCB_TRY(try_outside(s, whole, 1));
+    SCB_TRY(try_inside(s, whole));
+    SCB_TRY(try_inside(s, &busy));
     if (ZOOM_RATIO * vector_length(busy.radii) > vector_length(whole->radii))
-        return true;
+        return SCB_OK;
     busy.radii = vector_add(busy.radii, 0.2, busy.radii);
     return try_outside(s, &busy, OTHER_SIDE_GAIN);
 }
 
-static bool aim_camera(tracer *t, const view_options *options, vector up, render_frame *frame)
+static scb_status aim_camera(tracer *t, vector up, render_frame *frame)
 {
-    vector origin = {{t->info.origin[0], t->info.origin[1], t->info.origin[2]}};
-    box whole = whole_extent(t);
-    vector target = options->has_target ? vector_add(options->target, -1, origin) : whole.centre;
-    search s = {t, options, ground_basis(up), .aspect_ratio = (double)frame->width / frame->height};
-    s.best = frame_box(&s, &whole, target, three_quarter_view(&whole, s.ground));
-    if (options->has_eye) {
-        vector eye = vector_add(options->eye, -1, origin);
-        vector back = vector_add(eye, -1, target);
+    bool has_eye = t->options->flags & SCB_RENDER_EYE;
+    bool has_target = t->options->flags & SCB_RENDER_TARGET;
+    box whole = {0}, busy = {0};
+    if (!has_eye || !has_target)
+        SCB_TRY(find_extents(t, &whole, &busy));
+    vector origin = vector_of(t->info.origin);
+    vector target =
+        has_target ? vector_subtract(vector_of(t->options->target), origin) : whole.centre;
+    search s = {t, ground_basis(up), .aspect_ratio = (double)frame->width / frame->height};
+    if (has_eye) {
+        vector eye = vector_subtract(vector_of(t->options->eye), origin);
+        vector back = vector_subtract(eye, target);
         s.best = make_camera(eye, vector_length(back) > 0 ? look_along(back, up) : s.ground,
-                             fov_radians(options, 45));
-    } else if (!options->has_target && !search_views(&s, &whole)) {
-        return false;
+                             fov_radians(t, AIMED_FOV_DEGREES));
+    } else {
+        s.best = frame_box(&s, &whole, target, three_quarter_view(&whole, s.ground));
+        if (!has_target)
+            SCB_TRY(search_views(&s, &whole, busy));
     }
     frame->camera = s.best;
-    return true;
+    return SCB_OK;
 }
 
 /* The axis that is nearest to the top of a camera's picture. */
@@ -220,34 +229,35 @@ static vector nearest_up_axis(const scb_camera *camera)
     return up;
 }
 
-static bool sees_something(tracer *t, const scb_camera *camera, bool *out)
+static scb_status sees_something(tracer *t, const scb_camera *camera, bool *out)
 {
-    survey_pixel pixels[TRIAL_PIXELS];
-    render_frame frame = {.camera = *camera, .width = TRIAL_WIDTH, .height = TRIAL_HEIGHT};
-    bool ok = tracer_survey(t, &frame, pixels);
+    survey_pixel *pixels = NULL;
+    SCB_TRY(survey_trial(t, camera, &pixels));
     *out = false;
-    for (size_t i = 0; ok && i < TRIAL_PIXELS; i++)
+    for (size_t i = 0; i < TRIAL_PIXELS; i++)
         *out |= pixels[i].placement != SCB_NONE;
-    return ok;
+    free(pixels);
+    return SCB_OK;
 }
 
-bool choose_view(tracer *t, const view_options *options, const scb_camera *own, render_frame *frame)
+scb_status choose_view(tracer *t, const scb_camera *own, render_frame *frame)
 {
-    vector up = options->has_up ? vector_unit(options->up)
-                : own           ? nearest_up_axis(own)
-                                : (vector){{0, 1, 0}};
+    const scb_render_options *options = t->options;
+    vector up = vector_unit(vector_of(options->up));
+    if (vector_length(up) == 0)
+        up = own ? nearest_up_axis(own) : (vector){{0, 1, 0}};
     for (int axis = 0; axis < 3; axis++)
         frame->up[axis] = (float)up.at[axis];
     bool uses_own = own;
-    if (own && !options->names_camera && t->record->triangle_count > 0 &&
-        !sees_something(t, own, &uses_own))
-        return false;
-    if (own && !uses_own)
-        cli_warning("the scene's camera sees nothing, so another view is chosen");
+    if (own && !options->camera && t->record->triangle_count > 0)
+        SCB_TRY(sees_something(t, own, &uses_own));
+    if (own && !uses_own && options->warning)
+        options->warning(options->user,
+                         "the scene's camera sees nothing, so another view is chosen");
     if (!uses_own)
-        return aim_camera(t, options, up, frame);
+        return aim_camera(t, up, frame);
     frame->camera = *own;
     if (own->kind == SCB_CAMERA_PERSPECTIVE && options->fov_degrees > 0)
-        frame->camera.height = (float)fov_radians(options, 0);
-    return true;
+        frame->camera.height = (float)fov_radians(t, 0);
+    return SCB_OK;
 }

@@ -1,12 +1,13 @@
 """export: converting its output gives the scene back, and the Khronos validator accepts it."""
 
+import os
 import shutil
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from conftest import COMMAND, ROOT, run
+from conftest import BUILD, COMMAND, ROOT, run
 from device_scene import CAMERA, LIGHT, OF_LIST, Builder, filled
 from gltf_files import NONE, TRIANGLE, Gltf, Stored, convert, glb_json
 from spec_writer import Draft
@@ -128,6 +129,24 @@ def test_glb_gives_the_scene_back(rich):
     path, messages = export(rich, "rich.glb")
     assert "environment light" in messages
     validate(path)
+
+
+def test_threads_in_any_locale_write_what_the_command_writes(rich, tmp_path):
+    run("localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE")
+    folders = [tmp_path / str(i) for i in range(4)]
+    for folder in folders:
+        folder.mkdir()
+    names = ("rich.glb", "rich.obj")
+    result = run(BUILD / "tests/programs/use_output_calls", rich.path,
+                 *(folder / name for folder in folders for name in names),
+                 env={**os.environ, "LOCPATH": str(tmp_path), "LC_ALL": "de_DE"})
+    assert (result.stdout, result.stderr) == ("0,5\n", "")
+    for name in names:
+        export(rich, name)
+    for folder in folders:
+        written = {path.name: path.read_bytes() for path in folder.iterdir()}
+        assert written == {path.name: path.read_bytes() for path in tmp_path.glob("rich*")
+                           if path != rich.path}
 
 
 def test_only_shear_takes_two_nodes(tmp_path):

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import shading_reference as ref
+from conftest import BUILD, run
 from device_scene import CAMERA, LIGHT, NONE, Builder, filled
 from shading_reference import affine, unit
 
@@ -48,21 +49,21 @@ def make_scene(parts, lights=(), cameras=()):
 @pytest.fixture
 def render(sceneblob, tmp_path):
     """Gives the picture's bytes, and the report."""
-    def run(scene, *options, size="48x36"):
+    def draw(scene, *options, size="48x36"):
         path = scene.save(tmp_path / "scene.sblob")
         result = sceneblob("render", path, "-o", tmp_path / "out.png", "--size", size, "--json",
                            *options)
         return np.asarray(Image.open(tmp_path / "out.png")), json.loads(result.stdout)
-    return run
+    return draw
 
 
 @pytest.fixture
 def radiance(render):
-    def run(scene, *options, samples=64, **more):
+    def draw(scene, *options, samples=64, **more):
         picture, _ = render(scene, "--exposure", 0, "--samples", samples, "--bounces", 256,
                             "--lighting", "scene", "--no-denoise", *options, **more)
         return ref.decode(ref.SRGB, picture)
-    return run
+    return draw
 
 
 def test_white_furnace(radiance):
@@ -102,6 +103,23 @@ def test_denoising_comes_closer_to_the_clean_picture(render):
                                              ["--samples", 2]))
     assert abs(smooth - clean).mean() < 0.6 * abs(grainy - clean).mean()
     assert smooth.mean() == pytest.approx(clean.mean(), rel=0.02)
+
+
+def test_the_library_gives_the_commands_pixels(render, tmp_path, monkeypatch):
+    monkeypatch.delenv("SCENEBLOB_DEVICE", raising=False)
+    picture, _ = render(make_scene([(square(radius=9), None, None), (sphere(), None, None)]),
+                        size=48)
+    outputs = [tmp_path / "a.raw", tmp_path / "b.raw"]
+    assert run(BUILD / "tests/programs/use_output_calls", tmp_path / "scene.sblob",
+               *outputs).stderr == ""
+    assert [path.read_bytes() for path in outputs] == [picture.tobytes()] * 2
+
+
+def test_options_that_a_mode_has_no_use_for_change_nothing(render):
+    scene = make_scene([(sphere(), None, None)])
+    assert np.array_equal(render(scene, "--mode", "depth")[0], render(
+        scene, "--mode", "depth", "--samples", 9, "--bounces", 2, "--exposure", 1, "--no-denoise",
+        "--lighting", "studio")[0])
 
 
 def test_normals_depth_and_instances(render):

@@ -4,6 +4,7 @@
 
 #include <sceneblob/export.h>
 #include <sceneblob/import.h>
+#include <sceneblob/render.h>
 #include <sceneblob/sceneblob.h>
 
 #endif
