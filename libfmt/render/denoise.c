@@ -3,6 +3,7 @@
 #include "render/denoise.h"
 
 #include "base/error.h"
+#include "base/parallel.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -72,10 +73,30 @@ static estimate filter_pixel(const render_frame *frame, const film_pixel *film, 
     return out;
 }
 
+typedef struct filter_pass {
+    const render_frame *frame;
+    const film_pixel *film;
+    estimate *in;
+    estimate *out;
+    int number;
+} filter_pass;
+
+static scb_status filter_rows(void *context, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    const filter_pass pass = *(const filter_pass *)context;
+    int width = (int)pass.frame->width;
+    for (int y = (int)first; y < (int)end; y++)
+        for (int x = 0; x < width; x++)
+            pass.out[y * width + x] =
+                filter_pixel(pass.frame, pass.film, pass.in, x, y, pass.number);
+    return SCB_OK;
+}
+
 scb_status denoise_film(const render_frame *frame, film_pixel *film, double exposure,
                         uint32_t thread_count, scb_error *err)
 {
-    int width = (int)frame->width, count = width * (int)frame->height;
+    int count = (int)(frame->width * frame->height);
     estimate *buffers = calloc(2 * (size_t)count, sizeof *buffers);
     if (!buffers)
         return scb_fail_memory(err);
@@ -86,16 +107,16 @@ scb_status denoise_film(const render_frame *frame, film_pixel *film, double expo
                 film[i].scattered[k] * (float)exposure / (film[i].colour[k] + darkest);
 
     estimate *in = buffers;
-    for (int pass = 0; pass <= PASSES; pass++) {
+    scb_status status = SCB_OK;
+    for (int pass = 0; status == SCB_OK && pass <= PASSES; pass++) {
         estimate *out = in == buffers ? buffers + count : buffers;
-#pragma omp parallel for schedule(static, 4096) num_threads(thread_count)
-        for (int i = 0; i < count; i++)
-            out[i] = filter_pixel(frame, film, in, i % width, i / width, pass);
+        status = scb_parallel_for(filter_rows, &(filter_pass){frame, film, in, out, pass},
+                                  frame->height, 8, thread_count, err);
         in = out;
     }
     for (int i = 0; i < count; i++)
         for (int k = 0; k < 3; k++)
             film[i].scattered[k] = in[i].light[k] * (film[i].colour[k] + darkest) / (float)exposure;
     free(buffers);
-    return SCB_OK;
+    return status;
 }
