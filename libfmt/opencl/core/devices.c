@@ -3,6 +3,7 @@
 
 #include <CL/cl_ext.h>
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -60,6 +61,9 @@ static scb_status find_devices(cl_device_id ids[MAX_DEVICES], uint32_t *count, s
     cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count);
     if (code != CL_PLATFORM_NOT_FOUND_KHR)
         SCB_TRY(scb_cl_check(code, "list the OpenCL platforms", err));
+    /* PoCL sets up its devices on the first call, and gives them half made to any other thread. */
+    static pthread_mutex_t first_call = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&first_call);
     for (cl_uint i = 0; i < platform_count && i < MAX_PLATFORMS && *count < MAX_DEVICES; i++) {
         cl_uint room = MAX_DEVICES - *count, found = 0;
         /* One driver without its hardware must not hide the others. */
@@ -67,6 +71,7 @@ static scb_status find_devices(cl_device_id ids[MAX_DEVICES], uint32_t *count, s
             CL_SUCCESS)
             *count += found < room ? found : room;
     }
+    pthread_mutex_unlock(&first_call);
     if (*count > 0)
         return SCB_OK;
     return scb_fail(err, SCB_ERR_OPENCL,
