@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 
 void text_append(export_text *text, const char *chars, size_t length)
@@ -16,10 +17,18 @@ void text_append(export_text *text, const char *chars, size_t length)
     text->chars.count += length;
 }
 
-void text_put_number(export_text *text, double value, int digits)
+void text_print(export_text *text, const char *format, ...)
 {
-    char number[DECIMAL_MAX_BYTES];
-    text_append(text, number, (size_t)(decimal_write(number, value, digits) - number));
+    char *printed;
+    va_list values;
+    va_start(values, format);
+    int length = vasprintf(&printed, format, values);
+    va_end(values);
+    text->is_cut_short |= length < 0;
+    if (length >= 0) {
+        text_append(text, printed, (size_t)length);
+        free(printed);
+    }
 }
 
 void json_open(export_text *json, const char *key, const char *opening)
@@ -71,12 +80,12 @@ void json_put_string(export_text *json, const char *key, const char *value)
     json_open(json, key, "\"");
     for (const char *at = valid; at && *at; at++) {
         const char *known = strchr(escaped, *at);
-        char written[8] = {*at};
         if (known)
-            snprintf(written, sizeof written, "\\%c", letters[known - escaped]);
+            text_print(json, "\\%c", letters[known - escaped]);
         else if ((unsigned char)*at < ' ')
-            snprintf(written, sizeof written, "\\u%04X", (unsigned char)*at);
-        text_put(json, written);
+            text_print(json, "\\u%04X", (unsigned char)*at);
+        else
+            text_append(json, at, 1);
     }
     text_put(json, "\"");
     free(valid);

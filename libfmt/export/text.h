@@ -30,7 +30,8 @@ static inline scb_status text_check(const export_text *text, scb_error *err)
 }
 
 void text_append(export_text *text, const char *chars, size_t length);
-void text_put_number(export_text *text, double value, int digits);
+void text_print(export_text *text, const char *format, ...)
+    __attribute__((format(SCB_PRINTF, 2, 3)));
 
 static inline void text_put(export_text *text, const char *string)
 {

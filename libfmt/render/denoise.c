@@ -1,12 +1,7 @@
 /* An edge-avoiding a-trous filter (Dammertz and others, 2010), steered by variance as in SVGF
  * (Schied and others, 2017). It blurs light divided by base colour, so textures stay sharp. */
-#include "render/denoise.h"
-
-#include "base/error.h"
 #include "base/parallel.h"
-
-#include <math.h>
-#include <stdlib.h>
+#include "render/stages.h"
 
 #define PASSES 5
 /* Stands for the gloss that even a black surface has. */

@@ -1,6 +1,5 @@
-#include "render/exposure.h"
-
-#include "render/vector.h"
+/* Choosing the light and the exposure. */
+#include "render/stages.h"
 
 #include <float.h>
 

@@ -1,6 +1,6 @@
-#include "render/extent.h"
-
+/* Where a scene lies. */
 #include "base/sizes.h"
+#include "render/stages.h"
 
 #include <sceneblob/motion.h>
 

@@ -1,7 +1,5 @@
-#include "render/options.h"
-
-#include "base/error.h"
-#include "render/vector.h"
+/* Checking the renderer's options, and finding what they name. */
+#include "render/stages.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
-#include "render/picture.h"
-
-#include "base/affine.h"
+/* From the kernels' pixels to colours. */
 #include "base/colour.h"
+#include "render/stages.h"
 
 #include <string.h>
 

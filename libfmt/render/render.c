@@ -1,14 +1,9 @@
 /* The renderer's public calls: from options to a frame, and from the frame to a picture. */
 #include "io/png.h"
-#include "render/denoise.h"
-#include "render/exposure.h"
-#include "render/options.h"
-#include "render/picture.h"
-#include "render/view.h"
+#include "render/stages.h"
 
 #include <sceneblob/file.h>
 
-#include <math.h>
 #include <string.h>
 
 #define DEFAULT_SIDE 800

@@ -1,6 +1,5 @@
-#include "render/view.h"
-
-#include "render/extent.h"
+/* Choosing the camera. */
+#include "render/stages.h"
 
 #define OUTSIDE_FOV_DEGREES 30
 #define AIMED_FOV_DEGREES 45

@@ -110,25 +110,13 @@ static scb_status write_images(mtl_writer *mtl)
     return SCB_OK;
 }
 
-static void put_word(export_text *text, const char *before, const char *word)
+static void put_colour(export_text *text, const char *statement, const float *colour, float gain)
 {
-    text_put(text, before);
-    text_put(text, word);
+    text_print(text, "%s %.9g %.9g %.9g\n", statement, gain * colour[0], gain * colour[1],
+               gain * colour[2]);
 }
 
-static void put_number(export_text *text, const char *before, double value)
-{
-    text_put(text, before);
-    text_put_number(text, value, 9);
-}
-
-static void put_colour(export_text *text, const char *before, const float *colour, float gain)
-{
-    for (int i = 0; i < 3; i++)
-        put_number(text, i == 0 ? before : " ", gain * colour[i]);
-}
-
-static void put_map(mtl_writer *mtl, const char *before, const scb_material *material,
+static void put_map(mtl_writer *mtl, const char *statement, const scb_material *material,
                     uint32_t slot)
 {
     if (material->textures[slot] == SCB_NONE)
@@ -139,19 +127,15 @@ static void put_map(mtl_writer *mtl, const char *before, const scb_material *mat
     if (texture->uv_set != 0 || m[0][1] != 0 || m[1][0] != 0)
         export_warn(mtl->job,
                     "a texture loses its rotation or second UV set, which OBJ cannot hold");
-    text_put(text, before);
+    text_put(text, statement);
     if (slot == SCB_MAP_NORMAL)
-        put_number(text, " -bm ", material->normal_scale);
-    if (m[0][0] != 1 || m[1][1] != 1 || m[0][2] != 0 || m[1][2] != 0) {
-        put_number(text, " -s ", m[0][0]);
-        put_number(text, " ", m[1][1]);
-        put_number(text, " 1 -o ", m[0][2]);
-        put_number(text, " ", 1 - (double)m[1][1] - m[1][2]);
-        text_put(text, " 0");
-    }
+        text_print(text, " -bm %.9g", material->normal_scale);
+    if (m[0][0] != 1 || m[1][1] != 1 || m[0][2] != 0 || m[1][2] != 0)
+        text_print(text, " -s %.9g %.9g 1 -o %.9g %.9g 0", m[0][0], m[1][1], m[0][2],
+                   1 - (double)m[1][1] - m[1][2]);
     if (texture->wrap[0] == SCB_WRAP_CLAMP && texture->wrap[1] == SCB_WRAP_CLAMP)
         text_put(text, " -clamp on");
-    put_word(text, " ", mtl->png_names[export_png_of(mtl->job, material, slot)].text);
+    text_print(text, " %s\n", mtl->png_names[export_png_of(mtl->job, material, slot)].text);
 }
 
 static void put_material(mtl_writer *mtl, const char *name, const scb_material *material)
@@ -160,30 +144,26 @@ static void put_material(mtl_writer *mtl, const char *name, const scb_material *
     bool is_glass = material->transmission > 0;
     bool has_alpha = material->alpha_mode != SCB_ALPHA_OPAQUE;
     float opacity = has_alpha ? material->base_colour[3] : 1;
-    put_word(text, "newmtl ", name);
-    put_word(text, "\nillum ", is_glass ? "7" : "2");
-    put_colour(text, "\nKd ", material->base_colour, 1);
-    put_colour(text, "\nKe ", material->emission, material->emission_strength);
+    text_print(text, "newmtl %s\nillum %d\n", name, is_glass ? 7 : 2);
+    put_colour(text, "Kd", material->base_colour, 1);
+    put_colour(text, "Ke", material->emission, material->emission_strength);
     if (is_glass)
-        put_colour(text, "\nTf ", material->base_colour, 1);
+        put_colour(text, "Tf", material->base_colour, 1);
     /* The Blinn-Phong exponent of the same highlight, for readers that lack Pr. */
-    text_put(text, "\nNs ");
-    text_put_number(text, fmax(0, fmin(2 / pow(material->roughness, 4) - 2, 1000)), 6);
-    put_number(text, "\nPr ", material->roughness);
-    put_number(text, "\nPm ", material->metallic);
-    put_number(text, "\nNi ", material->ior);
-    put_number(text, "\nd ", is_glass ? 1 - material->transmission : opacity);
-    put_map(mtl, "\nmap_Kd", material, SCB_MAP_BASE_COLOUR);
+    double exponent = fmax(0, fmin(2 / pow(material->roughness, 4) - 2, 1000));
+    text_print(text, "Ns %.6g\nPr %.9g\nPm %.9g\nNi %.9g\nd %.9g\n", exponent, material->roughness,
+               material->metallic, material->ior, is_glass ? 1 - material->transmission : opacity);
+    put_map(mtl, "map_Kd", material, SCB_MAP_BASE_COLOUR);
     if (has_alpha)
-        put_map(mtl, "\nmap_d -imfchan m", material, SCB_MAP_BASE_COLOUR);
-    put_map(mtl, "\nmap_Ke", material, SCB_MAP_EMISSION);
+        put_map(mtl, "map_d -imfchan m", material, SCB_MAP_BASE_COLOUR);
+    put_map(mtl, "map_Ke", material, SCB_MAP_EMISSION);
     /* A reader takes a factor of 0 beside a map as "the map alone". */
     if (material->roughness > 0)
-        put_map(mtl, "\nmap_Pr -imfchan g", material, SCB_MAP_METALLIC_ROUGHNESS);
+        put_map(mtl, "map_Pr -imfchan g", material, SCB_MAP_METALLIC_ROUGHNESS);
     if (material->metallic > 0)
-        put_map(mtl, "\nmap_Pm -imfchan b", material, SCB_MAP_METALLIC_ROUGHNESS);
-    put_map(mtl, "\nnorm", material, SCB_MAP_NORMAL);
-    text_put(text, "\n\n");
+        put_map(mtl, "map_Pm -imfchan b", material, SCB_MAP_METALLIC_ROUGHNESS);
+    put_map(mtl, "norm", material, SCB_MAP_NORMAL);
+    text_put(text, "\n");
 }
 
 static scb_status write_library(mtl_writer *mtl, const obj_name *names, bool with_none)
@@ -193,10 +173,8 @@ static scb_status write_library(mtl_writer *mtl, const obj_name *names, bool wit
     SCB_TRY(write_images(mtl));
     for (uint32_t i = 0; i < count; i++)
         put_material(mtl, names[i].text, &job->materials[i]);
-    if (with_none) {
-        put_word(&mtl->text, "newmtl ", names[count].text);
-        text_put(&mtl->text, "\nKd 0.8 0.8 0.8\n");
-    }
+    if (with_none)
+        text_print(&mtl->text, "newmtl %s\nKd 0.8 0.8 0.8\n", names[count].text);
     SCB_TRY(text_check(&mtl->text, job->err));
     obj_name name = mtl_library_name(job);
     return write_beside(job, &name, mtl->text.chars.items, mtl->text.chars.count);
