@@ -60,7 +60,8 @@ $(IO_STATIC_LIBRARY): $(BUILD)/obj/sceneblob-io.o $(BUILD)/folders/built.o
 
 $(IO_SHARED_LIBRARY): $(BUILD)/obj/sceneblob-io.o $(BUILD)/folders/shared.o \
     $(BUILD)/libsceneblob.so mk/exports.map
-	$(LINK) $(call shared_flags,$(IO_SONAME)) -Wl,-rpath,'$$ORIGIN' $(SHARED_LIBRARY) $(TOOL_LIBS)
+	$(LINK) $(call shared_flags,$(IO_SONAME)) -Wl,-rpath,'$$ORIGIN' $(SHARED_LIBRARY) \
+	    $(IO_LIBS) $(LIBRARY_LIBS)
 
 $(BUILD)/libsceneblob-io.so: $(IO_SHARED_LIBRARY)
 	@$(call link_names,libsceneblob-io,$(BUILD))
@@ -74,4 +75,4 @@ $(SHARED_MODULES): $(BUILD)/$(MODULE_FOLDER)/%.so:
 
 $(ASSIMP_HELPER): $(call objects_of,$(call sources_of_module,assimp)) $(IO_INTERNAL_LIBRARY) \
     $(STATIC_LIBRARY)
-	$(LINK) $(call package_libs,assimp) $(TOOL_LIBS)
+	$(LINK) $(call package_libs,assimp) $(IO_LIBS) $(LIBRARY_LIBS)

@@ -6,5 +6,5 @@ SAMPLES = $(SAMPLE_SOURCES:%.c=$(BUILD)/%)
 .PHONY: samples
 samples: $(SAMPLES) ## The programs in samples/
 
-$(SAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(IO_INTERNAL_LIBRARY) $(STATIC_LIBRARY)
+$(SAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(IO_STATIC_LIBRARY) $(STATIC_LIBRARY)
 	$(LINK) $(IO_LIBS) $(LIBRARY_LIBS)

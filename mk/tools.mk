@@ -16,5 +16,5 @@ $(TOOL_LIBRARY): $(filter-out %/tools/main.o,$(TOOL_OBJECTS)) $(IO_OBJECTS) \
     $(BUILD)/folders/built.o
 	$(ARCHIVE)
 
-$(COMMAND): $(TOOL_OBJECTS) $(BUILD)/folders/command.o $(IO_OBJECTS) $(STATIC_LIBRARY)
+$(COMMAND): $(TOOL_OBJECTS) $(BUILD)/folders/command.o $(IO_STATIC_LIBRARY) $(STATIC_LIBRARY)
 	$(LINK) $(TOOL_LIBS)

@@ -76,15 +76,6 @@ static scb_error describe(scb_status status, const import_file *file, const char
     return error;
 }
 
-scb_status import_fail(import_context *context, const import_file *file, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    *context->err = describe(SCB_ERR_INVALID, file, NULL, format, arguments);
-    va_end(arguments);
-    return SCB_ERR_INVALID;
-}
-
 scb_status import_fail_at(import_context *context, const import_file *file, const char *at,
                           const char *format, ...)
 {

@@ -95,8 +95,7 @@ scb_status import_add_scene(import_context *context, const char *name, uint32_t 
 
 /* Each fills context->err and returns its status: SCB_ERR_INVALID unless one is passed. The
  * message starts with "PATH: ", or with "PATH: line N: " for the line that holds `at`. */
-scb_status import_fail(import_context *context, const import_file *file, const char *format, ...)
-    IMPORT_PRINTF(3);
+#define import_fail(context, ...) import_fail_as(context, SCB_ERR_INVALID, __VA_ARGS__)
 scb_status import_fail_at(import_context *context, const import_file *file, const char *at,
                           const char *format, ...) IMPORT_PRINTF(4);
 scb_status import_fail_as(import_context *context, scb_status status, const import_file *file,
@@ -104,8 +103,7 @@ scb_status import_fail_as(import_context *context, scb_status status, const impo
 
 static inline scb_status import_fail_memory(import_context *context)
 {
-    import_fail_as(context, SCB_ERR_MEMORY, NULL, "out of memory");
-    return SCB_ERR_MEMORY;
+    return scb_fail_memory(context->err);
 }
 
 /* `file` may be NULL. After the first few dozen, warnings are only counted. */

@@ -57,7 +57,7 @@ def is_excerpt(code, sources):
 def compile_program(source, program):
     run(*shlex.split(os.environ.get("CC", "cc")), "-std=c11", "-Wall", "-Wextra", "-Werror",
         f"-I{ROOT}/libfmt/include", f"-I{ROOT}/kernels", source, "-o", program,
-        f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lsceneblob", "-lOpenCL", "-lm")
+        f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lsceneblob-io", "-lsceneblob", "-lOpenCL", "-lm")
     return program
 
 

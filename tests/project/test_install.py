@@ -10,7 +10,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import BUILD, ROOT, run
+from conftest import BUILD, MODULES, ROOT, run
 
 CC = shlex.split(os.environ.get("CC", "cc"))
 PYRAMID = "v -1 -1 0\nv 1 -1 0\nv 0 1 0\nv 0 0 1\nf 1 2 4\nf 2 3 4\nf 3 1 4\nf 1 3 2\n"
@@ -38,20 +38,55 @@ def prefix(tmp_path_factory):
 def project(prefix, tmp_path):
     """A folder with a sample's source and a scene that the installed command converted."""
     shutil.copy(ROOT / "samples/depth.c", tmp_path)
+    shutil.copy(ROOT / "tests/programs/import_files.c", tmp_path)
     (tmp_path / "pyramid.obj").write_text(PYRAMID)
     run(prefix / "bin/sceneblob", "convert", "pyramid.obj", "-o", "scene.sblob", cwd=tmp_path)
     return tmp_path
 
 
-def pkg_config(prefix, *arguments):
+def pkg_config(prefix, *arguments, package="sceneblob"):
     environment = {**os.environ, "PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
-    return shlex.split(run("pkg-config", *arguments, "sceneblob", env=environment).stdout)
+    return shlex.split(run("pkg-config", *arguments, package, env=environment).stdout)
 
 
 def assert_draws_pyramid(program, project):
     rows = run(program, "scene.sblob", cwd=project).stdout.splitlines()
     widths = [len(row.strip()) for row in rows]
     assert widths == sorted(widths) and widths[0] < 5 and widths[-1] > 60
+
+
+def assert_imports(program, prefix, project, **options):
+    """The file is one that needs a module, if the installation has that."""
+    (project / "one.off").write_text("OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n")
+    has_assimp = (prefix / "lib" / MODULES.name / "assimp-helper").exists()
+    source = "one.off" if has_assimp else "pyramid.obj"
+    (project / "link").unlink(missing_ok=True)
+    (project / "link").symlink_to(prefix / "bin/sceneblob")
+    run(project / "link", "convert", source, "-o", "a.sblob", cwd=project)
+    run(program, "defaults", "b.sblob", source, cwd=project, **options)
+    assert (project / "a.sblob").read_bytes() == (project / "b.sblob").read_bytes()
+
+
+def test_modules_are_found_after_a_move(prefix, project):
+    run(*CC, "import_files.c", "-o", "program",
+        *pkg_config(prefix, "--cflags", "--libs", package="sceneblob-io"), cwd=project)
+    moved = project / "moved"
+    for name in "bin/sceneblob", "lib/libsceneblob*.so*", "lib/sceneblob-*":
+        (moved / name).parent.mkdir(parents=True, exist_ok=True)
+        run("cp", "-a", *prefix.glob(name), (moved / name).parent)
+    environment = {"LD_LIBRARY_PATH": "moved/lib"}
+    assert_imports(project / "program", moved, project, env=environment)
+    shutil.rmtree(moved / "lib" / MODULES.name, ignore_errors=True)
+    assert "libassimp-dev" in run(project / "program", "defaults", "b.sblob", "one.off",
+                                  cwd=project, env=environment, status=1).stdout
+
+
+def test_importers_link_statically(prefix, project):
+    flags = pkg_config(prefix, "--static", "--cflags", "--libs", package="sceneblob-io")
+    run(*CC, "import_files.c", "-o", "program",
+        *[re.sub("^-l(sceneblob.*)", r"-l:lib\1.a", flag) for flag in flags], cwd=project)
+    assert bytes(prefix / "lib") + b"\0" in (project / "program").read_bytes()
+    assert_imports(project / "program", prefix, project)
 
 
 def test_sample_builds_through_pkg_config(prefix, project):
@@ -79,25 +114,45 @@ def test_sample_builds_through_cmake(prefix, project):
             add_executable(with_${library} depth.c)
             target_link_libraries(with_${library} sceneblob::${library})
         endforeach()
+        foreach(library io io_static)
+            add_executable(with_${library} import_files.c)
+            target_link_libraries(with_${library} sceneblob::${library})
+        endforeach()
     """)
     run("cmake", "-B", "out", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=project)
     run("cmake", "--build", "out", cwd=project)
     assert_draws_pyramid(project / "out/with_sceneblob", project)
     assert_draws_pyramid(project / "out/with_static", project)
+    assert_imports(project / "out/with_io", prefix, project)
+    assert_imports(project / "out/with_io_static", prefix, project)
 
 
-def test_shared_library_exports_the_headers_functions_and_no_more(prefix):
-    library = prefix / "lib/libsceneblob.so"
-    exported = set(run("nm", "-D", "--defined-only", "-j", library).stdout.split())
+def defined_names(library):
+    listing = run("nm", "-D" if library.suffix == ".so" else "-g", "--defined-only", "-j", library)
+    return {name for name in listing.stdout.split() if not name.endswith(".o:")}
+
+
+def test_shared_libraries_export_the_headers_functions_and_no_more(prefix):
+    core, io = (defined_names(prefix / f"lib/libsceneblob{end}.so") for end in ("", "-io"))
     headers = "".join(path.read_text() for path in (prefix / "include/sceneblob").iterdir())
-    assert exported == set(re.findall(r"^SCB_API [^(;]*?\b(scb_\w+)\(", headers, re.MULTILINE))
-    needed = run("readelf", "-d", library).stdout
+    assert core | io == set(re.findall(r"^SCB_API [^(;]*?\b(scb_\w+)\(", headers, re.MULTILINE))
+    assert "scb_import" in io and not core & io
+    needed = run("readelf", "-d", prefix / "lib/libsceneblob.so").stdout
     assert not re.search("png|jpeg|jansson|assimp|draco|stdc", needed)
+    needed = run("readelf", "-d", prefix / "lib/libsceneblob-io.so").stdout
+    assert not re.search("jansson|assimp|draco|meshopt|stdc", needed)
 
 
-def test_static_library_defines_only_prefixed_names(prefix):
-    names = run("nm", "-g", "--defined-only", "-j", prefix / "lib/libsceneblob.a").stdout.split()
-    assert [name for name in names if not re.match(r"scb_|\.?gomp_|.*\.o:", name)] == []
+def test_static_libraries_define_only_prefixed_names(prefix):
+    core, io = (defined_names(prefix / f"lib/libsceneblob{end}.a") for end in ("", "-io"))
+    assert [name for name in core if not re.match(r"scb_|\.?gomp_", name)] == []
+    assert io == defined_names(prefix / "lib/libsceneblob-io.so") | {"scb_library_folder"}
+
+
+def test_private_records_are_not_installed_as_headers(prefix):
+    private = {path.name for path in (ROOT / "kernels/records").iterdir()}
+    public = {path.name for path in (ROOT / "libfmt/include/sceneblob").iterdir()}
+    assert not (private - public) & set(files_under(prefix / "include/sceneblob"))
 
 
 @pytest.mark.parametrize("language, standard", [("c", "c11"), ("c++", "c++11")])
@@ -120,14 +175,6 @@ def test_manual_page_has_every_option(prefix):
     for name, text in sections.items():
         options = re.findall(r"^ +(?:-\w, )?(--[\w-]+)", run(command, name, "--help").stdout, re.M)
         assert options == re.findall(r"^\.TP\n\.B (?:-\w, )?(--[\w-]+)", text, re.M)
-
-
-def test_installed_command_finds_its_modules(prefix, project):
-    if not (prefix / "lib/sceneblob/assimp.so").exists():
-        pytest.skip("built without assimp")
-    (project / "one.off").write_text("OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n")
-    (project / "link").symlink_to(prefix / "bin/sceneblob")
-    run(project / "link", "convert", "one.off", "-o", "one.sblob", cwd=project)
 
 
 @pytest.mark.skipif("SCB_PREFIX" in os.environ, reason="needs the build")

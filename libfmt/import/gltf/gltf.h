@@ -159,7 +159,7 @@ typedef struct gltf_reader {
 
 /* reader.c. Messages start with the file and the item. */
 
-scb_status gltf_fail(gltf_reader *reader, gltf_item item, const char *format, ...) IMPORT_PRINTF(3);
+#define gltf_fail(reader, ...) gltf_fail_as(reader, SCB_ERR_INVALID, __VA_ARGS__)
 scb_status gltf_fail_as(gltf_reader *reader, scb_status status, gltf_item item, const char *format,
                         ...) IMPORT_PRINTF(4);
 void gltf_warn(gltf_reader *reader, gltf_item item, const char *format, ...) IMPORT_PRINTF(3);

@@ -24,15 +24,6 @@ __attribute__((format(printf, 2, 0))) static message describe(gltf_item item, co
     return out;
 }
 
-scb_status gltf_fail(gltf_reader *reader, gltf_item item, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    message failure = describe(item, format, values);
-    va_end(values);
-    return import_fail(reader->context, reader->file, "%s", failure.text);
-}
-
 scb_status gltf_fail_as(gltf_reader *reader, scb_status status, gltf_item item, const char *format,
                         ...)
 {

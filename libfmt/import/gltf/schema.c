@@ -86,8 +86,7 @@ static const rule skin[] = {
 
 static const rule lens[] = {
     TYPED("znear", NUMBER), TYPED("zfar", NUMBER), TYPED("xmag", NUMBER), TYPED("ymag", NUMBER),
-    TYPED("yfov", NUMBER),
-    TYPED("aspectRatio", NUMBER), {0}};
+    TYPED("yfov", NUMBER), TYPED("aspectRatio", NUMBER), {0}};
 static const rule camera[] = {
     NAME, TYPED("type", STRING), {"perspective", OBJECT, .rules = lens},
     {"orthographic", OBJECT, .rules = lens}, {0}};
