@@ -9,7 +9,7 @@
 typedef struct scb_path {
     scb_u32 instance;  /* The last. */
     scb_u32 parent;    /* The path before it, which is an earlier row, or SCB_NONE. */
-    scb_u32 root;      /* The node to link to, or SCB_NONE. */
+    scb_u32 root;      /* Of its target's tree, or SCB_NONE. */
     scb_u32 placement; /* The first below it. */
 } scb_path;
 SCB_RECORD_SIZE(scb_path, 16);

@@ -58,6 +58,7 @@ static void describe_scene(scb_cl_scene *gpu, const scb_cl_load_options *options
     directory->movable_root = scb_movable_root_node(tables, directory->scene);
     gpu->root_list = tables->scenes.items[directory->scene].list;
     memcpy(gpu->origin, tables->lists.items[gpu->root_list].origin, sizeof gpu->origin);
+    gpu->image_bytes = scb_image_size(gpu->scene);
     gpu->in_place = gpu->device.shares_host_memory && !(options->flags & SCB_CL_LOAD_STREAM);
     gpu->features = needed_features(tables) | options->extra_features;
     if (gpu->features & SCB_FEATURE_MOTION)
@@ -77,7 +78,6 @@ static scb_status load(scb_cl_scene *gpu, cl_command_queue queue,
     SCB_TRY(scb_cl_adopt_queue(gpu, queue, options, err));
     describe_scene(gpu, options);
 
-    SCB_TRY(scb_cl_start_regions(gpu, err));
     SCB_TRY(scb_cl_reserve_user_tables(gpu, options, err));
     SCB_TRY(scb_cl_reserve_motion(gpu, options, err));
     SCB_TRY(scb_cl_start_programs(gpu, options, err));
@@ -133,14 +133,16 @@ void scb_cl_unload(scb_cl_scene *gpu)
 
 void scb_cl_get_info(scb_cl_scene *gpu, scb_cl_info *out)
 {
+    pthread_mutex_lock(&gpu->lock);
     *out = (scb_cl_info){.origin = {gpu->origin[0], gpu->origin[1], gpu->origin[2]},
-                         .device_bytes = scb_cl_device_bytes(gpu),
+                         .device_bytes = gpu->image_bytes + gpu->work_bytes,
                          .features = gpu->features,
                          .scene_index = gpu->directory.scene,
-                         .buffer_count = scb_cl_buffer_count(gpu),
+                         .buffer_count = gpu->buffer_count,
                          .in_place = gpu->in_place,
-                         .leaf_cache_seconds = scb_cl_leaf_cache_seconds(gpu),
+                         .leaf_cache_seconds = gpu->leaf_cache_seconds,
                          .scene = gpu->scene,
                          .queue = gpu->queue,
                          .device = &gpu->device};
+    pthread_mutex_unlock(&gpu->lock);
 }

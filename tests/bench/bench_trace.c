@@ -34,7 +34,7 @@ static double time_query(const tracer *t, const scb_cl_batch *batch, bool any, b
         MUST(per_ray ? per_ray_enqueue(t->gpu, t->per_ray, any, batch, &done, &err)
              : any   ? scb_cl_occluded(t->gpu, batch, &done, &err)
                      : scb_cl_intersect(t->gpu, batch, &done, &err));
-        MUST(scb_cl_finish_event(done, &seconds[i], &err));
+        MUST(scb_cl_finish_events(&done, 1, SCB_OK, &seconds[i], &err));
     }
     require(!clEnqueueReadBuffer(t->queue, batch->results, CL_TRUE, 0, size_bytes, results, 0, NULL,
                                  NULL),

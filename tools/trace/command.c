@@ -15,7 +15,7 @@ enum { MAX_REPEATS = 10000 };
 
 typedef struct trace_run {
     trace_job job;
-    const trace_query *query;
+    bool takes_points;
     npy_array input;
     device_session session;
     double load_seconds;
@@ -96,13 +96,6 @@ static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_
     return *exit_status == CLI_SUCCESS;
 }
 
-static const trace_query *choose_query(const trace_settings *s)
-{
-    if (s->closest_point || s->inside)
-        return s->inside ? &trace_inside : &trace_closest_point;
-    return s->all ? &trace_all_hits : s->any ? &trace_any_hit : &trace_closest_hit;
-}
-
 static int refuse_shape(const trace_run *run)
 {
     char shape[NPY_MAX_RANK * 24] = "";
@@ -110,8 +103,8 @@ static int refuse_shape(const trace_run *run)
         snprintf(shape + strlen(shape), sizeof shape - strlen(shape), "%s%" PRIu64,
                  axis ? ", " : "", run->input.shape[axis]);
     return cli_error("%s: the shape is (%s), but %s", run->job.settings->input_path, shape,
-                     run->query->takes_points ? "points need (N, 3) or (N, 4)"
-                                              : "rays need (N, 8) or (N, 6)");
+                     run->takes_points ? "points need (N, 3) or (N, 4)"
+                                       : "rays need (N, 8) or (N, 6)");
 }
 
 static int read_input(trace_run *run)
@@ -125,7 +118,7 @@ static int read_input(trace_run *run)
     if (type != SCB_TYPE_F32 && type != SCB_TYPE_F64)
         return cli_error("%s: the dtype must be float32 or float64", s->input_path);
     uint64_t width = input->rank >= 2 ? input->shape[input->rank - 1] : 0;
-    if (run->query->takes_points ? width != 3 && width != 4 : width != 8 && width != 6)
+    if (run->takes_points ? width != 3 && width != 4 : width != 8 && width != 6)
         return refuse_shape(run);
 
     scb_cl_host_rays *rays = &run->job.rays;
@@ -222,7 +215,7 @@ static int trace(trace_run *run)
     scb_error err;
     for (uint32_t i = 0; i < s->repeat_count; i++) {
         job->rays.device_seconds = &run->device_seconds[i];
-        if (run->query->run(job, &err) != SCB_OK)
+        if (trace_run_query(job, &err) != SCB_OK)
             return cli_report(NULL, &err);
     }
     if (s->details && trace_add_details(job, s->details, &err) != SCB_OK)
@@ -238,7 +231,7 @@ int command_trace(int argc, char **argv)
     int status = CLI_SUCCESS;
     if (!parse_arguments(argc, argv, &s, &status))
         return status;
-    trace_run run = {.job = {.settings = &s}, .query = choose_query(&s)};
+    trace_run run = {.job = {.settings = &s}, .takes_points = s.closest_point || s.inside};
     status = read_input(&run);
     if (status == CLI_SUCCESS)
         status = load_scene(&run);

@@ -1,4 +1,4 @@
-/* The all-hits, closest-point and inside queries. */
+/* Each kind of query, and the records that it writes. */
 #include "base/error.h"
 #include "trace/trace.h"
 
@@ -7,10 +7,47 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const scb_field hit_fields[TRACE_HIT_FIELD_COUNT] = {
+    {.name = "t", .type = SCB_TYPE_F32, .offset = offsetof(scb_hit, t)},
+    {.name = "u", .type = SCB_TYPE_F32, .offset = offsetof(scb_hit, u)},
+    {.name = "v", .type = SCB_TYPE_F32, .offset = offsetof(scb_hit, v)},
+    {.name = "triangle", .type = SCB_TYPE_U32, .offset = offsetof(scb_hit, triangle)},
+    {.name = "placement", .type = SCB_TYPE_U32, .offset = offsetof(scb_hit, placement)},
+};
+static const scb_field boolean = {.type = SCB_TYPE_BOOL};
+
+/* Gives job->output its dtype and, on the first call, room for `count` items. NULL: no memory. */
+static void *make_output(trace_job *job, const scb_field *fields, uint32_t field_count,
+                         uint32_t item_bytes, uint64_t count, scb_error *err)
+{
+    npy_array *output = &job->output;
+    output->fields = fields;
+    output->field_count = field_count;
+    output->item_bytes = item_bytes;
+    if (!output->data)
+        output->data = calloc(count + 1, item_bytes);
+    if (!output->data)
+        scb_fail_memory(err);
+    return (void *)output->data;
+}
+
+static scb_status run_closest_hit(trace_job *job, scb_error *err)
+{
+    scb_hit *hits =
+        make_output(job, hit_fields, TRACE_HIT_FIELD_COUNT, sizeof *hits, job->rays.count, err);
+    return hits ? scb_cl_intersect_host(job->gpu, &job->rays, hits, err) : SCB_ERR_MEMORY;
+}
+
+static scb_status run_any_hit(trace_job *job, scb_error *err)
+{
+    uint8_t *occluded = make_output(job, &boolean, 1, sizeof *occluded, job->rays.count, err);
+    return occluded ? scb_cl_occluded_host(job->gpu, &job->rays, occluded, err) : SCB_ERR_MEMORY;
+}
+
 /* The fields of a hit, which starts each record, and then `last`. */
 static const scb_field *hit_and(trace_job *job, scb_field last)
 {
-    memcpy(job->fields, trace_hit_fields, sizeof trace_hit_fields);
+    memcpy(job->fields, hit_fields, sizeof hit_fields);
     job->fields[TRACE_HIT_FIELD_COUNT] = last;
     return job->fields;
 }
@@ -30,8 +67,8 @@ static scb_status run_all_hits(trace_job *job, scb_error *err)
     free((void *)job->output.data);
     job->output = (npy_array){.rank = 1, .shape = {lists.offsets[ray_count]}};
     scb_field ray = {.name = "ray", .type = SCB_TYPE_U32, .offset = offsetof(ray_hit, ray)};
-    ray_hit *rows = trace_make_output(job, hit_and(job, ray), TRACE_HIT_FIELD_COUNT + 1,
-                                      sizeof *rows, lists.offsets[ray_count], err);
+    ray_hit *rows = make_output(job, hit_and(job, ray), TRACE_HIT_FIELD_COUNT + 1, sizeof *rows,
+                                lists.offsets[ray_count], err);
     for (uint32_t i = 0; rows && i < ray_count; i++)
         for (uint64_t k = lists.offsets[i]; k < lists.offsets[i + 1]; k++)
             rows[k] = (ray_hit){lists.hits[k], i};
@@ -45,19 +82,26 @@ static scb_status run_closest_point(trace_job *job, scb_error *err)
                           .type = SCB_TYPE_F64,
                           .offset = offsetof(scb_cl_closest, position),
                           .shape = {3}};
-    scb_cl_closest *rows = trace_make_output(job, hit_and(job, position), TRACE_HIT_FIELD_COUNT + 1,
-                                             sizeof *rows, job->rays.count, err);
+    scb_cl_closest *rows = make_output(job, hit_and(job, position), TRACE_HIT_FIELD_COUNT + 1,
+                                       sizeof *rows, job->rays.count, err);
     return rows ? scb_cl_closest_point_host(job->gpu, &job->rays, rows, err) : SCB_ERR_MEMORY;
 }
 
 static scb_status run_inside(trace_job *job, scb_error *err)
 {
     uint32_t rule = job->settings->even_odd ? SCB_INSIDE_ODD : SCB_INSIDE_NONZERO;
-    job->fields[0] = (scb_field){.type = SCB_TYPE_BOOL};
-    uint8_t *rows = trace_make_output(job, job->fields, 1, sizeof *rows, job->rays.count, err);
+    uint8_t *rows = make_output(job, &boolean, 1, sizeof *rows, job->rays.count, err);
     return rows ? scb_cl_inside_host(job->gpu, &job->rays, rule, rows, err) : SCB_ERR_MEMORY;
 }
 
-const trace_query trace_all_hits = {.run = run_all_hits};
-const trace_query trace_closest_point = {.takes_points = true, .run = run_closest_point};
-const trace_query trace_inside = {.takes_points = true, .run = run_inside};
+scb_status trace_run_query(trace_job *job, scb_error *err)
+{
+    const trace_settings *s = job->settings;
+    if (s->closest_point)
+        return run_closest_point(job, err);
+    if (s->inside)
+        return run_inside(job, err);
+    if (s->all)
+        return run_all_hits(job, err);
+    return s->any ? run_any_hit(job, err) : run_closest_hit(job, err);
+}

@@ -38,23 +38,8 @@ typedef struct trace_job {
     scb_field fields[TRACE_HIT_FIELD_COUNT + 1 + TRACE_DETAIL_COUNT]; /* Room for its dtype. */
 } trace_job;
 
-typedef struct trace_query {
-    bool takes_points; /* Rows of x y z and perhaps a greatest distance, not rays. */
-    /* Describes and fills job->output. With --repeat it is called again on the same job. */
-    scb_status (*run)(trace_job *job, scb_error *err);
-} trace_query;
-
-extern const trace_query trace_closest_hit;
-extern const trace_query trace_any_hit;
-extern const trace_query trace_all_hits;
-extern const trace_query trace_closest_point;
-extern const trace_query trace_inside;
-
-extern const scb_field trace_hit_fields[TRACE_HIT_FIELD_COUNT];
-
-/* Gives job->output its dtype and, on the first call, room for `count` items. NULL: no memory. */
-void *trace_make_output(trace_job *job, const scb_field *fields, uint32_t field_count,
-                        uint32_t item_bytes, uint64_t count, scb_error *err);
+/* Describes and fills job->output. With --repeat it is called again on the same job. */
+scb_status trace_run_query(trace_job *job, scb_error *err);
 
 /* False unless `list` is "all" or names of fields with commas between them. */
 bool trace_parse_details(const char *list, uint32_t *chosen);

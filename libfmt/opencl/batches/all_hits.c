@@ -3,7 +3,6 @@
 #include "base/parallel.h"
 #include "base/sizes.h"
 #include "opencl/batches/host_batch.h"
-#include "opencl/memory/regions.h"
 
 #include <inttypes.h>
 
@@ -67,6 +66,10 @@ typedef struct collector {
     uint64_t slice_rays;
     SCB_ARRAY(scb_hit) hits;
     uint64_t *next_offset;
+    /* The current slice, as the device left it. */
+    SCB_ARRAY(scb_hit_range) ranges;
+    SCB_ARRAY(scb_hit) found;
+    const double *advances;
 } collector;
 
 static scb_status make_room(collector *c, uint64_t capacity, scb_error *err)
@@ -83,59 +86,36 @@ static scb_status make_room(collector *c, uint64_t capacity, scb_error *err)
                                 &c->device_hits, err);
 }
 
-/* A slice's hits as the device left them, and where they belong. */
-typedef struct reordering {
-    scb_hit_range *ranges;
-    scb_hit *found;
-    const double *advances;
-    uint64_t *offsets;
-    scb_hit *ordered;
-} reordering;
-
 static scb_status copy_in_order(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
     (void)err;
-    const reordering r = *(const reordering *)context;
+    const collector c = *(const collector *)context;
     for (uint64_t i = first; i < end; i++)
-        for (uint32_t k = 0; k < r.ranges[i].count; k++) {
-            scb_hit hit = r.found[r.ranges[i].first + k];
-            hit.t = r.advances ? (float)(hit.t + r.advances[i]) : hit.t;
-            r.ordered[r.offsets[i] + k] = hit;
+        for (uint32_t k = 0; k < c.ranges.items[i].count; k++) {
+            scb_hit hit = c.found.items[c.ranges.items[i].first + k];
+            hit.t = c.advances ? (float)(hit.t + c.advances[i]) : hit.t;
+            c.hits.items[c.next_offset[i] + k] = hit;
         }
     return SCB_OK;
 }
 
-static scb_status read_slice(collector *c, const scb_cl_batch *slice, uint64_t hit_count,
-                             reordering *r, scb_error *err)
-{
-    SCB_TRY(scb_cl_read_buffer(c->gpu, slice->results, slice->first * sizeof *r->ranges, r->ranges,
-                               slice->count * sizeof *r->ranges, err));
-    SCB_TRY(
-        scb_cl_read_buffer(c->gpu, c->device_hits, 0, r->found, hit_count * sizeof(scb_hit), err));
-    for (uint32_t i = 0; i < slice->count; i++)
-        r->offsets[i + 1] = r->offsets[i] + r->ranges[i].count;
-    uint64_t added = r->offsets[slice->count] - r->offsets[0];
-    if (!SCB_RESERVE(&c->hits, added))
-        return scb_fail_memory(err);
-    c->hits.count += added;
-    c->next_offset += slice->count;
-    r->ordered = c->hits.items;
-    return scb_parallel_for(copy_in_order, r, slice->count, 4096, added > CPU_SLICE_HITS ? 0 : 1,
-                            err);
-}
-
 static scb_status collect_slice(collector *c, const scb_cl_batch *slice, uint64_t hit_count,
-                                const double *advances, scb_error *err)
+                                scb_error *err)
 {
-    reordering r = {.ranges = scb_allocate(slice->count, sizeof *r.ranges),
-                    .found = scb_allocate(hit_count, sizeof *r.found),
-                    .advances = advances ? advances + slice->first : NULL,
-                    .offsets = c->next_offset};
-    scb_status status =
-        r.ranges && r.found ? read_slice(c, slice, hit_count, &r, err) : scb_fail_memory(err);
-    free(r.ranges);
-    free(r.found);
-    return status;
+    if (!SCB_RESERVE(&c->ranges, slice->count) || !SCB_RESERVE(&c->found, hit_count) ||
+        !SCB_RESERVE(&c->hits, hit_count))
+        return scb_fail_memory(err);
+    SCB_TRY(scb_cl_read_buffer(c->gpu, slice->results, slice->first * sizeof(scb_hit_range),
+                               c->ranges.items, slice->count * sizeof(scb_hit_range), err));
+    SCB_TRY(scb_cl_read_buffer(c->gpu, c->device_hits, 0, c->found.items,
+                               hit_count * sizeof(scb_hit), err));
+    for (uint32_t i = 0; i < slice->count; i++)
+        c->next_offset[i + 1] = c->next_offset[i] + c->ranges.items[i].count;
+    SCB_TRY(scb_parallel_for(copy_in_order, c, slice->count, 4096,
+                             hit_count > CPU_SLICE_HITS ? 0 : 1, err));
+    c->next_offset += slice->count;
+    c->hits.count = *c->next_offset;
+    return SCB_OK;
 }
 
 static scb_status trace_part(const scb_cl_host_query *query, const scb_cl_part *part,
@@ -147,11 +127,12 @@ static scb_status trace_part(const scb_cl_host_query *query, const scb_cl_part *
         cl_event done;
         uint64_t needed;
         SCB_TRY(scb_cl_all_hits(c->gpu, &slice, c->device_hits, c->needed, &done, err));
-        SCB_TRY(scb_cl_finish_event(done, part->input->device_seconds, err));
+        SCB_TRY(scb_cl_finish_events(&done, 1, SCB_OK, part->input->device_seconds, err));
         SCB_TRY(scb_cl_read_buffer(c->gpu, c->needed, 0, &needed, sizeof needed, err));
         c->slice_rays = scb_smaller(c->capacity / 2 * slice.count / (needed + 1) + 1, c->capacity);
         if (needed <= c->capacity) {
-            SCB_TRY(collect_slice(c, &slice, needed, part->advances, err));
+            c->advances = part->advances ? part->advances + slice.first : NULL;
+            SCB_TRY(collect_slice(c, &slice, needed, err));
             slice.first += slice.count;
         } else if (slice.count == 1) {
             SCB_TRY(make_room(c, needed, err));
@@ -163,7 +144,7 @@ static scb_status trace_part(const scb_cl_host_query *query, const scb_cl_part *
 static scb_status collect(collector *c, const scb_cl_host_rays *rays, scb_error *err)
 {
     const scb_cl_scene *gpu = c->gpu;
-    uint64_t free_bytes = gpu->device.memory_bytes - scb_cl_device_bytes(gpu);
+    uint64_t free_bytes = gpu->device.memory_bytes - gpu->image_bytes - gpu->work_bytes;
     uint64_t capacity = gpu->device.type & CL_DEVICE_TYPE_GPU ? GPU_SLICE_HITS : CPU_SLICE_HITS;
     capacity = scb_smaller(capacity, CPU_SLICE_HITS + GUESSED_HITS_PER_RAY * rays->count);
     capacity =
@@ -189,6 +170,8 @@ scb_status scb_cl_all_hits_host(scb_cl_scene *gpu, const scb_cl_host_rays *rays,
     scb_status status = collect(&c, rays, err);
     scb_cl_release_buffer(c.device_hits);
     scb_cl_release_buffer(c.needed);
+    free(c.ranges.items);
+    free(c.found.items);
     out->hits = c.hits.items;
     if (status != SCB_OK)
         scb_cl_free_hit_lists(out);

@@ -1,10 +1,10 @@
 #include "opencl/batches/host_batch.h"
 
+#include "base/affine.h"
 #include "base/array.h"
 #include "base/os.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
-#include "opencl/memory/regions.h"
 
 /* A CPU does best on parts that stay in its cache; a GPU needs long ones to hide their tails. */
 enum { CPU_PART_ROWS = 1 << 18, GPU_PART_ROWS = 1 << 24 };
@@ -17,7 +17,7 @@ static size_t row_bytes(const scb_cl_host_query *query)
 
 static uint32_t choose_part_size(const scb_cl_scene *gpu, uint64_t count, uint64_t result_bytes)
 {
-    uint64_t free_bytes = gpu->device.memory_bytes - scb_cl_device_bytes(gpu);
+    uint64_t free_bytes = gpu->device.memory_bytes - gpu->image_bytes - gpu->work_bytes;
     const uint64_t limits[] = {
         gpu->device.type & CL_DEVICE_TYPE_GPU ? GPU_PART_ROWS : CPU_PART_ROWS,
         gpu->device.max_buffer_bytes / sizeof(scb_ray), gpu->device.max_buffer_bytes / result_bytes,
@@ -43,8 +43,8 @@ static scb_status allocate_part(const scb_cl_host_query *query, scb_cl_part *par
 {
     const scb_cl_scene *gpu = part->gpu;
     const scb_cl_host_rays *input = part->input;
-    if (input->type == SCB_FLOAT64 || (input->flags & SCB_CL_NO_INTERVAL) || gpu->origin[0] != 0 ||
-        gpu->origin[1] != 0 || gpu->origin[2] != 0) {
+    if (input->type == SCB_FLOAT64 || (input->flags & SCB_CL_NO_INTERVAL) ||
+        !scb_is_zero(gpu->origin)) {
         part->converted = scb_allocate(size, row_bytes(query));
         part->advances = scb_allocate(size, sizeof *part->advances);
         if (!part->converted || !part->advances)
@@ -85,7 +85,7 @@ static scb_status run_part(const scb_cl_host_query *query, scb_cl_part *part, sc
 scb_status scb_cl_read_part(const scb_cl_host_query *query, const scb_cl_part *part, cl_event done,
                             scb_error *err)
 {
-    SCB_TRY(scb_cl_finish_event(done, part->input->device_seconds, err));
+    SCB_TRY(scb_cl_finish_events(&done, 1, SCB_OK, part->input->device_seconds, err));
     return scb_cl_transfer(part->gpu, &part->staging, part->batch.results,
                            part->batch.count * query->result_bytes, NULL,
                            (char *)query->results + part->first * query->result_bytes, err);

@@ -103,9 +103,9 @@ scb_status scb_cl_closest_point_host(scb_cl_scene *gpu, const scb_cl_host_rays *
 static scb_status choose_rule(uint32_t rule, uint32_t *winding_bits, scb_error *err)
 {
     *winding_bits = rule == SCB_INSIDE_ODD ? 1 : UINT32_MAX;
-    return rule > SCB_INSIDE_ODD
-               ? scb_fail(err, SCB_ERR_ARGUMENT, "the rule must be an SCB_INSIDE_* value")
-               : SCB_OK;
+    if (rule > SCB_INSIDE_ODD)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "the rule must be an SCB_INSIDE_* value");
+    return SCB_OK;
 }
 
 scb_status scb_cl_inside(scb_cl_scene *gpu, const scb_cl_batch *points, uint32_t rule,

@@ -56,24 +56,19 @@ static scb_status add_device_time(cl_event event, double *seconds, scb_error *er
     return SCB_OK;
 }
 
-scb_status scb_cl_finish_event(cl_event event, double *seconds, scb_error *err)
-{
-    scb_status status = scb_cl_check(clWaitForEvents(1, &event), "finish a device's work", err);
-    if (status == SCB_OK && seconds)
-        status = add_device_time(event, seconds, err);
-    clReleaseEvent(event);
-    return status;
-}
-
 scb_status scb_cl_finish_events(cl_event *events, size_t count, scb_status status, double *seconds,
                                 scb_error *err)
 {
     /* From the last, so that the thread sleeps only once. */
     while (count-- > 0) {
-        if (events[count] && status == SCB_OK)
-            status = scb_cl_finish_event(events[count], seconds, err);
-        else if (events[count])
-            scb_cl_finish_event(events[count], NULL, NULL);
+        if (!events[count])
+            continue;
+        cl_int code = clWaitForEvents(1, &events[count]);
+        if (status == SCB_OK)
+            status = scb_cl_check(code, "finish a device's work", err);
+        if (status == SCB_OK && seconds)
+            status = add_device_time(events[count], seconds, err);
+        clReleaseEvent(events[count]);
         events[count] = NULL;
     }
     return status;

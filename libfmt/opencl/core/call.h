@@ -23,10 +23,9 @@ static inline scb_status scb_cl_check(cl_int code, const char *action, scb_error
      : (given)->reserved ? scb_fail(err, SCB_ERR_ARGUMENT, "%s: reserved must be 0", name)         \
                          : SCB_CHECK_SPARE(given, name, err))
 
-/* Waits for the event and releases it. Adds its time on the device to *seconds unless NULL. */
-scb_status scb_cl_finish_event(cl_event event, double *seconds, scb_error *err);
-/* The same for all events that are not NULL, which it sets to NULL. `status` is that of the work
- * that made them, and the first failure is returned. */
+/* Waits for the events that are not NULL, releases them and sets them to NULL. Adds their time on
+ * the device to *seconds unless NULL. `status` is that of the work that made them, and the first
+ * failure is returned. */
 scb_status scb_cl_finish_events(cl_event *events, size_t count, scb_status status, double *seconds,
                                 scb_error *err);
 

@@ -24,10 +24,14 @@ struct scb_cl_scene {
     scb_cl_arch arch;
     uint32_t features;
     bool in_place;
+    uint64_t image_bytes;
+    uint64_t work_bytes;
+    uint32_t buffer_count; /* Of both regions. */
     scb_directory directory;
 
     /* Recursive. Held to enqueue a library kernel, and throughout a change to the scene. */
     pthread_mutex_t lock;
+    double leaf_cache_seconds; /* Under the lock. */
 
     /* Each part's private state. */
     struct scb_cl_regions *regions;

@@ -1,5 +1,6 @@
 #include "opencl/memory/regions.h"
 
+#include "base/parallel.h"
 #include "base/sizes.h"
 #include "scene/image.h"
 
@@ -8,47 +9,10 @@
 enum { WORK_ALIGNMENT = 128, MIN_PAGE_SHIFT = 12, MAX_PAGE_SHIFT = 40 };
 
 typedef struct scb_cl_regions {
-    uint64_t image_bytes;
-    uint64_t work_bytes;
     uint32_t image_buffer_count;
-    uint32_t buffer_count; /* The image's buffers, then the work region's; the rest are NULL. */
-    cl_mem buffers[SCB_MAX_PAGES];
+    cl_mem buffers[SCB_MAX_PAGES]; /* The image's, then the work region's; the rest are NULL. */
     cl_mem directory_buffer;
 } regions;
-
-scb_status scb_cl_start_regions(scb_cl_scene *gpu, scb_error *err)
-{
-    gpu->regions = calloc(1, sizeof *gpu->regions);
-    if (!gpu->regions)
-        return scb_fail_memory(err);
-    gpu->regions->image_bytes = scb_image_size(gpu->scene);
-    return SCB_OK;
-}
-
-void scb_cl_release_regions(scb_cl_scene *gpu)
-{
-    if (!gpu->regions)
-        return;
-    for (uint32_t i = 0; i < gpu->regions->buffer_count; i++)
-        scb_cl_release_buffer(gpu->regions->buffers[i]);
-    scb_cl_release_buffer(gpu->regions->directory_buffer);
-    free(gpu->regions);
-}
-
-uint64_t scb_cl_work_bytes(const scb_cl_scene *gpu)
-{
-    return gpu->regions->work_bytes;
-}
-
-uint64_t scb_cl_device_bytes(const scb_cl_scene *gpu)
-{
-    return gpu->regions->image_bytes + gpu->regions->work_bytes;
-}
-
-uint32_t scb_cl_buffer_count(const scb_cl_scene *gpu)
-{
-    return gpu->regions->buffer_count;
-}
 
 static bool is_paged(const scb_cl_scene *gpu)
 {
@@ -60,15 +24,10 @@ static uint64_t page_bytes(const scb_cl_scene *gpu)
     return is_paged(gpu) ? (uint64_t)1 << gpu->directory.page_shift : SCB_WORK_ADDRESS;
 }
 
-static uint64_t page_count(const scb_cl_scene *gpu, uint64_t size_bytes)
-{
-    return (size_bytes + page_bytes(gpu) - 1) / page_bytes(gpu);
-}
-
 uint64_t scb_cl_reserve(scb_cl_scene *gpu, uint64_t size_bytes)
 {
-    uint64_t offset = gpu->regions->work_bytes;
-    gpu->regions->work_bytes += scb_round_up(size_bytes, WORK_ALIGNMENT);
+    uint64_t offset = gpu->work_bytes;
+    gpu->work_bytes += scb_round_up(size_bytes, WORK_ALIGNMENT);
     return offset;
 }
 
@@ -79,18 +38,17 @@ uint64_t scb_cl_work_address(const scb_cl_scene *gpu, uint64_t offset)
 
 static scb_status plan_pages(scb_cl_scene *gpu, scb_error *err)
 {
-    regions *r = gpu->regions;
     const scb_cl_device *device = &gpu->device;
-    if (r->image_bytes > device->max_buffer_bytes || r->work_bytes > device->max_buffer_bytes)
+    if (gpu->image_bytes > device->max_buffer_bytes || gpu->work_bytes > device->max_buffer_bytes)
         gpu->features |= SCB_FEATURE_PAGES;
     uint32_t shift = MAX_PAGE_SHIFT;
     while (shift > MIN_PAGE_SHIFT && (uint64_t)1 << shift > device->max_buffer_bytes)
         shift--;
     gpu->directory.page_shift = shift;
 
-    uint64_t needed_bytes = scb_cl_device_bytes(gpu);
-    uint64_t image_pages = page_count(gpu, r->image_bytes);
-    uint64_t pages = image_pages + page_count(gpu, r->work_bytes);
+    uint64_t needed_bytes = gpu->image_bytes + gpu->work_bytes;
+    uint64_t image_pages = scb_block_count(gpu->image_bytes, page_bytes(gpu));
+    uint64_t pages = image_pages + scb_block_count(gpu->work_bytes, page_bytes(gpu));
     if (needed_bytes > device->memory_bytes || pages > SCB_MAX_PAGES ||
         (uint64_t)1 << shift > device->max_buffer_bytes)
         return scb_fail(err, SCB_ERR_LIMIT,
@@ -99,8 +57,8 @@ static scb_status plan_pages(scb_cl_scene *gpu, scb_error *err)
                         " bytes",
                         needed_bytes, device->name, device->memory_bytes, SCB_MAX_PAGES,
                         scb_smaller((uint64_t)1 << shift, device->max_buffer_bytes));
-    r->image_buffer_count = (uint32_t)image_pages;
-    r->buffer_count = (uint32_t)pages;
+    gpu->regions->image_buffer_count = (uint32_t)image_pages;
+    gpu->buffer_count = (uint32_t)pages;
     return SCB_OK;
 }
 
@@ -125,15 +83,17 @@ static scb_status wrap(scb_cl_scene *gpu, uint64_t offset, uint64_t size_bytes, 
 
 scb_status scb_cl_create_regions(scb_cl_scene *gpu, scb_error *err)
 {
-    regions *r = gpu->regions;
+    regions *r = gpu->regions = calloc(1, sizeof *r);
+    if (!r)
+        return scb_fail_memory(err);
     SCB_TRY(plan_pages(gpu, err));
     if (gpu->in_place)
         SCB_TRY(scb_check(gpu->scene, err));
-    for (uint32_t i = 0; i < r->buffer_count; i++) {
+    for (uint32_t i = 0; i < gpu->buffer_count; i++) {
         bool is_image = i < r->image_buffer_count;
         uint64_t offset = (is_image ? i : i - r->image_buffer_count) * page_bytes(gpu);
         uint64_t size_bytes =
-            scb_smaller((is_image ? r->image_bytes : r->work_bytes) - offset, page_bytes(gpu));
+            scb_smaller((is_image ? gpu->image_bytes : gpu->work_bytes) - offset, page_bytes(gpu));
         SCB_TRY(is_image && gpu->in_place
                     ? wrap(gpu, offset, size_bytes, &r->buffers[i], err)
                     : scb_cl_create_buffer(gpu, is_image ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE,
@@ -141,6 +101,15 @@ scb_status scb_cl_create_regions(scb_cl_scene *gpu, scb_error *err)
     }
     return scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY, sizeof gpu->directory, NULL,
                                 &r->directory_buffer, err);
+}
+
+void scb_cl_release_regions(scb_cl_scene *gpu)
+{
+    for (uint32_t i = 0; i < gpu->buffer_count; i++)
+        scb_cl_release_buffer(gpu->regions->buffers[i]);
+    if (gpu->regions)
+        scb_cl_release_buffer(gpu->regions->directory_buffer);
+    free(gpu->regions);
 }
 
 /* The part of a range of addresses that lies in its first buffer. */

@@ -7,22 +7,15 @@
 
 #include "opencl/memory/buffers.h"
 
-scb_status scb_cl_start_regions(scb_cl_scene *gpu, scb_error *err);
-void scb_cl_release_regions(scb_cl_scene *gpu);
-
 /* Gives the offset in the work region, a multiple of 128, of uninitialised room. */
 uint64_t scb_cl_reserve(scb_cl_scene *gpu, uint64_t size_bytes);
 
 /* Decides on paging, and makes the buffers. An error if the scene cannot fit. */
 scb_status scb_cl_create_regions(scb_cl_scene *gpu, scb_error *err);
+void scb_cl_release_regions(scb_cl_scene *gpu);
 
 /* Copies the image into its buffers, and verifies what opening put off. */
 scb_status scb_cl_upload(scb_cl_scene *gpu, const scb_cl_load_options *options, scb_error *err);
-
-uint64_t scb_cl_work_bytes(const scb_cl_scene *gpu);
-/* Of both regions. */
-uint64_t scb_cl_device_bytes(const scb_cl_scene *gpu);
-uint32_t scb_cl_buffer_count(const scb_cl_scene *gpu);
 
 /* The device address of an offset in the work region. Known once the buffers exist. */
 uint64_t scb_cl_work_address(const scb_cl_scene *gpu, uint64_t offset);

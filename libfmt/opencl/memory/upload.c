@@ -65,7 +65,7 @@ static scb_status stream(scb_cl_scene *gpu, uint32_t thread_count, scb_error *er
 static uint32_t useful_threads(const scb_cl_scene *gpu)
 {
     double effort = scb_awaits_inflation(gpu->scene) ? INFLATION_SLOWDOWN : 1;
-    return (uint32_t)sqrt(effort * (double)scb_image_size(gpu->scene) / BYTES_PER_SET_UP);
+    return (uint32_t)sqrt(effort * (double)gpu->image_bytes / BYTES_PER_SET_UP);
 }
 
 scb_status scb_cl_upload(scb_cl_scene *gpu, const scb_cl_load_options *options, scb_error *err)
@@ -73,7 +73,7 @@ scb_status scb_cl_upload(scb_cl_scene *gpu, const scb_cl_load_options *options, 
     uint32_t useful = useful_threads(gpu);
     if (useful < MIN_THREADS_FOR_RING && !(options->flags & SCB_CL_LOAD_STREAM)) {
         SCB_TRY(scb_check(gpu->scene, err));
-        return scb_cl_write(gpu, 0, scb_image_bytes(gpu->scene), scb_image_size(gpu->scene), err);
+        return scb_cl_write(gpu, 0, scb_image_bytes(gpu->scene), gpu->image_bytes, err);
     }
     uint32_t count = scb_os_thread_count(options->thread_count);
     if (options->thread_count == 0) {

@@ -86,11 +86,10 @@ static scb_status fill_leaf_cache(scb_cl_scene *gpu, cl_program program, scb_err
     scb_status status = scb_cl_set_scene_arguments(gpu, kernel, 0, err);
     if (status == SCB_OK)
         status = scb_cl_enqueue_kernel(gpu, kernel, &launch, &done, err);
-    if (status == SCB_OK)
-        status = scb_cl_finish_event(done, NULL, err);
+    status = scb_cl_finish_events(&done, 1, status, NULL, err);
     clReleaseKernel(kernel);
     gpu->programs->leaf_cache_filled = status == SCB_OK;
-    gpu->programs->leaf_cache_seconds += scb_os_seconds() - start;
+    gpu->leaf_cache_seconds += scb_os_seconds() - start;
     return status;
 }
 

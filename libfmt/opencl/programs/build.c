@@ -41,7 +41,9 @@ static scb_status fail_with_log(const char *log, scb_error *err)
 
 static cl_program make_header(const scb_cl_scene *gpu, const char *name, cl_int *code)
 {
-    char *text = scb_cl_expand_public_file(name);
+    char source[128], *text;
+    snprintf(source, sizeof source, "#include \"%s\"", name);
+    scb_cl_expand_source(source, name, &text, NULL);
     *code = CL_OUT_OF_HOST_MEMORY;
     cl_program header =
         text ? clCreateProgramWithSource(gpu->context, 1, (const char **)&text, NULL, code) : NULL;
@@ -52,14 +54,16 @@ static cl_program make_header(const scb_cl_scene *gpu, const char *name, cl_int 
 /* The caller's own headers may include the library's, where only the compiler can find them. */
 static cl_int compile_with_headers(scb_cl_scene *gpu, cl_program program, const char *options)
 {
-    const char *names[SCB_CL_MAX_PUBLIC_FILES];
-    cl_program headers[SCB_CL_MAX_PUBLIC_FILES];
-    uint32_t count = scb_cl_list_public_files(names), made = 0;
+    enum { MAX_PUBLIC_FILES = 32 };
+    const char *names[MAX_PUBLIC_FILES];
+    cl_program headers[MAX_PUBLIC_FILES];
+    uint32_t made = 0;
     cl_int code = CL_SUCCESS;
-    while (made < count && (headers[made] = make_header(gpu, names[made], &code)))
+    while (made < MAX_PUBLIC_FILES && (names[made] = scb_cl_public_file(made)) &&
+           (headers[made] = make_header(gpu, names[made], &code)))
         made++;
     if (code == CL_SUCCESS)
-        code = clCompileProgram(program, 1, &gpu->device.id, options, count, headers, names, NULL,
+        code = clCompileProgram(program, 1, &gpu->device.id, options, made, headers, names, NULL,
                                 NULL);
     while (made > 0)
         clReleaseProgram(headers[--made]);

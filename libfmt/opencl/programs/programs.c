@@ -9,8 +9,8 @@ static bool leaf_cache_pays(const scb_cl_scene *gpu, uint64_t cache_bytes)
 {
     const scb_cl_device *device = &gpu->device;
     return (device->type & CL_DEVICE_TYPE_GPU) && !device->shares_host_memory &&
-           scb_cl_device_bytes(gpu) + cache_bytes <= device->memory_bytes / 2 &&
-           scb_cl_work_bytes(gpu) + cache_bytes <= device->max_buffer_bytes;
+           gpu->image_bytes + gpu->work_bytes + cache_bytes <= device->memory_bytes / 2 &&
+           gpu->work_bytes + cache_bytes <= device->max_buffer_bytes;
 }
 
 scb_status scb_cl_start_programs(scb_cl_scene *gpu, const scb_cl_load_options *options,
@@ -56,12 +56,4 @@ void scb_cl_release_programs(scb_cl_scene *gpu)
     }
     free(gpu->programs->kernels.items);
     free(gpu->programs);
-}
-
-double scb_cl_leaf_cache_seconds(scb_cl_scene *gpu)
-{
-    pthread_mutex_lock(&gpu->lock);
-    double seconds = gpu->programs->leaf_cache_seconds;
-    pthread_mutex_unlock(&gpu->lock);
-    return seconds;
 }

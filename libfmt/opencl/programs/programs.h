@@ -12,8 +12,6 @@ scb_status scb_cl_start_programs(scb_cl_scene *gpu, const scb_cl_load_options *o
 void scb_cl_set_arch(scb_cl_scene *gpu, scb_cl_arch arch);
 void scb_cl_release_programs(scb_cl_scene *gpu);
 
-double scb_cl_leaf_cache_seconds(scb_cl_scene *gpu);
-
 typedef struct scb_cl_argument {
     size_t size_bytes;
     const void *value;

@@ -84,15 +84,6 @@ static bool is_public(const char *name)
     return starts_with(name, "sceneblob/") || strcmp(name, "sceneblob.cl") == 0;
 }
 
-uint32_t scb_cl_list_public_files(const char *names[SCB_CL_MAX_PUBLIC_FILES])
-{
-    uint32_t count = 0;
-    for (int i = 0; i < FILE_COUNT && count < SCB_CL_MAX_PUBLIC_FILES; i++)
-        if (is_public(files[i].name))
-            names[count++] = files[i].name;
-    return count;
-}
-
 static int find_file(const char *folder, size_t folder_length, const char *name, size_t length)
 {
     for (int i = 0; i < FILE_COUNT; i++)
@@ -177,12 +168,12 @@ scb_status scb_cl_expand(const char *source, const char *source_name, char **out
     return SCB_OK;
 }
 
-char *scb_cl_expand_public_file(const char *name)
+const char *scb_cl_public_file(uint32_t number)
 {
-    char source[128], *text;
-    snprintf(source, sizeof source, "#include \"%s\"", name);
-    scb_cl_expand_source(source, name, &text, NULL);
-    return text;
+    for (int i = 0; i < FILE_COUNT; i++)
+        if (is_public(files[i].name) && number-- == 0)
+            return files[i].name;
+    return NULL;
 }
 
 /* Writes "NAME:LINE" for a line of an expanded source, going by the last put_position before it. */

@@ -13,10 +13,8 @@
 /* How the name of the stamp kernel (records/directory.h) starts in this build of the library. */
 extern const char scb_cl_stamp_prefix[];
 
-enum { SCB_CL_MAX_PUBLIC_FILES = 32 };
-uint32_t scb_cl_list_public_files(const char *names[SCB_CL_MAX_PUBLIC_FILES]);
-/* With all that it includes, to free(); NULL if memory runs out. */
-char *scb_cl_expand_public_file(const char *name);
+/* The name of a public file, or NULL past the last. */
+const char *scb_cl_public_file(uint32_t number);
 
 /* scb_cl_expand_source, which also tells whether an #include of some other file remains. */
 scb_status scb_cl_expand(const char *source, const char *source_name, char **out,

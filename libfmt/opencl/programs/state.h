@@ -17,7 +17,6 @@ typedef struct scb_cl_programs {
     SCB_ARRAY(scb_cl_library_kernel) kernels;
     uint64_t leaf_cache_offset;
     bool leaf_cache_filled;
-    double leaf_cache_seconds;
 } scb_cl_programs;
 
 #endif

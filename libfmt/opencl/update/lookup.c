@@ -79,7 +79,7 @@ static scb_status read_instance(void *user, uint32_t row, scb_instance *instance
 scb_status scb_cl_get_instance(scb_cl_scene *gpu, uint32_t instance, scb_instance *out,
                                double *transform, scb_error *err)
 {
-    scb_affine map;
+    scb_affine map = SCB_IDENTITY;
     pthread_mutex_lock(&gpu->lock);
     scb_status status = read_instance(gpu, instance, out, &map, err);
     pthread_mutex_unlock(&gpu->lock);

@@ -76,6 +76,12 @@ scb_status scb_cl_reserve_motion(scb_cl_scene *gpu, const scb_cl_load_options *o
     }
     m->spare_count = options->spare_instances ? options->spare_instances : DEFAULT_SPARE_COUNT;
     SCB_TRY(check_counts(gpu, err));
+    m->spare = calloc(m->spare_count, sizeof *m->spare);
+    m->added = calloc(m->spare_count, sizeof *m->added);
+    m->leading = scb_allocate(m->file_instance_count, sizeof *m->leading);
+    m->first_leading = scb_allocate(tables->lists.count + 1, sizeof *m->first_leading);
+    if (!m->spare || !m->added || !m->leading || !m->first_leading)
+        return scb_fail_memory(err);
     m->work_offset = scb_cl_reserve(gpu, lay_out(m, 0, &gpu->directory));
     gpu->features |= SCB_FEATURE_MOTION | SCB_FEATURE_LINKS;
     return SCB_OK;
@@ -107,13 +113,12 @@ void scb_cl_release_motion(scb_cl_scene *gpu)
 
 static bool has_origins(const scb_tables *tables)
 {
-    size_t list_count = tables->lists.count;
-    for (size_t i = 0; i < list_count + tables->meshes.count; i++) {
-        const double *origin = i < list_count ? tables->lists.items[i].origin
-                                              : tables->meshes.items[i - list_count].origin;
-        if (origin[0] != 0 || origin[1] != 0 || origin[2] != 0)
+    for (size_t i = 0; i < tables->lists.count; i++)
+        if (!scb_is_zero(tables->lists.items[i].origin))
             return true;
-    }
+    for (size_t i = 0; i < tables->meshes.count; i++)
+        if (!scb_is_zero(tables->meshes.items[i].origin))
+            return true;
     return false;
 }
 
@@ -136,27 +141,11 @@ static scb_status copy_instances(scb_cl_scene *gpu, scb_error *err)
     return status;
 }
 
-/* Keeps what an earlier start allocated before it failed. */
-static scb_status allocate_host_rows(scb_cl_motion *m, scb_error *err)
-{
-    if (!m->spare)
-        m->spare = calloc(m->spare_count, sizeof *m->spare);
-    if (!m->added)
-        m->added = calloc(m->spare_count, sizeof *m->added);
-    if (!m->leading)
-        m->leading = scb_allocate(m->file_instance_count, sizeof *m->leading);
-    if (!m->first_leading)
-        m->first_leading = scb_allocate(m->tables->lists.count + 1, sizeof *m->first_leading);
-    if (!m->trees)
-        m->trees = scb_find_target_trees(m->tables);
-    bool has_all = m->spare && m->added && m->leading && m->first_leading && m->trees;
-    return has_all ? SCB_OK : scb_fail_memory(err);
-}
-
 scb_status scb_start_motion(scb_cl_scene *gpu, scb_error *err)
 {
     scb_cl_motion *m = gpu->motion;
-    SCB_TRY(allocate_host_rows(m, err));
+    if (!m->trees && !(m->trees = scb_find_target_trees(m->tables)))
+        return scb_fail_memory(err);
     m->has_origins = has_origins(m->tables);
     m->next_placement = m->tables->lists.items[gpu->root_list].placement_count;
     m->layout.instance_count = m->file_instance_count + m->spare_count;

@@ -22,7 +22,7 @@ typedef struct scb_cl_motion {
     uint64_t transforms_address;
     scb_motion_layout layout;
 
-    /* The rest waits for the first change, so that a scene that never moves costs no time. */
+    /* The rest is filled at the first change, so that a scene that never moves costs no time. */
     bool started;
     bool is_broken; /* A change failed halfway, so the movable tree is out of use. */
     bool has_origins;
@@ -49,8 +49,7 @@ static inline const scb_instance *scb_motion_instance(const scb_cl_motion *m, ui
 
 /* ---- room.c ---- */
 
-/* Fills the room that loading reserved. From then on, kernels read instances and transforms there.
- */
+/* Fills the reserved room. From then on, kernels read instances and transforms there. */
 scb_status scb_start_motion(scb_cl_scene *gpu, scb_error *err);
 
 /* ---- paths.c ---- */
@@ -70,8 +69,7 @@ scb_status scb_send_added(scb_cl_scene *gpu, uint32_t count, scb_error *err);
 
 /* ---- rebuild.c ---- */
 
-/* Clears the counters, and starts a chain of the kernels in building/. Their first argument is the
- * layout. */
+/* Clears the counters, and starts a chain of kernels that take the layout first. */
 scb_status scb_start_building(scb_cl_scene *gpu, scb_cl_chain *chain, scb_error *err);
 
 /* An error unless a top-level tree over so many paths fits the traversal's stack. */
