@@ -1,17 +1,26 @@
 #include "import/workspace.h"
 
-void *workspace_allocate(workspace *space, size_t count, size_t item_bytes)
+void *workspace_adopt(workspace *space, void *block)
 {
-    void *block = scb_allocate(count, item_bytes);
     if (block && SCB_PUSH(&space->blocks, block))
         return block;
     free(block);
     return NULL;
 }
 
+void *workspace_allocate(workspace *space, size_t count, size_t item_bytes)
+{
+    return workspace_adopt(space, scb_allocate(count, item_bytes));
+}
+
+char *workspace_text(workspace *space, const char *text, size_t length)
+{
+    return workspace_adopt(space, scb_to_utf8(text, length));
+}
+
 void workspace_release(workspace *space, const void *block)
 {
-    for (size_t i = 0; i < space->blocks.count; i++)
+    for (size_t i = space->blocks.count; i-- > 0;)
         if (space->blocks.items[i] == block) {
             free(space->blocks.items[i]);
             space->blocks.items[i] = space->blocks.items[--space->blocks.count];

@@ -13,6 +13,10 @@ typedef struct workspace {
 
 /* Uninitialised, or NULL if memory runs out. */
 void *workspace_allocate(workspace *space, size_t count, size_t item_bytes);
+/* Takes a block from malloc. Gives it back, or NULL if it is NULL or memory runs out. */
+void *workspace_adopt(workspace *space, void *block);
+/* A copy in UTF-8, or NULL. */
+char *workspace_text(workspace *space, const char *text, size_t length);
 /* Frees a block early, if it is one of the workspace's. */
 void workspace_release(workspace *space, const void *block);
 void workspace_free(workspace *space);

@@ -12,8 +12,6 @@ typedef struct part {
 
 static scb_status copy_corners(const part *p, const uint32_t *from, uint32_t **out)
 {
-    if (!from)
-        return SCB_OK;
     SCB_TRY(WORKSPACE_NEW(p->space, *out, polygon_corner_count(&p->source.polygons)));
     const polygon_list *all = &p->data->polygons;
     uint32_t *next = *out;
@@ -125,8 +123,10 @@ static scb_status describe_part(part *p)
     } else {
         SCB_TRY(copy_starts(p));
         SCB_TRY(copy_corners(p, data->polygons.corners, &source->polygons.corners));
-        SCB_TRY(copy_corners(p, data->corner_uvs, &uv_indices));
-        SCB_TRY(copy_corners(p, data->corner_normals, &normal_indices));
+        if (uv_indices)
+            SCB_TRY(copy_corners(p, data->corner_uvs, &uv_indices));
+        if (normal_indices)
+            SCB_TRY(copy_corners(p, data->corner_normals, &normal_indices));
         SCB_TRY(renumber_vertices(p));
     }
     source->position_type = data->position_type;

@@ -4,6 +4,7 @@
 
 #include "base/hash_index.h"
 #include "import/text/scan.h"
+#include "import/workspace.h"
 
 enum {
     MTL_KD,
@@ -54,7 +55,7 @@ typedef struct mtl_material {
 typedef struct mtl_set {
     SCB_ARRAY(mtl_material) materials;
     scb_dict by_name;
-    SCB_ARRAY(char *) libraries;
+    workspace space;        /* For names, paths and maps. */
     scb_dict library_names; /* As `mtllib` gave them, found or not. */
     uint32_t library_name_count;
     bool lost_library;

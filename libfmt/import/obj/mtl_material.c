@@ -3,10 +3,6 @@
 
 #include "import/images/images.h"
 
-typedef struct material_maps {
-    image_map slots[SCB_MAP_COUNT];
-} material_maps;
-
 static float unit(float value)
 {
     return fminf(fmaxf(value, 0), 1);
@@ -168,10 +164,10 @@ static scb_status adjust_for_images(image_set *images, const mtl_material *m,
     return SCB_OK;
 }
 
-static scb_status add_all(image_set *images, const mtl_set *set, material_maps *maps)
+static scb_status add_all(image_set *images, const mtl_set *set, image_map (*maps)[SCB_MAP_COUNT])
 {
     for (size_t i = 0; i < set->materials.count; i++)
-        SCB_TRY(request_images(images, &set->materials.items[i], maps[i].slots));
+        SCB_TRY(request_images(images, &set->materials.items[i], maps[i]));
     for (size_t i = 0; i < set->materials.count; i++) {
         const mtl_material *m = &set->materials.items[i];
         scb_material material;
@@ -181,8 +177,8 @@ static scb_status add_all(image_set *images, const mtl_set *set, material_maps *
             material.base_colour[0] = material.base_colour[1] = material.base_colour[2] = 0.8F;
         map_surface(m, &material);
         map_transparency(m, &material);
-        SCB_TRY(adjust_for_images(images, m, maps[i].slots, &material));
-        SCB_TRY(images_add_material(images, m->name, &material, maps[i].slots, NULL));
+        SCB_TRY(adjust_for_images(images, m, maps[i], &material));
+        SCB_TRY(images_add_material(images, m->name, &material, maps[i], NULL));
     }
     return SCB_OK;
 }
@@ -191,7 +187,7 @@ scb_status mtl_add_materials(import_context *context, const mtl_set *set)
 {
     image_set *images = NULL;
     SCB_TRY(images_create(context, &images));
-    material_maps *maps = calloc(set->materials.count + 1, sizeof *maps);
+    image_map(*maps)[SCB_MAP_COUNT] = calloc(set->materials.count + 1, sizeof *maps);
     scb_status status = maps ? add_all(images, set, maps) : import_fail_memory(context);
     free(maps);
     images_destroy(images);

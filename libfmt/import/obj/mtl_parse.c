@@ -108,7 +108,7 @@ static bool take_option(text_span *line, mtl_map *map)
 }
 
 /* Options may stand on either side of the name, which may hold spaces. */
-static bool read_map(text_span line, int kind, mtl_material *material)
+static bool read_map(workspace *space, text_span line, int kind, mtl_material *material)
 {
     mtl_map map = {.scale = {1, 1, 1}, .bump_scale = 1};
     text_span name = {0};
@@ -123,12 +123,11 @@ static bool read_map(text_span line, int kind, mtl_material *material)
         return true;
     name = scan_unquote(name);
     if (!material->maps)
-        material->maps = calloc(MTL_MAP_COUNT, sizeof *material->maps);
+        material->maps = workspace_adopt(space, calloc(MTL_MAP_COUNT, sizeof *material->maps));
     if (!material->maps)
         return false;
-    free(material->maps[kind].path);
     material->maps[kind] = map;
-    material->maps[kind].path = strndup(name.at, scan_length(name));
+    material->maps[kind].path = workspace_adopt(space, strndup(name.at, scan_length(name)));
     return material->maps[kind].path;
 }
 
@@ -140,11 +139,9 @@ static bool is_other_map(text_span word)
 
 scb_status mtl_read(import_context *context, const import_file *file, mtl_set *set)
 {
-    char *library = strdup(file->path);
-    if (!library || !SCB_PUSH(&set->libraries, library)) {
-        free(library);
+    const char *library = workspace_adopt(&set->space, strdup(file->path));
+    if (!library)
         return import_fail_memory(context);
-    }
     mtl_material *material = NULL;
     text_span line;
     for (text_span text = scan_text(file); scan_line(&text, &line);) {
@@ -164,7 +161,7 @@ scb_status mtl_read(import_context *context, const import_file *file, mtl_set *s
         int map = look_up(maps, COUNT_OF(maps), word);
         if (value >= 0)
             SCB_TRY(read_value(context, file, line, value, material));
-        else if (map >= 0 && !read_map(line, map, material))
+        else if (map >= 0 && !read_map(&set->space, line, map, material))
             return import_fail_memory(context);
         else if (map < 0 && is_other_map(word))
             import_leave_out(context, "ambient, specular or other map", 1);

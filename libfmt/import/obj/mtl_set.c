@@ -65,29 +65,20 @@ scb_status mtl_read_named(import_context *context, const import_file *file, text
 
 uint32_t mtl_find(mtl_set *set, text_span name)
 {
-    char *text = scb_to_utf8(name.at, scan_length(name));
+    char *text = workspace_text(&set->space, name.at, scan_length(name));
     uint32_t number = text ? scb_dict_get_name(&set->by_name, text) : SCB_NONE;
     if (text && number == SCB_NONE &&
         scb_dict_set_name(&set->by_name, text, (uint32_t)set->materials.count) &&
         SCB_PUSH(&set->materials, (mtl_material){.name = text}))
         return (uint32_t)set->materials.count - 1;
-    free(text);
+    workspace_release(&set->space, text);
     return number;
 }
 
 void mtl_free(mtl_set *set)
 {
-    for (size_t i = 0; i < set->materials.count; i++) {
-        mtl_material *material = &set->materials.items[i];
-        for (int kind = 0; material->maps && kind < MTL_MAP_COUNT; kind++)
-            free(material->maps[kind].path);
-        free(material->maps);
-        free(material->name);
-    }
+    workspace_free(&set->space);
     free(set->materials.items);
     scb_dict_free(&set->by_name);
-    for (size_t i = 0; i < set->libraries.count; i++)
-        free(set->libraries.items[i]);
-    free((void *)set->libraries.items);
     scb_dict_free(&set->library_names);
 }

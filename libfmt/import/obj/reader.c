@@ -18,6 +18,7 @@ typedef struct reader {
     const import_file *file;
     obj_data data;
     mtl_set materials;
+    workspace names;
     SCB_ARRAY(char *) objects; /* Their names. `o` always starts a new one. */
     SCB_ARRAY(named_group) groups;
     scb_dict groups_by_name; /* Of the current object. */
@@ -55,13 +56,13 @@ static bool read_polypaint(reader *r, text_span digits)
 /* The current group's number, or SCB_NONE if memory runs out. */
 static uint32_t find_group(reader *r)
 {
-    char *name = scb_to_utf8(r->group.at, scan_length(r->group));
+    char *name = workspace_text(&r->names, r->group.at, scan_length(r->group));
     uint32_t number = name ? scb_dict_get_name(&r->groups_by_name, name) : SCB_NONE;
     if (name && number == SCB_NONE &&
         scb_dict_set_name(&r->groups_by_name, name, (uint32_t)r->groups.count) &&
         SCB_PUSH(&r->groups, (named_group){name, (uint32_t)r->objects.count - 1}))
         return (uint32_t)r->groups.count - 1;
-    free(name);
+    workspace_release(&r->names, name);
     return number;
 }
 
@@ -86,11 +87,8 @@ static bool start_object(reader *r, text_span name)
     r->current.mesh = SCB_NONE;
     scb_dict_free(&r->groups_by_name);
     r->groups_by_name = (scb_dict){0};
-    char *text = scb_to_utf8(name.at, scan_length(name));
-    if (text && SCB_PUSH(&r->objects, text))
-        return true;
-    free(text);
-    return false;
+    char *text = workspace_text(&r->names, name.at, scan_length(name));
+    return text && SCB_PUSH(&r->objects, text);
 }
 
 static bool use_material(reader *r, text_span name)
@@ -102,7 +100,7 @@ static bool use_material(reader *r, text_span name)
     uint32_t number = mtl_find(&r->materials, name);
     if (number == SCB_NONE)
         return false;
-    if (number == known_count && r->materials.libraries.count > 0 && !r->materials.lost_library)
+    if (number == known_count && r->materials.library_name_count > 0 && !r->materials.lost_library)
         import_warn(r->context, r->file, "material '%s' is not defined",
                     r->materials.materials.items[number].name);
     r->current.material = r->first_material + number;
@@ -254,11 +252,8 @@ scb_status import_obj(import_context *context, const import_file *file)
     workspace_free(&r.data.space);
     free(r.data.statements.items);
     mtl_free(&r.materials);
-    for (size_t i = 0; i < r.objects.count; i++)
-        free(r.objects.items[i]);
+    workspace_free(&r.names);
     free((void *)r.objects.items);
-    for (size_t i = 0; i < r.groups.count; i++)
-        free(r.groups.items[i].name);
     free(r.groups.items);
     scb_dict_free(&r.groups_by_name);
     free(r.runs.items);

@@ -14,7 +14,7 @@ typedef struct pbrt_texture {
 } pbrt_texture;
 
 typedef struct pbrt_material {
-    char *name;
+    const char *name;
     const pbrt_parameters *parameters; /* NULL while undefined. */
     uint32_t id;                       /* The builder's, at the end. */
 } pbrt_material;

@@ -24,7 +24,7 @@ typedef struct pbrt_quadric {
 } pbrt_quadric;
 
 typedef struct pbrt_shape {
-    char *name;
+    const char *name;
     uint32_t mesh; /* A quadric gets its mesh at the end. */
     double mean_triangle_area;
     pbrt_quadric quadric;

@@ -7,11 +7,11 @@
 static scb_status add_material(pbrt_reader *reader, uint32_t *out)
 {
     *out = (uint32_t)reader->materials.count;
-    if ((reader->name && !scb_dict_set_name(&reader->material_names, reader->name, *out)) ||
-        !SCB_PUSH(&reader->materials, (pbrt_material){.name = reader->name}))
+    pbrt_material material = {0};
+    if (reader->name && (!pbrt_keep_name(reader, &material.name) ||
+                         !scb_dict_set_name(&reader->material_names, material.name, *out)))
         return import_fail_memory(reader->context);
-    reader->name = NULL;
-    return SCB_OK;
+    return SCB_PUSH(&reader->materials, material) ? SCB_OK : import_fail_memory(reader->context);
 }
 
 /* NULL stands for pbrt's default material. */
@@ -127,8 +127,11 @@ static scb_status add_surface(pbrt_reader *reader, uint32_t material, const pbrt
 
 /* The file's materials come first and in its order, then their variants. All are described before
  * any is added, so that the images decode in parallel. */
-static scb_status add_surfaces(pbrt_reader *reader, pbrt_surface *plain, pbrt_surface *variants)
+scb_status pbrt_finish_materials(pbrt_reader *reader)
 {
+    pbrt_surface *plain = NULL;
+    SCB_TRY(WORKSPACE_NEW(&reader->space, plain, reader->materials.count + reader->bindings.count));
+    pbrt_surface *variants = plain + reader->materials.count;
     for (uint32_t i = 0; i < reader->materials.count; i++) {
         const pbrt_material *material = &reader->materials.items[i];
         if (material->name && !material->parameters)
@@ -149,15 +152,4 @@ static scb_status add_surfaces(pbrt_reader *reader, pbrt_surface *plain, pbrt_su
             SCB_TRY(add_surface(reader, binding->material, &variants[i], &binding->id));
     }
     return SCB_OK;
-}
-
-scb_status pbrt_finish_materials(pbrt_reader *reader)
-{
-    pbrt_surface *surfaces =
-        scb_allocate(reader->materials.count + reader->bindings.count, sizeof *surfaces);
-    if (!surfaces)
-        return import_fail_memory(reader->context);
-    scb_status status = add_surfaces(reader, surfaces, surfaces + reader->materials.count);
-    free(surfaces);
-    return status;
 }

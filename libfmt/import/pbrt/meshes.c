@@ -87,10 +87,10 @@ scb_status pbrt_add_ply_mesh(pbrt_reader *reader, bool follow_normals, pbrt_shap
     workspace space = {.context = reader->context};
     scb_status status = ply_load_mesh(reader->context, &file, &ply);
     if (status == SCB_OK) {
-        shape->name = strdup(file.stem);
-        ply.input.name = file.stem;
+        ply.input.name = shape->name = workspace_adopt(&reader->space, strdup(file.stem));
         ply.input.colours.data = NULL; /* pbrt ignores them. */
-        status = add_mesh(reader, &space, ply.input, follow_normals, shape);
+        status = shape->name ? add_mesh(reader, &space, ply.input, follow_normals, shape)
+                             : import_fail_memory(reader->context);
     }
     workspace_free(&space);
     ply_free_mesh(&ply);

@@ -7,10 +7,11 @@
 static scb_status add_object(pbrt_reader *reader, uint32_t *out)
 {
     *out = (uint32_t)reader->objects.count;
-    if (!scb_dict_set_name(&reader->object_names, reader->name, *out) ||
-        !SCB_PUSH(&reader->objects, (pbrt_object){.name = reader->name}))
+    pbrt_object object = {0};
+    if (!pbrt_keep_name(reader, &object.name) ||
+        !scb_dict_set_name(&reader->object_names, object.name, *out) ||
+        !SCB_PUSH(&reader->objects, object))
         return import_fail_memory(reader->context);
-    reader->name = NULL;
     return SCB_OK;
 }
 

@@ -153,6 +153,7 @@ scb_status import_pbrt(import_context *context, const import_file *file)
     pbrt_reader reader = {
         .context = context,
         .file = file,
+        .space.context = context,
         .state = {.transform = SCB_IDENTITY, .material = SCB_NONE},
         .open_object = SCB_NONE,
     };

@@ -155,11 +155,10 @@ static scb_status add_quadric(pbrt_reader *reader, pbrt_shape *shape, tessellati
 
 scb_status pbrt_finish_quadrics(pbrt_reader *reader)
 {
-    tessellation *scratch = malloc(sizeof *scratch);
-    scb_status status = scratch ? SCB_OK : import_fail_memory(reader->context);
-    for (size_t i = 0; status == SCB_OK && i < reader->shapes.count; i++)
+    tessellation *scratch = NULL;
+    SCB_TRY(WORKSPACE_NEW(&reader->space, scratch, 1));
+    for (size_t i = 0; i < reader->shapes.count; i++)
         if (reader->shapes.items[i].quadric.profile != PBRT_NO_PROFILE)
-            status = add_quadric(reader, &reader->shapes.items[i], scratch);
-    free(scratch);
-    return status;
+            SCB_TRY(add_quadric(reader, &reader->shapes.items[i], scratch));
+    return SCB_OK;
 }

@@ -1,6 +1,5 @@
 /* The parameter lists that a pbrt reader keeps, and its release. */
 #include "import/pbrt/appearance.h"
-#include "import/pbrt/geometry.h"
 
 scb_status pbrt_read_kind(pbrt_reader *reader, pbrt_target target)
 {
@@ -19,12 +18,10 @@ scb_status pbrt_keep(pbrt_reader *reader, const pbrt_parameters **out)
     uint32_t index = scb_dict_get(&reader->kept_keys, key->items, key->count);
     if (index == SCB_NONE) {
         index = (uint32_t)reader->kept.count;
-        pbrt_parameters *list = malloc(sizeof *list);
+        pbrt_parameters *list = workspace_allocate(&reader->space, 1, sizeof *list);
         if (!list || !scb_dict_set(&reader->kept_keys, key->items, key->count, index) ||
-            !SCB_PUSH(&reader->kept, list)) {
-            free(list);
+            !SCB_PUSH(&reader->kept, list))
             return import_fail_memory(reader->context);
-        }
         *list = reader->parameters;
         reader->parameters = (pbrt_parameters){0};
     }
@@ -32,56 +29,42 @@ scb_status pbrt_keep(pbrt_reader *reader, const pbrt_parameters **out)
     return SCB_OK;
 }
 
-static void free_appearance(pbrt_reader *reader)
+bool pbrt_keep_name(pbrt_reader *reader, const char **out)
 {
-    images_destroy(reader->images);
-    for (size_t i = 0; i < reader->made_images.count; i++)
-        free(reader->made_images.items[i]);
-    free(reader->made_images.items);
-    free(reader->textures.items);
-    scb_dict_free(&reader->texture_names[0]);
-    scb_dict_free(&reader->texture_names[1]);
-    for (size_t i = 0; i < reader->materials.count; i++)
-        free(reader->materials.items[i].name);
-    free(reader->materials.items);
-    scb_dict_free(&reader->material_names);
-    scb_dict_free(&reader->unnamed_material_keys);
-    free(reader->bindings.items);
-    scb_dict_free(&reader->binding_keys);
-    free(reader->lights.items);
-}
-
-static void free_geometry(pbrt_reader *reader)
-{
-    for (size_t i = 0; i < reader->shapes.count; i++)
-        free(reader->shapes.items[i].name);
-    free(reader->shapes.items);
-    scb_dict_free(&reader->quadric_keys);
-    scb_dict_free(&reader->ply_keys);
-    for (size_t i = 0; i < reader->objects.count; i++) {
-        free(reader->objects.items[i].name);
-        free(reader->objects.items[i].instances.items);
-    }
-    free(reader->objects.items);
-    scb_dict_free(&reader->object_names);
-    free(reader->world.instances.items);
+    *out = workspace_adopt(&reader->space, reader->name);
+    reader->name = NULL;
+    return *out != NULL;
 }
 
 void pbrt_reader_free(pbrt_reader *reader)
 {
-    free_appearance(reader);
-    free_geometry(reader);
-    for (size_t i = 0; i < reader->kept.count; i++) {
+    images_destroy(reader->images);
+    for (size_t i = 0; i < reader->objects.count; i++)
+        free(reader->objects.items[i].instances.items);
+    for (size_t i = 0; i < reader->kept.count; i++)
         pbrt_parameters_free(reader->kept.items[i]);
-        free(reader->kept.items[i]);
-    }
-    free(reader->kept.items);
-    scb_dict_free(&reader->kept_keys);
-    free(reader->coordinate_systems.items);
-    scb_dict_free(&reader->coordinate_system_names);
-    free(reader->stack.items);
-    free(reader->name);
-    free(reader->key.items);
+    void *arrays[] = {reader->textures.items,
+                      reader->materials.items,
+                      reader->bindings.items,
+                      reader->lights.items,
+                      reader->shapes.items,
+                      reader->objects.items,
+                      reader->world.instances.items,
+                      (void *)reader->kept.items,
+                      reader->stack.items,
+                      reader->coordinate_systems.items,
+                      reader->key.items,
+                      reader->name};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        free(arrays[i]);
+    scb_dict *dicts[] = {&reader->texture_names[0], &reader->texture_names[1],
+                         &reader->material_names,   &reader->unnamed_material_keys,
+                         &reader->binding_keys,     &reader->quadric_keys,
+                         &reader->ply_keys,         &reader->object_names,
+                         &reader->kept_keys,        &reader->coordinate_system_names};
+    for (size_t i = 0; i < sizeof dicts / sizeof *dicts; i++)
+        scb_dict_free(dicts[i]);
+    workspace_free(&reader->space);
     pbrt_parameters_free(&reader->parameters);
     pbrt_lexer_free(&reader->lexer);
 }

@@ -8,6 +8,7 @@
 
 #include "import/images/images.h"
 #include "import/pbrt/parameters.h"
+#include "import/workspace.h"
 
 /* What an Attribute directive gives defaults to. */
 typedef enum pbrt_target {
@@ -31,7 +32,7 @@ typedef struct pbrt_state {
 
 /* Until the end, an instance's target is a shape or an object, and its material is a binding. */
 typedef struct pbrt_object {
-    char *name;
+    const char *name;
     bool defined;
     uint32_t list;
     SCB_ARRAY(scb_instance_input) instances;
@@ -47,6 +48,7 @@ typedef struct pbrt_reader {
     import_context *context;
     const import_file *file;
     image_set *images;
+    workspace space; /* For names, kept lists and generated images. */
     pbrt_lexer lexer;
     pbrt_token directive;
     pbrt_parameters parameters; /* Of the directive. */
@@ -64,7 +66,6 @@ typedef struct pbrt_reader {
 
     SCB_ARRAY(struct pbrt_texture) textures;
     scb_dict texture_names[2]; /* Float, colour. */
-    SCB_ARRAY(void *) made_images;
     SCB_ARRAY(struct pbrt_material) materials;
     scb_dict material_names;
     scb_dict unnamed_material_keys;
@@ -96,6 +97,8 @@ typedef struct pbrt_reader {
 scb_status pbrt_read_kind(pbrt_reader *reader, pbrt_target target);
 /* Moves the directive's parameters to a list that lasts. Equal lists have one address. */
 scb_status pbrt_keep(pbrt_reader *reader, const pbrt_parameters **out);
+/* Makes the directive's name last. False if memory runs out. */
+bool pbrt_keep_name(pbrt_reader *reader, const char **out);
 void pbrt_reader_free(pbrt_reader *reader);
 
 /* Each directive reads its own arguments. */

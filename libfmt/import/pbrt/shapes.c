@@ -7,14 +7,14 @@
 
 #define PBRT_MAX_TESSELLATED_TRIANGLES 50000000U
 
-/* Takes the shape's name. */
-static scb_status add_shape(pbrt_reader *reader, pbrt_shape *shape, uint32_t *out)
+/* A shape without a name is named after its kind. */
+static scb_status add_shape(pbrt_reader *reader, pbrt_shape shape, uint32_t *out)
 {
     *out = (uint32_t)reader->shapes.count;
-    if (shape->name && SCB_PUSH(&reader->shapes, *shape))
-        return SCB_OK;
-    free(shape->name);
-    return import_fail_memory(reader->context);
+    if (!shape.name)
+        shape.name = workspace_adopt(&reader->space, strdup(reader->parameters.kind));
+    bool added = shape.name && SCB_PUSH(&reader->shapes, shape);
+    return added ? SCB_OK : import_fail_memory(reader->context);
 }
 
 /* Makes `key` lead to the shape that is added next. */
@@ -37,8 +37,7 @@ static scb_status find_quadric(pbrt_reader *reader, const pbrt_quadric *quadric,
                               "than the limit of %u triangles",
                               PBRT_MAX_TESSELLATED_TRIANGLES);
     SCB_TRY(share_next_shape(reader, &reader->quadric_keys, quadric, sizeof *quadric));
-    pbrt_shape shape = {.name = strdup(reader->parameters.kind), .quadric = *quadric};
-    return add_shape(reader, &shape, out);
+    return add_shape(reader, (pbrt_shape){.quadric = *quadric}, out);
 }
 
 static scb_status find_ply_mesh(pbrt_reader *reader, uint32_t *out)
@@ -60,11 +59,8 @@ static scb_status find_ply_mesh(pbrt_reader *reader, uint32_t *out)
     if (pbrt_find(&reader->parameters, "displacement"))
         import_leave_out(reader->context, "displacement", 1);
     pbrt_shape shape = {0};
-    scb_status status = pbrt_add_ply_mesh(reader, follow_normals, &shape);
-    if (status == SCB_OK)
-        return add_shape(reader, &shape, out);
-    free(shape.name);
-    return status;
+    SCB_TRY(pbrt_add_ply_mesh(reader, follow_normals, &shape));
+    return add_shape(reader, shape, out);
 }
 
 /* Gives SCB_NONE for a shape that is left out. */
@@ -80,8 +76,7 @@ static scb_status find_mesh(pbrt_reader *reader, uint32_t *out)
         pbrt_is_kind(list, "loopsubdiv")) {
         pbrt_shape shape = {0};
         SCB_TRY(pbrt_add_inline_mesh(reader, pbrt_sides_differ(reader), &shape));
-        shape.name = strdup(list->kind);
-        return add_shape(reader, &shape, out);
+        return add_shape(reader, shape, out);
     }
     *out = SCB_NONE;
     for (size_t i = 0; i < sizeof left_out / sizeof *left_out; i++)

@@ -85,11 +85,8 @@ static scb_status checkerboard(pbrt_reader *reader, const pbrt_parameters *list,
         for (int i = 0; i < 3; i++)
             texels[texel][i] = (float)checks[texel == 1 || texel == 2].factor[i];
     size_t size_bytes = sizeof header - 1 + sizeof texels;
-    char *image = malloc(size_bytes);
-    if (!image || !SCB_PUSH(&reader->made_images, image)) {
-        free(image);
-        return import_fail_memory(reader->context);
-    }
+    char *image = NULL;
+    SCB_TRY(WORKSPACE_NEW(&reader->space, image, size_bytes));
     memcpy(image, header, sizeof header - 1);
     memcpy(image + sizeof header - 1, texels, sizeof texels);
     *out = pbrt_image_texture("checkerboard");

@@ -121,6 +121,8 @@ static scb_status read_blocks(void *shared, uint64_t first, uint64_t end, scb_er
 static scb_status run_pass(body *b, row_pass pass)
 {
     size_t count = b->blocks.count;
+    if (count == 0)
+        return SCB_OK;
     size_t per_task = b->by_line ? scan_chunks_per_block(b->p->body) : 1;
     b->pass = pass;
     SCB_TRY(workspace_for(&b->p->space, read_blocks, b, count,

@@ -65,11 +65,10 @@ static scb_status read_element(ply *p, text_span line)
     if (p->elements.count == MAX_ELEMENTS)
         return import_fail_as(p->context, SCB_ERR_LIMIT, p->file, "more than %d elements",
                               MAX_ELEMENTS);
-    if (!SCB_PUSH(&p->elements, (ply_element){.count = (uint64_t)count}))
-        return import_fail_memory(p->context);
-    char **copy = &p->elements.items[p->elements.count - 1].name;
-    *copy = scb_to_utf8(name.at, scan_length(name));
-    return *copy ? SCB_OK : import_fail_memory(p->context);
+    ply_element element = {.name = workspace_text(&p->names, name.at, scan_length(name)),
+                           .count = (uint64_t)count};
+    return element.name && SCB_PUSH(&p->elements, element) ? SCB_OK
+                                                           : import_fail_memory(p->context);
 }
 
 static void mark_vector(ply_property *first)
@@ -108,13 +107,12 @@ static scb_status read_property(ply *p, text_span line)
     if (property.is_text_position)
         property.type = SCB_TYPE_F32;
     property.bytes = scb_type_bytes(property.type);
-    if (!SCB_RESERVE(&element->properties, 1))
+    property.name = workspace_text(&p->names, name.at, scan_length(name));
+    if (!property.name || !SCB_PUSH(&element->properties, property))
         return import_fail_memory(p->context);
-    property.name = scb_to_utf8(name.at, scan_length(name));
-    element->properties.items[element->properties.count++] = property;
     if (element->properties.count >= 3)
         mark_vector(&element->properties.items[element->properties.count - 3]);
-    return property.name ? SCB_OK : import_fail_memory(p->context);
+    return SCB_OK;
 }
 
 /* MeshLab and most photogrammetry programs name their images so. */
@@ -127,11 +125,8 @@ static scb_status read_comment(ply *p, text_span line)
         return import_fail_as(p->context, SCB_ERR_LIMIT, p->file, "more than %d textures",
                               MAX_TEXTURES);
     text_span name = scan_unquote(scan_trim(line));
-    char *path = strndup(name.at, scan_length(name));
-    if (path && SCB_PUSH(&p->textures, path))
-        return SCB_OK;
-    free(path);
-    return import_fail_memory(p->context);
+    char *path = workspace_adopt(&p->names, strndup(name.at, scan_length(name)));
+    return path && SCB_PUSH(&p->textures, path) ? SCB_OK : import_fail_memory(p->context);
 }
 
 /* Binary data may begin with what looks like a line end. After a CR, an LF belongs to the header

@@ -35,10 +35,12 @@ typedef struct ply_storage {
     import_context *context;
     const import_file *file;
     workspace space;
+    workspace names; /* They outlast a second reading of the body. */
     ply_encoding encoding;
     text_span body;
     SCB_ARRAY(ply_element) elements;
     SCB_ARRAY(char *) textures;
+    struct image_set *images;
     uint32_t first_material;
     const uint32_t *vertex_sources; /* The file's row for each of the mesh's vertices, or NULL. */
 } ply;

@@ -41,15 +41,10 @@ void ply_free_mesh(ply_mesh *mesh)
     ply *p = mesh->storage;
     if (!p)
         return;
-    for (size_t i = 0; i < p->elements.count; i++) {
-        ply_element *element = &p->elements.items[i];
-        for (size_t j = 0; j < element->properties.count; j++)
-            free(element->properties.items[j].name);
-        free(element->properties.items);
-        free(element->name);
-    }
-    for (size_t i = 0; i < p->textures.count; i++)
-        free(p->textures.items[i]);
+    for (size_t i = 0; i < p->elements.count; i++)
+        free(p->elements.items[i].properties.items);
+    images_destroy(p->images);
+    workspace_free(&p->names);
     free(p->elements.items);
     free((void *)p->textures.items);
     workspace_free(&p->space);
@@ -57,8 +52,12 @@ void ply_free_mesh(ply_mesh *mesh)
     *mesh = (ply_mesh){0};
 }
 
-static scb_status add_textured_materials(const ply *p, image_set *images, image_ticket *tickets)
+static scb_status add_materials(ply *p)
 {
+    image_ticket *tickets = NULL;
+    SCB_TRY(WORKSPACE_NEW(&p->space, tickets, p->textures.count));
+    SCB_TRY(images_create(p->context, &p->images));
+    image_set *images = p->images;
     for (size_t i = 0; i < p->textures.count; i++)
         SCB_TRY(images_request(
             images, &(image_request){.source.path = p->textures.items[i], .space = IMAGE_SRGB},
@@ -73,17 +72,6 @@ static scb_status add_textured_materials(const ply *p, image_set *images, image_
         SCB_TRY(images_add_material(images, p->textures.items[i], &material, maps, NULL));
     }
     return SCB_OK;
-}
-
-static scb_status add_materials(ply *p)
-{
-    image_ticket *tickets = NULL;
-    SCB_TRY(WORKSPACE_NEW(&p->space, tickets, p->textures.count));
-    image_set *images = NULL;
-    SCB_TRY(images_create(p->context, &images));
-    scb_status status = add_textured_materials(p, images, tickets);
-    images_destroy(images);
-    return status;
 }
 
 /* A list is a ragged table with a run for each of the file's rows. */

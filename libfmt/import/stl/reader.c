@@ -68,7 +68,7 @@ static scb_status move_piece(void *shared, uint64_t index, uint64_t end, scb_err
     return SCB_OK;
 }
 
-static scb_status add_solid(const stl *s, workspace *space, stl_piece **pieces, size_t count,
+static scb_status add_solid(stl *s, workspace *space, stl_piece **pieces, size_t count,
                             instance_list *instances)
 {
     solid to = {.file = s, .pieces = pieces, .position_type = SCB_FLOAT32};
@@ -98,12 +98,11 @@ static scb_status add_solid(const stl *s, workspace *space, stl_piece **pieces, 
     if (coloured)
         mesh_decode_colours(space, to.colours, vertex_count, 255);
     text_span given = pieces[0]->name;
-    char *name =
-        given.at < given.end ? scb_to_utf8(given.at, scan_length(given)) : strdup(s->file->stem);
-    if (!name || !SCB_PUSH(instances, (scb_instance_input){.name = name})) {
-        free(name);
+    const char *name = given.at < given.end
+                           ? workspace_text(&s->names, given.at, scan_length(given))
+                           : s->file->stem;
+    if (!name || !SCB_PUSH(instances, (scb_instance_input){.name = name}))
         return import_fail_memory(s->context);
-    }
     scb_mesh_input mesh = {.name = name,
                            .vertex_count = (uint32_t)vertex_count,
                            .triangle_count = (uint32_t)(corner_count / 3),
@@ -151,8 +150,7 @@ scb_status import_stl(import_context *context, const import_file *file)
             free_piece(&s.chunks[i].pieces.items[p]);
         free(s.chunks[i].pieces.items);
     }
-    for (size_t i = 0; i < instances.count; i++)
-        free((char *)instances.items[i].name);
+    workspace_free(&s.names);
     free(instances.items);
     free((void *)pieces.items);
     free(s.chunks);

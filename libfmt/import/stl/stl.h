@@ -38,6 +38,7 @@ typedef struct stl {
     bool is_text;
     text_spans spans; /* The bytes of each chunk. */
     stl_chunk *chunks;
+    workspace names;
     const unsigned char *default_colour; /* RGBA; only Materialise Magics writes it. */
 } stl;
 

@@ -1,5 +1,5 @@
 /* Numbers of up to 19 digits with a modest exponent are rounded here, exactly; the C library
- * takes the rest. The command never sets a locale, so the library reads a decimal point. */
+ * takes the rest. It is given them without a point, so the locale does not matter. */
 #include "import/text/numbers.h"
 
 #include <float.h>
