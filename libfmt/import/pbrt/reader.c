@@ -62,7 +62,7 @@ void pbrt_reader_free(pbrt_reader *reader)
                          &reader->binding_keys,     &reader->quadric_keys,
                          &reader->ply_keys,         &reader->object_names,
                          &reader->kept_keys,        &reader->coordinate_system_names};
-    for (size_t i = 0; i < sizeof dicts / sizeof *dicts; i++)
+    for (size_t i = 0; i < sizeof dicts / sizeof(scb_dict *); i++)
         scb_dict_free(dicts[i]);
     workspace_free(&reader->space);
     pbrt_parameters_free(&reader->parameters);
