@@ -180,11 +180,13 @@ static void threads_share_a_loaded_scene_from_its_first_call(void **state)
     scb_cl_unload(gpu);
 }
 
-/* As on a GPU that is not NVIDIA's. */
+/* As on a GPU that is not NVIDIA's, so the rays also go through pinned memory. */
 static void the_portable_kernels_agree(void **state)
 {
     fixture *f = *state;
-    scb_cl_scene *gpu = rig_load(f->trial.rig, f->trial.scene, ROUTE_BATCH);
+    scb_cl_load_options options = {.flags = SCB_CL_LOAD_STREAM};
+    scb_cl_scene *gpu;
+    assert_ok(scb_cl_load(f->trial.scene, f->trial.rig->session.queue, &options, &gpu, &err));
     scb_cl_set_arch(gpu, SCB_CL_PORTABLE);
     memset(f->hits, 0x55, sizeof f->hits);
     assert_ok(trace_rows(&(shared_scene){f, gpu}, 0, RAYS, &err));
