@@ -8,12 +8,11 @@ ABI_VERSION = 2
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
 WARNINGS = -Wall -Wextra -Wconversion $(if $(WERROR),-Werror)
-OPENMP ?= -fopenmp
 
 SCB_CPPFLAGS = -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 -DSCB_VERSION='"$(VERSION)"' \
     -Ilibfmt/include -Ilibfmt -Ikernels -I$(BUILD)/embedded
 # Contraction would make the bytes of a file depend on the processor.
-SCB_CFLAGS = -std=c17 $(OPENMP) -pthread -ffp-contract=off -fno-math-errno -fPIC -fvisibility=hidden \
+SCB_CFLAGS = -std=c17 -pthread -ffp-contract=off -fno-math-errno -fPIC -fvisibility=hidden \
     $(WARNINGS)
 SCB_CXXFLAGS = -std=c++17 -fPIC -fvisibility=hidden $(WARNINGS)
 
@@ -26,7 +25,7 @@ write_if_changed = mkdir -p $(@D) && echo '$(1)' | cmp -s - $@ || echo '$(1)' > 
 
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
-LINK = $(call show,LINK) $(CC) $(OPENMP) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ \
+LINK = $(call show,LINK) $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ \
     $(filter %.o %.a,$^)
 ARCHIVE = $(call show,AR) $(RM) $@ && $(AR) rcs $@ $(filter %.o,$^)
 

@@ -22,7 +22,7 @@ copy = install -d '$(3)' && install -m $(1) $(2) '$(3)'
 fill_in = install -d '$(2)' && sed -e 's|@VERSION@|$(VERSION)|g' -e 's|@IO_LIBS@|$(IO_LIBS)|g' \
     -e 's|@ABI_VERSION@|$(ABI_VERSION)|g' -e 's|@PREFIX@|$(PREFIX)|g' \
     -e 's|@LIBDIR@|$(LIBDIR)|g' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|g' -e 's|@DATADIR@|$(DATADIR)|g' \
-    -e 's|@OPENMP@|$(OPENMP)|g' mk/templates/$(1).in > '$(2)/$(1)' && chmod 644 '$(2)/$(1)'
+    mk/templates/$(1).in > '$(2)/$(1)' && chmod 644 '$(2)/$(1)'
 
 MAN_PAGE = $(BUILD)/sceneblob.1
 all: $(MAN_PAGE)

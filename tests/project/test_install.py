@@ -145,7 +145,7 @@ def test_shared_libraries_export_the_headers_functions_and_no_more(prefix):
 
 def test_static_libraries_define_only_prefixed_names(prefix):
     core, io = (defined_names(prefix / f"lib/libsceneblob{end}.a") for end in ("", "-io"))
-    assert [name for name in core if not re.match(r"scb_|\.?gomp_", name)] == []
+    assert [name for name in core if not name.startswith("scb_")] == []
     assert io == defined_names(prefix / "lib/libsceneblob-io.so") | {"scb_library_folder"}
 
 

@@ -83,7 +83,7 @@ def test_sections_and_bvh_statistics(dump):
                for row in report["sections"])
     scene, bvh = Scene(data), report["bvh"]
     assert (bvh["nodes"], bvh["leaves"]) == (len(scene.bvh_nodes), len(scene.bvh_leaves))
-    assert bvh["instance_leaves"] == np.count_nonzero(scene.bvh_leaves["info"] == 15)
+    assert bvh["links"] == np.count_nonzero(scene.bvh_leaves["info"] == 15)
 
 
 def test_damage_in_the_bulk_leaves_the_summary(dump):

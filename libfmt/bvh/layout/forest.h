@@ -4,7 +4,7 @@
 
 #include "bvh/build/binary.h"
 #include "bvh/build/plan.h"
-#include "bvh/bvh.h"
+#include "bvh/layout/donor.h"
 #include "records/bvh.h"
 
 /* Child indices are right as they are for a scene's first tree; adding any other renumbers them.
