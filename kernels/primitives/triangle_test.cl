@@ -35,7 +35,7 @@ SCB_INLINE scb_shear scb_prepare_shear(float3 d)
 }
 
 /* `rows` are the x, y and z of the corners, already in the order of scb_permuted_axes. */
-SCB_INLINE scb_quad scb_shear_quad(const float4 rows[3], float3 origin, const scb_shear *shear)
+SCB_INLINE scb_quad scb_shear_quad(const float4 *rows, float3 origin, const scb_shear *shear)
 {
     origin = scb_permute(origin, shear->axis);
     float4 z = rows[2] - origin.z;
