@@ -5,6 +5,7 @@
 #include "queries/closest.cl"
 #include "queries/inside.cl"
 #include "queries/intersect.cl"
+#include "queries/queue.cl"
 #include "shading/camera.cl"
 #include "shading/light.cl"
 

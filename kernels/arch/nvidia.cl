@@ -50,6 +50,24 @@ SCB_INLINE uint scb_lane(void)
     return (uint)get_local_id(0) % SCB_WARP_SIZE;
 }
 
+#if SCB_PTX >= 70
+/* The lanes that are here with the same counter share one atomic addition. */
+#define scb_increment scb_increment
+SCB_INLINE uint scb_increment(global uint *counter)
+{
+    uint peers, below;
+    __asm__ volatile("{.reg .b32 here; activemask.b32 here; match.any.sync.b64 %0, %2, here;"
+                     " mov.u32 %1, %%lanemask_lt;}"
+                     : "=r"(peers), "=r"(below)
+                     : "l"(counter));
+    uint first = peers & below ? 0 : atomic_add(counter, popcount(peers));
+    __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, %2;"
+                     : "+r"(first)
+                     : "r"(scb_highest_bit(peers & -peers)), "r"(peers));
+    return first + popcount(peers & below);
+}
+#endif
+
 #if SCB_PTX >= 80
 /* Two halves in a word, for the box test. Without them, it works in float. */
 #define SCB_HAS_HALF_PAIRS

@@ -71,6 +71,14 @@ SCB_INLINE void scb_prefetch(global const uchar *bytes)
 }
 #endif
 
+#ifndef scb_increment
+/* atomic_inc, for a counter that many work-items share. */
+SCB_INLINE uint scb_increment(global uint *counter)
+{
+    return atomic_inc(counter);
+}
+#endif
+
 #ifndef scb_vector_mask
 /* Bit i is set if component i is true. */
 SCB_INLINE uint scb_vector_mask(int8 lanes)

@@ -2,6 +2,7 @@
 #ifndef SCB_BATCHES_BATCH_CL
 #define SCB_BATCHES_BATCH_CL
 
+#include "queries/queue.cl"
 #include "records/batches.h"
 #include "traversal/steps.cl"
 
@@ -13,10 +14,20 @@ typedef struct scb_batch {
     global const uint *masks; /* One per ray, or NULL. */
 } scb_batch;
 
+/* The host's `end`, lowered by a count that lies on the device. */
+SCB_INLINE uint scb_counted_end(uint end, global const uint *counts, ulong count_index)
+{
+    uint first = (uint)get_global_offset(0);
+    return counts ? first + min(end - first, counts[count_index]) : end;
+}
+
 /* The first parameters of a kernel that traces rays, and in such a kernel the batch they make. */
 #define SCB_BATCH_ARGS                                                                             \
-    global const scb_ray *rays, global void *results, uint end, uint mask, global const uint *masks
-#define SCB_BATCH (&(const private scb_batch){rays, results, end, mask, masks})
+    global const scb_ray *rays, global void *results, uint end, uint mask,                         \
+        global const uint *masks, global const uint *counts, ulong count_index
+#define SCB_BATCH                                                                                  \
+    (&(const private scb_batch){rays, results, scb_counted_end(end, counts, count_index), mask,    \
+                                masks})
 
 SCB_INLINE uint scb_row_mask(uint mask, global const uint *masks, uint row)
 {
@@ -26,9 +37,7 @@ SCB_INLINE uint scb_row_mask(uint mask, global const uint *masks, uint row)
 SCB_INLINE void scb_start_row(scb_scene scene, const scb_batch *batch, uint row,
                               scb_traversal *state, scb_siblings *stack)
 {
-    float4 origin = ((global const float4 *)batch->rays)[2 * (ulong)row];
-    float4 direction = ((global const float4 *)batch->rays)[2 * (ulong)row + 1];
-    scb_ray ray = scb_make_ray(origin.xyz, direction.xyz, origin.w, direction.w);
+    scb_ray ray = scb_load_ray(batch->rays, row);
     scb_start_traversal(scene, state, stack, ray, scb_row_mask(batch->mask, batch->masks, row));
 }
 

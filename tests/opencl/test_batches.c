@@ -98,6 +98,64 @@ static void a_batch_writes_its_own_rows_and_heeds_both_masks(void **state)
     }
 }
 
+static const char append_source[] =
+    "#include \"sceneblob.cl\"\n"
+    "kernel void deal(global const scb_ray *in, global scb_ray *out, global uint *sources,\n"
+    "                 global uint *counts, SCB_SCENE_ARGS)\n"
+    "{\n"
+    "    uint i = get_global_id(0), first = i % 3 * 1000;\n"
+    "    scb_queue queue = {out + first, counts + i % 3, i % 3 == 2 ? 100 : 1000};\n"
+    "    uint row = i % 5 ? scb_append_ray(queue, in[i]) : SCB_NONE;\n"
+    "    if (row != SCB_NONE)\n"
+    "        sources[first + row] = i;\n"
+    "}\n";
+
+/* Four fifths of 3000 rays are dealt to three queues, of which the last is too short. */
+static void a_batch_takes_the_rays_that_a_kernel_queued(void **state)
+{
+    enum { ROWS = 3000 };
+    fixture *f = *state;
+    const rig *r = f->trial.rig;
+    uint32_t counts[3] = {0}, sources[ROWS];
+    cl_mem buffers[] = {rig_buffer(r, f->rays, ROWS * sizeof(scb_ray)),
+                        rig_buffer(r, NULL, ROWS * sizeof(scb_ray)),
+                        rig_buffer(r, NULL, sizeof sources), rig_buffer(r, counts, sizeof counts)};
+    cl_program program;
+    assert_ok(scb_cl_build_program(f->gpu, append_source, NULL, &program, &err));
+    cl_kernel kernel = clCreateKernel(program, "deal", NULL);
+    for (uint32_t i = 0; i < 4; i++)
+        clSetKernelArg(kernel, i, sizeof(cl_mem), &buffers[i]);
+    assert_ok(scb_cl_set_scene_args(f->gpu, kernel, 4, &err));
+    clEnqueueNDRangeKernel(r->session.queue, kernel, 1, NULL, &(size_t){ROWS}, &(size_t){60}, 0,
+                           NULL, NULL);
+    scb_cl_batch batch = {buffers[1], rig_buffer(r, NULL, ROWS * sizeof(scb_hit)),
+                          .counts = buffers[3]};
+    for (; batch.count_index < 3; batch.count_index++, batch.first += 1000) {
+        batch.count = batch.count_index == 2 ? 100 : 1000;
+        assert_ok(scb_cl_intersect(f->gpu, &batch, NULL, &err));
+    }
+    batch.first = 0;
+    assert_fails(scb_cl_intersect(f->gpu, &batch, NULL, &err), SCB_ERR_ARGUMENT, "counts holds 3");
+    rig_take(r, batch.results, f->hits, ROWS * sizeof(scb_hit));
+    rig_take(r, buffers[2], sources, sizeof sources);
+    rig_take(r, buffers[3], counts, sizeof counts);
+    assert_memory_equal(counts, ((uint32_t[]){800, 800, 800}), sizeof counts);
+    bool seen[ROWS] = {false};
+    for (uint32_t row = 0; row < ROWS; row++) {
+        if (row % 1000 >= (row < 2000 ? 800 : 100)) {
+            assert_true(sources[row] == 0x55555555 && f->hits[row].triangle == 0x55555555);
+            continue;
+        }
+        assert_true(sources[row] % 3 == row / 1000 && !seen[sources[row]]);
+        seen[sources[row]] = true;
+        assert_true(fabsf(f->hits[row].t + 1 + f->rays[sources[row]].origin[0]) < 1e-5);
+    }
+    clReleaseMemObject(buffers[0]);
+    clReleaseMemObject(buffers[1]);
+    clReleaseKernel(kernel);
+    clReleaseProgram(program);
+}
+
 static void a_batch_that_overruns_a_buffer_is_refused(void **state)
 {
     fixture *f = *state;
@@ -269,6 +327,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_batch_writes_its_own_rows_and_heeds_both_masks),
+        cmocka_unit_test(a_batch_takes_the_rays_that_a_kernel_queued),
         cmocka_unit_test(a_batch_that_overruns_a_buffer_is_refused),
         cmocka_unit_test(batches_wait_for_their_events),
         cmocka_unit_test(threads_share_a_loaded_scene_from_its_first_call),

@@ -167,7 +167,11 @@ typedef struct scb_cl_batch {
     const cl_event *wait_list;
     uint32_t wait_count;
     uint32_t reserved;
-    uint64_t spare[16];
+    /* For rays: unless NULL, a buffer of uint32_t. When the batch runs, it takes as many rows as
+     * row `count_index` of this buffer says, and `count` is only the most that it may take. */
+    cl_mem counts;
+    uint64_t count_index;
+    uint64_t spare[14];
 } scb_cl_batch;
 
 /* These enqueue and return; the first call builds the kernels. `done` may be NULL. */

@@ -15,6 +15,7 @@ static scb_status enqueue_traversals(scb_cl_scene *gpu, const scb_cl_batch *batc
     cl_mem claimed = NULL;
     scb_cl_batch_kernel kernel = {.file = "batches/queries.cl",
                                   .name = "scb_batch_all_hits",
+                                  .takes_counts = true,
                                   .extras = {SCB_CL_BUFFER(hits), SCB_CL_VALUE(capacity),
                                              SCB_CL_BUFFER(needed), SCB_CL_BUFFER(claimed)}};
     uint32_t item_count = ITEMS_PER_UNIT * gpu->device.compute_units;

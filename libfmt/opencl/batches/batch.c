@@ -1,6 +1,7 @@
 #include "opencl/batches/batch.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 scb_status scb_cl_check_flags(uint32_t flags, uint32_t allowed, uint32_t mask, scb_error *err)
 {
@@ -12,11 +13,22 @@ scb_status scb_cl_check_flags(uint32_t flags, uint32_t allowed, uint32_t mask, s
     return SCB_OK;
 }
 
+static scb_status check_counts(const scb_cl_batch *batch, bool of_points, scb_error *err)
+{
+    if (!batch->counts && batch->count_index == 0)
+        return SCB_OK;
+    if (of_points)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "only a batch of rays takes counts");
+    uint64_t rows = batch->count_index < UINT64_MAX ? batch->count_index + 1 : UINT64_MAX;
+    return scb_cl_check_rows(batch->counts, rows, sizeof(uint32_t), "counts", err);
+}
+
 scb_status scb_cl_check_batch(const scb_cl_batch *batch, bool of_points, size_t result_bytes,
                               scb_error *err)
 {
     SCB_TRY(SCB_CL_CHECK_GIVEN(batch, "scb_cl_batch", err));
     SCB_TRY(scb_cl_check_flags(batch->flags, SCB_CL_USE_MASK, batch->mask, err));
+    SCB_TRY(check_counts(batch, of_points, err));
     uint64_t end = batch->count ? (uint64_t)batch->first + batch->count : 0;
     if (end > SCB_CL_MAX_BATCH_ROWS)
         return scb_fail(err, SCB_ERR_LIMIT, "a batch ends at row %" PRIu64 "; the limit is %u", end,
@@ -32,13 +44,18 @@ scb_status scb_cl_enqueue_batch(scb_cl_scene *gpu, const scb_cl_batch_kernel *ke
 {
     uint32_t end = batch->first + batch->count;
     uint32_t mask = batch->flags & SCB_CL_USE_MASK ? batch->mask : SCB_MASK_ALL;
-    const scb_cl_argument *extras = kernel->extras;
+    scb_cl_argument arguments[8 + sizeof kernel->extras / sizeof *kernel->extras] = {
+        SCB_CL_BUFFER(batch->rays),
+        SCB_CL_BUFFER(batch->results),
+        SCB_CL_VALUE(end),
+        SCB_CL_VALUE(mask),
+        SCB_CL_BUFFER(batch->masks),
+        SCB_CL_BUFFER(batch->counts),
+        SCB_CL_VALUE(batch->count_index)};
+    memcpy(&arguments[kernel->takes_counts ? 7 : 5], kernel->extras, sizeof kernel->extras);
     scb_cl_launch launch = {.file = kernel->file,
                             .kernel = kernel->name,
-                            .arguments = SCB_CL_ARGUMENTS(
-                                SCB_CL_BUFFER(batch->rays), SCB_CL_BUFFER(batch->results),
-                                SCB_CL_VALUE(end), SCB_CL_VALUE(mask), SCB_CL_BUFFER(batch->masks),
-                                extras[0], extras[1], extras[2], extras[3]),
+                            .arguments = arguments,
                             .first_item = batch->first,
                             .item_count = kernel->group_size ? kernel->item_count : batch->count,
                             .group_size = kernel->group_size,

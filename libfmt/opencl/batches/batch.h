@@ -9,13 +9,14 @@
 #include <sceneblob/queries.h>
 
 /* A kernel whose parameters are the rays or points, the results, the end row, the mask, the masks,
- * any extras and SCB_SCENE_ARGS. */
+ * perhaps the counts and their index, any extras and SCB_SCENE_ARGS. */
 typedef struct scb_cl_batch_kernel {
     const char *file;
     const char *name;
     size_t group_size; /* 0: one work-item per row. */
     size_t item_count; /* With a group size. */
     scb_cl_argument extras[4];
+    bool takes_counts; /* As SCB_BATCH_ARGS does. */
 } scb_cl_batch_kernel;
 
 /* An error unless a caller's batch is valid, and its buffers hold its rows. */
