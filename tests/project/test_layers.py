@@ -21,7 +21,8 @@ SEARCHED = ["libfmt/include", "libfmt", "kernels", "tools"]
 
 
 def sources(*folders):
-    return sorted(path.relative_to(ROOT) for folder in folders for path in (ROOT / folder).rglob("*")
+    paths = (path for folder in folders for path in (ROOT / folder).rglob("*"))
+    return sorted(path.relative_to(ROOT) for path in paths
                   if path.suffix in (".c", ".h", ".cpp", ".cl"))
 
 
@@ -64,7 +65,8 @@ def test_calls_point_downwards():
     defined, wanted = {}, defaultdict(set)
     for path in sources(*CORE):
         if path.suffix == ".c":
-            for line in run("nm", "-gP", BUILD / "obj" / path.with_suffix(".o")).stdout.splitlines():
+            listing = run("nm", "-gP", BUILD / "obj" / path.with_suffix(".o")).stdout
+            for line in listing.splitlines():
                 symbol, kind = line.split()[:2]
                 if kind == "U":
                     wanted[path].add(symbol)
@@ -76,7 +78,8 @@ def test_calls_point_downwards():
 
 
 def test_only_the_layout_knows_the_bytes_of_nodes_and_leaves():
-    assert [str(path) for path in sources("libfmt", "tools") if layer_of(path) != "libfmt/bvh/layout"
+    assert [str(path) for path in sources("libfmt", "tools")
+            if layer_of(path) != "libfmt/bvh/layout"
             and "kernels/records/bvh.h" in map(str, included_by(path))] == []
 
 
