@@ -17,7 +17,7 @@ FOLDER = Path(__file__).resolve().parent
 ROOT = FOLDER.parent.parent
 # A group is a file group_NAME.py whose rows(bench) yields harness.Row. Those that set
 # USES_DEVICE are what "device" selects.
-FIRST = ("trace", "cpu", "parts", "corners", "load", "size", "convert", "read")
+FIRST = ("paths", "trace", "cpu", "parts", "corners", "load", "size", "convert", "read")
 FOUND = sorted(path.stem.removeprefix("group_") for path in FOLDER.glob("group_*.py"))
 
 
