@@ -44,7 +44,8 @@ enum {
     SCB_TABLE_BVH_POSITIONS = 29,  /* float[3], baked */
     SCB_TABLE_BVH_NODES = 30,      /* scb_bvh_node */
     SCB_TABLE_BVH_LEAVES = 31,     /* scb_bvh_leaf */
-    SCB_TABLE_COUNT = 32
+    SCB_TABLE_UNITS = 32,          /* scb_units, for the first scenes */
+    SCB_TABLE_COUNT = 33
 };
 
 /* Lists nest at most this deep in the authored hierarchy. */
@@ -94,6 +95,24 @@ typedef struct scb_scene_record {
     scb_f64 bounds_max[3];
 } scb_scene_record;
 SCB_RECORD_SIZE(scb_scene_record, 88);
+
+enum {
+    SCB_AXIS_UNSTATED = 0,
+    SCB_AXIS_X = 1,
+    SCB_AXIS_Y = 2,
+    SCB_AXIS_Z = 3,
+    SCB_AXIS_MINUS_X = 4,
+    SCB_AXIS_MINUS_Y = 5,
+    SCB_AXIS_MINUS_Z = 6
+};
+
+/* What a scene's coordinates mean. Nothing that traces depends on it. */
+typedef struct scb_units {
+    scb_f64 metres_per_unit; /* 0: not stated. */
+    scb_u32 up_axis;         /* SCB_AXIS_* */
+    scb_u32 reserved;
+} scb_units;
+SCB_RECORD_SIZE(scb_units, 16);
 
 /* A list refers only to lists with a lower index, which excludes cycles. */
 typedef struct scb_list {

@@ -155,15 +155,17 @@ static scb_status place_item(scb_builder *builder, const scb_camera_or_light *so
     return scb_store_row(builder, item.table, &item.record, err);
 }
 
+/* `mask` is that of the path. A hidden light does not shine, but a hidden camera still sees. */
 static scb_status place_list(const traversal *t, uint32_t id, const scb_affine *to_scene,
-                             scb_error *err)
+                             uint32_t mask, scb_error *err)
 {
     scb_builder *builder = t->builder;
     const scb_camera_or_light *items = builder->notes.cameras_and_lights.items;
     const scb_instance *instances = builder->tables.instances.items;
     const scb_transform *transforms = builder->tables.transforms.items;
     for (uint32_t i = t->lists[id].first; i != SCB_NONE; i = t->next[i])
-        SCB_TRY(place_item(builder, &items[i], to_scene, err));
+        if (mask != 0 || items[i].table == SCB_TABLE_CAMERAS)
+            SCB_TRY(place_item(builder, &items[i], to_scene, err));
     size_t first = builder->tables.lists.items[id].first_instance;
     for (size_t i = first; i < first + instances_to_visit(builder, id); i++) {
         if (!leads_to_items(t, &instances[i]))
@@ -172,7 +174,7 @@ static scb_status place_list(const traversal *t, uint32_t id, const scb_affine *
         for (size_t k = 0; k < 3; k++)
             map.rows[k][3] = builder->notes.translations.items[i][k];
         map = scb_chain_affine(to_scene, &map);
-        SCB_TRY(place_list(t, instances[i].target, &map, err));
+        SCB_TRY(place_list(t, instances[i].target, &map, mask & instances[i].mask, err));
     }
     return SCB_OK;
 }
@@ -196,7 +198,7 @@ static scb_status place_in_scenes(const traversal *t, scb_error *err)
          scene++) {
         scene->first_camera = SCB_COUNT_OF(builder, CAMERAS);
         scene->first_light = SCB_COUNT_OF(builder, LIGHTS);
-        SCB_TRY(place_list(t, scene->list, &SCB_IDENTITY, err));
+        SCB_TRY(place_list(t, scene->list, &SCB_IDENTITY, SCB_MASK_ALL, err));
         scene->camera_count = SCB_COUNT_OF(builder, CAMERAS) - scene->first_camera;
         scene->light_count = SCB_COUNT_OF(builder, LIGHTS) - scene->first_light;
     }

@@ -26,6 +26,7 @@ static bool is_appended(uint32_t table)
 {
     switch (table) {
     case SCB_TABLE_SCENES:
+    case SCB_TABLE_UNITS:
     case SCB_TABLE_STRINGS:
     case SCB_TABLE_IMAGES:
     case SCB_TABLE_TEXELS:

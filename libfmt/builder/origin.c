@@ -159,6 +159,9 @@ static scb_status copy_scenes(scb_builder *builder, const scb_scene *scene, scb_
         SCB_TRY(scb_builder_add_scene(builder, scb_get_name(scene, tables->scenes.items[i].name),
                                       list, i == scb_default_scene(scene) ? SCB_SCENE_DEFAULT : 0,
                                       NULL, err));
+        scb_units units;
+        scb_get_units(scene, i, &units);
+        SCB_TRY(scb_builder_set_units(builder, i, units.metres_per_unit, units.up_axis, err));
     }
     return SCB_OK;
 }

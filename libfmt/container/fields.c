@@ -21,6 +21,17 @@ static const scb_field_info scenes[] = {
     {0}};
 #undef RECORD
 
+#define RECORD scb_units
+static const scb_field_info units[] = {
+    {SCB_MEMBER(metres_per_unit)},
+    {SCB_MEMBER(up_axis),
+     SCB_IS_ENUM({"unstated", SCB_AXIS_UNSTATED, 0}, {"+x", SCB_AXIS_X, 0}, {"+y", SCB_AXIS_Y, 0},
+                 {"+z", SCB_AXIS_Z, 0}, {"-x", SCB_AXIS_MINUS_X, 0}, {"-y", SCB_AXIS_MINUS_Y, 0},
+                 {"-z", SCB_AXIS_MINUS_Z, 0})},
+    {SCB_MEMBER(reserved)},
+    {0}};
+#undef RECORD
+
 #define RECORD scb_list
 static const scb_field_info lists[] = {
     {NAME, .rule = "STR-2"},

@@ -58,7 +58,8 @@ enum {
     BVH_TABLE(BVH_NODES, bvh_nodes, struct scb_bvh_node, SCB_BVH | SCB_BULK, 0,                    \
               SCB_BVH_NODE_BYTES)                                                                  \
     BVH_TABLE(BVH_LEAVES, bvh_leaves, struct scb_bvh_leaf, SCB_BVH | SCB_BULK, 0,                  \
-              SCB_BVH_LEAF_BYTES)
+              SCB_BVH_LEAF_BYTES)                                                                  \
+    TABLE(UNITS, units, scb_units, 0, 1)
 
 #define SCB_SKIP_TABLE(...)
 #define SCB_TYPED_TABLE(id, name, row, ...) SCB_ARRAY(row) name;

@@ -1,6 +1,8 @@
 /* A reader's results and messages. */
 #include "import/context.h"
 
+#include "base/units.h"
+
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdarg.h>
@@ -32,11 +34,17 @@ scb_status import_add_list(import_context *context, const char *name, scb_instan
     return scb_builder_add_list(context->builder, name, instances, count, out_list, context->err);
 }
 
+void import_set_units(import_context *context, double metres_per_unit, uint32_t up_axis)
+{
+    context->units =
+        scb_known_units((scb_units){.metres_per_unit = metres_per_unit, .up_axis = up_axis});
+}
+
 scb_status import_add_scene(import_context *context, const char *name, uint32_t list,
                             bool is_default)
 {
     char *copy = scb_to_utf8(name, name ? strlen(name) : 0);
-    if (!copy || !SCB_PUSH(&context->scenes, (import_scene){copy, list})) {
+    if (!copy || !SCB_PUSH(&context->scenes, (import_scene){copy, list, context->units})) {
         free(copy);
         return import_fail_memory(context);
     }
@@ -155,6 +163,7 @@ void context_reset(import_context *context)
         free(context->scenes.items[i].name);
     context->scenes.count = 0;
     context->default_scene = 0;
+    context->units = (scb_units){0};
     context->omissions.count = 0;
     context->warning_count = 0;
 }

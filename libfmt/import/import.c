@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/os.h"
 #include "import/context.h"
+#include "import/orientation.h"
 
 #include <sceneblob/import.h>
 
@@ -16,7 +17,7 @@ typedef struct import_job {
     const scb_import_options *options;
     uint32_t *out_list; /* If not NULL, gets the one file's default scene, and no scene is added. */
     import_context context;
-    scb_instance_input *parts; /* For each file, its default scene under the file's name. */
+    import_scene *parts; /* For each file, its default scene under the file's name. */
 } import_job;
 
 static scb_status check_texts(const char *const *texts, uint32_t count, const char *name,
@@ -63,49 +64,63 @@ static scb_status name_file(const char *path, scb_status status, scb_error *err)
     return is_named ? status : scb_blame_file(path, status, err);
 }
 
-/* Scales and turns by a transform, so that no position is rounded. */
-static scb_instance_input place_root(const scb_import_options *options, uint32_t list)
+/* Gives the scene's own list, or a new one that scales and turns it. */
+static scb_status orient_list(import_job *job, const import_scene *scene, uint32_t *out)
 {
-    scb_instance_input root = {.target = list, .flags = SCB_INSTANCE_OF_LIST};
-    double k = options->scale != 0 ? options->scale : 1;
-    const scb_affine turns[] = {[SCB_UP_Y] = {{{k, 0, 0, 0}, {0, k, 0, 0}, {0, 0, k, 0}}},
-                                [SCB_UP_Z] = {{{k, 0, 0, 0}, {0, 0, k, 0}, {0, -k, 0, 0}}},
-                                [SCB_UP_X] = {{{0, -k, 0, 0}, {k, 0, 0, 0}, {0, 0, k, 0}}}};
-    if (k != 1 || options->up != SCB_UP_Y)
-        import_set_transform(&turns[options->up], &root);
-    return root;
-}
-
-/* Gives `list` itself, or a new list that scales and turns it. */
-static scb_status orient_list(import_job *job, uint32_t list, uint32_t *out)
-{
-    scb_instance_input root = place_root(job->options, list);
-    *out = list;
+    scb_instance_input root = orientation_place(job->options, scene, scene->units);
+    *out = scene->list;
     if (!(root.flags & SCB_INPUT_TRANSFORM))
         return SCB_OK;
     return scb_builder_add_list(job->context.builder, NULL, &root, 1, out, job->context.err);
 }
 
-static scb_status add_file(import_job *job, const import_file *file, scb_instance_input *part)
+/* The scene's list is oriented, and its units are those from before the options. */
+static scb_status add_scene(import_job *job, import_scene scene, bool is_default)
+{
+    import_context *context = &job->context;
+    uint32_t id = 0;
+    SCB_TRY(scb_builder_add_scene(context->builder, scene.name, scene.list,
+                                  is_default ? SCB_SCENE_DEFAULT : 0, &id, context->err));
+    scb_units units = orientation_result(job->options, scene.units);
+    return scb_builder_set_units(context->builder, id, units.metres_per_unit, units.up_axis,
+                                 context->err);
+}
+
+static scb_status add_file(import_job *job, const import_file *file, import_scene *part)
 {
     import_context *context = &job->context;
     SCB_TRY(import_read_file(context, file));
+    const import_scene *default_scene = &context->scenes.items[context->default_scene];
     if (job->out_list)
-        return orient_list(job, context->scenes.items[context->default_scene].list, job->out_list);
+        return orient_list(job, default_scene, job->out_list);
     for (size_t i = 0; i < context->scenes.count; i++) {
-        const import_scene *scene = &context->scenes.items[i];
         bool is_default = i == context->default_scene;
-        if (is_default && job->path_count > 1) {
-            *part = place_root(job->options, scene->list);
+        if (is_default && job->path_count > 1)
             continue;
-        }
-        uint32_t list = 0;
-        SCB_TRY(orient_list(job, scene->list, &list));
-        SCB_TRY(scb_builder_add_scene(context->builder, scene->name, list,
-                                      is_default ? SCB_SCENE_DEFAULT : 0, NULL, context->err));
+        import_scene oriented = context->scenes.items[i];
+        SCB_TRY(orient_list(job, &context->scenes.items[i], &oriented.list));
+        SCB_TRY(add_scene(job, oriented, is_default));
     }
-    part->name = strdup(file->stem);
+    *part = (import_scene){strdup(file->stem), default_scene->list, default_scene->units};
     return part->name ? SCB_OK : scb_fail_memory(context->err);
+}
+
+static scb_status combine_parts(import_job *job)
+{
+    import_scene whole = {0};
+    for (uint32_t i = 0; i < job->path_count; i++)
+        whole.units = orientation_join(job->options, whole.units, job->parts[i].units);
+    scb_instance_input *instances = scb_allocate(job->path_count, sizeof *instances);
+    if (!instances)
+        return scb_fail_memory(job->context.err);
+    for (uint32_t i = 0; i < job->path_count; i++) {
+        instances[i] = orientation_place(job->options, &job->parts[i], whole.units);
+        instances[i].name = job->parts[i].name;
+    }
+    scb_status status =
+        import_add_list(&job->context, NULL, instances, job->path_count, &whole.list);
+    free(instances);
+    return status == SCB_OK ? add_scene(job, whole, true) : status;
 }
 
 static scb_status add_files(import_job *job, const scb_build_options *build)
@@ -120,12 +135,8 @@ static scb_status add_files(import_job *job, const scb_build_options *build)
         import_close(&file);
         SCB_TRY(name_file(job->paths[i], status, context->err));
     }
-    if (job->path_count > 1) {
-        uint32_t list = 0;
-        SCB_TRY(import_add_list(context, NULL, job->parts, job->path_count, &list));
-        SCB_TRY(scb_builder_add_scene(context->builder, NULL, list, SCB_SCENE_DEFAULT, NULL,
-                                      context->err));
-    }
+    if (job->path_count > 1)
+        SCB_TRY(combine_parts(job));
     for (uint32_t i = 0; i < context->options.movable_count; i++)
         if (!context->options.movable_matched[i])
             import_warn(context, NULL,
@@ -167,7 +178,7 @@ static scb_status run_job(scb_builder *builder, import_job job, scb_error *err)
     if (status != SCB_OK && err)
         *err = failure;
     for (uint32_t i = 0; job.parts && i < job.path_count; i++)
-        free((void *)job.parts[i].name);
+        free(job.parts[i].name);
     free(job.parts);
     free(movable_matched);
     import_context_free(&job.context);

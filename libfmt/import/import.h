@@ -35,6 +35,7 @@ typedef struct import_options {
 typedef struct import_scene {
     char *name;
     uint32_t list;
+    scb_units units;
 } import_scene;
 
 typedef struct import_omission {
@@ -50,6 +51,7 @@ typedef struct import_context {
 
     SCB_ARRAY(import_scene) scenes; /* Of the latest input. */
     uint32_t default_scene;
+    scb_units units; /* Of the scenes to come. */
     SCB_ARRAY(import_omission) omissions;
     const char *input_path;
     uint64_t warning_count;
@@ -87,6 +89,10 @@ static inline void import_set_transform(const scb_affine *map, scb_instance_inpu
 /* scb_builder_add_list, after marking the instances whose names match `movable`. */
 scb_status import_add_list(import_context *context, const char *name, scb_instance_input *instances,
                            uint32_t count, uint32_t *out_list);
+/* Records the length unit and up axis (an SCB_AXIS_*) that the file states, for the scenes that are
+ * named afterwards. Either may be 0, and a value that makes no sense counts as that. The reader
+ * leaves the coordinates as they are. */
+void import_set_units(import_context *context, double metres_per_unit, uint32_t up_axis);
 /* Names a root list; `name` may be NULL. Without a default, the first scene is the default. */
 scb_status import_add_scene(import_context *context, const char *name, uint32_t list,
                             bool is_default);

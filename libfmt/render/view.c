@@ -1,6 +1,8 @@
 /* Choosing the camera. */
 #include "render/stages.h"
 
+#include "base/units.h"
+
 #define OUTSIDE_FOV_DEGREES 30
 #define AIMED_FOV_DEGREES 45
 #define INSIDE_FOV_DEGREES 60
@@ -228,6 +230,17 @@ static vector nearest_up_axis(const scb_camera *camera)
     return up;
 }
 
+/* The axis that the scene states, else its camera's, else +y. */
+static vector scene_up_axis(const tracer *t, const scb_camera *own)
+{
+    scb_units units;
+    scb_get_units(t->info.scene, t->info.scene_index, &units);
+    if (units.up_axis == SCB_AXIS_UNSTATED && own)
+        return nearest_up_axis(own);
+    scb_affine turn = scb_turn_to_y(units.up_axis);
+    return vector_of(turn.rows[1]);
+}
+
 static scb_status sees_something(tracer *t, const scb_camera *camera, bool *out)
 {
     survey_pixel *pixels = NULL;
@@ -244,7 +257,7 @@ scb_status choose_view(tracer *t, const scb_camera *own, render_frame *frame)
     const scb_render_options *options = t->options;
     vector up = vector_unit(vector_of(options->up));
     if (vector_length(up) == 0)
-        up = own ? nearest_up_axis(own) : (vector){{0, 1, 0}};
+        up = scene_up_axis(t, own);
     for (int axis = 0; axis < 3; axis++)
         frame->up[axis] = (float)up.at[axis];
     bool uses_own = own;

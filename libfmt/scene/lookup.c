@@ -1,5 +1,6 @@
 /* Finding things in an open scene: what a hit names, fields, and rows by name. */
 #include "base/error.h"
+#include "base/units.h"
 #include "bvh/layout/fields.h"
 #include "scene/image.h"
 
@@ -49,6 +50,14 @@ scb_status scb_resolve_hit(const scb_scene *scene, uint32_t scene_index, const s
         }
     }
     return SCB_OK;
+}
+
+void scb_get_units(const scb_scene *scene, uint32_t scene_index, scb_units *out)
+{
+    uint64_t count = 0;
+    const scb_units *rows = scb_get_table(scene, SCB_TABLE_UNITS, &count);
+    if (out)
+        *out = scene_index < count ? scb_known_units(rows[scene_index]) : (scb_units){0};
 }
 
 const scb_field_info *scb_table_field(uint32_t table, uint32_t index)

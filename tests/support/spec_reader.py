@@ -74,6 +74,7 @@ TABLES = {
     "bvh_positions": np.dtype(("<f4", 3)),
     "bvh_nodes": record("frame:u4:3 first planes:u1:3:16"),
     "bvh_leaves": record("words:u4:4 triangle info"),
+    "units": record("metres_per_unit:f8 up_axis reserved"),
 }
 HIT = record("t:f8 u:f8 v:f8 triangle placement")
 

@@ -204,6 +204,7 @@ static scb_status fill(scb_builder *builder, specimen_size size, scb_scene **out
     SCB_TRY(add_lists(builder, size.crowd_side, err));
     SCB_TRY(add_fixtures(builder, err));
     SCB_TRY(add_tables(builder, err));
+    SCB_TRY(scb_builder_set_units(builder, 0, 0.01, SCB_AXIS_Z, err));
     return scb_builder_finish(builder, out, err);
 }
 

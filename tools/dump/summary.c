@@ -11,6 +11,17 @@ static uint64_t count_rows(const dump_file *file, uint32_t table)
     return 0;
 }
 
+static json_t *add_units(json_t *report, const dump_file *file)
+{
+    scb_units units;
+    scb_get_units(file->scene, file->scene_index, &units);
+    const scb_field_info *axes = scb_table_field(SCB_TABLE_UNITS, 1);
+    report = dump_set(report, "metres_per_unit",
+                      units.metres_per_unit > 0 ? json_real(units.metres_per_unit) : json_null());
+    return dump_set(report, "up_axis",
+                    units.up_axis ? json_string(axes->values[units.up_axis].name) : json_null());
+}
+
 static json_t *add_scene(json_t *report, const dump_file *file)
 {
     const scb_scene_record *scenes = scb_get_table(file->scene, SCB_TABLE_SCENES, NULL);
@@ -66,7 +77,7 @@ json_t *dump_summary(const dump_file *file)
                   header->flags & SCB_FILE_COMPRESSED, "plain_bytes",
                   dump_count(header->image_bytes), "bvh_layout", dump_count(header->bvh_layout));
     if (file->scene)
-        report = add_scene(report, file);
+        report = add_units(add_scene(report, file), file);
     report =
         dump_set(report, "stored_triangles", dump_count(count_rows(file, SCB_TABLE_TRIANGLES)));
     report = dump_set(report, "stored_vertices", dump_count(count_rows(file, SCB_TABLE_POSITIONS)));

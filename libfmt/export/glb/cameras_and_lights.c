@@ -22,14 +22,16 @@ static double reach_of(const export_job *job, const scb_scene_record *scene,
 }
 
 scb_status glb_add_camera(glb_writer *glb, const scb_scene_record *scene, const scb_camera *camera,
-                          export_text *node)
+                          double metres_per_unit, export_text *node)
 {
-    double reach = reach_of(glb->job, scene, camera);
+    double reach = metres_per_unit * reach_of(glb->job, scene, camera);
     double height = positive_or(camera->height, 1);
     double aspect_ratio = positive_or(camera->aspect_ratio, 0);
     bool is_perspective = camera->kind == SCB_CAMERA_PERSPECTIVE;
-    double near = positive_or(camera->near_distance, is_perspective ? 1e-5 * reach : 0);
-    double far = positive_or(camera->far_distance, 0);
+    double near =
+        positive_or(metres_per_unit * camera->near_distance, is_perspective ? 1e-5 * reach : 0);
+    double far = positive_or(metres_per_unit * camera->far_distance, 0);
+    height *= is_perspective ? 1 : metres_per_unit;
     const char *type = is_perspective ? "perspective" : "orthographic";
     export_text *json = glb_begin(glb, GLB_CAMERAS);
     json_put_string(json, "type", type);

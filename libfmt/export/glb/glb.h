@@ -119,7 +119,7 @@ void glb_report_tables(const glb_writer *glb);
 
 /* cameras_and_lights.c. Each also writes the member by which a node refers to it. */
 scb_status glb_add_camera(glb_writer *glb, const scb_scene_record *scene, const scb_camera *camera,
-                          export_text *node);
+                          double metres_per_unit, export_text *node);
 scb_status glb_add_light(glb_writer *glb, const scb_light *light, export_text *node);
 
 /* nodes.c */

@@ -3,6 +3,7 @@
 #include "export/glb/glb.h"
 
 #include "base/parallel.h"
+#include "base/units.h"
 #include "export/glb/trs.h"
 
 #include <string.h>
@@ -88,6 +89,14 @@ static void put_extras(export_text *json, const scb_instance *instance)
     text_put(json, "}");
 }
 
+static void put_hidden(glb_writer *glb, export_text *json)
+{
+    json_open(json, "extensions", "{");
+    glb_open_extension(glb, json, "KHR_node_visibility");
+    json_open(json, "visible", "false");
+    text_put(json, "}}");
+}
+
 /* Writes the node, which takes its children's place on the stack. */
 static scb_status push_node(glb_writer *glb, const node *made, const trs *transform)
 {
@@ -100,6 +109,8 @@ static scb_status push_node(glb_writer *glb, const node *made, const trs *transf
     pop_children(glb, json, "children", made->first_child);
     if (made->instance && has_extras(made->instance))
         put_extras(json, made->instance);
+    if (made->instance && made->instance->mask == 0)
+        put_hidden(glb, json);
     pop_members(glb, json, made->first_member);
     if (!SCB_PUSH(&glb->children, glb->counts[GLB_NODES]))
         return scb_fail_memory(glb->job->err);
@@ -123,15 +134,15 @@ static scb_status add_node(glb_writer *glb, node made)
 }
 
 static node start_node(const glb_writer *glb, uint32_t name, const scb_transform *transform,
-                       const double origin[3])
+                       const scb_affine *outer)
 {
     node made = {.name = name,
                  .transform = transform ? scb_widen_transform(transform) : SCB_IDENTITY,
                  .mesh = SCB_NONE,
                  .first_child = glb->children.count,
                  .first_member = glb->members.chars.count};
-    for (int i = 0; origin && i < 3; i++)
-        made.transform.rows[i][3] += origin[i];
+    if (outer)
+        made.transform = scb_chain_affine(outer, &made.transform);
     return made;
 }
 
@@ -271,23 +282,24 @@ static bool starts_with_own_mesh(const glb_writer *glb, const scb_list *list)
            (is_identity && is_bare(glb->job, &glb->job->instances[first]));
 }
 
-/* Pushes the nodes of a list's instances, but for the first `skipped`. A scene's origin goes into
- * the translations of its root nodes; the lists below stay relative to theirs. */
+/* Pushes the nodes of a list's instances, but for the first `skipped`. A scene's origin and units
+ * go into its root nodes, as `outer`; the lists below stay relative to their own origins. */
 static scb_status add_instances(glb_writer *glb, const scb_list *list, uint32_t skipped,
-                                uint32_t override, const double *origin)
+                                uint32_t override, const scb_affine *outer)
 {
     const export_job *job = glb->job;
     uint32_t end = list->first_instance + list->instance_count;
     for (uint32_t i = list->first_instance + skipped; i < end; i += instances_in_node(glb, i)) {
         const scb_instance *instance = &job->instances[i];
         node made = start_node(glb, instance->name,
-                               glb->run_lengths[i] ? NULL : &job->transforms[i], origin);
+                               glb->run_lengths[i] ? NULL : &job->transforms[i], outer);
         made.instance = instance;
         if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST) {
             const scb_list *inner = &job->lists[instance->target];
             uint32_t material = export_override(override, instance);
             uint32_t held = 0;
-            if (starts_with_own_mesh(glb, inner)) {
+            /* A node has one "extensions" member, which a hidden one needs for itself. */
+            if (instance->mask != 0 && starts_with_own_mesh(glb, inner)) {
                 held = instances_in_node(glb, inner->first_instance);
                 SCB_TRY(hold_mesh(glb, inner->first_instance, material, &made));
             }
@@ -300,27 +312,60 @@ static scb_status add_instances(glb_writer *glb, const scb_list *list, uint32_t 
     return SCB_OK;
 }
 
-static scb_status add_scene(glb_writer *glb, const scb_scene_record *scene)
+/* glTF ignores the scale of a camera's or light's node, so lengths change in the records. */
+static node start_unscaled_node(const glb_writer *glb, uint32_t name, const scb_transform *to_scene,
+                                const scb_affine *to_gltf, double scale)
 {
-    const export_job *job = glb->job;
-    const scb_list *root = &job->lists[scene->list];
-    SCB_TRY(add_instances(glb, root, 0, SCB_NONE, root->origin));
+    node made = start_node(glb, name, to_scene, to_gltf);
+    scb_affine undo = scb_scaling(1 / scale, 1 / scale, 1 / scale);
+    made.transform = scb_chain_affine(&made.transform, &undo);
+    return made;
+}
+
+static scb_status add_cameras(glb_writer *glb, const scb_scene_record *scene,
+                              const scb_affine *to_gltf, double scale)
+{
     for (uint32_t i = 0; i < scene->camera_count; i++) {
-        const scb_camera *camera = &job->cameras[scene->first_camera + i];
-        node made = start_node(glb, camera->name, &camera->to_scene, root->origin);
-        SCB_TRY(glb_add_camera(glb, scene, camera, &glb->members));
+        const scb_camera *camera = &glb->job->cameras[scene->first_camera + i];
+        node made = start_unscaled_node(glb, camera->name, &camera->to_scene, to_gltf, scale);
+        SCB_TRY(glb_add_camera(glb, scene, camera, scale, &glb->members));
         SCB_TRY(add_node(glb, made));
     }
+    return SCB_OK;
+}
+
+static scb_status add_lights(glb_writer *glb, const scb_scene_record *scene,
+                             const scb_affine *to_gltf, double scale)
+{
     for (uint32_t i = 0; i < scene->light_count; i++) {
-        const scb_light *light = &job->lights[scene->first_light + i];
-        if (light->kind == SCB_LIGHT_ENVIRONMENT) {
-            export_warn(job, "left out: an environment light, which glTF cannot hold");
+        scb_light light = glb->job->lights[scene->first_light + i];
+        if (light.kind == SCB_LIGHT_ENVIRONMENT) {
+            export_warn(glb->job, "left out: an environment light, which glTF cannot hold");
             continue;
         }
-        node made = start_node(glb, light->name, &light->to_scene, root->origin);
-        SCB_TRY(glb_add_light(glb, light, &glb->members));
+        light.range *= (float)scale;
+        if (light.kind != SCB_LIGHT_DIRECTIONAL) /* So that surfaces stay as bright. */
+            light.intensity *= (float)(scale * scale);
+        node made = start_unscaled_node(glb, light.name, &light.to_scene, to_gltf, scale);
+        SCB_TRY(glb_add_light(glb, &light, &glb->members));
         SCB_TRY(add_node(glb, made));
     }
+    return SCB_OK;
+}
+
+static scb_status add_scene(glb_writer *glb, uint32_t index)
+{
+    const scb_scene_record *scene = &glb->job->scenes[index];
+    const scb_list *root = &glb->job->lists[scene->list];
+    scb_units units;
+    scb_get_units(glb->job->scene, index, &units);
+    double scale = units.metres_per_unit > 0 ? units.metres_per_unit : 1;
+    scb_affine turn = scb_convert_units(units, SCB_METRES_Y_UP);
+    scb_affine shift = scb_translation(root->origin[0], root->origin[1], root->origin[2]);
+    scb_affine to_gltf = scb_chain_affine(&turn, &shift);
+    SCB_TRY(add_instances(glb, root, 0, SCB_NONE, &to_gltf));
+    SCB_TRY(add_cameras(glb, scene, &to_gltf, scale));
+    SCB_TRY(add_lights(glb, scene, &to_gltf, scale));
     export_text *json = glb_begin(glb, GLB_SCENES);
     glb_put_name(glb, json, scene->name);
     pop_children(glb, json, "nodes", 0);
@@ -346,6 +391,6 @@ scb_status glb_add_scenes(glb_writer *glb)
                         "shared lists would expand to %.0f nodes, past the limit of %.0f for GLB",
                         node_count, MAX_NODES);
     for (uint32_t i = first; i < end; i++)
-        SCB_TRY(add_scene(glb, &job->scenes[i]));
+        SCB_TRY(add_scene(glb, i));
     return SCB_OK;
 }

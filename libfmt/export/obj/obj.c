@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define MAX_ELEMENTS 0x1p32
@@ -34,6 +35,7 @@ typedef struct obj_writer {
     uint32_t material;
     bool named_none;
     uint64_t placement_count;
+    uint64_t hidden_count;
 } obj_writer;
 
 static scb_status write_text(obj_writer *obj, const char *text, const char *end)
@@ -145,9 +147,19 @@ static scb_status queue_mesh(obj_writer *obj, const scb_mesh *mesh, const scb_af
     return SCB_OK;
 }
 
-/* `name` is that of the innermost named instance above the list. */
+/* OBJ cannot hide anything, so what no ray can hit is left out. */
+static void skip_hidden(obj_writer *obj, const scb_instance *instance)
+{
+    uint64_t count = SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH;
+    if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST)
+        count = obj->job->lists[instance->target].placement_count;
+    obj->placement_count += count;
+    obj->hidden_count += count;
+}
+
+/* `name` is that of the innermost named instance above the list, and `mask` that of the path. */
 static scb_status queue_list(obj_writer *obj, const scb_list *list, const scb_affine *to_world,
-                             uint32_t name, uint32_t override)
+                             uint32_t name, uint32_t override, uint32_t mask)
 {
     const export_job *job = obj->job;
     for (uint32_t i = 0; list->placement_count && i < list->instance_count; i++) {
@@ -156,8 +168,11 @@ static scb_status queue_list(obj_writer *obj, const scb_list *list, const scb_af
         scb_affine world = scb_chain_affine(to_world, &local);
         uint32_t inner_name = instance->name ? instance->name : name;
         uint32_t material = export_override(override, instance);
-        if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST)
-            SCB_TRY(queue_list(obj, &job->lists[instance->target], &world, inner_name, material));
+        if (!(mask & instance->mask))
+            skip_hidden(obj, instance);
+        else if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST)
+            SCB_TRY(queue_list(obj, &job->lists[instance->target], &world, inner_name, material,
+                               mask & instance->mask));
         else if (SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH)
             SCB_TRY(queue_mesh(obj, &job->meshes[instance->target], &world, inner_name, material));
     }
@@ -204,7 +219,10 @@ static scb_status write_scene(obj_writer *obj, const scb_list *root)
     if (has_materials)
         SCB_TRY(queue_statement(obj, "mtllib ", mtl_library_name(job).text));
     scb_affine to_world = scb_translation(root->origin[0], root->origin[1], root->origin[2]);
-    SCB_TRY(queue_list(obj, root, &to_world, 0, SCB_NONE));
+    SCB_TRY(queue_list(obj, root, &to_world, 0, SCB_NONE, SCB_MASK_ALL));
+    if (obj->hidden_count > 0)
+        export_warn(job, "left out: %" PRIu64 " hidden, since OBJ cannot hide an object",
+                    obj->hidden_count);
     SCB_TRY(flush(obj));
     return has_materials ? mtl_write(job, obj->material_names, obj->named_none) : SCB_OK;
 }

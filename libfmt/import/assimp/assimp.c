@@ -243,6 +243,9 @@ static scb_status replay_record(replay *r, const assimp_record *record)
         return add_instance(r, record);
     case ASSIMP_LIST:
         return add_list(r, record);
+    case ASSIMP_UNITS:
+        import_set_units(context, record->units.metres_per_unit, record->units.up_axis);
+        return SCB_OK;
     case ASSIMP_CAMERA:
         return scb_builder_add_camera(context->builder, r->list, name_of(record), &record->camera,
                                       transform, context->err);

@@ -25,7 +25,8 @@ typedef enum assimp_record_kind {
     ASSIMP_INSTANCE, /* Of a mesh, of nothing, or of the latest list. */
     ASSIMP_LIST,     /* Takes the latest `count` instances. The last one is the root. */
     ASSIMP_CAMERA,
-    ASSIMP_LIGHT
+    ASSIMP_LIGHT,
+    ASSIMP_UNITS
 } assimp_record_kind;
 
 enum { ASSIMP_NAME, ASSIMP_DATA, ASSIMP_TRIANGLES, ASSIMP_FACES, ASSIMP_PART_COUNT };
@@ -77,6 +78,7 @@ typedef struct assimp_record {
         } instance;
         scb_camera camera;
         scb_light light;
+        scb_units units;
     };
 } assimp_record;
 

@@ -74,8 +74,9 @@ static scb_status add_light(gltf_reader *reader, gltf_item node, uint32_t list,
 }
 
 scb_status gltf_add_camera_and_light(gltf_reader *reader, gltf_item node, uint32_t list,
-                                     const double *transform)
+                                     const scb_instance_input *placed)
 {
+    const double *transform = &placed->transform[0][0];
     SCB_TRY(add_camera(reader, node, list, transform));
-    return add_light(reader, node, list, transform);
+    return placed->mask != 0 ? add_light(reader, node, list, transform) : SCB_OK;
 }

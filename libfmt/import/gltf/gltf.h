@@ -341,6 +341,6 @@ scb_status gltf_add_materials(gltf_reader *reader);
 /* cameras_and_lights.c */
 
 scb_status gltf_add_camera_and_light(gltf_reader *reader, gltf_item node, uint32_t list,
-                                     const double *transform);
+                                     const scb_instance_input *placed);
 
 #endif

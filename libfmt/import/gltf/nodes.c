@@ -143,7 +143,7 @@ static scb_status add_list(gltf_reader *reader, gltf_item owner, const char *key
         SCB_TRY(gltf_add_instance_tables(reader, gltf_copy_attributes(owner), first));
     for (uint32_t i = 0; i < child_count; i++) {
         gltf_item child = gltf_at(reader, GLTF_NODES, gltf_index_at(owner, key, i));
-        SCB_TRY(gltf_add_camera_and_light(reader, child, *out_list, &children[i].transform[0][0]));
+        SCB_TRY(gltf_add_camera_and_light(reader, child, *out_list, &children[i]));
     }
     gltf_drain(&reader->scratch);
     return SCB_OK;
@@ -188,6 +188,7 @@ scb_status gltf_add_scenes(gltf_reader *reader)
     uint32_t count = gltf_count(reader, GLTF_SCENES);
     if (gltf_count(reader, GLTF_NODES) == 0 && gltf_count(reader, GLTF_MESHES) > 0)
         gltf_warn(reader, reader->root, "no node places its meshes, so the scene is empty");
+    import_set_units(reader->context, 1, SCB_AXIS_Y);
     if (count == 0)
         return add_implied_scene(reader);
     uint32_t default_scene = gltf_index(reader->root, "scene");

@@ -25,6 +25,9 @@ scb_status import_sblob(import_context *context, const import_file *file)
     uint32_t first_instance = scb_builder_count(context->builder, SCB_TABLE_INSTANCES);
     scb_status status = SCB_OK;
     for (uint32_t i = 0; i < count && status == SCB_OK; i++) {
+        scb_units units;
+        scb_get_units(scene, i, &units);
+        import_set_units(context, units.metres_per_unit, units.up_axis);
         uint32_t list = 0;
         status = scb_builder_add_open_scene(context->builder, scene, i, &list, context->err);
         if (status == SCB_OK)

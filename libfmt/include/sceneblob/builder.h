@@ -109,6 +109,10 @@ enum { SCB_SCENE_DEFAULT = 1 }; /* Without one, the first scene is the default. 
 SCB_API scb_status scb_builder_add_scene(scb_builder *builder, const char *name, uint32_t list,
                                          uint32_t flags, uint32_t *out_id, scb_error *err);
 
+/* States a scene's length unit and up axis (an SCB_AXIS_*). Either may be 0: not stated. */
+SCB_API scb_status scb_builder_set_units(scb_builder *builder, uint32_t scene,
+                                         double metres_per_unit, uint32_t up_axis, scb_error *err);
+
 typedef struct scb_image_input {
     const char *name;
     uint32_t format; /* SCB_TEXELS_* */
@@ -135,7 +139,8 @@ SCB_API scb_status scb_builder_add_material(scb_builder *builder, const char *na
                                             const scb_material *material, uint32_t *out_id,
                                             scb_error *err);
 
-/* A camera or light appears wherever `list` is placed in a scene. `transform` is 3 rows of 4,
+/* A camera or light appears wherever `list` is placed in a scene, but no light below
+ * a hidden instance (mask 0). `transform` is 3 rows of 4,
  * into the list's space; if it is NULL, the record's `to_scene` is used, or the identity if that is
  * zero. It is an error to give two that differ. */
 SCB_API scb_status scb_builder_add_camera(scb_builder *builder, uint32_t list, const char *name,

@@ -71,6 +71,9 @@ SCB_API const void *scb_get_table(const scb_scene *scene, uint32_t table, uint64
 /* Row of the scenes table. A file always has at least one scene. */
 SCB_API uint32_t scb_default_scene(const scb_scene *scene);
 
+/* A scene's length unit and up axis. What its source did not state is 0. */
+SCB_API void scb_get_units(const scb_scene *scene, uint32_t scene_index, scb_units *out);
+
 /* The text behind a record's `name`. */
 SCB_API const char *scb_get_name(const scb_scene *scene, uint32_t name);
 

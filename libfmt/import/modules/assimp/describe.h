@@ -32,11 +32,15 @@ static inline void leave_out(const char *what, uint64_t count)
         emit(&record);
 }
 
+/* A value of the scene's metadata, or NULL. */
+const void *find_fact(const struct aiScene *scene, const char *key, aiMetadataType type);
 /* Whether the name of the importer that read the scene starts so. */
 bool is_from(const struct aiScene *scene, const char *importer);
 
 /* These leave what they allocate to the end of the process. */
 void describe_scene(const char *name);
+/* It also undoes assimp's own change of axes and units, so it comes before the nodes. */
+void describe_units(const struct aiScene *scene);
 void describe_materials(const struct aiScene *scene);
 void describe_mesh(const struct aiMesh *mesh);
 void describe_nodes(const struct aiScene *scene);

@@ -69,27 +69,19 @@ static void close_file(struct aiFileIO *files, struct aiFile *file)
     free(file);
 }
 
-bool is_from(const struct aiScene *scene, const char *importer)
+const void *find_fact(const struct aiScene *scene, const char *key, aiMetadataType type)
 {
     const struct aiMetadata *facts = scene->mMetaData;
     for (unsigned i = 0; facts && i < facts->mNumProperties; i++)
-        if (facts->mValues[i].mType == AI_AISTRING &&
-            strcmp(facts->mKeys[i].data, AI_METADATA_SOURCE_FORMAT) == 0) {
-            const struct aiString *name = facts->mValues[i].mData;
-            return strncmp(name->data, importer, strlen(importer)) == 0;
-        }
-    return false;
+        if (facts->mValues[i].mType == type && strcmp(facts->mKeys[i].data, key) == 0)
+            return facts->mValues[i].mData;
+    return NULL;
 }
 
-/* These importers use the root's transform only to change the source's axes and units. */
-static void keep_source_axes(const struct aiScene *scene)
+bool is_from(const struct aiScene *scene, const char *importer)
 {
-    static const char *const importers[] = {
-        "ASE",    "Autodesk FBX",        "Collada",     "Discreet 3DS", "Drawing Interchange",
-        "Doom 3", "Industry Foundation", "Inter-Quake", "Quake",        "Return To Castle"};
-    for (size_t i = 0; i < sizeof importers / sizeof *importers; i++)
-        if (is_from(scene, importers[i]))
-            aiIdentityMatrix4(&scene->mRootNode->mTransformation);
+    const struct aiString *name = find_fact(scene, AI_METADATA_SOURCE_FORMAT, AI_AISTRING);
+    return name && strncmp(name->data, importer, strlen(importer)) == 0;
 }
 
 void describe_scene(const char *name)
@@ -109,7 +101,7 @@ void describe_scene(const char *name)
         emit_text(ASSIMP_FAILURE, aiGetErrorString());
         return;
     }
-    keep_source_axes(scene);
+    describe_units(scene);
     describe_materials(scene);
     for (unsigned i = 0; i < scene->mNumMeshes; i++)
         describe_mesh(scene->mMeshes[i]);
