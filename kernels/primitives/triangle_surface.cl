@@ -10,9 +10,8 @@
 
 /* How far the triangle test may misplace a triangle, in roundings, for a ray that starts at
  * barycentrics (u, v) of it. Moving the corners to the ray's origin, shearing them and
- * interpolating t take 12 roundings of the largest distance to a corner. The products of the
- * edge functions add 9 of the three distances' product over twice the area, which matters for
- * slivers, and cannot move the hit beyond the corners. */
+ * interpolating t take 12 roundings of the largest distance to a corner, and the edge functions
+ * add 4. A refined t needs no more. */
 SCB_INLINE float scb_triangle_test_error(float3 edge1, float3 edge2, const scb_hit *hit)
 {
     float size = max(scb_largest(max(fabs(edge1), fabs(edge2))), FLT_MIN);
@@ -21,10 +20,7 @@ SCB_INLINE float scb_triangle_test_error(float3 edge1, float3 edge2, const scb_h
     float3 a = edge1 * hit->u + edge2 * hit->v;
     float3 b = a - edge1;
     float3 c = a - edge2;
-    float3 normal = cross(edge1, edge2);
-    float3 squares = (float3)(dot(a, a), dot(b, b), dot(c, c));
-    float sliver = sqrt(squares.x * squares.y * squares.z / max(dot(normal, normal), 0x1p-60f));
-    return size * (12 * sqrt(scb_largest(squares)) + min(9 * sliver, 1 / SCB_ROUNDING));
+    return 16 * size * sqrt(max(dot(a, a), max(dot(b, b), dot(c, c))));
 }
 
 /* A traversal either tests corners that were baked into an outer space, or moves the ray into
@@ -57,10 +53,10 @@ SCB_INLINE void scb_bound_triangle_error(const scb_placement_info *placement,
             scb_length(height_per_axis) *
                 scb_triangle_test_error(corners[1] - corners[0], corners[2] - corners[0], hit));
     surface->error = SCB_ROUNDING * (position + moved_ray + nesting + test);
-    /* From afar, the move's 14 roundings and the test's 12 are of the ray's length. */
+    /* From afar, the move's 14 roundings and the test's 16 are of the ray's length. */
     float magnification =
         scb_length(height_per_axis) * scb_length(scb_transform_bound(&to_mesh, 1));
-    surface->error_slope = SCB_ROUNDING * 26 * (float)placement->depth * magnification;
+    surface->error_slope = SCB_ROUNDING * 30 * (float)placement->depth * magnification;
 }
 
 SCB_INLINE void scb_triangle_geometry(scb_scene scene, const scb_hit *hit, const scb_hit_info *info,

@@ -1,11 +1,11 @@
 /* A ray against a quad's two triangles, after Woop, Benthin and Wald (2013): vertices are sheared
  * so that the ray runs along z through (0, 0), the same way whichever triangle they belong to.
  *
- * On those rounded vertices the side of each edge is exact. Rounding is monotonic, so two products
- * that differ when rounded order as they should, and fused multiply-adds decide the rest. The
- * decisions are comparisons, which fast-math can neither fuse nor reorder. A ray exactly on an
- * edge counts as moved a little towards +x, and far less towards +y, so that exactly one triangle
- * owns a shared edge or vertex. */
+ * On those rounded vertices the side of each edge is exact. Rounding is monotonic, so comparing
+ * rounded products rules out only true misses, and Kahan's difference of products decides the
+ * rest. A ray exactly on an edge meets every triangle that has the edge. To count crossings, it is
+ * taken as moved a little towards +x, and far less towards +y, so that exactly one triangle owns a
+ * shared edge or vertex. */
 #ifndef SCB_PRIMITIVES_TRIANGLE_TEST_CL
 #define SCB_PRIMITIVES_TRIANGLE_TEST_CL
 
@@ -68,38 +68,83 @@ SCB_INLINE bool scb_may_hit_quad(const scb_quad *q, uint *possible)
     return true;
 }
 
-/* For edges whose products p and m tie when rounded: their exact areas, and sides that are zero
- * only for an edge of no length. */
-SCB_INLINE float3 scb_break_ties(float3 x, float3 y, float3 p, float3 m, float3 *areas)
+/* Makes triangle `which` the first, at the cost of the one before it. Working in place saves six
+ * registers. */
+SCB_INLINE void scb_bring_to_front(scb_quad *q, uint which)
 {
-    float3 p_rest = fma(x.yzx, y.zxy, -m);
-    float3 m_rest = fma(y.yzx, x.zxy, -p);
-    *areas = p == m ? p_rest - m_rest : *areas;
-    float3 nudged = y.yzx != y.zxy ? y.yzx - y.zxy : x.zxy - x.yzx;
-    return p == m && p_rest == m_rest ? nudged : *areas;
+    if (which)
+        *q = (scb_quad){q->x.xzww, q->y.xzww, q->z.xzww};
 }
 
-/* Finishes the test of triangle `which`. Gives the sheared z of the crossing, the weights of
- * the triangle's corners in the quad's order, and exactly which way they turn around z. */
-SCB_INLINE bool scb_intersect_triangle(const scb_quad *q, uint which, float *depth, float3 *weights,
-                                       bool *is_clockwise)
+typedef enum scb_contact {
+    SCB_CONTACT_NONE,
+    SCB_CONTACT_INTERIOR,
+    SCB_CONTACT_OWNED_EDGE, /* On an edge or a vertex, and the moved ray is inside. */
+    SCB_CONTACT_OTHER_EDGE  /* The same, but it is outside. */
+} scb_contact;
+
+typedef struct scb_crossing {
+    float3 weights;    /* Of the triangle's corners, in the quad's order. */
+    float depth;       /* The sheared z. */
+    bool is_clockwise; /* Which way the corners turn around z. */
+    bool cancels;      /* The depth is a small difference of large terms, and has lost digits. */
+} scb_crossing;
+
+/* For edge functions that are not plainly of one sign. */
+SCB_INLINE scb_contact scb_break_ties(float3 x, float3 y, float3 areas)
 {
-    float3 x = SCB_QUAD_TRIANGLE(q->x, which);
-    float3 y = SCB_QUAD_TRIANGLE(q->y, which);
-    float3 z = SCB_QUAD_TRIANGLE(q->z, which);
-    float3 p = x.yzx * y.zxy;
+    if (any(areas > 0) == any(areas < 0))
+        return SCB_CONTACT_NONE;
+    if (all(areas != 0))
+        return SCB_CONTACT_INTERIOR;
+    float3 moved = y.yzx != y.zxy ? y.yzx - y.zxy : x.zxy - x.yzx;
+    float3 sides = areas == 0 ? moved : areas;
+    return all(sides > 0) || all(sides < 0) ? SCB_CONTACT_OWNED_EDGE : SCB_CONTACT_OTHER_EDGE;
+}
+
+/* Finishes the test of the quad's first triangle. Each edge function is within two roundings
+ * however much its products cancel, so the crossing lies on the triangle even for a ray in its
+ * plane. */
+SCB_INLINE scb_contact scb_intersect_triangle(const scb_quad *q, scb_crossing *crossing)
+{
+    float3 x = q->x.xyz, y = q->y.xyz, z = q->z.xyz;
     float3 m = y.yzx * x.zxy;
-    float3 areas = p - m;
-    *is_clockwise = p.x < m.x;
-    if ((p.x == m.x) | (p.y == m.y) | (p.z == m.z)) {
-        float3 sides = scb_break_ties(x, y, p, m, &areas);
-        if (!all(sides > 0) && !all(sides < 0))
-            return false;
-        *is_clockwise = sides.x < 0;
+    float3 areas = fma(x.yzx, y.zxy, -m) - fma(y.yzx, x.zxy, -m);
+    scb_contact contact = SCB_CONTACT_INTERIOR;
+    if (!((areas.x * areas.y > 0) & (areas.x * areas.z > 0))) {
+        contact = scb_break_ties(x, y, areas);
+        if (contact == SCB_CONTACT_NONE)
+            return contact;
     }
-    *weights = areas * scb_reciprocal(areas.x + areas.y + areas.z);
-    *depth = fma(weights->z, z.z - z.x, fma(weights->y, z.y - z.x, z.x));
-    return true;
+    float sum = areas.x + areas.y + areas.z;
+    float3 weights = areas * scb_reciprocal(sum);
+    float partial = fma(weights.y, z.y - z.x, z.x);
+    float depth = fma(weights.z, z.z - z.x, partial);
+    bool cancels = fmax(fabs(z.x), fabs(partial)) > 8 * fabs(depth);
+    *crossing = (scb_crossing){weights, depth, sum < 0, cancels};
+    return contact;
+}
+
+/* The most that rounding moves a depth on the first triangle, unless the ray grazes it. */
+SCB_INLINE float scb_depth_error(const scb_quad *q)
+{
+    return 0x1p-21f * scb_largest(fabs(q->z.xyz));
+}
+
+/* Improves a depth that cancels. Shearing the far corners of a huge floor loses the ray's height
+ * above it. `near` is the crossing, interpolated first and sheared then, which keeps it; from there
+ * the triangle's slope leads to the ray. That says little for a ray along the plane, so the depth
+ * moves by less than `error`. */
+SCB_INLINE float scb_refine_depth(const scb_quad *q, float3 near, float depth, float error)
+{
+    float3 x = q->x.xyz, y = q->y.xyz, z = q->z.xyz;
+    float3 normal =
+        cross((float3)(x.y - x.x, y.y - y.x, z.y - z.x), (float3)(x.z - x.x, y.z - y.x, z.z - z.x));
+    if (fabs(normal.z) < FLT_MIN)
+        return depth;
+    float2 slope = normal.xy * scb_reciprocal(normal.z);
+    float refined = near.z + fma(slope.x, near.x, slope.y * near.y);
+    return fabs(refined - depth) < error ? refined : depth;
 }
 
 #endif

@@ -62,11 +62,58 @@ SCB_INLINE bool scb_report_hit(scb_scene scene, scb_traversal *state, const scb_
     return goal == SCB_GOAL_ANY;
 }
 
-/* Tests a leaf that is no instance. All such leaves hold triangles. */
-SCB_INLINE void scb_test_primitives(scb_scene scene, scb_traversal *state, const scb_leaf *leaf,
-                                    scb_goal goal, scb_candidates *found)
+/* Defined in outline.cl, since it takes a traversal of its own. */
+SCB_INLINE bool scb_stands_for_outline(scb_scene scene, const scb_traversal *state, uint index,
+                                       uint which);
+
+/* A leaf's triangles as the ray sees them. */
+SCB_INLINE scb_quad scb_sheared_leaf(const scb_traversal *state, const scb_leaf *leaf)
 {
-    scb_quad quad = scb_shear_quad(leaf->rows, state->origin, &state->shear);
+    return scb_shear_quad(leaf->rows, state->origin, &state->shear);
+}
+
+SCB_INLINE float scb_depth_per_t(const scb_traversal *state)
+{
+    return scb_permute(state->direction, state->shear.axis).z * state->scale;
+}
+
+/* A point of a triangle of leaf `index`, interpolated first and sheared then. The corners are
+ * fetched again, an axis at a time, so that this rare case costs the traversal no registers. */
+SCB_INLINE float3 scb_sheared_point(scb_scene scene, const scb_traversal *state, uint index,
+                                    uint which, float3 weights)
+{
+    float3 point = 0;
+#pragma unroll 1
+    for (uint axis = 0; axis < 3; axis++) {
+        float3 v = SCB_QUAD_TRIANGLE(scb_fetch_leaf(scene, index, (uint3)axis).rows[0], which);
+        point = (float3)(point.yz, fma(weights.z, v.z - v.x, fma(weights.y, v.y - v.x, v.x)));
+    }
+    point = scb_permute(point - state->origin, state->shear.axis);
+    return (float3)(fma(-state->shear.x, point.z, point.x), fma(-state->shear.y, point.z, point.y),
+                    point.z);
+}
+
+/* The t of a crossing of triangle `which` of leaf `index`, which is the first of `quad`. */
+SCB_INLINE float scb_crossing_t(scb_scene scene, const scb_traversal *state, uint index, uint which,
+                                const scb_quad *quad, const scb_crossing *crossing)
+{
+    float t_per_depth = scb_reciprocal(scb_depth_per_t(state));
+    float t = crossing->depth * t_per_depth;
+    if (!crossing->cancels)
+        return t;
+    /* The surface that a ray leaves always cancels, but lies before the interval either way. */
+    float error = scb_depth_error(quad);
+    if (fma(error, fabs(t_per_depth), t) < state->tmin)
+        return t;
+    float3 near = scb_sheared_point(scene, state, index, which, crossing->weights);
+    return scb_refine_depth(quad, near, crossing->depth, error) * t_per_depth;
+}
+
+/* Tests leaf `index`, which is no instance. All such leaves hold triangles. */
+SCB_INLINE void scb_test_primitives(scb_scene scene, scb_traversal *state, uint index,
+                                    const scb_leaf *leaf, scb_goal goal, scb_candidates *found)
+{
+    scb_quad quad = scb_sheared_leaf(state, leaf);
     uint possible;
     if (!scb_may_hit_quad(&quad, &possible) || !(leaf->mask & state->mask))
         return;
@@ -75,19 +122,22 @@ SCB_INLINE void scb_test_primitives(scb_scene scene, scb_traversal *state, const
 #pragma unroll 1
     for (; possible; possible &= possible - 1) {
         uint which = ~possible & 1; /* The lowest of the two bits that is set. */
-        float depth;
-        float3 weights;
-        bool is_clockwise;
-        if (!scb_intersect_triangle(&quad, which, &depth, &weights, &is_clockwise))
+        scb_bring_to_front(&quad, which);
+        scb_crossing crossing;
+        scb_contact contact = scb_intersect_triangle(&quad, &crossing);
+        bool is_unowned = contact == SCB_CONTACT_OTHER_EDGE;
+        if (contact == SCB_CONTACT_NONE || (goal == SCB_GOAL_SIDES && is_unowned))
             continue;
-        float depth_per_t = scb_permute(state->direction, state->shear.axis).z * state->scale;
-        float t = depth * scb_reciprocal(depth_per_t);
+        float t = scb_crossing_t(scene, state, index, which, &quad, &crossing);
         if (!(t >= state->tmin && t <= state->hit.t))
             continue;
-        float2 uv = scb_source_uv(leaf, which, weights);
+        if (goal == SCB_GOAL_ALL && is_unowned &&
+            !scb_stands_for_outline(scene, state, index, which))
+            continue;
+        float2 uv = scb_source_uv(leaf, which, crossing.weights);
         scb_hit hit = {t, uv.x, uv.y, leaf->index + which * second,
                        state->placement + leaf->placement};
-        bool is_entry = is_clockwise != (depth_per_t < 0);
+        bool is_entry = crossing.is_clockwise != (scb_depth_per_t(state) < 0);
         if (scb_report_hit(scene, state, leaf, hit, is_entry, goal, found))
             break;
     }

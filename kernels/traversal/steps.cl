@@ -92,7 +92,7 @@ SCB_INLINE void scb_leaf_step(scb_scene scene, scb_traversal *state, scb_sibling
         uint index = scb_take_leaf(state, &state->leaves);
         scb_leaf leaf = scb_fetch_leaf(scene, index, scb_permuted_axes(state->shear.axis));
         if (!SCB_IS_INSTANCE_LEAF(leaf)) {
-            scb_test_primitives(scene, state, &leaf, goal, found);
+            scb_test_primitives(scene, state, index, &leaf, goal, found);
             return;
         }
         if (!(leaf.mask & state->mask))
@@ -132,5 +132,7 @@ SCB_INLINE void scb_traverse(scb_scene scene, scb_traversal *state, scb_siblings
     while (scb_is_traversing(state) && !(goal == SCB_GOAL_ALL && found->count))
         scb_step(scene, state, stack, goal, found);
 }
+
+#include "traversal/outline.cl"
 
 #endif

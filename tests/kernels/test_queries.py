@@ -73,6 +73,41 @@ def test_a_crossing_on_an_edge_or_vertex_counts_once():
         assert all(sorted(hits["placement"]) == [0, 1, 2] for hits in loaded.all_hits(rays))
 
 
+@pytest.mark.parametrize("kind", ["mesh", "soup", "instances"])
+def test_a_ray_on_an_outline_hits_once(kind):
+    rng = np.random.default_rng(11)
+    x, y = np.divmod(np.arange(25), 5)
+    cells = np.flatnonzero((x < 4) & (y < 4))[:, None]
+    posts = np.c_[x, y, rng.integers(0, 9, 25) / 4]
+    triangles = (cells + [0, 5, 6, 0, 6, 1]).reshape(-1, 3)[2:]
+    field = dict(positions=posts, triangles=triangles)
+    if kind == "soup":
+        field = soup([rng.permutation(corners) for corners in posts[triangles]])
+    lifts = range(0, 120 if kind == "instances" else 1, 3)
+    loaded = Loaded(single(field, *[affine(translation=(0, 0, z)) for z in lifts]))
+    corners = posts[triangles]
+    aims = np.vstack([corners, 0.75 * corners + 0.25 * np.roll(corners, 1, 1)]).reshape(-1, 3)
+    rays = np.c_[aims[:, :2], np.tile((-1, 0, 0, 0, 1, np.inf), (len(aims), 1))]
+    nearest = np.zeros(len(rays), HIT)
+    loaded.ask("scb_cl_intersect_host", rays, nearest)
+    assert np.allclose(nearest["t"], aims[:, 2] + 1, 0, 1e-6)
+    assert all(list(hits["placement"]) == list(range(len(lifts))) for hits in loaded.all_hits(rays))
+    assert (loaded.ask_rays(rays)["count"] == len(lifts)).all()
+
+
+def test_rays_along_the_faces_of_a_closed_mesh_cross_it_in_pairs():
+    """Voxels, of which only the faces between full and empty ones are kept."""
+    full = np.pad(np.random.default_rng(12).random((4, 4, 4)) < 0.5, 1)
+    faces = np.array(CUBE["positions"])[CUBE["triangles"]].reshape(6, 6, 3)
+    loaded = Loaded(single(soup([face + 2 * cell for cell in np.argwhere(full) for face in faces
+                                 if not full[tuple(cell + face.sum(0) // 6)]])))
+    grid = np.mgrid[0:11, 0:11, -1:0].reshape(3, -1).T
+    for direction in ((0, 0, 1), (1, 0, 1)):
+        rays = np.c_[grid, np.tile(direction, (len(grid), 1))].astype(float)
+        counts = np.diff(loaded.hit_lists(rays)[0])
+        assert not (counts % 2).any() and counts.max() >= 4
+
+
 def test_split_triangles_count_once():
     rng = np.random.default_rng(4)
     middles, ways = rng.uniform(-6, 6, (150, 1, 3)), np.eye(3)[rng.choice(3, (150, 1))]
