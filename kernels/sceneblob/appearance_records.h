@@ -7,8 +7,10 @@
 enum { SCB_ALPHA_OPAQUE = 0, SCB_ALPHA_MASK = 1, SCB_ALPHA_BLEND = 2 };
 
 #define SCB_MATERIAL_DOUBLE_SIDED 1U
-#define SCB_MATERIAL_SOLID                                                                         \
-    2U /* Transmitted light refracts. Without it, the surface is a thin wall. */
+/* Transmitted light refracts. Without it, the surface is a thin wall. */
+#define SCB_MATERIAL_SOLID 2U
+/* It shows its emission times the vertex colour, and reflects nothing. */
+#define SCB_MATERIAL_UNLIT 4U
 
 /* Texture slots. Channels are glTF's. */
 enum {
@@ -39,6 +41,68 @@ typedef struct scb_material {
     scb_u32 textures[SCB_MAP_COUNT]; /* Or SCB_NONE. */
 } scb_material;
 SCB_RECORD_SIZE(scb_material, 96);
+
+/* What a material may have beyond its record, with the meanings of glTF's KHR_materials_*.
+ * In order of id: PARAMETER(id, name, number of values, default, the channels that its texture
+ * gives). New ones go at the end. */
+#define SCB_EACH_PARAMETER(PARAMETER)                                                              \
+    PARAMETER(CLEARCOAT, clearcoat, 1, (0, 0, 0), "r")                                             \
+    PARAMETER(CLEARCOAT_ROUGHNESS, clearcoat_roughness, 1, (0, 0, 0), "g")                         \
+    PARAMETER(CLEARCOAT_NORMAL, clearcoat_normal, 1, (1, 0, 0), "rgb")                             \
+    PARAMETER(SHEEN_COLOUR, sheen_colour, 3, (0, 0, 0), "rgb")                                     \
+    PARAMETER(SHEEN_ROUGHNESS, sheen_roughness, 1, (0, 0, 0), "a")                                 \
+    PARAMETER(SPECULAR, specular, 1, (1, 0, 0), "a")                                               \
+    PARAMETER(SPECULAR_COLOUR, specular_colour, 3, (1, 1, 1), "rgb")                               \
+    PARAMETER(THICKNESS, thickness, 1, (0, 0, 0), "g")                                             \
+    PARAMETER(ATTENUATION_COLOUR, attenuation_colour, 3, (1, 1, 1), "")                            \
+    PARAMETER(ATTENUATION_DISTANCE, attenuation_distance, 1, (0, 0, 0), "")                        \
+    PARAMETER(IRIDESCENCE, iridescence, 1, (0, 0, 0), "r")                                         \
+    PARAMETER(IRIDESCENCE_IOR, iridescence_ior, 1, (1.3F, 0, 0), "")                               \
+    PARAMETER(IRIDESCENCE_THICKNESS, iridescence_thickness, 2, (400, 100, 0), "g")                 \
+    PARAMETER(ANISOTROPY, anisotropy, 2, (0, 0, 0), "rgb")                                         \
+    PARAMETER(DISPERSION, dispersion, 1, (0, 0, 0), "")                                            \
+    PARAMETER(DIFFUSE_TRANSMISSION, diffuse_transmission, 1, (0, 0, 0), "a")                       \
+    PARAMETER(DIFFUSE_TRANSMISSION_COLOUR, diffuse_transmission_colour, 3, (1, 1, 1), "rgb")
+
+#define SCB_PARAMETER_ID(id, name, count, fallback, channels) SCB_PARAMETER_##id,
+enum { SCB_EACH_PARAMETER(SCB_PARAMETER_ID) SCB_PARAMETER_COUNT };
+
+/* One parameter of one material. Rows are sorted by material, then parameter, and a parameter
+ * that has its default and no texture has no row. */
+typedef struct scb_material_parameter {
+    scb_u32 material;
+    scb_u32 parameter; /* SCB_PARAMETER_* */
+    scb_u32 texture;   /* Or SCB_NONE. */
+    float value[3];
+} scb_material_parameter;
+SCB_RECORD_SIZE(scb_material_parameter, 24);
+
+/* Another look for the same geometry: a set of materials that stand in for others. */
+typedef struct scb_variant {
+    scb_u32 name;
+    scb_u32 first_replacement;
+    scb_u32 replacement_count;
+} scb_variant;
+SCB_RECORD_SIZE(scb_variant, 12);
+
+/* Under a variant, whatever has `material` has `replacement` instead. */
+typedef struct scb_replacement {
+    scb_u32 material;
+    scb_u32 replacement;
+} scb_replacement;
+SCB_RECORD_SIZE(scb_replacement, 8);
+
+/* Owners of extras that are no row of a table. Their `row` is 0. */
+#define SCB_EXTRAS_OF_FILE 0xfffffffeU
+#define SCB_EXTRAS_OF_ASSET 0xfffffffdU
+
+/* An application's own JSON about a row, as in glTF's `extras`. Sorted by table, then row. */
+typedef struct scb_extra {
+    scb_u32 table;
+    scb_u32 row;
+    scb_u32 json; /* In the strings, as a name is. */
+} scb_extra;
+SCB_RECORD_SIZE(scb_extra, 12);
 
 enum { SCB_WRAP_REPEAT = 0, SCB_WRAP_CLAMP = 1, SCB_WRAP_MIRROR = 2 };
 enum { SCB_FILTER_LINEAR = 0, SCB_FILTER_NEAREST = 1 };
@@ -86,6 +150,16 @@ typedef struct scb_camera {
     scb_transform to_scene;
 } scb_camera;
 SCB_RECORD_SIZE(scb_camera, 72);
+
+/* A camera's thin lens and off-centre window. Rows are sorted by camera, and a centred pinhole,
+ * whose values are all 0, has none. */
+typedef struct scb_lens {
+    scb_u32 camera;
+    float lens_radius;    /* In scene units. */
+    float focus_distance; /* Along the camera's -z, to the plane that is sharp. */
+    float shift[2];       /* Of the window, right and up, in heights of the picture. */
+} scb_lens;
+SCB_RECORD_SIZE(scb_lens, 20);
 
 enum {
     SCB_LIGHT_POINT = 0,

@@ -10,7 +10,8 @@
 #define SCB_FEATURE_MOTION 4U      /* Instances may change after loading. */
 #define SCB_FEATURE_PAGES 8U       /* The scene is split over more than two buffers. */
 #define SCB_FEATURE_LEAF_CACHE 16U /* Leaves have a second copy, ready to test. */
-#define SCB_FEATURE_ALL 31U
+#define SCB_FEATURE_LAYERS 32U     /* Some material has a parameter, or is unlit. */
+#define SCB_FEATURE_ALL 63U
 
 /* An instance that was added after loading. It sits in the scene's root list. */
 typedef struct scb_added_instance {

@@ -17,6 +17,25 @@ typedef struct scb_shading {
     float ior;
     float occlusion;
     uint flags; /* SCB_MATERIAL_* */
+
+    /* The material's parameters. Without SCB_FEATURE_LAYERS they are constants. */
+    float3 clearcoat_normal;
+    float3 sheen_colour;
+    float3 specular_colour;
+    float3 absorption; /* A path of length d within the solid keeps exp(-absorption * d). */
+    float3 anisotropy_direction; /* Of more roughness: unit, across `normal`. 0 if isotropic. */
+    float3 diffuse_transmission_colour;
+    float clearcoat;
+    float clearcoat_roughness;
+    float sheen_roughness;
+    float specular;
+    float thickness; /* In the mesh's units; for renderers that do not trace the solid. */
+    float iridescence;
+    float iridescence_ior;
+    float iridescence_thickness; /* Nanometres. */
+    float anisotropy;
+    float dispersion; /* 20 over the Abbe number. */
+    float diffuse_transmission;
 } scb_shading;
 
 /* How the UVs of a texture's set change along the triangle's edge 0 or 1. */
@@ -58,20 +77,32 @@ SCB_INLINE float4 scb_derive_tangent(const scb_surface *surface, const scb_textu
     return (float4)(right, sign(dot(cross(surface->shading_normal, right), up)));
 }
 
+/* The vertices' tangent, or else that of a texture, or else that of the first UV set. */
+SCB_INLINE float4 scb_tangent_for(scb_scene scene, const scb_surface *surface, uint texture_row)
+{
+    if (surface->tangent.w != 0)
+        return surface->tangent;
+    scb_texture texture = {.transform = {{1, 0, 0}, {0, 1, 0}}};
+    if (texture_row != SCB_NONE)
+        texture = scb_get_texture(scene, texture_row);
+    return scb_derive_tangent(surface, &texture);
+}
+
+/* x along the tangent and y along the bitangent, both made perpendicular to `normal`. */
+SCB_INLINE float3 scb_along_tangents(float4 tangent, float3 normal, float2 amounts)
+{
+    float3 right = scb_unit_or(tangent.xyz - normal * dot(normal, tangent.xyz), 0);
+    return right * amounts.x + cross(normal, right) * (tangent.w * amounts.y);
+}
+
 SCB_INLINE float3 scb_apply_normal_map(scb_scene scene, const scb_surface *surface,
-                                       const scb_material *material, float3 texel)
+                                       uint texture_row, float scale, float3 texel)
 {
     float3 normal = surface->shading_normal;
-    float4 tangent = surface->tangent;
-    if (tangent.w == 0) {
-        scb_texture texture = scb_get_texture(scene, material->textures[SCB_MAP_NORMAL]);
-        tangent = scb_derive_tangent(surface, &texture);
-    }
-    float3 right = scb_unit_or(tangent.xyz - normal * dot(normal, tangent.xyz), 0);
-    float3 up = cross(normal, right) * tangent.w;
     float3 bend = 2 * texel - 1;
-    return scb_unit_or((right * bend.x + up * bend.y) * material->normal_scale + normal * bend.z,
-                       normal);
+    float3 across =
+        scb_along_tangents(scb_tangent_for(scene, surface, texture_row), normal, bend.xy);
+    return scb_unit_or(across * scale + normal * bend.z, normal);
 }
 
 /* Multiplies the values that a slot's texture feeds. */
@@ -86,7 +117,8 @@ SCB_INLINE void scb_apply_map(scb_scene scene, const scb_surface *surface,
         shading->roughness *= texel.y;
         shading->metallic *= texel.z;
     } else if (slot == SCB_MAP_NORMAL) {
-        shading->normal = scb_apply_normal_map(scene, surface, material, texel.xyz);
+        shading->normal = scb_apply_normal_map(scene, surface, material->textures[SCB_MAP_NORMAL],
+                                               material->normal_scale, texel.xyz);
     } else if (slot == SCB_MAP_EMISSION) {
         shading->emission *= texel.xyz;
     } else if (slot == SCB_MAP_OCCLUSION) {
@@ -96,7 +128,13 @@ SCB_INLINE void scb_apply_map(scb_scene scene, const scb_surface *surface,
     }
 }
 
-#define SCB_ALL_MAPS ((1U << SCB_MAP_COUNT) - 1)
+#if SCB_HAS(LAYERS)
+#include "shading/material_parameters.cl"
+#endif
+
+/* In a set of maps, stands for all the parameters with their textures. */
+#define SCB_PARAMETER_MAPS (1U << SCB_MAP_COUNT)
+#define SCB_ALL_MAPS (2 * SCB_PARAMETER_MAPS - 1)
 
 /* scb_evaluate_material with only the textures whose bit, 1 << SCB_MAP_*, is in `maps`. */
 SCB_INLINE scb_shading scb_evaluate_maps(scb_scene scene, const scb_surface *surface,
@@ -112,15 +150,22 @@ SCB_INLINE scb_shading scb_evaluate_maps(scb_scene scene, const scb_surface *sur
                            .transmission = material.transmission,
                            .ior = material.ior,
                            .occlusion = 1,
-                           .flags = material.flags};
+                           .flags = material.flags,
+                           .clearcoat_normal = surface->shading_normal,
+                           .specular_colour = (float3)1,
+                           .diffuse_transmission_colour = (float3)1,
+                           .specular = 1,
+                           .iridescence_ior = 1.3f,
+                           .iridescence_thickness = 400};
+    uint slots = maps & (SCB_PARAMETER_MAPS - 1);
 #pragma unroll
     for (uint slot = 0; slot < SCB_MAP_COUNT; slot++)
         if (material.textures[slot] == SCB_NONE)
-            maps &= ~(1U << slot);
+            slots &= ~(1U << slot);
     /* One copy of the sampler serves every slot, which keeps kernels small and lanes together. */
-    while (maps != 0) {
-        uint slot = 31 - clz(maps);
-        maps ^= 1U << slot;
+    while (slots != 0) {
+        uint slot = 31 - clz(slots);
+        slots ^= 1U << slot;
         uint texture = SCB_NONE;
 #pragma unroll
         for (uint i = 0; i < SCB_MAP_COUNT; i++)
@@ -133,6 +178,15 @@ SCB_INLINE scb_shading scb_evaluate_maps(scb_scene scene, const scb_surface *sur
     if (material.alpha_mode != SCB_ALPHA_BLEND)
         shading.alpha =
             material.alpha_mode == SCB_ALPHA_MASK && shading.alpha < material.alpha_cutoff ? 0 : 1;
+#if SCB_HAS(LAYERS)
+    if (material.flags & SCB_MATERIAL_UNLIT) {
+        shading.emission *= surface->colour.xyz;
+        shading.specular = 0;
+    }
+    if (maps & SCB_PARAMETER_MAPS)
+        scb_apply_parameters(scene, surface, material.textures[SCB_MAP_NORMAL], footprint,
+                             &shading);
+#endif
     return shading;
 }
 

@@ -231,6 +231,7 @@ scb_status scb_builder_finish(scb_builder *builder, scb_scene **out, scb_error *
     SCB_TRY(scb_find_scene_bounds(builder, err));
     scb_warn_of_spread(builder);
     SCB_TRY(scb_place_cameras_and_lights(builder, err));
+    SCB_TRY(scb_sort_extras(builder, err));
     SCB_TRY(scb_list_emitters(builder, err));
     SCB_TRY(scb_gather_user_tables(builder, err));
     release_notes(builder);

@@ -36,11 +36,16 @@ static scb_status store(scb_builder *builder, scb_camera_or_light *item, const c
                         const scb_parameters *parameters, const double *transform, scb_error *err)
 {
     const char *what = item->table == SCB_TABLE_CAMERAS ? "camera" : "light";
-    SCB_TRY(scb_complete_record(builder, item->table, what, name, parameters, &item->record, err));
+    SCB_TRY(scb_complete_record(builder, item->table, what, name, parameters, &item->record,
+                                &item->lens, err));
     const char *fault = take_transform(item, transform);
     const scb_light *light = item->table == SCB_TABLE_LIGHTS ? &item->record.light : NULL;
     if (light && light->kind != SCB_LIGHT_ENVIRONMENT && light->image != SCB_NONE)
         fault = "only an environment has an image";
+    if (item->lens.lens_radius < 0 || item->lens.focus_distance < 0)
+        fault = "`lens_radius` and `focus_distance` cannot be negative";
+    if (item->lens.lens_radius > 0 && item->lens.focus_distance == 0)
+        fault = "`lens_radius` needs a `focus_distance`";
     if (item->list >= SCB_COUNT_OF(builder, LISTS))
         fault = "its list has not been added";
     if (fault)
@@ -152,6 +157,13 @@ static scb_status place_item(scb_builder *builder, const scb_camera_or_light *so
     if (!scb_affine_fits(&map))
         return scb_fail(err, SCB_ERR_LIMIT, "a camera or light is placed beyond float32's range");
     *scb_to_scene_of(&item) = scb_round_affine(&map);
+    uint32_t row = item.lens.camera = scb_builder_count(builder, item.table);
+    if (item.lens.lens_radius != 0 || item.lens.focus_distance != 0 || item.lens.shift[0] != 0 ||
+        item.lens.shift[1] != 0)
+        SCB_TRY(scb_store_row(builder, SCB_TABLE_LENSES, &item.lens, err));
+    if (item.extras)
+        SCB_TRY(scb_store_row(builder, SCB_TABLE_EXTRAS, &(scb_extra){item.table, row, item.extras},
+                              err));
     return scb_store_row(builder, item.table, &item.record, err);
 }
 

@@ -10,6 +10,7 @@
 
 typedef struct copier {
     scb_builder *builder;
+    const scb_scene *scene;
     const scb_tables *theirs;
     scb_id_map ids;
     scb_error *err;
@@ -31,6 +32,8 @@ static bool is_appended(uint32_t table)
     case SCB_TABLE_IMAGES:
     case SCB_TABLE_TEXELS:
     case SCB_TABLE_CAMERAS:
+    case SCB_TABLE_LENSES:
+    case SCB_TABLE_EXTRAS:
     case SCB_TABLE_LIGHTS:
     case SCB_TABLE_EMITTERS:
     case SCB_TABLE_USER_TABLES:
@@ -92,6 +95,9 @@ static scb_status copy_placed(const copier *c, uint32_t table, uint32_t first, u
         scb_camera_or_light item = {.list = root, .table = table};
         memcpy(&item.record, (const char *)c->theirs->of[table].items + id * size, size);
         scb_shift_ids(table, &item.record, 1, &c->ids);
+        item.extras = scb_copied_extras(c->builder, c->scene, table, (uint32_t)id);
+        if (table == SCB_TABLE_CAMERAS)
+            SCB_TRY(scb_get_lens(c->scene, (uint32_t)id, &item.lens, c->err));
         item.to_list = scb_widen_transform(scb_to_scene_of(&item));
         for (int k = 0; k < 3; k++)
             item.to_list.rows[k][3] += c->builder->tables.lists.items[root].origin[k];
@@ -120,8 +126,11 @@ static scb_status copy_source(scb_builder *builder, scb_copied_scene *source, sc
     bool drops_textures = builder->options.flags & SCB_BUILD_DROP_TEXTURES;
     if (drops_textures)
         source->first[SCB_TABLE_TEXTURES] = source->first[SCB_TABLE_IMAGES] = SCB_NONE;
-    copier c = {
-        builder, scb_scene_tables(source->scene), {source->first, copied_name, builder}, err};
+    copier c = {builder,
+                source->scene,
+                scb_scene_tables(source->scene),
+                {source->first, copied_name, builder},
+                err};
     SCB_TRY(scb_copy_names(builder, source->scene, err));
     scb_dict seen_images = {0};
     scb_status status = drops_textures ? SCB_OK : copy_images(&c, &seen_images);
@@ -133,6 +142,7 @@ static scb_status copy_source(scb_builder *builder, scb_copied_scene *source, sc
     SCB_TRY(scb_summarise_source(builder, source, err));
     for (uint64_t i = 0; i < c.theirs->scenes.count; i++)
         SCB_TRY(copy_cameras_and_lights(&c, &c.theirs->scenes.items[i]));
+    SCB_TRY(scb_copy_extras(builder, source, err));
     SCB_TRY(scb_copy_user_tables(builder, source, err));
     return builder->is_for_tracing
                ? SCB_OK

@@ -1,6 +1,8 @@
 /* Materials and textures, and the check that all that refers to them finds them. */
 #include "builder/state.h"
 
+#include <string.h>
+
 void scb_default_material(scb_material *out)
 {
     *out = (scb_material){.alpha_cutoff = 0.5F,
@@ -20,28 +22,47 @@ void scb_default_texture(uint32_t image, scb_texture *out)
     *out = (scb_texture){.image = image, .transform = {{1, 0, 0}, {0, 1, 0}}};
 }
 
-static scb_status add_record(scb_builder *builder, uint32_t table, const char *what,
-                             const char *name, const scb_parameters *parameters, void *record,
-                             uint32_t *out_id, scb_error *err)
-{
-    scb_checkpoint before;
-    SCB_TRY(scb_begin_call(builder, &before, err));
-    scb_status status = scb_complete_record(builder, table, what, name, parameters, record, err);
-    if (status == SCB_OK)
-        status = scb_store_row(builder, table, record, err);
-    return scb_end_call(builder, &before, status, table, out_id);
-}
-
 scb_status scb_builder_add_texture_with(scb_builder *builder, const scb_texture *texture,
                                         const scb_parameters *parameters, uint32_t *out_id,
                                         scb_error *err)
 {
+    scb_checkpoint before;
+    SCB_TRY(scb_begin_call(builder, &before, err));
     scb_texture record;
     scb_default_texture(0, &record);
     if (texture)
         record = *texture;
-    return add_record(builder, SCB_TABLE_TEXTURES, "texture", NULL, parameters, &record, out_id,
-                      err);
+    scb_status status = scb_complete_record(builder, SCB_TABLE_TEXTURES, "texture", NULL,
+                                            parameters, &record, NULL, err);
+    if (status == SCB_OK)
+        status = scb_store_row(builder, SCB_TABLE_TEXTURES, &record, err);
+    return scb_end_call(builder, &before, status, SCB_TABLE_TEXTURES, out_id);
+}
+
+static bool is_default(const scb_material_parameter *row)
+{
+    const float *usual = scb_describe_parameter(row->parameter)->default_value;
+    return row->texture == SCB_NONE && row->value[0] == usual[0] && row->value[1] == usual[1] &&
+           row->value[2] == usual[2];
+}
+
+static scb_status add_material(scb_builder *builder, const char *name, scb_material *record,
+                               const scb_parameters *parameters, scb_error *err)
+{
+    scb_material_parameter rows[SCB_PARAMETER_COUNT];
+    uint32_t row_count = parameters && parameters->count ? SCB_PARAMETER_COUNT : 0;
+    for (uint32_t id = 0; id < row_count; id++) {
+        rows[id] = (scb_material_parameter){SCB_COUNT_OF(builder, MATERIALS), id, SCB_NONE, {0}};
+        memcpy(rows[id].value, scb_describe_parameter(id)->default_value, sizeof rows[id].value);
+    }
+    SCB_TRY(scb_complete_record(builder, SCB_TABLE_MATERIALS, "material", name, parameters, record,
+                                rows, err));
+    if (row_count && rows[SCB_PARAMETER_THICKNESS].value[0] > 0)
+        record->flags |= SCB_MATERIAL_SOLID;
+    for (uint32_t id = 0; id < row_count; id++)
+        if (!is_default(&rows[id]))
+            SCB_TRY(scb_store_row(builder, SCB_TABLE_MATERIAL_PARAMETERS, &rows[id], err));
+    return scb_store_row(builder, SCB_TABLE_MATERIALS, record, err);
 }
 
 scb_status scb_builder_add_material_with(scb_builder *builder, const char *name,
@@ -49,12 +70,14 @@ scb_status scb_builder_add_material_with(scb_builder *builder, const char *name,
                                          const scb_parameters *parameters, uint32_t *out_id,
                                          scb_error *err)
 {
+    scb_checkpoint before;
+    SCB_TRY(scb_begin_call(builder, &before, err));
     scb_material record;
     scb_default_material(&record);
     if (material)
         record = *material;
-    return add_record(builder, SCB_TABLE_MATERIALS, "material", name, parameters, &record, out_id,
-                      err);
+    scb_status status = add_material(builder, name, &record, parameters, err);
+    return scb_end_call(builder, &before, status, SCB_TABLE_MATERIALS, out_id);
 }
 
 scb_status scb_builder_add_texture(scb_builder *builder, const scb_texture *texture,

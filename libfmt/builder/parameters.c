@@ -12,6 +12,7 @@ typedef struct draft {
     const char *what;
     const char *name;
     char *record;
+    void *side;
 } draft;
 
 static scb_status refuse(const draft *d, scb_status status, const char *field, const char *fault,
@@ -21,28 +22,44 @@ static scb_status refuse(const draft *d, scb_status status, const char *field, c
                     fault);
 }
 
-static scb_status set_parameter(const draft *d, const scb_parameter *parameter, scb_error *err)
+static const scb_field_info *find_field(uint32_t table, const char *name)
 {
-    const char *name = scb_name_or_empty(parameter->name);
-    const scb_field_info *field = scb_fields_of(d->table);
+    const scb_field_info *field = scb_fields_of(table);
     while (field->name && (field->role == SCB_FIELD_NAME || strcmp(field->name, name) != 0))
         field++;
-    if (!field->name)
-        return refuse(d, SCB_ERR_UNSUPPORTED, name, "is not a parameter in version " SCB_VERSION,
-                      err);
-    if (parameter->count == 0 || parameter->count > field->size_bytes / 4)
-        return refuse(d, SCB_ERR_ARGUMENT, name, "is given no value, or too many", err);
-    for (size_t i = 0; i < parameter->count; i++) {
-        double value = parameter->values[i];
-        char *element = d->record + field->offset + 4 * i;
-        if (field->type == SCB_TYPE_F32)
-            memcpy(element, &(float){(float)value}, 4);
-        else if (value >= 0 && value <= UINT32_MAX && value == floor(value))
-            memcpy(element, &(uint32_t){(uint32_t)value}, 4);
-        else
-            return refuse(d, SCB_ERR_ARGUMENT, name, "takes whole numbers", err);
+    return field->name ? field : NULL;
+}
+
+/* Finds the row that a name of the material's side table stands for, and describes its field. */
+static char *find_in_material(const draft *d, const char *name, scb_field_info *out)
+{
+    for (uint32_t id = 0; id < SCB_PARAMETER_COUNT; id++) {
+        const scb_parameter_info *info = scb_describe_parameter(id);
+        bool is_value = strcmp(name, info->name) == 0;
+        if (!is_value && !(info->channels[0] && strcmp(name, info->texture_name) == 0))
+            continue;
+        *out = *find_field(SCB_TABLE_MATERIAL_PARAMETERS, is_value ? "value" : "texture");
+        out->size_bytes = is_value ? 4 * info->count : 4;
+        return (char *)((scb_material_parameter *)d->side + id);
     }
-    return SCB_OK;
+    return NULL;
+}
+
+/* The record or side row that has a field of this name, or NULL. */
+static char *find_holder(const draft *d, const char *name, scb_field_info *out)
+{
+    const scb_field_info *field = find_field(d->table, name);
+    char *holder = d->record;
+    if (!field && d->table == SCB_TABLE_MATERIALS)
+        return find_in_material(d, name, out);
+    if (!field && d->table == SCB_TABLE_CAMERAS && strcmp(name, "camera") != 0) {
+        field = find_field(SCB_TABLE_LENSES, name);
+        holder = d->side;
+    }
+    if (!field)
+        return NULL;
+    *out = *field;
+    return holder;
 }
 
 /* Returns what is wrong with one element of a field, or NULL. */
@@ -67,12 +84,38 @@ static const char *fault_of(const draft *d, const scb_field_info *field, const c
         if (value < scb_builder_count(d->builder, field->table) ||
             (value == SCB_NONE && field->flags & SCB_FIELD_OPTIONAL))
             return NULL;
-        return d->table == SCB_TABLE_MATERIALS
+        return strcmp(field->name, "textures") == 0
                    ? "has one that was not added (start from scb_default_material)"
                    : "has not been added";
     default:
         return value == 0 || strcmp(field->name, "reserved") != 0 ? NULL : "is not zero";
     }
+}
+
+static scb_status set_parameter(const draft *d, const scb_parameter *parameter, scb_error *err)
+{
+    const char *name = scb_name_or_empty(parameter->name);
+    scb_field_info field;
+    char *holder = find_holder(d, name, &field);
+    if (!holder)
+        return refuse(d, SCB_ERR_UNSUPPORTED, name, "is not a parameter in version " SCB_VERSION,
+                      err);
+    if (parameter->count == 0 || parameter->count > field.size_bytes / 4)
+        return refuse(d, SCB_ERR_ARGUMENT, name, "is given no value, or too many", err);
+    for (size_t i = 0; i < parameter->count; i++) {
+        double value = parameter->values[i];
+        char *element = holder + field.offset + 4 * i;
+        if (field.type == SCB_TYPE_F32)
+            memcpy(element, &(float){(float)value}, 4);
+        else if (value >= 0 && value <= UINT32_MAX && value == floor(value))
+            memcpy(element, &(uint32_t){(uint32_t)value}, 4);
+        else
+            return refuse(d, SCB_ERR_ARGUMENT, name, "takes whole numbers", err);
+        const char *fault = fault_of(d, &field, element);
+        if (fault)
+            return refuse(d, SCB_ERR_ARGUMENT, name, fault, err);
+    }
+    return SCB_OK;
 }
 
 static scb_status set_parameters(const draft *d, const scb_parameters *parameters, scb_error *err)
@@ -87,9 +130,9 @@ static scb_status set_parameters(const draft *d, const scb_parameters *parameter
 
 scb_status scb_complete_record(scb_builder *builder, uint32_t table, const char *what,
                                const char *name, const scb_parameters *parameters, void *record,
-                               scb_error *err)
+                               void *side, scb_error *err)
 {
-    draft d = {builder, table, what, name, record};
+    draft d = {builder, table, what, name, record, side};
     if (parameters)
         SCB_TRY(set_parameters(&d, parameters, err));
     for (const scb_field_info *field = scb_fields_of(table); field->name; field++) {

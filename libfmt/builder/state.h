@@ -7,7 +7,7 @@
 #include "base/hash_index.h"
 #include "container/tables.h"
 
-#include <sceneblob/builder.h>
+#include <sceneblob/materials.h>
 
 /* What is known of all that lies below a mesh or list. */
 typedef struct scb_summary {
@@ -28,6 +28,8 @@ typedef struct scb_camera_or_light {
         scb_camera camera;
         scb_light light;
     } record;
+    scb_lens lens;
+    uint32_t extras;    /* In the strings, or 0. */
     scb_affine to_list; /* In the source's coordinates. */
 } scb_camera_or_light;
 
@@ -191,15 +193,26 @@ void scb_image_mean(const scb_builder *builder, uint32_t image, double mean[3]);
 /* parameters.c */
 
 /* Makes a caller's material, texture, camera or light ready to store in `table`: applies the
- * parameters, checks every field, and adds the name. `what` is the word for it in messages. */
+ * parameters, checks every field, and adds the name. `what` is the word for it in messages.
+ * `side` takes what the record has no field for: a camera's scb_lens, or a material's
+ * SCB_PARAMETER_COUNT rows. */
 scb_status scb_complete_record(scb_builder *builder, uint32_t table, const char *what,
                                const char *name, const scb_parameters *parameters, void *record,
-                               scb_error *err);
+                               void *side, scb_error *err);
+
+/* extras.c */
+
+/* The text of the extras of a row of an open scene whose names were just copied, or 0. */
+uint32_t scb_copied_extras(const scb_builder *builder, const scb_scene *scene, uint32_t table,
+                           uint32_t row);
+/* All but those of cameras and lights, which go with their scb_camera_or_light. */
+scb_status scb_copy_extras(scb_builder *builder, const scb_copied_scene *source, scb_error *err);
 
 /* The steps of scb_builder_finish, each in its own file. */
 scb_status scb_check_references(const scb_builder *builder, scb_error *err);
 scb_status scb_find_scene_bounds(scb_builder *builder, scb_error *err);
 scb_status scb_place_cameras_and_lights(scb_builder *builder, scb_error *err);
+scb_status scb_sort_extras(scb_builder *builder, scb_error *err);
 scb_status scb_gather_user_tables(scb_builder *builder, scb_error *err);
 scb_status scb_list_emitters(scb_builder *builder, scb_error *err);
 

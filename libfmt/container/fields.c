@@ -87,8 +87,9 @@ static const scb_field_info groups[] = {
 #define RECORD scb_material
 static const scb_field_info materials[] = {
     {NAME, .rule = "STR-2"},
-    {SCB_MEMBER(flags), SCB_IS_FLAGS({"double_sided", SCB_MATERIAL_DOUBLE_SIDED, 0},
-                                     {"solid", SCB_MATERIAL_SOLID, 0})},
+    {SCB_MEMBER(flags),
+     SCB_IS_FLAGS({"double_sided", SCB_MATERIAL_DOUBLE_SIDED, 0}, {"solid", SCB_MATERIAL_SOLID, 0},
+                  {"unlit", SCB_MATERIAL_UNLIT, 1})},
     {SCB_MEMBER(alpha_mode), .rule = "MAT-1",
      SCB_IS_ENUM({"opaque", SCB_ALPHA_OPAQUE, 0}, {"mask", SCB_ALPHA_MASK, 0},
                  {"blend", SCB_ALPHA_BLEND, 0})},
@@ -104,6 +105,36 @@ static const scb_field_info materials[] = {
     {SCB_MEMBER(occlusion_strength)},
     {SCB_MEMBER(textures), SCB_IS_ROW(TEXTURES), SCB_OR_NONE, .rule = "MAT-2"},
     {0}};
+#undef RECORD
+
+#define RECORD scb_material_parameter
+#define PARAMETER(id, name, ...) {#name, SCB_PARAMETER_##id, 1},
+static const scb_field_info material_parameters[] = {
+    {SCB_MEMBER(material), SCB_IS_ROW(MATERIALS), .rule = "PAR-1"},
+    {SCB_MEMBER(parameter), SCB_IS_ENUM(SCB_EACH_PARAMETER(PARAMETER))},
+    {SCB_MEMBER(texture), SCB_IS_ROW(TEXTURES), SCB_OR_NONE, .rule = "PAR-2"},
+    {SCB_MEMBER(value)},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_variant
+static const scb_field_info variants[] = {
+    {NAME, .rule = "STR-2"},
+    {SCB_MEMBER(first_replacement), SCB_IS_RANGE(REPLACEMENTS, replacement_count), .rule = "VAR-1"},
+    {SCB_MEMBER(replacement_count)},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_replacement
+static const scb_field_info replacements[] = {
+    {SCB_MEMBER(material), SCB_IS_ROW(MATERIALS), .rule = "VAR-2"},
+    {SCB_MEMBER(replacement), SCB_IS_ROW(MATERIALS), .rule = "VAR-2"},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_extra
+static const scb_field_info extras[] = {
+    {SCB_MEMBER(table)}, {SCB_MEMBER(row)}, {SCB_MEMBER(json), SCB_IS_NAME, .rule = "EXT-1"}, {0}};
 #undef RECORD
 
 #define RECORD scb_texture
@@ -146,6 +177,14 @@ static const scb_field_info cameras[] = {
     {SCB_MEMBER(far_distance)},
     {SCB_MEMBER(to_scene)},
     {0}};
+#undef RECORD
+
+#define RECORD scb_lens
+static const scb_field_info lenses[] = {{SCB_MEMBER(camera), SCB_IS_ROW(CAMERAS), .rule = "CAM-2"},
+                                        {SCB_MEMBER(lens_radius)},
+                                        {SCB_MEMBER(focus_distance)},
+                                        {SCB_MEMBER(shift)},
+                                        {0}};
 #undef RECORD
 
 #define RECORD scb_light

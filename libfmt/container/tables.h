@@ -59,7 +59,12 @@ enum {
               SCB_BVH_NODE_BYTES)                                                                  \
     BVH_TABLE(BVH_LEAVES, bvh_leaves, struct scb_bvh_leaf, SCB_BVH | SCB_BULK, 0,                  \
               SCB_BVH_LEAF_BYTES)                                                                  \
-    TABLE(UNITS, units, scb_units, 0, 1)
+    TABLE(UNITS, units, scb_units, 0, 1)                                                           \
+    TABLE(MATERIAL_PARAMETERS, material_parameters, scb_material_parameter, 0, 1)                  \
+    TABLE(LENSES, lenses, scb_lens, 0, 1)                                                          \
+    TABLE(VARIANTS, variants, scb_variant, 0, 1)                                                   \
+    TABLE(REPLACEMENTS, replacements, scb_replacement, 0, 1)                                       \
+    TABLE(EXTRAS, extras, scb_extra, 0, 1)
 
 #define SCB_SKIP_TABLE(...)
 #define SCB_TYPED_TABLE(id, name, row, ...) SCB_ARRAY(row) name;

@@ -38,9 +38,14 @@ static scb_status check_options(const scb_scene *scene, const scb_cl_load_option
 static uint32_t needed_features(const scb_tables *tables)
 {
     uint32_t features = scb_has_instance_leaves(tables) ? SCB_FEATURE_LINKS : 0;
-    for (uint64_t i = 0; i < tables->materials.count; i++)
+    if (tables->material_parameters.count > 0)
+        features |= SCB_FEATURE_LAYERS;
+    for (uint64_t i = 0; i < tables->materials.count; i++) {
         if (tables->materials.items[i].alpha_mode == SCB_ALPHA_MASK)
             features |= SCB_FEATURE_CUTOUTS;
+        if (tables->materials.items[i].flags & SCB_MATERIAL_UNLIT)
+            features |= SCB_FEATURE_LAYERS;
+    }
     return features;
 }
 

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from conftest import ROOT
 from spec_reader import Head, Scene
 from spec_writer import Draft, seal_head
 from specimens import specimen
@@ -80,8 +81,9 @@ def test_tracing_far_from_the_origin_skips_what_converting_refuses(sceneblob, tm
     assert (hit["t"], hit["u"]) == pytest.approx((2, 0.2525), abs=1e-5)
 
 
-def test_a_scene_with_nothing_new_is_written_as_version_1_0():
-    header = Head(bytes(specimen("nested"))).header
+def test_a_scene_with_nothing_new_is_written_as_version_1_0(sceneblob, tmp_path):
+    sceneblob("convert", ROOT / "tests/golden/1.0/plain.sblob", "-o", tmp_path / "a.sblob")
+    header = Head((tmp_path / "a.sblob").read_bytes()).header
     assert (header["minor"], header["flags"]) == (0, 0)
 
 

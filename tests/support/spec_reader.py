@@ -75,6 +75,11 @@ TABLES = {
     "bvh_nodes": record("frame:u4:3 first planes:u1:3:16"),
     "bvh_leaves": record("words:u4:4 triangle info"),
     "units": record("metres_per_unit:f8 up_axis reserved"),
+    "material_parameters": record("material parameter texture value:f4:3"),
+    "lenses": record("camera lens_radius:f4 focus_distance:f4 shift:f4:2"),
+    "variants": record("name first_replacement replacement_count"),
+    "replacements": record("material replacement"),
+    "extras": record("table row json"),
 }
 HIT = record("t:f8 u:f8 v:f8 triangle placement")
 

@@ -4,6 +4,8 @@
 #include "container/layout.h"
 #include "scene/image.h"
 
+#include <sceneblob/materials.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -111,7 +113,13 @@ static scb_status add_materials(scb_builder *builder, scb_error *err)
     SCB_TRY(scb_builder_add_material(builder, "painted", &material, NULL, err));
     scb_default_material(&material);
     material.emission[0] = 1;
-    return scb_builder_add_material(builder, "glowing", &material, NULL, err);
+    const scb_parameter coat[] = {{"clearcoat", 1, {0.5}}, {"clearcoat_texture", 1, {0}}};
+    SCB_TRY(scb_builder_add_material_with(builder, "glowing", &material,
+                                          &(scb_parameters){.items = coat, .count = COUNT(coat)},
+                                          NULL, err));
+    SCB_TRY(scb_builder_set_extras(builder, SCB_TABLE_MATERIALS, GLOWING, "{\"watts\":40}", err));
+    return scb_builder_add_variant(builder, "dark", &(scb_replacement){GLOWING, PAINTED}, 1, NULL,
+                                   err);
 }
 
 /* Turned about y, and scaled. */
@@ -163,7 +171,9 @@ static scb_status add_fixtures(scb_builder *builder, scb_error *err)
     const scb_light lamp = {.colour = {1, 1, 1}, .intensity = 20, .image = SCB_NONE};
     const scb_light sky = {
         .kind = SCB_LIGHT_ENVIRONMENT, .colour = {1, 1, 1}, .intensity = 1, .image = 1};
-    SCB_TRY(scb_builder_add_camera(builder, WORLD, "eye", &(scb_camera){.height = 1}, above, err));
+    const scb_parameters focus = {.items = &(scb_parameter){"focus_distance", 1, {9}}, .count = 1};
+    SCB_TRY(scb_builder_add_camera_with(builder, WORLD, "eye", &(scb_camera){.height = 1}, &focus,
+                                        above, err));
     SCB_TRY(scb_builder_add_light(builder, WORLD, "lamp", &lamp, above, err));
     SCB_TRY(scb_builder_add_light(builder, WORLD, "sky", &sky, NULL, err));
     SCB_TRY(scb_builder_add_scene(builder, "cart", CART, 0, NULL, err));

@@ -48,7 +48,8 @@ def test_the_records_of_each_section(dump, table):
     if not rows.dtype.names:
         assert np.array_equal(np.ravel(shown), rows.ravel())
     for field in rows.dtype.names or []:
-        expected = [scene.name(at) for at in rows[field]] if field == "name" else rows[field]
+        is_text = field in ("name", "json")
+        expected = [scene.name(at) for at in rows[field]] if is_text else rows[field]
         assert np.array_equal(np.ravel([row[field] for row in shown]), np.ravel(expected))
 
 
@@ -98,7 +99,8 @@ def test_a_file_that_is_cut_short_shows_what_is_left(dump):
     whole = specimen("tiny")
     data = whole[:int(Head(whole).sections[7]["offset"]) + 30]
     result = dump(data, "--json", status=1)
-    assert len(json.loads(result.stdout)["sections"]) == 32 and "cut short" in result.stderr
+    assert len(json.loads(result.stdout)["sections"]) == len(TABLES)
+    assert "cut short" in result.stderr
     rows = json.loads(dump(data, "--records", "positions", "--json", status=1).stdout)
     assert rows == Scene(whole).positions[:2].tolist()
     for size in 0, 5, 63, 64, 100, 1500:
@@ -119,8 +121,8 @@ def test_a_claim_to_inflate_hugely_is_refused_before_any_allocation(dump):
     head = Head(data)
     extra_chunks = 4095
     last = head.sections[-1].copy()
-    last["row_count"] = (extra_chunks + 1) * (2**20 // 24)
-    last["size_bytes"] = last["row_count"] * np.uint64(24)
+    last["row_count"] = (extra_chunks + 1) * (2**20 // int(last["stride_bytes"]))
+    last["size_bytes"] = last["row_count"] * np.uint64(last["stride_bytes"])
     header = head.header.copy()
     header["chunk_count"] += extra_chunks
     header["image_bytes"] = (int(last["offset"] + last["size_bytes"]) + 63) // 64 * 64

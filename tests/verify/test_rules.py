@@ -104,7 +104,7 @@ def second_level(draft):
 flip("HDR-1", lambda head: 4)
 case("HDR-1", as_bytes=True)(lambda data, _: data.clear())
 put_in_head("HDR-2", "header", None, "major", 2)
-put_in_head("HDR-3", "header", None, "flags", 2)
+put_in_head("HDR-3", "header", None, "flags", 4)
 case("HDR-4", as_bytes=True)(lambda data, _: data.append(0))
 flip("HDR-5", lambda head: 41)
 flip("HDR-5", lambda head: 45)
@@ -133,8 +133,15 @@ put_in_head("ZIP-4", "packed", 6, "filter", 1, "nested-compressed")
 
 put("STR-1", "strings", -1, None, 65)
 replace("STR-1", "strings", lambda rows: rows[:0])
-for named in "scenes lists instances meshes materials images cameras lights".split():
+for named in "scenes lists instances meshes materials images cameras lights variants".split():
     put("STR-2", named, 0, "name", 10000)
+put("PAR-1", "material_parameters", 0, "material", 2)
+put("PAR-2", "material_parameters", 0, "texture", 1)
+put("VAR-1", "variants", 0, "replacement_count", 2)
+put("VAR-2", "replacements", 0, "material", 2)
+put("VAR-2", "replacements", 0, "replacement", NONE)
+put("EXT-1", "extras", 0, "json", 10000)
+put("CAM-2", "lenses", 0, "camera", 1)
 put("SCN-1", "scenes", 0, "list", 4)
 for counted in "camera_count", "light_count", "emitter_count":
     put("SCN-2", "scenes", 1, counted, plus(1))

@@ -81,7 +81,11 @@ scb_status images_get(image_set *set, image_ticket ticket, image_result *out);
 scb_status images_read_linear(image_set *set, const image_source *given, float **rgba,
                               uint32_t *width, uint32_t *height);
 
-/* scb_builder_add_material with `textures` made from those of `maps` that have an image. */
+/* Gives the builder's id of a map's texture, or SCB_NONE if it has no image. */
+scb_status images_add_texture(image_set *set, const image_map *map, uint32_t *out_id);
+
+/* For a material with no parameters (see import/material.h):
+ * scb_builder_add_material with `textures` made from those of `maps` that have an image. */
 scb_status images_add_material(image_set *set, const char *name, const scb_material *material,
                                const image_map maps[SCB_MAP_COUNT], uint32_t *out_id);
 

@@ -327,15 +327,17 @@ scb_status images_read_linear(image_set *set, const image_source *given, float *
     return SCB_OK;
 }
 
-static scb_status add_texture(image_set *set, const image_map *map, uint32_t *out_id)
+scb_status images_add_texture(image_set *set, const image_map *map, uint32_t *out_id)
 {
     image_result result;
     *out_id = SCB_NONE;
     SCB_TRY(images_get(set, map->ticket, &result));
+    if (result.image == SCB_NONE)
+        return SCB_OK;
     scb_texture texture = map->texture;
     texture.image = result.image;
     key name = make_key(BY_TEXTURE, &texture, sizeof texture, 0);
-    if (result.image == SCB_NONE || recall(set, name, out_id))
+    if (recall(set, name, out_id))
         return SCB_OK;
     SCB_TRY(scb_builder_add_texture(set->context->builder, &texture, out_id, set->context->err));
     return remember(set, name, *out_id);
@@ -346,7 +348,7 @@ scb_status images_add_material(image_set *set, const char *name, const scb_mater
 {
     scb_material textured = *material;
     for (size_t i = 0; i < SCB_MAP_COUNT; i++)
-        SCB_TRY(add_texture(set, &maps[i], &textured.textures[i]));
+        SCB_TRY(images_add_texture(set, &maps[i], &textured.textures[i]));
     return scb_builder_add_material(set->context->builder, name, &textured, out_id,
                                     set->context->err);
 }

@@ -151,8 +151,9 @@ SCB_API scb_status scb_builder_add_light(scb_builder *builder, uint32_t list, co
                                          scb_error *err);
 
 /* Sets the first `count` elements of a field: {"roughness", 1, {0.3}}. The names are those of the
- * record's members. The records are frozen, so whatever a later version adds is set only in this
- * way; a name that this version lacks gives SCB_ERR_UNSUPPORTED. */
+ * record's members, of scb_lens for a camera, and of scb_describe_parameter for a material. The
+ * records are frozen, so all else is set only in this way. A name that this version lacks gives
+ * SCB_ERR_UNSUPPORTED. */
 typedef struct scb_parameter {
     const char *name;
     uint32_t count;
