@@ -7,6 +7,8 @@
 #include <string.h>
 
 enum { MAX_BLAMED_PATH_BYTES = 600 };
+/* A smaller file is read sooner than it is mapped and guarded. */
+enum { MIN_MAPPED_BYTES = 256 << 10 };
 
 struct scb_output {
     scb_os_draft draft;
@@ -24,8 +26,8 @@ scb_status scb_os_status(scb_os_error error, const char *verb, scb_error *err)
     const char *reason = text;
     if (error == SCB_OS_NOT_REGULAR)
         reason = "not a regular file";
-    else if (error == SCB_OS_ENDED_EARLY)
-        reason = "the file shrank while it was open";
+    else if (error == SCB_OS_CHANGED)
+        reason = "the file changed while it was open";
     else
         scb_os_describe(error, text, sizeof text);
     scb_fail(err, SCB_ERR_IO, "cannot %s: %s", verb, reason);
@@ -49,23 +51,34 @@ static scb_status report(const char *path, scb_os_error error, const char *verb,
     return scb_blame_file(path, scb_os_status(error, verb, err), err);
 }
 
+static scb_os_error map_or_copy(const scb_os_file *file, scb_mapped_file *out)
+{
+    if (file->size_bytes >= MIN_MAPPED_BYTES && !scb_os_map(file, out)) {
+        if (scb_os_guard(file, out))
+            return 0;
+        scb_unmap_file(out);
+    }
+    scb_os_error error = scb_os_copy(file, out);
+    return !error && scb_os_has_changed(file) ? SCB_OS_CHANGED : error;
+}
+
 scb_status scb_map_file(const char *path, scb_mapped_file *out, scb_error *err)
 {
     *out = (scb_mapped_file){0};
     scb_os_file file;
     SCB_TRY(report(path, scb_os_open(path, &file), "open", err));
-    const void *bytes = "";
-    scb_os_error error = file.size_bytes ? scb_os_map(&file, &bytes) : 0;
+    out->bytes = "";
+    scb_os_error error = file.size_bytes ? map_or_copy(&file, out) : 0;
     scb_os_close(&file);
-    if (!error)
-        *out = (scb_mapped_file){bytes, (size_t)file.size_bytes};
-    return report(path, error, "map", err);
+    if (error)
+        scb_unmap_file(out);
+    return report(path, error, "read", err);
 }
 
 void scb_unmap_file(scb_mapped_file *file)
 {
     if (file->size_bytes)
-        scb_os_unmap(file->bytes, file->size_bytes);
+        scb_os_unmap(file);
     *file = (scb_mapped_file){0};
 }
 

@@ -2,13 +2,15 @@
 #ifndef SCB_BASE_OS_H
 #define SCB_BASE_OS_H
 
+#include <sceneblob/file.h>
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* 0 on success, else the system's own code or one of these. */
 typedef int scb_os_error;
-enum { SCB_OS_NOT_REGULAR = -1, SCB_OS_ENDED_EARLY = -2, SCB_OS_NO_MEMORY = -3 };
+enum { SCB_OS_NOT_REGULAR = -1, SCB_OS_CHANGED = -2, SCB_OS_NO_MEMORY = -3 };
 
 /* The system's words for one of its own codes. */
 void scb_os_describe(scb_os_error error, char *text, size_t capacity);
@@ -33,6 +35,7 @@ void scb_os_prefer_huge_pages(void *block, size_t size_bytes);
 typedef struct scb_os_file {
     intptr_t handle;
     uint64_t size_bytes;
+    uint64_t modified; /* In the system's own unit. */
 } scb_os_file;
 
 /* Opens a regular file for reading. */
@@ -41,10 +44,18 @@ void scb_os_close(const scb_os_file *file);
 /* Threads may read one file at once. */
 scb_os_error scb_os_read_at(const scb_os_file *file, uint64_t offset, void *buffer,
                             size_t size_bytes);
+/* Whether its size or time of modification differs from when it was opened. */
+bool scb_os_has_changed(const scb_os_file *file);
 
-/* Maps all of a file that is not empty. The mapping outlives scb_os_close. */
-scb_os_error scb_os_map(const scb_os_file *file, const void **out);
-void scb_os_unmap(const void *bytes, size_t size_bytes);
+/* These two bring in all of a file that is not empty. The result outlives scb_os_close. */
+scb_os_error scb_os_map(const scb_os_file *file, scb_mapped_file *out);
+scb_os_error scb_os_copy(const scb_os_file *file, scb_mapped_file *out);
+/* Keeps the bytes from scb_os_map as they are, whatever is done to the file. False if the system
+ * cannot promise that. */
+bool scb_os_guard(const scb_os_file *file, const scb_mapped_file *mapping);
+/* Whether the file is still known to match the mapping, which a guard may replace by a copy. */
+bool scb_os_is_guarded(const scb_mapped_file *mapping);
+void scb_os_unmap(const scb_mapped_file *mapping);
 
 /* A file being written, which the system deletes if the process dies. */
 typedef struct scb_os_draft {

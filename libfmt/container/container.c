@@ -20,12 +20,27 @@ scb_status scb_open_source(scb_container *container, const char *path, scb_error
     return SCB_OK;
 }
 
+static scb_os_error read_file(const scb_container *container, uint64_t offset, void *buffer,
+                              size_t size_bytes)
+{
+    /* Reading is faster than faulting the mapping in. Asking afterwards leaves no gap. */
+    scb_os_error error = scb_os_read_at(&container->file, offset, buffer, size_bytes);
+    if (container->is_guarded && !scb_os_is_guarded(&container->mapping)) {
+        memcpy(buffer, container->image + offset, size_bytes);
+        return 0;
+    }
+    /* No checksum will tell. */
+    if (!error && container->is_trusted && !container->is_guarded &&
+        scb_os_has_changed(&container->file))
+        return SCB_OS_CHANGED;
+    return error;
+}
+
 scb_status scb_read_source(const scb_container *container, uint64_t offset, void *buffer,
                            size_t size_bytes, scb_error *err)
 {
     if (container->path)
-        return scb_os_status(scb_os_read_at(&container->file, offset, buffer, size_bytes), "read",
-                             err);
+        return scb_os_status(read_file(container, offset, buffer, size_bytes), "read", err);
     if (size_bytes)
         memcpy(buffer, container->borrowed + offset, size_bytes);
     return SCB_OK;
@@ -43,17 +58,18 @@ uint8_t *scb_allocate_image(scb_container *container, uint64_t size_bytes)
     return image;
 }
 
-static scb_status use_source_in_place(scb_container *container, scb_error *err)
+static void try_source_in_place(scb_container *container)
 {
-    const void *image = container->borrowed;
-    if (container->path)
-        SCB_TRY(scb_os_status(scb_os_map(&container->file, &image), "map", err));
-    container->image = image;
-    container->is_in_place = true;
-    return SCB_OK;
+    scb_mapped_file *mapping = &container->mapping;
+    if (container->path && !scb_os_map(&container->file, mapping))
+        container->is_guarded = scb_os_guard(&container->file, mapping);
+    if (!container->is_guarded && !container->may_map_unguarded)
+        scb_unmap_file(mapping);
+    container->image = container->path ? mapping->bytes : container->borrowed;
+    container->is_in_place = container->image != NULL;
 }
 
-/* A mapped file can change after it was verified, so an untrusted head is copied first. */
+/* A source in place may change after it was verified, so an untrusted head is copied first. */
 static scb_status read_rest_of_head(scb_container *container, const scb_file_header *header,
                                     scb_error *err)
 {
@@ -105,7 +121,7 @@ scb_status scb_read_head(scb_container *container, bool must_copy, uint64_t max_
         container->is_trusted = false;
     if (!(header.flags & SCB_FILE_COMPRESSED) && !must_copy &&
         (uintptr_t)container->borrowed % SCB_PAGE_BYTES == 0)
-        SCB_TRY(use_source_in_place(container, err));
+        try_source_in_place(container);
     SCB_TRY(read_rest_of_head(container, &header, err));
     SCB_TRY(scb_check_head(container->header, container->is_trusted, err));
     scb_locate_sections(container);
@@ -142,8 +158,7 @@ scb_tables scb_image_tables(const scb_container *container)
 
 void scb_close_container(scb_container *container)
 {
-    if (container->path && container->is_in_place)
-        scb_os_unmap(container->image, (size_t)container->source_bytes);
+    scb_unmap_file(&container->mapping);
     if (container->path)
         scb_os_close(&container->file);
     free(container->head_block);

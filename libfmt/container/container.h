@@ -15,10 +15,13 @@ typedef struct scb_located_section {
 /* Zero it to start, and close it to end, also after a failure. */
 typedef struct scb_container {
     bool is_trusted; /* Its checksums are not compared. */
+    bool may_map_unguarded;
 
     /* The source, which an assembled container lacks: an open file or borrowed memory. */
     char *path;
     scb_os_file file;
+    scb_mapped_file mapping; /* Of the file, if it is used in place. */
+    bool is_guarded;
     const uint8_t *borrowed;
     uint64_t source_bytes;
 

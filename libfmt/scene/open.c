@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "scene/state.h"
 
-enum { KNOWN_FLAGS = SCB_OPEN_TRUSTED | SCB_OPEN_COPY | SCB_OPEN_CHECK_ON_USE };
+enum { KNOWN_FLAGS = SCB_OPEN_TRUSTED | SCB_OPEN_COPY | SCB_OPEN_CHECK_ON_USE | SCB_OPEN_MAP };
 
 /* The scene's source is set. *out is a reference to this scene, or to its rebuilt copy. */
 static scb_status read_scene(scb_scene *scene, const scb_open_options *options, scb_scene **out,
@@ -14,6 +14,7 @@ static scb_status read_scene(scb_scene *scene, const scb_open_options *options, 
                                   : scb_default_max_heap_bytes(container->source_bytes);
     bool must_copy = options->flags & SCB_OPEN_COPY;
     container->is_trusted = options->flags & SCB_OPEN_TRUSTED;
+    container->may_map_unguarded = options->flags & SCB_OPEN_MAP;
     SCB_TRY(scb_read_head(container, must_copy, max_heap_bytes, err));
     scene->tables = scb_image_tables(container);
     if (container->is_in_place && container->is_trusted)
@@ -38,6 +39,8 @@ static scb_status open_scene(const char *path, const void *bytes, size_t size_by
     SCB_TRY(SCB_CHECK_SPARE(&options, "scb_open_options", err));
     if (options.flags & ~(uint32_t)KNOWN_FLAGS)
         return scb_fail(err, SCB_ERR_ARGUMENT, "unknown open flags 0x%x", options.flags);
+    if (options.flags & SCB_OPEN_MAP && (options.flags & SCB_OPEN_COPY || !path))
+        return scb_fail(err, SCB_ERR_ARGUMENT, "SCB_OPEN_MAP needs a file, and no SCB_OPEN_COPY");
     scb_scene *scene = scb_create_scene(options.thread_count);
     if (!scene)
         return scb_fail_memory(err);

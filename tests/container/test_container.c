@@ -269,7 +269,9 @@ static void a_rewritten_file_cannot_reach_an_upload(void **state)
     scb_scene *mapped;
     scb_scene *copied;
     save_as(tiny, "scratch", 0, 0);
-    assert_ok(scb_open("scratch", NULL, &mapped, &err));
+    FILE *writer = fopen("scratch", "r+"); /* So that the mapping cannot be guarded. */
+    assert_ok(scb_open("scratch", WITH(SCB_OPEN_MAP), &mapped, &err));
+    assert_true(writer && fclose(writer) == 0);
     assert_ok(scb_open("scratch", WITH(SCB_OPEN_COPY | SCB_OPEN_CHECK_ON_USE), &copied, &err));
     rewrite(SCB_TABLE_MESHES);
     assert_true(has_same_chunks(mapped, tiny, chunk_buffer) && has_same_tables(mapped, tiny, 0));

@@ -15,7 +15,9 @@ typedef struct scb_mapped_file {
     size_t size_bytes;
 } scb_mapped_file;
 
-/* Refuses all but regular files, without blocking on a pipe. On failure *out is zeroed. */
+/* The bytes stay as they are even if the file is rewritten: where a mapping cannot promise that,
+ * they are a copy. Refuses all but regular files, without blocking on a pipe. On failure *out is
+ * zeroed. */
 SCB_API scb_status scb_map_file(const char *path, scb_mapped_file *out, scb_error *err);
 /* Zeroes *file; harmless if it is zero already. */
 SCB_API void scb_unmap_file(scb_mapped_file *file);

@@ -14,11 +14,14 @@ typedef struct scb_scene scb_scene;
 enum {
     /* Skips checksums and structure. Only for files that you wrote and nobody else can. */
     SCB_OPEN_TRUSTED = 1,
-    /* Reads the file into memory, for files that someone may rewrite in place. */
+    /* Reads the file into memory, even where it could safely be mapped. */
     SCB_OPEN_COPY = 2,
     /* Checks the small tables now and the bulk on first use, so that scb_cl_load reads, checks
      * and uploads in one pass. */
-    SCB_OPEN_CHECK_ON_USE = 4
+    SCB_OPEN_CHECK_ON_USE = 4,
+    /* Maps the file even where the library cannot guard it against being rewritten, as with another
+     * user's file. You promise that nobody writes to it while it is open. */
+    SCB_OPEN_MAP = 8
 };
 
 /* NULL and {0} select the defaults. */

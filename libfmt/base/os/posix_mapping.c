@@ -1,0 +1,71 @@
+/* Files in memory. */
+#include "base/os/shared.h"
+
+#ifndef _WIN32
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/os/lease.h"
+
+void scb_os_prefer_huge_pages(void *block, size_t size_bytes)
+{
+#ifdef MADV_HUGEPAGE
+    size_t lead_bytes = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)block - lead_bytes, size_bytes + lead_bytes, MADV_HUGEPAGE);
+#else
+    (void)block;
+    (void)size_bytes;
+#endif
+}
+
+scb_os_error scb_os_map(const scb_os_file *file, scb_mapped_file *out)
+{
+    size_t size_bytes = (size_t)file->size_bytes;
+    if (size_bytes != file->size_bytes)
+        return EFBIG;
+    void *bytes = mmap(NULL, size_bytes, PROT_READ, MAP_PRIVATE, (int)file->handle, 0);
+    if (bytes == MAP_FAILED)
+        return errno;
+    *out = (scb_mapped_file){bytes, size_bytes};
+    return 0;
+}
+
+bool scb_os_guard(const scb_os_file *file, const scb_mapped_file *mapping)
+{
+    return scb_take_lease(file, mapping) && !scb_os_has_changed(file);
+}
+
+bool scb_os_is_guarded(const scb_mapped_file *mapping)
+{
+    return scb_holds_lease(mapping);
+}
+
+scb_os_error scb_os_copy(const scb_os_file *file, scb_mapped_file *out)
+{
+    size_t size_bytes = (size_t)file->size_bytes;
+    if (size_bytes != file->size_bytes)
+        return EFBIG;
+    void *bytes =
+        mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (bytes == MAP_FAILED)
+        return SCB_OS_NO_MEMORY;
+    scb_os_prefer_huge_pages(bytes, size_bytes);
+    scb_os_error error = scb_os_read_at(file, 0, bytes, size_bytes);
+    if (error) {
+        munmap(bytes, size_bytes);
+        return error;
+    }
+    mprotect(bytes, size_bytes, PROT_READ);
+    *out = (scb_mapped_file){bytes, size_bytes};
+    return 0;
+}
+
+void scb_os_unmap(const scb_mapped_file *mapping)
+{
+    scb_end_lease(mapping);
+    munmap((void *)mapping->bytes, mapping->size_bytes);
+}
+
+#endif
