@@ -178,4 +178,18 @@ kernel void scb_batch_all_hits(SCB_BATCH_ARGS, global scb_hit *hits, uint capaci
     scb_collect_rows(SCB_SCENE, (scb_hit_batch){*SCB_BATCH, hits, used, claimed, capacity});
 }
 
+/* Copies the hits of the rays from `first` on, each ray's to its place in `starts`. */
+kernel void scb_order_hits(global const scb_hit *hits, global const scb_hit_range *ranges,
+                           global const uint *starts, global scb_hit *ordered, uint first,
+                           uint count, SCB_SCENE_ARGS)
+{
+    uint ray = (uint)get_global_id(0);
+    if (ray >= count)
+        return;
+    scb_hit_range range = ranges[first + ray];
+    ordered += starts[ray];
+    for (uint i = 0; i < range.count; i++)
+        ordered[i] = hits[range.first + i];
+}
+
 #endif

@@ -1,5 +1,5 @@
-/* All hits, closest points and inside tests for buffers of rays or points. */
-#include "batches/all_hits.cl"
+/* Closest points and inside tests for buffers of points. */
+#include "batches/batch.cl"
 #include "batches/point_order.cl"
 #include "queries/closest.cl"
 #include "queries/inside.cl"

@@ -9,6 +9,11 @@ static inline uint64_t scb_smaller(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
+static inline uint64_t scb_larger(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
 static inline uint64_t scb_round_up(uint64_t value, uint64_t multiple)
 {
     return (value + multiple - 1) / multiple * multiple;

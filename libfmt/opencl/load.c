@@ -1,5 +1,6 @@
 /* Loading and unloading: decides what a scene needs on a device, and puts it there. */
 #include "bvh/layout/roots.h"
+#include "opencl/host/lanes.h"
 #include "opencl/memory/regions.h"
 #include "opencl/memory/user_tables.h"
 #include "opencl/programs/programs.h"
@@ -83,6 +84,7 @@ static scb_status load(scb_cl_scene *gpu, cl_command_queue queue,
     SCB_TRY(scb_cl_adopt_queue(gpu, queue, options, err));
     describe_scene(gpu, options);
 
+    SCB_TRY(scb_cl_start_lanes(gpu, err));
     SCB_TRY(scb_cl_reserve_user_tables(gpu, options, err));
     SCB_TRY(scb_cl_reserve_motion(gpu, options, err));
     SCB_TRY(scb_cl_start_programs(gpu, options, err));
@@ -125,6 +127,7 @@ void scb_cl_unload(scb_cl_scene *gpu)
 {
     if (!gpu)
         return;
+    scb_cl_release_lanes(gpu);
     scb_cl_release_programs(gpu);
     scb_cl_release_motion(gpu);
     free(gpu->user_tables);

@@ -114,6 +114,7 @@ RELEASE(cl_kernel, clReleaseKernel)
 RELEASE(cl_mem, clReleaseMemObject)
 RELEASE(cl_program, clReleaseProgram)
 STATUS(clRetainCommandQueue, (cl_command_queue a), (a), 1)
+STATUS(clRetainEvent, (cl_event a), (a), 1)
 STATUS(clRetainProgram, (cl_program a), (a), 1)
 STATUS(clFinish, (cl_command_queue a), (a), 0)
 STATUS(clFlush, (cl_command_queue a), (a), 0)
@@ -353,7 +354,9 @@ static scb_status ask_queries(const stage *on, scb_error *err)
 
 static void queries_may_fail(void **state)
 {
-    sweep_prebuilt(*state, &CACHED, "#include \"sceneblob/private/batches/queries.cl\"\n",
+    sweep_prebuilt(*state, &CACHED,
+                   "#include \"sceneblob/private/batches/queries.cl\"\n"
+                   "#include \"sceneblob/private/batches/all_hits.cl\"\n",
                    ask_queries);
 }
 

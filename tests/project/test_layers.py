@@ -9,7 +9,7 @@ from conftest import BUILD, ROOT, run
 CORE = ["libfmt/base", "libfmt/container", "libfmt/bvh/build", "libfmt/bvh/layout", "libfmt/bvh",
         "libfmt/verify/structure", "libfmt/verify/geometry", "libfmt/verify", "libfmt/scene",
         "libfmt/builder", "libfmt/opencl/core", "libfmt/opencl/memory", "libfmt/opencl/programs",
-        "libfmt/opencl/batches", "libfmt/opencl/update", "libfmt/opencl"]
+        "libfmt/opencl/batches", "libfmt/opencl/host", "libfmt/opencl/update", "libfmt/opencl"]
 # These see the layers below only through the public headers and base/.
 CLIENTS = {"libfmt/io": [], "libfmt/import": ["libfmt/io"], "libfmt/export": ["libfmt/io"],
            "libfmt/render": ["libfmt/io"], "tools": [], "samples": []}

@@ -13,6 +13,10 @@
 
 enum { MAX_REPEATS = 10000 };
 
+#define FIELD_NAMES                                                                                \
+    "normal,material,face,user_id (or 'all' for these four), "                                     \
+    "position,instance,mesh,vertices,shading_normal,colour,uv"
+
 typedef struct trace_run {
     trace_job job;
     bool takes_points;
@@ -46,8 +50,7 @@ static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_
          .flag = &s->inside},
         {"even-odd", NULL, "With --inside: count surfaces, whichever way they face",
          .flag = &s->even_odd},
-        {"fields", "LIST", "Add to each hit: all, or any of normal,material,face,user_id",
-         .text = &fields},
+        {"fields", "LIST", "Add to each hit some of the fields named above", .text = &fields},
         {"mask", "BITS", "See only instances that share a bit with this, such as 6 or 0xff00",
          .text = &mask},
         {"scene", "N", "The scene of the file, from 0 (default: the file's default)",
@@ -65,7 +68,8 @@ static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_
         "Rays are float32 or float64 rows of 'ox oy oz tmin dx dy dz tmax' or 'ox oy oz dx dy "
         "dz',\n"
         "in the source's coordinates. Hits are records of t, u, v, triangle and placement; a miss\n"
-        "has infinite t. Points are rows of 'x y z' or 'x y z max_distance'.",
+        "has infinite t. Points are rows of 'x y z' or 'x y z max_distance'.\n"
+        "Fields: " FIELD_NAMES ".",
         options, 2, 2};
     if (!cli_parse(&syntax, &argc, argv, exit_status))
         return false;
@@ -82,10 +86,9 @@ static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_
     else if (fields && (s->any || s->inside))
         *exit_status =
             cli_usage_error(argv[0], "--fields needs hits, which --any and --inside do not write");
-    else if (fields && !trace_parse_details(fields, &s->details))
-        *exit_status = cli_usage_error(
-            argv[0], "--fields takes all, or any of normal,material,face,user_id; not '%s'",
-            fields);
+    else if (fields && !trace_parse_fields(fields, &s->fields))
+        *exit_status =
+            cli_usage_error(argv[0], "--fields takes any of " FIELD_NAMES "; not '%s'", fields);
     else if (!s->output_path && !s->json)
         *exit_status = cli_usage_error(argv[0], "-o is required");
     else if (s->output_path && (cli_same_file(s->output_path, s->scene_path) ||
@@ -107,6 +110,24 @@ static int refuse_shape(const trace_run *run)
                                        : "rays need (N, 8) or (N, 6)");
 }
 
+static scb_cl_input column(const npy_array *input, uint32_t width, uint32_t first)
+{
+    return (scb_cl_input){.data = (const char *)input->data + (size_t)first * input->item_bytes,
+                          .stride_bytes = (int64_t)width * input->item_bytes,
+                          .type = npy_type(input) == SCB_TYPE_F64 ? SCB_FLOAT64 : SCB_FLOAT32};
+}
+
+static void find_columns(const npy_array *input, uint32_t width, scb_cl_arrays *rows)
+{
+    rows->origins = column(input, width, 0);
+    if (width >= 6)
+        rows->directions = column(input, width, width / 2);
+    if (width == 8)
+        rows->tmin = column(input, width, 3);
+    if (width == 4 || width == 8)
+        rows->tmax = column(input, width, width - 1);
+}
+
 static int read_input(trace_run *run)
 {
     const trace_settings *s = run->job.settings;
@@ -121,17 +142,13 @@ static int read_input(trace_run *run)
     if (run->takes_points ? width != 3 && width != 4 : width != 8 && width != 6)
         return refuse_shape(run);
 
-    scb_cl_host_rays *rays = &run->job.rays;
-    *rays = (scb_cl_host_rays){.rays = input->data,
-                               .count = 1,
-                               .type = type == SCB_TYPE_F64 ? SCB_FLOAT64 : SCB_FLOAT32,
-                               .flags = SCB_CL_USE_MASK |
-                                        (width == 6 || width == 3 ? SCB_CL_NO_INTERVAL : 0),
-                               .mask = s->mask};
+    scb_cl_arrays *rows = &run->job.rows;
+    *rows = (scb_cl_arrays){.count = 1, .flags = SCB_CL_USE_MASK, .mask = s->mask};
+    find_columns(input, (uint32_t)width, rows);
     run->job.output.rank = input->rank - 1;
     for (uint32_t axis = 0; axis + 1 < input->rank; axis++) {
         run->job.output.shape[axis] = input->shape[axis];
-        rays->count *= input->shape[axis];
+        rows->count *= input->shape[axis];
     }
     return CLI_SUCCESS;
 }
@@ -164,7 +181,7 @@ static int load_scene(trace_run *run)
         return cli_report(s->scene_path, &err);
     uint32_t index = s->load.flags & SCB_CL_LOAD_SCENE_INDEX ? s->load.scene_index
                                                              : scb_default_scene(job->scene);
-    if (job->rays.type == SCB_FLOAT64 && recentre(job, index, &err) != SCB_OK)
+    if (job->rows.origins.type == SCB_FLOAT64 && recentre(job, index, &err) != SCB_OK)
         return cli_report(s->scene_path, &err);
     run->load_seconds = scb_os_seconds() - start;
 
@@ -193,7 +210,7 @@ static int report_speed(trace_run *run)
     double *times = run->device_seconds;
     qsort(times, s->repeat_count, sizeof *times, compare_seconds);
     double median = (times[(s->repeat_count - 1) / 2] + times[s->repeat_count / 2]) / 2;
-    double speed = median > 0 ? (double)run->job.rays.count / median * 1e-6 : 0;
+    double speed = median > 0 ? (double)run->job.rows.count / median * 1e-6 : 0;
     scb_cl_info info;
     scb_cl_get_info(run->job.gpu, &info);
     double load_seconds = run->load_seconds + info.leaf_cache_seconds;
@@ -203,7 +220,7 @@ static int report_speed(trace_run *run)
     }
     json_t *report = json_pack(
         "{ss sf sf sI sI sI}", "device", run->session.device.name, "load_seconds", load_seconds,
-        "mrays_per_second", speed, "rays", (json_int_t)run->job.rays.count, "repeat",
+        "mrays_per_second", speed, "rays", (json_int_t)run->job.rows.count, "repeat",
         (json_int_t)s->repeat_count, "device_bytes", (json_int_t)info.device_bytes);
     return cli_print_json(report);
 }
@@ -213,16 +230,15 @@ static int trace(trace_run *run)
     trace_job *job = &run->job;
     const trace_settings *s = job->settings;
     scb_error err;
+    bool is_timed = s->json || s->repeat_count > 1;
     for (uint32_t i = 0; i < s->repeat_count; i++) {
-        job->rays.device_seconds = &run->device_seconds[i];
+        job->rows.device_seconds = is_timed ? &run->device_seconds[i] : NULL;
         if (trace_run_query(job, &err) != SCB_OK)
             return cli_report(NULL, &err);
     }
-    if (s->details && trace_add_details(job, s->details, &err) != SCB_OK)
-        return cli_report(NULL, &err);
     if (s->output_path && npy_write(s->output_path, &job->output, &err) != SCB_OK)
         return cli_report(NULL, &err);
-    return s->json || s->repeat_count > 1 ? report_speed(run) : CLI_SUCCESS;
+    return is_timed ? report_speed(run) : CLI_SUCCESS;
 }
 
 int command_trace(int argc, char **argv)

@@ -1,135 +1,70 @@
-/* --fields: what the scene knows about each hit, as further fields of its record. */
-#include "base/affine.h"
-#include "base/error.h"
-#include "base/parallel.h"
+/* The records of hits that the command writes, with the fields that --fields adds. */
 #include "trace/trace.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-typedef struct details {
-    float normal[3];
-    uint32_t material;
-    uint32_t face;
-    uint32_t user_id;
-} details;
+/* What "all" has always stood for, and so what programs that read the records expect. */
+static const uint32_t ALL =
+    1U << SCB_HIT_NORMAL | 1U << SCB_HIT_MATERIAL | 1U << SCB_HIT_FACE | 1U << SCB_HIT_USER_ID;
 
-static const scb_field detail_fields[TRACE_DETAIL_COUNT] = {
-    {.name = "normal", .type = SCB_TYPE_F32, .offset = offsetof(details, normal), .shape = {3}},
-    {.name = "material", .type = SCB_TYPE_U32, .offset = offsetof(details, material)},
-    {.name = "face", .type = SCB_TYPE_U32, .offset = offsetof(details, face)},
-    {.name = "user_id", .type = SCB_TYPE_U32, .offset = offsetof(details, user_id)},
-};
+static bool is_word(const char *text, size_t length, const char *word)
+{
+    return strlen(word) == length && strncasecmp(text, word, length) == 0;
+}
 
-bool trace_parse_details(const char *list, uint32_t *chosen)
+bool trace_parse_fields(const char *list, uint32_t *chosen)
 {
     *chosen = 0;
-    if (strcasecmp(list, "all") == 0)
-        *chosen = (1U << TRACE_DETAIL_COUNT) - 1;
-    else
-        for (list += strspn(list, ", "); *list; list += strspn(list, ", ")) {
-            size_t length = strcspn(list, ", ");
-            uint32_t i = 0;
-            while (i < TRACE_DETAIL_COUNT &&
-                   (strlen(detail_fields[i].name) != length ||
-                    strncasecmp(list, detail_fields[i].name, length) != 0))
-                i++;
-            if (i == TRACE_DETAIL_COUNT)
-                return false;
-            *chosen |= 1U << i;
-            list += length;
-        }
+    for (list += strspn(list, ", "); *list; list += strspn(list, ", ")) {
+        size_t length = strcspn(list, ", ");
+        uint32_t named = is_word(list, length, "all") ? ALL : 0;
+        for (uint32_t field = SCB_HIT_POSITION; field < SCB_HIT_FIELD_COUNT; field++)
+            named |= is_word(list, length, scb_get_hit_field(field)->name) ? 1U << field : 0;
+        if (!named)
+            return false;
+        *chosen |= named;
+        list += length;
+    }
     return *chosen != 0;
 }
 
-/* Of length 1, on the side that is the front in the mesh, also when the instance is mirrored. */
-static void find_normal(const scb_hit_info *info, float out[3])
+static void add_field(trace_job *job, const scb_hit_field_info *info)
 {
-    double edges[2][3], normal[3];
-    for (int axis = 0; axis < 3; axis++)
-        for (int i = 0; i < 2; i++)
-            edges[i][axis] = info->corners[i + 1][axis] - info->corners[0][axis];
-    scb_cross(edges[0], edges[1], normal);
-    scb_affine to_world;
-    memcpy(to_world.rows, info->placement.to_world, sizeof to_world.rows);
-    double determinant = scb_determinant(&to_world), length = sqrt(scb_dot(normal, normal));
-    for (int axis = 0; axis < 3; axis++)
-        out[axis] = length > 0 ? (float)(normal[axis] / copysign(length, determinant)) : 0;
-}
-
-static details find_details(const trace_job *job, uint32_t scene_index, const scb_hit *hit)
-{
-    details found = {{0, 0, 0}, SCB_NONE, SCB_NONE, SCB_NONE};
-    scb_hit_info info;
-    if (hit->triangle == SCB_NONE ||
-        scb_resolve_hit(job->scene, scene_index, hit, &info, NULL) != SCB_OK)
-        return found;
-    find_normal(&info, found.normal);
-    found.material = info.material;
-    found.face = info.face;
-    found.user_id = info.placement.user_id;
-    return found;
-}
-
-static uint32_t field_bytes(const scb_field *field)
-{
-    return 4 * (field->shape[0] ? field->shape[0] : 1);
-}
-
-typedef struct widening {
-    const trace_job *job;
-    const npy_array *plain;
-    uint32_t scene_index;
-    uint32_t chosen;
-    char *rows;
-} widening;
-
-static scb_status widen_records(void *context, uint64_t first, uint64_t end, scb_error *err)
-{
-    (void)err;
-    const widening w = *(const widening *)context;
-    char *to = w.rows + first * w.job->output.item_bytes;
-    for (uint64_t row = first; row < end; row++) {
-        const void *record = (const char *)w.plain->data + row * w.plain->item_bytes;
-        details found = find_details(w.job, w.scene_index, record);
-        memcpy(to, record, w.plain->item_bytes);
-        to += w.plain->item_bytes;
-        for (uint32_t i = 0; i < TRACE_DETAIL_COUNT; i++)
-            if (w.chosen >> i & 1) {
-                memcpy(to, (char *)&found + detail_fields[i].offset,
-                       field_bytes(&detail_fields[i]));
-                to += field_bytes(&detail_fields[i]);
-            }
-    }
-    return SCB_OK;
-}
-
-scb_status trace_add_details(trace_job *job, uint32_t chosen, scb_error *err)
-{
-    SCB_TRY(scb_check(job->scene, err));
-    const npy_array plain = job->output;
     npy_array *output = &job->output;
-    memmove(job->fields, plain.fields, plain.field_count * sizeof *plain.fields);
-    output->fields = job->fields;
-    for (uint32_t i = 0; i < TRACE_DETAIL_COUNT; i++)
-        if (chosen >> i & 1) {
-            job->fields[output->field_count] = detail_fields[i];
-            job->fields[output->field_count++].offset = output->item_bytes;
-            output->item_bytes += field_bytes(&detail_fields[i]);
-        }
-    uint64_t count = 1;
-    for (uint32_t axis = 0; axis < plain.rank; axis++)
-        count *= plain.shape[axis];
-    char *rows = calloc(count + 1, output->item_bytes);
-    if (!rows)
-        return scb_fail_memory(err);
-    scb_cl_info info;
-    scb_cl_get_info(job->gpu, &info);
-    widening work = {job, &plain, info.scene_index, chosen, rows};
-    scb_status status = scb_parallel_for(widen_records, &work, count, 4096, 0, err);
-    free((void *)plain.data);
-    output->data = rows;
-    return status;
+    uint32_t number_bytes = scb_type_bytes(info->type);
+    uint32_t offset = (output->item_bytes + number_bytes - 1) / number_bytes * number_bytes;
+    job->fields[output->field_count++] =
+        (scb_field){.name = info->name,
+                    .type = info->type,
+                    .offset = offset,
+                    .shape = {info->component_count > 1 ? info->component_count : 0}};
+    output->item_bytes = offset + number_bytes * info->component_count;
+}
+
+void trace_describe_records(trace_job *job)
+{
+    const trace_settings *s = job->settings;
+    job->output.fields = job->fields;
+    job->output.field_count = job->output.item_bytes = 0;
+    for (uint32_t field = SCB_HIT_T; field <= SCB_HIT_PLACEMENT; field++)
+        add_field(job, scb_get_hit_field(field));
+    if (s->all)
+        add_field(job, &(scb_hit_field_info){"ray", SCB_TYPE_U32, 1});
+    uint32_t chosen = s->fields | (s->closest_point ? 1U << SCB_HIT_POSITION : 0);
+    for (uint32_t field = SCB_HIT_POSITION; field < SCB_HIT_FIELD_COUNT; field++)
+        if (chosen >> field & 1)
+            add_field(job, scb_get_hit_field(field));
+}
+
+scb_cl_hit_outputs trace_hit_outputs(const trace_job *job)
+{
+    const npy_array *output = &job->output;
+    scb_cl_hit_outputs outputs = {0};
+    for (uint32_t field = 0; field < SCB_HIT_FIELD_COUNT; field++)
+        for (uint32_t i = 0; i < output->field_count; i++)
+            if (strcmp(output->fields[i].name, scb_get_hit_field(field)->name) == 0)
+                outputs.fields[field] = (scb_cl_output){
+                    (char *)output->data + output->fields[i].offset, output->item_bytes};
+    return outputs;
 }

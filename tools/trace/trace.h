@@ -4,7 +4,7 @@
 
 #include "npy.h"
 
-#include <sceneblob/opencl.h>
+#include <sceneblob/arrays.h>
 
 #include <stdbool.h>
 
@@ -16,7 +16,7 @@ typedef struct trace_settings {
     uint32_t mask;
     uint32_t repeat_count;
     scb_cl_load_options load;
-    uint32_t details; /* A bit for each field that --fields chose. */
+    uint32_t fields; /* A bit for each SCB_HIT_* that --fields chose. */
     bool any;
     bool all;
     bool closest_point;
@@ -25,25 +25,24 @@ typedef struct trace_settings {
     bool json;
 } trace_settings;
 
-enum { TRACE_HIT_FIELD_COUNT = 5, TRACE_DETAIL_COUNT = 4 };
-
 typedef struct trace_job {
     const trace_settings *settings;
     scb_scene *scene;
     scb_cl_scene *gpu;
-    /* The input's rows, as float32 or float64. A run sets *rays.device_seconds. */
-    scb_cl_host_rays rays;
+    scb_cl_arrays rows; /* A run sets *rows.device_seconds, unless that is NULL. */
     /* Starts with the input's shape, less its last axis. The command frees its data. */
     npy_array output;
-    scb_field fields[TRACE_HIT_FIELD_COUNT + 1 + TRACE_DETAIL_COUNT]; /* Room for its dtype. */
+    scb_field fields[SCB_HIT_FIELD_COUNT + 1]; /* Room for its dtype. */
 } trace_job;
 
 /* Describes and fills job->output. With --repeat it is called again on the same job. */
 scb_status trace_run_query(trace_job *job, scb_error *err);
 
-/* False unless `list` is "all" or names of fields with commas between them. */
-bool trace_parse_details(const char *list, uint32_t *chosen);
-/* Adds the chosen fields to job->output, whose records start with a hit. */
-scb_status trace_add_details(trace_job *job, uint32_t chosen, scb_error *err);
+/* False unless `list` is names of fields with commas between them. */
+bool trace_parse_fields(const char *list, uint32_t *chosen);
+/* Gives job->output the dtype of a hit with the chosen fields. */
+void trace_describe_records(trace_job *job);
+/* Where each field of a hit lies in job->output. */
+scb_cl_hit_outputs trace_hit_outputs(const trace_job *job);
 
 #endif

@@ -182,7 +182,7 @@ SCB_API scb_status scb_cl_occluded(scb_cl_scene *gpu, const scb_cl_batch *batch,
 
 /* ---- Batches in host memory ---- */
 
-/* Any number of rays, in the source's coordinates. */
+/* Any number of rays, in the source's coordinates. arrays.h has the general form. */
 typedef struct scb_cl_host_rays {
     const void *rays;      /* Packed rows of ox oy oz tmin dx dy dz tmax. */
     const uint32_t *masks; /* Or NULL. */
@@ -191,8 +191,7 @@ typedef struct scb_cl_host_rays {
     uint32_t flags;
     uint32_t mask;
     uint32_t reserved;
-    /* Unless NULL, receives the kernels' time by device events. The queue needs profiling. */
-    double *device_seconds;
+    double *device_seconds; /* As in scb_cl_arrays. */
     uint64_t spare[16];
 } scb_cl_host_rays;
 

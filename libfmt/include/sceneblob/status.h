@@ -30,7 +30,8 @@ enum {
     SCB_ERR_UNSUPPORTED = 4, /* Valid, but beyond this version or build. */
     SCB_ERR_LIMIT = 5,       /* Past a documented limit, or the device's. */
     SCB_ERR_MEMORY = 6,
-    SCB_ERR_OPENCL = 7
+    SCB_ERR_OPENCL = 7,
+    SCB_ERR_INTERRUPTED = 8 /* Your callback asked for it. */
 };
 
 #define SCB_NO_OFFSET UINT64_MAX

@@ -1,7 +1,5 @@
 /* Closest points and inside tests on batches of points. */
-#include "opencl/batches/host_batch.h"
-
-#include <string.h>
+#include "opencl/batches/batch.h"
 
 /* Fewer points have too little to share for ordering them to pay. */
 enum { MIN_ORDERED_POINTS = 1 << 14, POINTS_PER_CELL = 4, MAX_CELL_BITS = 22 };
@@ -31,10 +29,8 @@ static scb_status order_points(scb_cl_chain *chain, const scb_cl_batch *points, 
     return scb_cl_extend_chain(chain, "scb_place_points", points->count, arguments, err);
 }
 
-/* Unless NULL, `order_seconds` gains the time of the ordering, which then blocks. */
 static scb_status enqueue_points(scb_cl_scene *gpu, const scb_cl_batch *points,
-                                 uint32_t winding_bits, double *order_seconds, cl_event *done,
-                                 scb_error *err)
+                                 uint32_t winding_bits, cl_event *done, scb_error *err)
 {
     bool is_closest = winding_bits == CLOSEST_POINT;
     SCB_TRY(scb_cl_check_batch(points, true, is_closest ? sizeof(scb_closest) : 1, err));
@@ -53,10 +49,6 @@ static scb_status enqueue_points(scb_cl_scene *gpu, const scb_cl_batch *points,
                                    .wait_list = points->wait_list,
                                    .wait_count = points->wait_count}};
     scb_status status = order_points(&chain, points, &scratch, err);
-    if (order_seconds) {
-        status = scb_cl_finish_events(chain.events, chain.count, status, order_seconds, err);
-        chain.count = chain.next.wait_count = 0;
-    }
     scb_cl_batch ordered = *points;
     ordered.wait_list = chain.next.wait_list;
     ordered.wait_count = chain.next.wait_count;
@@ -68,36 +60,10 @@ static scb_status enqueue_points(scb_cl_scene *gpu, const scb_cl_batch *points,
     return status;
 }
 
-static scb_status query_part(const scb_cl_host_query *query, const scb_cl_part *part,
-                             scb_error *err)
-{
-    cl_event done;
-    SCB_TRY(enqueue_points(part->gpu, &part->batch, *(const uint32_t *)query->user,
-                           part->input->device_seconds, &done, err));
-    return scb_cl_read_part(query, part, done, err);
-}
-
 scb_status scb_cl_closest_point(scb_cl_scene *gpu, const scb_cl_batch *points, cl_event *done,
                                 scb_error *err)
 {
-    return enqueue_points(gpu, points, CLOSEST_POINT, NULL, done, err);
-}
-
-scb_status scb_cl_closest_point_host(scb_cl_scene *gpu, const scb_cl_host_rays *points,
-                                     scb_cl_closest *results, scb_error *err)
-{
-    uint32_t winding_bits = CLOSEST_POINT;
-    scb_cl_host_query query = {true, sizeof(scb_closest), results, query_part, &winding_bits};
-    SCB_TRY(scb_cl_query_host(gpu, &query, points, err));
-    /* The device's shorter records lie packed at the start, so they are widened from the end. */
-    for (uint64_t i = points->count; i-- > 0;) {
-        scb_closest found;
-        memcpy(&found, (const char *)results + i * sizeof found, sizeof found);
-        results[i] = (scb_cl_closest){.hit = found.hit};
-        for (int axis = 0; axis < 3; axis++)
-            results[i].position[axis] = found.position[axis] + gpu->origin[axis];
-    }
-    return SCB_OK;
+    return enqueue_points(gpu, points, CLOSEST_POINT, done, err);
 }
 
 static scb_status choose_rule(uint32_t rule, uint32_t *winding_bits, scb_error *err)
@@ -113,14 +79,5 @@ scb_status scb_cl_inside(scb_cl_scene *gpu, const scb_cl_batch *points, uint32_t
 {
     uint32_t winding_bits;
     SCB_TRY(choose_rule(rule, &winding_bits, err));
-    return enqueue_points(gpu, points, winding_bits, NULL, done, err);
-}
-
-scb_status scb_cl_inside_host(scb_cl_scene *gpu, const scb_cl_host_rays *points, uint32_t rule,
-                              uint8_t *inside, scb_error *err)
-{
-    uint32_t winding_bits;
-    SCB_TRY(choose_rule(rule, &winding_bits, err));
-    scb_cl_host_query query = {true, sizeof *inside, inside, query_part, &winding_bits};
-    return scb_cl_query_host(gpu, &query, points, err);
+    return enqueue_points(gpu, points, winding_bits, done, err);
 }

@@ -1,5 +1,5 @@
 /* Closest hit and any hit on batches of rays. */
-#include "opencl/batches/host_batch.h"
+#include "opencl/batches/batch.h"
 
 /* The kernels for one query, by how they share out the rays. */
 typedef struct ray_kernels {
@@ -49,33 +49,4 @@ scb_status scb_cl_occluded(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_even
                            scb_error *err)
 {
     return enqueue_rays(gpu, &ANY_HIT, batch, done, err);
-}
-
-static scb_status trace_part(const scb_cl_host_query *query, const scb_cl_part *part,
-                             scb_error *err)
-{
-    cl_event done;
-    SCB_TRY(enqueue_rays(part->gpu, query->user, &part->batch, &done, err));
-    SCB_TRY(scb_cl_read_part(query, part, done, err));
-    if (query->user != &CLOSEST_HIT || !part->advances)
-        return SCB_OK;
-    scb_hit *hits = (scb_hit *)query->results + part->first;
-    for (uint32_t i = 0; i < part->batch.count; i++)
-        if (part->advances[i] != 0)
-            hits[i].t = (float)(hits[i].t + part->advances[i]);
-    return SCB_OK;
-}
-
-scb_status scb_cl_intersect_host(scb_cl_scene *gpu, const scb_cl_host_rays *rays, scb_hit *hits,
-                                 scb_error *err)
-{
-    scb_cl_host_query query = {false, sizeof *hits, hits, trace_part, (void *)&CLOSEST_HIT};
-    return scb_cl_query_host(gpu, &query, rays, err);
-}
-
-scb_status scb_cl_occluded_host(scb_cl_scene *gpu, const scb_cl_host_rays *rays, uint8_t *occluded,
-                                scb_error *err)
-{
-    scb_cl_host_query query = {false, sizeof *occluded, occluded, trace_part, (void *)&ANY_HIT};
-    return scb_cl_query_host(gpu, &query, rays, err);
 }

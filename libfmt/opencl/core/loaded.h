@@ -1,5 +1,5 @@
 /* What all parts of a loaded scene share. load.c puts the parts together; each part uses only
- * those before it: core, memory, programs, then batches and update. */
+ * those before it: core, memory, programs, batches, host, update. */
 #ifndef SCB_OPENCL_CORE_LOADED_H
 #define SCB_OPENCL_CORE_LOADED_H
 
@@ -37,6 +37,7 @@ struct scb_cl_scene {
     struct scb_cl_regions *regions;
     struct scb_cl_user_tables *user_tables;
     struct scb_cl_programs *programs;
+    struct scb_cl_lanes *lanes;
     struct scb_cl_motion *motion; /* NULL if nothing can move. */
 };
 

@@ -1,11 +1,6 @@
 #include "opencl/memory/buffers.h"
 
-#include "base/parallel.h"
-#include "base/sizes.h"
-
 #include <inttypes.h>
-#include <stdatomic.h>
-#include <string.h>
 
 scb_status scb_cl_create_buffer(const scb_cl_scene *gpu, cl_mem_flags flags, uint64_t size_bytes,
                                 const void *host_bytes, cl_mem *out, scb_error *err)
@@ -60,12 +55,12 @@ scb_status scb_cl_pin(const scb_cl_scene *gpu, size_t size_bytes, scb_cl_pinned 
                       scb_error *err)
 {
     *out = (scb_cl_pinned){.size_bytes = size_bytes};
-    SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY | CL_MEM_ALLOC_HOST_PTR, size_bytes, NULL,
+    /* With CL_MEM_READ_ONLY, AMD's driver gives write-combined memory, which is slow to read. */
+    SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size_bytes, NULL,
                                  &out->buffer, err));
     cl_int code;
-    out->bytes =
-        clEnqueueMapBuffer(gpu->queue, out->buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
-                           size_bytes, 0, NULL, NULL, &code);
+    out->bytes = clEnqueueMapBuffer(gpu->queue, out->buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                    size_bytes, 0, NULL, NULL, &code);
     return scb_cl_check(code, "pin memory", err);
 }
 
@@ -80,45 +75,6 @@ scb_status scb_cl_unpin(const scb_cl_scene *gpu, scb_cl_pinned *pinned, scb_stat
         code = clEnqueueUnmapMemObject(gpu->queue, pinned->buffer, pinned->bytes, 0, NULL, NULL);
     }
     scb_cl_release_buffer(pinned->buffer);
+    *pinned = (scb_cl_pinned){0};
     return status != SCB_OK ? status : scb_cl_check(code, "unpin memory", err);
-}
-
-typedef struct transfer {
-    const scb_cl_scene *gpu;
-    const scb_cl_pinned *pinned;
-    cl_mem buffer;
-    size_t size_bytes;
-    const char *from;
-    char *to;
-    atomic_size_t next_offset;
-} transfer;
-
-static scb_status transfer_through_slot(void *context, uint64_t slot, uint64_t end, scb_error *err)
-{
-    (void)end;
-    transfer *job = context;
-    char *staged = job->pinned->bytes + slot * SCB_CL_SLOT_BYTES;
-    size_t offset;
-    while ((offset = atomic_fetch_add(&job->next_offset, SCB_CL_SLOT_BYTES)) < job->size_bytes) {
-        size_t length = scb_smaller(job->size_bytes - offset, SCB_CL_SLOT_BYTES);
-        if (job->from) {
-            memcpy(staged, job->from + offset, length);
-            SCB_TRY(scb_cl_write_buffer(job->gpu, job->buffer, offset, staged, length, err));
-        } else {
-            SCB_TRY(scb_cl_read_buffer(job->gpu, job->buffer, offset, staged, length, err));
-            memcpy(job->to + offset, staged, length);
-        }
-    }
-    return SCB_OK;
-}
-
-scb_status scb_cl_transfer(const scb_cl_scene *gpu, const scb_cl_pinned *pinned, cl_mem buffer,
-                           size_t size_bytes, const void *from, void *to, scb_error *err)
-{
-    if (!pinned->bytes)
-        return from ? scb_cl_write_buffer(gpu, buffer, 0, from, size_bytes, err)
-                    : scb_cl_read_buffer(gpu, buffer, 0, to, size_bytes, err);
-    transfer job = {gpu, pinned, buffer, size_bytes, from, to, 0};
-    uint32_t slot_count = (uint32_t)(pinned->size_bytes / SCB_CL_SLOT_BYTES);
-    return scb_parallel_for(transfer_through_slot, &job, slot_count, 1, slot_count, err);
 }

@@ -25,18 +25,12 @@ typedef struct scb_cl_pinned {
     size_t size_bytes;
 } scb_cl_pinned;
 
-/* Call scb_cl_unpin afterwards, also after a failure. */
+/* Memory that the host may both read and write. Call scb_cl_unpin afterwards, also after a
+ * failure; it leaves `pinned` empty. */
 scb_status scb_cl_pin(const scb_cl_scene *gpu, size_t size_bytes, scb_cl_pinned *out,
                       scb_error *err);
 /* Gives `status`, that of the work done with the memory, unless only unpinning fails. */
 scb_status scb_cl_unpin(const scb_cl_scene *gpu, scb_cl_pinned *pinned, scb_status status,
                         scb_error *err);
-
-#define SCB_CL_SLOT_BYTES ((size_t)2 << 20)
-
-/* Writes `from` to the start of the buffer or, if `from` is NULL, reads the buffer into `to`.
- * Blocks. It uses one thread per slot of `pinned`; with a zeroed `pinned` the driver copies. */
-scb_status scb_cl_transfer(const scb_cl_scene *gpu, const scb_cl_pinned *pinned, cl_mem buffer,
-                           size_t size_bytes, const void *from, void *to, scb_error *err);
 
 #endif

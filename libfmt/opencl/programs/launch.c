@@ -79,6 +79,53 @@ scb_status scb_cl_enqueue_kernel(scb_cl_scene *gpu, cl_kernel kernel, const scb_
     return scb_cl_check(code, "enqueue a kernel", err);
 }
 
+void scb_cl_start_stopwatch(scb_cl_scene *gpu, scb_cl_stopwatch *watch)
+{
+    if (!watch->seconds)
+        return;
+    pthread_mutex_lock(&gpu->lock);
+    watch->next = gpu->programs->stopwatches;
+    gpu->programs->stopwatches = watch;
+    pthread_mutex_unlock(&gpu->lock);
+}
+
+scb_status scb_cl_stop_stopwatch(scb_cl_scene *gpu, scb_cl_stopwatch *watch, scb_status status,
+                                 scb_error *err)
+{
+    if (!watch->seconds)
+        return status;
+    pthread_mutex_lock(&gpu->lock);
+    scb_cl_stopwatch **link = &gpu->programs->stopwatches;
+    while (*link != watch)
+        link = &(*link)->next;
+    *link = watch->next;
+    pthread_mutex_unlock(&gpu->lock);
+    status =
+        scb_cl_finish_events(watch->events.items, watch->events.count, status, watch->seconds, err);
+    free((void *)watch->events.items);
+    return status;
+}
+
+static scb_status enqueue_watched(scb_cl_scene *gpu, cl_kernel kernel, const scb_cl_launch *launch,
+                                  cl_event *done, scb_error *err)
+{
+    scb_cl_stopwatch *watch = gpu->programs->stopwatches;
+    while (watch && watch->queue != launch->queue)
+        watch = watch->next;
+    if (!watch)
+        return scb_cl_enqueue_kernel(gpu, kernel, launch, done, err);
+    if (!SCB_RESERVE(&watch->events, 1))
+        return scb_fail_memory(err);
+    cl_event *event = &watch->events.items[watch->events.count];
+    SCB_TRY(scb_cl_enqueue_kernel(gpu, kernel, launch, event, err));
+    watch->events.count++;
+    if (!done)
+        return SCB_OK;
+    SCB_TRY(scb_cl_check(clRetainEvent(*event), "keep an event", err));
+    *done = *event;
+    return SCB_OK;
+}
+
 scb_status scb_cl_enqueue(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_event *done,
                           scb_error *err)
 {
@@ -87,7 +134,7 @@ scb_status scb_cl_enqueue(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_eve
     pthread_mutex_lock(&gpu->lock);
     scb_status status = launch->item_count ? get_kernel(gpu, launch, &kernel, err) : SCB_OK;
     if (status == SCB_OK)
-        status = scb_cl_enqueue_kernel(gpu, kernel, launch, done, err);
+        status = enqueue_watched(gpu, kernel, launch, done, err);
     pthread_mutex_unlock(&gpu->lock);
     return status;
 }

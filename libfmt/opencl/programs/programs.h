@@ -2,6 +2,7 @@
 #ifndef SCB_OPENCL_PROGRAMS_PROGRAMS_H
 #define SCB_OPENCL_PROGRAMS_PROGRAMS_H
 
+#include "base/array.h"
 #include "opencl/core/loaded.h"
 
 /* Reserves the leaf cache, which takes what room is left, so call it after the other parts. */
@@ -43,6 +44,19 @@ scb_status scb_cl_enqueue(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_eve
 /* The same for a kernel that has its scene arguments; `file` and `kernel` are not used. */
 scb_status scb_cl_enqueue_kernel(scb_cl_scene *gpu, cl_kernel kernel, const scb_cl_launch *launch,
                                  cl_event *done, scb_error *err);
+
+/* Times the library's kernels that are enqueued on one queue, which needs profiling. */
+typedef struct scb_cl_stopwatch {
+    cl_command_queue queue;
+    double *seconds; /* Gains their time on the device. NULL: the stopwatch does nothing. */
+    SCB_ARRAY(cl_event) events;
+    struct scb_cl_stopwatch *next;
+} scb_cl_stopwatch;
+
+void scb_cl_start_stopwatch(scb_cl_scene *gpu, scb_cl_stopwatch *watch);
+/* Waits for the kernels. Gives `status`, that of enqueuing them, unless only the timing fails. */
+scb_status scb_cl_stop_stopwatch(scb_cl_scene *gpu, scb_cl_stopwatch *watch, scb_status status,
+                                 scb_error *err);
 
 /* Kernels of one file that run one after the other, on any kind of queue. Whoever starts a chain
  * finishes or releases its events. */

@@ -15,6 +15,7 @@ typedef struct scb_cl_library_kernel {
 typedef struct scb_cl_programs {
     char compiler_options[64];
     SCB_ARRAY(scb_cl_library_kernel) kernels;
+    scb_cl_stopwatch *stopwatches;
     uint64_t leaf_cache_offset;
     bool leaf_cache_filled;
 } scb_cl_programs;

@@ -1,5 +1,6 @@
 #include "opencl/update/change.h"
 
+#include "opencl/host/lanes.h"
 #include "opencl/update/state.h"
 
 #include <string.h>
@@ -8,6 +9,7 @@ static scb_status make_ready(scb_cl_scene *gpu, scb_error *err)
 {
     scb_cl_motion *m = gpu->motion;
     SCB_TRY(scb_cl_check(clFinish(gpu->queue), "finish a device's work", err));
+    SCB_TRY(scb_cl_finish_lanes(gpu, err));
     if (!m->started)
         SCB_TRY(scb_start_motion(gpu, err));
     if (m->is_broken) {
