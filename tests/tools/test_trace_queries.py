@@ -62,7 +62,7 @@ def test_points_keep_their_shape_and_their_millimetres(trace):
 
 @pytest.mark.parametrize("options, status, message", [
     (["--all", "--any"], 2, "give one of"), (["--even-odd"], 2, "needs --inside"),
-    (["--fields", "colour"], 2, "not 'colour'"), (["--any", "--fields", "all"], 2, "needs hits"),
+    (["--fields", "flavour"], 2, "not 'flavour'"), (["--any", "--fields", "all"], 2, "needs hits"),
     (["--inside"], 1, "points need (N, 3) or (N, 4)")])
 def test_wrong_use_is_named(trace, options, status, message):
     assert message in trace(RAYS, *options, status=status)
