@@ -3,6 +3,7 @@
 set -eu
 
 required="gcc g++ libc6-dev pkg-config zlib1g-dev libxxhash-dev libjansson-dev libpng-dev
+    libutf8proc-dev
     rapidjson-dev pocl-opencl-icd libcmocka-dev python3-pytest python3-numpy python3-pil"
 # The build does without these, and says so when a file needs one.
 optional="libjpeg-dev libstb-dev libmeshoptimizer-dev libdraco-dev libassimp-dev"

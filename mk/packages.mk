@@ -22,7 +22,7 @@ TOOL_PACKAGES = $(filter libjpeg stb,$(FOUND))
 MODULE_PACKAGES = $(filter assimp draco,$(FOUND))
 TOOL_CPPFLAGS := -Itools $(call package_cflags,libpng jansson $(TOOL_PACKAGES) $(MODULE_PACKAGES)) \
     $(call if_found,libjpeg,-DSCB_HAVE_JPEG) $(call if_found,stb,-DSCB_HAVE_STB)
-IO_LIBS := $(strip -lpng $(call package_libs,$(TOOL_PACKAGES)) -ldl)
+IO_LIBS := $(strip -lpng -lutf8proc $(call package_libs,$(TOOL_PACKAGES)) -ldl)
 TOOL_LIBS = $(IO_LIBS) -ljansson $(LIBRARY_LIBS)
 
 EMBREE = $(filter embree%,$(FOUND))

@@ -3,14 +3,10 @@
 
 #include "base/text.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { BAR_WIDTH = 30 };
@@ -151,25 +147,4 @@ void cli_on_progress(void *user, const char *stage, float fraction)
     bar.percent = percent;
     bar.visible = true;
     fprintf(stderr, "\r%s [%-*s] %2d%%\033[K", bar.stage, BAR_WIDTH, cells, percent);
-}
-
-bool cli_same_file(const char *first, const char *second)
-{
-    struct stat a;
-    struct stat b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-int cli_check_output(const char *path)
-{
-    struct stat existing;
-    char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s", path);
-    if (stat(path, &existing) == 0)
-        return S_ISDIR(existing.st_mode) ? cli_error("%s: cannot write: %s", path, strerror(EISDIR))
-                                         : CLI_SUCCESS;
-    if (errno != ENOENT || access(dirname(copy), W_OK) != 0)
-        return cli_error("%s: cannot write: %s", path, strerror(errno));
-    return CLI_SUCCESS;
 }

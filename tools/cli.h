@@ -86,8 +86,18 @@ void cli_clear_progress(void);
 /* Whether both paths name one existing file: an output must not replace an input. */
 bool cli_same_file(const char *first, const char *second);
 
-/* Reports, before a long job starts, an output that plainly cannot be written. Returns the exit
- * status. */
+/* What an output is. A file is of this kind if it has the extension, or else by what it holds. */
+typedef struct cli_file_kind {
+    const char *name; /* Such as "a header". */
+    const char *extension;
+    const char *start; /* This and the next may be NULL. */
+    const char *first_line_end;
+} cli_file_kind;
+
+/* Reports, before a long job starts, an output that plainly cannot be written, or that would
+ * replace a file of another kind. Returns the exit status. */
+int cli_check_output_kind(const char *path, const cli_file_kind *kind);
+/* The same for an output whose extension chose its format. */
 int cli_check_output(const char *path);
 
 #endif

@@ -25,13 +25,22 @@ typedef struct settings {
     bool fresh_bvh; /* Without --quality, a .sblob input keeps its trees. */
     bool compress;
     bool no_textures;
+    bool strict;
 } settings;
 
-/* The files that were read. */
+/* The files that were read, or were missing. */
 typedef struct source_list {
     SCB_ARRAY(char *) paths;
     bool out_of_memory;
 } source_list;
+
+static int check_outputs(const settings *s)
+{
+    static const cli_file_kind scene = {"a .sblob", ".sblob", .start = SCB_MAGIC};
+    static const cli_file_kind rule = {"a dependency file", ".d", .first_line_end = ": \\"};
+    int status = cli_check_output_kind(s->output, &scene);
+    return status == CLI_SUCCESS && s->depfile ? cli_check_output_kind(s->depfile, &rule) : status;
+}
 
 static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status)
 {
@@ -55,8 +64,9 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
          .repeated = &s->tables},
         {"movable", "GLOB", "Let instances so named move after loading; may be repeated",
          .repeated = &s->movable},
-        {"allow-folder", "DIR", "Let glTF buffers be any file below DIR; may be repeated",
+        {"allow-folder", "DIR", "Let a scene name any file below DIR; may be repeated",
          .repeated = &s->folders},
+        {"strict", NULL, "Fail on any warning, and write nothing", .flag = &s->strict},
         {"depfile", "FILE", "Write the files read, as a rule for make or ninja",
          .text = &s->depfile},
         {0}};
@@ -81,7 +91,7 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
     else if (scb_ends_with(s->output, ".gz"))
         *exit_status = cli_usage_error(argv[0], "convert does not write gzip; use --compress");
     else
-        *exit_status = cli_check_output(s->output);
+        *exit_status = check_outputs(s);
     return *exit_status == CLI_SUCCESS;
 }
 
@@ -103,6 +113,7 @@ static int read_inputs(scb_builder *builder, const settings *s, source_list *sou
     options.allowed_folder_count = s->folders.count;
     options.allowed_folders = s->folders.count ? s->folders.values : NULL;
     options.file_read = note_source;
+    options.file_missing = note_source;
     options.user = sources;
     scb_error err;
     if (scb_import_into(builder, s->inputs, s->input_count, &options, &err) == SCB_OK)
@@ -112,7 +123,7 @@ static int read_inputs(scb_builder *builder, const settings *s, source_list *sou
     return cli_report(err.rule[0] && count ? sources->paths.items[count - 1] : NULL, &err);
 }
 
-static int add_table(scb_builder *builder, const char *option, source_list *sources)
+static int add_table(scb_builder *builder, const char *option, bool strict, source_list *sources)
 {
     table_source source;
     scb_error err;
@@ -122,25 +133,17 @@ static int add_table(scb_builder *builder, const char *option, source_list *sour
         status = cli_usage_error("convert", "%s", err.message);
     else if (parsed != SCB_OK || table_add_npy(builder, &source, &err) != SCB_OK)
         status = cli_report(source.path, &err);
+    if (status == CLI_SUCCESS && source.ignores_offsets) {
+        cli_warning("%s: the offsets beside it are left out, since the kind is not ragged",
+                    source.path);
+        status = strict ? cli_error("--strict allows no warning") : CLI_SUCCESS;
+    }
     if (source.path)
         note_source(sources, source.path);
     if (source.offsets_path)
         note_source(sources, source.offsets_path);
     table_free_source(&source);
     return status;
-}
-
-/* As `convert -o *.fbx` would lose. */
-static bool holds_other_data(const char *path)
-{
-    scb_mapped_file file;
-    if (scb_ends_with(path, ".sblob") || scb_map_file(path, &file, NULL) != SCB_OK)
-        return false;
-    size_t length = strlen(SCB_MAGIC);
-    bool is_other = file.size_bytes > 0 &&
-                    (file.size_bytes < length || memcmp(file.bytes, SCB_MAGIC, length) != 0);
-    scb_unmap_file(&file);
-    return is_other;
 }
 
 /* Only a .sblob may be converted onto itself: that loses nothing. */
@@ -154,8 +157,6 @@ static int protect_inputs(const settings *s, const source_list *sources)
             (s->depfile && cli_same_file(source, s->depfile)))
             return cli_error("%s: refusing to overwrite an input", source);
     }
-    if (holds_other_data(s->output))
-        return cli_error("%s: refusing to overwrite a file that is not a .sblob", s->output);
     if (s->depfile && (strcmp(s->depfile, s->output) == 0 || cli_same_file(s->depfile, s->output)))
         return cli_usage_error("convert", "--depfile and -o name the same file");
     return CLI_SUCCESS;
@@ -184,9 +185,9 @@ static int convert(const settings *s)
     static const uint32_t qualities[] = {SCB_QUALITY_FAST, SCB_QUALITY_BALANCED, SCB_QUALITY_BEST};
     scb_build_options options = s->build;
     options.quality = qualities[s->quality];
-    options.flags = (s->pin_origin ? SCB_BUILD_PIN_ORIGIN : 0U) |
-                    (s->fresh_bvh ? SCB_BUILD_FRESH_BVH : 0U) |
-                    (s->no_textures ? SCB_BUILD_DROP_TEXTURES : 0U);
+    options.flags =
+        (s->pin_origin ? SCB_BUILD_PIN_ORIGIN : 0U) | (s->fresh_bvh ? SCB_BUILD_FRESH_BVH : 0U) |
+        (s->no_textures ? SCB_BUILD_DROP_TEXTURES : 0U) | (s->strict ? SCB_BUILD_STRICT : 0U);
     scb_builder *builder = NULL;
     scb_error err;
     if (scb_builder_create(&options, &builder, &err) != SCB_OK)
@@ -194,7 +195,7 @@ static int convert(const settings *s)
     source_list sources = {0};
     int status = s->input_count > 0 ? read_inputs(builder, s, &sources) : CLI_SUCCESS;
     for (uint32_t i = 0; status == CLI_SUCCESS && i < s->tables.count; i++)
-        status = add_table(builder, s->tables.values[i], &sources);
+        status = add_table(builder, s->tables.values[i], s->strict, &sources);
     if (status == CLI_SUCCESS)
         status = protect_inputs(s, &sources);
     if (status == CLI_SUCCESS)

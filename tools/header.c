@@ -43,5 +43,7 @@ int command_header(int argc, char **argv)
         return status;
     if (output && cli_same_file(argv[1], output))
         return cli_error("%s: refusing to overwrite the input", output);
-    return write_header(argv[1], output);
+    static const cli_file_kind kind = {"a header", ".h", .start = "/* Typed tables for C"};
+    status = output ? cli_check_output_kind(output, &kind) : CLI_SUCCESS;
+    return status == CLI_SUCCESS ? write_header(argv[1], output) : status;
 }

@@ -6,6 +6,7 @@
 #include <sceneblob/file.h>
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #define MAGIC "\x93NUMPY"
@@ -156,6 +157,59 @@ uint32_t npy_type(const npy_array *array)
 {
     const scb_field *field = array->fields;
     return field->name || field->shape[0] ? SCB_TYPE_RECORD : field->type;
+}
+
+static double half_to_double(uint16_t bits)
+{
+    int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    double size = exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
+    if (exponent == 31)
+        size = fraction ? NAN : INFINITY;
+    return bits >> 15 ? -size : size;
+}
+
+static double item_as_double(const void *items, uint32_t type, uint64_t i)
+{
+    switch (type) {
+    case SCB_TYPE_I8:
+        return ((const int8_t *)items)[i];
+    case SCB_TYPE_U8:
+        return ((const uint8_t *)items)[i];
+    case SCB_TYPE_I16:
+        return ((const int16_t *)items)[i];
+    case SCB_TYPE_U16:
+        return ((const uint16_t *)items)[i];
+    case SCB_TYPE_I32:
+        return ((const int32_t *)items)[i];
+    case SCB_TYPE_U32:
+        return ((const uint32_t *)items)[i];
+    case SCB_TYPE_I64:
+        return (double)((const int64_t *)items)[i];
+    case SCB_TYPE_U64:
+        return (double)((const uint64_t *)items)[i];
+    default:
+        return half_to_double(((const uint16_t *)items)[i]);
+    }
+}
+
+scb_status npy_widen(npy_array *array, scb_error *err)
+{
+    static const scb_field float64 = {.type = SCB_TYPE_F64, .stride_bytes = sizeof(double)};
+    uint32_t type = npy_type(array);
+    uint64_t size;
+    if (type < SCB_TYPE_I8 || type > SCB_TYPE_F16 || !data_bytes(array, &size))
+        return SCB_OK;
+    uint64_t count = size / array->item_bytes;
+    double *values = scb_allocate(count, sizeof *values);
+    if (!values)
+        return scb_fail_memory(err);
+    for (uint64_t i = 0; i < count; i++)
+        values[i] = item_as_double(array->data, type, i);
+    free(array->storage->copy);
+    array->data = array->storage->copy = (char *)values;
+    array->fields = &float64;
+    array->item_bytes = sizeof *values;
+    return SCB_OK;
 }
 
 /* Version 1 is the one that every reader knows; version 3 allows long headers and UTF-8. */

@@ -25,6 +25,9 @@ void npy_close(npy_array *array);
 /* The SCB_TYPE_* of a plain dtype, or SCB_TYPE_RECORD. */
 uint32_t npy_type(const npy_array *array);
 
+/* Turns an array of integers or float16 into one of float64, and leaves any other as it is. */
+scb_status npy_widen(npy_array *array, scb_error *err);
+
 /* Fields must be in the order of their offsets. The file appears whole or not at all. */
 scb_status npy_write(const char *path, const npy_array *array, scb_error *err);
 

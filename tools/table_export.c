@@ -7,6 +7,7 @@
 #include "table_io.h"
 
 #include <string.h>
+#include <unistd.h>
 
 typedef struct packer {
     const scb_scene *scene;
@@ -53,11 +54,38 @@ static char *pack_record(const scb_field *record, const scb_user_field *stored, 
     return out;
 }
 
-static scb_status write_offsets(const scb_table_view *view, const char *rows_path, scb_error *err)
+/* Whether the one file's offsets end at the other's last row, which makes the two one table. */
+static bool are_one_table(const char *rows_path, const char *offsets_path)
+{
+    npy_array rows = {0}, offsets = {0};
+    uint64_t end = 0;
+    bool are_one = npy_read(rows_path, &rows, NULL) == SCB_OK && rows.rank > 0 &&
+                   npy_read(offsets_path, &offsets, NULL) == SCB_OK && offsets.rank == 1 &&
+                   offsets.shape[0] > 0 && npy_type(&offsets) >= SCB_TYPE_I32 &&
+                   npy_type(&offsets) <= SCB_TYPE_U64;
+    if (are_one)
+        memcpy(&end, (const char *)offsets.data + (offsets.shape[0] - 1) * offsets.item_bytes,
+               offsets.item_bytes);
+    are_one = are_one && end == rows.shape[0];
+    npy_close(&rows);
+    npy_close(&offsets);
+    return are_one;
+}
+
+/* The user named only the rows, but offsets that stayed would pass for those of the new rows. */
+static scb_status check_old_offsets(const char *rows_path, const char *path, scb_error *err)
+{
+    if (access(path, F_OK) != 0 || are_one_table(rows_path, path))
+        return SCB_OK;
+    return scb_fail(err, SCB_ERR_IO,
+                    "%s: refusing to overwrite a file that is not the offsets of %s", path,
+                    rows_path);
+}
+
+static scb_status write_offsets(const scb_table_view *view, const char *path, scb_error *err)
 {
     uint64_t *offsets = scb_allocate((size_t)view->run_count + 1, sizeof *offsets);
-    char *path = table_offsets_path(rows_path);
-    scb_status status = offsets && path ? SCB_OK : scb_fail_memory(err);
+    scb_status status = offsets ? SCB_OK : scb_fail_memory(err);
     if (status == SCB_OK) {
         for (uint32_t i = 0; i < view->run_count; i++)
             offsets[i] = view->runs[i].first_row;
@@ -67,7 +95,6 @@ static scb_status write_offsets(const scb_table_view *view, const char *rows_pat
         status = npy_write(path, &array, err);
     }
     free(offsets);
-    free(path);
     return status;
 }
 
@@ -148,11 +175,19 @@ scb_status table_export_npy(const scb_scene *scene, const char *name, const char
         return scb_fail(err, SCB_ERR_UNSUPPORTED, "the runs of table \"%s\" overlap or leave gaps",
                         view.name);
     scb_field *fields = calloc(view.field_count, sizeof *fields), row = {0};
-    if (!fields)
-        return scb_fail_memory(err);
-    describe_record(&(packer){scene, fields}, view.fields, view.field_count, &row);
-    scb_status status = write_rows(&view, &row, path, err);
+    char *offsets_path = table_offsets_path(path);
+    scb_status status =
+        fields && offsets_path ? check_old_offsets(path, offsets_path, err) : scb_fail_memory(err);
+    if (status == SCB_OK) {
+        describe_record(&(packer){scene, fields}, view.fields, view.field_count, &row);
+        status = write_rows(&view, &row, path, err);
+    }
+    if (status == SCB_OK && view.kind == SCB_ROWS_RAGGED)
+        status = write_offsets(&view, offsets_path, err);
+    else if (status == SCB_OK && access(offsets_path, F_OK) == 0 && unlink(offsets_path) != 0)
+        status =
+            scb_fail(err, SCB_ERR_IO, "%s: cannot remove the old table's offsets", offsets_path);
     free(fields);
-    return status == SCB_OK && view.kind == SCB_ROWS_RAGGED ? write_offsets(&view, path, err)
-                                                            : status;
+    free(offsets_path);
+    return status;
 }

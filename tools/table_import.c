@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 char *table_offsets_path(const char *path)
 {
@@ -35,10 +36,18 @@ scb_status table_parse_source(const char *option, table_source *out, scb_error *
                         option);
     out->name = strndup(option, name_length);
     out->path = strdup(option + head_length + 1);
-    if (out->path && out->kind == SCB_ROWS_RAGGED &&
-        !(out->offsets_path = table_offsets_path(out->path)))
+    out->offsets_path = out->path ? table_offsets_path(out->path) : NULL;
+    if (!out->name || !out->offsets_path)
         return scb_fail_memory(err);
-    return out->name && out->path ? SCB_OK : scb_fail_memory(err);
+    bool has_offsets = access(out->offsets_path, F_OK) == 0;
+    if (has_offsets && out->kind == SCB_NONE)
+        out->kind = SCB_ROWS_RAGGED;
+    if (out->kind == SCB_ROWS_RAGGED)
+        return SCB_OK;
+    out->ignores_offsets = has_offsets;
+    free(out->offsets_path);
+    out->offsets_path = NULL;
+    return SCB_OK;
 }
 
 void table_free_source(table_source *source)

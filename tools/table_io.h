@@ -11,8 +11,9 @@
 typedef struct table_source {
     char *name;
     char *path;
-    char *offsets_path; /* Of a ragged table; else NULL. */
-    uint32_t kind;      /* SCB_NONE: free, or single if the array has no dimension. */
+    char *offsets_path;   /* Of a ragged table; else NULL. */
+    uint32_t kind;        /* SCB_NONE: free, or single if the array has no dimension. */
+    bool ignores_offsets; /* Some lie beside it, but another kind was asked for. */
 } table_source;
 
 /* SCB_ERR_ARGUMENT means wrong usage. Call table_free_source afterwards, also after a failure. */

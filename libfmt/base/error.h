@@ -38,4 +38,11 @@ scb_status scb_check_spare(const uint64_t *spare, size_t count, const char *name
             return tried_;                                                                         \
     } while (0)
 
+/* A warning as the failure that SCB_BUILD_STRICT makes it. */
+static inline scb_status scb_fail_strictly(const char *warning, scb_error *err)
+{
+    scb_fail(err, SCB_ERR_INVALID, "--strict allows no warning: %s", warning);
+    return SCB_ERR_INVALID;
+}
+
 #endif

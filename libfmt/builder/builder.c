@@ -12,8 +12,8 @@
 static scb_status check_options(const scb_build_options *options, scb_error *err)
 {
     SCB_TRY(SCB_CHECK_SPARE(options, "scb_build_options", err));
-    if (options->flags &
-        ~(uint32_t)(SCB_BUILD_PIN_ORIGIN | SCB_BUILD_FRESH_BVH | SCB_BUILD_DROP_TEXTURES))
+    if (options->flags & ~(uint32_t)(SCB_BUILD_PIN_ORIGIN | SCB_BUILD_FRESH_BVH |
+                                     SCB_BUILD_DROP_TEXTURES | SCB_BUILD_STRICT))
         return scb_fail(err, SCB_ERR_ARGUMENT, "unknown build flags 0x%x", options->flags);
     if (options->quality > SCB_QUALITY_BEST)
         return scb_fail(err, SCB_ERR_ARGUMENT, "unknown quality %u", options->quality);
@@ -124,16 +124,16 @@ scb_status scb_store_row(scb_builder *builder, uint32_t table, const void *row, 
     return SCB_OK;
 }
 
-void scb_builder_warn(const scb_builder *builder, const char *format, ...)
+void scb_builder_warn(scb_builder *builder, const char *format, ...)
 {
-    if (!builder->options.warning)
-        return;
-    char message[sizeof((scb_error *)0)->message];
+    char message[sizeof builder->latest_warning];
     va_list values;
     va_start(values, format);
     vsnprintf(message, sizeof message, format, values);
     va_end(values);
-    builder->options.warning(builder->options.user, message);
+    memcpy(builder->latest_warning, message, sizeof message);
+    if (builder->options.warning)
+        builder->options.warning(builder->options.user, message);
 }
 
 const scb_build_options *scb_builder_options(const scb_builder *builder)
@@ -236,6 +236,8 @@ scb_status scb_builder_finish(scb_builder *builder, scb_scene **out, scb_error *
     SCB_TRY(scb_gather_user_tables(builder, err));
     release_notes(builder);
     SCB_TRY(scb_build_with_donors(builder, err));
+    if (builder->options.flags & SCB_BUILD_STRICT && builder->latest_warning[0])
+        return scb_fail_strictly(builder->latest_warning, err);
     return scb_assemble(&builder->tables, builder->default_scene, builder->options.thread_count,
                         out, err);
 }

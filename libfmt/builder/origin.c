@@ -131,7 +131,7 @@ void scb_set_scene_origins(scb_builder *builder)
     }
 }
 
-void scb_warn_of_spread(const scb_builder *builder)
+void scb_warn_of_spread(scb_builder *builder)
 {
     uint32_t root = builder->tables.scenes.items[builder->default_scene].list;
     const scb_box *box = &builder->notes.lists.items[root].box;

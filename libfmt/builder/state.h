@@ -62,6 +62,7 @@ enum { SCB_NOTE_COUNT = sizeof(scb_notes) / sizeof(scb_rows) };
 
 struct scb_builder {
     scb_build_options options; /* With a thread count of at least 1. */
+    char latest_warning[sizeof((scb_error *)0)->message];
     scb_tables tables;
     union {
         scb_notes notes;
@@ -113,7 +114,7 @@ scb_status scb_end_call(scb_builder *builder, const scb_checkpoint *before, scb_
 scb_status scb_grow_table(scb_builder *builder, uint32_t table, uint64_t count, void *out,
                           scb_error *err);
 scb_status scb_store_row(scb_builder *builder, uint32_t table, const void *row, scb_error *err);
-void scb_builder_warn(const scb_builder *builder, const char *format, ...)
+void scb_builder_warn(scb_builder *builder, const char *format, ...)
     __attribute__((format(SCB_PRINTF, 2, 3)));
 
 static inline const char *scb_name_or_empty(const char *name)
@@ -159,7 +160,7 @@ bool scb_choose_origin(const scb_box *box, double error, double origin[3]);
 /* Gives each scene its origin, pinned or chosen, and leaves all geometry where it is. */
 void scb_set_scene_origins(scb_builder *builder);
 /* Warns if the default scene has parts that each needed an origin, too far apart to share one. */
-void scb_warn_of_spread(const scb_builder *builder);
+void scb_warn_of_spread(scb_builder *builder);
 
 /* summary.c */
 

@@ -59,6 +59,12 @@ void context_note_file(const import_context *context, const char *path)
         context->options.file_read(context->options.file_read_user, path);
 }
 
+void context_note_missing_file(const import_context *context, const char *path)
+{
+    if (context->options.file_missing)
+        context->options.file_missing(context->options.file_read_user, path);
+}
+
 /* A line ends in LF, CRLF or a lone CR. */
 static size_t line_number(const import_file *file, const char *at)
 {
@@ -106,13 +112,16 @@ scb_status import_fail_as(import_context *context, scb_status status, const impo
 
 void import_warn(import_context *context, const import_file *file, const char *format, ...)
 {
-    if (++context->warning_count > MAX_WARNINGS || !context->options.warning)
+    if (++context->warning_count > MAX_WARNINGS)
         return;
     va_list arguments;
     va_start(arguments, format);
-    scb_error warning = describe(SCB_OK, file, NULL, format, arguments);
+    scb_error warning = describe(SCB_ERR_INVALID, file, NULL, format, arguments);
     va_end(arguments);
-    context->options.warning(context->options.user, warning.message);
+    if (context->first_warning.status == SCB_OK)
+        context->first_warning = warning;
+    if (context->options.warning)
+        context->options.warning(context->options.user, warning.message);
 }
 
 void import_leave_out(import_context *context, const char *what, uint64_t count)
@@ -166,6 +175,8 @@ void context_reset(import_context *context)
     context->units = (scb_units){0};
     context->omissions.count = 0;
     context->warning_count = 0;
+    scb_dict_free(&context->stand_ins);
+    context->stand_ins = (scb_dict){0};
 }
 
 void import_context_free(import_context *context)
@@ -173,4 +184,5 @@ void import_context_free(import_context *context)
     context_reset(context);
     free(context->scenes.items);
     free(context->omissions.items);
+    folders_free(&context->folders);
 }

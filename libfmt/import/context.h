@@ -8,8 +8,9 @@
 void context_reset(import_context *context);
 /* Whether the name matches a glob of `movable`. */
 bool context_is_movable(import_context *context, const char *name);
-/* Tells the caller that a file was read. */
+/* These two tell the caller that a file was read, or would have been. */
 void context_note_file(const import_context *context, const char *path);
+void context_note_missing_file(const import_context *context, const char *path);
 /* Warns of what the reader left out. */
 void context_report(import_context *context, const import_file *file);
 

@@ -142,6 +142,8 @@ static scb_status add_files(import_job *job, const scb_build_options *build)
             import_warn(context, NULL,
                         "--movable '%s' matches no instance; 'dump --tree' lists their names",
                         context->options.movable[i]);
+    if (build->flags & SCB_BUILD_STRICT && context->first_warning.status != SCB_OK)
+        return scb_fail_strictly(context->first_warning.message, context->err);
     return SCB_OK;
 }
 
@@ -164,11 +166,12 @@ static scb_status run_job(scb_builder *builder, import_job job, scb_error *err)
                                      .movable = options->movable,
                                      .movable_matched = movable_matched,
                                      .movable_count = options->movable_count,
-                                     .raw_folders = options->allowed_folders,
-                                     .raw_folder_count = options->allowed_folder_count,
+                                     .allowed_folders = options->allowed_folders,
+                                     .allowed_folder_count = options->allowed_folder_count,
                                      .warning = build->warning,
                                      .user = build->user,
                                      .file_read = options->file_read,
+                                     .file_missing = options->file_missing,
                                      .file_read_user = options->user},
                          .err = &failure};
     void *locale = scb_os_enter_c_locale();

@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "import/folders.h"
 #include "import/polygon.h"
 #include "import/text/numbers.h"
 
@@ -24,11 +25,12 @@ typedef struct import_options {
     const char *const *movable; /* Globs; see import_add_list. */
     bool *movable_matched;      /* For each glob, set once a name matches it. */
     uint32_t movable_count;
-    const char *const *raw_folders; /* More places for IMPORT_RAW files. */
-    uint32_t raw_folder_count;
+    const char *const *allowed_folders;
+    uint32_t allowed_folder_count;
     scb_warning_fn *warning;
     void *user;
     scb_path_fn *file_read;
+    scb_path_fn *file_missing;
     void *file_read_user;
 } import_options;
 
@@ -55,6 +57,10 @@ typedef struct import_context {
     SCB_ARRAY(import_omission) omissions;
     const char *input_path;
     uint64_t warning_count;
+    scb_error first_warning; /* Of all inputs, as the failure that it is if strict. */
+    folder_cache folders;
+    scb_dict
+        stand_ins; /* From a file that was found by a name's last parts, to that name's hash. */
 } import_context;
 
 /* A whole file in memory, gunzipped, and in UTF-8 if it was UTF-16. No zero follows the bytes. */
@@ -122,18 +128,17 @@ void import_leave_out(import_context *context, const char *what, uint64_t count)
 /* Files */
 
 typedef enum import_use {
-    /* Parsed or decoded, so that only a file of the expected format yields anything: images,
-     * material libraries, includes, meshes. It may lie anywhere. */
-    IMPORT_PARSED,
-    /* Any bytes will do, and reach the output: glTF buffers. It must lie in or below the input's
-     * folder, and look like a buffer by its name. It is never gunzipped. */
+    IMPORT_PARSED, /* Material libraries, includes, meshes. */
+    IMPORT_IMAGE,  /* Also looked for beside the input. */
+    /* glTF buffers. Any bytes will do and reach the output, so it must look like a buffer by its
+     * name. It is never gunzipped. */
     IMPORT_RAW
 } import_use;
 
-/* Opens a file that `parent` names, relative to the parent's folder: a regular file, never a
- * URL. A name that does not exist is tried with backslashes as slashes, in any letter case, and
- * by its last parts alone. SCB_ERR_IO means missing, unreadable or refused; to carry on without
- * the file, pass context->err->message to import_warn. On failure *out is zeroed. */
+/* Opens a file that `parent` names, relative to the parent's folder: a regular file that access.c
+ * allows. A name that does not exist is tried in other spellings, and by its last parts alone.
+ * SCB_ERR_IO means missing, unreadable or refused; to carry on without the file, pass
+ * context->err->message to import_warn. On failure *out is zeroed. */
 scb_status import_open_named(import_context *context, const import_file *parent, const char *name,
                              import_use use, import_file *out);
 /* Opens a file that the user named. */

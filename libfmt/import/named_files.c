@@ -1,73 +1,73 @@
-/* Finds the file that a scene file means, and decides whether it may have it. */
+/* Finds the file that a scene file means. */
+#include "import/context.h"
 #include "import/files.h"
 
 #include <ctype.h>
-#include <dirent.h>
-#include <limits.h>
 #include <stdio.h>
-#include <string.h>
 #include <strings.h>
-#include <unistd.h>
+#include <xxhash.h>
 
-typedef struct path {
-    char text[PATH_MAX];
-} path;
+typedef struct search {
+    import_context *context;
+    const char *input;
+    import_path folder; /* Of the file that holds the name. */
+    import_use use;
 
-static bool exists(const path *p)
+    import_path found;
+    import_path resolved;
+    /* The first file that was found but may not be read, and why. */
+    import_path refused;
+    const char *reason;
+    bool is_taken; /* A file was passed over because it stands in for another name. */
+} search;
+
+static bool try_name(search *s, const import_path *folder, const char *name)
 {
-    return access(p->text, F_OK) == 0;
-}
-
-/* With its closing slash; empty for the working folder. */
-static path folder_of(const char *file)
-{
-    const char *slash = strrchr(file, '/');
-    path folder;
-    snprintf(folder.text, sizeof folder.text, "%.*s", slash ? (int)(slash - file) + 1 : 0, file);
-    return folder;
-}
-
-static bool append(path *p, const char *text, size_t length)
-{
-    size_t used = strlen(p->text);
-    if (length >= sizeof p->text - used)
+    if (!folders_find(&s->context->folders, folder, name, &s->found) ||
+        !realpath(s->found.text, s->resolved.text))
         return false;
-    memcpy(p->text + used, text, length);
-    p->text[used + length] = 0;
-    return true;
-}
-
-/* Respells the last part. Of several matches it takes the first in byte order. */
-static bool mend_case(path *p)
-{
-    path folder = folder_of(p->text);
-    char *part = p->text + strlen(folder.text);
-    DIR *entries = opendir(folder.text[0] ? folder.text : ".");
-    if (!entries)
-        return false;
-    bool found = false;
-    for (const struct dirent *entry = readdir(entries); entry; entry = readdir(entries))
-        if (strcasecmp(entry->d_name, part) == 0 && (!found || strcmp(entry->d_name, part) < 0)) {
-            memcpy(part, entry->d_name, strlen(part) + 1);
-            found = true;
-        }
-    closedir(entries);
-    return found;
-}
-
-static bool find_loosely(const path *folder, const char *name, path *out)
-{
-    *out = *folder;
-    while (*name) {
-        size_t length = strcspn(name, "/\\");
-        if (!append(out, name, length) || (length > 0 && !exists(out) && !mend_case(out)))
-            return false;
-        name += length;
-        if (*name && !append(out, "/", 1))
-            return false;
-        name += strspn(name, "/\\");
+    const char *reason =
+        files_reason_to_refuse(&s->context->options, s->input, &s->resolved, s->use);
+    if (reason && !s->reason) {
+        s->reason = reason;
+        s->refused = s->resolved;
     }
-    return true;
+    return !reason;
+}
+
+/* A file may stand in for one name only: "oak/colour.png" and "ash/colour.png" are two images. */
+static bool claim(search *s, const char *name)
+{
+    char *folded = fold_name(name);
+    if (!folded) {
+        s->context->folders.is_out_of_memory = true;
+        return false;
+    }
+    size_t length = 0;
+    for (const char *c = folded; *c; c++)
+        if (!strchr("/\\", *c))
+            folded[length++] = *c;
+        else if (length > 0 && folded[length - 1] != '/')
+            folded[length++] = '/';
+    uint32_t hash = (uint32_t)XXH3_64bits(folded, length) >> 1;
+    free(folded);
+    scb_dict *stand_ins = &s->context->stand_ins;
+    uint32_t owner = scb_dict_get_name(stand_ins, s->resolved.text);
+    if (owner == SCB_NONE)
+        s->context->folders.is_out_of_memory |=
+            !scb_dict_set_name(stand_ins, s->resolved.text, hash);
+    s->is_taken |= owner != SCB_NONE && owner != hash;
+    return owner == SCB_NONE || owner == hash;
+}
+
+static bool try_last_parts(search *s, const import_path *folder, const char *name)
+{
+    for (const char *rest = strpbrk(name, "/\\"); rest; rest = strpbrk(rest, "/\\")) {
+        rest += strspn(rest, "/\\");
+        if (*rest && try_name(s, folder, rest) && claim(s, name))
+            return true;
+    }
+    return false;
 }
 
 /* The name points outside the scene's folder, as it lay on the author's machine. */
@@ -76,66 +76,28 @@ static bool leaves_folder(const char *name)
     return name[0] == '/' || name[0] == '\\' || name[1] == ':' || strncmp(name, "..", 2) == 0;
 }
 
-static bool find(const import_file *parent, const char *name, path *out)
+/* Images are often gathered beside the scene, or in its "textures" folder, after it was saved. */
+static bool try_gathered_image(search *s, const char *name)
 {
-    path folder = folder_of(parent->path);
-    const path *base = name[0] == '/' ? &(path){""} : &folder;
-    *out = *base;
-    if (!append(out, name, strlen(name)))
+    import_path folder = path_folder(s->input), rooted = {"/"};
+    if (!path_append(&rooted, name, strlen(name)))
         return false;
-    if (exists(out) || find_loosely(base, name, out))
+    if (try_last_parts(s, &folder, rooted.text))
         return true;
-    if (!leaves_folder(name))
+    import_path textures;
+    return folders_find(&s->context->folders, &folder, "textures/", &textures) &&
+           try_last_parts(s, &textures, rooted.text);
+}
+
+static bool find(search *s, const char *name)
+{
+    if (!name[0] || strlen(name) >= PATH_MAX)
         return false;
-    for (name = strpbrk(name, "/\\"); name; name = strpbrk(name, "/\\")) {
-        name += strspn(name, "/\\");
-        if (*name && find_loosely(&folder, name, out))
-            return true;
-    }
-    return false;
-}
-
-/* An old Windows program wrote the name in Latin-1; the file's own name has become UTF-8. */
-static bool find_in_utf8(const import_file *parent, const char *name, path *out)
-{
-    char *converted = scb_to_utf8(name, strlen(name));
-    bool found = converted && strcmp(converted, name) != 0 && find(parent, converted, out);
-    free(converted);
-    return found;
-}
-
-/* What follows the folder in a resolved path, from its slash on; NULL if it lies elsewhere. */
-static const char *part_below(const char *folder, const path *resolved)
-{
-    path root;
-    if (!realpath(folder[0] ? folder : ".", root.text))
-        return NULL;
-    size_t length = root.text[1] ? strlen(root.text) : 0;
-    bool inside = strncmp(resolved->text, root.text, length) == 0 && resolved->text[length] == '/';
-    return inside ? resolved->text + length : NULL;
-}
-
-/* Judges where links lead, not where they lie. Returns the reason to refuse, or NULL. */
-static const char *refuse_raw(const import_context *context, const char *input, const path *found)
-{
-    path resolved;
-    if (!realpath(found->text, resolved.text))
-        return "its path cannot be resolved";
-    for (uint32_t i = 0; i < context->options.raw_folder_count; i++)
-        if (part_below(context->options.raw_folders[i], &resolved))
-            return NULL;
-    path real_input;
-    const char *below = part_below(folder_of(input).text, &resolved);
-    if (!below && realpath(input, real_input.text))
-        below = part_below(folder_of(real_input.text).text, &resolved);
-    if (!below)
-        return "it lies outside the scene's folder";
-    if (strstr(below, "/."))
-        return "it is hidden";
-    if (!scb_ends_with(below, ".bin") && !scb_ends_with(below, ".glbin") &&
-        !scb_ends_with(below, ".glbuf"))
-        return "it is not a .bin file";
-    return NULL;
+    if (try_name(s, name[0] == '/' ? &(import_path){""} : &s->folder, name))
+        return true;
+    if ((s->use == IMPORT_IMAGE || leaves_folder(name)) && try_last_parts(s, &s->folder, name))
+        return true;
+    return s->use == IMPORT_IMAGE && try_gathered_image(s, name);
 }
 
 static bool is_url(const char *name)
@@ -147,26 +109,74 @@ static bool is_url(const char *name)
     return length > 1 && strncmp(name + length, "://", 3) == 0;
 }
 
+/* What follows the scheme and "localhost", or NULL if it is no file URL. Exporters also put a drive
+ * or a relative name where the host belongs. */
+static const char *path_of_file_url(const char *name)
+{
+    if (strncasecmp(name, "file://localhost/", strlen("file://localhost/")) == 0)
+        return name + strlen("file://localhost");
+    if (strncasecmp(name, "file://", strlen("file://")) == 0)
+        return name + strlen("file://");
+    return strncasecmp(name, "file:/", strlen("file:/")) == 0 ? name + strlen("file:") : NULL;
+}
+
+static bool find_percent_encoded(search *s, const char *name)
+{
+    import_path decoded = {""};
+    for (size_t length = 0; *name && length + 1 < sizeof decoded.text; length++) {
+        bool is_escape =
+            name[0] == '%' && isxdigit((unsigned char)name[1]) && isxdigit((unsigned char)name[2]);
+        decoded.text[length] =
+            (char)(is_escape ? strtol((char[]){name[1], name[2], 0}, NULL, 16) : name[0]);
+        name += is_escape ? 3 : 1;
+    }
+    return find(s, decoded.text);
+}
+
+/* Where the file would be looked for first. */
+static void note_missing(const search *s, const char *name)
+{
+    import_path path = name[0] == '/' ? (import_path){""} : s->folder;
+    char *appended = path.text + strlen(path.text);
+    if (!path_append(&path, name, strlen(name)))
+        return;
+    for (char *c = strchr(appended, '\\'); c; c = strchr(c, '\\'))
+        *c = '/';
+    context_note_missing_file(s->context, path.text);
+}
+
+static scb_status explain_failure(const search *s, const import_file *parent, const char *name)
+{
+    if (s->reason)
+        return import_fail_as(s->context, SCB_ERR_IO, parent,
+                              "refusing to read %s, because %s; if it belongs to the scene, add "
+                              "--allow-folder %s",
+                              name, s->reason, path_folder(s->refused.text).text);
+    return import_fail_as(s->context, SCB_ERR_IO, parent, "file %s is missing%s", name,
+                          s->is_taken ? ", and its namesake already stands in for another" : "");
+}
+
 scb_status import_open_named(import_context *context, const import_file *parent, const char *name,
                              import_use use, import_file *out)
 {
     *out = (import_file){0};
     if (!name[0])
         return import_fail_as(context, SCB_ERR_IO, parent, "a file name is empty");
-    if (is_url(name))
+    const char *url_path = path_of_file_url(name);
+    if (!url_path && is_url(name))
         return import_fail_as(context, SCB_ERR_IO, parent,
                               "%s is a URL, and only local files are read", name);
-    path found;
-    if (!find(parent, name, &found) && !find_in_utf8(parent, name, &found))
-        return import_fail_as(context, SCB_ERR_IO, parent, "file %s is missing", name);
-    const char *input = context->input_path ? context->input_path : parent->path;
-    const char *reason = use == IMPORT_RAW ? refuse_raw(context, input, &found) : NULL;
-    if (!reason)
-        return files_open(context, found.text, use, out);
-    path resolved;
-    path folder = folder_of(realpath(found.text, resolved.text) ? resolved.text : found.text);
-    return import_fail_as(context, SCB_ERR_IO, parent,
-                          "refusing to copy the bytes of %s, because %s; if it belongs to the "
-                          "scene, add --allow-folder %s",
-                          name, reason, folder.text);
+    search s = {.context = context,
+                .input = context->input_path ? context->input_path : parent->path,
+                .folder = path_folder(parent->path),
+                .use = use};
+    const char *path = url_path ? url_path : name;
+    bool is_found = find(&s, path) || (url_path && find_percent_encoded(&s, url_path));
+    if (context->folders.is_out_of_memory)
+        return import_fail_memory(context);
+    if (is_found)
+        return files_open(context, s.found.text, use, out);
+    if (!s.reason)
+        note_missing(&s, path);
+    return explain_failure(&s, parent, name);
 }

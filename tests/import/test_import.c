@@ -170,7 +170,7 @@ static void test_wrong_calls(void **state)
         scb_import_options options;
         scb_status status;
         const char *words;
-    } cases[] = {{{.spare[15] = 1}, SCB_ERR_UNSUPPORTED, "scb_import_options"},
+    } cases[] = {{{.spare[1] = 1}, SCB_ERR_UNSUPPORTED, "scb_import_options"},
                  {{.reserved = 1}, SCB_ERR_UNSUPPORTED, "scb_import_options"},
                  {{.build.spare[0] = 1}, SCB_ERR_UNSUPPORTED, "scb_build_options"},
                  {{.scale = -1}, SCB_ERR_ARGUMENT, "scale"},

@@ -221,7 +221,7 @@ def test_textures_are_found(tmp_path, name):
 
 
 @pytest.mark.parametrize("name, words", [("pipe", "regular"), ("folder", "directory"),
-                                         ("file://{}/t.png", "URL"), ("notes.txt", "left out")])
+                                         ("ftp://{}/t.png", "URL"), ("notes.txt", "left out")])
 def test_other_things_are_not_read_as_textures(tmp_path, name, words):
     os.mkfifo(tmp_path / "pipe")
     write(tmp_path / "t.png", PICTURE)

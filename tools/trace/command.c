@@ -95,7 +95,8 @@ static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_
                                 cli_same_file(s->output_path, s->input_path)))
         *exit_status = cli_error("%s: refusing to overwrite an input", s->output_path);
     else if (s->output_path)
-        *exit_status = cli_check_output(s->output_path);
+        *exit_status = cli_check_output_kind(
+            s->output_path, &(cli_file_kind){"a .npy file", ".npy", .start = "\x93NUMPY"});
     return *exit_status == CLI_SUCCESS;
 }
 
@@ -133,12 +134,13 @@ static int read_input(trace_run *run)
     const trace_settings *s = run->job.settings;
     const npy_array *input = &run->input;
     scb_error err;
-    if (npy_read(s->input_path, &run->input, &err) != SCB_OK)
+    if (npy_read(s->input_path, &run->input, &err) != SCB_OK ||
+        npy_widen(&run->input, &err) != SCB_OK)
         return cli_report(NULL, &err);
     uint32_t type = npy_type(input);
     if (type != SCB_TYPE_F32 && type != SCB_TYPE_F64)
-        return cli_error("%s: the dtype must be float32 or float64", s->input_path);
-    uint64_t width = input->rank >= 2 ? input->shape[input->rank - 1] : 0;
+        return cli_error("%s: the dtype must be a float or an integer", s->input_path);
+    uint64_t width = input->rank >= 1 ? input->shape[input->rank - 1] : 0;
     if (run->takes_points ? width != 3 && width != 4 : width != 8 && width != 6)
         return refuse_shape(run);
 

@@ -2,12 +2,9 @@
 #include "export/obj/obj.h"
 
 #include "base/hash_index.h"
-#include "base/text.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <xxhash.h>
 
 /* Leaves room for a suffix. */
 #define MAX_WORD_BYTES (OBJ_MAX_NAME_BYTES - 48)
@@ -55,37 +52,6 @@ scb_status mtl_name_materials(const export_job *job, obj_name *names)
     return has_memory ? SCB_OK : scb_fail_memory(job->err);
 }
 
-static const char *file_name_of(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-static obj_name name_beside(const export_job *job, const char *ending)
-{
-    obj_name name = obj_make_name(file_name_of(job->path));
-    size_t length = strlen(name.text) - (scb_ends_with(name.text, ".obj") ? 4 : 0);
-    snprintf(name.text + length, sizeof name.text - length, "%s", ending);
-    return name;
-}
-
-obj_name mtl_library_name(const export_job *job)
-{
-    return name_beside(job, ".mtl");
-}
-
-static scb_status write_beside(const export_job *job, const obj_name *name, const void *bytes,
-                               size_t size_bytes)
-{
-    char *path = NULL;
-    int folder_length = (int)(file_name_of(job->path) - job->path);
-    if (asprintf(&path, "%.*s%s", folder_length, job->path, name->text) < 0)
-        return scb_fail_memory(job->err);
-    scb_status status = scb_write_file(path, bytes, size_bytes, job->err);
-    free(path);
-    return status;
-}
-
 typedef struct mtl_writer {
     const export_job *job;
     scb_png *pngs;
@@ -93,20 +59,12 @@ typedef struct mtl_writer {
     export_text text;
 } mtl_writer;
 
-/* An image is named by its contents, so that it never replaces another that lies there. */
 static scb_status write_images(mtl_writer *mtl)
 {
     SCB_TRY(export_encode_pngs(mtl->job, &mtl->pngs));
-    for (size_t i = 0; i < export_png_count(mtl->job); i++) {
-        const scb_png *png = &mtl->pngs[i];
-        if (png->count == 0)
-            continue;
-        char ending[24];
-        snprintf(ending, sizeof ending, "-%012" PRIx64 ".png",
-                 XXH3_64bits(png->items, png->count) >> 16);
-        mtl->png_names[i] = name_beside(mtl->job, ending);
-        SCB_TRY(write_beside(mtl->job, &mtl->png_names[i], png->items, png->count));
-    }
+    for (size_t i = 0; i < export_png_count(mtl->job); i++)
+        if (mtl->pngs[i].count > 0)
+            SCB_TRY(obj_write_image(mtl->job, &mtl->pngs[i], &mtl->png_names[i]));
     return SCB_OK;
 }
 
@@ -176,8 +134,7 @@ static scb_status write_library(mtl_writer *mtl, const obj_name *names, bool wit
     if (with_none)
         text_print(&mtl->text, "newmtl %s\nKd 0.8 0.8 0.8\n", names[count].text);
     SCB_TRY(text_check(&mtl->text, job->err));
-    obj_name name = mtl_library_name(job);
-    return write_beside(job, &name, mtl->text.chars.items, mtl->text.chars.count);
+    return obj_write_library(job, mtl->text.chars.items, mtl->text.chars.count);
 }
 
 scb_status mtl_write(const export_job *job, const obj_name *names, bool with_none)

@@ -17,9 +17,13 @@ obj_name obj_make_name(const char *text);
 /* Gives a distinct name to each material and then, as one more, to having none. */
 scb_status mtl_name_materials(const export_job *job, obj_name *names);
 /* The library's file name, without a folder. */
-obj_name mtl_library_name(const export_job *job);
 /* Writes the library and its images beside the OBJ. */
 scb_status mtl_write(const export_job *job, const obj_name *names, bool with_none);
+
+/* side_files.c. Images are named by their contents. */
+obj_name mtl_library_name(const export_job *job);
+scb_status obj_write_library(const export_job *job, const char *text, size_t size_bytes);
+scb_status obj_write_image(const export_job *job, const scb_png *png, obj_name *out_name);
 
 /* Some lines of one placed mesh. */
 typedef enum obj_lines { OBJ_TEXT, OBJ_POSITIONS, OBJ_UVS, OBJ_NORMALS, OBJ_FACES } obj_lines;

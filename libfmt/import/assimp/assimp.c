@@ -225,6 +225,9 @@ static scb_status replay_record(replay *r, const assimp_record *record)
     case ASSIMP_DEPENDENCY:
         context_note_file(context, name_of(record));
         return SCB_OK;
+    case ASSIMP_ABSENT_DEPENDENCY:
+        context_note_missing_file(context, name_of(record));
+        return SCB_OK;
     case ASSIMP_MISSING:
         return note_missing(r, name_of(record));
     case ASSIMP_OMISSION:

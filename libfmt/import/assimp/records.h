@@ -15,11 +15,12 @@ enum { ASSIMP_RUNNING, ASSIMP_FINISHED, ASSIMP_OUT_OF_MEMORY, ASSIMP_OUT_OF_TIME
 
 typedef enum assimp_record_kind {
     ASSIMP_FAILURE,    /* The name is the reason. */
-    ASSIMP_DEPENDENCY, /* The name is a path. */
-    ASSIMP_MISSING,    /* The name says which file could not be opened. */
-    ASSIMP_OMISSION,   /* `count` of what the name says. */
-    ASSIMP_IMAGE,      /* An embedded image file. */
-    ASSIMP_MAP,        /* Of the next material; the name is a path. */
+    ASSIMP_DEPENDENCY, /* The name is a path, here and in the next. */
+    ASSIMP_ABSENT_DEPENDENCY,
+    ASSIMP_MISSING,  /* The name says which file could not be opened. */
+    ASSIMP_OMISSION, /* `count` of what the name says. */
+    ASSIMP_IMAGE,    /* An embedded image file. */
+    ASSIMP_MAP,      /* Of the next material; the name is a path. */
     ASSIMP_MATERIAL,
     ASSIMP_MESH,
     ASSIMP_INSTANCE, /* Of a mesh, of nothing, or of the latest list. */

@@ -54,7 +54,16 @@ static scb_status run_helper(import_context *context, const import_file *file, c
                              int transcript, assimp_transcript *out)
 {
     pid_t process = 0;
-    int error = spawn_helper((char *[]){helper, file->path, NULL}, transcript, &process);
+    uint32_t folder_count = context->options.allowed_folder_count;
+    char **arguments = (char **)calloc((size_t)folder_count + 3, sizeof *arguments);
+    if (!arguments)
+        return scb_fail_memory(context->err);
+    arguments[0] = helper;
+    arguments[1] = file->path;
+    for (uint32_t i = 0; i < folder_count; i++)
+        arguments[2 + i] = (char *)context->options.allowed_folders[i];
+    int error = spawn_helper(arguments, transcript, &process);
+    free((void *)arguments);
     SCB_TRY(scb_os_status(error, "run assimp", context->err));
     /* If the caller ignores SIGCHLD or reaps its children, this fails, but only once the helper
      * has ended. That is why the outcome is in the transcript rather than the exit status. */

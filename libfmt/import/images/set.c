@@ -151,7 +151,7 @@ static scb_status find_source(image_set *set, const image_source *given, uint32_
     import_file file = {0};
     scb_status status =
         given->bytes ? SCB_OK
-                     : import_open_named(set->context, &parent, given->path, IMPORT_PARSED, &file);
+                     : import_open_named(set->context, &parent, given->path, IMPORT_IMAGE, &file);
     if (status == SCB_ERR_MEMORY)
         return status;
     if (status == SCB_OK)

@@ -14,6 +14,8 @@ typedef struct scb_builder scb_builder;
 
 enum { SCB_QUALITY_BALANCED = 0, SCB_QUALITY_FAST = 1, SCB_QUALITY_BEST = 2 };
 enum {
+    /* After any warning, importing and scb_builder_finish fail with SCB_ERR_INVALID. */
+    SCB_BUILD_STRICT = 256,
     SCB_BUILD_PIN_ORIGIN = 1,   /* Needed only to pin an origin of zero. */
     SCB_BUILD_FRESH_BVH = 2,    /* Reuse no tree of an open scene. */
     SCB_BUILD_DROP_TEXTURES = 4 /* Copy no texture or image of an open scene. */

@@ -24,12 +24,13 @@ typedef struct scb_import_options {
     uint32_t up;  /* The input's up axis, which is turned to +y. */
     uint32_t movable_count;
     const char *const *movable; /* Globs. Instances whose names match get SCB_INSTANCE_MOVABLE. */
-    const char *const *allowed_folders; /* Any file below these may be a glTF buffer. */
+    const char *const *allowed_folders; /* A scene may name any file below these. */
     uint32_t allowed_folder_count;
     uint32_t reserved;
-    scb_path_fn *file_read; /* Called for each file that is opened, perhaps more than once. */
-    void *user;             /* For `file_read`. */
-    uint64_t spare[16];
+    scb_path_fn *file_read;    /* Called for each file that is opened, perhaps more than once. */
+    void *user;                /* For `file_read` and `file_missing`. */
+    scb_path_fn *file_missing; /* Called with where a file that a scene names should have been. */
+    uint64_t spare[15];
 } scb_import_options;
 
 /* Reads a file and builds its BVH. On failure *out is NULL. */

@@ -1,5 +1,5 @@
-/* assimp-helper FILE: writes the transcript of a scene (assimp/records.h), within limits on time
- * and memory. Files are found and opened as by any other reader. */
+/* assimp-helper FILE [ALLOWED_FOLDER]...: writes the transcript of a scene (assimp/records.h),
+ * within limits on time and memory. Files are found and opened as by any other reader. */
 #include "import/import.h"
 #include "import/modules/assimp/describe.h"
 
@@ -116,6 +116,12 @@ bool open_bytes(const char *name, assimp_part *out)
     return false;
 }
 
+static void on_missing_file(void *user, const char *path)
+{
+    (void)user;
+    emit_text(ASSIMP_ABSENT_DEPENDENCY, path);
+}
+
 static uint64_t address_space_bytes(void)
 {
     char text[32] = "";
@@ -147,7 +153,7 @@ static void prepare_signals(void)
 
 int main(int argc, char **argv)
 {
-    transcript = argc == 2 ? fdopen(ASSIMP_TRANSCRIPT_DESCRIPTOR, "w") : NULL;
+    transcript = argc >= 2 ? fdopen(ASSIMP_TRANSCRIPT_DESCRIPTOR, "w") : NULL;
     if (!transcript) {
         fputs("This program is only for libsceneblob-io to start.\n", stderr);
         return 2;
@@ -155,6 +161,9 @@ int main(int argc, char **argv)
     fwrite(&(assimp_outcome){ASSIMP_RUNNING}, sizeof(assimp_outcome), 1, transcript);
     fflush(transcript);
     prepare_signals();
+    context.options = (import_options){.allowed_folders = (const char *const *)argv + 2,
+                                       .allowed_folder_count = (uint32_t)argc - 2,
+                                       .file_missing = on_missing_file};
     const char *name = basename(argv[1]);
     input_name = strndup(name, strlen(name) - (scb_ends_with(name, ".gz") ? 3 : 0));
     if (!input_name)

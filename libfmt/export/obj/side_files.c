@@ -1,0 +1,91 @@
+/* The files beside an OBJ. The user did not name them, so one that lies there is replaced only if
+ * it is exactly as we wrote it; otherwise ours takes a numbered name. */
+#include "export/obj/obj.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+/* A library's first line, which has the hash of the rest. */
+typedef struct signature {
+    char text[sizeof "# sceneblob 0123456789abcdef\n"];
+} signature;
+
+enum { SIGNATURE_BYTES = sizeof(signature) - 1 };
+
+static signature sign(const void *bytes, size_t size_bytes)
+{
+    signature out;
+    snprintf(out.text, sizeof out.text, "# sceneblob %016" PRIx64 "\n",
+             (uint64_t)XXH3_64bits(bytes, size_bytes));
+    return out;
+}
+
+/* With `png`, the file must be that image; without, a library that nobody has edited. */
+static bool may_replace(const char *path, const scb_png *png)
+{
+    scb_mapped_file old;
+    if (lstat(path, &(struct stat){0}) != 0)
+        return true;
+    if (scb_map_file(path, &old, NULL) != SCB_OK)
+        return false;
+    const char *bytes = old.bytes;
+    bool is_ours =
+        png ? old.size_bytes == png->count && memcmp(bytes, png->items, png->count) == 0
+            : old.size_bytes >= SIGNATURE_BYTES &&
+                  memcmp(bytes,
+                         sign(bytes + SIGNATURE_BYTES, old.size_bytes - SIGNATURE_BYTES).text,
+                         SIGNATURE_BYTES) == 0;
+    scb_unmap_file(&old);
+    return is_ours;
+}
+
+typedef struct side_file {
+    obj_name name;
+    char path[PATH_MAX + sizeof(obj_name)];
+} side_file;
+
+static side_file choose_file(const export_job *job, const char *suffix, const scb_png *png)
+{
+    const char *slash = strrchr(job->path, '/');
+    int folder_length = slash ? (int)(slash - job->path) + 1 : 0;
+    side_file file = {.name = obj_make_name(job->path + folder_length)};
+    size_t length = strlen(file.name.text) - (scb_ends_with(file.name.text, ".obj") ? 4 : 0);
+    char number[16] = "";
+    for (unsigned next = 2;; next++) {
+        snprintf(file.name.text + length, sizeof file.name.text - length, "%s%s.%s", suffix, number,
+                 png ? "png" : "mtl");
+        snprintf(file.path, sizeof file.path, "%.*s%s", folder_length, job->path, file.name.text);
+        if (may_replace(file.path, png))
+            return file;
+        snprintf(number, sizeof number, "_%u", next);
+    }
+}
+
+obj_name mtl_library_name(const export_job *job)
+{
+    return choose_file(job, "", NULL).name;
+}
+
+scb_status obj_write_library(const export_job *job, const char *text, size_t size_bytes)
+{
+    scb_output *output;
+    SCB_TRY(scb_output_create(choose_file(job, "", NULL).path, &output, job->err));
+    /* The commit reports a failure. */
+    scb_output_write(output, sign(text, size_bytes).text, SIGNATURE_BYTES, NULL);
+    scb_output_write(output, text, size_bytes, NULL);
+    return scb_output_commit(output, job->err);
+}
+
+scb_status obj_write_image(const export_job *job, const scb_png *png, obj_name *out_name)
+{
+    char suffix[24];
+    snprintf(suffix, sizeof suffix, "-%012" PRIx64, XXH3_64bits(png->items, png->count) >> 16);
+    side_file file = choose_file(job, suffix, png);
+    *out_name = file.name;
+    return scb_write_file(file.path, png->items, png->count, job->err);
+}
