@@ -6,6 +6,7 @@
 #include "queries/inside.cl"
 #include "queries/intersect.cl"
 #include "queries/queue.cl"
+#include "queries/signed_distance.cl"
 #include "shading/camera.cl"
 #include "shading/light.cl"
 

@@ -73,6 +73,9 @@ typedef struct scb_hot_fields {
     scb_u64 motion_leaves_address;
     scb_u32 node_count;
     scb_u32 leaf_count;
+    /* Mask bits that see only closed meshes. It is found on demand, and zero is always safe. */
+    scb_u32 closed_mask;
+    scb_u32 reserved;
 } scb_hot_fields;
 
 #endif

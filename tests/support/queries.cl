@@ -37,6 +37,7 @@ typedef struct around_point {
     scb_closest closest;
     int winding;
     uint user_id;
+    float signed_distance;
 } around_point;
 
 KERNEL(ask_point, scb_point, around_point)
@@ -49,6 +50,8 @@ KERNEL(ask_point, scb_point, around_point)
         answer->user_id = info.user_id;
     answer->closest = closest;
     answer->winding = scb_winding_number(scene, point, SCB_MASK_ALL);
+    answer->signed_distance =
+        scb_signed_distance(scene, point, question.max_distance, SCB_MASK_ALL);
 }
 
 /* The chance, seen from the point, of the emitter that it picks; 0 if it picks none. */

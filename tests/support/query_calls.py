@@ -23,7 +23,7 @@ ADDED = record(row=UINT, first_placement=UINT, placement_count=UINT)
 PLACEMENT = record(mesh=UINT, instance=UINT, mask=UINT, user_id=UINT, material=UINT, depth=UINT,
                    to_world=("<f8", (3, 4)))
 ALONG_RAY = record(count=UINT, first_count=UINT, first=(HIT, 3), all=(HIT, 200))
-AROUND_POINT = record(closest=CLOSEST, winding="<i4", user_id=UINT)
+AROUND_POINT = record(closest=CLOSEST, winding="<i4", user_id=UINT, signed_distance=FLOAT)
 
 
 @functools.cache
@@ -99,6 +99,11 @@ class Loaded:
     def inside(self, points, rule=0, **masks):
         found = np.zeros(len(points), bool)
         self.ask("scb_cl_inside_host", points, rule, found, **masks)
+        return found
+
+    def signed_distance(self, points, rule=0, **masks):
+        found = np.zeros(len(points), FLOAT)
+        self.ask("scb_cl_signed_distance_host", points, rule, found, **masks)
         return found
 
     def ask_rays(self, rays):

@@ -120,7 +120,10 @@ class World:
         assert (self.masks[self.rows_of(hits)] & mask).all()
 
     def winding(self, point, mask=NONE):
-        """From solid angles (Van Oosterom and Strackee), so that no ray is involved."""
+        return round(self.solid_angle(point, mask))
+
+    def solid_angle(self, point, mask=NONE):
+        """In whole spheres (Van Oosterom and Strackee), so that no ray is involved."""
         a, b, c = np.moveaxis(unit(self.corners - point), 1, 0)
         angles = np.arctan2(dot(a, np.cross(b, c)), 1 + dot(a, b) + dot(b, c) + dot(c, a))
-        return round((angles * self.signs)[self.masks & mask != 0].sum() / (2 * np.pi))
+        return (angles * self.signs)[self.masks & mask != 0].sum() / (2 * np.pi)

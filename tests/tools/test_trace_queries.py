@@ -54,6 +54,7 @@ def test_points_keep_their_shape_and_their_millimetres(trace):
     points = (FAR + [(1.001, 0.003, 0), (0.999, 0, 0), (4, 0, 0.5), (9, 0, 0)]).reshape(2, 2, 3)
     assert trace(points, "--inside").tolist() == [[False, True], [True, False]]
     assert trace(points, "--inside", "--even-odd").tolist() == [[False, True], [True, False]]
+    assert np.allclose(trace(points, "--signed-distance"), [[0.001, -0.001], [-0.5, 4]], 0, 1e-5)
     found = trace(np.dstack([points, np.ones((2, 2))]), "--closest-point", "--fields", "user_id")
     assert np.allclose(found["t"], [[0.001, 0.001], [0.5, np.inf]], 0, 1e-5)
     assert np.allclose(found["position"][0, 0], FAR + (1, 0.003, 0), 0, 1e-5)

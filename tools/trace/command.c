@@ -48,7 +48,9 @@ static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_
          .flag = &s->closest_point},
         {"inside", NULL, "Take points, and write one bool each: whether a solid holds it",
          .flag = &s->inside},
-        {"even-odd", NULL, "With --inside: count surfaces, whichever way they face",
+        {"signed-distance", NULL, "Take points, and write each one's distance, negative inside",
+         .flag = &s->signed_distance},
+        {"even-odd", NULL, "To tell inside: count surfaces, whichever way they face",
          .flag = &s->even_odd},
         {"fields", "LIST", "Add to each hit some of the fields named above", .text = &fields},
         {"mask", "BITS", "See only instances that share a bit with this, such as 6 or 0xff00",
@@ -78,14 +80,15 @@ static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_
     s->load.flags |= has_scene ? SCB_CL_LOAD_SCENE_INDEX : 0;
     if (mask && !parse_mask(mask, &s->mask))
         *exit_status = cli_usage_error(argv[0], "--mask takes a 32-bit number, not '%s'", mask);
-    else if (s->any + s->all + s->closest_point + s->inside > 1)
-        *exit_status =
-            cli_usage_error(argv[0], "give one of --any, --all, --closest-point and --inside");
-    else if (s->even_odd && !s->inside)
-        *exit_status = cli_usage_error(argv[0], "--even-odd needs --inside");
-    else if (fields && (s->any || s->inside))
-        *exit_status =
-            cli_usage_error(argv[0], "--fields needs hits, which --any and --inside do not write");
+    else if (s->any + s->all + s->closest_point + s->inside + s->signed_distance > 1)
+        *exit_status = cli_usage_error(
+            argv[0], "give one of --any, --all, --closest-point, --inside and --signed-distance");
+    else if (s->even_odd && !s->inside && !s->signed_distance)
+        *exit_status = cli_usage_error(argv[0], "--even-odd needs --inside or --signed-distance");
+    else if (fields && (s->any || s->inside || s->signed_distance))
+        *exit_status = cli_usage_error(
+            argv[0],
+            "--fields needs hits, which --any, --inside and --signed-distance do not write");
     else if (fields && !trace_parse_fields(fields, &s->fields))
         *exit_status =
             cli_usage_error(argv[0], "--fields takes any of " FIELD_NAMES "; not '%s'", fields);
@@ -249,7 +252,8 @@ int command_trace(int argc, char **argv)
     int status = CLI_SUCCESS;
     if (!parse_arguments(argc, argv, &s, &status))
         return status;
-    trace_run run = {.job = {.settings = &s}, .takes_points = s.closest_point || s.inside};
+    trace_run run = {.job = {.settings = &s},
+                     .takes_points = s.closest_point || s.inside || s.signed_distance};
     status = read_input(&run);
     if (status == CLI_SUCCESS)
         status = load_scene(&run);

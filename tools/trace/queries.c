@@ -36,6 +36,10 @@ static scb_status run_inside(trace_job *job, scb_error *err)
 {
     uint32_t rule = job->settings->even_odd ? SCB_INSIDE_ODD : SCB_INSIDE_NONZERO;
     scb_cl_output out;
+    if (job->settings->signed_distance) {
+        SCB_TRY(make_values(job, SCB_TYPE_F32, &out, err));
+        return scb_cl_signed_distance_arrays(job->gpu, &job->rows, rule, &out, err);
+    }
     SCB_TRY(make_values(job, SCB_TYPE_BOOL, &out, err));
     return scb_cl_inside_arrays(job->gpu, &job->rows, rule, &out, err);
 }
@@ -85,7 +89,7 @@ static scb_status run_all_hits(trace_job *job, scb_error *err)
 scb_status trace_run_query(trace_job *job, scb_error *err)
 {
     const trace_settings *s = job->settings;
-    if (s->inside)
+    if (s->inside || s->signed_distance)
         return run_inside(job, err);
     if (s->all)
         return run_all_hits(job, err);

@@ -21,6 +21,7 @@ typedef struct trace_settings {
     bool all;
     bool closest_point;
     bool inside;
+    bool signed_distance;
     bool even_odd;
     bool json;
 } trace_settings;

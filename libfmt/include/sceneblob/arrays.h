@@ -84,6 +84,10 @@ SCB_API scb_status scb_cl_closest_point_arrays(scb_cl_scene *gpu, const scb_cl_a
 /* One byte, 0 or 1, for each point. `rule` is an SCB_INSIDE_*. */
 SCB_API scb_status scb_cl_inside_arrays(scb_cl_scene *gpu, const scb_cl_arrays *points,
                                         uint32_t rule, const scb_cl_output *out, scb_error *err);
+/* One float for each point: its distance, negative inside. */
+SCB_API scb_status scb_cl_signed_distance_arrays(scb_cl_scene *gpu, const scb_cl_arrays *points,
+                                                 uint32_t rule, const scb_cl_output *out,
+                                                 scb_error *err);
 
 /* The fields of hits that were found earlier, with the instances where they are now. Ids that name
  * no triangle give the fields of a miss. */

@@ -1,4 +1,5 @@
-/* Queries beyond the closest hit: all hits along a ray, the closest point, inside or outside.
+/* Queries beyond the closest hit: all hits along a ray, the closest point, inside or outside, and
+ * signed distance.
  *
  * The calls on points take the same descriptions as those on rays, with points in `rays`:
  * scb_point in a cl_mem, and on the host packed rows of x y z max_distance, or of x y z alone
@@ -49,7 +50,7 @@ typedef struct scb_cl_closest {
 SCB_API scb_status scb_cl_closest_point_host(scb_cl_scene *gpu, const scb_cl_host_rays *points,
                                              scb_cl_closest *results, scb_error *err);
 
-/* ---- Inside or outside, for closed meshes ---- */
+/* ---- Inside or outside ---- */
 
 enum {
     /* Inside is where the winding number is not zero, so overlapping solids unite. */
@@ -63,6 +64,15 @@ SCB_API scb_status scb_cl_inside(scb_cl_scene *gpu, const scb_cl_batch *points, 
                                  cl_event *done, scb_error *err);
 SCB_API scb_status scb_cl_inside_host(scb_cl_scene *gpu, const scb_cl_host_rays *points,
                                       uint32_t rule, uint8_t *inside, scb_error *err);
+
+/* ---- The distance to the closest point, negative inside ---- */
+
+/* Enqueues the query. The batch's `results` receive a float for each point. Beyond the point's
+ * max_distance it is infinite, and still has its sign. */
+SCB_API scb_status scb_cl_signed_distance(scb_cl_scene *gpu, const scb_cl_batch *points,
+                                          uint32_t rule, cl_event *done, scb_error *err);
+SCB_API scb_status scb_cl_signed_distance_host(scb_cl_scene *gpu, const scb_cl_host_rays *points,
+                                               uint32_t rule, float *distances, scb_error *err);
 
 #ifdef __cplusplus
 }

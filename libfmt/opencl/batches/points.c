@@ -1,12 +1,8 @@
-/* Closest points and inside tests on batches of points. */
+/* Closest points, inside tests and signed distances on batches of points. */
 #include "opencl/batches/batch.h"
 
 /* Fewer points have too little to share for ordering them to pay. */
 enum { MIN_ORDERED_POINTS = 1 << 14, POINTS_PER_CELL = 4, MAX_CELL_BITS = 22 };
-
-/* An inside test asks whether the winding number has any of some bits. With none, the query is
- * for the closest point. */
-enum { CLOSEST_POINT = 0 };
 
 /* Runs the kernels of point_order.cl, which leave the order in *scratch. */
 static scb_status order_points(scb_cl_chain *chain, const scb_cl_batch *points, cl_mem *scratch,
@@ -29,17 +25,15 @@ static scb_status order_points(scb_cl_chain *chain, const scb_cl_batch *points, 
     return scb_cl_extend_chain(chain, "scb_place_points", points->count, arguments, err);
 }
 
-static scb_status enqueue_points(scb_cl_scene *gpu, const scb_cl_batch *points,
-                                 uint32_t winding_bits, cl_event *done, scb_error *err)
+/* `by_parity` is NULL for a kernel that takes no rule. */
+static scb_status enqueue_points(scb_cl_scene *gpu, const scb_cl_batch *points, const char *name,
+                                 const uint32_t *by_parity, cl_event *done, scb_error *err)
 {
-    bool is_closest = winding_bits == CLOSEST_POINT;
-    SCB_TRY(scb_cl_check_batch(points, true, is_closest ? sizeof(scb_closest) : 1, err));
     cl_mem scratch = NULL;
-    scb_cl_batch_kernel kernel = {.file = "batches/queries.cl",
-                                  .name = is_closest ? "scb_batch_closest" : "scb_batch_inside",
-                                  .extras = {SCB_CL_BUFFER(scratch)}};
-    if (!is_closest)
-        kernel.extras[1] = (scb_cl_argument)SCB_CL_VALUE(winding_bits);
+    scb_cl_batch_kernel kernel = {
+        .file = "batches/queries.cl",
+        .name = name,
+        .extras = {SCB_CL_BUFFER(scratch), {sizeof *by_parity, by_parity}}};
     if (points->count < MIN_ORDERED_POINTS)
         return scb_cl_enqueue_batch(gpu, &kernel, points, done, err);
 
@@ -63,21 +57,30 @@ static scb_status enqueue_points(scb_cl_scene *gpu, const scb_cl_batch *points,
 scb_status scb_cl_closest_point(scb_cl_scene *gpu, const scb_cl_batch *points, cl_event *done,
                                 scb_error *err)
 {
-    return enqueue_points(gpu, points, CLOSEST_POINT, done, err);
+    SCB_TRY(scb_cl_check_batch(points, true, sizeof(scb_closest), err));
+    return enqueue_points(gpu, points, "scb_batch_closest", NULL, done, err);
 }
 
-static scb_status choose_rule(uint32_t rule, uint32_t *winding_bits, scb_error *err)
+static scb_status enqueue_with_rule(scb_cl_scene *gpu, const scb_cl_batch *points, const char *name,
+                                    uint32_t rule, cl_event *done, scb_error *err)
 {
-    *winding_bits = rule == SCB_INSIDE_ODD ? 1 : UINT32_MAX;
     if (rule > SCB_INSIDE_ODD)
         return scb_fail(err, SCB_ERR_ARGUMENT, "the rule must be an SCB_INSIDE_* value");
-    return SCB_OK;
+    SCB_TRY(scb_cl_prepare_inside_tests(gpu, err));
+    uint32_t by_parity = rule == SCB_INSIDE_ODD;
+    return enqueue_points(gpu, points, name, &by_parity, done, err);
 }
 
 scb_status scb_cl_inside(scb_cl_scene *gpu, const scb_cl_batch *points, uint32_t rule,
                          cl_event *done, scb_error *err)
 {
-    uint32_t winding_bits;
-    SCB_TRY(choose_rule(rule, &winding_bits, err));
-    return enqueue_points(gpu, points, winding_bits, done, err);
+    SCB_TRY(scb_cl_check_batch(points, true, sizeof(uint8_t), err));
+    return enqueue_with_rule(gpu, points, "scb_batch_inside", rule, done, err);
+}
+
+scb_status scb_cl_signed_distance(scb_cl_scene *gpu, const scb_cl_batch *points, uint32_t rule,
+                                  cl_event *done, scb_error *err)
+{
+    SCB_TRY(scb_cl_check_batch(points, true, sizeof(float), err));
+    return enqueue_with_rule(gpu, points, "scb_batch_signed_distance", rule, done, err);
 }

@@ -8,6 +8,7 @@
 #include "records/directory.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* The branch of kernels/arch that programs are built with. */
 typedef enum scb_cl_arch { SCB_CL_PORTABLE, SCB_CL_CPU, SCB_CL_NVIDIA } scb_cl_arch;
@@ -31,7 +32,9 @@ struct scb_cl_scene {
 
     /* Recursive. Held to enqueue a library kernel, and throughout a change to the scene. */
     pthread_mutex_t lock;
-    double leaf_cache_seconds; /* Under the lock. */
+    double leaf_cache_seconds;    /* Under the lock. */
+    bool has_closed_mask;         /* Under the lock. */
+    _Atomic uint32_t closed_mask; /* As in scb_hot_fields. */
 
     /* Each part's private state. */
     struct scb_cl_regions *regions;

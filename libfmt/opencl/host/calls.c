@@ -156,6 +156,21 @@ scb_status scb_cl_inside_arrays(scb_cl_scene *gpu, const scb_cl_arrays *points, 
     return run_for_values(gpu, &c, points, out, err);
 }
 
+static scb_status signed_distance(const call *c, const scb_cl_part *part, scb_error *err)
+{
+    return scb_cl_signed_distance(part->gpu, &part->batch, c->rule, NULL, err);
+}
+
+scb_status scb_cl_signed_distance_arrays(scb_cl_scene *gpu, const scb_cl_arrays *points,
+                                         uint32_t rule, const scb_cl_output *out, scb_error *err)
+{
+    call c = {.kind = SCB_CL_POINTS,
+              .result_bytes = sizeof(float),
+              .enqueue = signed_distance,
+              .rule = rule};
+    return run_for_values(gpu, &c, points, out, err);
+}
+
 scb_status scb_cl_describe_hits(scb_cl_scene *gpu, const scb_cl_arrays *hits,
                                 const scb_cl_hit_outputs *out, scb_error *err)
 {

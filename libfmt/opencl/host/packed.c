@@ -103,3 +103,12 @@ scb_status scb_cl_inside_host(scb_cl_scene *gpu, const scb_cl_host_rays *points,
     SCB_TRY(as_arrays(points, true, &arrays, err));
     return scb_cl_inside_arrays(gpu, &arrays, rule, &(scb_cl_output){.data = inside}, err);
 }
+
+scb_status scb_cl_signed_distance_host(scb_cl_scene *gpu, const scb_cl_host_rays *points,
+                                       uint32_t rule, float *distances, scb_error *err)
+{
+    scb_cl_arrays arrays;
+    SCB_TRY(as_arrays(points, true, &arrays, err));
+    return scb_cl_signed_distance_arrays(gpu, &arrays, rule, &(scb_cl_output){.data = distances},
+                                         err);
+}

@@ -180,7 +180,9 @@ scb_status scb_cl_set_scene_arguments(const scb_cl_scene *gpu, cl_kernel kernel,
                           directory->motion_nodes_address,
                           directory->motion_leaves_address,
                           (uint32_t)directory->table_rows[SCB_TABLE_BVH_NODES],
-                          (uint32_t)directory->table_rows[SCB_TABLE_BVH_LEAVES]};
+                          (uint32_t)directory->table_rows[SCB_TABLE_BVH_LEAVES],
+                          atomic_load(&gpu->closed_mask),
+                          0};
     cl_int code =
         clSetKernelArg(kernel, first_index, sizeof(cl_mem), &gpu->regions->directory_buffer);
     if (code == CL_SUCCESS)

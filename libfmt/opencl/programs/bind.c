@@ -101,6 +101,8 @@ static scb_status prepare_for_program(scb_cl_scene *gpu, cl_program program, cha
     SCB_TRY(scb_cl_check(code, "list a program's kernels", err));
     SCB_TRY(check_stamp(gpu, kernel_names, err));
     SCB_TRY(check_user_tables(gpu, kernel_names, err));
+    if (find_kernel(kernel_names, SCB_CL_INSIDE_MARKER))
+        SCB_TRY(scb_cl_prepare_inside_tests(gpu, err));
     if (!(gpu->features & SCB_FEATURE_LEAF_CACHE) || !find_kernel(kernel_names, FILL_KERNEL))
         return SCB_OK;
     pthread_mutex_lock(&gpu->lock);

@@ -13,6 +13,9 @@ scb_status scb_cl_start_programs(scb_cl_scene *gpu, const scb_cl_load_options *o
 void scb_cl_set_arch(scb_cl_scene *gpu, scb_cl_arch arch);
 void scb_cl_release_programs(scb_cl_scene *gpu);
 
+/* Finds gpu->closed_mask, once. Only kernels that are bound afterwards get it. */
+scb_status scb_cl_prepare_inside_tests(scb_cl_scene *gpu, scb_error *err);
+
 typedef struct scb_cl_argument {
     size_t size_bytes;
     const void *value;

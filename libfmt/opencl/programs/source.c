@@ -146,6 +146,16 @@ static void expand(expansion *out, const source_file *file, bool is_library, boo
     }
 }
 
+/* A call that this misses, as in a header of the user's, is as right and only slower. */
+static void expand_source(expansion *out, const source_file *file)
+{
+    static const char marker[] = "\nkernel void " SCB_CL_INSIDE_MARKER "(int unused) {}";
+    expand(out, file, false, true);
+    if (strstr(file->text, "scb_is_inside") || strstr(file->text, "scb_winding_number") ||
+        strstr(file->text, "scb_signed_distance"))
+        put(out, marker, strlen(marker));
+}
+
 scb_status scb_cl_expand(const char *source, const char *source_name, char **out,
                          bool *includes_others, scb_error *err)
 {
@@ -157,11 +167,11 @@ scb_status scb_cl_expand(const char *source, const char *source_name, char **out
         source += strlen(byte_order_mark);
     source_file file = {source_name ? source_name : "source", source};
     expansion measured = {0};
-    expand(&measured, &file, false, true);
+    expand_source(&measured, &file);
     expansion result = {.text = calloc(measured.length + 2, 1)};
     if (!result.text)
         return scb_fail_memory(err);
-    expand(&result, &file, false, true);
+    expand_source(&result, &file);
     put(&result, "\n", 1);
     *out = result.text;
     *includes_others = result.includes_others;

@@ -10,6 +10,9 @@
  * library cannot capture the name of a user's own. Its other files appear in this folder. */
 #define SCB_CL_PRIVATE_FOLDER "sceneblob/private/"
 
+/* The name of an empty kernel that is added to a source which calls an inside test. */
+#define SCB_CL_INSIDE_MARKER "scb_tests_inside"
+
 /* How the name of the stamp kernel (records/directory.h) starts in this build of the library. */
 extern const char scb_cl_stamp_prefix[];
 
