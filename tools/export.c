@@ -11,6 +11,7 @@ typedef struct settings {
     const char *table;
     uint32_t scene;
     uint32_t thread_count;
+    bool strict;
 } settings;
 
 static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status)
@@ -22,6 +23,7 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
          .integer = &s->scene, .max = SCB_NONE - 1},
         {"table", "NAME", "The typed table to write as .npy, if there are several",
          .text = &s->table},
+        {"strict", NULL, "Fail on any warning, and write nothing", .flag = &s->strict},
         {"threads", "N", "Threads to use (default: one for each core)", .integer = &s->thread_count,
          .max = CLI_MAX_THREADS},
         {0}};
@@ -50,9 +52,11 @@ static scb_status export_scene(const settings *s, const scb_scene *scene, scb_er
 {
     if (scb_ends_with(s->output, ".npy"))
         return table_export_npy(scene, s->table, s->output, err);
-    scb_export_options options = {.thread_count = s->thread_count, .warning = cli_on_warning};
+    scb_export_options options = {.flags = s->strict ? SCB_EXPORT_STRICT : 0,
+                                  .thread_count = s->thread_count,
+                                  .warning = cli_on_warning};
     if (s->scene != SCB_NONE) {
-        options.flags = SCB_EXPORT_SCENE_INDEX;
+        options.flags |= SCB_EXPORT_SCENE_INDEX;
         options.scene_index = s->scene;
     }
     return scb_export(scene, s->output, &options, err);

@@ -58,7 +58,8 @@ static export_job start_job(const scb_scene *scene, const char *path, scb_error 
 static scb_status take_options(export_job *job, const scb_export_options *options)
 {
     SCB_TRY(SCB_CHECK_SPARE(options, "scb_export_options", job->err));
-    if (options->reserved || (options->flags & ~(uint32_t)SCB_EXPORT_SCENE_INDEX))
+    if (options->reserved ||
+        (options->flags & ~(uint32_t)(SCB_EXPORT_SCENE_INDEX | SCB_EXPORT_STRICT)))
         return scb_fail(job->err, SCB_ERR_ARGUMENT,
                         "scb_export_options has unknown flags, or `reserved` is not 0");
     uint32_t scene_count = job->counts[SCB_TABLE_SCENES];
@@ -84,6 +85,8 @@ scb_status scb_export(const scb_scene *scene, const char *path, const scb_export
                         path);
     SCB_TRY(scb_check(scene, err));
     export_job job = start_job(scene, path, err);
+    scb_error refusal = {0};
+    job.refusal = &refusal;
     if (options)
         SCB_TRY(take_options(&job, options));
     void *locale = scb_os_enter_c_locale();

@@ -8,8 +8,6 @@
 
 void export_warn(const export_job *job, const char *format, ...)
 {
-    if (!job->options.warning)
-        return;
     char message[sizeof job->err->message];
     va_list values;
     va_start(values, format);
@@ -23,11 +21,23 @@ void export_warn(const export_job *job, const char *format, ...)
         else
             at += size;
     }
-    job->options.warning(job->options.user, message);
+    if (job->options.flags & SCB_EXPORT_STRICT && job->refusal->status == SCB_OK)
+        scb_fail_strictly(message, job->refusal);
+    if (job->options.warning)
+        job->options.warning(job->options.user, message);
+}
+
+scb_status export_check_strict(const export_job *job)
+{
+    if (job->refusal->status != SCB_OK && job->err)
+        *job->err = *job->refusal;
+    return job->refusal->status;
 }
 
 scb_status export_finish(const export_job *job, scb_output *output, scb_status status)
 {
+    if (status == SCB_OK)
+        status = export_check_strict(job);
     if (status == SCB_OK)
         return scb_output_commit(output, job->err);
     scb_output_discard(output);

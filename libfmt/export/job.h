@@ -15,6 +15,7 @@ typedef struct export_job {
     scb_export_options options;
     uint32_t only_scene; /* Or SCB_NONE. */
     scb_error *err;
+    scb_error *refusal; /* Under SCB_EXPORT_STRICT, the first warning. */
 
     uint32_t counts[SCB_TABLE_COUNT]; /* For the tables that 32-bit ids index. */
     const scb_scene_record *scenes;
@@ -43,6 +44,9 @@ scb_status export_obj(const export_job *job);
 
 void export_warn(const export_job *job, const char *format, ...)
     __attribute__((format(SCB_PRINTF, 2, 3)));
+
+/* Fails if SCB_EXPORT_STRICT has met a warning. Ask before putting any file in place. */
+scb_status export_check_strict(const export_job *job);
 
 /* Commits the output, or discards it if `status` is a failure. Returns the outcome. */
 scb_status export_finish(const export_job *job, scb_output *output, scb_status status);

@@ -62,9 +62,14 @@ static bool claim(search *s, const char *name)
 
 static bool try_last_parts(search *s, const import_path *folder, const char *name)
 {
-    for (const char *rest = strpbrk(name, "/\\"); rest; rest = strpbrk(rest, "/\\")) {
-        rest += strspn(rest, "/\\");
-        if (*rest && try_name(s, folder, rest) && claim(s, name))
+    enum { MAX_PARTS = 8 };
+    size_t slash_count = 0;
+    for (const char *c = name; *c; c++)
+        slash_count += *c == '/' || *c == '\\';
+    for (const char *rest = name; slash_count > 0; slash_count--) {
+        rest += strcspn(rest, "/\\") + 1;
+        if (slash_count <= MAX_PARTS && strcspn(rest, "/\\") > 0 && try_name(s, folder, rest) &&
+            claim(s, name))
             return true;
     }
     return false;

@@ -156,6 +156,28 @@ static void every_way_to_open_and_load_gives_the_same_bytes(void **state)
     scb_close(original);
 }
 
+static void a_file_may_be_truncated_before_or_after_the_load(void **state)
+{
+    const rig *r = *state;
+    scb_scene *original = ball_scene(260);
+    for (uint32_t i = 0; i < 4; i++) {
+        char path[64];
+        save_temporary(original, 0, path);
+        scb_scene *scene;
+        scb_cl_scene *gpu;
+        scb_cl_load_options options = {.flags = i % 2 ? SCB_CL_LOAD_STREAM : 0};
+        assert_ok(scb_open(path, NULL, &scene, &err));
+        assert_true(i < 2 || truncate(path, 0) == 0);
+        assert_ok(scb_cl_load(scene, r->session.queue, &options, &gpu, &err));
+        scb_close(scene);
+        assert_int_equal(truncate(path, 0), 0);
+        assert_image_arrived(original, gpu);
+        scb_cl_unload(gpu);
+        remove(path);
+    }
+    scb_close(original);
+}
+
 static void damage_that_opening_put_off_fails_the_load(void **state)
 {
     const rig *r = *state;
@@ -314,6 +336,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_table_is_read_whole_under_any_limit),
         cmocka_unit_test(every_way_to_open_and_load_gives_the_same_bytes),
+        cmocka_unit_test(a_file_may_be_truncated_before_or_after_the_load),
         cmocka_unit_test(damage_that_opening_put_off_fails_the_load),
         cmocka_unit_test(a_cpu_device_reads_the_scenes_own_memory),
         cmocka_unit_test(an_enqueued_batch_outlives_the_scene),

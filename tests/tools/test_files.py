@@ -159,6 +159,17 @@ def test_strict_fails_on_any_warning_and_writes_nothing(sceneblob, tmp_path, tex
     assert "warning" in sceneblob(*arguments, *options, cwd=tmp_path).stderr
 
 
+@pytest.mark.parametrize("name", ["b.obj", "b.glb"])
+def test_a_strict_export_writes_nothing(sceneblob, tmp_path, name):
+    write(tmp_path / "t.png", PICTURE)
+    np.save(tmp_path / "t", [1])
+    scene = textured(tmp_path, "t.png", options=["--table", f"t={tmp_path}/t.npy"]).path
+    before = contents(tmp_path)
+    assert "left out" in sceneblob("export", scene, "-o", tmp_path / name, "--strict", status=1).stderr
+    assert contents(tmp_path) == before
+    sceneblob("export", textured(tmp_path, "t.png").path, "-o", tmp_path / name, "--strict")
+
+
 @pytest.mark.parametrize("dtype, shape", [("i8", (3,)), (">i2", (1, 3)), ("f2", (3,))])
 def test_a_query_may_be_one_row_of_any_numbers(sceneblob, tmp_path, dtype, shape):
     scene = read(tmp_path / "a.obj", OBJ).path

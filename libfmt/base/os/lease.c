@@ -16,6 +16,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -29,6 +30,7 @@ typedef struct scb_lease {
     const void *bytes; /* NULL in a free slot. */
     size_t size_bytes;
     int descriptor;
+    uint64_t inode;
 } scb_lease;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -45,9 +47,22 @@ static void unlock_leases(void)
     pthread_mutex_unlock(&lock);
 }
 
+static uint64_t inode_of(int descriptor)
+{
+    struct stat status;
+    return fstat(descriptor, &status) == 0 ? status.st_ino : 0;
+}
+
+/* A daemon closes every descriptor, and the number may since have gone to another file. */
+static bool has_lost_descriptor(const scb_lease *lease)
+{
+    return inode_of(lease->descriptor) != lease->inode;
+}
+
 static void release(scb_lease *lease)
 {
-    close(lease->descriptor);
+    if (!has_lost_descriptor(lease))
+        close(lease->descriptor);
     *lease = (scb_lease){0};
 }
 
@@ -70,6 +85,8 @@ static bool yield_to_writers(void)
 {
     bool is_any_held = false;
     for (scb_lease *lease = leases; lease < leases + MAX_LEASES; lease++) {
+        if (lease->bytes && has_lost_descriptor(lease))
+            release(lease);
         if (lease->bytes && fcntl(lease->descriptor, F_GETLEASE) != F_RDLCK)
             replace_by_copy(lease);
         is_any_held = is_any_held || lease->bytes;
@@ -127,6 +144,8 @@ static void renew_in_child(void)
 {
     watcher = 0;
     for (scb_lease *lease = leases; lease < leases + MAX_LEASES; lease++) {
+        if (lease->bytes && has_lost_descriptor(lease))
+            release(lease);
         if (!lease->bytes)
             continue;
         int own = open_leased(lease->descriptor);
@@ -172,7 +191,7 @@ bool scb_take_lease(const scb_os_file *file, const scb_mapped_file *mapping)
     scb_lease *lease = lock_and_find(NULL);
     int descriptor = lease ? open_leased((int)file->handle) : -1;
     if (descriptor >= 0)
-        *lease = (scb_lease){mapping->bytes, mapping->size_bytes, descriptor};
+        *lease = (scb_lease){mapping->bytes, mapping->size_bytes, descriptor, inode_of(descriptor)};
     unlock_leases();
     return descriptor >= 0;
 }

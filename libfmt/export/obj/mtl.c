@@ -59,12 +59,12 @@ typedef struct mtl_writer {
     export_text text;
 } mtl_writer;
 
-static scb_status write_images(mtl_writer *mtl)
+static scb_status name_images(mtl_writer *mtl)
 {
     SCB_TRY(export_encode_pngs(mtl->job, &mtl->pngs));
     for (size_t i = 0; i < export_png_count(mtl->job); i++)
         if (mtl->pngs[i].count > 0)
-            SCB_TRY(obj_write_image(mtl->job, &mtl->pngs[i], &mtl->png_names[i]));
+            mtl->png_names[i] = mtl_image_name(mtl->job, &mtl->pngs[i]);
     return SCB_OK;
 }
 
@@ -128,13 +128,13 @@ static scb_status write_library(mtl_writer *mtl, const obj_name *names, bool wit
 {
     const export_job *job = mtl->job;
     uint32_t count = job->counts[SCB_TABLE_MATERIALS];
-    SCB_TRY(write_images(mtl));
+    SCB_TRY(name_images(mtl));
     for (uint32_t i = 0; i < count; i++)
         put_material(mtl, names[i].text, &job->materials[i]);
     if (with_none)
         text_print(&mtl->text, "newmtl %s\nKd 0.8 0.8 0.8\n", names[count].text);
     SCB_TRY(text_check(&mtl->text, job->err));
-    return obj_write_library(job, mtl->text.chars.items, mtl->text.chars.count);
+    return obj_write_side_files(job, mtl->text.chars.items, mtl->text.chars.count, mtl->pngs);
 }
 
 scb_status mtl_write(const export_job *job, const obj_name *names, bool with_none)

@@ -207,6 +207,16 @@ static scb_status check_expansion(const export_job *job, uint32_t root)
                     size, MAX_ELEMENTS);
 }
 
+static void warn_of_omissions(const export_job *job)
+{
+    uint32_t cameras = job->counts[SCB_TABLE_CAMERAS], lights = job->counts[SCB_TABLE_LIGHTS];
+    uint32_t tables = job->counts[SCB_TABLE_USER_TABLES];
+    if (cameras || lights || tables)
+        export_warn(
+            job, "left out, since OBJ cannot hold them: cameras (%u), lights (%u) and tables (%u)",
+            cameras, lights, tables);
+}
+
 static scb_status write_scene(obj_writer *obj, const scb_list *root)
 {
     const export_job *job = obj->job;
@@ -223,6 +233,7 @@ static scb_status write_scene(obj_writer *obj, const scb_list *root)
     if (obj->hidden_count > 0)
         export_warn(job, "left out: %" PRIu64 " hidden, since OBJ cannot hide an object",
                     obj->hidden_count);
+    warn_of_omissions(job);
     SCB_TRY(flush(obj));
     return has_materials ? mtl_write(job, obj->material_names, obj->named_none) : SCB_OK;
 }

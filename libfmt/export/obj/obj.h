@@ -22,8 +22,9 @@ scb_status mtl_write(const export_job *job, const obj_name *names, bool with_non
 
 /* side_files.c. Images are named by their contents. */
 obj_name mtl_library_name(const export_job *job);
-scb_status obj_write_library(const export_job *job, const char *text, size_t size_bytes);
-scb_status obj_write_image(const export_job *job, const scb_png *png, obj_name *out_name);
+obj_name mtl_image_name(const export_job *job, const scb_png *png);
+scb_status obj_write_side_files(const export_job *job, const char *library, size_t library_bytes,
+                                const scb_png *pngs);
 
 /* Some lines of one placed mesh. */
 typedef enum obj_lines { OBJ_TEXT, OBJ_POSITIONS, OBJ_UVS, OBJ_NORMALS, OBJ_FACES } obj_lines;

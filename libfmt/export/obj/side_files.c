@@ -71,21 +71,30 @@ obj_name mtl_library_name(const export_job *job)
     return choose_file(job, "", NULL).name;
 }
 
-scb_status obj_write_library(const export_job *job, const char *text, size_t size_bytes)
-{
-    scb_output *output;
-    SCB_TRY(scb_output_create(choose_file(job, "", NULL).path, &output, job->err));
-    /* The commit reports a failure. */
-    scb_output_write(output, sign(text, size_bytes).text, SIGNATURE_BYTES, NULL);
-    scb_output_write(output, text, size_bytes, NULL);
-    return scb_output_commit(output, job->err);
-}
-
-scb_status obj_write_image(const export_job *job, const scb_png *png, obj_name *out_name)
+static side_file choose_image_file(const export_job *job, const scb_png *png)
 {
     char suffix[24];
     snprintf(suffix, sizeof suffix, "-%012" PRIx64, XXH3_64bits(png->items, png->count) >> 16);
-    side_file file = choose_file(job, suffix, png);
-    *out_name = file.name;
-    return scb_write_file(file.path, png->items, png->count, job->err);
+    return choose_file(job, suffix, png);
+}
+
+obj_name mtl_image_name(const export_job *job, const scb_png *png)
+{
+    return choose_image_file(job, png).name;
+}
+
+scb_status obj_write_side_files(const export_job *job, const char *library, size_t library_bytes,
+                                const scb_png *pngs)
+{
+    SCB_TRY(export_check_strict(job));
+    for (const scb_png *png = pngs; png < pngs + export_png_count(job); png++)
+        if (png->count > 0)
+            SCB_TRY(
+                scb_write_file(choose_image_file(job, png).path, png->items, png->count, job->err));
+    scb_output *output;
+    SCB_TRY(scb_output_create(choose_file(job, "", NULL).path, &output, job->err));
+    /* The commit reports a failure. */
+    scb_output_write(output, sign(library, library_bytes).text, SIGNATURE_BYTES, NULL);
+    scb_output_write(output, library, library_bytes, NULL);
+    return scb_output_commit(output, job->err);
 }

@@ -10,7 +10,9 @@ extern "C" {
 
 enum {
     /* Write only `scene_index`. Otherwise a GLB has all scenes, and an OBJ the default one. */
-    SCB_EXPORT_SCENE_INDEX = 1
+    SCB_EXPORT_SCENE_INDEX = 1,
+    /* After any warning, fail with SCB_ERR_INVALID and write nothing. */
+    SCB_EXPORT_STRICT = 256
 };
 
 /* NULL and {0} select the defaults. */
