@@ -7,7 +7,8 @@
 #include "queries/intersect.cl"
 #include "queries/queue.cl"
 #include "queries/signed_distance.cl"
+#include "shading/all_lights.cl"
+#include "shading/bsdf.cl"
 #include "shading/camera.cl"
-#include "shading/light.cl"
 
 #endif

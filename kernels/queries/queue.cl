@@ -30,11 +30,19 @@ SCB_INLINE void scb_store_ray(global scb_ray *rays, uint row, scb_ray ray)
     halves[1] = (float4)(vload3(0, ray.direction), ray.tmax);
 }
 
+/* Claims `count` rows in a run, which the caller then fills, and gives the first. Those from the
+ * capacity on do not exist. On a CPU, whose cores pay dearly for sharing a counter, it is faster to
+ * give a work-item some dozens of rays and to claim their rows at once. */
+SCB_INLINE uint scb_claim_rows(scb_queue queue, uint count)
+{
+    return count == 1 ? scb_increment(queue.count) : atomic_add(queue.count, count);
+}
+
 /* Gives the ray's row, or SCB_NONE if the queue is full. Any subset of the work-items may call
  * this, on any queues. The order of the rows differs from run to run. */
 SCB_INLINE uint scb_append_ray(scb_queue queue, scb_ray ray)
 {
-    uint row = scb_increment(queue.count);
+    uint row = scb_claim_rows(queue, 1);
     if (row >= queue.capacity)
         return SCB_NONE;
     scb_store_ray(queue.rays, row, ray);

@@ -79,10 +79,9 @@ SCB_INLINE bool scb_was_hidden(scb_scene scene, uint placement)
     return SCB_HAS(MOTION) ? scb_get_placement(scene, placement, &info, 0, 0) && !info.mask : false;
 }
 
-/* Picks an emissive triangle by its power, and a uniform point on it. False if the scene has none,
- * or that point sends nothing to `point`. */
-SCB_INLINE bool scb_sample_emitters(scb_scene scene, float3 point, uint pick, float2 random,
-                                    scb_light_sample *sample)
+/* scb_sample_emitters with only some textures, as for scb_evaluate_maps. */
+SCB_INLINE bool scb_sample_emitter_maps(scb_scene scene, float3 point, uint pick, float2 random,
+                                        uint maps, scb_light_sample *sample)
 {
     scb_scene_record record = scb_get_scene(scene);
     if (record.emitter_count == 0)
@@ -98,9 +97,8 @@ SCB_INLINE bool scb_sample_emitters(scb_scene scene, float3 point, uint pick, fl
     scb_surface surface;
     if (scb_was_hidden(scene, hit.placement) || !scb_get_surface(scene, &hit, &surface))
         return false;
-    uint maps = 1U << SCB_MAP_EMISSION;
-    if (scb_get_material(scene, surface.material).alpha_mode != SCB_ALPHA_OPAQUE)
-        maps |= 1U << SCB_MAP_BASE_COLOUR;
+    bool is_opaque = scb_get_material(scene, surface.material).alpha_mode == SCB_ALPHA_OPAQUE;
+    maps &= 1U << SCB_MAP_EMISSION | (is_opaque ? 0 : 1U << SCB_MAP_BASE_COLOUR);
     scb_shading shading = scb_evaluate_maps(scene, &surface, 0, maps);
 
     float3 direction = scb_unit_or(surface.position - point, 0);
@@ -110,6 +108,14 @@ SCB_INLINE bool scb_sample_emitters(scb_scene scene, float3 point, uint pick, fl
                            .target = scb_safe_target(&surface, point),
                            .pdf = scb_solid_angle_pdf(emitter.probability, &surface, point)};
     return sample->pdf > 0 && scb_largest(sample->radiance) > 0;
+}
+
+/* Picks an emissive triangle by its power, and a uniform point on it. False if the scene has none,
+ * or that point sends nothing to `point`. */
+SCB_INLINE bool scb_sample_emitters(scb_scene scene, float3 point, uint pick, float2 random,
+                                    scb_light_sample *sample)
+{
+    return scb_sample_emitter_maps(scene, point, pick, random, SCB_ALL_MAPS, sample);
 }
 
 /* The density, per solid angle at `point`, with which scb_sample_emitters picks the hit's point;
