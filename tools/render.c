@@ -1,4 +1,4 @@
-/* sceneblob render: draws a scene into a PNG file. */
+/* sceneblob render: draws a scene into a PNG, EXR or PFM file. */
 #include "base/affine.h"
 #include "base/text.h"
 #include "cli.h"
@@ -46,6 +46,11 @@ static bool parse_size(const char *text, scb_render_options *render)
     return strchr("xX,", *text++) && parse_side(&text, &render->height) && *text == 0;
 }
 
+static bool holds_floats(const char *path)
+{
+    return scb_ends_with(path, ".exr") || scb_ends_with(path, ".pfm");
+}
+
 static int check_arguments(const char *command, settings *s)
 {
     scb_render_options *render = &s->render;
@@ -66,8 +71,10 @@ static int check_arguments(const char *command, settings *s)
     if (render->camera && (s->has_eye || s->has_target))
         return cli_usage_error(command, "give either --camera, or --eye and --target");
     const char *extension = strrchr(s->output, '.');
-    if (extension && !strchr(extension, '/') && !scb_ends_with(extension, ".png"))
-        return cli_usage_error(command, "render writes .png files, not '%s'", s->output);
+    if (extension && !strchr(extension, '/') && !scb_ends_with(extension, ".png") &&
+        !holds_floats(extension))
+        return cli_usage_error(command, "render writes .png, .exr or .pfm files, not '%s'",
+                               s->output);
     if (cli_same_file(s->input, s->output))
         return cli_error("%s: refusing to overwrite the input", s->output);
     return cli_check_output(s->output);
@@ -77,8 +84,8 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
 {
     scb_render_options *render = &s->render;
     const cli_option options[] = {
-        {"output", "FILE", "The PNG file to write", .text = &s->output, .letter = 'o',
-         .required = true},
+        {"output", "FILE", "The file to write: .png, or linear floats in .exr or .pfm",
+         .text = &s->output, .letter = 'o', .required = true},
         {"size", "WxH", "Pixels, or one number for the longer side (default: 800)",
          .text = &s->size},
         {"samples", "N", "Paths for each pixel (default: 256 on a GPU, 8 or more on a CPU)",
@@ -122,10 +129,11 @@ static scb_render_options options_for_mode(const settings *s)
 {
     scb_render_options render = s->render;
     render.flags = (s->has_eye ? SCB_RENDER_EYE : 0U) | (s->has_target ? SCB_RENDER_TARGET : 0U);
+    render.flags |= holds_floats(s->output) ? SCB_RENDER_LINEAR : 0U;
     if (render.mode == SCB_RENDER_PATH) {
         render.flags |= (s->has_bounces ? SCB_RENDER_BOUNCES : 0U) |
                         (s->has_exposure ? SCB_RENDER_EXPOSURE : 0U) |
-                        (s->keeps_grain ? SCB_RENDER_NO_DENOISE : 0U);
+                        (s->keeps_grain || holds_floats(s->output) ? SCB_RENDER_NO_DENOISE : 0U);
     } else {
         render.lighting = render.bounces = 0;
         render.exposure_stops = 0;

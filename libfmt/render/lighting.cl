@@ -1,46 +1,26 @@
-/* The light: either the studio's sky and sun, or the scene's own. Its lights, and its emissive
- * triangles together, are one list to pick from evenly. In the studio, emissive triangles still
- * glow but are not sampled. */
+/* The light: either the studio's sky and sun, or the scene's own. In the studio, emissive triangles
+ * still glow but are not sampled. */
 
 #define SUN_IRRADIANCE ((float3)(1.9f, 1.8f, 1.7f))
 #define SUN_RADIUS 0.06f
 
-static uint source_count(scb_scene scene)
-{
-    return scb_get_scene(scene).light_count + (scb_get_scene(scene).emitter_count > 0);
-}
-
-/* Veach's power heuristic: the weight of a sample that another strategy could have made too. */
-static float mis_weight(float pdf, float other_pdf)
-{
-    float ratio = min(other_pdf / pdf, 0x1p40f);
-    return 1 / (1 + ratio * ratio);
-}
+#define LIGHT_KINDS                                                                                \
+    (HAS_PUNCTUAL_LIGHTS * SCB_LIGHTS_PUNCTUAL | HAS_ENVIRONMENTS * SCB_LIGHTS_ENVIRONMENTS |      \
+     HAS_ENVIRONMENT_IMAGES * SCB_LIGHTS_IMAGES | HAS_EMITTERS * SCB_LIGHTS_EMITTERS |             \
+     HAS_EMITTER_TEXTURES * SCB_LIGHTS_TEXTURES)
 
 SCB_INLINE bool pick_light(scb_scene scene, const render_frame *frame, float3 point, uint pick,
                            float2 random, scb_light_sample *sample)
 {
-    if (frame->studio) {
-        float3 blur = (float3)(turn(random.x), 2 * random.y - 1) * SUN_RADIUS;
-        *sample = (scb_light_sample){.direction = normalize(vload3(0, frame->sun) + blur),
-                                     .radiance = SUN_IRRADIANCE,
-                                     .pdf = 1,
-                                     .is_punctual = true,
-                                     .is_distant = true};
-        return true;
-    }
-    uint count = source_count(scene);
-    uint source = mul_hi(pick, count);
-    bool shines;
-    if (source < scb_get_scene(scene).light_count) {
-        scb_light light = scb_get_light(scene, scb_get_scene(scene).first_light + source);
-        shines = scb_sample_light(scene, &light, point, pick * count, random, sample);
-    } else {
-        shines = scb_sample_emitters(scene, point, pick * count, random, sample);
-    }
-    if (shines)
-        sample->pdf /= (float)count;
-    return shines;
+    if (!frame->studio)
+        return scb_sample_light_kinds(scene, LIGHT_KINDS, point, pick, random, sample);
+    float3 blur = (float3)(scb_turn(random.x), 2 * random.y - 1) * SUN_RADIUS;
+    *sample = (scb_light_sample){.direction = normalize(vload3(0, frame->sun) + blur),
+                                 .radiance = SUN_IRRADIANCE,
+                                 .pdf = 1,
+                                 .is_punctual = true,
+                                 .is_distant = true};
+    return true;
 }
 
 /* What a ray that hits nothing brings. `pdf` is that of its direction, or 0 if no light sample
@@ -54,16 +34,26 @@ SCB_INLINE float3 background(scb_scene scene, const render_frame *frame, float3 
     }
     float3 sum = 0;
     uint end = scb_get_scene(scene).first_light + scb_get_scene(scene).light_count;
-    for (uint row = frame->environment; row < end; row++) {
+    for (uint row = frame->environment; HAS_ENVIRONMENTS && row < end; row++) {
         scb_light light = scb_get_light(scene, row);
-        if (light.kind != SCB_LIGHT_ENVIRONMENT)
-            continue;
-        float weight = 1;
-        if (pdf > 0)
-            weight = mis_weight(pdf, scb_environment_pdf(scene, &light, direction) /
-                                         (float)source_count(scene));
-        sum += weight * scb_environment_radiance(scene, &light, direction,
-                                                 pdf > 0 ? SCB_FILTER_NEAREST : SCB_FILTER_LINEAR);
+        light.image = HAS_ENVIRONMENT_IMAGES ? light.image : SCB_NONE;
+        if (light.kind == SCB_LIGHT_ENVIRONMENT)
+            sum += scb_weighted_environment(scene, &light, direction, pdf);
     }
     return sum;
+}
+
+/* The studio's light gets in wherever it would be kept from what the camera sees: a ray is taken
+ * to be in the open once it has crossed the path's cut or gone the frame's sky_distance. */
+static scb_ray open_to_studio(const job *j, uint slot, scb_ray ray)
+{
+    if (j->frame->studio && j->frame->culls) {
+        float4 cut = load(&j->cuts[slot]);
+        float approach = dot(cut.xyz, vload3(0, ray.direction));
+        if (approach > 0)
+            ray.tmax =
+                min(ray.tmax, -0.99f * dot(cut, (float4)(vload3(0, ray.origin), 1)) / approach);
+    }
+    ray.tmax = min(ray.tmax, j->frame->sky_distance);
+    return ray;
 }

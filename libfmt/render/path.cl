@@ -1,263 +1,282 @@
-/* The kernels: a path tracer with next-event estimation, and a survey of first hits. */
+/* The kernel that shades one bounce of a path tracer with next-event estimation. It reads the hits
+ * of one queue, and fills the next and that of the shadow rays. */
 
 /* Russian roulette starts here. */
 #define SURE_BOUNCES 2
 /* How fast the texture footprint widens after a diffuse bounce, per unit of distance. */
 #define DIFFUSE_SPREAD 0.05f
+/* Smoother glass or metal shows an image of what lies beyond. */
+#define SHARP_ROUGHNESS 0.15f
+
+/* A path's flags. */
+enum {
+    HAS_SUBJECT = 1,
+    IS_GRAINY = 2,    /* Chance has shaped it, so its light goes to the denoiser. */
+    IS_BLURRED = 4,   /* It has met a surface that is not sharp. */
+    IS_DISPERSED = 8, /* It keeps to one wavelength. */
+    IS_IN_SOLID = 16  /* Its row of `absorptions` holds. */
+};
 
 typedef struct path {
     scb_ray ray;
-    scb_hit hit;
-    sampler random;
     float3 throughput;
-    float pdf; /* Of the ray's direction; 0 if no light sample competed with it. */
+    float pdf;
     float width;
     float spread;
-    uint bounces;
-    uint ray_count;
-    bool has_subject;
-    bool met_back_face; /* So the camera ray is traced again, the slower way. */
-    float4 cut; /* The plane of a surface that the camera looked through, facing it; or zero. */
+    uint slot;
+    uint flags;
 } path;
 
-/* A point that scatters, with the frame of scatter.cl. */
+typedef struct shadow {
+    scb_ray ray;
+    float3 light;
+    uint tag;
+} shadow;
+
 typedef struct vertex {
     scb_surface surface;
     scb_shading shading;
-    scb_transform to_scene;
-    float3 view;    /* In that frame. */
-    float3 outward; /* The geometric normal on the viewer's side. */
+    bool is_sharp;
 } vertex;
 
-static scb_ray pixel_ray(const render_frame *frame, uint2 pixel, float2 within)
+/* A camera's ray has no state yet, and its row is its slot. */
+static path load_path(const job *j, uint row)
 {
-    float2 size = (float2)(frame->width, frame->height);
-    return scb_camera_ray(&frame->camera, (convert_float2(pixel) + within) / size, size.x / size.y);
-}
-
-static path start_path(const render_frame *frame, uint2 pixel, uint sample)
-{
-    path p = {.random = start_sampler(pixel.y * frame->width + pixel.x, sample), .throughput = 1};
-    p.ray = pixel_ray(frame, pixel, draw(&p.random));
+    path p = {.ray = scb_load_ray(j->rays, row), .throughput = (float3)1, .slot = row};
+    if (j->wave.bounce > 0) {
+        path_state state = j->paths[row];
+        return (path){p.ray,        vload3(0, state.throughput),
+                      state.pdf,    state.width,
+                      state.spread, state.slot,
+                      state.flags};
+    }
     /* Half a pixel, because the samples of a pixel filter too. */
-    float step = 0.5f * frame->camera.height / (float)frame->height;
-    if (frame->camera.kind == SCB_CAMERA_ORTHOGRAPHIC)
+    float step = 0.5f * j->frame->camera.height / (float)j->frame->height;
+    if (j->frame->camera.kind == SCB_CAMERA_ORTHOGRAPHIC)
         p.width = step;
     else
         p.spread = step;
+    store(&j->scattered[row], 0, 0);
+    store(&j->seen[row], 0, 0);
     return p;
 }
 
-static void orient_vertex(vertex *v, float3 view)
+static void store_path(const job *j, uint row, const path *p)
 {
-    float3 normal = v->surface.geometric_normal;
-    v->outward = dot(normal, view) < 0 ? -normal : normal;
-    float3 z = dot(v->shading.normal, v->outward) < 0 ? -v->shading.normal : v->shading.normal;
-    /* Near an outline the shading normal may face away; tilt it just into view. */
-    z = normalize(z + view * max(0.01f - dot(z, view), 0.0f));
-    float3 x = normalize(fabs(z.x) > fabs(z.z) ? (float3)(-z.y, z.x, 0) : (float3)(0, -z.z, z.y));
-    float3 y = cross(z, x);
-    v->to_scene = (scb_transform){{{x.x, y.x, z.x, 0}, {x.y, y.y, z.y, 0}, {x.z, y.z, z.z, 0}}};
-    v->view = scb_transposed_vector(&v->to_scene, view);
+    scb_store_ray(j->next_rays, row, p->ray);
+    j->next_paths[row] = (path_state){{p->throughput.x, p->throughput.y, p->throughput.z},
+                                      p->pdf,
+                                      p->width,
+                                      p->spread,
+                                      p->slot,
+                                      p->flags};
 }
 
-/* The studio's light gets in wherever it would be kept from what the camera sees: a ray is taken
- * to be in the open once it has crossed the path's cut or gone the frame's sky_distance. */
-static scb_ray open_to_studio(const render_frame *frame, const path *p, scb_ray ray)
-{
-    float4 origin = (float4)(vload3(0, ray.origin), 1);
-    float approach = dot(p->cut.xyz, vload3(0, ray.direction));
-    if (frame->studio && approach > 0)
-        ray.tmax = min(ray.tmax, -0.99f * dot(p->cut, origin) / approach);
-    ray.tmax = min(ray.tmax, frame->sky_distance);
-    return ray;
-}
-
-static void add_to(global float *sum, float3 value)
-{
-    vstore3(vload3(0, sum) + value, 0, sum);
-}
-
-static bool is_mirror_or_glass(const scb_shading *shading)
-{
-    return shading->roughness < 0.15f && max(shading->metallic, shading->transmission) > 0.9f;
-}
-
-/* Adds light that the path has reached. Rare, bright indirect samples are dimmed: they would take
- * thousands more to average out. */
-static void gather(const render_frame *frame, const path *p, bool is_direct, float3 radiance,
-                   global film_pixel *out)
+/* What light that the path has reached adds to its pixel. Rare, bright indirect samples are dimmed:
+ * they would take thousands more to average out. */
+static float3 contribution(const job *j, const path *p, bool is_direct, float3 radiance)
 {
     radiance *= p->throughput;
     if (any((as_uint3(radiance) & 0x7f800000U) == 0x7f800000U))
-        return;
-    if (!is_direct && scb_largest(radiance) > frame->brightest)
-        radiance *= frame->brightest / scb_largest(radiance);
-    add_to(p->has_subject ? out->scattered : out->seen, radiance);
+        return 0;
+    if (!is_direct && scb_largest(radiance) > j->frame->brightest)
+        radiance *= j->frame->brightest / scb_largest(radiance);
+    return radiance;
 }
 
-SCB_INLINE void gather_emission(scb_scene scene, const render_frame *frame, const path *p,
-                                const vertex *v, global film_pixel *out)
+static void gather(const job *j, const path *p, bool is_direct, float3 radiance)
 {
-    float3 radiance = scb_emitted(&v->surface, &v->shading, -vload3(0, p->ray.direction));
-    if (scb_largest(radiance) <= 0)
-        return;
-    if (p->pdf > 0 && !frame->studio) {
-        float pdf = scb_emitter_pdf(scene, vload3(0, p->ray.origin), &p->hit, &v->surface);
-        radiance *= mis_weight(p->pdf, pdf / (float)max(source_count(scene), 1U));
-    }
-    gather(frame, p, p->bounces <= !frame->studio, radiance, out);
+    if (scb_largest(radiance) > 0)
+        add_to(p->flags & IS_GRAINY ? &j->scattered[p->slot] : &j->seen[p->slot],
+               contribution(j, p, is_direct, radiance));
 }
 
-SCB_INLINE void gather_light_sample(scb_scene scene, const render_frame *frame, path *p,
-                                    const vertex *v, const scatterer *s, uint pick,
-                                    global film_pixel *out)
+/* Notes what the path sees, as a guide for the denoiser. The distance is to the first surface. */
+static void note_guide(const job *j, const path *p, float3 colour, float3 normal, float distance)
 {
-    scb_light_sample light;
-    if (!pick_light(scene, frame, v->surface.position, pick, draw(&p->random), &light) ||
-        dot(light.direction, v->outward) <= 0)
+    uint distance_bits = j->wave.bounce == 0 ? as_uint(distance) : j->normals[p->slot].tag;
+    store(&j->colours[p->slot], colour, 1);
+    store(&j->normals[p->slot], normal, distance_bits);
+}
+
+SCB_INLINE void shade_miss(scb_scene scene, const job *j, const path *p)
+{
+    float3 direction = vload3(0, p->ray.direction);
+    if (j->frame->mode == MODE_PATH)
+        gather(j, p, j->wave.bounce <= 1, background(scene, j->frame, direction, p->pdf));
+    if (j->wave.bounce == 0)
+        note_guide(j, p, 0, 0, 0);
+    else if (!(p->flags & HAS_SUBJECT))
+        note_guide(j, p, p->throughput, -direction, 0);
+}
+
+/* Dims the path by the solid that its ray has crossed, and splits it where the surface would. */
+SCB_INLINE void apply_volume(const job *j, path *p, vertex *v, float distance)
+{
+    bool is_leaving = (v->shading.flags & SCB_MATERIAL_SOLID) &&
+                      dot(v->surface.geometric_normal, vload3(0, p->ray.direction)) > 0;
+    if (is_leaving)
+        p->throughput *= exp(-distance * v->shading.absorption);
+    else if (p->flags & IS_IN_SOLID)
+        p->throughput *= exp(-distance * load(&j->absorptions[p->slot]).xyz);
+    if (!(v->shading.dispersion > 0 && (v->shading.flags & SCB_MATERIAL_SOLID)))
         return;
+    sampler random = sampler_of(j, p->slot, UINT_MAX);
+    float wavelength = draw(&random).x;
+    scb_disperse(&v->shading, wavelength);
+    if (!(p->flags & IS_DISPERSED))
+        p->throughput *= scb_dispersed_colour(wavelength);
+    p->flags |= IS_DISPERSED | IS_GRAINY;
+}
+
+/* Evaluates the material at a hit, and takes in its glow. */
+SCB_INLINE void arrive(scb_scene scene, const job *j, path *p, const scb_hit *hit, vertex *v)
+{
+    const render_frame *frame = j->frame;
+    p->width += p->spread * hit->t;
+    v->shading = scb_evaluate_maps(scene, &v->surface, p->width, USED_MAPS | SCB_PARAMETER_MAPS);
+    v->shading.transmission = HAS_GLASS ? v->shading.transmission : 0;
+    v->is_sharp = frame->mode == MODE_PATH && v->shading.roughness < SHARP_ROUGHNESS &&
+                  max(v->shading.metallic, v->shading.transmission) > 0.9f;
+    if (SCB_HAS(LAYERS) && frame->mode == MODE_PATH)
+        apply_volume(j, p, v, hit->t);
+    float pdf = HAS_EMITTERS && !frame->studio ? p->pdf : 0;
+    gather(j, p, j->wave.bounce <= !frame->studio,
+           scb_weighted_emission(scene, p->ray, hit, &v->surface, &v->shading, pdf));
+    if (p->flags & HAS_SUBJECT)
+        return;
+    /* A sharp surface is noted too, in case the path ends before it finds a subject. */
+    float3 tint = p->flags & IS_DISPERSED ? (float3)1 : p->throughput;
+    float3 colour =
+        v->shading.flags & SCB_MATERIAL_UNLIT ? v->shading.emission : v->shading.base_colour;
+    note_guide(j, p, colour * tint, v->shading.normal, hit->t);
+    p->flags |= v->is_sharp ? 0 : HAS_SUBJECT | IS_GRAINY;
+}
+
+/* False if the light's sample brings nothing. */
+SCB_INLINE bool aim_at_light(const job *j, const path *p, const vertex *v, const scb_bsdf *bsdf,
+                             scb_light_sample light, shadow *out)
+{
+    /* The shadow rays of an earlier surface have already passed through this glass. */
+    if (HAS_GLASS && light.is_punctual && (p->flags & IS_BLURRED) && v->shading.transmission > 0 &&
+        (j->frame->studio || !(v->shading.flags & SCB_MATERIAL_SOLID)) &&
+        dot(light.direction, bsdf->outward) < 0)
+        return false;
     float pdf;
-    float3 value = scattering(s, scb_transposed_vector(&v->to_scene, light.direction), &pdf);
-    if (pdf <= 0)
-        return;
-    value *= light.radiance * ((light.is_punctual ? 1 : mis_weight(light.pdf, pdf)) / light.pdf);
-    p->ray_count++;
-    scb_ray ray = open_to_studio(frame, p, scb_shadow_ray(&v->surface, &light));
-    if (!is_shadowed(scene, ray, light.is_punctual))
-        gather(frame, p, p->bounces == 0, value, out);
+    float3 value = scb_evaluate_bsdf(bsdf, light.direction, &pdf);
+    /* A sharp lobe rarely meets the light, and is then very bright. */
+    bool is_direct = j->wave.bounce == 0 && !v->is_sharp;
+    out->light = contribution(j, p, is_direct, value * scb_weighted_light(&light, pdf));
+    out->ray = open_to_studio(j, p->slot, scb_shadow_ray(&v->surface, &light));
+    out->tag = p->slot | (light.is_punctual ? TO_PUNCTUAL_LIGHT : 0);
+    return scb_largest(out->light) > 0;
 }
 
-/* Picks the next direction, in the vertex's frame, and updates the throughput and pdf. */
-SCB_INLINE float3 scatter(scb_scene scene, const render_frame *frame, path *p, vertex *v,
-                          global film_pixel *out)
+/* Notes what a path that glass has reflected or transmitted now lies in, and guides by. */
+SCB_INLINE void leave_glass(const job *j, path *p, const vertex *v, const scb_bsdf *bsdf,
+                            float3 direction)
 {
-    scb_shading *shading = &v->shading;
-    uint2 picks = draw_bits(&p->random);
-    float lobe = to_fraction(picks.x);
-    float2 random = draw(&p->random);
-    float glass = shading->transmission * (1 - shading->metallic);
-    if (lobe < glass) {
-        bool is_inside = (shading->flags & SCB_MATERIAL_SOLID) &&
-                         dot(v->outward, v->surface.geometric_normal) < 0;
-        float ior = max(shading->ior, 1.0f);
-        float3 direction =
-            pick_glass_direction(shading, v->view, is_inside ? 1 / ior : ior, lobe / glass, random);
-        if (direction.z < 0)
-            p->throughput *= shading->base_colour;
-        p->pdf = 0;
-        return direction;
+    bool transmits = dot(direction, bsdf->outward) < 0;
+    if (SCB_HAS(LAYERS) && transmits && (v->shading.flags & SCB_MATERIAL_SOLID)) {
+        bool enters = dot(direction, v->surface.geometric_normal) < 0;
+        p->flags = enters ? p->flags | IS_IN_SOLID : p->flags & ~IS_IN_SOLID;
+        store(&j->absorptions[p->slot], v->shading.absorption, 0);
     }
-    shading->metallic /= 1 - glass;
-    scatterer s = opaque_scatterer(shading, v->view);
-    gather_light_sample(scene, frame, p, v, &s, picks.y, out);
-    float3 direction = pick_scattering(&s, (lobe - glass) / (1 - glass), random);
-    float3 value = scattering(&s, direction, &p->pdf);
-    p->throughput *= p->pdf > 0 ? value / p->pdf : (float3)0;
-    return direction;
+    p->flags |= IS_GRAINY;
+    bool mostly_transmits =
+        scb_largest(scb_glass_reflectance(&bsdf->glass, bsdf->ggx.view_cosine)) < 0.5f;
+    if (!(p->flags & HAS_SUBJECT) && transmits != mostly_transmits) {
+        p->flags |= HAS_SUBJECT;
+        store(&j->colours[p->slot], 0, 0);
+        store(&j->normals[p->slot], 0, 0);
+    }
 }
 
 /* Makes the next ray. False if the path ends. */
-SCB_INLINE bool bounce(scb_scene scene, const render_frame *frame, path *p, vertex *v,
-                       global film_pixel *out)
+SCB_INLINE bool scatter(const job *j, path *p, const vertex *v, const scb_bsdf *bsdf, uint pick,
+                        float2 random)
 {
-    orient_vertex(v, -vload3(0, p->ray.direction));
-    float3 chosen = scatter(scene, frame, p, v, out);
-    float3 direction = normalize(scb_transform_vector(&v->to_scene, chosen));
-    /* Where a shading normal sends the ray to the wrong side, fold it back. */
-    float height = dot(direction, v->outward);
-    if (height * chosen.z < 0)
-        direction -= 2 * height * v->outward;
-
+    scb_bsdf_sample sample;
+    if (!scb_sample_bsdf(bsdf, pick, random, &sample))
+        return false;
+    p->throughput *= sample.weight;
+    p->pdf = sample.pdf;
+    p->flags |= v->is_sharp ? 0 : IS_BLURRED;
+    if (bsdf->chances[SCB_LOBE_GLASS] > 0)
+        leave_glass(j, p, v, bsdf, sample.direction);
     float survival = scb_largest(p->throughput);
-    if (p->bounces >= SURE_BOUNCES && survival < 1) {
-        if (draw(&p->random).x >= survival)
+    if (j->wave.bounce >= SURE_BOUNCES && survival < 1) {
+        if (to_fraction(hash(pick)) >= survival)
             return false;
         p->throughput /= survival;
     }
-    p->ray = scb_next_ray(&v->surface, direction);
-    if (p->pdf > 0 && p->pdf < 1) {
+    p->ray = scb_next_ray(&v->surface, sample.direction);
+    if (p->pdf < 1) {
         p->spread = DIFFUSE_SPREAD;
-        p->ray = open_to_studio(frame, p, p->ray);
+        p->ray = open_to_studio(j, p->slot, p->ray);
     }
-    p->bounces++;
     return survival > 0;
 }
 
-/* Traces the path's ray and shades what it meets. False if the path ends. */
-SCB_INLINE bool extend_path(scb_scene scene, const render_frame *frame, path *p,
-                            global film_pixel *out)
+enum { GOES_ON = 1, CASTS_SHADOW = 2 };
+
+/* Returns which of *p and *s it has filled. */
+SCB_KERNEL_BODY uint shade_row(scb_scene scene, const job *j, uint row, path *p, shadow *s)
 {
-    float3 direction = vload3(0, p->ray.direction);
+    *p = load_path(j, row);
+    scb_hit hit = j->hits[row];
     vertex v;
-    if (p->met_back_face && p->bounces == 0)
-        intersect_fronts(scene, p->ray, &p->hit);
-    else
-        scb_intersect(scene, p->ray, &p->hit);
-    p->ray_count++;
-    if (!scb_get_surface(scene, &p->hit, &v.surface)) {
-        if (frame->mode == MODE_PATH)
-            gather(frame, p, p->bounces <= 1, background(scene, frame, direction, p->pdf), out);
-        return false;
+    if (!scb_get_surface(scene, &hit, &v.surface)) {
+        shade_miss(scene, j, p);
+        return 0;
     }
-    if (p->bounces == 0 && !p->met_back_face && is_culled(scene, &v.surface, direction)) {
-        p->met_back_face = true;
-        float3 normal = v.surface.geometric_normal;
-        p->cut = (float4)(-normal, dot(normal, v.surface.position));
-        return true;
-    }
-    /* The other face of the same sheet is no window. */
-    if (p->bounces == 0 && dot(p->cut, (float4)(v.surface.position, 1)) > -4 * v.surface.error)
-        p->cut = 0;
+    arrive(scene, j, p, &hit, &v);
+    if (!SCATTERS || j->frame->mode != MODE_PATH || j->wave.bounce >= j->frame->bounces)
+        return 0;
 
-    p->width += p->spread * p->hit.t;
-    v.shading =
-        scb_evaluate_maps(scene, &v.surface, p->width, SCB_ALL_MAPS & ~(1U << SCB_MAP_OCCLUSION));
-    gather_emission(scene, frame, p, &v, out);
-    if (!p->has_subject && (frame->mode != MODE_PATH || !is_mirror_or_glass(&v.shading))) {
-        p->has_subject = true;
-        add_to(out->colour, v.shading.base_colour * p->throughput);
-        add_to(out->normal, v.shading.normal);
-        out->distance += p->hit.t;
-    }
-    return frame->mode == MODE_PATH && p->bounces < frame->bounces &&
-           bounce(scene, frame, p, &v, out);
+    sampler random = sampler_of(j, p->slot, 1 + j->wave.bounce);
+    uint2 picks = draw_bits(&random);
+    float2 on_light = draw(&random);
+    /* Sampling a light from a sharp surface finds only its highlight, which a blurred path would
+     * turn into specks. */
+    bool samples_light = !(v.is_sharp && (p->flags & IS_BLURRED));
+    scb_light_sample light;
+    bool casts =
+        samples_light && pick_light(scene, j->frame, v.surface.position, picks.y, on_light, &light);
+    /* Made only now, because both need many registers. */
+    scb_bsdf bsdf = scb_make_bsdf(&v.surface, &v.shading, -vload3(0, p->ray.direction));
+    casts = casts && aim_at_light(j, p, &v, &bsdf, light, s);
+    bool goes_on = scatter(j, p, &v, &bsdf, picks.x, draw(&random));
+    p->pdf = samples_light ? p->pdf : 0;
+    return (goes_on ? GOES_ON : 0) | (casts ? CASTS_SHADOW : 0);
 }
 
-/* One loop serves all of a pixel's paths, so that on a GPU a lane whose path ends starts the next
- * without waiting for its neighbours. */
-SCB_KERNEL_BODY void add_samples(scb_scene scene, const render_frame *frame, uint2 pixel,
-                                 global film_pixel *out)
+SCB_KERNEL_BODY void shade_block(scb_scene scene, const job *j, uint first, uint count)
 {
-    path p;
-    bool is_alive = false;
-    for (uint started = 0; is_alive || started < frame->sample_count;) {
-        if (!is_alive)
-            p = start_path(frame, pixel, frame->first_sample + started++);
-        is_alive = extend_path(scene, frame, &p, out);
-        if (!is_alive)
-            out->ray_count += p.ray_count;
+    path paths[ROWS_PER_ITEM];
+    shadow shadows[ROWS_PER_ITEM];
+    uint path_rows = 0, shadow_rows = 0;
+    FOR_ROWS_OF_BLOCK (row, first, count) {
+        uint filled = shade_row(scene, j, row, &paths[path_rows % ROWS_PER_ITEM],
+                                &shadows[shadow_rows % ROWS_PER_ITEM]);
+        path_rows += (filled & GOES_ON) != 0;
+        shadow_rows += (filled & CASTS_SHADOW) != 0;
+    }
+    /* A path adds at most one ray to each queue, so they cannot fill. */
+    uint path_row = path_rows ? scb_claim_rows(next_queue(j), path_rows) : 0;
+    uint shadow_row = shadow_rows ? scb_claim_rows(shadow_queue(j), shadow_rows) : 0;
+    for (uint i = 0; i < ROWS_PER_ITEM && i < path_rows; i++)
+        store_path(j, path_row + i, &paths[i]);
+    for (uint i = 0; i < ROWS_PER_ITEM && i < shadow_rows; i++) {
+        scb_store_ray(j->shadow_rays, shadow_row + i, shadows[i].ray);
+        store(&j->shadow_lights[shadow_row + i], shadows[i].light, shadows[i].tag);
     }
 }
 
-kernel void trace_paths(render_frame frame, global film_pixel *film, SCB_SCENE_ARGS)
+kernel void shade(JOB_ARGS)
 {
-    uint2 pixel = (uint2)(get_global_id(0), get_global_id(1));
-    if (pixel.x >= frame.width || pixel.y >= frame.height)
-        return;
-    film += pixel.y * frame.width + pixel.x;
-    if (frame.first_sample == 0)
-        *film = (film_pixel){{0}};
-    add_samples(SCB_SCENE, &frame, pixel, film);
-}
-
-kernel void survey(render_frame frame, global survey_pixel *out, SCB_SCENE_ARGS)
-{
-    uint2 pixel = (uint2)(get_global_id(0), get_global_id(1));
-    if (pixel.x >= frame.width || pixel.y >= frame.height)
-        return;
-    scb_hit hit;
-    uint steps = intersect_fronts(SCB_SCENE, pixel_ray(&frame, pixel, 0.5f), &hit);
-    out[pixel.y * frame.width + pixel.x] =
-        (survey_pixel){hit.t, hit.placement, hit.triangle, steps};
+    const job *j = JOB;
+    uint count = scb_queue_length(ray_queue(j));
+    FOR_BLOCKS (first, count)
+        shade_block(SCB_SCENE, j, first, count);
 }

@@ -1,5 +1,6 @@
 /* From the kernels' pixels to colours. */
 #include "base/colour.h"
+#include "base/parallel.h"
 #include "render/stages.h"
 
 #include <string.h>
@@ -38,10 +39,21 @@ static float mean_of(const render_frame *frame, const film_pixel *pixel, int cha
     return sum / (float)frame->sample_count;
 }
 
-void develop_film(const render_frame *frame, const film_pixel *film, double exposure,
-                  scb_picture *out)
+typedef struct development {
+    const render_frame *frame;
+    const film_pixel *film;
+    double exposure;
+    scb_picture *out;
+} development;
+
+static scb_status develop_pixels(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
-    for (size_t i = 0; i < (size_t)frame->width * frame->height; i++) {
+    (void)err;
+    const development *d = context;
+    const render_frame *frame = d->frame;
+    const film_pixel *film = d->film;
+    scb_picture *out = d->out;
+    for (uint64_t i = first; i < end; i++) {
         float colour[3];
         for (int k = 0; k < 3; k++)
             colour[k] = mean_of(frame, &film[i], k);
@@ -49,7 +61,7 @@ void develop_film(const render_frame *frame, const film_pixel *film, double expo
             memcpy(out->linear + 3 * i, colour, sizeof colour);
         if (frame->mode == SCB_RENDER_PATH) {
             for (int k = 0; k < 3; k++)
-                colour[k] = (float)scb_lesser(colour[k] * exposure, 1e6);
+                colour[k] = (float)scb_lesser(colour[k] * d->exposure, 1e6);
             roll_off(colour);
         }
         for (size_t k = 0; k < 3; k++)
@@ -57,8 +69,17 @@ void develop_film(const render_frame *frame, const film_pixel *film, double expo
                 out->srgb[3 * i + k] = film[i].distance > 0 ? to_byte(0.5F + 0.5F * colour[k]) : 0;
             else
                 out->srgb[3 * i + k] = to_byte((float)scb_linear_to_srgb(colour[k]));
-        out->ray_count += film[i].ray_count;
     }
+    return SCB_OK;
+}
+
+scb_status develop_film(const tracer *t, const render_frame *frame, const film_pixel *film,
+                        double exposure, scb_picture *out)
+{
+    enum { BLOCK_PIXELS = 16384 };
+    return scb_parallel_for(develop_pixels, &(development){frame, film, exposure, out},
+                            (uint64_t)frame->width * frame->height, BLOCK_PIXELS,
+                            t->options->thread_count, t->err);
 }
 
 /* One channel, 0 to 1, of a pixel. Depth runs from white at `nearest` to dark grey, evenly in its
@@ -100,5 +121,4 @@ void paint_survey(const render_frame *frame, const survey_pixel *survey, scb_pic
         if (out->linear)
             out->linear[i] = linear_value(frame->mode, pixel, out->srgb[i]);
     }
-    out->ray_count = count;
 }

@@ -32,9 +32,10 @@ static uint scramble(uint x, uint seed)
     return reverse_bits(x);
 }
 
-static sampler start_sampler(uint pixel, uint sample)
+/* Each stage of a path draws from a stream of its own, so that a path carries no state. */
+static sampler start_sampler(uint pixel, uint sample, uint stream)
 {
-    return (sampler){reverse_bits(sample), hash(pixel + 1)};
+    return (sampler){reverse_bits(sample), hash(hash(pixel + 1) + stream)};
 }
 
 static uint2 draw_bits(sampler *s)

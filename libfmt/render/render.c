@@ -1,9 +1,8 @@
 /* The renderer's public calls: from options to a frame, and from the frame to a picture. */
-#include "io/png.h"
+#include "base/array.h"
 #include "render/stages.h"
 
-#include <sceneblob/file.h>
-
+#include <float.h>
 #include <string.h>
 
 #define DEFAULT_SIDE 800
@@ -59,7 +58,7 @@ static scb_status draw_film(tracer *t, const render_frame *frame, double exposur
         !(t->options->flags & SCB_RENDER_NO_DENOISE))
         status = denoise_film(frame, film, exposure, t->options->thread_count, t->err);
     if (status == SCB_OK)
-        develop_film(frame, film, exposure, out);
+        status = develop_film(t, frame, film, exposure, out);
     free(film);
     return status;
 }
@@ -79,6 +78,8 @@ static scb_status draw(tracer *t, scb_picture *out)
         exposure = exp2(options->exposure_stops);
     /* The limit rises with the samples, so that the picture converges to the right one. */
     frame.brightest = (float)(1.5 * sqrt(frame.sample_count) / exposure);
+    if ((options->flags & SCB_RENDER_LINEAR) && (options->flags & SCB_RENDER_NO_DENOISE))
+        frame.brightest = FLT_MAX;
 
     size_t count = (size_t)frame.width * frame.height;
     bool wants_linear = options->flags & SCB_RENDER_LINEAR;
@@ -94,6 +95,7 @@ static scb_status draw(tracer *t, scb_picture *out)
         return scb_fail_memory(t->err);
     SCB_TRY(render_is_survey(frame.mode) ? draw_survey(t, &frame, out)
                                          : draw_film(t, &frame, exposure, out));
+    out->ray_count = t->ray_count;
     out->device_seconds = t->seconds;
     return SCB_OK;
 }
@@ -143,7 +145,8 @@ static scb_status load(const scb_scene *scene, const scb_render_options *options
     scb_cl_device device;
     SCB_TRY(render_find_scene(scene, options, &loading.scene_index, err));
     SCB_TRY(scb_cl_choose_device(options->device, &device, err));
-    if (tracer_is_general(&device))
+    /* As program.c says, a CPU gets one program for most scenes. */
+    if (tracer_is_on_cpu(&device))
         loading.extra_features = SCB_FEATURE_LINKS | SCB_FEATURE_CUTOUTS;
     scb_scene *near;
     SCB_TRY(scb_recentre(scene, loading.scene_index, &building, &near, err));
@@ -168,19 +171,6 @@ scb_status scb_render(const scb_scene *scene, const scb_render_options *options,
     SCB_TRY(load(scene, options, &gpu, err));
     scb_status status = render_loaded(gpu, options, out, err);
     scb_cl_unload(gpu);
-    return status;
-}
-
-scb_status scb_save_picture(const scb_picture *picture, const char *path, scb_error *err)
-{
-    if (!picture || !picture->srgb || !picture->width || !picture->height || !path)
-        return scb_fail(err, SCB_ERR_ARGUMENT, "scb_save_picture needs pixels and a path");
-    scb_png png = {0};
-    scb_png_pixels pixels = {picture->srgb, picture->width, picture->height, 3};
-    scb_status status = scb_encode_png(&pixels, &png, err);
-    if (status == SCB_OK)
-        status = scb_write_file(path, png.items, png.count, err);
-    free(png.items);
     return status;
 }
 

@@ -7,12 +7,6 @@
 
 /* ---- options.c ---- */
 
-/* Whether the mode shows one ray through the centre of each pixel. */
-static inline bool render_is_survey(uint32_t mode)
-{
-    return mode >= SCB_RENDER_DEPTH;
-}
-
 scb_status render_check_options(const scb_render_options *options, scb_error *err);
 
 scb_status render_find_scene(const scb_scene *scene, const scb_render_options *options,
@@ -35,8 +29,8 @@ scb_status find_extents(const tracer *t, box *whole, box *busy);
 
 /* ---- view.c ---- */
 
-/* Sets the frame's camera and up direction, for its size. `own` is a camera of the scene, or NULL
- * to aim one by the options and, where they are silent, by what there is to see. */
+/* Sets the frame's camera, lens and up direction, for its size. `own` is a camera of the scene, or
+ * NULL to aim one by the options and, where they are silent, by what there is to see. */
 scb_status choose_view(tracer *t, const scb_camera *own, render_frame *frame);
 
 /* ---- exposure.c ---- */
@@ -50,10 +44,10 @@ scb_status choose_lighting(tracer *t, render_frame *frame, double *exposure);
 scb_status denoise_film(const render_frame *frame, film_pixel *film, double exposure,
                         uint32_t thread_count, scb_error *err);
 
-/* ---- picture.c: each fills the picture's pixels and its ray count ---- */
+/* ---- picture.c: each fills the picture's pixels ---- */
 
-void develop_film(const render_frame *frame, const film_pixel *film, double exposure,
-                  scb_picture *out);
+scb_status develop_film(const tracer *t, const render_frame *frame, const film_pixel *film,
+                        double exposure, scb_picture *out);
 
 /* For the modes that show depth, instances and cost. */
 void paint_survey(const render_frame *frame, const survey_pixel *survey, scb_picture *out);

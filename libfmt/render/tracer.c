@@ -1,89 +1,20 @@
+/* Cutting a picture into waves, and the buffers that they run in. */
 #include "render/tracer.h"
 
 #include "base/array.h"
+#include "base/parallel.h"
 #include "base/sizes.h"
 
-#include <stdio.h>
-#include <string.h>
+/* A wave's late bounces have few rays, so a GPU needs many paths to stay full. A CPU needs few,
+ * and then finds them in its cache. */
+#define GPU_PATHS_PER_UNIT 131072U
+#define CPU_PATHS_PER_UNIT 16384U
+/* A wave's buffers take at most this share of the device's memory. */
+#define MEMORY_DIVISOR 8U
+#define MAX_WAVE_SAMPLES 64U
 
-/* A launch traces about this many paths for each compute unit: enough to fill the device, few
- * enough for a progress bar and a display's watchdog. */
-#define PATHS_PER_UNIT 131072U
-#define TILE_SIDE 8U
-
-_Static_assert(MODE_PATH == SCB_RENDER_PATH, "the kernels know this mode by number");
-
-static const char *const source_files[] = {
-    (const char[]){
-#include "libfmt/render/frame.h.inc"
-    },
-    "#define SCB_COUNT_STEPS\n#define SCB_FILTER is_covered\n#include \"sceneblob.cl\"\n",
-    (const char[]){
-#include "libfmt/render/random.cl.inc"
-    },
-    (const char[]){
-#include "libfmt/render/scatter.cl.inc"
-    },
-    (const char[]){
-#include "libfmt/render/visibility.cl.inc"
-    },
-    (const char[]){
-#include "libfmt/render/lighting.cl.inc"
-    },
-    (const char[]){
-#include "libfmt/render/path.cl.inc"
-    }};
-
-static scb_status check(const tracer *t, cl_int code, const char *action)
-{
-    if (code == CL_SUCCESS)
-        return SCB_OK;
-    return scb_fail(t->err, SCB_ERR_OPENCL, "cannot %s: OpenCL error %d", action, code);
-}
-
-static char *join_source(void)
-{
-    size_t file_count = sizeof source_files / sizeof *source_files;
-    size_t size_bytes = 1;
-    for (size_t i = 0; i < file_count; i++)
-        size_bytes += strlen(source_files[i]);
-    char *source = malloc(size_bytes);
-    char *end = source;
-    for (size_t i = 0; source && i < file_count; i++)
-        end = stpcpy(end, source_files[i]);
-    return source;
-}
-
-static scb_status build_program(tracer *t)
-{
-    uint64_t count;
-    const scb_material *materials = scb_get_table(t->info.scene, SCB_TABLE_MATERIALS, &count);
-    bool blending = tracer_is_general(t->info.device), thin_glass = blending;
-    for (uint64_t i = 0; i < count; i++) {
-        blending |= materials[i].alpha_mode == SCB_ALPHA_BLEND;
-        thin_glass |= materials[i].transmission > 0 && !(materials[i].flags & SCB_MATERIAL_SOLID);
-    }
-    /* On NVIDIA, room for more warps is worth a few spilled registers. */
-    bool is_nvidia = strstr(scb_cl_compiler_options(t->gpu), "SCB_PTX");
-    char flags[100];
-    snprintf(flags, sizeof flags, "-cl-fast-relaxed-math -DHAS_BLENDING=%d -DHAS_THIN_GLASS=%d%s",
-             blending, thin_glass, is_nvidia ? " -cl-nv-maxrregcount=96" : "");
-    char *source = join_source();
-    if (!source)
-        return scb_fail_memory(t->err);
-    scb_cl_build_options options = {.compiler_options = flags, .source_name = "render"};
-    scb_status status = scb_cl_build_program(t->gpu, source, &options, &t->program, t->err);
-    free(source);
-    return status;
-}
-
-static scb_status make_kernel(tracer *t, const char *name, cl_kernel *out)
-{
-    cl_int code;
-    *out = clCreateKernel(t->program, name, &code);
-    SCB_TRY(check(t, code, "create a kernel"));
-    return scb_cl_set_scene_args(t->gpu, *out, 2, t->err);
-}
+#define WAVE_ROW_BYTES(name, row) sizeof(row),
+static const size_t row_bytes[BUFFER_COUNT] = {EACH_WAVE_BUFFER(WAVE_ROW_BYTES)};
 
 tracer tracer_start(scb_cl_scene *gpu, const scb_render_options *options, scb_error *err)
 {
@@ -94,20 +25,14 @@ tracer tracer_start(scb_cl_scene *gpu, const scb_render_options *options, scb_er
     return t;
 }
 
-scb_status tracer_build(tracer *t)
-{
-    tracer_report(t, "Compiling", 0);
-    SCB_TRY(build_program(t));
-    SCB_TRY(make_kernel(t, "trace_paths", &t->trace_paths));
-    return make_kernel(t, "survey", &t->survey);
-}
-
 void tracer_end(tracer *t)
 {
-    if (t->survey)
-        clReleaseKernel(t->survey);
-    if (t->trace_paths)
-        clReleaseKernel(t->trace_paths);
+    for (int i = 0; i < BUFFER_COUNT; i++)
+        if (t->buffers[i])
+            clReleaseMemObject(t->buffers[i]);
+    for (int i = 0; i < KERNEL_COUNT; i++)
+        if (t->kernels[i])
+            clReleaseKernel(t->kernels[i]);
     if (t->program)
         clReleaseProgram(t->program);
 }
@@ -118,87 +43,109 @@ void tracer_report(const tracer *t, const char *stage, float fraction)
         t->options->progress(t->options->user, stage, fraction);
 }
 
-/* 0 if the queue has no profiling. */
-static cl_ulong time_of(cl_event event, cl_profiling_info moment)
+static uint64_t most_paths(const tracer *t)
 {
-    cl_ulong nanoseconds = 0;
-    clGetEventProfilingInfo(event, moment, sizeof nanoseconds, &nanoseconds, NULL);
-    return nanoseconds;
+    const scb_cl_device *device = t->info.device;
+    uint64_t path_bytes = 0;
+    for (int i = 0; i < BUFFER_counts; i++)
+        path_bytes += row_bytes[i];
+    uint64_t free_bytes =
+        device->memory_bytes - scb_smaller(t->info.device_bytes, device->memory_bytes);
+    uint64_t paths = (uint64_t)device->compute_units *
+                     (tracer_is_on_cpu(device) ? CPU_PATHS_PER_UNIT : GPU_PATHS_PER_UNIT);
+    paths = scb_smaller(paths, free_bytes / MEMORY_DIVISOR / path_bytes);
+    paths = scb_smaller(paths, device->max_buffer_bytes / sizeof(scb_ray));
+    return scb_smaller(scb_round_up(paths + !paths, MAX_WAVE_SAMPLES), 1U << PATH_SLOT_BITS);
 }
 
-static scb_status launch(tracer *t, cl_kernel kernel, const render_frame *frame, cl_mem pixels)
+static scb_status make_room(tracer *t, int buffer, size_t size_bytes)
 {
-    size_t tile[2] = {TILE_SIDE, TILE_SIDE};
-    size_t size[2] = {scb_round_up(frame->width, TILE_SIDE),
-                      scb_round_up(frame->height, TILE_SIDE)};
-    cl_event event = NULL;
-    cl_int code = clSetKernelArg(kernel, 0, sizeof *frame, frame);
-    if (code == CL_SUCCESS)
-        code = clSetKernelArg(kernel, 1, sizeof(cl_mem), &pixels);
-    if (code == CL_SUCCESS)
-        code = clEnqueueNDRangeKernel(t->info.queue, kernel, 2, NULL, size, tile, 0, NULL, &event);
-    SCB_TRY(check(t, code, "start a kernel"));
-    code = clWaitForEvents(1, &event);
-    t->seconds += 1e-9 * (double)(time_of(event, CL_PROFILING_COMMAND_END) -
-                                  time_of(event, CL_PROFILING_COMMAND_START));
-    clReleaseEvent(event);
-    return check(t, code, "finish a kernel");
+    if (size_bytes <= t->buffer_bytes[buffer])
+        return SCB_OK;
+    if (t->buffers[buffer])
+        clReleaseMemObject(t->buffers[buffer]);
+    cl_int code;
+    t->buffers[buffer] = clCreateBuffer(t->context, CL_MEM_READ_WRITE, size_bytes, NULL, &code);
+    t->buffer_bytes[buffer] = code == CL_SUCCESS ? size_bytes : 0;
+    return tracer_check(t, code, "allocate the renderer's buffers");
 }
 
-/* Runs the frame's samples in as many launches as they need. */
-static scb_status run_samples(tracer *t, cl_kernel kernel, render_frame frame, cl_mem pixels)
+static scb_status run_waves(tracer *t, const render_frame *frame)
 {
-    uint32_t total = frame.sample_count;
-    uint64_t paths = (uint64_t)t->info.device->compute_units * PATHS_PER_UNIT;
-    uint64_t per_launch = 1 + paths / ((uint64_t)frame.width * frame.height);
+    uint32_t pixel_count = frame->width * frame->height;
+    uint32_t samples = (uint32_t)scb_smaller(frame->sample_count, MAX_WAVE_SAMPLES);
+    /* Waves of equal size, since a short one runs slowly. */
+    uint32_t parts = (uint32_t)scb_block_count(pixel_count, most_paths(t) / samples);
+    uint32_t pixels = (uint32_t)scb_block_count(pixel_count, parts);
+    for (int i = 0; i < (render_is_survey(frame->mode) ? BUFFER_rays + 1 : BUFFER_counts); i++)
+        SCB_TRY(make_room(t, i, (size_t)pixels * samples * row_bytes[i]));
+    SCB_TRY(make_room(t, BUFFER_counts, (SHADOW_COUNT(frame->bounces) + 1) * sizeof(uint32_t)));
+
     t->seconds = 0;
-    for (uint32_t done = 0; done < total; done += frame.sample_count) {
-        if (per_launch < total)
-            tracer_report(t, "Rendering", (float)done / (float)total);
-        frame.first_sample = done;
-        frame.sample_count = (uint32_t)scb_smaller(total - done, per_launch);
-        SCB_TRY(launch(t, kernel, &frame, pixels));
+    t->ray_count = 0;
+    for (uint32_t done = 0; done < frame->sample_count; done += samples) {
+        render_wave wave = {.first_sample = done,
+                            .sample_count =
+                                (uint32_t)scb_smaller(samples, frame->sample_count - done)};
+        for (; wave.first_pixel < pixel_count; wave.first_pixel += pixels) {
+            float part = (float)wave.sample_count * (float)wave.first_pixel / (float)pixel_count;
+            if (pixel_count > TRIAL_PIXELS || samples < frame->sample_count)
+                tracer_report(t, "Rendering", ((float)done + part) / (float)frame->sample_count);
+            wave.pixel_count = (uint32_t)scb_smaller(pixels, pixel_count - wave.first_pixel);
+            SCB_TRY(tracer_run_wave(t, frame, wave));
+        }
     }
     return SCB_OK;
 }
 
-static scb_status make_pixels(tracer *t, cl_kernel kernel, const render_frame *frame,
-                              size_t pixel_bytes, void **out)
+static scb_status make_pixels(tracer *t, render_frame frame, size_t pixel_bytes, void **out)
 {
-    size_t size_bytes = (size_t)frame->width * frame->height * pixel_bytes;
+    size_t size_bytes = (size_t)frame.width * frame.height * pixel_bytes;
     if (size_bytes > t->info.device->max_buffer_bytes)
         return scb_fail(t->err, SCB_ERR_LIMIT,
                         "a picture of %ux%u needs a buffer of %zu MiB, past the device's limit",
-                        frame->width, frame->height, size_bytes >> 20);
-    cl_context context = NULL;
-    cl_int code =
-        clGetCommandQueueInfo(t->info.queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
-    SCB_TRY(check(t, code, "find the context"));
-    cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, size_bytes, NULL, &code);
-    SCB_TRY(check(t, code, "allocate the picture"));
+                        frame.width, frame.height, size_bytes >> 20);
+    frame.culls = t->traits.has_single_sides;
+    frame.bounces = frame.mode == SCB_RENDER_PATH ? frame.bounces : 0;
+    SCB_TRY(make_room(t, BUFFER_film, size_bytes));
+    SCB_TRY(run_waves(t, &frame));
     void *pixels = scb_allocate(size_bytes, 1);
-    scb_status status = pixels ? run_samples(t, kernel, *frame, buffer) : scb_fail_memory(t->err);
-    if (status == SCB_OK) {
-        code = clEnqueueReadBuffer(t->info.queue, buffer, CL_TRUE, 0, size_bytes, pixels, 0, NULL,
-                                   NULL);
-        status = check(t, code, "read the picture");
-    }
-    clReleaseMemObject(buffer);
-    if (status == SCB_OK)
+    if (!pixels)
+        return scb_fail_memory(t->err);
+    cl_int code = clEnqueueReadBuffer(t->info.queue, t->buffers[BUFFER_film], CL_TRUE, 0,
+                                      size_bytes, pixels, 0, NULL, NULL);
+    if (code == CL_SUCCESS)
         *out = pixels;
     else
         free(pixels);
-    return status;
+    return tracer_check(t, code, "read the picture");
 }
 
 scb_status tracer_survey(tracer *t, const render_frame *frame, survey_pixel **out)
 {
     render_frame once = *frame;
+    once.mode = MODE_SURVEY;
     once.sample_count = 1;
-    return make_pixels(t, t->survey, &once, sizeof **out, (void **)out);
+    return make_pixels(t, once, sizeof **out, (void **)out);
+}
+
+/* Scales the guides to sums over all samples. */
+static void complete_guides(film_pixel *pixel, uint32_t sample_count)
+{
+    if (pixel->guide_count == 0 || pixel->guide_count == sample_count)
+        return;
+    float scale = (float)sample_count / (float)pixel->guide_count;
+    for (int k = 0; k < 3; k++) {
+        pixel->colour[k] *= scale;
+        pixel->normal[k] *= scale;
+    }
+    pixel->distance *= scale;
 }
 
 scb_status tracer_render(tracer *t, const render_frame *frame, film_pixel **out)
 {
-    return make_pixels(t, t->trace_paths, frame, sizeof **out, (void **)out);
+    SCB_TRY(make_pixels(t, *frame, sizeof **out, (void **)out));
+    for (size_t i = 0; i < (size_t)frame->width * frame->height; i++)
+        complete_guides(&(*out)[i], frame->sample_count);
+    return SCB_OK;
 }

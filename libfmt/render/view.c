@@ -3,6 +3,8 @@
 
 #include "base/units.h"
 
+#include <sceneblob/materials.h>
+
 #define OUTSIDE_FOV_DEGREES 30
 #define AIMED_FOV_DEGREES 45
 #define INSIDE_FOV_DEGREES 60
@@ -13,6 +15,8 @@
 #define INSIDE_GAIN 2.2
 /* A view from within a room has this share of its pixels on a surface. */
 #define ENCLOSED_SHARE 0.85
+/* A room reaches this share of the extent's radius from the eye; a part of the scene does not. */
+#define ROOM_REACH 0.5
 /* The busy extent is framed instead of the whole if it is this many times smaller. */
 #define ZOOM_RATIO 5
 
@@ -111,31 +115,55 @@ static int compare_ids(const void *a, const void *b)
     return (first->triangle > second->triangle) - (first->triangle < second->triangle);
 }
 
-static scb_status survey_trial(tracer *t, const scb_camera *camera, survey_pixel **out)
+static scb_status survey_trial(tracer *t, render_frame frame, survey_pixel **out)
 {
-    render_frame frame = {.camera = *camera, .width = TRIAL_WIDTH, .height = TRIAL_HEIGHT};
+    frame.width = TRIAL_WIDTH;
+    frame.height = TRIAL_HEIGHT;
     return tracer_survey(t, &frame, out);
 }
 
-/* Scores a view by the number of triangles that it shows, and keeps the best. */
-static scb_status try_view(search *s, scb_camera camera, double gain, bool is_inside)
+/* What a trial picture shows. */
+typedef struct census {
+    double hits;
+    double triangles;
+    double fronts; /* Triangles that face the camera. */
+    double reach;  /* The distance to the farthest. */
+} census;
+
+static census take_census(survey_pixel *pixels)
+{
+    census c = {0};
+    qsort(pixels, TRIAL_PIXELS, sizeof *pixels, compare_ids);
+    for (size_t i = 0; i < TRIAL_PIXELS && pixels[i].placement != SCB_NONE; i++) {
+        bool is_new = i == 0 || compare_ids(&pixels[i - 1], &pixels[i]) != 0;
+        c.hits++;
+        c.triangles += is_new;
+        c.fronts += is_new && !pixels[i].is_back;
+        c.reach = fmax(c.reach, pixels[i].distance);
+    }
+    return c;
+}
+
+/* Scores a view by the number of triangles that it shows, and keeps the best. `room` is the box
+ * that a view from within should look across, else NULL. */
+static scb_status try_view(search *s, scb_camera camera, double gain, const box *room)
 {
     if (s->is_final)
         return SCB_OK;
     survey_pixel *pixels = NULL;
-    SCB_TRY(survey_trial(s->tracer, &camera, &pixels));
-    qsort(pixels, TRIAL_PIXELS, sizeof *pixels, compare_ids);
-    double hits = 0, triangles = 0;
-    for (size_t i = 0; i < TRIAL_PIXELS && pixels[i].placement != SCB_NONE; i++) {
-        hits++;
-        triangles += i == 0 || compare_ids(&pixels[i - 1], &pixels[i]) != 0;
-    }
+    SCB_TRY(survey_trial(s->tracer, (render_frame){.camera = camera}, &pixels));
+    census c = take_census(pixels);
     free(pixels);
-    if (triangles / gain > s->best_score && (!is_inside || hits > ENCLOSED_SHARE * TRIAL_PIXELS)) {
+    bool is_enclosed = c.hits > ENCLOSED_SHARE * TRIAL_PIXELS;
+    if (room && !(is_enclosed && c.reach > ROOM_REACH * vector_length(room->radii)))
+        return SCB_OK;
+    /* From within a solid, there is nothing to see but the backs of its triangles. */
+    double score = (is_enclosed ? c.fronts : c.triangles) / gain;
+    if (score > s->best_score) {
         s->best = camera;
-        s->best_score = triangles / gain;
+        s->best_score = score;
         /* Where most pixels show a triangle of their own, a count says no more than coverage. */
-        s->is_final = gain == 1 && triangles > hits / 2 && hits > 0.05 * TRIAL_PIXELS;
+        s->is_final = gain == 1 && c.triangles > c.hits / 2 && c.hits > 0.05 * TRIAL_PIXELS;
     }
     return SCB_OK;
 }
@@ -156,10 +184,10 @@ static scb_status try_outside(search *s, const box *b, double gain)
         double side_gain = eighths == 0 ? gain : gain * OTHER_SIDE_GAIN;
         vector above = three_quarter_view(b, side);
         vector below = vector_add(above, -2 * scb_dot(above.at, side.up.at), side.up);
-        SCB_TRY(try_view(s, frame_box(s, b, b->centre, above), side_gain, false));
+        SCB_TRY(try_view(s, frame_box(s, b, b->centre, above), side_gain, NULL));
         SCB_TRY(
-            try_view(s, frame_box(s, b, b->centre, side.back), side_gain * straight_gain, false));
-        SCB_TRY(try_view(s, frame_box(s, b, b->centre, below), gain * 2 * OTHER_SIDE_GAIN, false));
+            try_view(s, frame_box(s, b, b->centre, side.back), side_gain * straight_gain, NULL));
+        SCB_TRY(try_view(s, frame_box(s, b, b->centre, below), gain * 2 * OTHER_SIDE_GAIN, NULL));
     }
     return SCB_OK;
 }
@@ -176,7 +204,7 @@ static scb_status try_inside(search *s, const box *b)
         vector back = vector_subtract(eye, middle);
         basis axes = vector_length(back) > 0 ? look_along(back, side.up) : side;
         scb_camera camera = make_camera(eye, axes, fov_radians(s->tracer, INSIDE_FOV_DEGREES));
-        SCB_TRY(try_view(s, camera, INSIDE_GAIN, true));
+        SCB_TRY(try_view(s, camera, INSIDE_GAIN, b));
     }
     return SCB_OK;
 }
@@ -214,6 +242,7 @@ static scb_status aim_camera(tracer *t, vector up, render_frame *frame)
             SCB_TRY(search_views(&s, &whole, busy));
     }
     frame->camera = s.best;
+    frame->lens = (scb_lens){0};
     return SCB_OK;
 }
 
@@ -241,15 +270,24 @@ static vector scene_up_axis(const tracer *t, const scb_camera *own)
     return vector_of(turn.rows[1]);
 }
 
-static scb_status sees_something(tracer *t, const scb_camera *camera, bool *out)
+static scb_status sees_something(tracer *t, const render_frame *frame, bool *out)
 {
     survey_pixel *pixels = NULL;
-    SCB_TRY(survey_trial(t, camera, &pixels));
+    SCB_TRY(survey_trial(t, *frame, &pixels));
     *out = false;
     for (size_t i = 0; i < TRIAL_PIXELS; i++)
         *out |= pixels[i].placement != SCB_NONE;
     free(pixels);
     return SCB_OK;
+}
+
+static scb_status use_camera(const tracer *t, const scb_camera *own, render_frame *frame)
+{
+    frame->camera = *own;
+    if (own->kind == SCB_CAMERA_PERSPECTIVE && t->options->fov_degrees > 0)
+        frame->camera.height = (float)fov_radians(t, 0);
+    const scb_camera *cameras = scb_get_table(t->info.scene, SCB_TABLE_CAMERAS, NULL);
+    return scb_get_lens(t->info.scene, (uint32_t)(own - cameras), &frame->lens, t->err);
 }
 
 scb_status choose_view(tracer *t, const scb_camera *own, render_frame *frame)
@@ -261,15 +299,12 @@ scb_status choose_view(tracer *t, const scb_camera *own, render_frame *frame)
     for (int axis = 0; axis < 3; axis++)
         frame->up[axis] = (float)up.at[axis];
     bool uses_own = own;
+    if (own)
+        SCB_TRY(use_camera(t, own, frame));
     if (own && !options->camera && t->record->triangle_count > 0)
-        SCB_TRY(sees_something(t, own, &uses_own));
+        SCB_TRY(sees_something(t, frame, &uses_own));
     if (own && !uses_own && options->warning)
         options->warning(options->user,
                          "the scene's camera sees nothing, so another view is chosen");
-    if (!uses_own)
-        return aim_camera(t, up, frame);
-    frame->camera = *own;
-    if (own->kind == SCB_CAMERA_PERSPECTIVE && options->fov_degrees > 0)
-        frame->camera.height = (float)fov_radians(t, 0);
-    return SCB_OK;
+    return uses_own ? SCB_OK : aim_camera(t, up, frame);
 }

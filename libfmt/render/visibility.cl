@@ -1,72 +1,116 @@
-/* What rays meet, where materials blend, transmit or hide their backs. The host defines
- * HAS_BLENDING and HAS_THIN_GLASS as 0 or 1, so that a scene pays only for what it has. */
+/* What rays meet where materials blend, transmit or hide their backs. A batch stops at any surface,
+ * so the rays that should have passed are traced again here, a candidate at a time. */
 
-static bool find_material(scb_scene scene, const scb_hit *hit, scb_hit_info *info,
-                          scb_material *material)
+/* The chance that light passes straight through, were the glass smooth and grey. The studio's sun
+ * also passes solid glass, which would otherwise cast a black shadow. */
+static float clarity(const render_frame *frame, const scb_material *material)
 {
-    bool found = scb_resolve_hit(scene, hit, info);
-    *material = scb_get_material(scene, found ? info->material : SCB_NONE);
-    return found;
+    if ((material->flags & SCB_MATERIAL_SOLID) && !frame->studio)
+        return 0;
+    return material->transmission * dot(vload3(0, material->base_colour), (float3)(1.0f / 3));
 }
 
-/* The traversal's filter: a blended surface stops a ray with a chance of its alpha. */
-bool is_covered(scb_scene scene, const scb_hit *hit)
+enum {
+    /* As in a rasteriser, the camera looks through the back of a single-sided surface. */
+    PASSES_BACKS = 1,
+    /* Paths find other lights behind a window by passing through it. They cannot hit a punctual
+     * one, so its shadow rays pass instead. */
+    PASSES_GLASS = 2
+};
+
+typedef struct meeting {
+    bool stops;
+    bool is_culled;
+    bool is_back;
+    float4 plane; /* Facing the ray. */
+    float error;  /* Of the plane's place. */
+} meeting;
+
+/* A blended surface stops any ray with a chance of its alpha. */
+SCB_KERNEL_BODY meeting meet(scb_scene scene, const job *j, const scb_hit *hit, float3 direction,
+                             uint passes)
 {
     scb_hit_info info;
-    scb_material material;
-    return !HAS_BLENDING || !find_material(scene, hit, &info, &material) ||
-           material.alpha_mode != SCB_ALPHA_BLEND ||
-           hit_fraction(hit) < scb_hit_alpha(scene, hit, &info.mesh, &material);
+    scb_surface surface;
+    if (!scb_resolve_hit(scene, hit, &info) || !scb_get_surface(scene, hit, &surface))
+        return (meeting){.stops = true};
+    scb_material material = scb_get_material(scene, info.material);
+    float3 normal = surface.geometric_normal;
+    meeting m = {.is_back = dot(normal, direction) > 0,
+                 .plane = (float4)(-normal, dot(normal, surface.position)),
+                 .error = surface.error + surface.error_slope * hit->t};
+    m.is_culled = (passes & PASSES_BACKS) && m.is_back &&
+                  !(material.flags & (SCB_MATERIAL_DOUBLE_SIDED | SCB_MATERIAL_SOLID));
+    float chance = passes & PASSES_GLASS ? 1 - clarity(j->frame, &material) : 1;
+    if (HAS_BLENDING && material.alpha_mode == SCB_ALPHA_BLEND)
+        chance *= scb_hit_alpha(scene, hit, &info.mesh, &material);
+    m.stops = !m.is_culled && hit_fraction(hit) < chance;
+    return m;
 }
 
-/* As in a rasteriser, the camera looks through the back of a single-sided surface. */
-static bool is_culled(scb_scene scene, const scb_surface *surface, float3 direction)
-{
-    uint flags = scb_get_material(scene, surface->material).flags;
-    return !(flags & (SCB_MATERIAL_DOUBLE_SIDED | SCB_MATERIAL_SOLID)) &&
-           dot(surface->geometric_normal, direction) > 0;
-}
-
-/* The closest hit that is not culled. Returns the number of traversal steps. */
-SCB_KERNEL_BODY uint intersect_fronts(scb_scene scene, scb_ray ray, scb_hit *hit)
+/* The closest hit that stops the ray, or with `takes_any` the first that is found. */
+SCB_INLINE survey_pixel trace_past(scb_scene scene, const job *j, scb_ray ray, uint passes,
+                                   bool takes_any, scb_hit *hit)
 {
     scb_hit candidate;
-    scb_surface surface;
     scb_query query;
+    bool is_back = false;
     *hit = (scb_hit){FLT_MAX, 0, 0, SCB_NONE, SCB_NONE};
     scb_query_begin(scene, &query, ray, SCB_MASK_ALL);
-    while (scb_query_next(scene, &query, &candidate)) {
-        if (scb_get_surface(scene, &candidate, &surface) &&
-            !is_culled(scene, &surface, vload3(0, ray.direction))) {
+    while (!(takes_any && hit->triangle != SCB_NONE) && scb_query_next(scene, &query, &candidate)) {
+        meeting m = meet(scene, j, &candidate, vload3(0, ray.direction), passes);
+        if (m.stops) {
             *hit = candidate;
+            is_back = m.is_back;
             scb_query_shorten(&query, candidate.t);
         }
     }
-    return scb_query_step_count(&query);
+    return (survey_pixel){hit->t, hit->placement, hit->triangle, scb_query_step_count(&query),
+                          is_back};
 }
 
-/* The chance that light passes straight through, were the glass smooth and grey. */
-static float clarity(scb_scene scene, const scb_hit *hit)
+/* The plane of a back face that the camera looks through on its way to `t`, or zero. The other face
+ * of the same sheet is no window. */
+static float4 find_cut(const meeting *first, scb_ray ray, float t)
 {
-    scb_hit_info info;
-    scb_material material;
-    find_material(scene, hit, &info, &material);
-    if (material.flags & SCB_MATERIAL_SOLID)
-        return 0;
-    return material.transmission * dot(vload3(0, material.base_colour), (float3)(1.0f / 3));
+    float3 point = vload3(0, ray.origin) + min(t, 1e30f) * vload3(0, ray.direction);
+    bool is_window = first->is_culled && dot(first->plane, (float4)(point, 1)) < -4 * first->error;
+    return is_window ? first->plane : (float4)0;
 }
 
-/* Paths find other lights behind a window by passing through it. They cannot hit a punctual one,
- * so its shadow rays pass instead. */
-SCB_INLINE bool is_shadowed(scb_scene scene, scb_ray ray, bool is_punctual)
+SCB_KERNEL_BODY void see_row(scb_scene scene, const job *j, uint row)
 {
-    if (!HAS_THIN_GLASS)
-        return scb_occluded(scene, ray);
-    scb_hit candidate;
-    scb_query query;
-    scb_query_begin(scene, &query, ray, SCB_MASK_ALL);
-    while (scb_query_next(scene, &query, &candidate))
-        if (!is_punctual || 1 - hit_fraction(&candidate) > clarity(scene, &candidate))
-            return true;
-    return false;
+    uint seek = j->wave.seek;
+    global uchar *is_shadowed = (global uchar *)j->hits;
+    scb_ray ray = scb_load_ray(seek == SEEK_SHADOWS ? j->shadow_rays : j->rays, row);
+    uint passes = j->wave.bounce == 0 ? PASSES_BACKS : 0;
+    scb_hit hit = {0};
+    meeting first = {.stops = false};
+    if (seek == SEEK_SHADOWS) {
+        passes = j->shadow_lights[row].tag & TO_PUNCTUAL_LIGHT ? PASSES_GLASS : 0;
+        first.stops = !is_shadowed[row];
+    } else if (seek == SEEK_HITS) {
+        hit = j->hits[row];
+        first = meet(scene, j, &hit, vload3(0, ray.direction), passes);
+    }
+    if (!first.stops) {
+        survey_pixel found = trace_past(scene, j, ray, passes, seek == SEEK_SHADOWS, &hit);
+        if (seek == SEEK_SHADOWS)
+            is_shadowed[row] = hit.triangle != SCB_NONE;
+        else if (seek == SEEK_HITS)
+            j->hits[row] = hit;
+        else
+            ((global survey_pixel *)j->film)[j->wave.first_pixel + row] = found;
+    }
+    if (seek == SEEK_HITS && j->wave.bounce == 0)
+        *(global float4 *)&j->cuts[row] = find_cut(&first, ray, hit.t);
+}
+
+/* One kernel serves all three needs, because a traversal is slow to compile. */
+kernel void see_through(JOB_ARGS)
+{
+    const job *j = JOB;
+    uint count = scb_queue_length(wave.seek == SEEK_SHADOWS ? shadow_queue(j) : ray_queue(j));
+    FOR_ROWS (row, count)
+        see_row(SCB_SCENE, j, row);
 }

@@ -27,8 +27,11 @@ enum {
     SCB_RENDER_TARGET = 2,
     SCB_RENDER_EXPOSURE = 4,
     SCB_RENDER_BOUNCES = 8,
-    SCB_RENDER_NO_DENOISE = 16, /* Keeps the grain of fewer than 128 samples. */
-    SCB_RENDER_LINEAR = 32      /* Also gives float pixels. */
+    /* Keeps the grain of fewer than 128 samples. Together with the next flag, it also keeps the
+     * rare bright samples that are otherwise dimmed, so that the picture can serve as a reference.
+     */
+    SCB_RENDER_NO_DENOISE = 16,
+    SCB_RENDER_LINEAR = 32 /* Also gives float pixels. */
 };
 
 #define SCB_RENDER_MAX_SIDE 8192U
@@ -84,13 +87,15 @@ typedef struct scb_picture {
 SCB_API scb_status scb_render(const scb_scene *scene, const scb_render_options *options,
                               scb_picture *out, scb_error *err);
 
-/* The same for a loaded scene (opencl.h), as it is now, on its queue. The options' `device` and
+/* The same for a loaded scene (opencl.h), as it is now, on its queue. The scene keeps the
+ * kernels for later calls. The options' `device` and
  * `scene` must be NULL. */
 struct scb_cl_scene;
 SCB_API scb_status scb_cl_render(struct scb_cl_scene *gpu, const scb_render_options *options,
                                  scb_picture *out, scb_error *err);
 
-/* Writes the 8-bit pixels as PNG. The file appears whole or not at all. */
+/* Writes the float pixels to a path that ends in .exr or .pfm, else the 8-bit ones as PNG. The file
+ * appears whole or not at all. */
 SCB_API scb_status scb_save_picture(const scb_picture *picture, const char *path, scb_error *err);
 
 /* Frees the pixels and zeroes *picture; harmless if it is zero already. */
