@@ -34,7 +34,7 @@ typedef struct loop {
     uint32_t worker_count;
 } loop;
 
-/* No result depends on this, the library's only shared state. */
+/* No result depends on this shared state. */
 static struct thread_pool {
     pthread_mutex_t lock;
     pthread_cond_t changed;

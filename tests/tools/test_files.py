@@ -16,7 +16,8 @@ PICTURE = encode(np.full((2, 2, 3), 77, np.uint8))
 
 
 def textured(folder, *names, options=()):
-    write(folder / "a.mtl", "".join(f"newmtl m{i}\nmap_Kd {name}\n" for i, name in enumerate(names)))
+    write(folder / "a.mtl",
+          "".join(f"newmtl m{i}\nmap_Kd {name}\n" for i, name in enumerate(names)))
     uses = "".join(f"usemtl m{i}\n{OBJ}" for i in range(len(names)))
     return read(folder / "a.obj", f"mtllib a.mtl\n{uses}", *options)
 
@@ -165,8 +166,8 @@ def test_a_strict_export_writes_nothing(sceneblob, tmp_path, name):
     np.save(tmp_path / "t", [1])
     scene = textured(tmp_path, "t.png", options=["--table", f"t={tmp_path}/t.npy"]).path
     before = contents(tmp_path)
-    assert "left out" in sceneblob("export", scene, "-o", tmp_path / name, "--strict", status=1).stderr
-    assert contents(tmp_path) == before
+    result = sceneblob("export", scene, "-o", tmp_path / name, "--strict", status=1)
+    assert "left out" in result.stderr and contents(tmp_path) == before
     sceneblob("export", textured(tmp_path, "t.png").path, "-o", tmp_path / name, "--strict")
 
 

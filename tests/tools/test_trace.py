@@ -124,7 +124,7 @@ def test_repeat_reports_the_device_and_timings(sceneblob, box, tmp_path):
 
 @pytest.mark.parametrize("rays, options, status, words", [
     (np.zeros((4, 7)), (), 1, "rays.npy: the shape is (4, 7)"),
-    (np.zeros(8), (), 1, "(N, 8) or (N, 6)"),
+    (np.zeros(7), (), 1, "(N, 8) or (N, 6)"),
     (np.zeros((4, 8), bool), (), 1, "a float or an integer"),
     (np.zeros((4, 8)), ("--mask", "-1"), 2, "--mask"),
     (np.zeros((4, 8)), ("--mask", "0x100000000"), 2, "--mask"),
