@@ -9,7 +9,8 @@ required="gcc g++ libc6-dev pkg-config zlib1g-dev libxxhash-dev libjansson-dev l
 optional="libjpeg-dev libstb-dev libmeshoptimizer-dev libdraco-dev libassimp-dev"
 if [ "${1:-}" = all ]; then
     required="$required clang clang-format clang-tidy flake8 mypy cmake
-        git man-db gcc-aarch64-linux-gnu gcc-mingw-w64-x86-64 libz-mingw-w64-dev"
+        git man-db gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+        gcc-mingw-w64-x86-64 libz-mingw-w64-dev"
     optional="$optional assimp-testmodels libembree-dev libtinyobjloader-dev mono-mcs oclgrind
         python3-pyopencl libclang-rt-dev locales"
 fi
