@@ -72,7 +72,10 @@ static void CL_CALLBACK close_scene(cl_mem buffer, void *scene)
 static scb_status wrap(scb_cl_scene *gpu, uint64_t offset, uint64_t size_bytes, cl_mem *out,
                        scb_error *err)
 {
-    SCB_TRY(scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, size_bytes,
+    /* Intel's GPU driver cannot pin a read-only mapping. Only if the host promises not to write
+     * does it fall back on a copy. */
+    cl_mem_flags flags = CL_MEM_READ_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_USE_HOST_PTR;
+    SCB_TRY(scb_cl_create_buffer(gpu, flags, size_bytes,
                                  (const char *)scb_image_bytes(gpu->scene) + offset, out, err));
     scb_scene *reference = scb_retain(gpu->scene);
     cl_int code = clSetMemObjectDestructorCallback(*out, close_scene, reference);
@@ -81,24 +84,46 @@ static scb_status wrap(scb_cl_scene *gpu, uint64_t offset, uint64_t size_bytes, 
     return scb_cl_check(code, "share the scene's memory with the device", err);
 }
 
+static scb_status create_pages(scb_cl_scene *gpu, cl_mem_flags flags, uint64_t region_bytes,
+                               cl_mem *pages, scb_error *err)
+{
+    for (uint64_t offset = 0; offset < region_bytes; offset += page_bytes(gpu))
+        SCB_TRY(scb_cl_create_buffer(
+            gpu, flags, scb_smaller(region_bytes - offset, page_bytes(gpu)), NULL, pages++, err));
+    return SCB_OK;
+}
+
+/* False, with no buffer left, if the driver refuses the memory. */
+static bool wrap_image(scb_cl_scene *gpu)
+{
+    regions *r = gpu->regions;
+    scb_status status = SCB_OK;
+    for (uint32_t i = 0; status == SCB_OK && i < r->image_buffer_count; i++) {
+        uint64_t offset = i * page_bytes(gpu);
+        status = wrap(gpu, offset, scb_smaller(gpu->image_bytes - offset, page_bytes(gpu)),
+                      &r->buffers[i], NULL);
+    }
+    for (uint32_t i = 0; status != SCB_OK && i < r->image_buffer_count; i++) {
+        scb_cl_release_buffer(r->buffers[i]);
+        r->buffers[i] = NULL;
+    }
+    return status == SCB_OK;
+}
+
 scb_status scb_cl_create_regions(scb_cl_scene *gpu, scb_error *err)
 {
     regions *r = gpu->regions = calloc(1, sizeof *r);
     if (!r)
         return scb_fail_memory(err);
     SCB_TRY(plan_pages(gpu, err));
-    if (gpu->in_place)
+    if (gpu->in_place) {
         SCB_TRY(scb_check(gpu->scene, err));
-    for (uint32_t i = 0; i < gpu->buffer_count; i++) {
-        bool is_image = i < r->image_buffer_count;
-        uint64_t offset = (is_image ? i : i - r->image_buffer_count) * page_bytes(gpu);
-        uint64_t size_bytes =
-            scb_smaller((is_image ? gpu->image_bytes : gpu->work_bytes) - offset, page_bytes(gpu));
-        SCB_TRY(is_image && gpu->in_place
-                    ? wrap(gpu, offset, size_bytes, &r->buffers[i], err)
-                    : scb_cl_create_buffer(gpu, is_image ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE,
-                                           size_bytes, NULL, &r->buffers[i], err));
+        gpu->in_place = wrap_image(gpu);
     }
+    if (!gpu->in_place)
+        SCB_TRY(create_pages(gpu, CL_MEM_READ_ONLY, gpu->image_bytes, r->buffers, err));
+    SCB_TRY(create_pages(gpu, CL_MEM_READ_WRITE, gpu->work_bytes,
+                         r->buffers + r->image_buffer_count, err));
     return scb_cl_create_buffer(gpu, CL_MEM_READ_ONLY, sizeof gpu->directory, NULL,
                                 &r->directory_buffer, err);
 }

@@ -10,7 +10,8 @@
 /* Gives the offset in the work region, a multiple of 128, of uninitialised room. */
 uint64_t scb_cl_reserve(scb_cl_scene *gpu, uint64_t size_bytes);
 
-/* Decides on paging, and makes the buffers. An error if the scene cannot fit. */
+/* Decides on paging, and makes the buffers. An error if the scene cannot fit. Clears
+ * gpu->in_place if the driver will not use the scene's memory. */
 scb_status scb_cl_create_regions(scb_cl_scene *gpu, scb_error *err);
 void scb_cl_release_regions(scb_cl_scene *gpu);
 
