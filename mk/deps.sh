@@ -2,7 +2,8 @@
 # Installs the Debian or Ubuntu packages that are missing: deps.sh [all]
 set -eu
 
-required="gcc g++ libc6-dev pkg-config zlib1g-dev libxxhash-dev libjansson-dev libpng-dev
+required="gcc g++ libc6-dev pkg-config zlib1g-dev libdeflate-dev libxxhash-dev
+    libjansson-dev libpng-dev
     libutf8proc-dev
     rapidjson-dev pocl-opencl-icd libcmocka-dev python3-pytest python3-numpy python3-pil"
 # The build does without these, and says so when a file needs one.

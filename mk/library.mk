@@ -14,6 +14,7 @@ SHARED_LIBRARY = $(BUILD)/libsceneblob.so.$(VERSION)
 library: $(STATIC_LIBRARY) $(BUILD)/libsceneblob.so ## The static and shared libraries
 
 $(LIBRARY_OBJECTS): SCB_CPPFLAGS += $(LIBRARY_CPPFLAGS)
+$(BUILD)/obj/libfmt/container/layout.o: SCB_CPPFLAGS += $(if $(has_xxh_dispatch),-DSCB_HAVE_XXH_DISPATCH)
 
 $(STATIC_LIBRARY): $(LIBRARY_OBJECTS)
 	$(ARCHIVE)

@@ -14,7 +14,12 @@ FOUND := $(filter-out $(WITHOUT), \
         $(if $(call has_header,embree3/rtcore_config.h),embree3)))
 if_found = $(if $(filter $(1),$(FOUND)),$(2))
 
-CORE_LIBS = -lz -lxxhash -lm
+# An optional part of xxHash. Some packages install its header without the code.
+has_xxh_dispatch = $(shell echo 'int main(void) { return !XXH3_64bits_dispatch("", 0); }' | \
+    $(CC) $(CPPFLAGS) $(LDFLAGS) -include xxh_x86dispatch.h -x c - -o /dev/null -lxxhash \
+    >/dev/null 2>&1 && echo yes)
+
+CORE_LIBS = -ldeflate -lz -lxxhash -lm
 OPENCL_LIBS = -lOpenCL
 LIBRARY_LIBS = $(CORE_LIBS) $(OPENCL_LIBS)
 

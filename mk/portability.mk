@@ -6,7 +6,7 @@ check-portability: check-aarch64 check-windows check-kernels ## Cross-compile li
 # These headers suit any machine. They are set apart from the system's, which do not.
 NEUTRAL_HEADERS = $(BUILD)/neutral-headers
 $(NEUTRAL_HEADERS):
-	@mkdir -p $@ && ln -sf $(addprefix /usr/include/,CL xxhash.h zlib.h zconf.h) $@
+	@mkdir -p $@ && ln -sf $(addprefix /usr/include/,CL libdeflate.h xxhash.h zlib.h zconf.h) $@
 
 cross_make = $(MAKE) BUILD=$(BUILD)/$(1) CC=$(1)-gcc AR=$(1)-ar NM=$(1)-nm DLLTOOL=$(1)-dlltool \
     CPPFLAGS='-isystem $(NEUTRAL_HEADERS) -DXXH_INLINE_ALL'
@@ -20,12 +20,16 @@ check-windows: | $(NEUTRAL_HEADERS)
 
 dll: $(BUILD)/sceneblob.dll
 
-# Every driver installs OpenCL.dll, but MinGW has no import library for it.
-$(BUILD)/libOpenCL.a: $(LIBRARY_OBJECTS)
-	@{ echo EXPORTS; $(NM) -u $^ | grep -ow 'cl[A-Z][A-Za-z]*' | sort -u; } > $@.def
-	$(call show,IMPL) $(DLLTOOL) -d $@.def -D OpenCL.dll -l $@
+# Import libraries, which Debian's MinGW lacks. Every driver installs OpenCL.dll, and deflate.dll is
+# libdeflate's.
+OpenCL_SYMBOLS = cl[A-Z][A-Za-z]*
+deflate_SYMBOLS = libdeflate_[a-z_]*
+IMPORT_LIBRARIES = $(BUILD)/libOpenCL.a $(BUILD)/libdeflate.a
+$(IMPORT_LIBRARIES): $(BUILD)/lib%.a: $(LIBRARY_OBJECTS)
+	@{ echo EXPORTS; $(NM) -u $^ | sed 's/__imp_//' | grep -ow '$($*_SYMBOLS)' | sort -u; } > $@.def
+	$(call show,IMPL) $(DLLTOOL) -d $@.def -D $*.dll -l $@
 
-$(BUILD)/sceneblob.dll: $(LIBRARY_OBJECTS) $(BUILD)/libOpenCL.a
+$(BUILD)/sceneblob.dll: $(LIBRARY_OBJECTS) $(IMPORT_LIBRARIES)
 	$(LINK) -shared -Wl,--out-implib,$(BUILD)/libsceneblob.dll.a -lz
 
 # No feature, each alone (motion needs links), and all: see kernels/records/directory.h.

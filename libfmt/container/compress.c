@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* libdeflate inflates faster. zlib deflates, since it has a mode without matches. */
 #define ZLIB_CONST
+#include <libdeflate.h>
 #include <zlib.h>
 
 enum { LEVEL = 4, RAW_WINDOW_BITS = -15, MEMORY_LEVEL = 8 };
@@ -49,17 +51,14 @@ scb_status scb_deflate_chunk(const scb_chunk *chunk, const uint8_t *bytes, bool 
 static scb_status inflate_all(const scb_packed_chunk *packed, const uint8_t *stored, uint8_t *out,
                               uint32_t size_bytes, scb_error *err)
 {
-    z_stream stream = {.next_in = stored,
-                       .avail_in = packed->size_bytes,
-                       .next_out = out,
-                       .avail_out = size_bytes};
-    if (inflateInit2(&stream, RAW_WINDOW_BITS) != Z_OK)
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    if (!decompressor)
         return scb_fail_memory(err);
-    int result = inflate(&stream, Z_FINISH);
-    inflateEnd(&stream);
-    if (result == Z_MEM_ERROR)
-        return scb_fail_memory(err);
-    if (result != Z_STREAM_END || stream.avail_in != 0 || stream.avail_out != 0)
+    size_t used_bytes = 0;
+    enum libdeflate_result result = libdeflate_deflate_decompress_ex(
+        decompressor, stored, packed->size_bytes, out, size_bytes, &used_bytes, NULL);
+    libdeflate_free_decompressor(decompressor);
+    if (result != LIBDEFLATE_SUCCESS || used_bytes != packed->size_bytes)
         return scb_fail_rule(err, "ZIP-3", packed->offset,
                              "the stored bytes are not one deflate stream of %u bytes", size_bytes);
     return SCB_OK;

@@ -67,6 +67,30 @@ void scb_apply_filter(uint32_t filter, const uint8_t *rows, uint32_t row_count,
     }
 }
 
+enum { BLOCK_ROWS = 64 };
+
+/* One column of up to BLOCK_ROWS rows. `above` is the word before the first. Inlined with constant
+ * `filter` and `count`, the first loop runs on vectors, and the second is an addition a word. */
+static inline __attribute__((always_inline)) void undo_block(uint32_t filter, const uint8_t *planes,
+                                                             size_t plane_bytes, size_t count,
+                                                             uint32_t above, uint8_t *out,
+                                                             size_t stride_bytes)
+{
+    uint32_t codes[BLOCK_ROWS];
+    for (size_t row = 0; row < count; row++) {
+        uint32_t code = planes[row] | (uint32_t)planes[plane_bytes + row] << 8 |
+                        (uint32_t)planes[2 * plane_bytes + row] << 16 |
+                        (uint32_t)planes[3 * plane_bytes + row] << 24;
+        codes[row] = filter == FILTER_WORD_STEPS ? decode(filter, code, 0) : code;
+    }
+#pragma GCC unroll 8
+    for (size_t row = 0; row < count; row++) {
+        above =
+            filter == FILTER_WORD_STEPS ? above + codes[row] : decode(filter, codes[row], above);
+        memcpy(out + row * stride_bytes, &above, sizeof above);
+    }
+}
+
 void scb_undo_filter(uint32_t filter, const uint8_t *filtered, uint32_t row_count,
                      uint32_t stride_bytes, uint8_t *out)
 {
@@ -74,16 +98,22 @@ void scb_undo_filter(uint32_t filter, const uint8_t *filtered, uint32_t row_coun
         memcpy(out, filtered, (size_t)row_count * stride_bytes);
         return;
     }
-    for (size_t column = 0; column < stride_bytes; column += sizeof(uint32_t)) {
-        const uint8_t *planes = filtered + column * row_count;
-        uint32_t word = 0;
-        for (size_t row = 0; row < row_count; row++) {
-            uint32_t code = 0;
-#pragma GCC unroll 4
-            for (size_t byte = 0; byte < sizeof code; byte++)
-                code |= (uint32_t)planes[byte * row_count + row] << (8 * byte);
-            word = decode(filter, code, word);
-            memcpy(out + row * stride_bytes + column, &word, sizeof word);
+    for (size_t row = 0; row < row_count; row += BLOCK_ROWS)
+        for (size_t column = 0; column < stride_bytes; column += sizeof(uint32_t)) {
+            const uint8_t *planes = filtered + column * row_count + row;
+            uint8_t *to = out + row * stride_bytes + column;
+            uint32_t above = 0;
+            if (row > 0)
+                memcpy(&above, to - stride_bytes, sizeof above);
+            if (row_count - row < BLOCK_ROWS)
+                undo_block(filter, planes, row_count, row_count - row, above, to, stride_bytes);
+            else if (filter == FILTER_WORD_STEPS)
+                undo_block(FILTER_WORD_STEPS, planes, row_count, BLOCK_ROWS, above, to,
+                           stride_bytes);
+            else if (filter == FILTER_BYTE_STEPS)
+                undo_block(FILTER_BYTE_STEPS, planes, row_count, BLOCK_ROWS, above, to,
+                           stride_bytes);
+            else
+                undo_block(FILTER_PLANES, planes, row_count, BLOCK_ROWS, above, to, stride_bytes);
         }
-    }
 }

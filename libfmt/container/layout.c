@@ -1,7 +1,7 @@
 #include "container/layout.h"
 
 #include <xxhash.h>
-#if defined(__x86_64__) && defined(__linux__)
+#ifdef SCB_HAVE_XXH_DISPATCH
 /* Redirects XXH3_64bits to the widest vectors that the processor has. */
 #include <xxh_x86dispatch.h>
 #endif

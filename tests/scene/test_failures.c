@@ -8,6 +8,7 @@
 #include "support/testing.h"
 
 #include <errno.h>
+#include <libdeflate.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -58,8 +59,8 @@ WRAP(int, linkat, (int from_folder, const char *from, int to_folder, const char 
      fails_now(ENOSPC) ? -1 : __real_linkat(from_folder, from, to_folder, to, flags))
 WRAP(int, rename, (const char *from, const char *to),
      fails_now(EIO) ? -1 : __real_rename(from, to))
-WRAP(int, inflateInit2_, (z_streamp stream, int bits, const char *version, int size),
-     fails_now(ENOMEM) ? Z_MEM_ERROR : __real_inflateInit2_(stream, bits, version, size))
+WRAP(struct libdeflate_decompressor *, libdeflate_alloc_decompressor, (void),
+     fails_now(ENOMEM) ? NULL : __real_libdeflate_alloc_decompressor())
 WRAP(int, deflateInit2_, (z_streamp stream, int level, int method, int bits, int memory,
                           int strategy, const char *version, int size),
      fails_now(ENOMEM) ? Z_MEM_ERROR
