@@ -13,6 +13,8 @@ SHARED = Path(os.environ.get("SCB_SHARED", ROOT.parent / "shared"))
 COMMAND = BUILD / "sceneblob"
 VERSION = re.search(r"^VERSION = (.*)", (ROOT / "mk/flags.mk").read_text(), re.M)[1]
 MODULES = BUILD / f"sceneblob-{VERSION}"
+# Never the user's own cache, also when pytest is run by hand.
+os.environ["SCENEBLOB_CACHE"] = "off"
 
 
 def run(*arguments, status=0, **options):

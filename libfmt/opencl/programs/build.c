@@ -1,5 +1,5 @@
 /* Building programs against the embedded library. */
-#include "opencl/core/loaded.h"
+#include "opencl/programs/binaries.h"
 #include "opencl/programs/source.h"
 
 #include <stdio.h>
@@ -101,6 +101,33 @@ static char *join_options(const char *first, const char *second)
     return joined;
 }
 
+/* `log` may be NULL. */
+static scb_status find_or_build(scb_cl_scene *gpu, const char *source, bool includes_others,
+                                const char *options, char **log, cl_program *out, scb_error *err)
+{
+    scb_cache_key key;
+    bool has_key = !includes_others && scb_cl_program_key(gpu, source, options, &key);
+    if (has_key && (*out = scb_cl_find_program(gpu, key, options, log)))
+        return SCB_OK;
+    cl_program program = NULL;
+    cl_int code = build(gpu, source, includes_others, options, &program);
+    char *text = read_log(program, gpu->device.id, source);
+    scb_status status = code != CL_SUCCESS && text && text[strspn(text, " \n")]
+                            ? fail_with_log(text, err)
+                            : scb_cl_check(code, "build the program", err);
+    if (status == SCB_OK && has_key)
+        scb_cl_keep_program(gpu, key, program, text);
+    if (log)
+        *log = text;
+    else
+        free(text);
+    if (status == SCB_OK)
+        *out = program;
+    else if (program)
+        clReleaseProgram(program);
+    return status;
+}
+
 scb_status scb_cl_build_program(scb_cl_scene *gpu, const char *source,
                                 const scb_cl_build_options *options, cl_program *out,
                                 scb_error *err)
@@ -115,24 +142,10 @@ scb_status scb_cl_build_program(scb_cl_scene *gpu, const char *source,
     SCB_TRY(scb_cl_expand(source, chosen.source_name, &expanded, &includes_others, err));
     char *all_options = join_options(scb_cl_compiler_options(gpu),
                                      chosen.compiler_options ? chosen.compiler_options : "");
-    cl_program program = NULL;
-    cl_int code = all_options ? build(gpu, expanded, includes_others, all_options, &program)
-                              : CL_OUT_OF_HOST_MEMORY;
-    char *log =
-        code != CL_SUCCESS || chosen.log ? read_log(program, gpu->device.id, expanded) : NULL;
+    scb_status status = all_options ? find_or_build(gpu, expanded, includes_others, all_options,
+                                                    chosen.log, out, err)
+                                    : scb_fail_memory(err);
     free(all_options);
     free(expanded);
-
-    scb_status status = code != CL_SUCCESS && log && log[strspn(log, " \n")]
-                            ? fail_with_log(log, err)
-                            : scb_cl_check(code, "build the program", err);
-    if (chosen.log)
-        *chosen.log = log;
-    else
-        free(log);
-    if (status == SCB_OK)
-        *out = program;
-    else if (program)
-        clReleaseProgram(program);
     return status;
 }

@@ -19,6 +19,7 @@ scb_status scb_cl_start_programs(scb_cl_scene *gpu, const scb_cl_load_options *o
     gpu->programs = calloc(1, sizeof *gpu->programs);
     if (!gpu->programs)
         return scb_fail_memory(err);
+    pthread_mutex_init(&gpu->programs->recent_lock, NULL);
     uint64_t cache_bytes = gpu->tables->bvh_leaves.count * sizeof(scb_ready_leaf);
     if (options->leaf_cache == SCB_LEAF_CACHE_ON ||
         (options->leaf_cache == SCB_LEAF_CACHE_AUTO && leaf_cache_pays(gpu, cache_bytes)))
@@ -54,6 +55,10 @@ void scb_cl_release_programs(scb_cl_scene *gpu)
         clReleaseKernel(gpu->programs->kernels.items[i].kernel);
         clReleaseProgram(gpu->programs->kernels.items[i].program);
     }
+    for (int i = 0; i < SCB_CL_RECENT_PROGRAMS; i++)
+        if (gpu->programs->recent[i].program)
+            clReleaseProgram(gpu->programs->recent[i].program);
+    pthread_mutex_destroy(&gpu->programs->recent_lock);
     free(gpu->programs->kernels.items);
     free(gpu->programs);
 }

@@ -3,6 +3,7 @@
 #define SCB_OPENCL_PROGRAMS_STATE_H
 
 #include "base/array.h"
+#include "opencl/programs/disk_cache.h"
 #include "opencl/programs/programs.h"
 
 typedef struct scb_cl_library_kernel {
@@ -12,12 +13,24 @@ typedef struct scb_cl_library_kernel {
     cl_kernel kernel;
 } scb_cl_library_kernel;
 
+enum { SCB_CL_RECENT_PROGRAMS = 16 };
+
+typedef struct scb_cl_recent_program {
+    scb_cache_key key;
+    cl_program program; /* Retained. */
+} scb_cl_recent_program;
+
 typedef struct scb_cl_programs {
     char compiler_options[64];
     SCB_ARRAY(scb_cl_library_kernel) kernels;
     scb_cl_stopwatch *stopwatches;
     uint64_t leaf_cache_offset;
     bool leaf_cache_filled;
+
+    /* A lock of their own lets one thread build while another builds a kernel of the library. */
+    pthread_mutex_t recent_lock;
+    scb_cl_recent_program recent[SCB_CL_RECENT_PROGRAMS];
+    uint64_t recent_count;
 } scb_cl_programs;
 
 #endif
