@@ -1,6 +1,7 @@
 #include "container/compress.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 #include "container/filter.h"
 
 #include <stdlib.h>
@@ -11,22 +12,49 @@
 #include <libdeflate.h>
 #include <zlib.h>
 
-enum { LEVEL = 4, RAW_WINDOW_BITS = -15, MEMORY_LEVEL = 8 };
+enum { LEVEL = 4, RAW_WINDOW_BITS = -15, MEMORY_LEVEL = 8, MIN_PIECE_BYTES = 4096 };
+static const double MAX_DEFLATED_SHARE = 0.7;
 
-/* Returns the stored size, or 0 if memory runs out. */
-static uint32_t deflate_all(const uint8_t *bytes, uint32_t size_bytes, bool is_mild, uint8_t *out)
+/* Writes deflate's blocks without compression (RFC 1951, 3.2.4), and returns their end. */
+static uint8_t *put_stored_blocks(const uint8_t *bytes, uint32_t size_bytes, uint8_t *out)
+{
+    while (size_bytes > 0) {
+        uint16_t length = (uint16_t)scb_smaller(size_bytes, UINT16_MAX);
+        const uint16_t lengths[] = {length, (uint16_t)~length};
+        *out++ = 0;
+        memcpy(out, lengths, sizeof lengths);
+        memcpy(out + sizeof lengths, bytes, length);
+        out += sizeof lengths + length;
+        bytes += length;
+        size_bytes -= length;
+    }
+    return out;
+}
+
+/* Returns the stored size, or 0 if memory runs out. Inflating takes longest over what shrinks
+ * least, such as the low bytes of numbers. So a piece that hardly shrinks is stored as it is. */
+static uint32_t deflate_all(const uint8_t *bytes, uint32_t size_bytes, uint32_t piece_bytes,
+                            bool is_mild, uint8_t *out)
 {
     z_stream stream = {0};
     if (deflateInit2(&stream, LEVEL, Z_DEFLATED, RAW_WINDOW_BITS, MEMORY_LEVEL,
                      is_mild ? Z_HUFFMAN_ONLY : Z_DEFAULT_STRATEGY) != Z_OK)
         return 0;
-    stream.next_in = bytes;
-    stream.avail_in = size_bytes;
     stream.next_out = out;
-    stream.avail_out = SCB_MAX_PACKED_BYTES;
+    for (uint32_t done = 0; done < size_bytes; done += piece_bytes) {
+        uint32_t length = (uint32_t)scb_smaller(size_bytes - done, piece_bytes);
+        uint8_t *start = stream.next_out;
+        stream.next_in = bytes + done;
+        stream.avail_in = length;
+        stream.avail_out = SCB_MAX_PACKED_BYTES - (uint32_t)(start - out);
+        deflate(&stream, Z_SYNC_FLUSH); /* Ends on a whole byte. */
+        if ((double)(stream.next_out - start) > MAX_DEFLATED_SHARE * length)
+            stream.next_out = put_stored_blocks(bytes + done, length, start);
+    }
+    stream.avail_out = SCB_MAX_PACKED_BYTES - (uint32_t)(stream.next_out - out);
     deflate(&stream, Z_FINISH);
     deflateEnd(&stream);
-    return (uint32_t)stream.total_out;
+    return (uint32_t)(stream.next_out - out);
 }
 
 scb_status scb_deflate_chunk(const scb_chunk *chunk, const uint8_t *bytes, bool is_mild,
@@ -39,7 +67,11 @@ scb_status scb_deflate_chunk(const scb_chunk *chunk, const uint8_t *bytes, bool 
     uint8_t *deflated = filtered + size_bytes;
     packed->filter = scb_choose_filter(chunk->table);
     scb_apply_filter(packed->filter, bytes, chunk->row_count, chunk->stride_bytes, filtered);
-    packed->size_bytes = deflate_all(filtered, size_bytes, is_mild, deflated);
+    /* A filter leaves a plane of `row_count` bytes for each byte of a row. */
+    bool has_planes =
+        chunk->stride_bytes >= sizeof(uint32_t) && chunk->row_count >= MIN_PIECE_BYTES;
+    uint32_t piece_bytes = has_planes ? chunk->row_count : size_bytes;
+    packed->size_bytes = deflate_all(filtered, size_bytes, piece_bytes, is_mild, deflated);
     packed->checksum = scb_checksum(deflated, packed->size_bytes);
     *stored = packed->size_bytes ? malloc(packed->size_bytes) : NULL;
     if (*stored)
