@@ -36,29 +36,45 @@ SCB_INLINE bool scb_is_mirrored(scb_scene scene, uint placement)
     return scb_mirrors(&info.to_scene);
 }
 
-/* The surfaces that a ray leaves, less those that it enters. */
-typedef struct scb_exits {
-    int net;
-    bool was_enclosed; /* The count was positive on the way, whatever the ray entered later. */
-} scb_exits;
+/* What the two rays from a point along a line meet: x is the one that runs backwards. */
+typedef struct scb_line_count {
+    int2 exits;      /* The surfaces that each leaves, less those that it enters. */
+    int2 most_exits; /* The highest that this was on the way. Above zero, the point is enclosed. */
+    bool met_double; /* Two faces of one placement coincide, so the counts may be off. */
+} scb_line_count;
 
-SCB_INLINE scb_exits scb_count_exits(scb_scene scene, float3 point, float3 direction, uint mask)
+/* One traversal serves both rays, and follows how many solids deep the line is.
+ *
+ * Rounding orders coincident faces at random. A doubled face must not enclose the point by that
+ * chance, nor a ground hide the floor that lies on it. */
+SCB_INLINE scb_line_count scb_count_along(scb_scene scene, scb_ray line, uint mask)
 {
     scb_all_hits all;
-    scb_all_hits_begin(&all, scb_make_ray(point, direction, 0, FLT_MAX), mask);
-    scb_exits exits = {0, false};
-    uint placement = SCB_NONE;
-    bool is_mirrored = false;
-    for (scb_hit hit; scb_next_for_goal(scene, &all, SCB_GOAL_SIDES, &hit);) {
-        if (hit.placement != placement)
+    scb_all_hits_begin(&all, line, mask);
+    int depth = 0, depth_at_point = 0;
+    int2 least_depth = (int2)(0, INT_MAX);
+    scb_hit last = {-FLT_MAX, 0, 0, SCB_NONE, SCB_NONE};
+    bool is_mirrored = false, last_enters = false, met_double = false;
+    for (scb_hit hit; scb_next_for_goal(scene, &all, SCB_GOAL_SIDES, &hit); last = hit) {
+        if (hit.placement != last.placement)
             is_mirrored = scb_is_mirrored(scene, hit.placement);
-        placement = hit.placement;
         /* A mirror turns the normal inwards. */
         bool enters = SCB_IS_ENTRY(hit) != is_mirrored;
-        exits.net += enters ? -1 : 1;
-        exits.was_enclosed |= exits.net > 0;
+        bool coincides = last.t >= hit.t - 0x1p-14f * fabs(hit.t);
+        if (coincides && hit.placement == last.placement) {
+            met_double = true;
+        } else {
+            int between = coincides && last_enters && !enters ? depth - 2 : depth;
+            least_depth =
+                min(least_depth, hit.t < 0 ? (int2)(between, INT_MAX) : (int2)(INT_MAX, between));
+        }
+        depth += enters ? 1 : -1;
+        depth_at_point = hit.t < 0 ? depth : depth_at_point;
+        last_enters = enters;
     }
-    return exits;
+    least_depth.y = min(least_depth.y, depth);
+    return (scb_line_count){depth_at_point - (int2)(0, depth), depth_at_point - least_depth,
+                            met_double};
 }
 
 /* Each of these gives three lines, by rotating its axes. The first four lie in a coordinate plane:
@@ -68,7 +84,7 @@ SCB_INLINE scb_exits scb_count_exits(scb_scene scene, float3 point, float3 direc
 constant float scb_voting_lines[][3] = {
     {1, 0.2871f, 0},       {-0.3719f, 1, 0},       {0.6353f, 1, 0},        {1, -0.5437f, 0},
     {1, 0.6917f, 0.4783f}, {1, -0.4561f, 0.7349f}, {1, 0.5189f, -0.7723f}, {1, -0.8111f, -0.4297f}};
-enum { SCB_VOTING_LINE_COUNT = 24, SCB_FULL_VOTE = 2 };
+enum { SCB_VOTING_LINE_COUNT = 24, SCB_FULL_VOTE = 8 };
 
 typedef struct scb_poll {
     int inside;
@@ -76,26 +92,28 @@ typedef struct scb_poll {
     int winding; /* By a line that voted inside. */
 } scb_poll;
 
-SCB_INLINE void scb_vote_by_parity(scb_poll *poll, scb_exits a, scb_exits b)
+SCB_INLINE void scb_vote_by_parity(scb_poll *poll, const scb_line_count *count, int weight)
 {
-    poll->inside += a.net & b.net & 1 ? SCB_FULL_VOTE : 0;
-    poll->outside += (a.net | b.net) & 1 ? 0 : SCB_FULL_VOTE;
+    int2 is_odd = count->exits & 1;
+    poll->inside += is_odd.x && is_odd.y ? weight : 0;
+    poll->outside += is_odd.x || is_odd.y ? 0 : weight;
     poll->winding = 1;
 }
 
-SCB_INLINE void scb_vote_by_winding(scb_poll *poll, scb_exits a, scb_exits b)
+/* Solids that face inwards make two kinds of line doubtful, which get half a vote. Within one, a
+ * line looks as it does in a valley. Between two, it looks as it does in a house in a valley. */
+SCB_INLINE void scb_vote_by_winding(scb_poll *poll, const scb_line_count *count, int weight)
 {
-    int winding = max(a.net, b.net);
-    if (winding > 0 && a.was_enclosed && b.was_enclosed)
-        poll->inside += SCB_FULL_VOTE;
-    else if (winding < 0) /* A solid that is inside out, but a valley looks the same from within. */
-        poll->inside += SCB_FULL_VOTE / 2;
-    else {
-        poll->outside += a.was_enclosed || b.was_enclosed ? 0 : SCB_FULL_VOTE;
+    int winding = max(count->exits.x, count->exits.y);
+    if (!all(count->most_exits > 0) && winding >= 0) {
+        poll->outside += any(count->most_exits > 0) ? 0 : weight;
         return;
     }
-    if (poll->winding == 0 || a.net == b.net)
+    poll->inside += winding > 0 ? weight : weight / 2;
+    if (winding != 0 && count->exits.x == count->exits.y)
         poll->winding = winding;
+    else if (poll->winding == 0)
+        poll->winding = winding != 0 ? winding : 1;
 }
 
 /* Two full votes settle a poll that nobody contests, and each dissent asks for a wider lead. */
@@ -110,22 +128,20 @@ SCB_INLINE int scb_poll_lines(scb_scene scene, float3 point, uint mask, bool by_
 {
     bool is_closed = !(mask & ~scene->hot.closed_mask);
     scb_poll poll = {0, 0, 0};
-    scb_exits forward = {0, false};
-    /* One loop for all rays, so that the traversal is compiled once. */
+    /* A closed scene's one ray is in the loop too, so that the traversal is compiled once. */
 #pragma unroll 1
-    for (uint ray = 0; ray < 2 * SCB_VOTING_LINE_COUNT && !scb_is_settled(&poll); ray++) {
-        uint line = ray / 2;
-        float3 along = scb_permute(vload3(0, scb_voting_lines[line / 3]), line % 3);
-        float3 direction = is_closed ? scb_exit_direction(scene, point) : ray % 2 ? -along : along;
-        scb_exits exits = scb_count_exits(scene, point, direction, mask);
+    for (uint i = 0; i < SCB_VOTING_LINE_COUNT && !scb_is_settled(&poll); i++) {
+        float3 direction = is_closed ? scb_exit_direction(scene, point)
+                                     : scb_permute(vload3(0, scb_voting_lines[i / 3]), i % 3);
+        scb_ray line = scb_make_ray(point, direction, is_closed ? 0 : -FLT_MAX, FLT_MAX);
+        scb_line_count count = scb_count_along(scene, line, mask);
         if (is_closed)
-            return by_parity ? exits.net & 1 : exits.net;
-        if (ray % 2 == 0)
-            forward = exits;
-        else if (by_parity)
-            scb_vote_by_parity(&poll, forward, exits);
+            return by_parity ? count.exits.y & 1 : count.exits.y;
+        int weight = count.met_double ? SCB_FULL_VOTE / 4 : SCB_FULL_VOTE;
+        if (by_parity)
+            scb_vote_by_parity(&poll, &count, weight);
         else
-            scb_vote_by_winding(&poll, forward, exits);
+            scb_vote_by_winding(&poll, &count, weight);
     }
     return poll.inside > poll.outside ? poll.winding : 0;
 }

@@ -1,7 +1,9 @@
-/* Times all hits, closest points and inside tests, by device events and through the host calls.
+/* Times all hits, closest points, inside tests and signed distances, by device events and through
+ * the host calls.
  *     bench_queries SCENE REPEAT RAYS.npy RAY_COUNT POINT_COUNT ANSWERS
  * The points are the first rays' origins. ANSWERS receives a float for each ray's number of hits,
- * then for each point's distance, then for whether each point is inside. */
+ * then for each point's distance, then for whether each point is inside, then for its signed
+ * distance. */
 #include "bench/measure.h"
 #include "device.h"
 #include "npy.h"
@@ -12,7 +14,7 @@
 
 #include <math.h>
 
-enum { ALL_HITS, CLOSEST, INSIDE };
+enum { ALL_HITS, CLOSEST, INSIDE, SIGNED_DISTANCE };
 
 typedef struct run {
     scb_cl_scene *gpu;
@@ -33,12 +35,14 @@ static double ask(const run *r, int query, double *device_seconds, float *answer
     double start = scb_os_seconds();
     MUST(query == ALL_HITS  ? scb_cl_all_hits_host(r->gpu, &rows, &lists, &err)
          : query == CLOSEST ? scb_cl_closest_point_host(r->gpu, &rows, r->results, &err)
-                            : scb_cl_inside_host(r->gpu, &rows, 0, r->results, &err));
+         : query == INSIDE  ? scb_cl_inside_host(r->gpu, &rows, 0, r->results, &err)
+                            : scb_cl_signed_distance_host(r->gpu, &rows, 0, r->results, &err));
     double seconds = scb_os_seconds() - start;
     for (uint64_t i = 0; i < rows.count; i++)
         answers[i] = query == ALL_HITS  ? (float)(lists.offsets[i + 1] - lists.offsets[i])
                      : query == CLOSEST ? ((const scb_cl_closest *)r->results)[i].hit.t
-                                        : (float)((const uint8_t *)r->results)[i];
+                     : query == INSIDE  ? (float)((const uint8_t *)r->results)[i]
+                                        : ((const float *)r->results)[i];
     scb_cl_free_hit_lists(&lists);
     return seconds;
 }
@@ -101,13 +105,14 @@ int main(int argc, char **argv)
              .results = must_allocate(point_count, sizeof(scb_cl_closest))};
     MUST(scb_cl_load(scene, session.queue, NULL, &r.gpu, &err));
 
-    float *answers = must_allocate(ray_count + 2 * point_count, sizeof *answers);
+    float *answers = must_allocate(ray_count + 3 * point_count, sizeof *answers);
     measure(&r, ALL_HITS, ray_count, answers);
     measure(&r, CLOSEST, point_count, answers + ray_count);
     r.distances = answers + ray_count;
     MUST(scb_parallel_for(confirm_distances, &r, point_count, 4096, 0, &err));
     measure(&r, INSIDE, point_count, answers + ray_count + point_count);
-    MUST(scb_write_file(argv[6], answers, (ray_count + 2 * point_count) * sizeof *answers, &err));
+    measure(&r, SIGNED_DISTANCE, point_count, answers + ray_count + 2 * point_count);
+    MUST(scb_write_file(argv[6], answers, (ray_count + 3 * point_count) * sizeof *answers, &err));
     free(answers);
     free(points);
     free(r.results);
