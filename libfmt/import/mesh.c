@@ -197,6 +197,7 @@ static uint32_t count_triangles(const polygon_list *polygons, uint32_t first, ui
 typedef struct triangulation {
     const polygon_list *polygons;
     const scb_mesh_input *mesh;
+    uint32_t first_face;
     uint32_t *first_triangles; /* Of each block of faces. */
     uint32_t *triangles;
     uint32_t *faces;
@@ -226,15 +227,16 @@ static scb_status triangulate_faces(void *shared, uint64_t first, uint64_t end, 
                 triangles[i] = corners[triangles[i]];
         }
         for (; size > 2; size--, triangles += 3)
-            *faces++ = face;
+            *faces++ = job->first_face + face;
     }
     free(points.items);
     return done ? SCB_OK : scb_fail_memory(err);
 }
 
-static scb_status triangulate(workspace *space, const polygon_list *polygons, scb_mesh_input *mesh)
+static scb_status triangulate(workspace *space, const polygon_mesh *source, scb_mesh_input *mesh)
 {
-    triangulation job = {.polygons = polygons, .mesh = mesh};
+    const polygon_list *polygons = &source->polygons;
+    triangulation job = {.polygons = polygons, .mesh = mesh, .first_face = source->first_face};
     uint32_t face_count = polygons->face_count;
     SCB_TRY(
         WORKSPACE_NEW(space, job.first_triangles, scb_block_count(face_count, FACES_PER_BLOCK)));
@@ -273,9 +275,16 @@ scb_status mesh_from_polygons(workspace *space, polygon_mesh *source, scb_mesh_i
     SCB_TRY(make_vertices(space, source, mesh));
     place_groups(polygons, source->groups, source->group_count, mesh);
     if (polygons->starts)
-        return triangulate(space, polygons, mesh);
+        return triangulate(space, source, mesh);
     mesh->triangles = (scb_array){polygons->corners, 0};
     mesh->triangle_count = polygons->face_count;
+    if (source->first_face == 0)
+        return SCB_OK;
+    uint32_t *faces = NULL;
+    SCB_TRY(WORKSPACE_NEW(space, faces, polygons->face_count));
+    for (uint32_t face = 0; face < polygons->face_count; face++)
+        faces[face] = source->first_face + face;
+    mesh->faces = faces;
     return SCB_OK;
 }
 

@@ -53,6 +53,7 @@ typedef struct polygon_mesh {
     mesh_attribute colours;
     scb_group *groups; /* `first_triangle` is a face. Neighbours may have the same material. */
     size_t group_count;
+    uint32_t first_face;            /* The number that the file gives to face 0. */
     const uint32_t *vertex_sources; /* A result: each new vertex's old number; NULL: the same. */
 } polygon_mesh;
 

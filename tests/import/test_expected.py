@@ -18,7 +18,6 @@ CAUSES = {
     "cut-short.ply": ["truncated", "face"],
     "huge.ply": ["vertex count 2000000000"],
     "itself.pbrt": ["includes itself"],
-    "locale.obj": ["line 1:", "decimal comma"],
     "lost-buffer.gltf": ["not-here.bin", "missing"],
     "needs-more.gltf": ["EXAMPLE_packed_geometry", "support"],
     "two-nodes.gltf": ["cycle"],

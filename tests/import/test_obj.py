@@ -1,6 +1,7 @@
 """The OBJ and MTL reader."""
 
 import codecs
+import re
 
 import numpy as np
 import pytest
@@ -36,22 +37,26 @@ def material_of(folder, statements):
 
 def test_objects_and_groups(sample):
     placements = sample.placements()
-    assert [p["names"] for p in placements] == [("car", "body"), ("car", "wheel"), ("sign",)]
-    assert [sample.triangle_materials(p).tolist() for p in placements] == [[0, 0, 1], [1], [4]]
-    assert source_faces(sample) == [0, 0, 1]
+    assert [p["names"] for p in placements] == [("car", "body"), ("car", "body"), ("car", "wheel"),
+                                                ("sign",)]
+    assert [p["mesh"] for p in placements] == [0, 2, 1, 3]
+    assert [sample.triangle_materials(p).tolist() for p in placements] == [[0, 0], [1], [1], [4]]
+    assert [source_faces(sample, mesh) for mesh in range(4)] == [[0, 0], [1], [2], [3]]
     assert "left out: 1 ambient, specular or other map, 1 line, 3 points" in sample.messages
     assert "'undefined' is not defined" in sample.messages
 
 
 def test_corners_keep_their_attributes(sample):
     points = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0], [0.5, 0.25, -1.25]])
-    assert_array_equal(sample.array(0, "positions")[:5], points)
-    assert_array_equal(sample.corners(0), points[[[0, 1, 2], [0, 2, 3], [2, 1, 4]]])
+    assert_array_equal(sample.array(0, "positions"), points[:4])
+    assert_array_equal(sample.corners(0), points[[[0, 1, 2], [0, 2, 3]]])
+    assert_array_equal(sample.corners(2), points[[[2, 1, 4]]])
     assert_array_equal(sample.corners(1), points[[[0, 1, 4]]])
     assert sample.corners(0, "uv0").tolist() == [
-        [[0, 1], [1, 0.75], [0.5, 1]], [[0, 1], [0.5, 1], [0, 1]], [[0, 1], [1, 0.75], [0, 0]]]
-    assert sample.corners(0, "normals")[2].tolist() == [[0, 1, 0], [0, 0, 1], [0, 0, 0]]
-    assert sample.array(1, "uv0") is None and sample.array(2, "normals") is None
+        [[0, 1], [1, 0.75], [0.5, 1]], [[0, 1], [0.5, 1], [0, 1]]]
+    assert sample.corners(2, "uv0").tolist() == [[[0, 1], [1, 0.75], [0, 0]]]
+    assert sample.corners(2, "normals")[0, :2].tolist() == [[0, 1, 0], [0, 0, 1]]
+    assert sample.array(1, "uv0") is None
     assert_allclose(sample.corners(0, "colours")[0],
                     [[1, linear(0.5), 0, 1], [0, 0, 1, 0.25], [1, 1, 1, 1]], atol=1e-6)
 
@@ -117,6 +122,7 @@ def test_library_names(tmp_path, line):
     lambda text: text.replace("\nv ", "\n\n# C:\\\nV\t").replace("\nf ", "\nF  ").encode(),
     lambda text: codecs.BOM_UTF8 + text.strip().encode(),
     lambda text: text.encode("utf-16"),
+    lambda text: re.sub(r"(\d)\.(\d)", r"\1,\2", text).encode(),
     lambda text: (text + "#" * 200 + "\n\x1a").encode(),
 ])
 def test_spellings(tmp_path, sample, respell):
@@ -158,10 +164,12 @@ def test_many_groups_with_shared_vertices_and_seams(tmp_path):
     for group, row in zip(groups, np.stack([triangles, uv_rows, normal_rows], 2) + 1):
         text += f"g {group}\nf" + " %d/%d/%d" * 3 % tuple(row.ravel()) + "\n"
     stored = same_at_any_thread_count(tmp_path / "a.obj", text)
-    for mesh in range(5):
-        assert_array_equal(stored.corners(mesh), points[triangles[groups == mesh]])
-        assert_array_equal(stored.corners(mesh, "uv0")[..., 0], uv_rows[groups == mesh])
-        assert_array_equal(stored.corners(mesh, "normals")[..., 1], normal_rows[groups == mesh])
+    positions, uvs, normals = (
+        np.concatenate([stored.corners(mesh, name) for mesh in range(len(stored.meshes))])
+        for name in ("positions", "uv0", "normals"))
+    assert_array_equal(positions, points[triangles])
+    assert_array_equal(uvs[..., 0], uv_rows)
+    assert_array_equal(normals[..., 1], normal_rows)
 
 
 def test_only_digits_that_float32_loses_bring_an_origin(tmp_path):
@@ -174,9 +182,9 @@ def test_only_digits_that_float32_loses_bring_an_origin(tmp_path):
 
 @pytest.mark.parametrize("line, words", [
     ("f 1 2 0", "index 0 is out of range"), ("f 1 2 -4", "index -4 is out of range"),
-    ("f 1 2 4294967297", "index 4294967297 is"), ("f 1/2 2/1 3/1", "texture coordinate index 2"),
+    ("f 1 2 4294967297", "index 4294967297 is"), ("v 1,2,3", "'1,2,3'"),
     ("f 1 2 3x", "'3x'"), ("f 1/1/1/1 2 3", "'1/1/1/1'"), ("v 1 2", "the line ends"),
-    ("v 1 2 3.4.5", "'3.4.5'"), ("vt 0,5 1", "decimal comma"), ("v1 2 3", "'v1'"),
+    ("v 1 2 3.4.5", "'3.4.5'"), ("vt 1,000.5 1", "'1,000.5'"), ("v1 2 3", "'v1'"),
     ("v", "line 6"), ("f" + " 1" * 100001, "the limit is 100000"),
 ], ids=lambda value: value[:20])
 def test_errors_name_the_line(tmp_path, line, words):
@@ -187,12 +195,70 @@ def test_errors_name_the_line(tmp_path, line, words):
 @pytest.mark.parametrize("contents, words", [
     (b"", "empty"), (b"\x64\x86\x03\x00\x7f", "an OBJ statement"),
     (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
-    ("".join(f"mtllib {i}.mtl\n" for i in range(300)), "256 material libraries"),
 ], ids=lambda value: str(value)[:20])
 def test_files_that_are_no_scene(tmp_path, contents, words):
     assert words in refusal(tmp_path / "a.obj", contents)
 
 
-def test_decimal_comma_in_a_library(tmp_path):
-    write(tmp_path / "a.obj.mtl", "newmtl a\nKd 0,5 0,5 0,5\n")
-    assert "mtl: line 2: decimal comma" in refusal(tmp_path / "a.obj", "mtllib a.obj.mtl\n")
+def test_a_bad_number_in_a_library_costs_only_its_line(tmp_path):
+    write(tmp_path / "a.mtl", "newmtl a\nKd 0,5 0,25 1\nd half\nNi 1.25\n")
+    stored = read(tmp_path / "a.obj", f"mtllib a.mtl\nusemtl a\n{TRIANGLE}")
+    material = stored.materials[0]
+    assert [*material["base_colour"], material["ior"]] == [0.5, 0.25, 1, 1, 1.25]
+    assert "'half' is no number" in stored.messages
+
+
+def test_a_bad_normal_or_uv_index_keeps_the_face(tmp_path):
+    stored = read(tmp_path / "a.obj", f"vn 0 0 1\nvt 0 0\n{TRIANGLE}f 1/1/1 3/-7/1 2/1/2\n")
+    assert stored.corners(0, "normals")[1].tolist() == [[0, 0, 1], [0, 0, 1], [0, 0, 0]]
+    assert "2 indices name" in stored.messages
+
+
+def test_many_libraries(tmp_path):
+    for i in range(300):
+        write(tmp_path / f"{i}.mtl", f"newmtl m{i}\n")
+    names = "".join(f"mtllib {i}.mtl\n" for i in range(300))
+    stored = read(tmp_path / "a.obj", f"{names}usemtl m299\n{TRIANGLE}")
+    assert stored.array(0, "groups").tolist() == [[0, 299]] and stored.messages == ""
+
+
+def test_a_renamed_pair(tmp_path):
+    write(tmp_path / "chair.mtl", "newmtl a\nKd 1 0 0\n")
+    stored = read(tmp_path / "chair.obj", f"mtllib untitled.mtl\nusemtl a\n{TRIANGLE}")
+    assert stored.materials[0]["base_colour"].tolist() == [1, 0, 0, 1]
+    assert "chair.mtl is read in place" in stored.messages
+
+
+@pytest.mark.parametrize("first, second, normals", [
+    ("1", "1", [[0, 0.5**0.5, 0.5**0.5]] * 2), ("on", "on", [[0, 0.5**0.5, 0.5**0.5]] * 2),
+    ("1", "2", [[0, 0, 1], [0, 1, 0]]), ("4", "off", [[0, 0, 1], [0, 0, 0]]), ("0", "off", None),
+])
+def test_smoothing_groups(tmp_path, first, second, normals):
+    """The faces meet at right angles along the x axis. The second is larger, in its own mesh."""
+    stored = read(tmp_path / "a.obj", f"s {first}\n{TRIANGLE}v 0 0 9\ng b\ns {second}\nf 1 4 2\n")
+    found = [stored.array(mesh, "normals") for mesh in (0, 1)]
+    if normals is None:
+        assert found == [None, None]
+    else:
+        assert_allclose([[0, 0, 0] if rows is None else rows[0] for rows in found], normals,
+                        atol=1e-6)
+
+
+def test_a_table_follows_the_faces_of_a_repeated_group(tmp_path):
+    groups = "abab"
+    text = "".join(f"g {name}\nv 0 0 {z}\nv 1 0 {z}\nv 0 1 {z}\nf -3 -2 -1\n"
+                   for z, name in enumerate(groups))
+    stored = read(tmp_path / "a.obj", text)
+    assert [stored.corners(mesh)[0, 0, 2] for mesh in range(4)] == [0, 1, 2, 3]
+    assert [source_faces(stored, mesh) for mesh in (1, 2, 3)] == [[1], [2], [3]]
+    assert [p["names"] for p in stored.placements()] == [("a",), ("a",), ("b",), ("b",)]
+
+
+def test_a_file_that_is_cut_off(tmp_path):
+    text = "".join(f"v {i} {i % 2} 0.25\n" for i in range(20)) + "vn 0 0 1\n"
+    text += "".join(f"f {i}//1 {i + 1}//1 {i + 2}//1\n" for i in range(1, 19))
+    for size in [*range(5, len(text) - 1, 11), *range(len(text) - 12, len(text) - 1)]:
+        if text[size - 1] != "\n":
+            assert "line" in refusal(tmp_path / "a.obj", text[:size])
+    assert "may be truncated" in read(tmp_path / "a.obj", text[:text.rindex("f")]).messages
+    assert read(tmp_path / "a.obj", text[:-1]).messages == ""

@@ -165,7 +165,8 @@ def test_truncation(tmp_path, encoding):
 @pytest.mark.parametrize("old, new, words", [
     ("1 0 0\n", "1 0\n", "line 11: this vertex has fewer values"),
     ("1 0 0\n", "1 0 0 7\n", "line 11: this vertex has more values"),
-    ("1 0 0\n", "1,5 0 0\n", "line 11: decimal comma"),
+    ("1 0 0\n", "1,5,0 0 0\n", "line 11: '1,5,0'"),
+    ("3 0 1 2\n", "3 0 1 2\n3 0 2 3\n", "counts is too low"),
     ("3 0 1 2", "3 0 1.5 2", "line 14: '1.5' stands where a whole number"),
     ("float y", "real y", "line 5: 'real'"), ("float y", "float w", "no vertices with x, y and z"),
     ("vertex 4", "vertex -4", "line 3: '-4'"), ("ply\n", "solid\n", "not a PLY file"),
@@ -174,3 +175,9 @@ def test_truncation(tmp_path, encoding):
 def test_errors(tmp_path, old, new, words):
     text = ply("ascii", vertex=SQUARE, face=(FACES, [([0, 1, 2],)])).decode()
     assert words in refusal(tmp_path / "a.ply", text.replace(old, new, 1))
+
+
+def test_decimal_commas(tmp_path):
+    text = ply("ascii", vertex=SQUARE, face=(FACES, [([0, 1, 2],)])).decode()
+    stored = read(tmp_path / "a.ply", text.replace("1 0 0\n", "1,5 -2,5e-1 0,000\n", 1))
+    assert stored.corners(0)[0, 1].tolist() == [1.5, -0.25, 0]

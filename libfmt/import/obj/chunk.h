@@ -16,7 +16,7 @@ typedef struct obj_chunk {
     bool has_polygons;
     bool has_colours;
     bool needs_double;
-    bool lacks_attributes;
+    size_t lost_attribute_count; /* Corners whose UV or normal does not exist. */
 } obj_chunk;
 
 /* Where the second pass writes. */

@@ -75,15 +75,14 @@ SCAN_INLINE const char *read_vertex(const obj_parser *p, obj_chunk *c, const cha
 static bool resolve_index(const obj_parser *p, obj_chunk *c, const char *at, int kind,
                           int64_t index, size_t seen, uint32_t *out)
 {
-    static const char *const names[] = {"vertex", "texture coordinate", "normal"};
     size_t total = p->all.counts[kind];
     *out = SCB_NONE;
     if (index < 0 && (uint64_t)-index <= seen) {
         *out = (uint32_t)((int64_t)seen + index);
-    } else if (kind != OBJ_POSITION && (index == 0 || total == 0)) {
-        c->lacks_attributes |= index != 0;
+    } else if (kind != OBJ_POSITION) {
+        c->lost_attribute_count += index != 0;
     } else {
-        scan_fail(&c->log, at, "%s index %" PRId64 " is out of range: %s %zu", names[kind], index,
+        scan_fail(&c->log, at, "vertex index %" PRId64 " is out of range: %s %zu", index,
                   index < 0 ? "the lines before it have" : "they run from 1 to",
                   index < 0 ? seen : total);
         return false;
@@ -205,7 +204,7 @@ scb_status obj_read_chunk(const obj_parser *shared, obj_chunk *c)
     const obj_parser *p = &local;
     size_t counts[COUNTER_COUNT];
     memcpy(counts, c->counts, sizeof counts);
-    c->statements.count = 0;
+    c->statements.count = c->lost_attribute_count = 0;
     const char *end = c->text.end;
     const char *at = c->text.at;
     while (at && (at = next_line(at, end)) < end) {

@@ -6,42 +6,28 @@ typedef struct part {
     obj_data *data;
     const obj_run *runs;
     const obj_run *runs_end;
+    uint32_t first_corner;
     workspace *space;
     polygon_mesh source;
 } part;
 
-static scb_status copy_corners(const part *p, const uint32_t *from, uint32_t **out)
+/* No other mesh has these faces, so their corners are used, and overwritten, in place. */
+static scb_status slice_polygons(part *p)
 {
-    SCB_TRY(WORKSPACE_NEW(p->space, *out, polygon_corner_count(&p->source.polygons)));
     const polygon_list *all = &p->data->polygons;
-    uint32_t *next = *out;
-    for (const obj_run *run = p->runs; run < p->runs_end; run++) {
-        uint32_t first = polygon_start(all, run->first_face);
-        uint32_t count = polygon_start(all, run->first_face + run->face_count) - first;
-        memcpy(next, from + first, count * sizeof *next);
-        next += count;
-    }
-    return SCB_OK;
-}
-
-static scb_status copy_starts(part *p)
-{
-    const uint32_t *from = p->data->polygons.starts;
-    if (!from)
+    polygon_list *own = &p->source.polygons;
+    own->corners = all->corners + p->first_corner;
+    if (!all->starts)
         return SCB_OK;
+    const uint32_t *from = all->starts + p->runs->first_face;
     uint32_t *starts = NULL;
-    SCB_TRY(WORKSPACE_NEW(p->space, starts, p->source.polygons.face_count + 1));
+    SCB_TRY(WORKSPACE_NEW(p->space, starts, own->face_count + 1));
     bool all_triangles = true;
-    uint32_t *next = starts;
-    *next = 0;
-    for (const obj_run *run = p->runs; run < p->runs_end; run++)
-        for (uint32_t face = run->first_face; face < run->first_face + run->face_count; face++) {
-            uint32_t size = from[face + 1] - from[face];
-            all_triangles &= size == 3;
-            next[1] = next[0] + size;
-            next++;
-        }
-    p->source.polygons.starts = all_triangles ? NULL : starts;
+    for (uint32_t face = 0; face <= own->face_count; face++) {
+        starts[face] = from[face] - p->first_corner;
+        all_triangles &= starts[face] == 3 * face;
+    }
+    own->starts = all_triangles ? NULL : starts;
     return SCB_OK;
 }
 
@@ -99,8 +85,8 @@ static mesh_attribute corner_attribute(const part *p, const void *rows, const ui
 {
     uint32_t corner_count = polygon_corner_count(&p->source.polygons);
     for (uint32_t i = 0; indices && i < corner_count; i++)
-        if (indices[i] != SCB_NONE)
-            return (mesh_attribute){{rows, 0}, MESH_PER_CORNER, indices};
+        if (indices[p->first_corner + i] != SCB_NONE)
+            return (mesh_attribute){{rows, 0}, MESH_PER_CORNER, indices + p->first_corner};
     return (mesh_attribute){0};
 }
 
@@ -114,26 +100,21 @@ static scb_status describe_part(part *p)
             (scb_group){source->polygons.face_count, run->material};
         source->polygons.face_count += run->face_count;
     }
-    uint32_t *uv_indices = data->corner_uvs;
-    uint32_t *normal_indices = data->corner_normals;
+    p->first_corner = polygon_start(&data->polygons, p->runs->first_face);
     if (source->polygons.face_count == data->polygons.face_count) {
         source->polygons = data->polygons;
         source->vertex_count = data->vertex_count;
         p->space = &data->space; /* So that the file's arrays are freed as soon as they are used. */
     } else {
-        SCB_TRY(copy_starts(p));
-        SCB_TRY(copy_corners(p, data->polygons.corners, &source->polygons.corners));
-        if (uv_indices)
-            SCB_TRY(copy_corners(p, data->corner_uvs, &uv_indices));
-        if (normal_indices)
-            SCB_TRY(copy_corners(p, data->corner_normals, &normal_indices));
+        SCB_TRY(slice_polygons(p));
         SCB_TRY(renumber_vertices(p));
     }
+    source->first_face = p->runs->first_face;
     source->position_type = data->position_type;
     source->positions.rows.data = data->positions;
     source->colours.rows.data = data->colours;
-    source->uvs[0] = corner_attribute(p, data->uvs, uv_indices);
-    source->normals = corner_attribute(p, data->normals, normal_indices);
+    source->uvs[0] = corner_attribute(p, data->uvs, data->corner_uvs);
+    source->normals = corner_attribute(p, data->normals, data->corner_normals);
     return SCB_OK;
 }
 

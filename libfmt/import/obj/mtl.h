@@ -58,12 +58,15 @@ typedef struct mtl_set {
     workspace space;        /* For names, paths and maps. */
     scb_dict library_names; /* As `mtllib` gave them, found or not. */
     uint32_t library_name_count;
+    uint64_t library_bytes;
     bool lost_library;
 } mtl_set;
 
 /* Reads the libraries that follow `mtllib` in `file`. A missing one is a warning. */
 scb_status mtl_read_named(import_context *context, const import_file *file, text_span names,
                           mtl_set *set);
+/* Reads the library that is named as the OBJ is, if there is one: the two were renamed together. */
+scb_status mtl_read_namesake(import_context *context, const import_file *file, mtl_set *set);
 /* Adds a library's materials. Of equal names, the first counts. */
 scb_status mtl_read(import_context *context, const import_file *file, mtl_set *set);
 /* The material's number; a new name gets an undefined material. SCB_NONE if memory runs out. */

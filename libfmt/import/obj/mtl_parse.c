@@ -1,6 +1,8 @@
 /* Reads the statements of an MTL file. */
 #include "import/obj/mtl.h"
 
+#include "base/sizes.h"
+
 #include <ctype.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
@@ -41,41 +43,44 @@ static int take_numbers(text_span *line, int most, float *out)
     int count = 0;
     text_span word;
     for (text_span rest = *line; count < most && scan_word(&rest, &word); *line = rest) {
-        float number = 0;
-        const char *after = parse_float(word.at, word.end, &number);
+        double number = 0;
+        bool needs_double = false;
+        const char *after = scan_any_coordinate(word.at, word.end, &number, &needs_double);
         if (!after || (after < word.end && *after != '#'))
             break;
-        out[count++] = number;
+        out[count++] = (float)number;
         if (after < word.end)
             rest.at = rest.end;
     }
     return count;
 }
 
-static scb_status read_value(import_context *context, const import_file *file, text_span line,
-                             int value, mtl_material *material)
+static void read_value(import_context *context, const import_file *file, text_span line, int value,
+                       mtl_material *material)
 {
     text_span rest = line;
     text_span word;
     scan_word(&rest, &word);
     if (scan_is(word, "spectral") || scan_is(word, "xyz")) {
         import_leave_out(context, "spectral colour", 1);
-        return SCB_OK;
+        return;
     }
     if (scan_is(word, "-halo"))
         line = rest;
     float numbers[3];
     int count = take_numbers(&line, 3, numbers);
     bool is_colour = value <= MTL_TF;
-    if (count < (is_colour ? 3 : 1) && scan_word(&line, &word) && *word.at != '#')
-        return scan_reject(context, file, word, "a number");
+    if (count < (is_colour ? 3 : 1) && scan_word(&line, &word) && *word.at != '#') {
+        import_warn(context, file, "material '%s': '%.*s' is no number, so its line is ignored",
+                    material->name, (int)scb_smaller(scan_length(word), 40), word.at);
+        return;
+    }
     for (int i = count; count > 0 && i < 3; i++)
         numbers[i] = numbers[0];
     if (count > 0 && isfinite(numbers[0]) && isfinite(numbers[1]) && isfinite(numbers[2])) {
         memcpy(material->values[value], numbers, sizeof numbers);
         material->has[value] = true;
     }
-    return SCB_OK;
 }
 
 /* If the line goes on with an option, takes it. */
@@ -160,7 +165,7 @@ scb_status mtl_read(import_context *context, const import_file *file, mtl_set *s
         int value = look_up(values, COUNT_OF(values), word);
         int map = look_up(maps, COUNT_OF(maps), word);
         if (value >= 0)
-            SCB_TRY(read_value(context, file, line, value, material));
+            read_value(context, file, line, value, material);
         else if (map >= 0 && !read_map(&set->space, line, map, material))
             return import_fail_memory(context);
         else if (map < 0 && is_other_map(word))

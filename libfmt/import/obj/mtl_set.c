@@ -1,7 +1,10 @@
 /* The libraries that an OBJ names, and their materials by name. */
 #include "import/obj/mtl.h"
 
-enum { MAX_LIBRARIES = 256 };
+#include <stdio.h>
+
+/* One file has endless names, so the bytes are limited too. */
+enum { MAX_LIBRARIES = 65536, MAX_LIBRARY_BYTES = 1 << 30 };
 
 /* Some exporters put a backslash before each space. */
 static char *copy_path(text_span name)
@@ -22,9 +25,10 @@ static scb_status read_library(import_context *context, const import_file *file,
 {
     if (scb_dict_get(&set->library_names, name.at, scan_length(name)) != SCB_NONE)
         return SCB_OK;
-    if (set->library_name_count++ == MAX_LIBRARIES)
+    if (set->library_name_count++ == MAX_LIBRARIES || set->library_bytes > MAX_LIBRARY_BYTES)
         return import_fail_as(context, SCB_ERR_LIMIT, file,
-                              "more than %d material libraries are named", MAX_LIBRARIES);
+                              "the material libraries are past the limit of %d, or 1 GiB in all",
+                              MAX_LIBRARIES);
     bool noted = scb_dict_set(&set->library_names, name.at, scan_length(name), 0);
     char *path = noted ? copy_path(scan_unquote(name)) : NULL;
     if (!path)
@@ -32,6 +36,7 @@ static scb_status read_library(import_context *context, const import_file *file,
     import_file library;
     scb_status status = import_open_named(context, file, path, IMPORT_PARSED, &library);
     free(path);
+    set->library_bytes += library.size;
     if (status == SCB_OK)
         status = mtl_read(context, &library, set);
     import_close(&library);
@@ -61,6 +66,19 @@ scb_status mtl_read_named(import_context *context, const import_file *file, text
         }
     }
     return SCB_OK;
+}
+
+scb_status mtl_read_namesake(import_context *context, const import_file *file, mtl_set *set)
+{
+    char name[1024];
+    int length = snprintf(name, sizeof name, "%.1000s.mtl", file->stem);
+    size_t known_count = set->materials.count;
+    scb_status status = read_library(context, file, (text_span){name, name + length}, set);
+    if (set->materials.count > known_count) {
+        import_warn(context, file, "%s is read in place of the missing library", name);
+        set->lost_library = false;
+    }
+    return status == SCB_ERR_IO ? SCB_OK : status;
 }
 
 uint32_t mtl_find(mtl_set *set, text_span name)

@@ -23,6 +23,7 @@ typedef struct obj_data {
     float (*colours)[4]; /* Each of these three is NULL if the file has none. */
     float (*uvs)[2];
     float (*normals)[3];
+    uint32_t normal_count;
     polygon_list polygons;
     uint32_t *corner_uvs; /* SCB_NONE where a corner has none. */
     uint32_t *corner_normals;
@@ -32,6 +33,19 @@ typedef struct obj_data {
 
 scb_status obj_parse(import_context *context, const import_file *file, obj_data *data);
 
+/* Fails if the file was cut off. `has_only_faces`: no point, line or curve uses vertices. */
+scb_status obj_check_end(obj_data *data, const import_file *file, bool has_only_faces);
+
+/* Faces that follow one another in a smoothing group, which is not 0. */
+typedef struct obj_smoothing {
+    uint32_t first_face;
+    uint32_t end_face;
+    uint32_t group;
+} obj_smoothing;
+
+/* Gives a normal to each of their corners that has none. */
+scb_status obj_smooth(obj_data *data, const obj_smoothing *runs, size_t run_count);
+
 /* Faces that follow one another, with one mesh and material. */
 typedef struct obj_run {
     uint32_t mesh;
@@ -40,7 +54,8 @@ typedef struct obj_run {
     uint32_t material;
 } obj_run;
 
-/* Adds the runs' faces as one mesh. If they are all of the file's, it uses `data` up. */
+/* Adds runs that follow one another as one mesh. If they hold all of the file's faces, it uses
+ * `data` up. */
 scb_status obj_add_mesh(obj_data *data, const char *name, const obj_run *runs, size_t run_count,
                         uint32_t *out_id);
 

@@ -71,6 +71,7 @@ static scb_status allocate_arrays(obj_parser *p)
         if (kind == OBJ_POSITION || counts[kind])
             SCB_TRY(WORKSPACE_NEW(space, p->indices[kind], counts[CORNERS]));
     data->vertex_count = (uint32_t)counts[OBJ_POSITION];
+    data->normal_count = (uint32_t)counts[OBJ_NORMAL];
     data->polygons =
         (polygon_list){p->indices[OBJ_POSITION], p->starts, (uint32_t)counts[KIND_FACE]};
     data->corner_uvs = p->indices[OBJ_UV];
@@ -83,15 +84,17 @@ static scb_status join_results(import_context *context, parse_job *job)
     obj_chunk *all = &job->parser.all;
     obj_data *data = job->parser.data;
     for (const obj_chunk *c = job->chunks; c < job->chunks + job->chunk_count; c++) {
-        all->lacks_attributes |= c->lacks_attributes;
+        all->lost_attribute_count += c->lost_attribute_count;
         all->brightest = fmaxf(all->brightest, c->brightest);
         for (size_t i = 0; i < c->statements.count; i++)
             if (!SCB_PUSH(&data->statements, c->statements.items[i]))
                 return import_fail_memory(context);
     }
-    if (all->lacks_attributes)
-        import_warn(context, job->file,
-                    "faces name texture coordinates or normals, but there are none");
+    if (all->lost_attribute_count > 0)
+        import_warn(
+            context, job->file,
+            "%zu indices name texture coordinates or normals that do not exist, and are ignored",
+            all->lost_attribute_count);
     /* Some scanners write bytes; others overshoot 1 a little. */
     if (data->colours)
         mesh_decode_colours(&data->space, data->colours, data->vertex_count,

@@ -1,5 +1,6 @@
-/* Wavefront OBJ: follows the statements between the faces, and builds the hierarchy. Each group
- * of each object becomes a mesh, and an object with several groups a list. */
+/* Wavefront OBJ: follows the statements between the faces, and builds the hierarchy. Each stretch
+ * of faces in one group becomes a mesh, so meshes keep the file's order. A group that the file
+ * comes back to is a list of its meshes, and an object with several groups a list of those. */
 #include "import/obj/mtl.h"
 #include "import/obj/obj.h"
 
@@ -7,11 +8,20 @@
 
 typedef SCB_ARRAY(scb_instance_input) instance_array;
 
-/* The faces of one name within one object, which become a mesh. */
+/* The faces of one name within one object. */
 typedef struct named_group {
     char *name;
     uint32_t object;
+    uint32_t first_piece;
+    uint32_t last_piece;
 } named_group;
+
+/* A stretch of faces in one group, which becomes a mesh. */
+typedef struct piece {
+    uint32_t group;
+    uint32_t next; /* Of the same group, or SCB_NONE. */
+    uint32_t mesh_id;
+} piece;
 
 typedef struct reader {
     import_context *context;
@@ -22,13 +32,18 @@ typedef struct reader {
     SCB_ARRAY(char *) objects; /* Their names. `o` always starts a new one. */
     SCB_ARRAY(named_group) groups;
     scb_dict groups_by_name; /* Of the current object. */
-    SCB_ARRAY(obj_run) runs;
+    SCB_ARRAY(piece) pieces;
+    SCB_ARRAY(obj_run) runs; /* The `mesh` of each is a piece. */
+    SCB_ARRAY(obj_smoothing) smooth_runs;
+    obj_smoothing smoothing;
     instance_array roots;
     instance_array parts;
+    instance_array group_parts;
     obj_run current; /* Its mesh is SCB_NONE until the group has a face. */
     text_span group;
     uint32_t first_material;
     uint32_t painted_count;
+    bool has_other_elements; /* Points, lines, curves or surfaces. */
 } reader;
 
 /* ZBrush lists a mask and a colour for each vertex, as 8 hexadecimal digits, in comments. */
@@ -60,10 +75,41 @@ static uint32_t find_group(reader *r)
     uint32_t number = name ? scb_dict_get_name(&r->groups_by_name, name) : SCB_NONE;
     if (name && number == SCB_NONE &&
         scb_dict_set_name(&r->groups_by_name, name, (uint32_t)r->groups.count) &&
-        SCB_PUSH(&r->groups, (named_group){name, (uint32_t)r->objects.count - 1}))
+        SCB_PUSH(&r->groups,
+                 (named_group){name, (uint32_t)r->objects.count - 1, SCB_NONE, SCB_NONE}))
         return (uint32_t)r->groups.count - 1;
     workspace_release(&r->names, name);
     return number;
+}
+
+/* The piece for the current group's next faces, or SCB_NONE if memory runs out. */
+static uint32_t find_piece(reader *r)
+{
+    uint32_t number = find_group(r);
+    uint32_t count = (uint32_t)r->pieces.count;
+    if (count > 0 && r->pieces.items[count - 1].group == number)
+        return count - 1;
+    if (number == SCB_NONE || !SCB_PUSH(&r->pieces, (piece){.group = number, .next = SCB_NONE}))
+        return SCB_NONE;
+    named_group *group = &r->groups.items[number];
+    if (group->first_piece == SCB_NONE)
+        group->first_piece = count;
+    else
+        r->pieces.items[group->last_piece].next = count;
+    group->last_piece = count;
+    return count;
+}
+
+static bool start_smoothing(reader *r, uint32_t face, text_span rest)
+{
+    obj_smoothing ended = r->smoothing;
+    ended.end_face = face;
+    text_span word;
+    scan_word(&rest, &word);
+    int64_t group = scan_is(word, "on");
+    parse_integer(word.at, word.end, &group);
+    r->smoothing = (obj_smoothing){.first_face = face, .group = (uint32_t)group};
+    return ended.group == 0 || ended.first_face == face || SCB_PUSH(&r->smooth_runs, ended);
 }
 
 static bool end_run(reader *r, uint32_t face)
@@ -73,7 +119,7 @@ static bool end_run(reader *r, uint32_t face)
     if (run->face_count == 0)
         return true;
     if (run->mesh == SCB_NONE)
-        run->mesh = find_group(r);
+        run->mesh = find_piece(r);
     if (run->material != SCB_NONE)
         r->materials.materials.items[run->material - r->first_material].used = true;
     bool added = run->mesh != SCB_NONE && SCB_PUSH(&r->runs, *run);
@@ -109,6 +155,7 @@ static bool use_material(reader *r, text_span name)
 
 static scb_status leave_out(reader *r, text_span word, text_span rest)
 {
+    r->has_other_elements |= scan_is_one_of(word, "p l curv surf");
     if (scan_is(word, "p")) {
         while (scan_word(&rest, &word) && *word.at != '#')
             import_leave_out(r->context, "point", *word.at != '\\');
@@ -117,7 +164,7 @@ static scb_status leave_out(reader *r, text_span word, text_span rest)
     } else if (scan_is_one_of(word, "curv surf")) {
         import_leave_out(r->context, scan_is(word, "curv") ? "curve" : "free-form surface", 1);
     } else if (!scan_is_one_of(word,
-                               "s mtllib vp cstype deg bmat step curv2 parm trim hole scrv sp end "
+                               "mtllib vp cstype deg bmat step curv2 parm trim hole scrv sp end "
                                "con mg bevel c_interp d_interp lod ctech stech maplib usemap "
                                "shadow_obj trace_obj")) {
         /* A damaged vertex line would shift every later index, so it cannot be skipped. */
@@ -145,6 +192,8 @@ static scb_status follow_statement(reader *r, const obj_statement *statement)
         r->current.mesh = SCB_NONE;
     } else if (scan_is(word, "usemtl")) {
         done = end_run(r, statement->face) && use_material(r, rest);
+    } else if (scan_is(word, "s")) {
+        done = start_smoothing(r, statement->face, rest);
     } else if (*word.at == '#') {
         done = read_polypaint(r, rest);
     } else {
@@ -163,22 +212,18 @@ static scb_status follow_statements(reader *r)
         if (scan_word(&line, &word) && scan_is(word, "mtllib"))
             SCB_TRY(mtl_read_named(r->context, r->file, line, &r->materials));
     }
-    if (!start_object(r, (text_span){r->file->data, r->file->data}))
+    if (r->materials.lost_library && r->materials.materials.count == 0)
+        SCB_TRY(mtl_read_namesake(r->context, r->file, &r->materials));
+    text_span nothing = {r->file->data, r->file->data};
+    if (!start_object(r, nothing))
         return import_fail_memory(r->context);
     for (size_t i = 0; i < r->data.statements.count; i++)
         SCB_TRY(follow_statement(r, &statements[i]));
     if (r->painted_count > 0)
         mesh_decode_colours(&r->data.space, r->data.colours, r->painted_count, 255);
-    return end_run(r, r->data.polygons.face_count) ? SCB_OK : import_fail_memory(r->context);
-}
-
-static int compare_runs(const void *a, const void *b)
-{
-    const obj_run *first = a;
-    const obj_run *second = b;
-    if (first->mesh != second->mesh)
-        return first->mesh < second->mesh ? -1 : 1;
-    return first->first_face < second->first_face ? -1 : 1;
+    uint32_t face_count = r->data.polygons.face_count;
+    bool done = end_run(r, face_count) && start_smoothing(r, face_count, nothing);
+    return done ? SCB_OK : import_fail_memory(r->context);
 }
 
 /* Places the parts gathered so far. */
@@ -201,27 +246,49 @@ static scb_status add_object(reader *r, const char *name)
     return SCB_OK;
 }
 
+static const char *name_of(const reader *r, const named_group *group)
+{
+    const char *name = group->name[0] ? group->name : r->objects.items[group->object];
+    return name[0] ? name : r->file->stem;
+}
+
 static scb_status add_meshes(reader *r)
 {
-    obj_run *runs = r->runs.items;
-    size_t run_count = r->runs.count;
-    const named_group *groups = r->groups.items;
-    if (run_count > 1)
-        qsort(runs, run_count, sizeof *runs, compare_runs);
-    for (size_t first = 0, end = 1; first < run_count; first = end++) {
-        while (end < run_count && runs[end].mesh == runs[first].mesh)
+    const obj_run *runs = r->runs.items;
+    for (size_t first = 0, end = 1; first < r->runs.count; first = end++) {
+        while (end < r->runs.count && runs[end].mesh == runs[first].mesh)
             end++;
-        const named_group *group = &groups[runs[first].mesh];
-        const char *object = r->objects.items[group->object];
-        const char *name = group->name[0] ? group->name : object;
-        if (!name[0])
-            name = r->file->stem;
-        scb_instance_input part = {.name = name};
-        SCB_TRY(obj_add_mesh(&r->data, name, runs + first, end - first, &part.target));
-        if (!SCB_PUSH(&r->parts, part))
+        piece *made = &r->pieces.items[runs[first].mesh];
+        SCB_TRY(obj_add_mesh(&r->data, name_of(r, &r->groups.items[made->group]), runs + first,
+                             end - first, &made->mesh_id));
+    }
+    return SCB_OK;
+}
+
+static scb_status add_group(reader *r, const named_group *group)
+{
+    instance_array *meshes = &r->group_parts;
+    meshes->count = 0;
+    for (uint32_t i = group->first_piece; i != SCB_NONE; i = r->pieces.items[i].next)
+        if (!SCB_PUSH(meshes, (scb_instance_input){.target = r->pieces.items[i].mesh_id}))
             return import_fail_memory(r->context);
-        if (end == run_count || groups[runs[end].mesh].object != group->object)
-            SCB_TRY(add_object(r, object));
+    scb_instance_input part = {.name = name_of(r, group),
+                               .target = r->pieces.items[group->first_piece].mesh_id};
+    if (meshes->count > 1) {
+        part.flags = SCB_INSTANCE_OF_LIST;
+        SCB_TRY(import_add_list(r->context, part.name, meshes->items, (uint32_t)meshes->count,
+                                &part.target));
+    }
+    return SCB_PUSH(&r->parts, part) ? SCB_OK : import_fail_memory(r->context);
+}
+
+static scb_status add_objects(reader *r)
+{
+    const named_group *groups = r->groups.items;
+    for (size_t i = 0; i < r->groups.count; i++) {
+        SCB_TRY(add_group(r, &groups[i]));
+        if (i + 1 == r->groups.count || groups[i + 1].object != groups[i].object)
+            SCB_TRY(add_object(r, r->objects.items[groups[i].object]));
     }
     return SCB_OK;
 }
@@ -232,11 +299,14 @@ static scb_status read_obj(reader *r)
         return import_fail(r->context, r->file, "the file is empty");
     SCB_TRY(obj_parse(r->context, r->file, &r->data));
     SCB_TRY(follow_statements(r));
+    SCB_TRY(obj_check_end(&r->data, r->file, !r->has_other_elements));
+    SCB_TRY(obj_smooth(&r->data, r->smooth_runs.items, r->smooth_runs.count));
     mesh_report_short_faces(r->context, &r->data.polygons);
     if (r->data.polygons.face_count == 0 && r->context->omissions.count == 0)
         import_leave_out(r->context, "point", r->data.vertex_count);
     SCB_TRY(add_meshes(r));
     workspace_free(&r->data.space);
+    SCB_TRY(add_objects(r));
     SCB_TRY(mtl_add_materials(r->context, &r->materials));
     return mesh_add_scene(r->context, r->file, r->roots.items, r->roots.count);
 }
@@ -256,7 +326,10 @@ scb_status import_obj(import_context *context, const import_file *file)
     free((void *)r.objects.items);
     free(r.groups.items);
     scb_dict_free(&r.groups_by_name);
+    free(r.pieces.items);
     free(r.runs.items);
+    free(r.smooth_runs.items);
+    free(r.group_parts.items);
     free(r.roots.items);
     free(r.parts.items);
     return status;

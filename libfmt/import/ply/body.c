@@ -334,6 +334,28 @@ static bool read_free_form(body *b)
     return read;
 }
 
+/* Rows that the header does not count would be lost, and where they start cannot be known. */
+static scb_status check_spare_bytes(const body *b, size_t spare_bytes)
+{
+    const ply *p = b->p;
+    bool may_be_rows = spare_bytes >= sizeof(uint16_t[3]);
+    if (p->encoding == PLY_ASCII) {
+        double number = 0;
+        may_be_rows = parse_double(skip_space(b->at, p->body.end), p->body.end, &number);
+    }
+    if (may_be_rows)
+        return import_fail(p->context, p->file,
+                           "%zu bytes follow the data that the header declares, so one of its "
+                           "counts is too low",
+                           spare_bytes);
+    if (spare_bytes > 0)
+        import_warn(p->context, p->file, "%zu bytes follow the data that the header declares",
+                    spare_bytes);
+    else if (p->encoding == PLY_ASCII)
+        scan_warn_of_open_line(p->context, p->file);
+    return SCB_OK;
+}
+
 scb_status ply_read_body(ply *p)
 {
     body b = {.p = p};
@@ -343,9 +365,8 @@ scb_status ply_read_body(ply *p)
                                                    : read_elements(&b, is_text, &spare_bytes);
     if (status == SCB_ERR_INVALID && is_text && read_free_form(&b))
         status = SCB_OK;
-    if (spare_bytes > 0)
-        import_warn(p->context, p->file, "%zu bytes follow the data that the header declares",
-                    spare_bytes);
+    if (status == SCB_OK)
+        status = check_spare_bytes(&b, spare_bytes);
     free(b.blocks.items);
     free(b.marks.items);
     return status;

@@ -11,10 +11,11 @@ static uint64_t facet_colour(const stl *s, const char *facet)
     memcpy(&bits, facet + 48, sizeof bits);
     if (!s->default_colour)
         return bits & HAS_COLOUR ? bits : 0;
-    /* Magics gives the flag the opposite meaning, and has red lowest. */
-    if (bits & HAS_COLOUR)
+    /* Magics has red lowest, and gives the flag the opposite meaning. MeshLab writes Magics' header
+     * and order, but VisCAM's flag. */
+    if (((bits & HAS_COLOUR) != 0) != s->is_from_meshlab)
         return 0;
-    return HAS_COLOUR | (bits & 31U) << 10 | (bits & 0x3e0U) | bits >> 10;
+    return HAS_COLOUR | (bits & 31U) << 10 | (bits & 0x3e0U) | (bits >> 10 & 31U);
 }
 
 void stl_unpack_colour(const stl *s, const uint64_t *vertex, float out[4])
@@ -59,23 +60,59 @@ static uint32_t stated_count(const import_file *file)
     return count;
 }
 
-scb_status stl_split_binary(stl *s)
+static bool is_padding(const char *bytes, size_t size)
+{
+    return size == 0 || memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+/* A facet starts with a unit normal, or with zeros. */
+static bool looks_like_facet(const char *bytes)
+{
+    float normal[3];
+    memcpy(normal, bytes, sizeof normal);
+    double square = scb_dot(SCB_WIDEN_POINT(normal), SCB_WIDEN_POINT(normal));
+    return square == 0 || fabs(square - 1) < 0.01;
+}
+
+/* Writers that stream cannot go back to fill in the count, and others count wrongly. */
+static scb_status count_facets(const stl *s, size_t *out)
 {
     const import_file *file = s->file;
-    if (file->size < HEADER_BYTES)
-        return import_fail(s->context, file, "the file ends early (truncated), within its header");
-    size_t count = stated_count(file);
+    size_t count = *out = stated_count(file);
     size_t room = (file->size - HEADER_BYTES) / FACET_BYTES;
     if (count > room)
         return import_fail(s->context, file,
                            "the file ends early (truncated): it holds %zu of its %zu triangles",
                            room, count);
-    /* Writers that stream cannot go back to fill in the count. */
-    if (count == 0 && (file->size - HEADER_BYTES) % FACET_BYTES == 0)
-        count = room;
-    if (count < room)
+    const char *rest = file->data + HEADER_BYTES + count * FACET_BYTES;
+    size_t rest_bytes = file->size - HEADER_BYTES - count * FACET_BYTES;
+    if (count == room || is_padding(rest, rest_bytes))
+        return SCB_OK;
+    bool is_whole = rest_bytes % FACET_BYTES == 0;
+    if (!is_whole && (count == 0 || looks_like_facet(rest)))
+        return import_fail(s->context, file,
+                           "the header counts %zu triangles, but the file holds %zu and then ends "
+                           "early (truncated)",
+                           count, room);
+    if (!is_whole)
         import_warn(s->context, file, "%zu bytes follow the %zu triangles that the header counts",
-                    file->size - HEADER_BYTES - count * FACET_BYTES, count);
+                    rest_bytes, count);
+    else if (count > 0)
+        import_warn(s->context, file, "the header counts %zu triangles; all %zu are read", count,
+                    room);
+    *out = is_whole ? room : count;
+    return SCB_OK;
+}
+
+scb_status stl_split_binary(stl *s)
+{
+    const import_file *file = s->file;
+    if (file->size < HEADER_BYTES)
+        return import_fail(s->context, file, "the file ends early (truncated), within its header");
+    size_t count = 0;
+    SCB_TRY(count_facets(s, &count));
+    static const char meshlab_header[] = "COLOR=\x7f\x7f\x7f MATERIAL=\x7f\x7f\x7f ";
+    s->is_from_meshlab = memcmp(file->data, meshlab_header, sizeof meshlab_header - 1) == 0;
     const unsigned char *colour = memmem(file->data, HEADER_BYTES - 8, "COLOR=", 6);
     s->default_colour = colour ? colour + 6 : NULL;
     const char *facets = file->data + HEADER_BYTES;

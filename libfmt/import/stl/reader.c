@@ -74,7 +74,7 @@ static scb_status add_solid(stl *s, workspace *space, stl_piece **pieces, size_t
     solid to = {.file = s, .pieces = pieces, .position_type = SCB_FLOAT32};
     size_t vertex_count = 0;
     size_t corner_count = 0;
-    bool coloured = s->default_colour != NULL;
+    bool coloured = s->default_colour && !s->is_from_meshlab; /* Its grey is no one's choice. */
     for (size_t i = 0; i < count; i++) {
         pieces[i]->first_vertex = vertex_count;
         pieces[i]->first_corner = corner_count;
@@ -124,7 +124,9 @@ static scb_status read_stl(stl *s, piece_list *pieces, instance_list *instances)
     workspace space = {.context = s->context};
     SCB_TRY(workspace_for(&space, read_chunk, s, count, 1));
     if (s->is_text && !s->chunks[count - 1].closed)
-        import_warn(s->context, s->file, "'endsolid' is missing; the file may be truncated");
+        return import_fail(
+            s->context, s->file,
+            "the file ends early (truncated); if it is whole, add the line 'endsolid'");
     for (stl_chunk *c = s->chunks; c < s->chunks + count; c++)
         for (size_t i = 0; i < c->pieces.count; i++)
             if (!SCB_PUSH(pieces, &c->pieces.items[i]))

@@ -39,7 +39,8 @@ typedef struct stl {
     text_spans spans; /* The bytes of each chunk. */
     stl_chunk *chunks;
     workspace names;
-    const unsigned char *default_colour; /* RGBA; only Materialise Magics writes it. */
+    const unsigned char *default_colour; /* RGBA; Materialise Magics and MeshLab write it. */
+    bool is_from_meshlab;
 } stl;
 
 bool stl_is_text(const import_file *file);

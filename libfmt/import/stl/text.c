@@ -43,6 +43,16 @@ SCAN_INLINE bool take(const char **at, const char *end, const char *keyword)
     return true;
 }
 
+/* The same for a keyword to which some writers join a name. */
+static bool take_start(const char **at, const char *end, const char *keyword)
+{
+    size_t length = strlen(keyword);
+    if ((size_t)(end - *at) < length || !scan_is((text_span){*at, *at + length}, keyword))
+        return false;
+    *at += length;
+    return true;
+}
+
 static const char *fail_keyword(stl_chunk *c, const char *at, const char *end, const char *expected)
 {
     const char *word = skip_space(at, end);
@@ -90,11 +100,11 @@ scb_status stl_read_text(stl_chunk *c, text_span text)
         c->closed = false;
         if (take(&at, end, "facet")) {
             at = read_facet(c, at, end);
-        } else if (take(&at, end, "solid")) {
+        } else if (take_start(&at, end, "solid")) {
             text_span name = {at, find_name_end(at, end)};
             bool added = SCB_PUSH(&c->pieces, (stl_piece){.name = scan_trim(name)});
             at = added ? name.end : scan_fail_memory(&c->log);
-        } else if (take(&at, end, "endsolid") || take(&at, end, "end")) {
+        } else if (take_start(&at, end, "endsolid") || take(&at, end, "end")) {
             c->closed = true;
             at = find_name_end(at, end);
         } else if (take(&at, end, "color")) {

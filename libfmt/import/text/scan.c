@@ -5,7 +5,12 @@
 #include <stdio.h>
 #include <strings.h>
 
-enum { MAX_QUOTED_BYTES = 40, MIN_PARALLEL_BYTES = 256 << 10, MAX_CHUNKS = 512 };
+enum {
+    MAX_QUOTED_BYTES = 40,
+    MIN_PARALLEL_BYTES = 256 << 10,
+    MAX_CHUNKS = 512,
+    MAX_COMMA_NUMBER_BYTES = 400
+};
 
 const char *scan_fail(const scan_log *log, const char *at, const char *format, ...)
 {
@@ -31,10 +36,6 @@ const char *scan_fail_word(const scan_log *log, const char *at, const char *end,
     int shown = length < MAX_QUOTED_BYTES ? (int)length : MAX_QUOTED_BYTES;
     if (length == 0)
         return scan_fail(log, at, "the line ends where %s should be", expected);
-    const char *comma = memchr(at, ',', length - 1);
-    if (comma && isdigit((unsigned char)comma[1]) && !memchr(at, '.', length))
-        return scan_fail(log, at, "decimal comma in the number '%.*s'; export with a decimal point",
-                         shown, at);
     return scan_fail(log, at, "'%.*s' stands where %s should be", shown, at, expected);
 }
 
@@ -123,8 +124,48 @@ size_t scan_chunks_per_block(text_span text)
     return scan_length(text) < MIN_PARALLEL_BYTES ? 2 * MAX_CHUNKS : 4;
 }
 
+static bool ends_number(const char *at, const char *end)
+{
+    return at == end || is_space(*at) || *at == '#' || *at == '\\';
+}
+
+/* The word's first comma is taken for its point, so one with two, or with a point too, fails. */
+static const char *read_with_comma(const char *at, const char *end, double *out, bool *needs_double)
+{
+    char copy[MAX_COMMA_NUMBER_BYTES];
+    size_t length = 0;
+    for (; length < sizeof copy && !ends_number(at + length, end); length++)
+        copy[length] = at[length];
+    char *comma = length > 0 ? memchr(copy, ',', length - 1) : NULL;
+    if (!comma || !isdigit((unsigned char)comma[1]) || length == sizeof copy)
+        return NULL;
+    *comma = '.';
+    const char *after = parse_coordinate(copy, copy + length, out, needs_double);
+    return after == copy + length ? at + length : NULL;
+}
+
 const char *scan_any_coordinate(const char *at, const char *end, double *out, bool *needs_double)
 {
-    at = parse_coordinate(at, end, out, needs_double);
-    return at && (at == end || is_space(*at) || *at == '#' || *at == '\\') ? at : NULL;
+    bool is_wide = false;
+    const char *after = parse_coordinate(at, end, out, &is_wide);
+    if (!after || !ends_number(after, end))
+        return read_with_comma(at, end, out, needs_double);
+    *needs_double |= is_wide;
+    return after;
+}
+
+text_span scan_open_line(const import_file *file)
+{
+    text_span text = scan_text(file);
+    const char *start = text.end;
+    while (start > text.at && !is_line_end(start[-1]))
+        start--;
+    return scan_trim((text_span){start, text.end});
+}
+
+void scan_warn_of_open_line(import_context *context, const import_file *file)
+{
+    text_span line = scan_open_line(file);
+    if (line.at < line.end && file->size >= SCAN_MIN_CUT_BYTES && *line.at != '#')
+        import_warn(context, file, "the last line has no end; the file may be truncated");
 }

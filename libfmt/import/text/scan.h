@@ -55,7 +55,15 @@ size_t scan_chunk_bytes(text_span text);
 /* A block size for a parallel loop over such chunks. A short text is one block. */
 size_t scan_chunks_per_block(text_span text);
 
-/* parse_coordinate, for a number that must fill its word. */
+/* A smaller file is written in one piece, and may be typed by hand. */
+#define SCAN_MIN_CUT_BYTES 4096U
+
+/* The file's last line if no line end follows it, trimmed; otherwise empty. */
+text_span scan_open_line(const import_file *file);
+/* For a format without an end mark, whose last number may have lost digits. */
+void scan_warn_of_open_line(import_context *context, const import_file *file);
+
+/* parse_coordinate, for a number that must fill its word. It may have a decimal comma. */
 const char *scan_any_coordinate(const char *at, const char *end, double *out, bool *needs_double);
 
 SCAN_INLINE size_t scan_length(text_span text)
