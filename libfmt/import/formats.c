@@ -14,6 +14,8 @@
     ROW("obj", NULL, import_obj)                                                                   \
     ROW("ply", "ply", import_ply)                                                                  \
     ROW("stl", "solid", import_stl)                                                                \
+    ROW("off", "OFF", import_off)                                                                  \
+    ROW("dxf", "AutoCAD Binary DXF", import_dxf)                                                   \
     ROW("glb", "glTF", import_gltf)                                                                \
     ROW("gltf", NULL, import_gltf)                                                                 \
     ROW("pbrt", NULL, import_pbrt)

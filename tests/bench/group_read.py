@@ -32,6 +32,33 @@ def write_ascii_stl(path, points, faces):
         file.write("endsolid scan\n")
 
 
+def write_off(path, points, faces):
+    with path.open("w") as file:
+        file.write(f"OFF\n{len(points)} {len(faces)} 0\n")
+        write_lines(file, "%.6f %.6f %.6f\n", points)
+        write_lines(file, "3 %d %d %d\n", faces)
+
+
+def write_dxf(path, points, faces):
+    face = "0\n3DFACE\n8\nscan\n" + "".join(f"{axis}{corner}\n%.6f\n" for corner in range(4)
+                                            for axis in (1, 2, 3))
+    with path.open("w") as file:
+        file.write("0\nSECTION\n2\nENTITIES\n")
+        write_lines(file, face, points[faces[:, [0, 1, 2, 2]]])
+        file.write("0\nENDSEC\n0\nEOF\n")
+
+
+def write_quads(path, points, faces):
+    """A grid of quadrilaterals with as many triangles as the scan, and its heights."""
+    side = int((len(faces) / 2)**0.5) + 1
+    x, y = np.mgrid[:side, :side].reshape(2, -1)
+    first = (1 + x * side + y)[(x < side - 1) & (y < side - 1)]
+    with path.open("w") as file:
+        write_lines(file, "v %.6f %.6f %.6f\n",
+                    np.c_[x / side, y / side, np.resize(points[:, 2], len(x)) / side])
+        write_lines(file, "f %d %d %d %d\n", first[:, None] + [0, side, side + 1, 1])
+
+
 def read(bench, path):
     return bench.best_of(3, "bench_reader", path, bench.cores, 1)
 
@@ -54,6 +81,24 @@ def ascii_rows(bench):
                   wrong=read(bench, path)["triangles"] != len(faces))
 
 
+def other_text_rows(bench):
+    scale = bench.scale / 10
+    points, faces = read_meshes(bench.source("scan.glb", scale))[0]
+    for name, write, peer, triangles in (
+            ("scan.off", write_off, "assimp", len(faces)),
+            ("scan.dxf", write_dxf, "assimp", len(faces)),
+            ("quads.obj", write_quads, "tinyobjloader", 2 * int((len(faces) / 2)**0.5)**2)):
+        path = make_file(bench.inputs / f"scale-{scale:g}/{name}", write, points, faces)
+        ours = read(bench, path)
+        row = Row(f"read {name}", ours["seconds"], "s", note="same triangle count",
+                  wrong=ours["triangles"] != triangles)
+        if bench.has(f"peer_{peer}"):
+            seconds = bench.best_of(1, f"peer_{peer}", path)["seconds"]
+            row.peer, row.ratio = f"{peer} {seconds:.3g}", seconds / ours["seconds"]
+            row.at_least = 2
+        yield row
+
+
 def rows(bench):
     if "scan" not in bench.scenes:
         return
@@ -71,3 +116,4 @@ def rows(bench):
                 row.at_least = peers[name]
             yield row
     yield from ascii_rows(bench)
+    yield from other_text_rows(bench)

@@ -19,7 +19,7 @@ sys.path.insert(0, str(TESTS / "support"))
 
 import reader_samples as samples  # noqa: E402
 
-FORMATS = ["obj", "mtl", "ply", "stl", "gltf", "glb", "pbrt"]
+FORMATS = ["obj", "mtl", "ply", "stl", "off", "dxf", "gltf", "glb", "pbrt"]
 SCENE_SUFFIXES = [".obj", ".gltf", ".glb", ".gz", ".tsv"]
 
 
@@ -50,6 +50,8 @@ def made_seeds(kind):
         "mtl": [bundle(b"", library)],
         "ply": [make(encoding) + b" " * 150 for encoding in samples.PLY_ORDERS
                 for make in (samples.rich_ply, samples.painted_ply, samples.strips_ply)],
+        "off": [samples.OFF.encode() + b"#" * 150, b"STC4OFF 1 1\n1 2 3 4 1 1 1 1 0 0\n3 0 0 0\n"],
+        "dxf": [samples.dxf(samples.DRAWING, code_bytes) for code_bytes in (0, 1, 2)],
         "stl": [samples.ascii_stl(corners), samples.binary_stl(corners, 1, b"COLOR=abcd")],
     }.get(kind, [])
 

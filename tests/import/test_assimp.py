@@ -117,9 +117,9 @@ def test_3mf_and_a_second_input(tmp_path):
 
 
 def test_gzipped_input_and_close_vertices(tmp_path):
-    (tmp_path / "tiny.OFF.gz").write_bytes(gzip.compress(OFF.encode()))
-    scene = convert(tmp_path / "tiny.OFF.gz", tmp_path / "tiny.sblob")
-    assert scene.array(0, "triangles").tolist() == [[0, 1, 2], [2, 1, 3]]
+    (tmp_path / "tiny.RAW.gz").write_bytes(gzip.compress(b"0 0 0 1e-7 0 0 0 1e-7 0\n"))
+    scene = convert(tmp_path / "tiny.RAW.gz", tmp_path / "tiny.sblob")
+    assert_allclose(scene.corners(0), [[[0, 0, 0], [1e-7, 0, 0], [0, 1e-7, 0]]], rtol=1e-6)
 
 
 def lightwave_scene(folder, part):
@@ -158,16 +158,16 @@ def test_a_dead_child_gives_a_message(tmp_path, fate, message):
         void aiImportFileExWithProperties(void)
         {{ fputs("noise", stderr); raise({fate.value}); }}""")
     run("cc", "-shared", "-fPIC", "die.c", "-o", "die.so", cwd=tmp_path)
-    (tmp_path / "a.off").write_text(OFF)
-    errors = run(COMMAND, "convert", "a.off", "-o", "a.sblob", cwd=tmp_path, status=1,
+    (tmp_path / "a.dae").write_text(COLLADA)
+    errors = run(COMMAND, "convert", "a.dae", "-o", "a.sblob", cwd=tmp_path, status=1,
                  env={**os.environ, "LD_PRELOAD": "./die.so"}).stderr
-    assert message in errors and "a.off" in errors and "noise" not in errors
+    assert message in errors and "a.dae" in errors and "noise" not in errors
 
 
 def test_without_the_module_the_message_names_the_package(tmp_path):
     assert not re.search("assimp|draco|meshopt|stdc", run("readelf", "-d", COMMAND).stdout)
-    (tmp_path / "a.off").write_text(OFF)
-    errors = run(shutil.copy(COMMAND, tmp_path), "convert", "a.off", "-o", "a.sblob", cwd=tmp_path,
+    (tmp_path / "a.dae").write_text(COLLADA)
+    errors = run(shutil.copy(COMMAND, tmp_path), "convert", "a.dae", "-o", "a.sblob", cwd=tmp_path,
                  status=1).stderr
     assert "libassimp-dev" in errors
 

@@ -15,20 +15,20 @@
 enum { THREAD_COUNT = 8, ROUND_COUNT = 4 };
 
 static const char obj_path[] = "tests/cases/obj/tabs.obj";
-static char off_path[] = "/tmp/sceneblob-XXXXXX.off";
+static char raw_path[] = "/tmp/sceneblob-XXXXXX.raw";
 
-static int write_off(void **state)
+static int write_raw(void **state)
 {
     (void)state;
-    static const char text[] = "OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n";
-    close(mkstemps(off_path, 4));
-    return scb_write_file(off_path, text, strlen(text), NULL);
+    static const char text[] = "0 0 0 1 0 0 0 1 0\n";
+    close(mkstemps(raw_path, 4));
+    return scb_write_file(raw_path, text, strlen(text), NULL);
 }
 
-static int remove_off(void **state)
+static int remove_raw(void **state)
 {
     (void)state;
-    return unlink(off_path);
+    return unlink(raw_path);
 }
 
 static bool has_assimp(void)
@@ -81,7 +81,7 @@ static void *import_repeatedly(void *argument)
 static void test_eight_threads_import_at_once(void **state)
 {
     (void)state;
-    const char *other = has_assimp() ? off_path : obj_path;
+    const char *other = has_assimp() ? raw_path : obj_path;
     const char *paths[THREAD_COUNT] = {"tests/fuzz/seeds/appearance.glb",
                                        "tests/fuzz/seeds/geometry.gltf",
                                        "tests/cases/pbrt/v3-spellings.pbrt",
@@ -126,7 +126,7 @@ static void test_assimp_leaves_sigchld_to_the_caller(void **state)
         sigaction(SIGCHLD, &(struct sigaction){.sa_handler = handlers[i]}, NULL);
         scb_scene *scene = NULL;
         uint64_t count = 0;
-        assert_ok(scb_import(off_path, NULL, &scene, &err));
+        assert_ok(scb_import(raw_path, NULL, &scene, &err));
         scb_get_table(scene, SCB_TABLE_TRIANGLES, &count);
         assert_int_equal(count, 1);
         scb_close(scene);
@@ -205,5 +205,5 @@ int main(void)
                                        cmocka_unit_test(test_assimp_leaves_sigchld_to_the_caller),
                                        cmocka_unit_test(test_a_file_becomes_a_list_to_place),
                                        cmocka_unit_test(test_wrong_calls)};
-    return cmocka_run_group_tests(tests, write_off, remove_off);
+    return cmocka_run_group_tests(tests, write_raw, remove_raw);
 }

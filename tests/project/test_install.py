@@ -57,9 +57,9 @@ def assert_draws_pyramid(program, project):
 
 def assert_imports(program, prefix, project, **options):
     """The file is one that needs a module, if the installation has that."""
-    (project / "one.off").write_text("OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n")
+    (project / "one.raw").write_text("0 0 0 1 0 0 0 1 0\n")
     has_assimp = (prefix / "lib" / MODULES.name / "assimp-helper").exists()
-    source = "one.off" if has_assimp else "pyramid.obj"
+    source = "one.raw" if has_assimp else "pyramid.obj"
     (project / "link").unlink(missing_ok=True)
     (project / "link").symlink_to(prefix / "bin/sceneblob")
     run(project / "link", "convert", source, "-o", "a.sblob", cwd=project)
@@ -77,7 +77,7 @@ def test_modules_are_found_after_a_move(prefix, project):
     environment = {"LD_LIBRARY_PATH": "moved/lib"}
     assert_imports(project / "program", moved, project, env=environment)
     shutil.rmtree(moved / "lib" / MODULES.name, ignore_errors=True)
-    assert "libassimp-dev" in run(project / "program", "defaults", "b.sblob", "one.off",
+    assert "libassimp-dev" in run(project / "program", "defaults", "b.sblob", "one.raw",
                                   cwd=project, env=environment, status=1).stdout
 
 

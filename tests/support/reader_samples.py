@@ -132,3 +132,65 @@ def ascii_stl(corners, name="part", number="%.8e"):
     values = np.ravel(corners).tolist()
     return (f"solid {name}\n" + facet * len(corners) % tuple(values) +
             f"endsolid {name}\n").encode()
+
+
+OFF = """OFF
+# a square and a triangle
+5 2 0
+0 0 0
+2 0 0
+2 1 0
+
+0 1 0 # a corner
+0.5 0.25 -1.25
+4 0 1 2 3 255 0 0
+# faces
+3 0 1 4
+"""
+
+
+def dxf(records, code_bytes=0):
+    """A record is a type, then codes and values in turn. With `code_bytes`, the file is binary."""
+    parts = [b"AutoCAD Binary DXF\r\n\x1a\0"] if code_bytes else []
+    for record in [*records, ("EOF",)]:
+        for code, value in zip((0, *record[1::2]), record[::2]):
+            if not code_bytes:
+                parts.append(f"{code:3}\n{value}\n".encode())
+                continue
+            parts.append(b"\xff" + struct.pack("<H", code) if code_bytes == 1 and code > 254
+                         else code.to_bytes(code_bytes, "little"))
+            layout = "<h" if 60 <= code < 80 else "<i" if 90 <= code < 100 or code > 400 else "<d"
+            parts.append(value.encode() + b"\0" if isinstance(value, str)
+                         else struct.pack(layout, value))
+    return b"".join(parts)
+
+
+def dxf_points(*points):
+    return tuple(item for i, point in enumerate(points) for axis, value in enumerate(point)
+                 for item in (10 * (axis + 1) + i, value))
+
+
+def dxf_section(name, *records):
+    return [("SECTION", 2, name), *records, ("ENDSEC",)]
+
+
+DXF_FACE = dxf_points((1, 0, 0), (3, 0, 0), (1, 1, 0), (1, 1, 0))
+DXF_SQUARE = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0)]
+DRAWING = [
+    ("SECTION", 2, "HEADER", 9, "$ATTMODE", 70, 1, 9, "$INSUNITS", 70, 4, 9, "$DIMBLK", 1, ""),
+    ("ENDSEC",),
+    *dxf_section("TABLES", ("LAYER", 2, "Walls", 62, 5), ("LAYER", 2, "off", 62, -3),
+                 ("LAYER", 2, "frozen", 70, 1, 62, 2)),
+    *dxf_section("BLOCKS", ("BLOCK", 2, "P", 10, 1), ("3DFACE", 8, "0", *DXF_FACE),
+                 ("3DFACE", 8, "0", 62, 0, *DXF_FACE), ("3DFACE", 8, "walls", 62, 31, *DXF_FACE),
+                 ("ENDBLK",)),
+    *dxf_section(
+        "ENTITIES", ("INSERT", 8, "WALLS", 2, "p", 62, 1), ("INSERT", 8, "off", 2, "P"),
+        ("INSERT", 8, "frozen", 2, "P", 420, 0x336699), ("LINE",), ("3DFACE", 67, 1, *DXF_FACE),
+        ("SOLID", 8, "solid", 60, 1, *dxf_points(*DXF_SQUARE), 230, -1),
+        ("POLYLINE", 8, "grid", 70, 16, 71, 2, 72, 2),
+        *[("VERTEX", 70, 64, *dxf_points(point)) for point in DXF_SQUARE], ("SEQEND",),
+        ("POLYLINE", 8, "polyface", 70, 64), ("VERTEX", 70, 128, 71, 1, 72, -2, 73, 3, 62, 3),
+        *[("VERTEX", 70, 192, *dxf_points(point)) for point in DXF_SQUARE], ("SEQEND",),
+        ("MESH", 8, "mesh", 91, 0, 92, 4, *sum(map(dxf_points, DXF_SQUARE), ()), 93, 4,
+         90, 3, 90, 1, 90, 3, 90, 2, 94, 1, 90, 0, 90, 1, 95, 0, 90, 0))]
