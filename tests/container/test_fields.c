@@ -163,7 +163,7 @@ static void options_of_a_later_version_are_refused(void **state)
     scb_scene *scene;
     assert_fails(scb_open("none", &(scb_open_options){.spare[7] = 1}, &scene, &err),
                  SCB_ERR_UNSUPPORTED, "scb_open_options");
-    assert_fails(scb_open_memory("", 0, &(scb_open_options){.flags = 8}, &scene, &err),
+    assert_fails(scb_open_memory("", 0, &(scb_open_options){.flags = 1U << 31}, &scene, &err),
                  SCB_ERR_ARGUMENT, "flags");
     assert_ok(specimen_build(SPECIMEN_TINY, &scene, &err));
     assert_fails(scb_save(scene, "", &(scb_save_options){.spare[0] = 1}, &err), SCB_ERR_UNSUPPORTED,
