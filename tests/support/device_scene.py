@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+from contextlib import contextmanager
 from ctypes import byref, c_size_t, c_uint32, c_uint64, c_void_p
 
 import numpy as np
@@ -60,6 +61,18 @@ def filled(kind, /, **fields):
     return row
 
 
+@contextmanager
+def named_values(parameters):
+    """A dict, or None, as scb_parameters."""
+    names = [name.encode() for name in parameters or ()]
+    items = np.zeros(len(names), record(name=POINTER, count=UINT, values=("<f8", 12)))
+    for item, name in zip(items, names):
+        values = np.ravel(parameters[name.decode()])
+        item["name"], item["count"] = ctypes.cast(name, c_void_p).value, len(values)
+        item["values"][:len(values)] = values
+    yield np.array([items.ctypes.data, len(items), *[0] * 8], POINTER)
+
+
 class Builder:
     """Keeps what it was given, as the reference for what the device answers."""
 
@@ -111,19 +124,21 @@ class Builder:
         texture = filled(TEXTURE, **{"image": image, "transform": np.eye(2, 3), **fields})
         return self.add("texture", self.textures, texture, texture)
 
-    def material(self, maps=None, **fields):
+    def material(self, maps=None, parameters=None, **fields):
         material = np.zeros((), MATERIAL)
         library.scb_default_material(c_void_p(material.ctypes.data))
         for name, value in fields.items():
             material[name] = value
         for slot, texture in (maps or {}).items():
             material["textures"][slot] = texture
-        return self.add("material", self.materials, material, None, material)
+        with named_values(parameters) as more:
+            return self.add("material_with", self.materials, material, None, material, more)
 
-    def fixture(self, kind, in_list, row, transform=np.eye(4)):
+    def fixture(self, kind, in_list, row, transform=np.eye(4), parameters=None):
         """Adds a camera or a light."""
-        call(f"scb_builder_add_{kind}", self.handle, in_list, None, row,
-             np.ascontiguousarray(transform[:3], float))
+        with named_values(parameters) as more:
+            call(f"scb_builder_add_{kind}_with", self.handle, in_list, None, row, more,
+                 np.ascontiguousarray(transform[:3], float))
 
     def finish(self, root):
         self.root, self.scene = root, c_void_p()
