@@ -100,7 +100,7 @@ SCB_INLINE void scb_vote_by_parity(scb_poll *poll, const scb_line_count *count, 
     poll->winding = 1;
 }
 
-/* Solids that face inwards make two kinds of line doubtful, which get half a vote. Within one, a
+/* Solids that face inwards make two kinds of line doubtful, which count for less. Within one, a
  * line looks as it does in a valley. Between two, it looks as it does in a house in a valley. */
 SCB_INLINE void scb_vote_by_winding(scb_poll *poll, const scb_line_count *count, int weight)
 {
@@ -109,7 +109,7 @@ SCB_INLINE void scb_vote_by_winding(scb_poll *poll, const scb_line_count *count,
         poll->outside += any(count->most_exits > 0) ? 0 : weight;
         return;
     }
-    poll->inside += winding > 0 ? weight : weight / 2;
+    poll->inside += winding > 0 ? weight : winding < 0 ? weight / 2 : weight / 8;
     if (winding != 0 && count->exits.x == count->exits.y)
         poll->winding = winding;
     else if (poll->winding == 0)
