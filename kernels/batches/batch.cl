@@ -37,7 +37,15 @@ SCB_INLINE uint scb_row_mask(uint mask, global const uint *masks, uint row)
 SCB_INLINE void scb_start_row(scb_scene scene, const scb_batch *batch, uint row,
                               scb_traversal *state, scb_siblings *stack)
 {
+#ifdef SCB_FAR_ROWS
+    global const scb_far_ray *far = (global const scb_far_ray *)batch->rays + row;
+    scb_ray ray = scb_load_ray(&far->ray, 0);
+    /* Only the sum of an anchor and an origin matters. */
+    const scb_device_scene anchored = scb_anchor_scene(scene, vload3(0, far->residual));
+    scene = &anchored;
+#else
     scb_ray ray = scb_load_ray(batch->rays, row);
+#endif
     scb_start_traversal(scene, state, stack, ray, scb_row_mask(batch->mask, batch->masks, row));
 }
 

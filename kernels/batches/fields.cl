@@ -34,13 +34,19 @@ SCB_INLINE void scb_put_vector(scb_field_writer *out, uint field, float3 vector)
 }
 
 /* A position is two vectors that the host adds in double, so that a far instance's translation
- * does not round the place within it. `known` is a closest point's position, or NULL. */
+ * does not round the place within it. `known` is a closest point's position, or NULL; it is
+ * relative to the anchor. */
 SCB_INLINE void scb_put_position(scb_scene scene, scb_field_writer *out, const scb_hit *hit,
                                  bool is_hit, const scb_hit_info *info, global const float *known)
 {
     float3 base = NAN, offset = 0;
     if (is_hit && known) {
         base = vload3(0, known);
+        offset = scb_anchor(scene);
+    } else if (is_hit && SCB_IS_FAR) {
+        scb_precise point = scb_precise_position(scene, hit, info);
+        base = point.rounded.xyz;
+        offset = point.residual.xyz;
     } else if (is_hit) {
         float3 corners[3];
         scb_triangle_corners(scene, &info->mesh, hit->triangle, corners);
@@ -88,15 +94,22 @@ SCB_KERNEL_BODY void scb_put_fields(scb_scene scene, scb_field_writer writer, sc
     scb_put_words(out, SCB_HIT_UV, as_uint4(surface.uv[0].xyxy), 2);
 }
 
-/* `records` are scb_hit or scb_closest, as their size tells. */
+/* `records` are scb_hit or scb_closest, as their size tells. `points` are the far points that
+ * closest points were found for, or NULL. */
 kernel void scb_batch_fields(global const uchar *records, uint record_bytes, global uint *rows,
-                             uint row_bytes, uint count, uint wanted, SCB_SCENE_ARGS)
+                             uint row_bytes, uint count, uint wanted,
+                             global const scb_far_point *points, SCB_SCENE_ARGS)
 {
     ulong row = get_global_id(0);
     if (row >= count)
         return;
     global const scb_hit *hit = (global const scb_hit *)(records + row * record_bytes);
     bool is_closest = record_bytes == sizeof(scb_closest);
-    scb_put_fields(SCB_SCENE, (scb_field_writer){rows + row * (row_bytes / 4), wanted}, *hit,
+    scb_device_scene scene = *SCB_SCENE;
+#ifdef SCB_ANCHORS
+    if (points)
+        scene.anchor = vload3(0, points[row].point.position);
+#endif
+    scb_put_fields(&scene, (scb_field_writer){rows + row * (row_bytes / 4), wanted}, *hit,
                    is_closest ? ((global const scb_closest *)hit)->position : 0);
 }

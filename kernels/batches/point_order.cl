@@ -40,7 +40,7 @@ kernel void scb_start_order(SCB_ORDER_ARGS)
     float3 low = FLT_MAX, high = -FLT_MAX;
     for (uint i = 0; i < SAMPLE_COUNT; i++) {
         /* Steps of the golden ratio do not alias with the rows of a grid. */
-        float3 point = points[first + mul_hi(i * 0x9e3779b9U, count)].xyz;
+        float3 point = points[SCB_POINT_STRIDE * (first + mul_hi(i * 0x9e3779b9U, count))].xyz;
         low = fmin(low, point);
         high = fmax(high, point);
     }
@@ -56,7 +56,7 @@ kernel void scb_count_points(SCB_ORDER_ARGS)
     uint i = (uint)get_global_id(0);
     if (i >= count)
         return;
-    float3 point = points[first + i].xyz - vload3(0, order.box);
+    float3 point = points[SCB_POINT_STRIDE * (first + i)].xyz - vload3(0, order.box);
     float3 size = vload3(1, order.box);
     uint cell = 0;
     for (uint bit = 0; bit < cell_bits; bit++) {

@@ -31,7 +31,8 @@ kernel void scb_check_changes(scb_motion_layout layout, global const uint *ids, 
 
 kernel void scb_store_changes(scb_motion_layout layout, global const uint *ids, uint first,
                               uint count, global const scb_transform *transforms,
-                              global const uint *masks, uint removes, SCB_SCENE_ARGS)
+                              global const scb_transform *residuals, global const uint *masks,
+                              uint removes, SCB_SCENE_ARGS)
 {
     scb_scene scene = SCB_SCENE;
     uint row = (uint)get_global_id(0);
@@ -42,6 +43,11 @@ kernel void scb_store_changes(scb_motion_layout layout, global const uint *ids, 
         scb_transform transform = transforms[row];
         scb_store_transform(scene, scene->directory->table_address[SCB_TABLE_TRANSFORMS], id,
                             &transform);
+    }
+    if (transforms && SCB_MOVES_FAR) {
+        scb_transform residual = residuals ? residuals[row] : (scb_transform){{{0}}};
+        scb_store_transform(scene, scene->directory->table_address[SCB_TABLE_TRANSFORM_RESIDUALS],
+                            id, &residual);
     }
     if (masks || removes)
         scb_changing_instance(scene, id)->mask = removes ? 0 : masks[row];

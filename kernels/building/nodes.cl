@@ -187,11 +187,13 @@ kernel void scb_make_instance_leaves(scb_motion_layout layout, SCB_SCENE_ARGS)
     if (row >= SCB_WORK(uint, layout.counters, SCB_COUNTER_LEAVES))
         return;
     scb_path path = SCB_WORK(scb_path, layout.paths, SCB_WORK(uint, layout.merged_keys, row));
-    scb_transform to_scene;
+    scb_precise_transform to_scene;
     uint mask = scb_follow_path(scene, layout.paths, path, &to_scene);
-    scb_leaf leaf = scb_make_instance_leaf(&to_scene, path.root, path.placement, mask);
+    scb_leaf leaf = scb_make_instance_leaf(&to_scene.rounded, path.root, path.placement, mask);
     scb_store_leaf(scene, scene->directory->motion_leaves_address, row, &leaf);
-    scb_store_transform(scene, scene->directory->motion_transforms_address, row, &to_scene);
+    scb_store_transform(scene, scene->directory->motion_transforms_address, row, &to_scene.rounded);
+    if (SCB_MOVES_FAR)
+        scb_store_transform(scene, layout.residuals, row, &to_scene.residual);
 }
 
 #endif

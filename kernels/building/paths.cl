@@ -20,17 +20,21 @@ SCB_INLINE bool scb_is_invertible(const scb_transform *transform)
 
 /* Gives the path's transform and mask. The mask is 0 if no ray can hit what lies below. */
 SCB_INLINE uint scb_follow_path(scb_scene scene, ulong paths, scb_path path,
-                                scb_transform *to_scene)
+                                scb_precise_transform *whole)
 {
-    *to_scene = scb_get_transform(scene, path.instance);
+    const scb_transform *to_scene = &whole->rounded;
+    *whole = scb_get_precise_transform(scene, path.instance);
     uint mask = scb_get_instance(scene, path.instance).mask;
     bool is_invertible = scb_is_invertible(to_scene);
     while (path.parent != SCB_NONE) {
         path = SCB_WORK(scb_path, paths, path.parent);
-        scb_transform outer = scb_get_transform(scene, path.instance);
-        *to_scene = scb_compose(&outer, to_scene);
+        scb_precise_transform outer = scb_get_precise_transform(scene, path.instance);
+        if (SCB_MOVES_FAR)
+            *whole = scb_precise_compose(scene, &outer, whole);
+        else
+            whole->rounded = scb_compose(&outer.rounded, to_scene);
         mask &= scb_get_instance(scene, path.instance).mask;
-        is_invertible &= scb_is_invertible(&outer) && scb_is_invertible(to_scene);
+        is_invertible &= scb_is_invertible(&outer.rounded) && scb_is_invertible(to_scene);
     }
     return is_invertible ? mask : 0;
 }
@@ -114,10 +118,10 @@ kernel void scb_bound_paths(scb_motion_layout layout, SCB_SCENE_ARGS)
     if (row >= layout.path_count)
         return;
     scb_path path = SCB_WORK(scb_path, layout.paths, row);
-    scb_transform to_scene;
+    scb_precise_transform to_scene;
     scb_box box = SCB_EMPTY_BOX;
     if (path.root != SCB_NONE && scb_follow_path(scene, layout.paths, path, &to_scene))
-        box = scb_bound_instance(scene, path.root, &to_scene);
+        box = scb_bound_instance(scene, path.root, &to_scene.rounded);
     bool is_live = all(fabs(box) <= SCB_FARTHEST) && all(box.s012 <= -box.s456);
     SCB_WORK(scb_box, layout.boxes, row) = is_live ? box : SCB_EMPTY_BOX;
     float3 centre = scb_box_centre(box);

@@ -6,6 +6,12 @@
 #include "scene/hierarchy.cl"
 #include "traversal/leaf.cl"
 
+#ifdef SCB_FAR_MOTION
+#define SCB_MOVES_FAR true
+#else
+#define SCB_MOVES_FAR false
+#endif
+
 /* A row of an array in the work region. The type's size must be a power of two. */
 #define SCB_WORK(type, address, row)                                                               \
     (*(global type *)scb_in_work(scene, address, (ulong)(row) * sizeof(type)))

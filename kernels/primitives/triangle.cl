@@ -24,6 +24,19 @@ SCB_INLINE void scb_triangle_corners(scb_scene scene, const scb_mesh *mesh, uint
     corners[2] = scb_read_float3(scene, SCB_TABLE_POSITIONS, first + vertices.z);
 }
 
+/* The same with their residuals. */
+SCB_INLINE void scb_precise_corners(scb_scene scene, const scb_mesh *mesh, uint triangle,
+                                    scb_precise corners[3])
+{
+    uint3 rows = mesh->first_vertex + scb_triangle_vertices(scene, mesh, triangle);
+#pragma unroll
+    for (uint i = 0; i < 3; i++) {
+        uint row = SCB_PICK(i, rows.x, rows.y, rows.z);
+        corners[i] = scb_precise_point(scb_read_float3(scene, SCB_TABLE_POSITIONS, row),
+                                       scb_read_residual(scene, SCB_TABLE_POSITION_RESIDUALS, row));
+    }
+}
+
 /* The corners' texture coordinates in UV set 0 or 1; zero if the mesh lacks the set. */
 SCB_INLINE void scb_triangle_uvs(scb_scene scene, const scb_mesh *mesh, uint triangle, uint set,
                                  float2 uvs[3])
@@ -42,6 +55,17 @@ SCB_INLINE void scb_triangle_uvs(scb_scene scene, const scb_mesh *mesh, uint tri
 #define SCB_INTERPOLATE(corners, hit)                                                              \
     ((corners)[0] +                                                                                \
      (((corners)[1] - (corners)[0]) * (hit)->u + ((corners)[2] - (corners)[0]) * (hit)->v))
+
+/* A hit's point relative to the scene's origin, with its residual. Needs SCB_IS_FAR. */
+SCB_INLINE scb_precise scb_precise_position(scb_scene scene, const scb_hit *hit,
+                                            const scb_hit_info *info)
+{
+    scb_precise corners[3];
+    scb_precise_corners(scene, &info->mesh, hit->triangle, corners);
+    scb_precise_transform to_scene = {info->placement.to_scene, info->placement.to_scene_residual};
+    return scb_precise_map(scene, &to_scene,
+                           scb_precise_interpolate(scene, corners, hit->u, hit->v));
+}
 
 /* Two triangles that share an edge, (a, b, c) and (a, c, d), as the coordinates of a, b, c, d. */
 typedef struct scb_quad {

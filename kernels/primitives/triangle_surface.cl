@@ -59,13 +59,38 @@ SCB_INLINE void scb_bound_triangle_error(const scb_placement_info *placement,
     surface->error_slope = SCB_ROUNDING * 30 * (float)placement->depth * magnification;
 }
 
+/* Restates a placed triangle around the hit, from its residuals: its corners become relative to the
+ * hit, and the placement puts the hit relative to the anchor. Float32 is then enough. */
+SCB_INLINE void scb_centre_on_hit(scb_scene scene, const scb_hit *hit, const scb_mesh *mesh,
+                                  scb_placement_info *placement, float3 corners[3])
+{
+    scb_precise precise[3];
+    scb_precise_corners(scene, mesh, hit->triangle, precise);
+    scb_precise point = scb_precise_interpolate(scene, precise, hit->u, hit->v);
+#pragma unroll
+    for (uint i = 0; i < 3; i++)
+        corners[i] = scb_precise_sum(scene, precise[i], scb_negate(point)).rounded.xyz;
+    scb_precise_transform to_scene = {placement->to_scene, placement->to_scene_residual};
+    float3 position = scb_to_anchor(scene, scb_precise_map(scene, &to_scene, point));
+    bool is_rounded = scb_bvh_is_rounded(scene);
+    float3 reach =
+        placement->travel + scb_transform_bound(&to_scene.rounded, fabs(point.rounded.xyz));
+    placement->travel = fabs(position) + reach * (is_rounded ? 1 : 0x1p-20f);
+    placement->to_scene = scb_with_translation(&to_scene.rounded, position);
+}
+
 SCB_INLINE void scb_triangle_geometry(scb_scene scene, const scb_hit *hit, const scb_hit_info *info,
                                       scb_surface *surface)
 {
-    const scb_transform *to_scene = &info->placement.to_scene;
+    scb_placement_info placement = info->placement;
+    const scb_transform *to_scene = &placement.to_scene;
     float3 corners[3];
-    scb_triangle_corners(scene, &info->mesh, hit->triangle, corners);
-    surface->position = scb_transform_point(to_scene, SCB_INTERPOLATE(corners, hit));
+    if (SCB_IS_FAR)
+        scb_centre_on_hit(scene, hit, &info->mesh, &placement, corners);
+    else
+        scb_triangle_corners(scene, &info->mesh, hit->triangle, corners);
+    surface->position = SCB_IS_FAR ? scb_column(to_scene, 3)
+                                   : scb_transform_point(to_scene, SCB_INTERPOLATE(corners, hit));
     surface->edges[0] = scb_transform_vector(to_scene, corners[1] - corners[0]);
     surface->edges[1] = scb_transform_vector(to_scene, corners[2] - corners[0]);
     float3 normal = cross(surface->edges[0], surface->edges[1]);
@@ -73,7 +98,7 @@ SCB_INLINE void scb_triangle_geometry(scb_scene scene, const scb_hit *hit, const
         normal = -normal;
     surface->geometric_normal = scb_unit_or(normal, (float3)(0, 0, 1));
     surface->area = 0.5f * dot(normal, surface->geometric_normal);
-    scb_bound_triangle_error(&info->placement, corners, hit, surface);
+    scb_bound_triangle_error(&placement, corners, hit, surface);
 }
 
 SCB_INLINE void scb_triangle_attributes(scb_scene scene, const scb_hit *hit,

@@ -18,7 +18,7 @@
  *     a node,    its slots that are left, with the sign bit set
  *     SCB_NONE,  the mask to restore on leaving an instance; the outer frame lies below */
 typedef int2 scb_search_entry;
-#define SCB_FRAME_ENTRIES 5
+#define SCB_FRAME_ENTRIES (SCB_IS_FAR ? 7 : 5)
 
 typedef struct scb_search {
     scb_frame frame;
@@ -47,7 +47,8 @@ SCB_INLINE void scb_search_node(scb_scene scene, scb_search *search, scb_search_
     scb_node node = scb_fetch_node(scene, (uint)entry.x);
     /* The low bits of a distance make room for its slot, so one minimum finds both. */
     enum { SLOT_BITS = SCB_BVH_WIDTH - 1 };
-    int8 distances = as_int8(scb_box_distances(&node, &search->frame)) & (INT_MAX - SLOT_BITS);
+    int8 distances =
+        as_int8(scb_box_distances(scene, &node, &search->frame)) & (INT_MAX - SLOT_BITS);
     uint slots = scb_vector_mask(distances < as_int(search->hit.t)) &
                  (entry.y < 0 ? (uint)entry.y : scb_node_slots(&node) | scb_leaf_slots(&node));
     if (!slots)
@@ -112,11 +113,14 @@ SCB_INLINE void scb_search_instance(scb_scene scene, scb_search *search, scb_sea
     stack[2] = as_int2(rows[1].yz);
     stack[3] = as_int2(rows[2].zw);
     stack[4] = (int2)(as_int(rows[1].w), search->placement);
+    if (SCB_IS_FAR) {
+        stack[5] = as_int2(search->frame.centre.xy);
+        stack[6] = as_int2(search->frame.centre.zz);
+    }
     stack[SCB_FRAME_ENTRIES] = (int2)(SCB_NONE, search->mask);
     stack[SCB_FRAME_ENTRIES + 1] = (int2)(leaf->index, 0);
     search->depth += SCB_FRAME_ENTRIES + 2;
-    scb_transform transform = scb_leaf_transform(scene, index);
-    search->frame = scb_frame_within(&search->frame, &transform);
+    search->frame = scb_frame_of_leaf(scene, &search->frame, index, leaf);
     search->placement += leaf->placement;
     search->mask &= leaf->mask;
 }
@@ -128,6 +132,8 @@ SCB_INLINE void scb_leave_instance(scb_search *search, const scb_search_entry *s
     search->frame = (scb_frame){{(float4)(as_float2(stack[0]), as_float2(stack[1])),
                                  (float4)(0, as_float2(stack[2]), as_float(stack[4].x)),
                                  (float4)(0, 0, as_float2(stack[3]))}};
+    if (SCB_IS_FAR)
+        search->frame.centre = (float3)(as_float2(stack[5]), as_float(stack[6].x));
     search->placement = (uint)stack[4].y;
     search->mask = (uint)stack[SCB_FRAME_ENTRIES].y;
 }
@@ -138,10 +144,14 @@ SCB_INLINE void scb_search_leaf(scb_scene scene, scb_search *search, scb_search_
     scb_leaf leaf = scb_fetch_leaf(scene, index, SCB_UNPERMUTED);
     if (!(leaf.mask & search->mask))
         return;
-    if (SCB_IS_INSTANCE_LEAF(leaf))
+    if (SCB_IS_INSTANCE_LEAF(leaf)) {
         scb_search_instance(scene, search, stack, index, &leaf);
-    else
-        scb_search_primitives(search, &leaf);
+        return;
+    }
+    if (SCB_IS_FAR)
+        scb_centre_leaf(scene, index, &leaf, SCB_UNPERMUTED_AXIS,
+                        scb_precise_point(search->frame.centre, 0));
+    scb_search_primitives(search, &leaf);
 }
 
 SCB_INLINE void scb_start_search(scb_scene scene, scb_search *search, scb_search_entry *stack,
@@ -150,9 +160,11 @@ SCB_INLINE void scb_start_search(scb_scene scene, scb_search *search, scb_search
     float radius = min(scb_clamp_to_finite(max_distance), 0x1p63f);
     /* Just above the square, since the limit itself counts. */
     float limit = as_float(as_uint(max(radius * radius, FLT_MIN)) + 1);
-    *search =
-        (scb_search){scb_frame_around(point), {limit, 0, 0, SCB_NONE, SCB_NONE}, radius, mask};
-    if (scb_largest_exponent(point) == SCB_EXPONENT_BITS || scb_is_nan(max_distance) || radius < 0)
+    *search = (scb_search){
+        scb_frame_around(scene, point), {limit, 0, 0, SCB_NONE, SCB_NONE}, radius, mask};
+    if (max(scb_largest_exponent(point), scb_largest_exponent(scb_anchor(scene))) ==
+            SCB_EXPONENT_BITS ||
+        scb_is_nan(max_distance) || radius < 0)
         return;
     if (SCB_HAS(LINKS) && scene->directory->movable_root != SCB_NONE)
         stack[search->depth++] = (int2)(scene->directory->movable_root, 0);
@@ -174,7 +186,28 @@ SCB_INLINE bool scb_pop_search(scb_search *search, const scb_search_entry *stack
     return false;
 }
 
-SCB_INLINE scb_closest scb_final_closest(scb_scene scene, const scb_search *search)
+/* Barycentrics step by a centimetre on a triangle of 200 km, but its plane is precise. So a closest
+ * point within a large triangle is found again, as the foot of the perpendicular. */
+SCB_INLINE void scb_drop_to_plane(scb_scene scene, float3 point, const scb_surface *surface,
+                                  scb_hit *hit, float3 *position)
+{
+    float size = scb_largest(fabs(surface->edges[0]) + fabs(surface->edges[1]));
+    scb_hit_info info;
+    if (size < 8 * hit->t || !(hit->u > 0 && hit->v > 0 && hit->u + hit->v < 1) ||
+        !scb_resolve_hit(scene, hit, &info))
+        return;
+    float3 offset = scb_precise_sum(scene, scb_precise_position(scene, hit, &info),
+                                    scb_negate(scb_from_anchor(scene, point)))
+                        .rounded.xyz;
+    float height = dot(offset, surface->geometric_normal);
+    float3 drop = height * surface->geometric_normal;
+    if (scb_largest(fabs(drop - offset)) < 0x1p-21f * size) {
+        hit->t = fabs(height);
+        *position = point + drop;
+    }
+}
+
+SCB_INLINE scb_closest scb_final_closest(scb_scene scene, const scb_search *search, float3 point)
 {
     const float nan = as_float(0x7fc00000U); /* From bits, which fast-math leaves alone. */
     scb_hit hit = search->hit;
@@ -182,6 +215,8 @@ SCB_INLINE scb_closest scb_final_closest(scb_scene scene, const scb_search *sear
     bool found = scb_get_surface(scene, &hit, &surface);
     hit.t = as_float(found ? as_uint(search->radius) : SCB_EXPONENT_BITS);
     float3 p = found ? surface.position : (float3)nan;
+    if (SCB_IS_FAR && found)
+        scb_drop_to_plane(scene, point, &surface, &hit, &p);
     return (scb_closest){hit, {p.x, p.y, p.z}};
 }
 
@@ -199,7 +234,7 @@ SCB_INLINE bool scb_closest_point(scb_scene scene, float3 point, float max_dista
         else
             scb_search_leaf(scene, &search, stack, (uint)entry.x & ~SCB_CHILD_IS_LEAF);
     }
-    *closest = scb_final_closest(scene, &search);
+    *closest = scb_final_closest(scene, &search, point);
     return closest->hit.triangle != SCB_NONE;
 }
 

@@ -8,6 +8,13 @@
  * registers the compiler may use: 72 for a plain scene, else 80. */
 #define SCB_PERSISTENT_GROUP_SIZE(features) ((features) == SCB_FEATURE_LEAF_CACHE ? 896U : 768U)
 
+/* The float4 that each point of a batch takes. */
+#ifdef SCB_FAR_ROWS
+#define SCB_POINT_STRIDE 2UL
+#else
+#define SCB_POINT_STRIDE 1UL
+#endif
+
 /* Rows per work-item of the kernels that interleave rays on a CPU. */
 #define SCB_INTERLEAVED_ROWS 512U
 

@@ -54,6 +54,7 @@ typedef struct scb_directory {
     scb_u64 motion_leaves_address;
     scb_u64 user_tables_address;       /* A scb_loaded_table for each typed table. */
     scb_u64 motion_transforms_address; /* The scb_transform of each motion leaf. */
+    scb_u64 motion_residuals_address;  /* Their residuals; 0 if they have none. */
     scb_u64 added_address;             /* scb_added_instance, in rising order of placements. */
     scb_u32 added_count;
     scb_u32 reserved;

@@ -34,11 +34,12 @@ typedef struct scb_motion_layout {
     scb_u64 merged_keys; /* The same; the two change places at each pass of the sort. */
     scb_u64 pyramid;     /* float8: the boxes in order, then level upon level of their unions. */
     scb_u64 ranges;      /* uint2, for each node: the keys below it. */
+    scb_u64 residuals;   /* scb_transform, for each leaf. Only far moves use them. */
     scb_u32 path_count;
     scb_u32 level_count; /* That the tree may have. */
     scb_u32 instance_count;
     scb_u32 stamp; /* Differs for each update. */
 } scb_motion_layout;
-SCB_RECORD_SIZE(scb_motion_layout, 72);
+SCB_RECORD_SIZE(scb_motion_layout, 80);
 
 #endif

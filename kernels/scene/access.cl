@@ -7,6 +7,13 @@
 
 #define SCB_HAS(feature) ((SCB_FEATURES & SCB_FEATURE_##feature) != 0)
 
+/* Whether this program keeps residuals: the scene has some, or the program uses anchors. */
+#ifdef SCB_ANCHORS
+#define SCB_IS_FAR 1
+#else
+#define SCB_IS_FAR SCB_HAS(FAR)
+#endif
+
 #if SCB_HAS(PAGES)
 #define SCB_BUFFER_COUNT SCB_MAX_PAGES
 #define SCB_EIGHT_PAGES(f, n) f(n##0), f(n##1), f(n##2), f(n##3), f(n##4), f(n##5), f(n##6), f(n##7)
@@ -24,6 +31,9 @@ typedef struct scb_device_scene {
     constant scb_directory *directory;
     scb_hot_fields hot;
     global uchar *buffers[SCB_BUFFER_COUNT];
+#ifdef SCB_ANCHORS
+    float3 anchor;
+#endif
 } scb_device_scene;
 
 /* The last parameters of a kernel, which scb_cl_set_scene_args fills. */
@@ -35,6 +45,26 @@ typedef struct scb_device_scene {
     (&(const private scb_device_scene){                                                            \
         scb_directory_, scb_hot_, {SCB_EACH_BUFFER(SCB_BUFFER_NAME)}})
 typedef const scb_device_scene *scb_scene;
+
+/* The point to which rays, points and surfaces are relative. */
+SCB_INLINE float3 scb_anchor(scb_scene scene)
+{
+#ifdef SCB_ANCHORS
+    return scene->anchor;
+#else
+    return 0;
+#endif
+}
+
+#ifdef SCB_ANCHORS
+/* The scene with another anchor, which is relative to the origin. Its address is a scb_scene. */
+SCB_INLINE scb_device_scene scb_anchor_scene(scb_scene scene, float3 anchor)
+{
+    scb_device_scene anchored = *scene;
+    anchored.anchor = anchor;
+    return anchored;
+}
+#endif
 
 /* A pointer to `address`. A page may end at any multiple of 4096, so read only one naturally
  * aligned value through a pointer from this function or the next two. */

@@ -3,7 +3,7 @@
 #ifndef SCB_SCENE_HIERARCHY_CL
 #define SCB_SCENE_HIERARCHY_CL
 
-#include "scene/transform.cl"
+#include "scene/precise.cl"
 
 #define SCB_DEFINE_GETTER(name, record, table)                                                     \
     SCB_INLINE record name(scb_scene scene, uint row)                                              \
@@ -94,9 +94,10 @@ typedef struct scb_placement_info {
     uint instance; /* The innermost. */
     uint mask;
     uint user_id;
-    uint material; /* Override, or SCB_NONE. */
-    uint depth;    /* Instances on the path. */
-    scb_transform to_scene;
+    uint material;                   /* Override, or SCB_NONE. */
+    uint depth;                      /* Instances on the path. */
+    scb_transform to_scene;          /* Relative to the origin, whatever the anchor. */
+    scb_transform to_scene_residual; /* Zero unless SCB_IS_FAR. */
     /* For error bounds, since the steps of a path may cancel while their errors do not: the
      * product of the steps' largest stretches, and the sum of their translations' sizes. */
     float stretch;
@@ -109,7 +110,16 @@ SCB_INLINE void scb_append_to_path(scb_scene scene, uint row, const scb_instance
     scb_transform to_parent = scb_get_transform(scene, row);
     info->stretch *= scb_largest_stretch(&to_parent);
     info->travel += scb_transform_bound(&info->to_scene, fabs(scb_column(&to_parent, 3)));
-    info->to_scene = info->depth == 0 ? to_parent : scb_compose(&info->to_scene, &to_parent);
+    if (SCB_IS_FAR) {
+        scb_precise_transform path = scb_get_precise_transform(scene, row);
+        scb_precise_transform outer = {info->to_scene, info->to_scene_residual};
+        if (info->depth > 0)
+            path = scb_precise_compose(scene, &outer, &path);
+        info->to_scene = path.rounded;
+        info->to_scene_residual = path.residual;
+    } else {
+        info->to_scene = info->depth == 0 ? to_parent : scb_compose(&info->to_scene, &to_parent);
+    }
     info->mesh = instance->target;
     info->instance = row;
     info->mask &= instance->mask;
@@ -129,6 +139,7 @@ SCB_INLINE bool scb_get_placement(scb_scene scene, uint placement, scb_placement
     info->mask = SCB_MASK_ALL;
     info->depth = 0;
     info->to_scene = scb_identity();
+    info->to_scene_residual = (scb_transform){{{0}}};
     info->stretch = 1;
     info->travel = 0;
     scb_list list = scb_get_list(scene, scb_get_scene(scene).list);

@@ -15,6 +15,15 @@ SCB_INLINE float3 scb_column(const scb_transform *m, uint column)
     return (float3)(m->rows[0][column], m->rows[1][column], m->rows[2][column]);
 }
 
+SCB_INLINE scb_transform scb_with_translation(const scb_transform *m, float3 translation)
+{
+    scb_transform moved = *m;
+    moved.rows[0][3] = translation.x;
+    moved.rows[1][3] = translation.y;
+    moved.rows[2][3] = translation.z;
+    return moved;
+}
+
 SCB_INLINE float3 scb_transform_vector(const scb_transform *m, float3 v)
 {
     return scb_column(m, 0) * v.x + scb_column(m, 1) * v.y + scb_column(m, 2) * v.z;

@@ -11,7 +11,16 @@
 #define SCB_FEATURE_PAGES 8U       /* The scene is split over more than two buffers. */
 #define SCB_FEATURE_LEAF_CACHE 16U /* Leaves have a second copy, ready to test. */
 #define SCB_FEATURE_LAYERS 32U     /* Some material has a parameter, or is unlit. */
-#define SCB_FEATURE_ALL 63U
+#define SCB_FEATURE_FAR 64U        /* Positions or transforms have residuals. */
+#define SCB_FEATURE_ALL 127U
+
+/* A ray that starts at `ray.origin` + `residual`, which together are as precise as 48 bits. */
+typedef struct scb_far_ray {
+    scb_ray ray;
+    float residual[3];
+    scb_u32 reserved;
+} scb_far_ray;
+SCB_RECORD_SIZE(scb_far_ray, 48);
 
 /* An instance that was added after loading. It sits in the scene's root list. */
 typedef struct scb_added_instance {

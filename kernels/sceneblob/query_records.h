@@ -10,6 +10,14 @@ typedef struct scb_point {
 } scb_point;
 SCB_RECORD_SIZE(scb_point, 16);
 
+/* The point at `point.position` + `residual`. */
+typedef struct scb_far_point {
+    scb_point point;
+    float residual[3];
+    scb_u32 reserved;
+} scb_far_point;
+SCB_RECORD_SIZE(scb_far_point, 32);
+
 /* The hit's t is the distance. If nothing is in reach, the hit is a miss and the position NaN. */
 typedef struct scb_closest {
     scb_hit hit;

@@ -4,7 +4,8 @@
  *
  * Each mesh and list has a float64 `origin`. Its float32 contents (positions, or the
  * translations of its instances' transforms) are relative to that origin, and the stored
- * transforms map between these relative spaces, so a device never needs an origin. */
+ * transforms map between these relative spaces, so a device never needs an origin. In a far
+ * scene, a position or transform is its row plus the same row of a table of residuals. */
 #ifndef SCB_RECORDS_H
 #define SCB_RECORDS_H
 
@@ -50,7 +51,12 @@ enum {
     SCB_TABLE_VARIANTS = 35,            /* scb_variant */
     SCB_TABLE_REPLACEMENTS = 36,        /* scb_replacement */
     SCB_TABLE_EXTRAS = 37,              /* scb_extra */
-    SCB_TABLE_COUNT = 38
+    /* What float32 lost of each row of the four tables that they are named after. */
+    SCB_TABLE_POSITION_RESIDUALS = 38,
+    SCB_TABLE_TRANSFORM_RESIDUALS = 39,
+    SCB_TABLE_BVH_POSITION_RESIDUALS = 40,
+    SCB_TABLE_BVH_TRANSFORM_RESIDUALS = 41,
+    SCB_TABLE_COUNT = 42
 };
 
 /* Lists nest at most this deep in the authored hierarchy. */

@@ -48,13 +48,12 @@ SCB_INLINE scb_box_ray scb_prepare_box_ray(float3 d)
 }
 
 /* A bit for each slot, empty or not, whose box the ray may touch between `near` and `far`.
- * Bits above the eighth are arbitrary. */
-SCB_INLINE uint scb_test_boxes(const scb_node *node, float3 origin, float3 d,
+ * Bits above the eighth are arbitrary. `corner` is the node's, relative to the ray's origin. */
+SCB_INLINE uint scb_test_boxes(const scb_node *node, float3 corner, float3 d,
                                const scb_box_ray *ray, float near, float far)
 {
     float cell = scb_cell_size(node);
     float per_cell = fabs(as_float(SCB_POWER_BITS(107) - (node->head.x << 23))); /* 2^-20 / cell */
-    float3 corner = scb_node_corner(node) - origin;
     float along = fma(corner.z, d.z, fma(corner.y, d.y, corner.x * d.x));
     float start = fmax(fma(along, ray->inverse_square, cell * ray->lead_cells), near);
     float margin = fma(fabs(start) * per_cell, 0x1p-19f, SCB_BOX_MARGIN_CELLS * 0x1p-20f);
@@ -99,11 +98,10 @@ SCB_INLINE scb_box_ray scb_prepare_box_ray(float3 d)
 #define SCB_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define SCB_MIN(a, b) ((a) < (b) ? (a) : (b))
 
-SCB_INLINE uint scb_test_boxes(const scb_node *node, float3 origin, float3 d,
+SCB_INLINE uint scb_test_boxes(const scb_node *node, float3 corner, float3 d,
                                const scb_box_ray *ray, float near, float far)
 {
     float cell = scb_cell_size(node);
-    float3 corner = scb_node_corner(node) - origin;
     float3 extent = fabs(corner);
     extent += extent.yzx + (extent.zxy + 256 * cell);
     float3 margin = extent * (fabs(ray->slope) * 0x1p-19f);

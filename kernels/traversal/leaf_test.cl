@@ -3,7 +3,7 @@
 #define SCB_TRAVERSAL_LEAF_TEST_CL
 
 #include "shading/cut_out.cl"
-#include "traversal/leaf.cl"
+#include "traversal/far_leaf.cl"
 #include "traversal/state.cl"
 
 #ifdef SCB_FILTER
@@ -66,10 +66,15 @@ SCB_INLINE bool scb_report_hit(scb_scene scene, scb_traversal *state, const scb_
 SCB_INLINE bool scb_stands_for_outline(scb_scene scene, const scb_traversal *state, uint index,
                                        uint which);
 
-/* A leaf's triangles as the ray sees them. */
-SCB_INLINE scb_quad scb_sheared_leaf(const scb_traversal *state, const scb_leaf *leaf)
+/* The triangles of leaf `index` as the ray sees them. */
+SCB_INLINE scb_quad scb_sheared_leaf(scb_scene scene, const scb_traversal *state, uint index,
+                                     const scb_leaf *leaf)
 {
-    return scb_shear_quad(leaf->rows, state->origin, &state->shear);
+    if (!SCB_IS_FAR)
+        return scb_shear_quad(leaf->rows, state->origin, &state->shear);
+    scb_leaf centred = *leaf;
+    scb_centre_leaf(scene, index, &centred, state->shear.axis, scb_precise_origin(state));
+    return scb_shear_quad(centred.rows, 0, &state->shear);
 }
 
 SCB_INLINE float scb_depth_per_t(const scb_traversal *state)
@@ -84,11 +89,14 @@ SCB_INLINE float3 scb_sheared_point(scb_scene scene, const scb_traversal *state,
 {
     float3 point = 0;
 #pragma unroll 1
-    for (uint axis = 0; axis < 3; axis++) {
+    for (uint axis = 0; !SCB_IS_FAR && axis < 3; axis++) {
         float3 v = SCB_QUAD_TRIANGLE(scb_fetch_leaf(scene, index, (uint3)axis).rows[0], which);
         point = (float3)(point.yz, fma(weights.z, v.z - v.x, fma(weights.y, v.y - v.x, v.x)));
     }
-    point = scb_permute(point - state->origin, state->shear.axis);
+    point = SCB_IS_FAR
+                ? scb_leaf_point_from(scene, index, which, weights, scb_precise_origin(state))
+                : point - state->origin;
+    point = scb_permute(point, state->shear.axis);
     return (float3)(fma(-state->shear.x, point.z, point.x), fma(-state->shear.y, point.z, point.y),
                     point.z);
 }
@@ -99,7 +107,8 @@ SCB_INLINE float scb_crossing_t(scb_scene scene, const scb_traversal *state, uin
 {
     float t_per_depth = scb_reciprocal(scb_depth_per_t(state));
     float t = crossing->depth * t_per_depth;
-    if (!crossing->cancels)
+    /* A far scene's rays are right to a millimetre, however large its triangles. */
+    if (!crossing->cancels && !(SCB_IS_FAR && scb_depth_error(quad) > 0x1p-11f))
         return t;
     /* The surface that a ray leaves always cancels, but lies before the interval either way. */
     float error = scb_depth_error(quad);
@@ -113,7 +122,7 @@ SCB_INLINE float scb_crossing_t(scb_scene scene, const scb_traversal *state, uin
 SCB_INLINE void scb_test_primitives(scb_scene scene, scb_traversal *state, uint index,
                                     const scb_leaf *leaf, scb_goal goal, scb_candidates *found)
 {
-    scb_quad quad = scb_sheared_leaf(state, leaf);
+    scb_quad quad = scb_sheared_leaf(scene, state, index, leaf);
     uint possible;
     if (!scb_may_hit_quad(&quad, &possible) || !(leaf->mask & state->mask))
         return;

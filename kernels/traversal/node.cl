@@ -8,7 +8,10 @@
 /* Of a traversal's stack, which cannot overflow: a level pushes at most one entry and an instance
  * leaf SCB_BVH_INSTANCE_STACK, and the loader checks each tree's sum. The movable tree's root takes
  * one more, and a spare one is written and read in vain where that saves a branch. */
-#define SCB_STACK_SIZE ((SCB_HAS(LINKS) ? SCB_BVH_MAX_STACK : SCB_BVH_MAX_LEVELS) + 2)
+#define SCB_STACK_SIZE                                                                             \
+    ((SCB_HAS(LINKS) ? SCB_BVH_MAX_STACK + SCB_FAR_STACK : SCB_BVH_MAX_LEVELS) + 2)
+/* With residuals, each instance leaf takes one entry more. */
+#define SCB_FAR_STACK (SCB_IS_FAR ? SCB_BVH_MAX_STACK / SCB_BVH_INSTANCE_STACK : 0)
 
 /* A scb_bvh_node in four loads. */
 typedef struct scb_node {

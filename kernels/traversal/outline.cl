@@ -112,7 +112,7 @@ SCB_INLINE bool scb_stands_for_outline(scb_scene scene, const scb_traversal *out
     scb_traversal copy = *outer, *state = &copy;
     const uint3 axes = scb_permuted_axes(state->shear.axis);
     scb_leaf leaf = scb_fetch_leaf(scene, index, axes);
-    scb_quad quad = scb_sheared_leaf(state, &leaf);
+    scb_quad quad = scb_sheared_leaf(scene, state, index, &leaf);
     scb_bring_to_front(&quad, touched);
     scb_fan fan;
     scb_start_fan(&fan, &quad, scb_leaf_triangle_id(&leaf, touched));
@@ -122,10 +122,11 @@ SCB_INLINE bool scb_stands_for_outline(scb_scene scene, const scb_traversal *out
             scb_node_step(scene, state, stack, SCB_GOAL_ANY, false);
             continue;
         }
-        leaf = scb_fetch_leaf(scene, scb_take_any(&state->leaves), axes);
+        index = scb_take_any(&state->leaves);
+        leaf = scb_fetch_leaf(scene, index, axes);
         if (SCB_IS_INSTANCE_LEAF(leaf) || !(leaf.mask & state->mask))
             continue;
-        quad = scb_sheared_leaf(state, &leaf);
+        quad = scb_sheared_leaf(scene, state, index, &leaf);
 #pragma unroll 1
         for (uint which = 0; which < (SCB_SECOND_TRIANGLE(leaf) ? 2 : 1); which++) {
             scb_bring_to_front(&quad, which);

@@ -4,6 +4,7 @@
 #define SCB_TRAVERSAL_STATE_CL
 
 #include "primitives/triangle_test.cl"
+#include "scene/precise.cl"
 #include "traversal/box_test.cl"
 
 /* Siblings of one kind, nodes or leaves. Also an entry of the stack. */
@@ -23,7 +24,10 @@ typedef enum scb_goal {
 
 /* The stack is kept apart, since an indexed member would hold all of this in memory. */
 typedef struct scb_traversal {
-    float3 origin;    /* In the current tree's space. */
+    float3 origin; /* In the current tree's space. */
+#if SCB_IS_FAR
+    float3 origin_residual;
+#endif
     float3 direction; /* Divided by `scale`. */
     float scale;      /* A power of two. */
     scb_box_ray box_ray;
@@ -43,6 +47,33 @@ typedef struct scb_traversal {
     uint step_count;
 #endif
 } scb_traversal;
+
+SCB_INLINE scb_precise scb_precise_origin(const scb_traversal *state)
+{
+#if SCB_IS_FAR
+    return scb_precise_point(state->origin, state->origin_residual);
+#else
+    return scb_precise_point(state->origin, 0);
+#endif
+}
+
+/* Keeps the residual of the ray's next origin, and gives the rest, for scb_set_ray. */
+SCB_INLINE float3 scb_keep_residual(scb_traversal *state, scb_precise origin)
+{
+#if SCB_IS_FAR
+    state->origin_residual = origin.residual.xyz;
+#endif
+    return origin.rounded.xyz;
+}
+
+/* A point of the current tree, relative to the ray's origin. */
+SCB_INLINE float3 scb_from_origin(scb_scene scene, const scb_traversal *state, float3 point)
+{
+    if (!SCB_IS_FAR)
+        return point - state->origin;
+    float4 offset = scb_opaque(scene, (float4)(point - state->origin, 0));
+    return (offset - scb_precise_origin(state).residual).xyz;
+}
 
 /* Ranks the slots front to back, first by the axis along which the ray mostly runs. */
 SCB_INLINE void scb_order_slots(scb_traversal *state)
@@ -94,7 +125,10 @@ SCB_INLINE void scb_start_traversal(scb_scene scene, scb_traversal *state, scb_s
 #ifdef SCB_COUNT_STEPS
     state->step_count = 0;
 #endif
-    if (!scb_set_ray(state, (float3)(ray.origin[0], ray.origin[1], ray.origin[2]),
+    float3 origin = (float3)(ray.origin[0], ray.origin[1], ray.origin[2]);
+    if (SCB_IS_FAR)
+        origin = scb_keep_residual(state, scb_from_anchor(scene, origin));
+    if (!scb_set_ray(state, origin,
                      (float3)(ray.direction[0], ray.direction[1], ray.direction[2])) ||
         scb_is_nan(ray.tmin) || scb_is_nan(ray.tmax))
         return;

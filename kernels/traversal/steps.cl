@@ -33,7 +33,8 @@ SCB_INLINE void scb_node_step(scb_scene scene, scb_traversal *state, scb_sibling
         stack[state->depth] = state->nodes;
         state->depth += SCB_PENDING(state->nodes) != 0;
     }
-    uint hits = scb_test_boxes(&node, state->origin, state->direction, &state->box_ray,
+    float3 corner = scb_from_origin(scene, state, scb_node_corner(&node));
+    uint hits = scb_test_boxes(&node, corner, state->direction, &state->box_ray,
                                state->tmin * state->scale, state->hit.t * state->scale);
     /* A frame word's low byte is its slots, and the bits above the second byte are never read. */
     state->nodes =
@@ -49,6 +50,11 @@ enum { SCB_SAVED_RETURNING = 1, SCB_SAVED_MIRRORED = 2 };
 SCB_INLINE void scb_push_ray(scb_traversal *state, scb_siblings *stack, float3 origin,
                              float3 direction)
 {
+    if (SCB_IS_FAR) {
+        uint4 residual = as_uint4(scb_precise_origin(state).residual);
+        stack[state->depth++] = (scb_siblings){residual.x, residual.y};
+        stack[state->depth++] = (scb_siblings){residual.z, 0};
+    }
     stack += state->depth;
     stack[0] = state->nodes;
     stack[1] = state->leaves;
@@ -75,6 +81,11 @@ SCB_INLINE void scb_pop_ray(scb_traversal *state, const scb_siblings *stack, flo
     state->placement = stack[5].first;
     state->is_returning = stack[5].slots & SCB_SAVED_RETURNING;
     state->is_mirrored = stack[5].slots & SCB_SAVED_MIRRORED;
+    if (SCB_IS_FAR) {
+        state->depth -= 2;
+        uint3 residual = (uint3)(stack[-2].first, stack[-2].slots, stack[-1].first);
+        scb_keep_residual(state, scb_precise_point(*origin, as_float3(residual)));
+    }
 }
 
 /* Tests one leaf's primitives, enters one instance, or returns from one. */
@@ -99,7 +110,11 @@ SCB_INLINE void scb_leaf_step(scb_scene scene, scb_traversal *state, scb_sibling
             return;
         direction = state->direction * state->scale;
         scb_push_ray(state, stack, state->origin, direction);
-        origin = scb_to_instance_space(&leaf, state->origin - scb_leaf_translation(&leaf));
+        if (SCB_IS_FAR)
+            origin = scb_keep_residual(
+                state, scb_point_within(scene, index, &leaf, scb_precise_origin(state)));
+        else
+            origin = scb_to_instance_space(&leaf, state->origin - scb_leaf_translation(&leaf));
         direction = scb_to_instance_space(&leaf, direction);
         state->placement += leaf.placement;
         state->mask &= leaf.mask;

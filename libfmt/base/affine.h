@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <string.h>
 
 typedef struct scb_box {
     double min[3];
@@ -70,12 +71,22 @@ static inline void scb_cross(const double a[3], const double b[3], double out[3]
 /* Three floats as the doubles that these functions take. */
 #define SCB_WIDEN_POINT(point) ((const double[3]){(point)[0], (point)[1], (point)[2]})
 
+/* A row of positions, plus the same row of `residuals` unless that is NULL. */
+static inline void scb_join_position(const float (*positions)[3], const float (*residuals)[3],
+                                     size_t row, double out[3])
+{
+    for (int i = 0; i < 3; i++)
+        out[i] = positions[row][i];
+    for (int i = 0; residuals && i < 3; i++)
+        out[i] += residuals[row][i];
+}
+
 /* The 1-norm of the cross product of two edges: 0 for a flat triangle, and not finite if a corner
  * is not. */
-static inline double scb_triangle_size(const float a[3], const float b[3], const float c[3])
+static inline double scb_triangle_size(const double a[3], const double b[3], const double c[3])
 {
-    const double ab[3] = {(double)b[0] - a[0], (double)b[1] - a[1], (double)b[2] - a[2]};
-    const double ac[3] = {(double)c[0] - a[0], (double)c[1] - a[1], (double)c[2] - a[2]};
+    const double ab[3] = {b[0] - a[0], b[1] - a[1], b[2] - a[2]};
+    const double ac[3] = {c[0] - a[0], c[1] - a[1], c[2] - a[2]};
     double normal[3];
     scb_cross(ab, ac, normal);
     return fabs(normal[0]) + fabs(normal[1]) + fabs(normal[2]);
@@ -120,6 +131,16 @@ static inline void scb_shift_box(scb_box *box, const double shift[3], double sig
         box->min[i] += sign * shift[i];
         box->max[i] += sign * shift[i];
     }
+}
+
+/* Rounding keeps order, so the rounded box is the box of the rounded points. */
+static inline scb_box scb_round_box(scb_box box)
+{
+    for (int i = 0; i < 3; i++) {
+        box.min[i] = scb_nearest_float(box.min[i]);
+        box.max[i] = scb_nearest_float(box.max[i]);
+    }
+    return box;
 }
 
 /* The largest dot product of `direction` with a point of a box that is not empty. */
@@ -168,6 +189,44 @@ static inline scb_transform scb_round_affine(const scb_affine *map)
         for (int j = 0; j < 4; j++)
             transform.rows[i][j] = (float)map->rows[i][j];
     return transform;
+}
+
+/* The nearest number that a float32 and its residual hold exactly, and still hold once a nearby
+ * origin is subtracted. So equal coordinates stay equal, whatever origins they are stored under. */
+static inline double scb_round_to_48_bits(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits = (bits + 16) & ~(uint64_t)31;
+    memcpy(&value, &bits, sizeof bits);
+    return value;
+}
+
+/* What `rounded` lacks of `value`; 0 unless both are finite. */
+static inline float scb_residual(double value, double rounded)
+{
+    float residual = (float)(value - rounded);
+    return isfinite(residual) ? residual : 0;
+}
+
+static inline scb_transform scb_affine_residual(const scb_affine *map)
+{
+    scb_transform residual;
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 4; j++)
+            residual.rows[i][j] = scb_residual(map->rows[i][j], scb_nearest_float(map->rows[i][j]));
+    return residual;
+}
+
+/* `residual` may be NULL. */
+static inline scb_affine scb_join_transform(const scb_transform *transform,
+                                            const scb_transform *residual)
+{
+    scb_affine map = scb_widen_transform(transform);
+    for (int i = 0; residual && i < 3; i++)
+        for (int j = 0; j < 4; j++)
+            map.rows[i][j] += residual->rows[i][j];
+    return map;
 }
 
 /* Whether every element is finite as a float32. */

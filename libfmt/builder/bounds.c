@@ -33,10 +33,11 @@ typedef struct search {
 
 static double scan_mesh(search *s, const scb_mesh *mesh, const double direction[3], double best)
 {
-    float(*positions)[3] = &s->builder->tables.positions.items[mesh->first_vertex];
     const uint8_t *used = &s->builder->notes.used.items[mesh->first_vertex];
     for (size_t i = 0; i < mesh->vertex_count; i++) {
-        double reach = scb_dot(direction, SCB_WIDEN_POINT(positions[i]));
+        double position[3];
+        scb_exact_position(&s->builder->tables, mesh->first_vertex + i, position);
+        double reach = scb_dot(direction, position);
         if (reach > best && used[i] && isfinite(reach))
             best = reach;
     }
@@ -59,7 +60,7 @@ typedef struct view {
 static inline view look_into(const search *s, uint32_t id, const double direction[3])
 {
     const scb_instance *instance = &s->builder->tables.instances.items[id];
-    const scb_transform *map = &s->builder->tables.transforms.items[id];
+    const scb_affine exact = scb_exact_transform(&s->builder->tables, id), *map = &exact;
     if (instance->target == SCB_NONE ||
         scb_box_is_empty(&scb_summary_of(s->builder, instance)->box))
         return (view){.limit = -INFINITY};

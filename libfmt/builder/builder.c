@@ -116,6 +116,14 @@ scb_status scb_grow_table(scb_builder *builder, uint32_t table, uint64_t count, 
     return SCB_OK;
 }
 
+scb_status scb_grow_residuals(scb_builder *builder, uint32_t table, uint64_t first, uint64_t count,
+                              void *out, scb_error *err)
+{
+    if (!scb_pad_residuals(&builder->tables, table, first))
+        return scb_fail_memory(err);
+    return scb_grow_table(builder, table, count, out, err);
+}
+
 scb_status scb_store_row(scb_builder *builder, uint32_t table, const void *row, scb_error *err)
 {
     void *place;
@@ -227,11 +235,11 @@ scb_status scb_builder_finish(scb_builder *builder, scb_scene **out, scb_error *
     SCB_TRY(ensure_scene(builder, err));
     builder->finished = true;
     SCB_TRY(scb_check_references(builder, err));
-    scb_set_scene_origins(builder);
-    SCB_TRY(scb_find_scene_bounds(builder, err));
-    scb_warn_of_spread(builder);
-    SCB_TRY(scb_place_cameras_and_lights(builder, err));
+    SCB_TRY(scb_set_scene_origins(builder, err));
     SCB_TRY(scb_sort_extras(builder, err));
+    SCB_TRY(scb_place_cameras_and_lights(builder, err));
+    SCB_TRY(scb_settle_residuals(builder, err));
+    SCB_TRY(scb_find_scene_bounds(builder, err));
     SCB_TRY(scb_list_emitters(builder, err));
     SCB_TRY(scb_gather_user_tables(builder, err));
     release_notes(builder);

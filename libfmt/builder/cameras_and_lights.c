@@ -174,7 +174,6 @@ static scb_status place_list(const traversal *t, uint32_t id, const scb_affine *
     scb_builder *builder = t->builder;
     const scb_camera_or_light *items = builder->notes.cameras_and_lights.items;
     const scb_instance *instances = builder->tables.instances.items;
-    const scb_transform *transforms = builder->tables.transforms.items;
     for (uint32_t i = t->lists[id].first; i != SCB_NONE; i = t->next[i])
         if (mask != 0 || items[i].table == SCB_TABLE_CAMERAS)
             SCB_TRY(place_item(builder, &items[i], to_scene, err));
@@ -182,9 +181,9 @@ static scb_status place_list(const traversal *t, uint32_t id, const scb_affine *
     for (size_t i = first; i < first + instances_to_visit(builder, id); i++) {
         if (!leads_to_items(t, &instances[i]))
             continue;
-        scb_affine map = scb_widen_transform(&transforms[i]);
+        scb_affine map = scb_widen_transform(&builder->tables.transforms.items[i]);
         for (size_t k = 0; k < 3; k++)
-            map.rows[k][3] = builder->notes.translations.items[i][k];
+            map.rows[k][3] = scb_exact_transform(&builder->tables, i).rows[k][3];
         map = scb_chain_affine(to_scene, &map);
         SCB_TRY(place_list(t, instances[i].target, &map, mask & instances[i].mask, err));
     }

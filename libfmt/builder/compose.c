@@ -121,16 +121,19 @@ static scb_status copy_cameras_and_lights(const copier *c, const scb_scene_recor
 
 static scb_status copy_source(scb_builder *builder, scb_copied_scene *source, scb_error *err)
 {
+    const scb_tables *theirs = scb_scene_tables(source->scene);
+    scb_tables *ours = &builder->tables;
+    if ((theirs->position_residuals.count &&
+         !scb_pad_residuals(ours, SCB_TABLE_POSITION_RESIDUALS, ours->positions.count)) ||
+        (theirs->transform_residuals.count &&
+         !scb_pad_residuals(ours, SCB_TABLE_TRANSFORM_RESIDUALS, ours->transforms.count)))
+        return scb_fail_memory(err);
     for (uint32_t table = 0; table < SCB_TABLE_COUNT; table++)
         source->first[table] = scb_builder_count(builder, table);
     bool drops_textures = builder->options.flags & SCB_BUILD_DROP_TEXTURES;
     if (drops_textures)
         source->first[SCB_TABLE_TEXTURES] = source->first[SCB_TABLE_IMAGES] = SCB_NONE;
-    copier c = {builder,
-                source->scene,
-                scb_scene_tables(source->scene),
-                {source->first, copied_name, builder},
-                err};
+    copier c = {builder, source->scene, theirs, {source->first, copied_name, builder}, err};
     SCB_TRY(scb_copy_names(builder, source->scene, err));
     scb_dict seen_images = {0};
     scb_status status = drops_textures ? SCB_OK : copy_images(&c, &seen_images);
@@ -144,9 +147,7 @@ static scb_status copy_source(scb_builder *builder, scb_copied_scene *source, sc
         SCB_TRY(copy_cameras_and_lights(&c, &c.theirs->scenes.items[i]));
     SCB_TRY(scb_copy_extras(builder, source, err));
     SCB_TRY(scb_copy_user_tables(builder, source, err));
-    return builder->is_for_tracing
-               ? SCB_OK
-               : scb_carry_unknown_sections(source->scene, &builder->tables, err);
+    return scb_carry_unknown_sections(source->scene, ours, err);
 }
 
 static scb_status find_source(scb_builder *builder, const scb_scene *scene,
@@ -189,12 +190,13 @@ static bool is_unchanged(const scb_builder *builder, const scb_copied_scene *sou
 {
     const scb_tables *theirs = scb_scene_tables(source->scene), *ours = &builder->tables;
     size_t first = source->first[SCB_TABLE_INSTANCES], count = theirs->instances.count;
-    for (size_t i = 0; i < count; i++)
-        if (theirs->instances.items[i].flags != ours->instances.items[first + i].flags)
+    for (size_t i = 0; i < count; i++) {
+        scb_affine old = scb_exact_transform(theirs, i), now = scb_exact_transform(ours, first + i);
+        if (theirs->instances.items[i].flags != ours->instances.items[first + i].flags ||
+            memcmp((const char *)&old, (const char *)&now, sizeof old) != 0)
             return false;
-    return count == 0 ||
-           memcmp((const char *)theirs->transforms.items,
-                  (const char *)&ours->transforms.items[first], count * sizeof(scb_transform)) == 0;
+    }
+    return theirs->position_residuals.count == 0 || ours->position_residuals.count > 0;
 }
 
 scb_status scb_build_with_donors(scb_builder *builder, scb_error *err)

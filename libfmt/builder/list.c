@@ -14,7 +14,7 @@ typedef struct list_copy {
     scb_list record;
     scb_instance *instances;
     scb_transform *transforms;
-    double (*translations)[3];
+    scb_transform *residuals;
 } list_copy;
 
 /* Copies instance `i`, and gives its map from the target's stored coordinates to the list's source
@@ -44,8 +44,10 @@ static scb_status copy_instance(const list_copy *list, uint32_t i, scb_affine *m
                             scb_name_or_empty(input->name));
     }
     list->transforms[i] = scb_round_affine(map);
+    list->residuals[i] = scb_affine_residual(map);
     for (int k = 0; k < 3; k++)
-        list->translations[i][k] = map->rows[k][3];
+        list->residuals[i].rows[k][3] =
+            scb_residual(scb_round_to_48_bits(map->rows[k][3]), list->transforms[i].rows[k][3]);
     return SCB_OK;
 }
 
@@ -80,10 +82,36 @@ static scb_status subtract_origin(void *context, uint64_t first, uint64_t end, s
     const list_copy *list = context;
     for (uint64_t i = first; i < end; i++)
         for (int k = 0; k < 3; k++) {
-            list->translations[i][k] -= list->record.origin[k];
-            list->transforms[i].rows[k][3] = (float)list->translations[i][k];
+            float *rounded = &list->transforms[i].rows[k][3];
+            float *residual = &list->residuals[i].rows[k][3];
+            double moved = (double)*rounded + *residual - list->record.origin[k];
+            *rounded = (float)moved;
+            *residual = scb_residual(moved, scb_nearest_float(moved));
         }
     return SCB_OK;
+}
+
+/* Contents that lie too far apart to share an origin take that of their largest far part, where
+ * plain float32 rays are then precise. */
+static bool choose_origin_of_largest_part(const list_copy *list, double origin[3])
+{
+    uint64_t most_triangles = 0;
+    for (uint32_t i = 0; i < list->record.instance_count; i++) {
+        if (list->instances[i].target == SCB_NONE)
+            continue;
+        const scb_summary *part = scb_summary_of(list->builder, &list->instances[i]);
+        if (part->triangle_count <= most_triangles || scb_box_is_empty(&part->box))
+            continue;
+        scb_affine map = scb_join_transform(&list->transforms[i], &list->residuals[i]);
+        scb_box box = scb_map_box(&map, &part->box);
+        double own[3];
+        if (part->has_origin && scb_box_distance(&box) >= SCB_MAP_DISTANCE &&
+            scb_choose_origin(&box, INFINITY, own)) {
+            most_triangles = part->triangle_count;
+            memcpy(origin, own, sizeof own);
+        }
+    }
+    return most_triangles > 0;
 }
 
 /* Names the instances, numbers their placements and adds up what lies below them. */
@@ -127,21 +155,24 @@ static scb_status add_list(scb_builder *builder, const char *name, const scb_ins
         .record = {.first_instance = SCB_COUNT_OF(builder, INSTANCES), .instance_count = count}};
     SCB_TRY(scb_grow_table(builder, SCB_TABLE_INSTANCES, count, &list.instances, err));
     SCB_TRY(scb_grow_table(builder, SCB_TABLE_TRANSFORMS, count, &list.transforms, err));
-    list.translations = SCB_APPEND(&builder->notes.translations, count);
+    SCB_TRY(scb_grow_residuals(builder, SCB_TABLE_TRANSFORM_RESIDUALS, list.record.first_instance,
+                               count, &list.residuals, err));
     scb_summary *summary = SCB_APPEND(&builder->notes.lists, 1);
-    if (!list.translations || !summary)
+    if (!summary)
         return scb_fail_memory(err);
     scb_totals totals;
     SCB_TRY(scb_reduce_rows(builder, copy_instances, &list, count, &totals, err));
     *summary = (scb_summary){.box = totals.box, .depth = 1};
     SCB_TRY(count_instances(builder, &list, summary, err));
     /* A translation that float32 holds exactly still takes its mesh to where rays are coarse. */
-    if (scb_choose_origin(&summary->box, totals.max * 0x1p-24, list.record.origin)) {
+    if (scb_choose_origin(&summary->box, totals.max * 0x1p-24, list.record.origin) ||
+        (summary->has_origin && choose_origin_of_largest_part(&list, list.record.origin))) {
         summary->has_origin = true;
         scb_shift_box(&summary->box, list.record.origin, -1);
         SCB_TRY(scb_parallel_for(subtract_origin, &list, count, SCB_BLOCK_ROWS,
                                  scb_threads_for(builder, count), err));
     }
+    summary->has_far_translation = totals.max >= SCB_MAP_DISTANCE;
     SCB_TRY(scb_add_name(builder, name, &list.record.name, err));
     return scb_store_row(builder, SCB_TABLE_LISTS, &list.record, err);
 }

@@ -4,16 +4,13 @@
 #include <string.h>
 #include <xxhash.h>
 
-/* From here out float32 steps by 8 mm or more. Float64 corners that happen to fall on those steps
- * still get an origin, for the sake of the rays and hits between them. */
-#define MAP_DISTANCE 65536
-
 /* A mesh on its way into the tables. */
 typedef struct mesh_copy {
     const scb_mesh_input *input;
     scb_mesh record;
     uint32_t *corners;
     float *positions;
+    float *residuals; /* NULL for float32 input. */
     uint8_t *used;
     uint64_t hash;
 } mesh_copy;
@@ -114,9 +111,12 @@ static void read_float64(const mesh_copy *mesh, uint64_t first, uint64_t end, sc
         for (size_t k = 0; k < 3; k++) {
             memcpy(&point[k], (const char *)from.data + i * stride + k * sizeof *point,
                    sizeof *point);
+            double kept = scb_round_to_48_bits(point[k]) - mesh->record.origin[k];
             point[k] -= mesh->record.origin[k];
-            rounded[k] = (float)point[k];
-            error = scb_greater(fabs(point[k] - scb_nearest_float(point[k])), error);
+            double nearest = scb_nearest_float(point[k]);
+            rounded[k] = (float)nearest;
+            mesh->residuals[3 * i + k] = scb_residual(kept, nearest);
+            error = scb_greater(fabs(point[k] - nearest), error);
         }
         if (is_finite_corner(mesh, i)) {
             scb_box_add_point(&box, point);
@@ -142,6 +142,21 @@ static scb_status copy_positions(const void *context, uint64_t first, uint64_t e
     return SCB_OK;
 }
 
+static bool have_same_residuals(const scb_tables *tables, const scb_mesh *a, const scb_mesh *b)
+{
+    if (a->first_vertex >= tables->position_residuals.count)
+        return true;
+    for (size_t i = 0; i < a->vertex_count; i++) {
+        double one[3], other[3];
+        scb_exact_position(tables, a->first_vertex + i, one);
+        scb_exact_position(tables, b->first_vertex + i, other);
+        for (int k = 0; k < 3; k++)
+            if (one[k] < other[k] || one[k] > other[k])
+                return false;
+    }
+    return true;
+}
+
 /* Drops the copied positions and triangles if an earlier mesh has the same. */
 static scb_status share_geometry(scb_builder *builder, mesh_copy *mesh, scb_error *err)
 {
@@ -154,8 +169,11 @@ static scb_status share_geometry(scb_builder *builder, mesh_copy *mesh, scb_erro
             memcmp((void *)(builder->tables.positions.items + earlier->first_vertex),
                    mesh->positions, 12 * (size_t)record->vertex_count) == 0 &&
             memcmp(builder->tables.triangles.items + earlier->first_triangle, mesh->corners,
-                   12 * (size_t)record->triangle_count) == 0) {
+                   12 * (size_t)record->triangle_count) == 0 &&
+            have_same_residuals(&builder->tables, earlier, record)) {
             builder->tables.positions.count = record->first_vertex;
+            if (mesh->residuals)
+                builder->tables.position_residuals.count = record->first_vertex;
             builder->notes.used.count = record->first_vertex;
             builder->tables.triangles.count = record->first_triangle;
             record->first_vertex = earlier->first_vertex;
@@ -175,6 +193,9 @@ static scb_status copy_geometry(scb_builder *builder, mesh_copy *mesh, scb_summa
         scb_grow_table(builder, SCB_TABLE_POSITIONS, record->vertex_count, &mesh->positions, err));
     SCB_TRY(
         scb_grow_table(builder, SCB_TABLE_TRIANGLES, record->triangle_count, &mesh->corners, err));
+    if (mesh->input->position_type == SCB_FLOAT64)
+        SCB_TRY(scb_grow_residuals(builder, SCB_TABLE_POSITION_RESIDUALS, record->first_vertex,
+                                   record->vertex_count, &mesh->residuals, err));
     mesh->used = SCB_APPEND(&builder->notes.used, record->vertex_count);
     if (!mesh->used)
         return scb_fail_memory(err);
@@ -183,19 +204,16 @@ static scb_status copy_geometry(scb_builder *builder, mesh_copy *mesh, scb_summa
     SCB_TRY(
         scb_reduce_rows(builder, copy_triangles, mesh, record->triangle_count, &triangles, err));
     SCB_TRY(scb_reduce_rows(builder, copy_positions, mesh, record->vertex_count, &positions, err));
-    if (mesh->input->position_type == SCB_FLOAT64 &&
-        scb_box_distance(&positions.box) >= MAP_DISTANCE)
+    /* Float64 corners that happen to fit float32 still get an origin, for the rays between them. */
+    if (mesh->residuals && scb_box_distance(&positions.box) >= SCB_MAP_DISTANCE)
         positions.max = INFINITY;
     summary->has_origin = scb_choose_origin(&positions.box, positions.max, record->origin);
     if (summary->has_origin)
         SCB_TRY(
             scb_reduce_rows(builder, copy_positions, mesh, record->vertex_count, &positions, err));
     mesh->hash = triangles.sum + positions.sum;
-    /* Rounding keeps order, so the rounded box is the box of the rounded corners. */
-    for (int k = 0; k < 3; k++) {
-        summary->box.min[k] = scb_nearest_float(positions.box.min[k]);
-        summary->box.max[k] = scb_nearest_float(positions.box.max[k]);
-    }
+    summary->exact_box = positions.box;
+    summary->box = scb_round_box(positions.box);
     return share_geometry(builder, mesh, err);
 }
 

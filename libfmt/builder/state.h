@@ -5,19 +5,24 @@
 #include "base/affine.h"
 #include "base/error.h"
 #include "base/hash_index.h"
-#include "container/tables.h"
+#include "container/residuals.h"
 
 #include <sceneblob/materials.h>
 
+/* From here out float32 steps by 8 mm or more. */
+#define SCB_MAP_DISTANCE 65536
+
 /* What is known of all that lies below a mesh or list. */
 typedef struct scb_summary {
-    scb_box box; /* Relative to its origin. A mesh's is tight. */
+    scb_box box;       /* Relative to its origin. A mesh's is tight. */
+    scb_box exact_box; /* A mesh's, with the residuals. It becomes `box` if they are kept. */
     uint64_t triangle_count;
-    uint32_t depth;    /* Lists on the longest path down. */
-    bool has_origin;   /* Itself, or something below it. */
-    bool is_root;      /* Of a scene. */
-    bool is_placed;    /* By an instance. Set only when the builder finishes. */
-    bool is_flattened; /* Its own cameras and lights include all those below it. */
+    uint32_t depth;           /* Lists on the longest path down. */
+    bool has_origin;          /* Itself, or something below it. */
+    bool has_far_translation; /* Its box need not show one, since what lies below may cancel it. */
+    bool is_root;             /* Of a scene. */
+    bool is_placed;           /* By an instance. Set only when the builder finishes. */
+    bool is_flattened;        /* Its own cameras and lights include all those below it. */
 } scb_summary;
 
 /* A camera or light, before the list that holds it is placed. */
@@ -49,8 +54,7 @@ typedef struct scb_copied_scene {
 typedef struct scb_notes {
     SCB_ARRAY(scb_summary) meshes;
     SCB_ARRAY(scb_summary) lists;
-    SCB_ARRAY(uint8_t) used;           /* Whether a row of the positions is a triangle's corner. */
-    SCB_ARRAY(double[3]) translations; /* Each instance's, before it was rounded. */
+    SCB_ARRAY(uint8_t) used; /* Whether a row of the positions is a triangle's corner. */
     SCB_ARRAY(scb_camera_or_light) cameras_and_lights;
     SCB_ARRAY(struct scb_name_pair) names;
     SCB_ARRAY(struct scb_table_piece) pieces;
@@ -74,7 +78,6 @@ struct scb_builder {
     scb_hash_index user_tables; /* From a name. */
     struct scb_srgb *srgb;      /* Made for the first image. */
     uint32_t default_scene;
-    bool is_for_tracing; /* The result need not keep an open scene's unknown sections. */
     bool finished;
 };
 
@@ -113,6 +116,9 @@ scb_status scb_end_call(scb_builder *builder, const scb_checkpoint *before, scb_
 /* Adds uninitialised rows to a table with 32-bit indices; `out` is the address of a pointer. */
 scb_status scb_grow_table(scb_builder *builder, uint32_t table, uint64_t count, void *out,
                           scb_error *err);
+/* The same for a table of residuals, which may lag behind: the new rows start at `first`. */
+scb_status scb_grow_residuals(scb_builder *builder, uint32_t table, uint64_t first, uint64_t count,
+                              void *out, scb_error *err);
 scb_status scb_store_row(scb_builder *builder, uint32_t table, const void *row, scb_error *err);
 void scb_builder_warn(scb_builder *builder, const char *format, ...)
     __attribute__((format(SCB_PRINTF, 2, 3)));
@@ -158,9 +164,10 @@ uint32_t scb_copied_name(const scb_builder *builder, uint32_t theirs);
  * Returns false, with an origin of zero, if they need none. */
 bool scb_choose_origin(const scb_box *box, double error, double origin[3]);
 /* Gives each scene its origin, pinned or chosen, and leaves all geometry where it is. */
-void scb_set_scene_origins(scb_builder *builder);
-/* Warns if the default scene has parts that each needed an origin, too far apart to share one. */
-void scb_warn_of_spread(scb_builder *builder);
+scb_status scb_set_scene_origins(scb_builder *builder, scb_error *err);
+/* Until now every float64 input has had residuals. Keeps, complete, the tables of them that a far
+ * scene needs, and drops the others. */
+scb_status scb_settle_residuals(scb_builder *builder, scb_error *err);
 
 /* summary.c */
 

@@ -6,7 +6,8 @@
 
 typedef struct mesh_view {
     const uint32_t *corners;
-    const float *positions;
+    const scb_tables *tables;
+    size_t first_vertex;
     uint8_t *used;
 } mesh_view;
 
@@ -18,10 +19,11 @@ static scb_status visit_corners(const void *context, uint64_t first, uint64_t en
     mesh_view mesh = *(const mesh_view *)context;
     scb_box box = SCB_EMPTY_BOX;
     for (uint64_t i = 3 * first; i < 3 * end; i++) {
-        const float *p = mesh.positions + 3 * (size_t)mesh.corners[i];
+        double point[3];
+        scb_exact_position(mesh.tables, mesh.first_vertex + mesh.corners[i], point);
         __atomic_store_n(&mesh.used[mesh.corners[i]], 1, __ATOMIC_RELAXED);
-        if (scb_point_is_finite(p))
-            scb_box_add_point(&box, SCB_WIDEN_POINT(p));
+        if (scb_vector_fits(point))
+            scb_box_add_point(&box, point);
     }
     out->box = box;
     return SCB_OK;
@@ -40,15 +42,15 @@ static scb_status summarise_mesh(scb_builder *builder, uint32_t id, scb_dict *se
                                  mesh->triangle_count};
     uint32_t twin = scb_dict_get(seen, geometry, sizeof geometry);
     if (twin != SCB_NONE) {
-        summaries[id].box = summaries[twin].box;
+        summaries[id].exact_box = summaries[id].box = summaries[twin].box;
         return SCB_OK;
     }
     mesh_view view = {(void *)&builder->tables.triangles.items[mesh->first_triangle],
-                      (void *)&builder->tables.positions.items[mesh->first_vertex],
+                      &builder->tables, mesh->first_vertex,
                       builder->notes.used.items + mesh->first_vertex};
     scb_totals totals;
     SCB_TRY(scb_reduce_rows(builder, visit_corners, &view, mesh->triangle_count, &totals, err));
-    summaries[id].box = totals.box;
+    summaries[id].exact_box = summaries[id].box = totals.box;
     return scb_dict_set(seen, geometry, sizeof geometry, id) ? SCB_OK : scb_fail_memory(err);
 }
 
@@ -56,16 +58,14 @@ static scb_status summarise_list(scb_builder *builder, uint32_t id, scb_error *e
 {
     const scb_list *list = &builder->tables.lists.items[id];
     const scb_instance *instances = builder->tables.instances.items;
-    const scb_transform *transforms = builder->tables.transforms.items;
-    double(*translations)[3] = builder->notes.translations.items;
     scb_summary summary = {
         .box = SCB_EMPTY_BOX, .depth = 1, .has_origin = !scb_is_zero(list->origin)};
     bool finite = scb_vector_fits(list->origin);
     for (uint32_t i = list->first_instance; i < list->first_instance + list->instance_count; i++) {
-        scb_affine map = scb_widen_transform(&transforms[i]);
+        scb_affine map = scb_exact_transform(&builder->tables, i);
         finite &= scb_affine_fits(&map);
         for (int k = 0; k < 3; k++)
-            translations[i][k] = map.rows[k][3];
+            summary.has_far_translation |= fabs(map.rows[k][3]) >= SCB_MAP_DISTANCE;
         if (instances[i].target == SCB_NONE)
             continue;
         const scb_summary *target = scb_summary_of(builder, &instances[i]);
@@ -89,10 +89,8 @@ scb_status scb_summarise_source(scb_builder *builder, const scb_copied_scene *so
     size_t vertex_count = tables->positions.count - notes->used.count;
     size_t mesh_count = tables->meshes.count - notes->meshes.count;
     size_t list_count = tables->lists.count - notes->lists.count;
-    size_t instance_count = tables->instances.count - notes->translations.count;
     uint8_t *used = SCB_APPEND(&notes->used, vertex_count);
-    if (!used || !SCB_APPEND(&notes->meshes, mesh_count) ||
-        !SCB_APPEND(&notes->lists, list_count) || !SCB_APPEND(&notes->translations, instance_count))
+    if (!used || !SCB_APPEND(&notes->meshes, mesh_count) || !SCB_APPEND(&notes->lists, list_count))
         return scb_fail_memory(err);
     memset(used, 0, vertex_count);
     scb_dict seen = {0};

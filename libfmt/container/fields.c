@@ -264,6 +264,10 @@ PLAIN(texels);
 PLAIN(user_data);
 PLAIN(bvh_transforms);
 PLAIN(bvh_positions);
+PLAIN(position_residuals);
+PLAIN(transform_residuals);
+PLAIN(bvh_position_residuals);
+PLAIN(bvh_transform_residuals);
 
 const scb_field_info *scb_fields_of(uint32_t table)
 {

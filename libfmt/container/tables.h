@@ -64,7 +64,11 @@ enum {
     TABLE(LENSES, lenses, scb_lens, 0, 1)                                                          \
     TABLE(VARIANTS, variants, scb_variant, 0, 1)                                                   \
     TABLE(REPLACEMENTS, replacements, scb_replacement, 0, 1)                                       \
-    TABLE(EXTRAS, extras, scb_extra, 0, 1)
+    TABLE(EXTRAS, extras, scb_extra, 0, 1)                                                         \
+    TABLE(POSITION_RESIDUALS, position_residuals, float[3], SCB_BULK | SCB_REQUIRED, 1)            \
+    TABLE(TRANSFORM_RESIDUALS, transform_residuals, scb_transform, SCB_BULK | SCB_REQUIRED, 1)     \
+    TABLE(BVH_POSITION_RESIDUALS, bvh_position_residuals, float[3], SCB_BVH | SCB_BULK, 1)         \
+    TABLE(BVH_TRANSFORM_RESIDUALS, bvh_transform_residuals, scb_transform, SCB_BVH | SCB_BULK, 1)
 
 #define SCB_SKIP_TABLE(...)
 #define SCB_TYPED_TABLE(id, name, row, ...) SCB_ARRAY(row) name;

@@ -1,5 +1,6 @@
 /* Loading and unloading: decides what a scene needs on a device, and puts it there. */
 #include "bvh/layout/roots.h"
+#include "container/residuals.h"
 #include "opencl/host/lanes.h"
 #include "opencl/memory/regions.h"
 #include "opencl/memory/user_tables.h"
@@ -39,6 +40,8 @@ static scb_status check_options(const scb_scene *scene, const scb_cl_load_option
 static uint32_t needed_features(const scb_tables *tables)
 {
     uint32_t features = scb_has_instance_leaves(tables) ? SCB_FEATURE_LINKS : 0;
+    if (scb_has_residuals(tables))
+        features |= SCB_FEATURE_FAR;
     if (tables->material_parameters.count > 0)
         features |= SCB_FEATURE_LAYERS;
     for (uint64_t i = 0; i < tables->materials.count; i++) {
@@ -67,6 +70,7 @@ static void describe_scene(scb_cl_scene *gpu, const scb_cl_load_options *options
     gpu->image_bytes = scb_image_size(gpu->scene);
     gpu->in_place = gpu->device.shares_host_memory && !(options->flags & SCB_CL_LOAD_STREAM);
     gpu->features = needed_features(tables) | options->extra_features;
+    gpu->is_far = scb_is_far(tables);
     if (gpu->features & SCB_FEATURE_MOTION)
         gpu->features |= SCB_FEATURE_LINKS;
 }

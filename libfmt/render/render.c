@@ -138,10 +138,6 @@ static scb_status load(const scb_scene *scene, const scb_render_options *options
 {
     scb_cl_load_options loading = {.flags = SCB_CL_LOAD_SCENE_INDEX,
                                    .thread_count = options->thread_count};
-    scb_build_options building = {.thread_count = options->thread_count,
-                                  .warning = options->warning,
-                                  .progress = options->progress,
-                                  .user = options->user};
     scb_cl_device device;
     SCB_TRY(render_find_scene(scene, options, &loading.scene_index, err));
     SCB_TRY(scb_cl_choose_device(options->device, &device, err));
@@ -149,12 +145,12 @@ static scb_status load(const scb_scene *scene, const scb_render_options *options
     if (tracer_is_on_cpu(&device))
         loading.extra_features = SCB_FEATURE_LINKS | SCB_FEATURE_CUTOUTS;
     scb_scene *near;
-    SCB_TRY(scb_recentre(scene, loading.scene_index, &building, &near, err));
+    SCB_TRY(render_recentre(scene, loading.scene_index, options, &near, err));
     cl_context context;
     cl_command_queue queue;
     scb_status status = scb_cl_create_queue(device.id, &context, &queue, err);
     if (status == SCB_OK) {
-        status = scb_cl_load(near, queue, &loading, out, err);
+        status = scb_cl_load(near ? near : scene, queue, &loading, out, err);
         clReleaseCommandQueue(queue);
         clReleaseContext(context);
     }

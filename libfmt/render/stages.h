@@ -16,6 +16,12 @@ scb_status render_find_camera(const scb_scene *scene, const scb_scene_record *re
                               const scb_render_options *options, const scb_camera **out,
                               scb_error *err);
 
+/* ---- recentre.c ---- */
+
+/* Gives a copy whose origin is near the view, or NULL if the scene's own will do. */
+scb_status render_recentre(const scb_scene *scene, uint32_t scene_index,
+                           const scb_render_options *options, scb_scene **out, scb_error *err);
+
 /* ---- extent.c: where a scene lies, relative to its origin ---- */
 
 typedef struct box {

@@ -97,6 +97,9 @@ scb_status scb_rebuild_bvh(const scb_scene *old, uint64_t max_heap_bytes, scb_sc
 {
     const scb_file_header *header = old->container.header;
     scb_tables tables = old->tables;
+    for (uint32_t table = 0; table < SCB_TABLE_COUNT; table++)
+        if (scb_table_is(table, SCB_BVH))
+            tables.of[table] = (scb_rows){0};
     scb_bvh_options options = {.quality = SCB_QUALITY_BALANCED,
                                .thread_count = old->thread_count,
                                .max_placements = max_heap_bytes / HEAP_BYTES_PER_PLACEMENT + 1};
@@ -105,7 +108,7 @@ scb_status scb_rebuild_bvh(const scb_scene *old, uint64_t max_heap_bytes, scb_sc
         status = scb_bvh_build(&tables, &options, err);
     if (status == SCB_OK)
         status = assemble(*header, &tables, false, old->thread_count, out, err);
-    if (status == SCB_OK)
+    if (status == SCB_OK && header->bvh_layout != SCB_BVH_LAYOUT)
         (*out)->ignored_bvh_layout = header->bvh_layout;
     for (uint32_t table = 0; table < SCB_TABLE_COUNT; table++)
         if (scb_table_is(table, SCB_BVH))

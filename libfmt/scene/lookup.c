@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "bvh/layout/fields.h"
+#include "container/residuals.h"
 #include "scene/image.h"
 
 #include <string.h>
@@ -42,11 +43,11 @@ scb_status scb_resolve_hit(const scb_scene *scene, uint32_t scene_index, const s
     for (size_t corner = 0; corner < 3; corner++) {
         size_t vertex = out->vertices[corner] =
             tables->triangles.items[mesh->first_triangle + triangle][corner];
-        const float *point = tables->positions.items[mesh->first_vertex + vertex];
+        double point[3];
+        scb_exact_position(tables, mesh->first_vertex + vertex, point);
         for (int axis = 0; axis < 3; axis++) {
             const double *row = out->placement.to_world[axis];
-            out->corners[corner][axis] =
-                row[0] * point[0] + row[1] * point[1] + row[2] * point[2] + row[3];
+            out->corners[corner][axis] = scb_dot(row, point) + row[3];
         }
     }
     return SCB_OK;

@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/file.h"
+#include "container/residuals.h"
 #include "scene/state.h"
 
 enum { KNOWN_FLAGS = SCB_OPEN_TRUSTED | SCB_OPEN_COPY | SCB_OPEN_CHECK_ON_USE | SCB_OPEN_MAP };
@@ -22,7 +23,9 @@ static scb_status read_scene(scb_scene *scene, const scb_open_options *options, 
     else
         SCB_TRY(scb_prepare_small_tables(scene, err));
 
-    bool must_rebuild = container->header->bvh_layout != SCB_BVH_LAYOUT;
+    /* Version 1.0 rounded what it baked into the BVH, however far from the origin that lay. */
+    bool must_rebuild = container->header->bvh_layout != SCB_BVH_LAYOUT ||
+                        (scb_bvh_is_rounded(&scene->tables) && scb_reaches_far(&scene->tables));
     if (must_copy || must_rebuild || !(options->flags & SCB_OPEN_CHECK_ON_USE))
         SCB_TRY(scb_prepare(scene, SCB_NONE, err));
     if (must_rebuild)

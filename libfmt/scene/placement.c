@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "container/residuals.h"
 #include "scene/state.h"
 
 #include <string.h>
@@ -51,7 +52,7 @@ static scb_status read_stored_instance(void *user, uint32_t index, scb_instance 
     (void)err;
     const scb_tables *tables = user;
     *instance = tables->instances.items[index];
-    *transform = scb_widen_transform(&tables->transforms.items[index]);
+    *transform = scb_exact_transform(tables, index);
     return SCB_OK;
 }
 
@@ -67,8 +68,10 @@ scb_status scb_get_placement(const scb_scene *scene, uint32_t scene_index, uint3
     if (placement >= root->placement_count)
         return scb_fail(err, SCB_ERR_ARGUMENT, "scene %u has %u placements, and no number %u",
                         scene_index, root->placement_count, placement);
-    SCB_TRY(
-        scb_blame_file(scene->container.path, scb_prepare(scene, SCB_TABLE_TRANSFORMS, err), err));
+    scb_status status = scb_prepare(scene, SCB_TABLE_TRANSFORMS, err);
+    if (status == SCB_OK)
+        status = scb_prepare(scene, SCB_TABLE_TRANSFORM_RESIDUALS, err);
+    SCB_TRY(scb_blame_file(scene->container.path, status, err));
 
     scb_descent rest = {root_id, placement, true};
     uint32_t first_instance = scb_descend(tables, &rest);

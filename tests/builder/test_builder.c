@@ -170,8 +170,9 @@ static bool gets_origin(const double corner[3], double side, const double shift[
                tolerance = has_origin ? 1e-5 * side : 1e-7 * (fabs(wanted) + side);
         assert_near(resolve(scene, 0, 0).corners[0][k], wanted, tolerance);
         assert_near(first_scene(scene)->bounds_min[k], wanted, tolerance);
-        assert_true(first_scene(scene)->bounds_max[k] == resolve(scene, 0, 0).corners[2][k] ||
-                    shift != zero);
+        if (shift == zero)
+            assert_near(first_scene(scene)->bounds_max[k], resolve(scene, 0, 0).corners[2][k],
+                        0x1p-47 * fabs(wanted));
         if (options)
             assert_true(origin[k] == options->origin[k]);
     }
@@ -219,23 +220,16 @@ static scb_scene *build_float32_map(const scb_build_options *options, double x)
     return scene;
 }
 
-static void the_builder_and_recentring_choose_one_origin(void **state)
+static void float32_map_coordinates_get_an_origin(void **state)
 {
     (void)state;
-    scb_scene *chosen = build_float32_map(NULL, 0), *same, *near;
+    scb_scene *chosen = build_float32_map(NULL, 0);
     scb_scene *far = build_float32_map(&(scb_build_options){.flags = SCB_BUILD_PIN_ORIGIN}, 0);
     assert_memory_equal(scene_origin(chosen), ((double[]){500005, 4500005, 0}), sizeof zero);
     assert_memory_equal(scene_origin(far), zero, sizeof zero);
-    assert_ok(scb_recentre(chosen, 0, NULL, &same, &err));
-    assert_ptr_equal(same, chosen);
-    assert_ok(scb_recentre(far, 0, NULL, &near, &err));
-    assert_same_tables(near, chosen, SCB_TABLE_COUNT);
-    scb_close(same);
-    assert_fails(scb_recentre(far, 1, NULL, &same, &err), SCB_ERR_ARGUMENT, "no scene 1");
+    assert_int_equal(count_rows(far, SCB_TABLE_POSITION_RESIDUALS), 0);
     scb_close(chosen);
     scb_close(far);
-    scb_close(near);
-    /* An origin would round this translation. */
     scb_close(build_float32_map(NULL, 0.1));
 }
 
@@ -325,7 +319,7 @@ int main(void)
         cmocka_unit_test(limits_are_refused),
         cmocka_unit_test(only_far_detail_gets_an_origin),
         cmocka_unit_test(a_pinned_origin_moves_nothing),
-        cmocka_unit_test(the_builder_and_recentring_choose_one_origin),
+        cmocka_unit_test(float32_map_coordinates_get_an_origin),
         cmocka_unit_test(threads_do_not_change_the_bytes),
         cmocka_unit_test(a_vast_thread_count_is_lowered),
         cmocka_unit_test(unused_vertices_are_not_baked_for_each_instance),

@@ -84,9 +84,9 @@ static bool has_same_tables(const scb_scene *scene, const scb_scene *expected, u
         uint32_t table = (first_table + i) % SCB_TABLE_COUNT;
         uint64_t count;
         const void *rows = scb_get_table(scene, table, &count);
-        same &=
-            rows && count == scb_table_rows(expected, table) &&
-            !memcmp(rows, scb_get_table(expected, table, NULL), count * scb_table_stride(table));
+        same &= count == scb_table_rows(expected, table) &&
+                (count == 0 || !memcmp(rows, scb_get_table(expected, table, NULL),
+                                       count * scb_table_stride(table)));
     }
     return same;
 }
@@ -122,7 +122,7 @@ static void every_way_of_opening_gives_the_scene_back(void **state)
         assert_same_files("scratch", paths[way / 16 * 2]);
         scb_close(scene);
     }
-    assert_true(scb_chunk_count(large) >= SCB_TABLE_COUNT + 8);
+    assert_true(scb_chunk_count(large) >= SCB_TABLE_COUNT + 4);
     assert_ok(scb_validate(large, &err));
 }
 

@@ -55,7 +55,7 @@ def test_the_byte_tables_leave_no_gap_and_match_the_second_reader():
 
 
 def test_the_section_types_are_the_librarys(sceneblob, tmp_path):
-    (tmp_path / "a.sblob").write_bytes(specimen("tiny"))
+    (tmp_path / "a.sblob").write_bytes(specimen("far"))
     report = json.loads(sceneblob("dump", tmp_path / "a.sblob", "--sections", "--json").stdout)
     written = [(str(row["type"]), row["name"], str(row["stride"])) for row in report["sections"]]
     page = (ROOT / "spec/container.md").read_text()

@@ -183,7 +183,7 @@ def test_any_crowd_matches_a_fresh_conversion():
     # Each of these would give a plain Morton tree a level of its own.
     ladder = np.vstack([np.eye(3) * 1.5**k for k in range(90)])
     for places in (scattered, np.zeros((count, 3)), np.vstack([ladder, scattered])[:count]):
-        transforms = [affine(translation=place) for place in places]
+        transforms = [affine(translation=place) for place in places.astype(FLOAT)]
         loaded.move(range(count), transforms)
         fresh = Loaded(crowd(transforms), 1 << 18)
         rays = random_rays(rng, 300, 40)

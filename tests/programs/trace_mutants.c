@@ -22,7 +22,7 @@ static const char source[] = {
 typedef struct tracer {
     device_session session;
     uint32_t leaf_cache;
-    cl_program program;
+    cl_program programs[2]; /* For local scenes and for far ones. */
     cl_mem results;
 } tracer;
 
@@ -69,10 +69,13 @@ static scb_scene *make_broken(const scb_scene *original)
 
 static scb_status run_probe(tracer *t, scb_cl_scene *gpu, scb_error *err)
 {
-    if (!t->program)
-        SCB_TRY(scb_cl_build_program(gpu, source, NULL, &t->program, err));
+    scb_cl_info info;
+    scb_cl_get_info(gpu, &info);
+    cl_program *program = &t->programs[(info.features & SCB_FEATURE_FAR) != 0];
+    if (!*program)
+        SCB_TRY(scb_cl_build_program(gpu, source, NULL, program, err));
     cl_int code;
-    cl_kernel kernel = clCreateKernel(t->program, "probe", &code);
+    cl_kernel kernel = clCreateKernel(*program, "probe", &code);
     SCB_TRY(scb_cl_check(code, "create a kernel", err));
     scb_status status = scb_cl_set_scene_args(gpu, kernel, 1, err);
     cl_command_queue queue = t->session.queue;
@@ -107,11 +110,12 @@ static scb_status trace_mutant(tracer *t, scb_scene *mutant, scb_error *err)
 
 static scb_status trace_all(uint64_t count, uint64_t first_seed, scb_error *err)
 {
-    static scb_scene *originals[2];
+    static scb_scene *originals[3];
     static tracer tracers[2] = {{.leaf_cache = SCB_LEAF_CACHE_OFF},
                                 {.leaf_cache = SCB_LEAF_CACHE_ON}};
     SCB_TRY(specimen_build(SPECIMEN_TINY, &originals[0], err));
     SCB_TRY(specimen_build(SPECIMEN_NESTED, &originals[1], err));
+    SCB_TRY(specimen_build(SPECIMEN_FAR, &originals[2], err));
     for (tracer *t = tracers; t < tracers + 2; t++) {
         SCB_TRY(device_open("0", &t->session, err));
         cl_int code;
@@ -122,7 +126,7 @@ static scb_status trace_all(uint64_t count, uint64_t first_seed, scb_error *err)
         return trace_mutant(tracers, make_broken(originals[0]), err);
     for (uint64_t seed = first_seed; seed < first_seed + count; seed++) {
         fprintf(stderr, "seed %llu\n", (unsigned long long)seed);
-        SCB_TRY(trace_mutant(&tracers[seed % 2], make_mutant(originals[seed / 2 % 2], seed), err));
+        SCB_TRY(trace_mutant(&tracers[seed % 2], make_mutant(originals[seed / 2 % 3], seed), err));
     }
     printf("traced %llu mutants on %s\n", (unsigned long long)count, tracers->session.device.name);
     return SCB_OK;

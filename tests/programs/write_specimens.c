@@ -24,6 +24,7 @@ int main(int argc, char **argv)
 {
     scb_error err = {.message = "usage: write_specimens FOLDER"};
     if (argc == 2 && write_both(SPECIMEN_TINY, argv[1], "tiny", &err) == SCB_OK &&
+        write_both(SPECIMEN_FAR, argv[1], "far", &err) == SCB_OK &&
         write_both(SPECIMEN_NESTED, argv[1], "nested", &err) == SCB_OK)
         return 0;
     fprintf(stderr, "%s\n", err.message);

@@ -179,12 +179,12 @@ def cl_call(name, *arguments):
 
 
 class Device:
-    """One program, which serves every scene that is loaded after it."""
+    """One source, which is built once for local scenes and once for far ones."""
 
     def __init__(self, source, compiler_options, features, max_buffer_bytes=0):
         device = np.zeros(128, POINTER)
         call("scb_cl_choose_device", os.environb.get(b"SCENEBLOB_DEVICE"), device)
-        self.context, self.queue, self.program = c_void_p(), c_void_p(), c_void_p()
+        self.context, self.queue, self.programs = c_void_p(), c_void_p(), {}
         call("scb_cl_create_queue", c_void_p(int(device[0])), byref(self.context),
              byref(self.queue))
         self.load_options = filled(LOAD_OPTIONS, extra_features=features, leaf_cache=LEAF_CACHE_OFF,
@@ -201,13 +201,15 @@ class Device:
         return answers
 
     def run_on(self, gpu, name, questions, answer_type):
-        if not self.program:
-            call("scb_cl_build_program", gpu, self.source, self.build_options, byref(self.program))
+        library.scb_cl_compiler_options.restype = ctypes.c_char_p
+        program = self.programs.setdefault(library.scb_cl_compiler_options(gpu), c_void_p())
+        if not program:
+            call("scb_cl_build_program", gpu, self.source, self.build_options, byref(program))
         answers = np.zeros(len(questions), answer_type)
         buffers = [cl_create("clCreateBuffer", self.context, c_uint64(CL_MEM_COPY_HOST_PTR),
                              c_size_t(array.nbytes), array.tobytes())
                    for array in (questions, answers)]
-        kernel = cl_create("clCreateKernel", self.program, name.encode())
+        kernel = cl_create("clCreateKernel", program, name.encode())
         for i, value in enumerate([*buffers, c_uint32(len(answers))]):
             cl_call("clSetKernelArg", kernel, i, c_size_t(ctypes.sizeof(value)), byref(value))
         call("scb_cl_set_scene_args", gpu, kernel, 3)

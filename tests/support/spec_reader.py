@@ -80,6 +80,10 @@ TABLES = {
     "variants": record("name first_replacement replacement_count"),
     "replacements": record("material replacement"),
     "extras": record("table row json"),
+    "position_residuals": np.dtype(("<f4", 3)),
+    "transform_residuals": np.dtype(("<f4", (3, 4))),
+    "bvh_position_residuals": np.dtype(("<f4", 3)),
+    "bvh_transform_residuals": np.dtype(("<f4", (3, 4))),
 }
 HIT = record("t:f8 u:f8 v:f8 triangle placement")
 
@@ -162,6 +166,11 @@ class Scene:
             place = found[kind] if is_known and kind in found else (0, 0)
             setattr(self, name, np.frombuffer(self.image, dtype, *place))
 
+    def exact(self, name):
+        """The rows of a table of positions or transforms, with their residuals."""
+        rows, residuals = getattr(self, name + "s"), getattr(self, name + "_residuals")
+        return rows.astype(float) + (residuals if len(residuals) else 0)
+
     def name(self, offset):
         return bytes(self.strings[offset:]).split(b"\0")[0].decode()
 
@@ -220,8 +229,8 @@ class Tracer:
 
     def __init__(self, scene, rays):
         self.scene, self.rays = scene, rays
-        self.positions = np.vstack([scene.positions, scene.bvh_positions]).astype(float)
-        self.transforms = np.vstack([scene.transforms, scene.bvh_transforms]).astype(float)
+        self.positions = np.vstack([scene.exact("position"), scene.exact("bvh_position")])
+        self.transforms = np.vstack([scene.exact("transform"), scene.exact("bvh_transform")])
         self.hits = np.full(len(rays), np.array((np.inf, 0, 0, NONE, NONE), HIT))
 
     def node(self, row, bundle, mask, placement):

@@ -211,6 +211,14 @@ static scb_status fill(scb_builder *builder, specimen_size size, scb_scene **out
 {
     SCB_TRY(add_materials(builder, err));
     SCB_TRY(add_meshes(builder, size.ground_side, err));
+    if (size.origin != 0) {
+        static const double corners[3][3] = {{0.1, 0, 0}, {0, 0.1, 0}, {0, 0, 0.1}};
+        scb_mesh_input wide = {.vertex_count = 3,
+                               .triangle_count = 1,
+                               .position_type = SCB_FLOAT64,
+                               .positions = {corners}};
+        SCB_TRY(scb_builder_add_mesh(builder, &wide, NULL, err));
+    }
     SCB_TRY(add_lists(builder, size.crowd_side, err));
     SCB_TRY(add_fixtures(builder, err));
     SCB_TRY(add_tables(builder, err));
@@ -222,7 +230,8 @@ scb_status specimen_build(specimen_size size, scb_scene **out, scb_error *err)
 {
     *out = NULL;
     scb_builder *builder;
-    SCB_TRY(scb_builder_create(NULL, &builder, err));
+    scb_build_options options = {.origin = {size.origin, size.origin, size.origin}};
+    SCB_TRY(scb_builder_create(&options, &builder, err));
     scb_status status = fill(builder, size, out, err);
     scb_builder_destroy(builder);
     return status;

@@ -1,4 +1,4 @@
-/* A small scene that has every type of section, and every kind of tree and leaf. */
+/* A small scene that has every type of section, if it is far, and every kind of tree and leaf. */
 #ifndef TESTS_SUPPORT_SPECIMEN_H
 #define TESTS_SUPPORT_SPECIMEN_H
 
@@ -7,13 +7,15 @@
 typedef struct specimen_size {
     uint32_t ground_side; /* In quads. */
     uint32_t crowd_side;  /* A list of this many instances is placed this many times. */
+    double origin;        /* On each axis. Unless it is zero, the file has residuals. */
 } specimen_size;
 
-#define SPECIMEN_TINY ((specimen_size){2, 0})
+#define SPECIMEN_TINY ((specimen_size){2, 0, 0})
+#define SPECIMEN_FAR ((specimen_size){2, 0, 20000.1})
 /* The crowd is large enough to be linked rather than flattened. */
-#define SPECIMEN_NESTED ((specimen_size){5, 33})
+#define SPECIMEN_NESTED ((specimen_size){5, 33, 0})
 /* Positions, triangles, nodes and leaves take several chunks each. */
-#define SPECIMEN_LARGE ((specimen_size){310, 33})
+#define SPECIMEN_LARGE ((specimen_size){310, 33, 0})
 
 /* Only the library allocates, but for one array; any failure is returned. */
 scb_status specimen_build(specimen_size size, scb_scene **out, scb_error *err);

@@ -18,7 +18,7 @@ def all_specimens():
 
 
 def specimen(name):
-    """The bytes of "tiny" or "nested", each also with "-compressed"."""
+    """The bytes of "tiny", "far" or "nested", each also with "-compressed"."""
     return bytearray(all_specimens()[name])
 
 

@@ -77,13 +77,6 @@ def test_failures_come_early_and_name_the_file_once(sceneblob, tmp_path, argumen
     assert result.stderr == f"sceneblob: error: {message}\n"
 
 
-def test_parts_too_far_apart_get_a_warning(sceneblob, tmp_path):
-    tile = ROOT / "tests/cases/obj/map-coordinates.obj"
-    car = write(tmp_path / "car.obj", OBJ)
-    assert sceneblob("convert", tile, tile, "-o", tmp_path / "a.sblob").stderr == ""
-    assert "apart" in sceneblob("convert", tile, car, "-o", tmp_path / "a.sblob").stderr
-
-
 def test_names_cannot_drive_the_terminal(tmp_path):
     messages = read(tmp_path / "a.obj", b"mtllib \x1b[2J\xc2\x9b\xff.mtl\n" + OBJ.encode()).messages
     assert "\\x9b\\xff.mtl is missing" in messages and messages.strip().isprintable()

@@ -41,8 +41,8 @@ def test_another_scene(dump):
 
 @pytest.mark.parametrize("table", TABLES)
 def test_the_records_of_each_section(dump, table):
-    scene = Scene(specimen("tiny"))
-    shown = json.loads(dump(specimen("tiny-compressed"), "--records", table, "--json").stdout)
+    scene = Scene(specimen("far"))
+    shown = json.loads(dump(specimen("far-compressed"), "--records", table, "--json").stdout)
     rows = getattr(scene, table)
     assert len(shown) == len(rows) > 0
     if not rows.dtype.names:
@@ -96,7 +96,7 @@ def test_damage_in_the_bulk_leaves_the_summary(dump):
 
 
 def test_a_file_that_is_cut_short_shows_what_is_left(dump):
-    whole = specimen("tiny")
+    whole = specimen("far")
     data = whole[:int(Head(whole).sections[7]["offset"]) + 30]
     result = dump(data, "--json", status=1)
     assert len(json.loads(result.stdout)["sections"]) == len(TABLES)

@@ -158,23 +158,6 @@ static int read_input(trace_run *run)
     return CLI_SUCCESS;
 }
 
-static void print_note(void *user, const char *message)
-{
-    (void)user;
-    cli_note("%s", message);
-}
-
-/* Float64 rays keep their precision only if the scene lies near its origin. */
-static scb_status recentre(trace_job *job, uint32_t scene_index, scb_error *err)
-{
-    scb_build_options options = {.warning = print_note, .progress = cli_on_progress};
-    scb_scene *centred;
-    SCB_TRY(scb_recentre(job->scene, scene_index, &options, &centred, err));
-    scb_close(job->scene);
-    job->scene = centred;
-    return SCB_OK;
-}
-
 static int load_scene(trace_run *run)
 {
     trace_job *job = &run->job;
@@ -183,10 +166,6 @@ static int load_scene(trace_run *run)
     double start = scb_os_seconds();
     scb_open_options options = {.flags = SCB_OPEN_CHECK_ON_USE};
     if (scb_open(s->scene_path, &options, &job->scene, &err) != SCB_OK)
-        return cli_report(s->scene_path, &err);
-    uint32_t index = s->load.flags & SCB_CL_LOAD_SCENE_INDEX ? s->load.scene_index
-                                                             : scb_default_scene(job->scene);
-    if (job->rows.origins.type == SCB_FLOAT64 && recentre(job, index, &err) != SCB_OK)
         return cli_report(s->scene_path, &err);
     run->load_seconds = scb_os_seconds() - start;
 

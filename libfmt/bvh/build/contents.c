@@ -22,6 +22,8 @@ static scb_source make_source(const scb_plan *plan, uint32_t mesh)
     const scb_tables *tables = plan->tables;
     const scb_mesh *record = mesh_record(plan, mesh);
     const float(*positions)[3] = (const float(*)[3])tables->positions.items + record->first_vertex;
+    const float(*residuals)[3] =
+        (const float(*)[3])SCB_RESIDUAL(tables->position_residuals, record->first_vertex);
     return (scb_source){
         .kind = &scb_triangle_kind,
         .primitive_count = record->triangle_count,
@@ -29,6 +31,8 @@ static scb_source make_source(const scb_plan *plan, uint32_t mesh)
         .triangles = (const uint32_t(*)[3])tables->triangles.items + record->first_triangle,
         .authored = positions,
         .positions = positions,
+        .authored_residuals = residuals,
+        .residuals = residuals,
         .groups = record->group_count ? tables->groups.items + record->first_group : NULL,
         .group_count = record->group_count,
         .all_cutout = scb_shared_plan(plan, mesh)->all_cutout,
@@ -102,8 +106,9 @@ void scb_mark_instanced_meshes(scb_plan *plan, uint32_t list)
 
 typedef struct baking {
     scb_affine transform;
-    const float (*from)[3];
+    const scb_source *from;
     float (*to)[3];
+    float (*residuals)[3]; /* Or NULL. */
 } baking;
 
 static void bake_block(void *context, uint32_t begin, uint32_t end)
@@ -111,20 +116,30 @@ static void bake_block(void *context, uint32_t begin, uint32_t end)
     const baking job = *(const baking *)context;
     for (uint32_t i = begin; i < end; i++) {
         double baked[3];
-        scb_map_point(&job.transform, SCB_WIDEN_POINT(job.from[i]), baked);
+        scb_join_position(job.from->authored, job.from->authored_residuals, i, baked);
+        scb_map_point(&job.transform, baked, baked);
         for (int axis = 0; axis < 3; axis++) /* The same NaN on every processor. */
             job.to[i][axis] = isnan(baked[axis]) ? NAN : (float)baked[axis];
+        for (int axis = 0; job.residuals && axis < 3; axis++)
+            job.residuals[i][axis] = scb_residual(baked[axis], scb_nearest_float(baked[axis]));
     }
 }
 
-static bool bake(scb_tables *tables, const scb_item *item, scb_source *source)
+static bool bake(const gathering *g, const scb_item *item, scb_source *source)
 {
+    scb_tables *tables = g->tables;
     uint32_t count = tables->meshes.items[item->target].vertex_count;
     uint64_t first_vertex = tables->positions.count + tables->bvh_positions.count;
     if (first_vertex + count > SCB_NONE || !SCB_RESERVE(&tables->bvh_positions, count))
         return false;
-    baking job = {item->transform, source->authored,
-                  tables->bvh_positions.items + tables->bvh_positions.count};
+    baking job = {item->transform, source,
+                  tables->bvh_positions.items + tables->bvh_positions.count, NULL};
+    if (g->plan->is_far) {
+        job.residuals =
+            scb_append(&tables->of[SCB_TABLE_BVH_POSITION_RESIDUALS], count, sizeof *job.residuals);
+        if (!job.residuals)
+            return false;
+    }
     scb_for_blocks(count, 1 << 16, bake_block, &job);
     tables->bvh_positions.count += count;
     source->first_vertex = (uint32_t)first_vertex;
@@ -136,15 +151,18 @@ static bool add_source(const gathering *g, const scb_item *item)
     scb_source source = make_source(g->plan, item->target);
     source.placement = item->placement;
     source.mask = item->mask;
-    return (scb_is_untransformed(item) || bake(g->tables, item, &source)) &&
+    return (scb_is_untransformed(item) || bake(g, item, &source)) &&
            SCB_PUSH(&g->out->sources, source);
 }
 
-uint32_t scb_add_composed_transform(scb_tables *tables, scb_transform transform)
+uint32_t scb_add_composed_transform(const scb_plan *plan, scb_tables *tables, const scb_affine *map)
 {
+    if (plan->is_far && !SCB_PUSH(&tables->bvh_transform_residuals, scb_affine_residual(map)))
+        return SCB_NONE;
     uint64_t index = tables->transforms.count + tables->bvh_transforms.count;
-    return index < SCB_NONE && SCB_PUSH(&tables->bvh_transforms, transform) ? (uint32_t)index
-                                                                            : SCB_NONE;
+    return index < SCB_NONE && SCB_PUSH(&tables->bvh_transforms, scb_round_affine(map))
+               ? (uint32_t)index
+               : SCB_NONE;
 }
 
 static bool add_instance(const gathering *g, const scb_item *item)
@@ -156,8 +174,7 @@ static bool add_instance(const gathering *g, const scb_item *item)
         return true;
     scb_tree_instance instance = {item->instance, tree, item->placement, item->mask};
     if (instance.transform == SCB_NONE)
-        instance.transform =
-            scb_add_composed_transform(g->tables, scb_round_affine(&item->transform));
+        instance.transform = scb_add_composed_transform(plan, g->tables, &item->transform);
     return instance.transform != SCB_NONE && SCB_PUSH(&g->out->instances, instance);
 }
 
@@ -179,8 +196,11 @@ bool scb_gather_list(const scb_plan *plan, scb_tables *tables, uint32_t list, sc
     const float(*baked)[3] = (const float(*)[3])tables->bvh_positions.items;
     for (size_t i = 0; i < out->sources.count; i++) {
         scb_source *source = &out->sources.items[i];
-        if (source->first_vertex >= tables->positions.count)
-            source->positions = baked + (source->first_vertex - tables->positions.count);
+        if (source->first_vertex < tables->positions.count)
+            continue;
+        size_t row = source->first_vertex - tables->positions.count;
+        source->positions = baked + row;
+        source->residuals = (const float(*)[3])SCB_RESIDUAL(tables->bvh_position_residuals, row);
     }
     return true;
 }

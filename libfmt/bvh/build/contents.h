@@ -18,6 +18,7 @@ void scb_free_primitives(scb_primitives *primitives);
 
 /* Gives the index by which an instance leaf names the transform, or SCB_NONE if there is no room.
  */
-uint32_t scb_add_composed_transform(scb_tables *tables, scb_transform transform);
+uint32_t scb_add_composed_transform(const scb_plan *plan, scb_tables *tables,
+                                    const scb_affine *map);
 
 #endif

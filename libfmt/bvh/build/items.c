@@ -27,6 +27,7 @@ static bool flatten_list(const flattening *f, const scb_item *parent)
         if (instance->target == SCB_NONE || !(parent->mask & instance->mask) ||
             !scb_affine_fits(&local) || scb_determinant(&local) == 0)
             continue;
+        local = scb_exact_transform(tables, i);
         scb_item item = {.target = instance->target,
                          .placement = parent->placement + instance->first_placement,
                          .mask = parent->mask & instance->mask,

@@ -15,16 +15,21 @@ typedef struct triangle {
     scb_aabb box;
 } triangle;
 
+static bool are_equal(const double a[3], const double b[3])
+{
+    return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
+}
+
 static uint16_t classify(const scb_source *source, uint32_t index)
 {
-    const float *a = source->authored[source->triangles[index][0]];
-    const float *b = source->authored[source->triangles[index][1]];
-    const float *c = source->authored[source->triangles[index][2]];
+    double a[3], b[3], c[3];
+    scb_join_position(source->authored, source->authored_residuals, source->triangles[index][0], a);
+    scb_join_position(source->authored, source->authored_residuals, source->triangles[index][1], b);
+    scb_join_position(source->authored, source->authored_residuals, source->triangles[index][2], c);
     double size = scb_triangle_size(a, b, c);
     if (size != 0)
         return size <= DBL_MAX ? SCB_SINGLE : SCB_NO_LEAF;
-    bool repeats = scb_all(scb_load3(a) == scb_load3(b)) || scb_all(scb_load3(b) == scb_load3(c)) ||
-                   scb_all(scb_load3(c) == scb_load3(a));
+    bool repeats = are_equal(a, b) || are_equal(b, c) || are_equal(c, a);
     return repeats ? SCB_NO_LEAF : SCB_UNDECIDED;
 }
 
@@ -34,6 +39,19 @@ static inline triangle load_triangle(const scb_source *source, uint32_t index)
     scb_vec b = scb_load3(source->positions[source->triangles[index][1]]);
     scb_vec c = scb_load3(source->positions[source->triangles[index][2]]);
     return (triangle){{a, b, c, a}, scb_include(scb_include((scb_aabb){a, a}, b), c)};
+}
+
+/* Whether the corners a and c of a pair, which match in float32, also have equal residuals. */
+static bool residuals_match(const scb_source *source, uint32_t first, scb_pairing pairing)
+{
+    if (!source->residuals)
+        return true;
+    const uint32_t *one = source->triangles[first], *two = source->triangles[first + pairing.delta];
+    const float(*residuals)[3] = source->residuals;
+    const uint32_t *turns = pairing.turns;
+    return scb_all(scb_load3(residuals[one[turns[0]]]) == scb_load3(residuals[two[turns[1]]])) &&
+           scb_all(scb_load3(residuals[one[(turns[0] + 2) % 3]]) ==
+                   scb_load3(residuals[two[(turns[1] + 1) % 3]]));
 }
 
 /* Pairs two triangles if they are compact enough and run along one edge in opposite directions.
@@ -49,8 +67,10 @@ static bool try_pair(const scb_source *source, uint32_t first, uint32_t delta, f
         scb_vec a = one.corners[turn0];
         scb_vec c = one.corners[(turn0 + 2) % 3];
         for (uint32_t turn1 = 0; turn1 < 3; turn1++) {
-            if (scb_all((a == two.corners[turn1]) & (c == two.corners[turn1 + 1]))) {
-                code[0] = scb_pairing_code((scb_pairing){{turn0, turn1}, delta});
+            scb_pairing pairing = {{turn0, turn1}, delta};
+            if (scb_all((a == two.corners[turn1]) & (c == two.corners[turn1 + 1])) &&
+                residuals_match(source, first, pairing)) {
+                code[0] = scb_pairing_code(pairing);
                 code[delta] = SCB_NO_LEAF;
                 return true;
             }

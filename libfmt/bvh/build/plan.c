@@ -97,6 +97,7 @@ static void mark_from_roots(scb_plan *plan)
 scb_status scb_start_plan(const scb_tables *tables, scb_plan *plan, scb_error *err)
 {
     *plan = (scb_plan){.tables = tables,
+                       .is_far = scb_is_far(tables),
                        .lists = scb_allocate(tables->lists.count, sizeof *plan->lists),
                        .meshes = scb_allocate(tables->meshes.count, sizeof *plan->meshes)};
     if (!plan->lists || !plan->meshes || !find_originals(plan))

@@ -3,7 +3,7 @@
 #ifndef SCB_BVH_BUILD_PLAN_H
 #define SCB_BVH_BUILD_PLAN_H
 
-#include "container/tables.h"
+#include "container/residuals.h"
 
 typedef struct scb_list_plan {
     uint64_t item_count; /* Of its fixed content, flattened. */
@@ -33,6 +33,7 @@ typedef struct scb_plan {
     /* How many more may be baked. This binds only where most of a mesh's vertices are unused. */
     uint64_t spare_vertices;
     const scb_material *cutout_materials; /* The materials, or NULL if none has an alpha mask. */
+    bool is_far;       /* Baked positions and composed transforms keep their residuals. */
     bool merge_shared; /* Copying the shared meshes is cheap, and avoids all instance leaves. */
 } scb_plan;
 

@@ -15,7 +15,9 @@ typedef struct scb_source {
     uint32_t first_vertex; /* Of `positions`, counted through the authored and then the baked. */
     const uint32_t (*triangles)[3];
     const float (*authored)[3];
-    const float (*positions)[3]; /* The authored ones, or their baked copy. */
+    const float (*positions)[3];          /* The authored ones, or their baked copy. */
+    const float (*authored_residuals)[3]; /* Each is NULL if those positions have none. */
+    const float (*residuals)[3];
     const scb_group *groups;
     uint32_t group_count;
     bool all_cutout; /* Whatever its groups say. */
@@ -73,7 +75,8 @@ enum { SCB_PRIMITIVE_BLOCK = 1024 };
 /* The geometry of one leaf. */
 typedef struct scb_shape {
     scb_aabb bounds;
-    scb_vec points[4]; /* The kind's own. */
+    scb_vec points[4];  /* The kind's own. */
+    bool has_residuals; /* The points are rounded. */
 } scb_shape;
 
 /* All that the builder knows of a kind of primitive. Threads call these side by side. */

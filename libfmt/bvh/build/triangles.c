@@ -1,5 +1,16 @@
 #include "bvh/build/triangles.h"
 
+/* On each axis, for a point in the box. It is twice that, for the rounding in `widen`. */
+static scb_vec largest_residual(scb_aabb box)
+{
+    return scb_max(scb_abs(box.lo), scb_abs(box.hi)) * 0x1p-23F;
+}
+
+static scb_aabb widen(scb_aabb box, scb_vec margin)
+{
+    return (scb_aabb){box.lo - margin, box.hi + margin};
+}
+
 static void get_shape(const scb_source *source, uint32_t triangle, uint32_t code, scb_shape *out)
 {
     uint32_t vertices[4];
@@ -9,10 +20,11 @@ static void get_shape(const scb_source *source, uint32_t triangle, uint32_t code
         out->points[corner] = scb_load3(source->positions[vertices[corner]]);
         bounds = scb_include(bounds, out->points[corner]);
     }
-    out->bounds = bounds;
+    out->has_residuals = source->residuals;
+    out->bounds = out->has_residuals ? widen(bounds, largest_residual(bounds)) : bounds;
 }
 
-static void cut(const scb_shape *shape, int axis, float plane, scb_aabb sides[2])
+static inline void cut_rounded(const scb_shape *shape, int axis, float plane, scb_aabb sides[2])
 {
     static const uint8_t edges[5][2] = {{0, 1}, {1, 2}, {2, 3}, {3, 0}, {0, 2}};
     scb_aabb left = scb_empty_box();
@@ -39,6 +51,21 @@ static void cut(const scb_shape *shape, int axis, float plane, scb_aabb sides[2]
     }
     sides[0] = left;
     sides[1] = right;
+}
+
+/* With its residual, a point may cross the plane, so each side takes what lies that near. */
+static void cut(const scb_shape *shape, int axis, float plane, scb_aabb sides[2])
+{
+    if (!shape->has_residuals) {
+        cut_rounded(shape, axis, plane, sides);
+        return;
+    }
+    scb_vec margin = largest_residual(shape->bounds);
+    for (int side = 0; side < 2; side++) {
+        scb_aabb parts[2];
+        cut_rounded(shape, axis, side ? plane - margin[axis] : plane + margin[axis], parts);
+        sides[side] = scb_is_empty(parts[side]) ? parts[side] : widen(parts[side], margin);
+    }
 }
 
 const scb_primitive_kind scb_triangle_kind = {

@@ -4,7 +4,7 @@
 #define SCB_BVH_LAYOUT_LEAF_H
 
 #include "bvh/build/triangles.h"
-#include "container/tables.h"
+#include "container/residuals.h"
 #include "records/bvh.h"
 
 typedef struct scb_triangle_leaf {
@@ -64,6 +64,26 @@ static inline const scb_transform *scb_leaf_transform(const scb_tables *tables, 
     size_t authored_count = tables->transforms.count;
     return index < authored_count ? &tables->transforms.items[index]
                                   : &tables->bvh_transforms.items[index - authored_count];
+}
+
+/* The same two with their residuals. */
+static inline void scb_exact_leaf_position(const scb_tables *tables, uint32_t vertex, double out[3])
+{
+    if (vertex < tables->positions.count)
+        scb_exact_position(tables, vertex, out);
+    else
+        scb_join_position((const float(*)[3])tables->bvh_positions.items,
+                          (const float(*)[3])SCB_RESIDUAL(tables->bvh_position_residuals, 0),
+                          vertex - tables->positions.count, out);
+}
+
+static inline scb_affine scb_exact_leaf_transform(const scb_tables *tables, uint32_t index)
+{
+    if (index < tables->transforms.count)
+        return scb_exact_transform(tables, index);
+    size_t row = index - tables->transforms.count;
+    return scb_join_transform(&tables->bvh_transforms.items[row],
+                              SCB_RESIDUAL(tables->bvh_transform_residuals, row));
 }
 
 scb_bvh_leaf scb_encode_instance_leaf(const scb_tree_instance *instance);

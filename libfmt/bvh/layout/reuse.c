@@ -34,11 +34,12 @@ static bool shift_instance(const reuse *r, scb_bvh_leaf *leaf)
     const scb_tables *theirs = r->donor->tables;
     scb_tree_instance instance = scb_decode_instance_leaf(leaf);
     instance.tree = r->trees[instance.tree];
-    if (instance.transform < theirs->transforms.count)
+    if (instance.transform < theirs->transforms.count) {
         instance.transform += r->donor->first_instance;
-    else
-        instance.transform =
-            scb_add_composed_transform(r->tables, *scb_leaf_transform(theirs, instance.transform));
+    } else {
+        scb_affine composed = scb_exact_leaf_transform(theirs, instance.transform);
+        instance.transform = scb_add_composed_transform(r->plan, r->tables, &composed);
+    }
     *leaf = scb_encode_instance_leaf(&instance);
     return instance.transform != SCB_NONE;
 }
@@ -108,7 +109,10 @@ static scb_status copy_all(reuse *r, scb_error *err)
     r->baked_shift =
         (uint32_t)(ours->positions.count + ours->bvh_positions.count - theirs->positions.count);
     if (!append_copy(&ours->of[SCB_TABLE_BVH_POSITIONS], &theirs->of[SCB_TABLE_BVH_POSITIONS], 0,
-                     theirs->bvh_positions.count, sizeof(float[3])))
+                     theirs->bvh_positions.count, sizeof(float[3])) ||
+        (r->plan->is_far && !append_copy(&ours->of[SCB_TABLE_BVH_POSITION_RESIDUALS],
+                                         &theirs->of[SCB_TABLE_BVH_POSITION_RESIDUALS], 0,
+                                         theirs->bvh_positions.count, sizeof(float[3]))))
         return scb_fail_memory(err);
     /* Part 0 is the same everywhere. */
     r->part_shift = (uint32_t)ours->bvh_parts.count - 1;
@@ -128,7 +132,8 @@ scb_status scb_reuse_trees(scb_tables *tables, const scb_bvh_donor *donor, scb_p
                            scb_error *err)
 {
     uint64_t tree_count = donor->tables->bvh_trees.count;
-    if (!tree_count || !fits(tables, donor->tables))
+    if (!tree_count || !fits(tables, donor->tables) ||
+        (plan->is_far && scb_bvh_is_rounded(donor->tables)))
         return SCB_OK;
     reuse r = {tables, donor, plan, .trees = scb_allocate(tree_count, sizeof *r.trees)};
     scb_status status = r.trees ? copy_all(&r, err) : scb_fail_memory(err);

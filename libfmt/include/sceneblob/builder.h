@@ -200,14 +200,6 @@ SCB_API scb_status scb_builder_add_open_scene(scb_builder *builder, const scb_sc
  * changes nothing). If no list was added either, the scene places each mesh once. */
 SCB_API scb_status scb_builder_finish(scb_builder *builder, scb_scene **out, scb_error *err);
 
-/* Prepares a scene for precise tracing. If it lies far from its origin, as float32 map coordinates
- * that version 1.0 stored do, *out is a copy whose origin is among the contents, and
- * `options->warning` is told. The copy keeps ids and the source's coordinates, but no section that
- * this version does not know. Otherwise *out is the same scene, at no cost. Either way, pass *out
- * to scb_close. */
-SCB_API scb_status scb_recentre(const scb_scene *scene, uint32_t scene_index,
-                                const scb_build_options *options, scb_scene **out, scb_error *err);
-
 #ifdef __cplusplus
 }
 #endif

@@ -31,7 +31,8 @@ typedef struct scb_cl_moves {
     uint32_t reserved;
     /* Unless NULL, receives the kernels' time by device events. The queue needs profiling. */
     double *device_seconds;
-    uint64_t spare[8];
+    cl_mem residuals; /* scb_transform: what float32 lost of each of `transforms`. NULL: zero. */
+    uint64_t spare[7];
 } scb_cl_moves;
 
 SCB_API scb_status scb_cl_move_instances(scb_cl_scene *gpu, const scb_cl_moves *moves,

@@ -147,8 +147,11 @@ SCB_API scb_status scb_cl_read_rows(scb_cl_scene *gpu, uint32_t table, uint64_t 
 /* ---- Batches in device memory ---- */
 
 enum {
-    SCB_CL_USE_MASK = 1,   /* Without it, all instances are seen; `mask` must be unset. */
-    SCB_CL_NO_INTERVAL = 2 /* Host rays are origin and direction only: t from 0 to infinity. */
+    SCB_CL_USE_MASK = 1,    /* Without it, all instances are seen; `mask` must be unset. */
+    SCB_CL_NO_INTERVAL = 2, /* Host rays are origin and direction only: t from 0 to infinity. */
+    /* A cl_mem's rows are scb_far_ray or scb_far_point. A closest point's position is then an
+     * offset from the row's `point.position`. */
+    SCB_CL_FAR_ROWS = 256
 };
 
 #define SCB_CL_MAX_BATCH_ROWS 0x80000000U

@@ -9,7 +9,7 @@ static scb_status enqueue_traversals(scb_cl_scene *gpu, const scb_cl_batch *batc
 {
     enum { GROUP_SIZE = 64, ITEMS_PER_UNIT = 768 };
     cl_mem claimed = NULL;
-    scb_cl_batch_kernel kernel = {.file = "batches/all_hits.cl",
+    scb_cl_batch_kernel kernel = {.file = SCB_CL_BATCH_FILE(batch, "all_hits.cl"),
                                   .name = "scb_batch_all_hits",
                                   .takes_counts = true,
                                   .extras = {SCB_CL_BUFFER(hits), SCB_CL_VALUE(capacity),

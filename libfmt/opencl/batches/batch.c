@@ -27,14 +27,14 @@ scb_status scb_cl_check_batch(const scb_cl_batch *batch, bool of_points, size_t 
                               scb_error *err)
 {
     SCB_TRY(SCB_CL_CHECK_GIVEN(batch, "scb_cl_batch", err));
-    SCB_TRY(scb_cl_check_flags(batch->flags, SCB_CL_USE_MASK, batch->mask, err));
+    SCB_TRY(scb_cl_check_flags(batch->flags, SCB_CL_USE_MASK | SCB_CL_FAR_ROWS, batch->mask, err));
     SCB_TRY(check_counts(batch, of_points, err));
     uint64_t end = batch->count ? (uint64_t)batch->first + batch->count : 0;
     if (end > SCB_CL_MAX_BATCH_ROWS)
         return scb_fail(err, SCB_ERR_LIMIT, "a batch ends at row %" PRIu64 "; the limit is %u", end,
                         SCB_CL_MAX_BATCH_ROWS);
-    SCB_TRY(of_points ? scb_cl_check_rows(batch->rays, end, sizeof(scb_point), "points", err)
-                      : scb_cl_check_rows(batch->rays, end, sizeof(scb_ray), "rays", err));
+    SCB_TRY(scb_cl_check_rows(batch->rays, end, scb_cl_row_bytes(of_points, batch->flags),
+                              of_points ? "points" : "rays", err));
     SCB_TRY(scb_cl_check_rows(batch->results, end, result_bytes, "results", err));
     return scb_cl_check_rows(batch->masks, batch->masks ? end : 0, sizeof(uint32_t), "masks", err);
 }

@@ -19,6 +19,18 @@ typedef struct scb_cl_batch_kernel {
     bool takes_counts; /* As SCB_BATCH_ARGS does. */
 } scb_cl_batch_kernel;
 
+/* The size of a ray or point in a batch with these flags. */
+static inline size_t scb_cl_row_bytes(bool of_points, uint32_t flags)
+{
+    if (flags & SCB_CL_FAR_ROWS)
+        return of_points ? sizeof(scb_far_point) : sizeof(scb_far_ray);
+    return of_points ? sizeof(scb_point) : sizeof(scb_ray);
+}
+
+/* The program for a batch's kind of rows, from the name of a file in kernels/batches. */
+#define SCB_CL_BATCH_FILE(batch, name)                                                             \
+    ((batch)->flags & SCB_CL_FAR_ROWS ? "batches/far_" name : "batches/" name)
+
 /* An error unless a caller's batch is valid, and its buffers hold its rows. */
 scb_status scb_cl_check_batch(const scb_cl_batch *batch, bool of_points, size_t result_bytes,
                               scb_error *err);

@@ -31,7 +31,7 @@ static scb_status enqueue_points(scb_cl_scene *gpu, const scb_cl_batch *points, 
 {
     cl_mem scratch = NULL;
     scb_cl_batch_kernel kernel = {
-        .file = "batches/queries.cl",
+        .file = SCB_CL_BATCH_FILE(points, "queries.cl"),
         .name = name,
         .extras = {SCB_CL_BUFFER(scratch), {sizeof *by_parity, by_parity}}};
     if (points->count < MIN_ORDERED_POINTS)

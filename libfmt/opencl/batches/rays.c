@@ -21,7 +21,7 @@ static scb_status enqueue_rays(scb_cl_scene *gpu, const ray_kernels *kernels,
     enum { MIN_RAYS_PER_UNIT = 2048 };
     SCB_TRY(scb_cl_check_batch(batch, false, kernels->result_bytes, err));
     scb_cl_batch_kernel kernel = {
-        .file = "batches/rays.cl", .name = kernels->plain, .takes_counts = true};
+        .file = SCB_CL_BATCH_FILE(batch, "rays.cl"), .name = kernels->plain, .takes_counts = true};
     cl_mem counter = NULL;
     uint32_t unit_count = gpu->device.compute_units;
     if (gpu->arch == SCB_CL_NVIDIA && batch->count / MIN_RAYS_PER_UNIT >= unit_count) {

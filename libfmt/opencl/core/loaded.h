@@ -25,6 +25,7 @@ struct scb_cl_scene {
     scb_cl_arch arch;
     uint32_t features;
     bool in_place;
+    _Atomic bool is_far; /* Host rays and points need their residuals. A move may set it. */
     uint64_t image_bytes;
     uint64_t work_bytes;
     uint32_t buffer_count; /* Of both regions. */

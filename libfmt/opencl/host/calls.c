@@ -20,13 +20,15 @@ static scb_status enqueue_fields(const call *c, const scb_cl_part *part, scb_err
     SCB_TRY(scb_cl_fit_buffer(part->gpu, part->lane, SCB_CL_FIELDS,
                               (uint64_t)batch->count * columns->row_bytes, err));
     cl_mem records = c->enqueue ? batch->results : batch->rays;
+    cl_mem far_points = c->kind == SCB_CL_POINTS && part->rows->is_far ? batch->rays : NULL;
     scb_cl_launch launch = {
-        .file = "batches/fields.cl",
+        .file = part->gpu->is_far ? "batches/far_fields.cl" : "batches/fields.cl",
         .kernel = "scb_batch_fields",
-        .arguments = SCB_CL_ARGUMENTS(SCB_CL_BUFFER(records), SCB_CL_VALUE(c->result_bytes),
-                                      SCB_CL_BUFFER(part->lane->buffers[SCB_CL_FIELDS]),
-                                      SCB_CL_VALUE(columns->row_bytes), SCB_CL_VALUE(batch->count),
-                                      SCB_CL_VALUE(columns->computed_fields)),
+        .arguments =
+            SCB_CL_ARGUMENTS(SCB_CL_BUFFER(records), SCB_CL_VALUE(c->result_bytes),
+                             SCB_CL_BUFFER(part->lane->buffers[SCB_CL_FIELDS]),
+                             SCB_CL_VALUE(columns->row_bytes), SCB_CL_VALUE(batch->count),
+                             SCB_CL_VALUE(columns->computed_fields), SCB_CL_BUFFER(far_points)),
         .item_count = batch->count,
         .queue = batch->queue};
     return scb_cl_enqueue(part->gpu, &launch, NULL, err);
@@ -93,7 +95,9 @@ static scb_status run(scb_cl_scene *gpu, call *c, const scb_cl_arrays *arrays, s
 static scb_status run_for_hits(scb_cl_scene *gpu, call *c, const scb_cl_arrays *arrays,
                                const scb_cl_hit_outputs *out, scb_error *err)
 {
-    SCB_TRY(scb_cl_plan_hit_columns(out, c->result_bytes, &c->columns, err));
+    /* The record of a far point has only an offset, which the second kernel completes. */
+    bool has_position = c->kind == SCB_CL_POINTS && !gpu->is_far;
+    SCB_TRY(scb_cl_plan_hit_columns(out, c->result_bytes, has_position, &c->columns, err));
     return run(gpu, c, arrays, err);
 }
 

@@ -56,12 +56,12 @@ static scb_status find_wanted(const scb_cl_hit_outputs *outputs, uint32_t *wante
 }
 
 scb_status scb_cl_plan_hit_columns(const scb_cl_hit_outputs *outputs, uint32_t record_bytes,
-                                   scb_cl_columns *out, scb_error *err)
+                                   bool has_position, scb_cl_columns *out, scb_error *err)
 {
     uint32_t wanted = 0;
     SCB_TRY(find_wanted(outputs, &wanted, err));
     /* The first fields are the members of the query's own record, and need no second kernel. */
-    uint32_t member_count = SCB_HIT_POSITION + (record_bytes == sizeof(scb_closest));
+    uint32_t member_count = SCB_HIT_POSITION + has_position;
     bool is_computed = wanted >> member_count != 0;
     *out = (scb_cl_columns){.computed_fields = is_computed ? wanted : 0,
                             .starts_with_t = wanted >> SCB_HIT_T & 1};

@@ -25,7 +25,7 @@ typedef struct scb_cl_columns {
 
 /* For a query that writes records of `record_bytes`: scb_hit or scb_closest. */
 scb_status scb_cl_plan_hit_columns(const scb_cl_hit_outputs *outputs, uint32_t record_bytes,
-                                   scb_cl_columns *out, scb_error *err);
+                                   bool has_position, scb_cl_columns *out, scb_error *err);
 /* For a query that writes one value a row. */
 scb_status scb_cl_plan_one_column(const scb_cl_output *output, uint32_t value_bytes,
                                   scb_cl_columns *out, scb_error *err);

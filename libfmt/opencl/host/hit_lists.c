@@ -3,6 +3,7 @@
  * The device leaves the rays' hits in no particular order. The host sums their counts, and a second
  * kernel puts them in the order of the rays, so that they then cross the bus as one plain array. */
 #include "base/sizes.h"
+#include "opencl/batches/batch.h"
 #include "opencl/host/parts.h"
 #include "opencl/programs/programs.h"
 
@@ -68,7 +69,7 @@ static scb_status order_hits(collector *c, const scb_cl_part *part, uint64_t hit
     SCB_TRY(
         scb_cl_fit_buffer(part->gpu, part->lane, SCB_CL_FIELDS, hit_count * sizeof(scb_hit), err));
     scb_cl_launch launch = {
-        .file = "batches/all_hits.cl",
+        .file = SCB_CL_BATCH_FILE(&part->batch, "all_hits.cl"),
         .kernel = "scb_order_hits",
         .arguments = SCB_CL_ARGUMENTS(
             SCB_CL_BUFFER(buffers[SCB_CL_HITS]), SCB_CL_BUFFER(buffers[SCB_CL_RESULTS]),

@@ -156,7 +156,7 @@ static scb_status run_part(const job *j, scb_cl_lane *lane, uint64_t first, scb_
         .first = first,
         .lane = lane,
         .batch = {.count = (uint32_t)scb_smaller(arrays->count - first, j->part_rows),
-                  .flags = arrays->flags,
+                  .flags = arrays->flags | (j->rows->is_far ? SCB_CL_FAR_ROWS : 0U),
                   .mask = arrays->mask,
                   .queue = lane->queue}};
     SCB_TRY(send_part(j->query, &part, err));

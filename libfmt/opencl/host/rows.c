@@ -67,16 +67,20 @@ static scb_status complete_inputs(scb_cl_row_kind kind, scb_cl_arrays *arrays, s
 scb_status scb_cl_read_arrays(const scb_cl_scene *gpu, scb_cl_row_kind kind,
                               const scb_cl_arrays *given, scb_cl_rows *out, scb_error *err)
 {
-    static const size_t row_bytes[] = {[SCB_CL_RAYS] = sizeof(scb_ray),
-                                       [SCB_CL_POINTS] = sizeof(scb_point),
-                                       [SCB_CL_GIVEN_HITS] = sizeof(scb_hit)};
     SCB_TRY(SCB_CL_CHECK_GIVEN(given, "scb_cl_arrays", err));
     bool of_hits = kind == SCB_CL_GIVEN_HITS;
     SCB_TRY(scb_cl_check_flags(given->flags, of_hits ? 0 : SCB_CL_USE_MASK, given->mask, err));
-    *out = (scb_cl_rows){.gpu = gpu, .kind = kind, .arrays = *given, .row_bytes = row_bytes[kind]};
+    *out = (scb_cl_rows){.gpu = gpu, .kind = kind, .arrays = *given};
     out->needs_double =
         !of_hits && (given->origins.type == SCB_FLOAT64 || given->directions.type == SCB_FLOAT64 ||
                      !scb_is_zero(gpu->origin));
+    /* Float32 rays have no residuals, but only the far kernels see those of moves. */
+    out->is_far =
+        !of_hits && gpu->is_far && (out->needs_double || kind == SCB_CL_POINTS || gpu->motion);
+    out->needs_double |= out->is_far;
+    out->row_bytes =
+        of_hits ? sizeof(scb_hit)
+                : scb_cl_row_bytes(kind == SCB_CL_POINTS, out->is_far ? SCB_CL_FAR_ROWS : 0);
     return complete_inputs(kind, &out->arrays, err);
 }
 
@@ -205,6 +209,27 @@ static double approach_scene(const scb_cl_scene *gpu, const sphere *bounds, doub
     return distance;
 }
 
+/* Takes a position to the device's coordinates, rounded as a far scene's vertices were. */
+static void subtract_origin(const scb_cl_rows *rows, double position[3])
+{
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++)
+        position[axis] = (rows->is_far ? scb_round_to_48_bits(position[axis]) : position[axis]) -
+                         rows->gpu->origin[axis];
+}
+
+/* Rounds rows of `width` numbers, and follows each with the residual of its first three. */
+static void pack_far_rows(double (*numbers)[RAY_WIDTH], size_t count, size_t width, float *to)
+{
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; k < width; k++)
+            *to++ = (float)numbers[i][k];
+        for (size_t k = 0; k < 3; k++)
+            *to++ = scb_residual(numbers[i][k], scb_nearest_float(numbers[i][k]));
+        *to++ = 0;
+    }
+}
+
 static bool pack_double_rays(const scb_cl_rows *rows, uint64_t first, size_t count, float *to,
                              double *advances)
 {
@@ -215,13 +240,16 @@ static bool pack_double_rays(const scb_cl_rows *rows, uint64_t first, size_t cou
     gather_doubles(&arrays->directions, first, count, 3, rays[0] + 4);
     gather_doubles(&arrays->tmax, first, count, 1, rays[0] + 7);
     sphere bounds = bounding_sphere(rows->gpu);
+    bool is_unbounded = rows->is_far && rows->gpu->motion; /* Instances may be anywhere. */
     bool has_advanced = false;
     for (size_t i = 0; i < count; i++) {
-#pragma GCC unroll 3
-        for (int axis = 0; axis < 3; axis++)
-            rays[i][axis] -= rows->gpu->origin[axis];
-        advances[i] = approach_scene(rows->gpu, &bounds, rays[i]);
+        subtract_origin(rows, rays[i]);
+        advances[i] = is_unbounded ? 0 : approach_scene(rows->gpu, &bounds, rays[i]);
         has_advanced |= advances[i] != 0;
+    }
+    if (rows->is_far) {
+        pack_far_rows(rays, count, RAY_WIDTH, to);
+        return has_advanced;
     }
     for (size_t i = 0; i < count; i++)
         for (size_t k = 0; k < RAY_WIDTH; k++)
@@ -241,6 +269,13 @@ static void pack_points(const scb_cl_rows *rows, uint64_t first, size_t count, f
 {
     double points[BLOCK_ROWS][RAY_WIDTH];
     gather_doubles(&rows->arrays.origins, first, count, 3, points[0]);
+    if (rows->is_far) {
+        gather_doubles(&rows->arrays.tmax, first, count, 1, points[0] + 3);
+        for (size_t i = 0; i < count; i++)
+            subtract_origin(rows, points[i]);
+        pack_far_rows(points, count, POINT_WIDTH, to);
+        return;
+    }
     for (size_t i = 0; i < count; i++)
         for (size_t axis = 0; axis < 3; axis++)
             to[i * POINT_WIDTH + axis] = (float)(points[i][axis] - rows->gpu->origin[axis]);

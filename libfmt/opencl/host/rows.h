@@ -13,6 +13,7 @@ typedef struct scb_cl_rows {
     scb_cl_row_kind kind;
     scb_cl_arrays arrays; /* With every default spelt out. */
     size_t row_bytes;     /* On the device. */
+    bool is_far;          /* The device gets scb_far_ray or scb_far_point. */
     bool needs_double;    /* Else the numbers go to the device as they are. */
 } scb_cl_rows;
 

@@ -32,7 +32,8 @@ static scb_status get_kernel(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_
 {
     scb_cl_programs *programs = gpu->programs;
     for (size_t i = 0; i < programs->kernels.count; i++)
-        if (strcmp(programs->kernels.items[i].name, launch->kernel) == 0) {
+        if (strcmp(programs->kernels.items[i].name, launch->kernel) == 0 &&
+            strcmp(programs->kernels.items[i].file, launch->file) == 0) {
             *out = programs->kernels.items[i].kernel;
             return SCB_OK;
         }

@@ -10,6 +10,7 @@
 typedef struct addition {
     scb_instance *instances;
     scb_transform *transforms;
+    scb_transform *residuals;
     uint32_t count;
     scb_added_instance *out;
     /* Where they come from: host inputs, or else the two buffers. */
@@ -72,7 +73,7 @@ static scb_status check_room(const scb_cl_motion *m, const addition *a, scb_erro
     return paths > m->spare_count ? refuse_for_room(m, err) : SCB_OK;
 }
 
-static scb_status take_inputs(const scb_cl_scene *gpu, const addition *a, scb_error *err)
+static scb_status take_inputs(scb_cl_scene *gpu, const addition *a, scb_error *err)
 {
     for (uint32_t i = 0; i < a->count; i++) {
         /* Unlike the builder, this takes a transform that is not finite, as a move does. */
@@ -84,6 +85,9 @@ static scb_status take_inputs(const scb_cl_scene *gpu, const addition *a, scb_er
         SCB_TRY(check_instance(gpu->motion, &a->instances[i], i, err));
         scb_shift_by_origins(gpu, SCB_NONE, &a->instances[i], 1, &map);
         a->transforms[i] = scb_round_affine(&map);
+        a->residuals[i] = scb_affine_residual(&map);
+        if (scb_translates_far(&map))
+            SCB_TRY(scb_start_far_motion(gpu, err));
     }
     return SCB_OK;
 }
@@ -132,6 +136,10 @@ static scb_status write_rows(scb_cl_scene *gpu, const addition *a, scb_error *er
             end++;
         SCB_TRY(scb_cl_write(gpu, address[SCB_TABLE_TRANSFORMS] + row * sizeof(scb_transform),
                              &a->transforms[i], (end - i) * sizeof(scb_transform), err));
+        if (gpu->motion->is_far)
+            SCB_TRY(scb_cl_write(
+                gpu, address[SCB_TABLE_TRANSFORM_RESIDUALS] + row * sizeof(scb_transform),
+                &a->residuals[i], (end - i) * sizeof(scb_transform), err));
         SCB_TRY(scb_cl_write(gpu, address[SCB_TABLE_INSTANCES] + row * sizeof(scb_instance),
                              &a->instances[i], (end - i) * sizeof(scb_instance), err));
     }
@@ -169,11 +177,13 @@ static scb_status add(scb_cl_scene *gpu, addition a, scb_error *err)
         return scb_end_change(gpu, refuse_for_room(gpu->motion, err));
     a.instances = scb_allocate(a.count, sizeof *a.instances);
     a.transforms = scb_allocate(a.count, sizeof *a.transforms);
-    scb_status status = a.instances && a.transforms ? SCB_OK : scb_fail_memory(err);
+    a.residuals = calloc(a.count + (size_t)1, sizeof *a.residuals);
+    scb_status status = a.instances && a.transforms && a.residuals ? SCB_OK : scb_fail_memory(err);
     if (status == SCB_OK && a.count > 0)
         status = add_taken(gpu, &a, err);
     free(a.instances);
     free(a.transforms);
+    free(a.residuals);
     return scb_end_change(gpu, status);
 }
 

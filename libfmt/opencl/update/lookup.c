@@ -66,13 +66,16 @@ static scb_status read_instance(void *user, uint32_t row, scb_instance *instance
     if (row >= gpu->tables->instances.count && !is_in_use)
         return scb_fail(err, SCB_ERR_ARGUMENT, "there is no instance %u", row);
     const uint64_t *address = gpu->directory.table_address;
-    scb_transform transform;
+    scb_transform transform, residual = {0};
+    if (gpu->directory.table_rows[SCB_TABLE_TRANSFORM_RESIDUALS])
+        SCB_TRY(scb_cl_read(gpu, address[SCB_TABLE_TRANSFORM_RESIDUALS] + row * sizeof residual,
+                            &residual, sizeof residual, err));
     SCB_TRY(scb_cl_read(gpu, address[SCB_TABLE_INSTANCES] + row * sizeof *instance, instance,
                         sizeof *instance, err));
     SCB_TRY(scb_cl_read(gpu, address[SCB_TABLE_TRANSFORMS] + row * sizeof transform, &transform,
                         sizeof transform, err));
     instance->reserved = 0;
-    *map = scb_widen_transform(&transform);
+    *map = scb_join_transform(&transform, &residual);
     return SCB_OK;
 }
 

@@ -1,6 +1,8 @@
 /* Moving and masking instances. */
 #include "opencl/update/state.h"
 
+#include <stdatomic.h>
+
 static scb_status explain_refusal(scb_cl_scene *gpu, const scb_cl_moves *moves, uint32_t row,
                                   scb_error *err)
 {
@@ -24,6 +26,10 @@ static scb_status check_moves(const scb_cl_moves *moves, scb_error *err)
         return scb_fail(err, SCB_ERR_ARGUMENT, "give instances or first_instance, not both");
     SCB_TRY(scb_cl_check_rows(moves->instances, moves->instances ? count : 0, sizeof(uint32_t),
                               "instances", err));
+    if (moves->residuals && !moves->transforms)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "residuals need transforms");
+    SCB_TRY(scb_cl_check_rows(moves->residuals, moves->residuals ? count : 0, sizeof(scb_transform),
+                              "residuals", err));
     SCB_TRY(scb_cl_check_rows(moves->transforms, moves->transforms ? count : 0,
                               sizeof(scb_transform), "transforms", err));
     return scb_cl_check_rows(moves->masks, moves->masks ? count : 0, sizeof(uint32_t), "masks",
@@ -34,6 +40,8 @@ scb_status scb_store_moves(scb_cl_scene *gpu, const scb_cl_moves *moves, bool re
                            scb_error *err)
 {
     SCB_TRY(check_moves(moves, err));
+    if (moves->residuals)
+        SCB_TRY(scb_start_far_motion(gpu, err));
     scb_motion_layout *layout = &gpu->motion->layout;
     layout->stamp = layout->stamp % UINT32_MAX + 1; /* Never 0. */
     uint32_t removes_word = removes;
@@ -47,7 +55,8 @@ scb_status scb_store_moves(scb_cl_scene *gpu, const scb_cl_moves *moves, bool re
         status = scb_cl_extend_chain(
             &chain, "scb_store_changes", moves->count,
             SCB_CL_ARGUMENTS(all, ids, first, count, SCB_CL_BUFFER(moves->transforms),
-                             SCB_CL_BUFFER(moves->masks), SCB_CL_VALUE(removes_word)),
+                             SCB_CL_BUFFER(moves->residuals), SCB_CL_BUFFER(moves->masks),
+                             SCB_CL_VALUE(removes_word)),
             err);
     SCB_TRY(scb_cl_finish_events(chain.events, chain.count, status, moves->device_seconds, err));
     uint32_t bad;
@@ -78,25 +87,74 @@ scb_status scb_cl_move_instances(scb_cl_scene *gpu, const scb_cl_moves *moves, s
     return scb_end_change(gpu, move(gpu, moves, err));
 }
 
-/* A row for no instance is converted as it is, and refused later. */
+/* A row's transform between origins. One for no instance is taken as it is, and refused later. */
+static inline scb_affine read_move(const scb_cl_scene *gpu, const scb_cl_host_moves *moves,
+                                   uint64_t row)
+{
+    const scb_cl_motion *m = gpu->motion;
+    scb_affine map = moves->type == SCB_FLOAT64
+                         ? ((const scb_affine *)moves->transforms)[row]
+                         : scb_widen_transform((const scb_transform *)moves->transforms + row);
+    uint32_t id = moves->instances ? moves->instances[row] : moves->first_instance + (uint32_t)row;
+    if (m->has_origins && id < m->layout.instance_count &&
+        (scb_motion_instance(m, id)->flags & SCB_INSTANCE_MOVABLE))
+        scb_shift_by_origins(gpu, id, scb_motion_instance(m, id), 1, &map);
+    return map;
+}
+
+typedef struct conversion {
+    const scb_cl_host_moves *moves;
+    atomic_bool *goes_far;
+} conversion;
+
 static scb_status convert_transforms(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
     (void)err;
     const scb_staging *job = context;
-    const scb_cl_motion *m = job->gpu->motion;
-    const scb_cl_host_moves moves = *(const scb_cl_host_moves *)job->source;
-    scb_transform *out = job->rows;
+    const conversion *source = job->source;
+    const scb_cl_host_moves moves = *source->moves;
+    bool goes_far = false;
     for (uint64_t row = first; row < end; row++) {
-        scb_affine map = moves.type == SCB_FLOAT64
-                             ? ((const scb_affine *)moves.transforms)[row]
-                             : scb_widen_transform((const scb_transform *)moves.transforms + row);
-        uint32_t id = moves.instances ? moves.instances[row] : moves.first_instance + (uint32_t)row;
-        if (m->has_origins && id < m->layout.instance_count &&
-            (scb_motion_instance(m, id)->flags & SCB_INSTANCE_MOVABLE))
-            scb_shift_by_origins(job->gpu, id, scb_motion_instance(m, id), 1, &map);
-        out[row] = scb_round_affine(&map);
+        scb_affine map = read_move(job->gpu, &moves, row);
+        goes_far |= scb_translates_far(&map);
+        ((scb_transform *)job->rows)[row] = scb_round_affine(&map);
+    }
+    if (goes_far)
+        atomic_store(source->goes_far, true);
+    return SCB_OK;
+}
+
+static scb_status convert_residuals(void *context, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    const scb_staging *job = context;
+    for (uint64_t row = first; row < end; row++) {
+        scb_affine map = read_move(job->gpu, job->source, row);
+        ((scb_transform *)job->rows)[row] = scb_affine_residual(&map);
     }
     return SCB_OK;
+}
+
+static scb_status stage_transforms(scb_cl_scene *gpu, const scb_cl_host_moves *host,
+                                   scb_cl_moves *moves, scb_error *err)
+{
+    scb_cl_motion *m = gpu->motion;
+    uint64_t count = host->count;
+    if (host->type == SCB_FLOAT32 && !m->has_origins) {
+        for (uint64_t row = 0; !m->is_far && row < count; row++) {
+            scb_affine map = scb_widen_transform((const scb_transform *)host->transforms + row);
+            if (scb_translates_far(&map))
+                SCB_TRY(scb_start_far_motion(gpu, err));
+        }
+        return scb_stage_words(gpu, &m->staged_transforms, host->transforms,
+                               count * (sizeof(scb_transform) / sizeof(float)), &moves->transforms,
+                               err);
+    }
+    atomic_bool goes_far = m->is_far;
+    SCB_TRY(scb_stage_rows(gpu, &m->staged_transforms, &(conversion){host, &goes_far}, count,
+                           sizeof(scb_transform), convert_transforms, &moves->transforms, err));
+    return scb_stage_rows(gpu, &m->staged_residuals, goes_far ? host : NULL, count,
+                          sizeof(scb_transform), convert_residuals, &moves->residuals, err);
 }
 
 static scb_status move_from_host(scb_cl_scene *gpu, const scb_cl_host_moves *host, scb_error *err)
@@ -108,13 +166,8 @@ static scb_status move_from_host(scb_cl_scene *gpu, const scb_cl_host_moves *hos
                           .device_seconds = host->device_seconds};
     SCB_TRY(scb_stage_words(gpu, &m->staged_ids, host->instances, count, &moves.instances, err));
     SCB_TRY(scb_stage_words(gpu, &m->staged_masks, host->masks, count, &moves.masks, err));
-    if (host->transforms && (host->type == SCB_FLOAT64 || m->has_origins))
-        SCB_TRY(scb_stage_rows(gpu, &m->staged_transforms, host, count, sizeof(scb_transform),
-                               convert_transforms, &moves.transforms, err));
-    else
-        SCB_TRY(scb_stage_words(gpu, &m->staged_transforms, host->transforms,
-                                count * (sizeof(scb_transform) / sizeof(float)), &moves.transforms,
-                                err));
+    if (host->transforms)
+        SCB_TRY(stage_transforms(gpu, host, &moves, err));
     return move(gpu, &moves, err);
 }
 

@@ -5,7 +5,8 @@
 scb_status scb_start_building(scb_cl_scene *gpu, scb_cl_chain *chain, scb_error *err)
 {
     static const uint32_t zeros[SCB_COUNTER_COUNT];
-    *chain = (scb_cl_chain){.gpu = gpu, .next.file = "building/motion.cl"};
+    const char *file = gpu->motion->is_far ? "building/far_motion.cl" : "building/motion.cl";
+    *chain = (scb_cl_chain){.gpu = gpu, .next.file = file};
     return scb_cl_write(gpu, gpu->motion->layout.counters, zeros, sizeof zeros, err);
 }
 
@@ -99,6 +100,7 @@ scb_status scb_rebuild(scb_cl_scene *gpu, double *seconds, scb_error *err)
     scb_status status = build_tree(&chain, &m->layout, err);
     SCB_TRY(scb_cl_finish_events(chain.events, chain.count, status, seconds, err));
     gpu->directory.movable_root = (uint32_t)gpu->directory.table_rows[SCB_TABLE_BVH_NODES];
+    gpu->directory.motion_residuals_address = m->is_far ? m->layout.residuals : 0;
     gpu->directory.added_count = m->added_count;
     return scb_cl_write_directory(gpu, err);
 }

@@ -31,6 +31,8 @@ static uint64_t lay_out(scb_cl_motion *m, uint64_t start, scb_directory *directo
     directory->motion_nodes_address = take(&next, most_nodes(paths), SCB_BVH_NODE_BYTES);
     directory->motion_leaves_address = take(&next, paths, sizeof(scb_ready_leaf));
     directory->motion_transforms_address = take(&next, paths, sizeof(scb_transform));
+    m->residuals_address = take(&next, instances, sizeof(scb_transform));
+    layout->residuals = take(&next, paths, sizeof(scb_transform));
     directory->added_address = take(&next, m->spare_count, sizeof(scb_added_instance));
     layout->counters = take(&next, SCB_COUNTER_COUNT, sizeof(uint32_t));
     layout->paths = take(&next, paths, sizeof(scb_path));
@@ -83,7 +85,7 @@ scb_status scb_cl_reserve_motion(scb_cl_scene *gpu, const scb_cl_load_options *o
     if (!m->spare || !m->added || !m->leading || !m->first_leading)
         return scb_fail_memory(err);
     m->work_offset = scb_cl_reserve(gpu, lay_out(m, 0, &gpu->directory));
-    gpu->features |= SCB_FEATURE_MOTION | SCB_FEATURE_LINKS;
+    gpu->features |= SCB_FEATURE_MOTION | SCB_FEATURE_LINKS | (gpu->is_far ? SCB_FEATURE_FAR : 0);
     return SCB_OK;
 }
 
@@ -100,6 +102,7 @@ void scb_cl_release_motion(scb_cl_scene *gpu)
         return;
     scb_cl_release_buffer(m->staged_ids.buffer);
     scb_cl_release_buffer(m->staged_transforms.buffer);
+    scb_cl_release_buffer(m->staged_residuals.buffer);
     scb_cl_release_buffer(m->staged_masks.buffer);
     free(m->trees);
     free(m->leading);
@@ -109,17 +112,6 @@ void scb_cl_release_motion(scb_cl_scene *gpu)
     free(m->paths_below);
     free(m);
     gpu->motion = NULL;
-}
-
-static bool has_origins(const scb_tables *tables)
-{
-    for (size_t i = 0; i < tables->lists.count; i++)
-        if (!scb_is_zero(tables->lists.items[i].origin))
-            return true;
-    for (size_t i = 0; i < tables->meshes.count; i++)
-        if (!scb_is_zero(tables->meshes.items[i].origin))
-            return true;
-    return false;
 }
 
 static scb_status copy_instances(scb_cl_scene *gpu, scb_error *err)
@@ -141,12 +133,33 @@ static scb_status copy_instances(scb_cl_scene *gpu, scb_error *err)
     return status;
 }
 
+scb_status scb_start_far_motion(scb_cl_scene *gpu, scb_error *err)
+{
+    scb_cl_motion *m = gpu->motion;
+    if (m->is_far)
+        return SCB_OK;
+    size_t count = m->layout.instance_count, stored_count = m->tables->transform_residuals.count;
+    scb_transform *rows = calloc(count, sizeof *rows);
+    if (!rows)
+        return scb_fail_memory(err);
+    if (stored_count)
+        memcpy(rows, m->tables->transform_residuals.items, stored_count * sizeof *rows);
+    scb_status status = scb_cl_write(gpu, m->residuals_address, rows, count * sizeof *rows, err);
+    free(rows);
+    SCB_TRY(status);
+    gpu->directory.table_address[SCB_TABLE_TRANSFORM_RESIDUALS] = m->residuals_address;
+    gpu->directory.table_rows[SCB_TABLE_TRANSFORM_RESIDUALS] = count;
+    SCB_TRY(scb_cl_write_directory(gpu, err));
+    m->is_far = gpu->is_far = true;
+    return SCB_OK;
+}
+
 scb_status scb_start_motion(scb_cl_scene *gpu, scb_error *err)
 {
     scb_cl_motion *m = gpu->motion;
     if (!m->trees && !(m->trees = scb_find_target_trees(m->tables)))
         return scb_fail_memory(err);
-    m->has_origins = has_origins(m->tables);
+    m->has_origins = scb_has_origins(m->tables);
     m->next_placement = m->tables->lists.items[gpu->root_list].placement_count;
     m->layout.instance_count = m->file_instance_count + m->spare_count;
     SCB_TRY(scb_send_file_paths(gpu, err));
@@ -154,6 +167,8 @@ scb_status scb_start_motion(scb_cl_scene *gpu, scb_error *err)
     gpu->directory.table_address[SCB_TABLE_INSTANCES] = m->instances_address;
     gpu->directory.table_address[SCB_TABLE_TRANSFORMS] = m->transforms_address;
     SCB_TRY(scb_cl_write_directory(gpu, err));
+    if (gpu->is_far)
+        SCB_TRY(scb_start_far_motion(gpu, err));
     m->started = true;
     return SCB_OK;
 }

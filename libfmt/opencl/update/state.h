@@ -4,6 +4,7 @@
 
 #include "base/affine.h"
 #include "bvh/layout/roots.h"
+#include "container/residuals.h"
 #include "opencl/memory/regions.h"
 #include "opencl/programs/programs.h"
 #include "opencl/update/change.h"
@@ -20,12 +21,14 @@ typedef struct scb_cl_motion {
     uint64_t work_offset;
     uint64_t instances_address; /* Of the copies that take the tables' place. */
     uint64_t transforms_address;
+    uint64_t residuals_address; /* In use once `is_far`. */
     scb_motion_layout layout;
 
     /* The rest is filled at the first change, so that a scene that never moves costs no time. */
     bool started;
     bool is_broken; /* A change failed halfway, so the movable tree is out of use. */
     bool has_origins;
+    bool is_far; /* The device keeps residuals. */
     scb_target_tree *trees;
     uint32_t *leading;        /* The instances that a path goes through, list by list. */
     uint32_t *first_leading;  /* For each list, and one more. */
@@ -37,7 +40,7 @@ typedef struct scb_cl_motion {
     uint32_t added_count;
     uint32_t next_placement;
 
-    scb_stage staged_ids, staged_transforms, staged_masks;
+    scb_stage staged_ids, staged_transforms, staged_residuals, staged_masks;
 } scb_cl_motion;
 
 /* An instance's row as the file has it, or as it was added. */
@@ -51,6 +54,15 @@ static inline const scb_instance *scb_motion_instance(const scb_cl_motion *m, ui
 
 /* Fills the reserved room. From then on, kernels read instances and transforms there. */
 scb_status scb_start_motion(scb_cl_scene *gpu, scb_error *err);
+
+/* From now on, moves keep their residuals. */
+scb_status scb_start_far_motion(scb_cl_scene *gpu, scb_error *err);
+
+static inline bool scb_translates_far(const scb_affine *map)
+{
+    return fabs(map->rows[0][3]) >= SCB_FAR_DISTANCE || fabs(map->rows[1][3]) >= SCB_FAR_DISTANCE ||
+           fabs(map->rows[2][3]) >= SCB_FAR_DISTANCE;
+}
 
 /* ---- paths.c ---- */
 

@@ -6,9 +6,10 @@
 bool scb_triangle_can_be_hit(const scb_tables *tables, const scb_mesh *mesh, uint32_t triangle)
 {
     const uint32_t *vertices = tables->triangles.items[(size_t)mesh->first_triangle + triangle];
-    const float(*positions)[3] = (const float(*)[3])tables->positions.items + mesh->first_vertex;
-    double size =
-        scb_triangle_size(positions[vertices[0]], positions[vertices[1]], positions[vertices[2]]);
+    double corners[3][3];
+    for (int k = 0; k < 3; k++)
+        scb_exact_position(tables, (size_t)mesh->first_vertex + vertices[k], corners[k]);
+    double size = scb_triangle_size(corners[0], corners[1], corners[2]);
     return size > 0 && isfinite(size);
 }
 

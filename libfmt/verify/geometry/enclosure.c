@@ -38,19 +38,24 @@ static uint32_t get_triangle(const scb_tables *tables, const scb_triangle_leaf *
     return leaf->triangle + half * leaf->pairing.delta;
 }
 
-static bool matches_source(const scb_tables *tables, const scb_member *member, uint32_t triangle,
-                           uint32_t turn, const float *const corners[3])
+static bool matches_source(const scb_tables *tables, const scb_member *member,
+                           const scb_triangle_leaf *leaf, uint32_t half)
 {
-    const uint32_t *vertices =
-        tables->triangles.items[(size_t)member->mesh->first_triangle + triangle];
+    size_t triangle = leaf->triangle + half * leaf->pairing.delta;
+    const uint32_t *vertices = tables->triangles.items[member->mesh->first_triangle + triangle];
     bool matches = true;
     for (uint32_t k = 0; k < 3; k++) {
-        const float *authored =
-            tables->positions.items[member->mesh->first_vertex + vertices[(turn + k) % 3]];
-        double baked[3];
-        scb_map_point(&member->to_tree, SCB_WIDEN_POINT(authored), baked);
+        uint32_t vertex = leaf->vertices[k ? k + half : 0];
+        bool has_residual = vertex < tables->positions.count ? tables->position_residuals.count
+                                                             : tables->bvh_position_residuals.count;
+        double stored[3], baked[3];
+        scb_exact_leaf_position(tables, vertex, stored);
+        scb_exact_position(
+            tables, member->mesh->first_vertex + vertices[(leaf->pairing.turns[half] + k) % 3],
+            baked);
+        scb_map_point(&member->to_tree, baked, baked);
         for (int i = 0; i < 3; i++)
-            matches &= corners[k][i] == (float)baked[i];
+            matches &= scb_is_stored_as(baked[i], stored[i], has_residual);
     }
     return matches;
 }
@@ -76,15 +81,18 @@ static scb_status prove_triangle(const descent *d, const scb_row_ref *at,
     for (int i = 0; i < 9; i++)
         if (!isfinite(corners[i / 3][i % 3]))
             return scb_fail_row(at, "VAL-4", "triangle %u is not finite", triangle);
-    if (!matches_source(at->tables, member, triangle, leaf->pairing.turns[half], corners))
+    if (!matches_source(at->tables, member, leaf, half))
         return scb_fail_row(at, "VAL-4", "its corners are not those of triangle %u", triangle);
     if (!leaf->is_cutout && has_alpha_mask(proof, member, triangle))
         return scb_fail_row(at, "VAL-9", "triangle %u has an alpha mask, but no cut-out bit",
                             triangle);
 
     bool is_whole = true;
-    for (int k = 0; k < 3; k++)
-        is_whole &= scb_box_holds(box, SCB_WIDEN_POINT(corners[k]), 0);
+    for (uint32_t k = 0; k < 3; k++) {
+        double corner[3];
+        scb_exact_leaf_position(at->tables, leaf->vertices[k ? k + half : 0], corner);
+        is_whole &= scb_box_holds(box, corner, 0);
+    }
     uint64_t mark = member->first_mark + triangle;
     if (is_whole)
         atomic_store_explicit(&proof->marks[mark], true, memory_order_relaxed);

@@ -24,7 +24,7 @@ static bool holds_leaf(const search *s, const scb_affine *map, const scb_bvh_lea
     if (scb_is_instance_leaf(leaf)) {
         scb_tree_instance instance = scb_decode_instance_leaf(leaf);
         const scb_bvh_tree *tree = &s->tables->bvh_trees.items[instance.tree];
-        scb_affine step = scb_widen_transform(scb_leaf_transform(s->tables, instance.transform));
+        scb_affine step = scb_exact_leaf_transform(s->tables, instance.transform);
         scb_affine chained = scb_chain_affine(map, &step);
         scb_box bounds = scb_tree_bounds(tree);
         return holds_mapped_box(s, &chained, &bounds) ||
@@ -32,9 +32,9 @@ static bool holds_leaf(const search *s, const scb_affine *map, const scb_bvh_lea
     }
     scb_triangle_leaf triangles = scb_decode_triangle_leaf(leaf);
     for (uint32_t corner = 0; corner < 4; corner++) {
-        const float *position = scb_leaf_position(s->tables, triangles.vertices[corner]);
         double point[3];
-        scb_map_point(map, SCB_WIDEN_POINT(position), point);
+        scb_exact_leaf_position(s->tables, triangles.vertices[corner], point);
+        scb_map_point(map, point, point);
         if (!scb_box_holds(&s->box, point, 0))
             return false;
     }

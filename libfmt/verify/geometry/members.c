@@ -32,12 +32,14 @@ static scb_row_ref leaf_of(const matching *m, const claim *made)
     return (scb_row_ref){m->proof->tables, SCB_TABLE_BVH_LEAVES, made->leaf, m->proof->at.err};
 }
 
-static bool same_transform(const scb_transform *stored, const scb_affine *exact)
+static bool same_transform(const scb_tables *tables, uint32_t index, const scb_affine *exact)
 {
+    scb_affine stored = scb_exact_leaf_transform(tables, index);
+    bool has_residual = index < tables->transforms.count || tables->bvh_transform_residuals.count;
     bool same = true;
     for (int i = 0; i < 3; i++)
         for (int j = 0; j < 4; j++)
-            same &= stored->rows[i][j] == (float)exact->rows[i][j];
+            same &= scb_is_stored_as(exact->rows[i][j], stored.rows[i][j], has_residual);
     return same;
 }
 
@@ -61,7 +63,7 @@ static scb_status accept_claim(matching *m, const scb_instance *instance, const 
     if (scb_is_instance_leaf(leaf)) {
         scb_tree_instance stored = scb_decode_instance_leaf(leaf);
         mask = stored.mask;
-        if (!same_transform(scb_leaf_transform(at.tables, stored.transform), &to->to_tree))
+        if (!same_transform(at.tables, stored.transform, &to->to_tree))
             return scb_fail_row(&at, "VAL-3", "its transform is not that of placement %u",
                                 to->placement);
         if (!has_cutout_bits(proof->census, stored.tree, instance, to))
@@ -126,12 +128,11 @@ static scb_status match_list(matching *m, uint32_t list, const path *to)
     const scb_tables *tables = m->proof->tables;
     const scb_list *record = &tables->lists.items[list];
     const scb_instance *instances = tables->instances.items;
-    const scb_transform *transforms = tables->transforms.items;
     for (uint32_t k = 0; k < record->instance_count; k++) {
         uint32_t i = record->first_instance + k;
         if (!(to->mask & instances[i].mask) || !scb_instance_can_be_hit(tables, i))
             continue;
-        scb_affine step = scb_widen_transform(&transforms[i]);
+        scb_affine step = scb_exact_transform(tables, i);
         path further = {to->placement + instances[i].first_placement, to->mask & instances[i].mask,
                         scb_chain_affine(&to->to_tree, &step),
                         to->has_cutout_override ||

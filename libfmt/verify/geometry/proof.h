@@ -70,6 +70,13 @@ bool scb_box_holds_instance(const scb_tables *tables, const scb_box *box, const 
 /* cover.c. Whether the union of the fragments' boxes holds the triangle. Reorders them. */
 bool scb_boxes_cover(const float *const corners[3], scb_fragment *fragments, size_t count);
 
+/* Whether `stored` is `exact` rounded to float32, plus its rounded residual if it has one. */
+static inline bool scb_is_stored_as(double exact, double stored, bool has_residual)
+{
+    double rounded = scb_nearest_float(exact);
+    return stored == rounded + (has_residual ? scb_residual(exact, rounded) : 0);
+}
+
 /* False if anything is NaN. */
 static inline bool scb_box_holds(const scb_box *box, const double point[3], double tolerance)
 {

@@ -13,6 +13,23 @@ static scb_status check_strings(const scb_tables *tables, scb_error *err)
     return SCB_OK;
 }
 
+static scb_status check_residuals(const scb_tables *tables, scb_error *err)
+{
+    static const uint32_t pairs[][2] = {
+        {SCB_TABLE_POSITION_RESIDUALS, SCB_TABLE_POSITIONS},
+        {SCB_TABLE_TRANSFORM_RESIDUALS, SCB_TABLE_TRANSFORMS},
+        {SCB_TABLE_BVH_POSITION_RESIDUALS, SCB_TABLE_BVH_POSITIONS},
+        {SCB_TABLE_BVH_TRANSFORM_RESIDUALS, SCB_TABLE_BVH_TRANSFORMS}};
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
+        size_t count = tables->of[pairs[i][0]].count, wanted = tables->of[pairs[i][1]].count;
+        if (count != 0 && count != wanted)
+            return scb_fail_rule(err, "RES-1", tables->address[pairs[i][0]],
+                                 "%zu %s have %zu residuals", wanted, scb_table_name(pairs[i][1]),
+                                 count);
+    }
+    return SCB_OK;
+}
+
 /* Strings have no fields; those of instances and user fields go with their other rules. */
 static scb_status check_described_fields(const scb_tables *tables, scb_error *err)
 {
@@ -36,6 +53,7 @@ scb_status scb_check_small_tables(const scb_tables *tables, uint32_t default_sce
     SCB_TRY(check_described_fields(tables, err));
     SCB_TRY(scb_check_meshes(tables, &index->triangles, err));
     SCB_TRY(scb_check_hierarchy(tables, thread_count, err));
+    SCB_TRY(check_residuals(tables, err));
     SCB_TRY(scb_check_appearance(tables, &index->emitters, err));
     SCB_TRY(scb_check_user_tables(tables, err));
     if (!has_bvh)
