@@ -19,6 +19,21 @@ typedef struct mesh_copy {
     scb_fail(err, SCB_ERR_ARGUMENT, "mesh \"%s\": " format, scb_name_or_empty((input)->name),      \
              __VA_ARGS__)
 
+static scb_status check_groups(const scb_mesh_input *input, scb_error *err)
+{
+    if (input->group_count && !input->groups)
+        return MESH_FAIL(input, err, "%u groups are missing", input->group_count);
+    for (uint32_t i = 0; i < input->group_count; i++) {
+        uint32_t first = input->groups[i].first_triangle;
+        bool in_order = i == 0 ? first == 0 : first >= input->groups[i - 1].first_triangle;
+        if (!in_order || first > input->triangle_count)
+            return MESH_FAIL(
+                input, err, "group %u starts at triangle %u of %u; groups must start at 0 and rise",
+                i, first, input->triangle_count);
+    }
+    return SCB_OK;
+}
+
 static scb_status check_input(const scb_mesh_input *input, scb_error *err)
 {
     SCB_TRY(SCB_CHECK_SPARE(input, "scb_mesh_input", err));
@@ -31,17 +46,7 @@ static scb_status check_input(const scb_mesh_input *input, scb_error *err)
     if (!input->triangles.data && input->triangle_count > input->vertex_count / 3)
         return MESH_FAIL(input, err, "%u triangles without indices need more than %u vertices",
                          input->triangle_count, input->vertex_count);
-    if (input->group_count && !input->groups)
-        return MESH_FAIL(input, err, "%u groups are missing", input->group_count);
-    for (uint32_t i = 0; i < input->group_count; i++) {
-        uint32_t first = input->groups[i].first_triangle;
-        bool in_order = i == 0 ? first == 0 : first >= input->groups[i - 1].first_triangle;
-        if (!in_order || first > input->triangle_count)
-            return MESH_FAIL(
-                input, err, "group %u starts at triangle %u of %u; groups must start at 0 and rise",
-                i, first, input->triangle_count);
-    }
-    return SCB_OK;
+    return check_groups(input, err);
 }
 
 static void read_corners(const scb_mesh_input *input, uint64_t first, uint64_t count, uint32_t *out)
@@ -287,4 +292,32 @@ scb_status scb_builder_add_mesh(scb_builder *builder, const scb_mesh_input *mesh
     scb_checkpoint before;
     SCB_TRY(scb_begin_call(builder, &before, err));
     return scb_end_call(builder, &before, add_mesh(builder, mesh, err), SCB_TABLE_MESHES, out_id);
+}
+
+static scb_status repeat_mesh(scb_builder *builder, uint32_t id, scb_mesh_input input,
+                              scb_error *err)
+{
+    if (id >= SCB_COUNT_OF(builder, MESHES))
+        return MESH_FAIL(&input, err, "there is no mesh %u to repeat", id);
+    mesh_copy mesh = {.input = &input, .record = builder->tables.meshes.items[id]};
+    mesh.record.first_group = 0;
+    input.triangle_count = mesh.record.triangle_count;
+    SCB_TRY(check_groups(&input, err));
+    scb_summary summary = builder->notes.meshes.items[id];
+    if (!SCB_PUSH(&builder->notes.meshes, summary))
+        return scb_fail_memory(err);
+    SCB_TRY(copy_groups(builder, &mesh, err));
+    SCB_TRY(scb_add_name(builder, input.name, &mesh.record.name, err));
+    return scb_store_row(builder, SCB_TABLE_MESHES, &mesh.record, err);
+}
+
+scb_status scb_builder_repeat_mesh(scb_builder *builder, uint32_t mesh, const char *name,
+                                   const scb_group *groups, uint32_t group_count, uint32_t *out_id,
+                                   scb_error *err)
+{
+    scb_checkpoint before;
+    SCB_TRY(scb_begin_call(builder, &before, err));
+    scb_mesh_input input = {.name = name, .groups = groups, .group_count = group_count};
+    scb_status status = repeat_mesh(builder, mesh, input, err);
+    return scb_end_call(builder, &before, status, SCB_TABLE_MESHES, out_id);
 }

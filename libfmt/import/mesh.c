@@ -203,10 +203,21 @@ typedef struct triangulation {
     uint32_t *faces;
 } triangulation;
 
+static inline bool is_plain_quad(scb_array positions, uint32_t type, const uint32_t *corners)
+{
+    double points[4][3];
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        mesh_read_vector(positions, type, corners[i], points[i]);
+    return polygon_halves_agree(points[0], points[1], points[2], points[3]);
+}
+
 static scb_status triangulate_faces(void *shared, uint64_t first, uint64_t end, scb_error *err)
 {
     const triangulation *job = shared;
     const polygon_list *polygons = job->polygons;
+    const scb_array positions = job->mesh->positions;
+    const uint32_t type = job->mesh->position_type;
     size_t first_triangle = job->first_triangles[first / FACES_PER_BLOCK];
     uint32_t *triangles = job->triangles + 3 * first_triangle;
     uint32_t *faces = job->faces + first_triangle;
@@ -215,13 +226,21 @@ static scb_status triangulate_faces(void *shared, uint64_t first, uint64_t end, 
     for (uint32_t face = (uint32_t)first; face < end && done; face++) {
         const uint32_t *corners = polygons->corners + polygons->starts[face];
         uint32_t size = polygons->starts[face + 1] - polygons->starts[face];
+        if (size == 4 && is_plain_quad(positions, type, corners)) {
+            memcpy(triangles, corners, 3 * sizeof *corners);
+            triangles[3] = corners[0];
+            memcpy(triangles + 4, corners + 2, 2 * sizeof *corners);
+            faces[0] = faces[1] = job->first_face + face;
+            triangles += 6;
+            faces += 2;
+            continue;
+        }
         if (size == 3) {
             memcpy(triangles, corners, 3 * sizeof *corners);
         } else if (size > 3) {
             done = SCB_RESERVE(&points, 3 * (size_t)size);
             for (size_t i = 0; i < size && done; i++)
-                mesh_read_vector(job->mesh->positions, job->mesh->position_type, corners[i],
-                                 points.items + 3 * i);
+                mesh_read_vector(positions, type, corners[i], points.items + 3 * i);
             done = done && polygon_triangulate(points.items, size, triangles);
             for (uint32_t i = 0; i < 3 * (size - 2) && done; i++)
                 triangles[i] = corners[triangles[i]];

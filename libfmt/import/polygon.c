@@ -275,19 +275,9 @@ static void build_boxes(clipper *c)
         c->boxes[node] = joined(c->boxes[2 * node], c->boxes[2 * node + 1]);
 }
 
-/* The commonest case needs no plane: both halves of the quadrilateral face the same way. */
-static bool halves_agree(const double *points)
-{
-    double first[3];
-    double second[3];
-    fan_normal(points, 1, first);
-    fan_normal(points, 2, second);
-    return scb_dot(first, second) > 0;
-}
-
 bool polygon_triangulate(const double *points, uint32_t corner_count, uint32_t *triangles)
 {
-    if (corner_count == 4 && halves_agree(points)) {
+    if (corner_count == 4 && polygon_halves_agree(points, points + 3, points + 6, points + 9)) {
         memcpy(triangles, (uint32_t[]){0, 1, 2, 0, 2, 3}, 6 * sizeof *triangles);
         return true;
     }

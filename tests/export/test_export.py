@@ -316,5 +316,8 @@ def test_corpus_round_trips(shared, tmp_path):
     for index, name in enumerate(names):
         first = convert(shared / "corpus" / name, tmp_path / "a.sblob", "--max-texture-size", 32)
         print(name)
+        if name.lower().endswith((".dae", ".fbx", ".3ds", ".3mf", ".blend", ".dxf")):
+            first = round_trip(first, "upright.glb")  # It is now in metres and Y-up.
+            first = convert(first.path, tmp_path / "a.sblob")
         assert_same_scenes(first, round_trip(first, f"{index}.glb"))
     validate(*tmp_path.glob("*.glb"))

@@ -371,6 +371,8 @@ def many_copies(gltf):
 
 def many_meshes(gltf):
     gltf.mesh(POSITION=np.zeros((30000, 3), np.float32))
+    # A custom attribute keeps the meshes from being read as one.
+    gltf["meshes"][1]["primitives"][0]["attributes"]["_HEAT"] = len(gltf["accessors"]) - 1
     gltf["meshes"] += gltf["meshes"][1:] * 30000
 
 

@@ -141,3 +141,16 @@ def test_height_fields_become_normals_and_normal_maps_stay(load_mtl):
     assert_allclose(normal, expected / np.linalg.norm(expected), atol=0.005)
     flat = np.full((4, 4, 4), [120, 140, 250, 255], np.uint8)
     assert_array_equal(load_mtl(bump=flat).map(0, 2), flat)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG"])
+def test_an_image_past_the_limit_is_shrunk_as_it_is_read(tmp_path, kind):
+    stripes = np.zeros((16, 40000), np.uint8)
+    stripes[::2, :20000] = stripes[:, 30000:] = 255
+    file = io.BytesIO()
+    Image.fromarray(stripes).save(file, kind, quality=100)
+    assert "past the limit" in load_images(tmp_path, [file.getvalue()]).messages
+    image = load_images(tmp_path, [file.getvalue()], "--max-texture-size", 5000).image(0)
+    assert image.shape == (2, 5000, 4)
+    assert_allclose(image[1, [0, 3000, 4999]], [[188] * 3 + [255], [0, 0, 0, 255], [255] * 4],
+                    atol=1)

@@ -16,7 +16,7 @@ static void test_flipping_program(void **state)
     for (int flip = 1; flip >= 0; flip--) {
         stbi_set_flip_vertically_on_load(flip);
         picture ours;
-        assert_ok(picture_decode(tga, sizeof tga, false, &ours, &err));
+        assert_ok(picture_decode(tga, sizeof tga, false, (picture_shrinking){0}, &ours, &err));
         for (size_t y = 0; y < 3; y++)
             assert_int_equal(*picture_row(&ours, y), tga[18 + y]);
         free(ours.texels);

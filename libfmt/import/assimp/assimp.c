@@ -47,9 +47,10 @@ static scb_status fail_as_assimp(replay *r, const char *reason)
 {
     static const char unknown[] = "No suitable reader";
     if (strncmp(reason, unknown, sizeof unknown - 1) == 0)
-        return import_fail_as(r->context, SCB_ERR_UNSUPPORTED, r->file,
-                              "unknown format: not glTF, OBJ, PLY, STL, pbrt or one that assimp "
-                              "reads");
+        return import_fail_as(
+            r->context, SCB_ERR_UNSUPPORTED, r->file,
+            "unknown format: not glTF, OBJ, PLY, STL, OFF, DXF, pbrt or one that assimp "
+            "reads");
     if (strstr(reason, "bad_alloc"))
         return import_fail_as(r->context, SCB_ERR_LIMIT, r->file,
                               "assimp passed the memory limit for a file of this size");

@@ -93,6 +93,7 @@ typedef struct gltf_mesh {
     uint32_t primitive_count;
     uint32_t posing_node; /* Whose skin and weights mesh `id` shows, or SCB_NONE. */
     uint64_t cost_bytes;
+    const struct gltf_mesh *twin; /* An earlier mesh that differs only in materials, or NULL. */
     uint32_t id;
 } gltf_mesh;
 

@@ -186,6 +186,12 @@ static scb_status add_mesh(gltf_reader *reader, uint32_t index, uint32_t node, u
     scb_mesh_input *input = &mesh.input;
     SCB_TRY(gltf_name(reader, mesh.item, NULL, &input->name));
     SCB_TRY(make_groups(&mesh));
+    const gltf_mesh *twin = mesh.mesh->twin;
+    if (twin && node == SCB_NONE && twin->posing_node == SCB_NONE)
+        return scb_builder_repeat_mesh(reader->context->builder, twin->id, input->name,
+                                       input->groups, input->group_count, out_id, reader->err);
+    if (twin) /* Its cost was waived. */
+        SCB_TRY(gltf_charge(reader, mesh.item, mesh.mesh->cost_bytes));
     if (!lend_triangles(&mesh))
         SCB_TRY(join_triangles(&mesh));
     bool posed = gltf_is_posed(reader, index, node);

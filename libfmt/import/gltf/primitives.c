@@ -8,6 +8,8 @@ const gltf_slot_info gltf_slots[GLTF_SLOT_COUNT] = {
     {"POSITION", 3, 3, {0}},   {"NORMAL", 3, 3, {0}},     {"TANGENT", 3, 4, {0}},
     {"TEXCOORD_0", 2, 2, {0}}, {"TEXCOORD_1", 2, 2, {0}}, {"COLOR_0", 3, 4, {1, 1, 1, 1}}};
 
+typedef SCB_ARRAY(uint64_t) gltf_key;
+
 /* Who uses an accessor as POSITION. */
 typedef struct position_use {
     uint32_t mesh_count;
@@ -222,10 +224,61 @@ static scb_status plan_vertices(gltf_reader *reader, gltf_mesh *mesh, position_u
             12 * (uint64_t)gltf_triangle_count(primitive) +
             GLTF_PACKED_RATIO * primitive->draco.size +
             (primitive->owner == primitive ? vertex_count * vertex_bytes(primitive) : 0);
-        SCB_TRY(gltf_charge(reader, primitive->item, cost));
+        SCB_TRY(gltf_charge(reader, primitive->item, mesh->twin ? 0 : cost));
         mesh->cost_bytes += cost;
     }
     return SCB_OK;
+}
+
+static bool push_accessor(gltf_key *key, const gltf_accessor *accessor)
+{
+    const uint64_t words[] = {(uintptr_t)accessor->data, accessor->count, accessor->stride_bytes,
+                              accessor->component_type,  accessor->rows,  accessor->normalized};
+    bool pushed = true;
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        pushed = pushed && SCB_PUSH(key, words[i]);
+    return pushed;
+}
+
+/* All that decides a mesh's vertices and triangles. False if a pose, compression or a custom
+ * attribute has a say too, or memory runs out. */
+static bool describe_geometry(const gltf_mesh *mesh, gltf_key *key)
+{
+    key->count = 0;
+    for (uint32_t i = 0; i < mesh->primitive_count; i++) {
+        const gltf_primitive *primitive = &mesh->primitives[i];
+        if (primitive->draco.data || gltf_get(primitive->item, "targets") ||
+            !SCB_PUSH(key, primitive->mode) || !SCB_PUSH(key, primitive->attribute_count) ||
+            !push_accessor(key, &primitive->indices))
+            return false;
+        for (uint32_t k = 0; k < primitive->attribute_count; k++) {
+            const gltf_slot_info *slot = find_slot(primitive->attributes[k].name);
+            if (!slot || !SCB_PUSH(key, (uintptr_t)slot) ||
+                !push_accessor(key, &primitive->attributes[k].accessor))
+                return false;
+        }
+    }
+    return key->count > 0;
+}
+
+/* glTF has no material override, so a mesh in many colours is written as many meshes. */
+static scb_status find_twins(gltf_reader *reader)
+{
+    scb_dict seen = {0};
+    gltf_key key = {0};
+    bool stored = true;
+    for (uint32_t i = 0; i < gltf_count(reader, GLTF_MESHES) && stored; i++) {
+        if (!describe_geometry(&reader->meshes[i], &key))
+            continue;
+        uint32_t first = scb_dict_get(&seen, key.items, key.count * sizeof *key.items);
+        if (first != SCB_NONE)
+            reader->meshes[i].twin = &reader->meshes[first];
+        else
+            stored = scb_dict_set(&seen, key.items, key.count * sizeof *key.items, i);
+    }
+    scb_dict_free(&seen);
+    free(key.items);
+    return stored ? SCB_OK : scb_fail_memory(reader->err);
 }
 
 scb_status gltf_plan_meshes(gltf_reader *reader)
@@ -244,6 +297,7 @@ scb_status gltf_plan_meshes(gltf_reader *reader)
         is_shared[i] = uses[i].mesh_count > 1;
         uses[i].mesh = NULL;
     }
+    SCB_TRY(find_twins(reader));
     uint32_t map_size = 0;
     for (uint32_t i = 0; i < mesh_count; i++)
         SCB_TRY(plan_vertices(reader, &reader->meshes[i], uses, is_shared, &map_size));

@@ -8,6 +8,7 @@ typedef struct picture {
     uint32_t width;
     uint32_t height;
     bool is_float;
+    uint64_t source_texel_count; /* If it is shrunk while it is decoded; otherwise 0. */
     void *texels; /* RGBA in bytes or floats, rows from the top; to free(). */
 } picture;
 
@@ -26,8 +27,14 @@ static inline uint8_t *picture_row(const picture *image, size_t y)
     return (uint8_t *)image->texels + y * image->width * picture_texel_bytes(image);
 }
 
+/* Lets a PNG or JPEG past IMAGE_MAX_TEXELS be halved while it is decoded. Zeroed: it is refused. */
+typedef struct picture_shrinking {
+    uint32_t max_side;
+    bool is_srgb;
+} picture_shrinking;
+
 /* Fills the size and type, and unless `header_only` the texels. The message says only why. */
-scb_status picture_decode(const uint8_t *bytes, size_t size_bytes, bool header_only, picture *out,
+scb_status picture_decode(const uint8_t *bytes, size_t size_bytes, bool header_only, picture_shrinking shrinking, picture *out,
                           scb_error *err);
 
 /* Gives the picture uninitialised texels. This and the next calls give false if memory runs out. */

@@ -99,6 +99,11 @@ void images_destroy(image_set *set)
     free(set);
 }
 
+static picture_shrinking shrinking_of(const image_set *set, bool is_srgb)
+{
+    return (picture_shrinking){set->context->options.max_texture_size, is_srgb};
+}
+
 static void warn_unreadable(image_set *set, source *image, const char *reason)
 {
     const char *input = set->context->input_path;
@@ -122,7 +127,7 @@ static scb_status add_source(image_set *set, const image_source *given, import_f
     }
     image.name = scb_to_utf8(given->path, given->path ? strlen(given->path) : 0);
     scb_error fault;
-    scb_status status = picture_decode(image.bytes, image.size_bytes, true, &image.header, &fault);
+    scb_status status = picture_decode(image.bytes, image.size_bytes, true, shrinking_of(set, false), &image.header, &fault);
     bool readable = status == SCB_OK;
     if (!image.name || status == SCB_ERR_MEMORY || !SCB_PUSH(&set->sources, image)) {
         free(image.name);
@@ -196,6 +201,10 @@ scb_status images_request(image_set *set, const image_request *request, image_ti
     if (!largest || recall(set, name, out))
         return SCB_OK;
     set->texel_count += picture_texel_count(largest);
+    for (size_t part = 0; part < PART_COUNT; part++) {
+        const source *image = source_of(set, &wanted, part);
+        set->texel_count += image ? image->header.source_texel_count : 0;
+    }
     if (set->texel_count > IMAGE_MAX_TOTAL_TEXELS)
         return import_fail_as(set->context, SCB_ERR_LIMIT, NULL,
                               "the images have more than the limit of %" PRIu64 " texels in all",
@@ -212,7 +221,7 @@ static scb_status decode_part(const image_set *set, job *work, size_t part, pict
 {
     const source *image = source_of(set, &work->recipe, part);
     scb_status status =
-        image ? picture_decode(image->bytes, image->size_bytes, false, out, err) : SCB_OK;
+        image ? picture_decode(image->bytes, image->size_bytes, false, shrinking_of(set, part == MAIN && work->recipe.space == IMAGE_SRGB), out, err) : SCB_OK;
     if (status == SCB_OK || status == SCB_ERR_MEMORY)
         return status;
     work->faults[part] = strdup(err->message);
@@ -316,7 +325,7 @@ scb_status images_read_linear(image_set *set, const image_source *given, float *
         return SCB_OK;
     source *image = &set->sources.items[number - 1];
     scb_error fault;
-    scb_status status = picture_decode(image->bytes, image->size_bytes, false, &made, &fault);
+    scb_status status = picture_decode(image->bytes, image->size_bytes, false, shrinking_of(set, true), &made, &fault);
     if (status == SCB_ERR_MEMORY || (status == SCB_OK && !picture_to_linear(&made)))
         return import_fail_memory(set->context);
     if (status != SCB_OK)

@@ -155,21 +155,23 @@ SCAN_INLINE const char *read_plain_corner(const obj_parser *p, const char *word,
     return at;
 }
 
-SCAN_INLINE const char *read_plain_triangle(const obj_parser *p, const char *at, const char *end,
-                                            size_t *counts)
+/* The first `size` corners, 3 or 4, of a face that has only positions. */
+SCAN_INLINE const char *read_plain_polygon(const obj_parser *p, const char *at, const char *end,
+                                           int size, size_t *counts)
 {
-    uint32_t numbers[3] = {0};
-    if (p->indices[OBJ_UV] || p->indices[OBJ_NORMAL] || *at != ' ')
+    uint32_t numbers[4] = {0};
+    at = scan_plain_integers(at + 1, end, ' ', size, numbers);
+    if (!at)
         return NULL;
-    at = scan_plain_integers(at + 1, end, ' ', 3, numbers);
-    size_t total = p->all.counts[OBJ_POSITION];
-    if (!at || numbers[0] - 1 >= total || numbers[1] - 1 >= total || numbers[2] - 1 >= total)
-        return NULL;
+#pragma GCC unroll 4
+    for (int i = 0; i < size; i++)
+        if (numbers[i] - 1 >= p->all.counts[OBJ_POSITION])
+            return NULL;
     uint32_t *corners = p->indices[OBJ_POSITION] + counts[CORNERS];
-    corners[0] = numbers[0] - 1;
-    corners[1] = numbers[1] - 1;
-    corners[2] = numbers[2] - 1;
-    counts[CORNERS] += 3;
+#pragma GCC unroll 4
+    for (int i = 0; i < size; i++)
+        corners[i] = numbers[i] - 1;
+    counts[CORNERS] += (size_t)size;
     return at;
 }
 
@@ -179,7 +181,11 @@ SCAN_INLINE const char *read_face(const obj_parser *p, obj_chunk *c, const char 
     if (p->starts)
         p->starts[counts[KIND_FACE]] = (uint32_t)counts[CORNERS];
     counts[KIND_FACE]++;
-    const char *plain = read_plain_triangle(p, at, end, counts);
+    const char *plain = NULL;
+    if (!p->indices[OBJ_UV] && !p->indices[OBJ_NORMAL] && *at == ' ') {
+        plain = p->starts ? read_plain_polygon(p, at, end, 4, counts) : NULL;
+        plain = plain ? plain : read_plain_polygon(p, at, end, 3, counts);
+    }
     for (at = plain ? plain : at; at && next_word(&at, end);) {
         plain = read_plain_corner(p, at, end, counts);
         at = plain ? plain : read_corner(p, c, at, counts);

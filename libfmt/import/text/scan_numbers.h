@@ -25,7 +25,7 @@ SCAN_INLINE const char *scan_integer(const char *at, const char *end, int64_t *o
     return at + count;
 }
 
-/* Reads `count` numbers of up to 8 digits, at most 3, with one `separator` between them and a
+/* Reads `count` numbers of up to 8 digits, at most 4, with one `separator` between them and a
  * space or line end after them. No digits give 0. NULL if the text is otherwise. */
 SCAN_INLINE const char *scan_plain_integers(const char *at, const char *end, char separator,
                                             int count, uint32_t *out)
@@ -35,7 +35,7 @@ SCAN_INLINE const char *scan_plain_integers(const char *at, const char *end, cha
         return NULL;
     uint64_t ends = ~(match_digit(at) | match_digit(at + 16) << 16);
     size_t start = 0;
-#pragma GCC unroll 3
+#pragma GCC unroll 4
     for (int i = 0; i < count; i++, ends &= ends - 1) {
         size_t stop = (unsigned)__builtin_ctzll(ends);
         if (stop - start > 8 || !(i + 1 < count ? at[stop] == separator : is_space(at[stop])))

@@ -75,6 +75,12 @@ typedef struct scb_mesh_input {
 SCB_API scb_status scb_builder_add_mesh(scb_builder *builder, const scb_mesh_input *mesh,
                                         uint32_t *out_id, scb_error *err);
 
+/* Adds a mesh with the vertices and triangles of an earlier one, at no cost, but with its own name
+ * and material groups. */
+SCB_API scb_status scb_builder_repeat_mesh(scb_builder *builder, uint32_t mesh, const char *name,
+                                           const scb_group *groups, uint32_t group_count,
+                                           uint32_t *out_id, scb_error *err);
+
 /* Flags of scb_instance_input, beside SCB_INSTANCE_OF_LIST and SCB_INSTANCE_MOVABLE. Each says that
  * a field counts even if it is zero, so a zeroed input is an untransformed, visible instance.
  * A transform or mask that is not zero needs no flag. A user id or material without its flag is an

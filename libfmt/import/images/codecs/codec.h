@@ -10,6 +10,8 @@ typedef struct image_decoding {
     size_t size;
     size_t at; /* Starts at 0, for the decoder's own use. */
     bool header_only;
+    picture_shrinking shrinking;
+    struct image_rows *rows; /* Set while an image is shrunk; to free(). */
     picture *out;
     scb_error *err;
 } image_decoding;
@@ -21,6 +23,11 @@ image_decoder image_decode_jpeg, image_decode_pfm, image_decode_png, image_decod
 
 /* Checks the limits. */
 scb_status image_set_size(const image_decoding *job, int64_t width, int64_t height);
+/* image_set_size for a decoder of bytes that takes each row from image_row, from the top down, and
+ * then calls image_end_row. The picture may be smaller than the size given. */
+scb_status image_set_size_by_rows(image_decoding *job, int64_t width, int64_t height);
+uint8_t *image_row(const image_decoding *job, size_t y);
+void image_end_row(const image_decoding *job, size_t y);
 bool image_is_tga(const uint8_t *bytes, size_t size);
 
 static inline scb_status image_fail(const image_decoding *job, const char *reason)

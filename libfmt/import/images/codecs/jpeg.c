@@ -59,7 +59,7 @@ static void inks_to_rgba(uint8_t *texels, size_t count)
     }
 }
 
-static scb_status read_jpeg(const image_decoding *job, jpeg_reader *reader)
+static scb_status read_jpeg(image_decoding *job, jpeg_reader *reader)
 {
     j_decompress_ptr jpeg = &reader->jpeg;
     if (setjmp(reader->escape))
@@ -68,7 +68,9 @@ static scb_status read_jpeg(const image_decoding *job, jpeg_reader *reader)
     jpeg->progress = &reader->progress;
     jpeg_mem_src(jpeg, job->bytes, job->size);
     jpeg_read_header(jpeg, TRUE);
-    SCB_TRY(image_set_size(job, jpeg->image_width, jpeg->image_height));
+    /* For several scans, the library holds the whole image. */
+    SCB_TRY(jpeg_has_multiple_scans(jpeg) ? image_set_size(job, jpeg->image_width, jpeg->image_height)
+                : image_set_size_by_rows(job, jpeg->image_width, jpeg->image_height));
     if (job->header_only)
         return SCB_OK;
     if (jpeg->out_color_space != JCS_CMYK)
@@ -76,10 +78,13 @@ static scb_status read_jpeg(const image_decoding *job, jpeg_reader *reader)
     jpeg_start_decompress(jpeg);
     if (!picture_allocate(job->out))
         return scb_fail_memory(job->err);
-    while (jpeg->output_scanline < jpeg->output_height)
-        jpeg_read_scanlines(jpeg, &(JSAMPROW){picture_row(job->out, jpeg->output_scanline)}, 1);
-    if (jpeg->out_color_space == JCS_CMYK)
-        inks_to_rgba(job->out->texels, picture_texel_count(job->out));
+    for (size_t y = 0; y < jpeg->output_height; y++) {
+        JSAMPROW row = image_row(job, y);
+        jpeg_read_scanlines(jpeg, &row, 1);
+        if (jpeg->out_color_space == JCS_CMYK)
+            inks_to_rgba(row, jpeg->output_width);
+        image_end_row(job, y);
+    }
     return SCB_OK;
 }
 

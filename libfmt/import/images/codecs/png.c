@@ -42,7 +42,10 @@ static scb_status read_png(image_decoding *job, png_structp png, png_infop info)
     png_set_read_fn(png, job, on_png_read);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_read_info(png, info);
-    SCB_TRY(image_set_size(job, png_get_image_width(png, info), png_get_image_height(png, info)));
+    uint32_t width = png_get_image_width(png, info), height = png_get_image_height(png, info);
+    SCB_TRY(png_get_interlace_type(png, info) == PNG_INTERLACE_NONE
+                ? image_set_size_by_rows(job, width, height)
+                : image_set_size(job, width, height));
     if (job->header_only)
         return SCB_OK;
     png_set_expand(png);
@@ -54,8 +57,10 @@ static scb_status read_png(image_decoding *job, png_structp png, png_infop info)
     if (!picture_allocate(job->out))
         return scb_fail_memory(job->err);
     for (int pass = 0; pass < pass_count; pass++)
-        for (size_t y = 0; y < job->out->height; y++)
-            png_read_row(png, picture_row(job->out, y), NULL);
+        for (size_t y = 0; y < height; y++) {
+            png_read_row(png, image_row(job, y), NULL);
+            image_end_row(job, y);
+        }
     return SCB_OK;
 }
 
