@@ -13,7 +13,8 @@ from spec_reader import HEADER, NONE, PACKED_CHUNK, SECTION, TABLES, Head, Scene
 from specimens import assert_same_hits, make_rays, specimen, specimen_rays, trace
 
 SPEC = "\n".join(path.read_text() for path in sorted((ROOT / "spec").glob("*.md")))
-STRUCTS = {"header": "file_header", "scenes": "scene_record", "meshes": "mesh", "lenses": "lens",
+STRUCTS = {"units": "units",
+           "header": "file_header", "scenes": "scene_record", "meshes": "mesh", "lenses": "lens",
            "bvh_leaves": "bvh_leaf", "bvh_roots": "bvh_roots"}
 C_TYPES = {"u8": "uint8_t", "u16": "uint16_t", "u32": "uint32_t", "u64": "uint64_t",
            "f32": "float", "f64": "double"}
