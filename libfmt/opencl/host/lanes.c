@@ -21,12 +21,12 @@ scb_status scb_cl_start_lanes(scb_cl_scene *gpu, scb_error *err)
 static uint64_t held_bytes(const scb_cl_lane *lane)
 {
     uint64_t sum = lane->advances.capacity * sizeof(double);
-    for (int role = 0; role < SCB_CL_ROLE_COUNT; role++)
+    for (scb_cl_role role = 0; role < SCB_CL_ROLE_COUNT; role++)
         sum += lane->buffer_bytes[role];
     return sum;
 }
 
-static void drop_buffer(scb_cl_lane *lane, int role)
+static void drop_buffer(scb_cl_lane *lane, scb_cl_role role)
 {
     scb_cl_release_buffer(lane->buffers[role]);
     lane->buffers[role] = NULL;
@@ -35,7 +35,7 @@ static void drop_buffer(scb_cl_lane *lane, int role)
 
 static void drop_buffers(scb_cl_lane *lane)
 {
-    for (int role = 0; role < SCB_CL_ROLE_COUNT; role++)
+    for (scb_cl_role role = 0; role < SCB_CL_ROLE_COUNT; role++)
         drop_buffer(lane, role);
     free(lane->advances.items);
     lane->advances.items = NULL;

@@ -9,7 +9,8 @@
 enum {
     CHUNK_BYTES = 2 << 20,
     MIN_PART_ROWS = 1 << 14, /* Fewer are not worth a thread and a launch. */
-    PARTS_PER_WORKER = 2,    /* So that the workers fall out of step, and share the bus. */
+    MAX_PART_ROWS = 1 << 17,
+    MIN_PART_COUNT = 8, /* The driver's cost for each part outweighs what more would overlap. */
     MAX_GPU_WORKERS = 12,
     CPU_RAY_ROWS = 1 << 16,
     CPU_POINT_ROWS = 1 << 18, /* The denser the points of a launch, the more nodes they share. */
@@ -36,16 +37,22 @@ static scb_status move_chunk(const moving *m, scb_cl_lane *through, uint64_t fir
     SCB_TRY(scb_cl_fit_staging(m->part->gpu, through, size_bytes, err));
     cl_mem buffer = lane->buffers[transfer->role];
     char *staged = through->staging.bytes;
-    if (m->is_sending) {
+    if (m->is_sending)
         transfer->convert(transfer->user, staged, first, count);
-        return scb_cl_check(clEnqueueWriteBuffer(lane->queue, buffer, blocks, offset, size_bytes,
-                                                 staged, 0, NULL, NULL),
-                            "write to the device", err);
-    }
-    SCB_TRY(scb_cl_check(clEnqueueReadBuffer(lane->queue, buffer, CL_TRUE, offset, size_bytes,
-                                             staged, 0, NULL, NULL),
-                         "read from the device", err));
-    transfer->convert(transfer->user, staged, first, count);
+    /* In a blocking transfer, NVIDIA's driver would hold up all other threads. */
+    cl_event done = NULL;
+    cl_int code = m->is_sending
+                      ? clEnqueueWriteBuffer(lane->queue, buffer, CL_FALSE, offset, size_bytes,
+                                             staged, 0, NULL, blocks ? &done : NULL)
+                      : clEnqueueReadBuffer(lane->queue, buffer, CL_FALSE, offset, size_bytes,
+                                            staged, 0, NULL, &done);
+    SCB_TRY(
+        scb_cl_check(code, m->is_sending ? "write to the device" : "read from the device", err));
+    if (done)
+        clFlush(lane->queue);
+    SCB_TRY(scb_cl_finish_events(&done, 1, SCB_OK, NULL, err));
+    if (!m->is_sending)
+        transfer->convert(transfer->user, staged, first, count);
     return SCB_OK;
 }
 
@@ -55,6 +62,8 @@ static scb_status move_through_own_lane(void *context, uint64_t first, uint64_t 
     scb_cl_lane *through;
     SCB_TRY(scb_cl_take_lane(m->part->gpu, &through, err));
     scb_status status = move_chunk(m, through, first, end - first, true, err);
+    if (status != SCB_OK)
+        clFinish(m->part->lane->queue); /* The transfer may still be using the memory. */
     scb_cl_return_lane(m->part->gpu, through);
     return status;
 }
@@ -68,7 +77,7 @@ static scb_status move(const moving *m, bool blocks, scb_error *err)
         SCB_TRY(scb_cl_fit_buffer(part->gpu, part->lane, transfer->role,
                                   (transfer->first_row + transfer->count) * transfer->row_bytes,
                                   err));
-    uint64_t chunk_rows = CHUNK_BYTES / transfer->row_bytes;
+    uint64_t chunk_rows = part->chunk_bytes / transfer->row_bytes;
     if (transfer->count > chunk_rows)
         return scb_parallel_for(move_through_own_lane, (void *)m, transfer->count, chunk_rows, 0,
                                 err);
@@ -124,7 +133,8 @@ static scb_status send_part(const scb_cl_host_query *query, scb_cl_part *part, s
     /* The rows are sent without waiting, so the pinned memory must not move before the read. */
     size_t widest =
         scb_larger(rows->row_bytes, scb_larger(query->result_bytes, query->field_bytes));
-    SCB_TRY(scb_cl_fit_staging(part->gpu, lane, scb_smaller(count * widest, CHUNK_BYTES), err));
+    SCB_TRY(
+        scb_cl_fit_staging(part->gpu, lane, scb_smaller(count * widest, part->chunk_bytes), err));
     if (query->result_bytes)
         SCB_TRY(
             scb_cl_fit_buffer(part->gpu, lane, SCB_CL_RESULTS, count * query->result_bytes, err));
@@ -141,6 +151,7 @@ typedef struct job {
     const scb_cl_host_query *query;
     const scb_cl_rows *rows;
     uint64_t part_rows;
+    uint64_t chunk_bytes;
     uint32_t worker_count;
     uint32_t thread_count;
     double round_end;
@@ -155,6 +166,7 @@ static scb_status run_part(const job *j, scb_cl_lane *lane, uint64_t first, scb_
         .rows = j->rows,
         .first = first,
         .lane = lane,
+        .chunk_bytes = j->chunk_bytes,
         .batch = {.count = (uint32_t)scb_smaller(arrays->count - first, j->part_rows),
                   .flags = arrays->flags | (j->rows->is_far ? SCB_CL_FAR_ROWS : 0U),
                   .mask = arrays->mask,
@@ -200,18 +212,21 @@ static void plan_parts(job *j, size_t widest_row_bytes)
     j->thread_count = arrays->count > MIN_PART_ROWS ? scb_os_thread_count(arrays->thread_count) : 1;
     /* With two workers, one converts while the other's kernel runs. */
     j->worker_count = is_sequential ? 1 : 2;
+    j->chunk_bytes = CHUNK_BYTES;
     if (!(j->gpu->device.type & CL_DEVICE_TYPE_GPU)) {
         j->part_rows = of_points || is_sequential ? CPU_POINT_ROWS : CPU_RAY_ROWS;
-    } else if (of_points || is_sequential) {
-        j->part_rows = arrays->device_seconds ? GPU_TIMED_ROWS : GPU_LONG_ROWS;
-    } else {
-        /* The driver needs some cores to keep the bus busy. */
-        j->worker_count =
-            (uint32_t)scb_smaller(j->thread_count - j->thread_count / 4, MAX_GPU_WORKERS);
-        uint64_t share = arrays->count / j->worker_count / PARTS_PER_WORKER + 1;
-        j->part_rows =
-            scb_smaller(scb_larger(share, MIN_PART_ROWS), CHUNK_BYTES / widest_row_bytes);
+        return;
     }
+    /* The driver needs some cores to keep the bus busy. */
+    j->thread_count -= arrays->thread_count ? 0 : j->thread_count / 8;
+    if (of_points || is_sequential) {
+        j->part_rows = arrays->device_seconds ? GPU_TIMED_ROWS : GPU_LONG_ROWS;
+        return;
+    }
+    j->worker_count = MAX_GPU_WORKERS;
+    uint64_t share = scb_block_count(arrays->count, MIN_PART_COUNT);
+    j->part_rows = scb_smaller(scb_larger(share, MIN_PART_ROWS), MAX_PART_ROWS);
+    j->chunk_bytes = j->part_rows * widest_row_bytes;
 }
 
 static void plan_job(job *j)

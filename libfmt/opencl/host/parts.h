@@ -16,6 +16,7 @@ typedef struct scb_cl_part {
     const scb_cl_rows *rows;
     uint64_t first; /* Of the caller's rows. */
     scb_cl_lane *lane;
+    uint64_t chunk_bytes;
     scb_cl_batch batch;     /* On the lane's queue, with its buffers. */
     const double *advances; /* See scb_cl_pack_rows. NULL: all are zero. */
 } scb_cl_part;

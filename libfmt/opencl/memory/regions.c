@@ -12,6 +12,7 @@ typedef struct scb_cl_regions {
     uint32_t image_buffer_count;
     cl_mem buffers[SCB_MAX_PAGES]; /* The image's, then the work region's; the rest are NULL. */
     cl_mem directory_buffer;
+    scb_cl_pinned upload_ring;
 } regions;
 
 static bool is_paged(const scb_cl_scene *gpu)
@@ -132,9 +133,16 @@ void scb_cl_release_regions(scb_cl_scene *gpu)
 {
     for (uint32_t i = 0; i < gpu->buffer_count; i++)
         scb_cl_release_buffer(gpu->regions->buffers[i]);
-    if (gpu->regions)
+    if (gpu->regions) {
         scb_cl_release_buffer(gpu->regions->directory_buffer);
+        scb_cl_unpin(gpu, &gpu->regions->upload_ring, SCB_OK, NULL);
+    }
     free(gpu->regions);
+}
+
+scb_cl_pinned *scb_cl_upload_ring(scb_cl_scene *gpu)
+{
+    return &gpu->regions->upload_ring;
 }
 
 /* The part of a range of addresses that lies in its first buffer. */

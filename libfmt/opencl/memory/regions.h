@@ -18,6 +18,10 @@ void scb_cl_release_regions(scb_cl_scene *gpu);
 /* Copies the image into its buffers, and verifies what opening put off. */
 scb_status scb_cl_upload(scb_cl_scene *gpu, const scb_cl_load_options *options, scb_error *err);
 
+/* The upload's pinned memory, a few percent of a large scene. It lasts as long as the regions,
+ * since unpinning it would put off the first ray by a tenth of the load. */
+scb_cl_pinned *scb_cl_upload_ring(scb_cl_scene *gpu);
+
 /* The device address of an offset in the work region. Known once the buffers exist. */
 uint64_t scb_cl_work_address(const scb_cl_scene *gpu, uint64_t offset);
 
