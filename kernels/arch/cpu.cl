@@ -7,6 +7,13 @@
 /* PoCL compiles three copies of whatever is inlined into a kernel. */
 #define SCB_KERNEL_BODY static __attribute__((noinline))
 
+/* Intel's compiler would spend half a minute on running several work-items in one vector, which
+ * does a traversal no good. It leaves alone a kernel that says it has vectors of its own. */
+#ifdef cl_intel_vec_len_hint
+#define __kernel __kernel __attribute__((vec_type_hint(float4)))
+#define kernel __kernel
+#endif
+
 #ifdef __clang__
 #define scb_highest_bit scb_highest_bit
 SCB_INLINE uint scb_highest_bit(uint bits)

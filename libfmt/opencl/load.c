@@ -1,6 +1,7 @@
 /* Loading and unloading: decides what a scene needs on a device, and puts it there. */
 #include "bvh/layout/roots.h"
 #include "container/residuals.h"
+#include "opencl/batches/pace.h"
 #include "opencl/host/lanes.h"
 #include "opencl/memory/regions.h"
 #include "opencl/memory/user_tables.h"
@@ -132,6 +133,7 @@ void scb_cl_unload(scb_cl_scene *gpu)
     if (!gpu)
         return;
     scb_cl_release_lanes(gpu);
+    scb_cl_release_paces(gpu);
     scb_cl_release_programs(gpu);
     scb_cl_release_motion(gpu);
     free(gpu->user_tables);

@@ -2,18 +2,24 @@
 #include "base/sizes.h"
 #include "opencl/batches/batch.h"
 
+typedef struct hit_buffers {
+    cl_mem hits;
+    uint32_t capacity;
+    cl_mem needed;
+} hit_buffers;
+
 /* On a GPU, as many work-items as it holds at once share the rows of a longer batch. */
-static scb_status enqueue_traversals(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_mem hits,
-                                     uint32_t capacity, cl_mem needed, cl_event *done,
-                                     scb_error *err)
+static scb_status enqueue_traversals(scb_cl_scene *gpu, const void *query,
+                                     const scb_cl_batch *batch, cl_event *done, scb_error *err)
 {
+    const hit_buffers *to = query;
     enum { GROUP_SIZE = 64, ITEMS_PER_UNIT = 768 };
     cl_mem claimed = NULL;
     scb_cl_batch_kernel kernel = {.file = SCB_CL_BATCH_FILE(batch, "all_hits.cl"),
                                   .name = "scb_batch_all_hits",
                                   .takes_counts = true,
-                                  .extras = {SCB_CL_BUFFER(hits), SCB_CL_VALUE(capacity),
-                                             SCB_CL_BUFFER(needed), SCB_CL_BUFFER(claimed)}};
+                                  .extras = {SCB_CL_BUFFER(to->hits), SCB_CL_VALUE(to->capacity),
+                                             SCB_CL_BUFFER(to->needed), SCB_CL_BUFFER(claimed)}};
     uint32_t item_count = ITEMS_PER_UNIT * gpu->device.compute_units;
     if (gpu->arch == SCB_CL_CPU) {
         scb_cl_interleave_rows(&kernel, batch);
@@ -47,7 +53,9 @@ scb_status scb_cl_all_hits(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_mem 
     scb_cl_batch after_clearing = *batch;
     after_clearing.wait_list = &cleared;
     after_clearing.wait_count = 1;
-    scb_status status = enqueue_traversals(gpu, &after_clearing, hits, capacity, needed, done, err);
+    scb_status status =
+        scb_cl_enqueue_paced(gpu, "all hits", enqueue_traversals,
+                             &(hit_buffers){hits, capacity, needed}, &after_clearing, done, err);
     clReleaseEvent(cleared);
     return status;
 }

@@ -55,6 +55,7 @@ scb_status scb_cl_enqueue_batch(scb_cl_scene *gpu, const scb_cl_batch_kernel *ke
     memcpy(&arguments[kernel->takes_counts ? 7 : 5], kernel->extras, sizeof kernel->extras);
     scb_cl_launch launch = {.file = kernel->file,
                             .kernel = kernel->name,
+                            .built_kernels = kernel->name,
                             .arguments = arguments,
                             .first_item = batch->first,
                             .item_count = kernel->group_size ? kernel->item_count : batch->count,

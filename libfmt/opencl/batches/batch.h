@@ -2,6 +2,7 @@
 #ifndef SCB_OPENCL_BATCHES_BATCH_H
 #define SCB_OPENCL_BATCHES_BATCH_H
 
+#include "opencl/batches/pace.h"
 #include "opencl/memory/buffers.h"
 #include "opencl/programs/programs.h"
 #include "records/batches.h"

@@ -4,6 +4,9 @@
 /* Fewer points have too little to share for ordering them to pay. */
 enum { MIN_ORDERED_POINTS = 1 << 14, POINTS_PER_CELL = 4, MAX_CELL_BITS = 22 };
 
+static const char ORDER_KERNELS[] =
+    "scb_start_order scb_count_points scb_place_cells scb_place_points";
+
 /* Runs the kernels of point_order.cl, which leave the order in *scratch. */
 static scb_status order_points(scb_cl_chain *chain, const scb_cl_batch *points, cl_mem *scratch,
                                scb_error *err)
@@ -25,20 +28,26 @@ static scb_status order_points(scb_cl_chain *chain, const scb_cl_batch *points, 
     return scb_cl_extend_chain(chain, "scb_place_points", points->count, arguments, err);
 }
 
-/* `by_parity` is NULL for a kernel that takes no rule. */
-static scb_status enqueue_points(scb_cl_scene *gpu, const scb_cl_batch *points, const char *name,
-                                 const uint32_t *by_parity, cl_event *done, scb_error *err)
+typedef struct point_kernel {
+    const char *name;
+    const uint32_t *by_parity; /* NULL for a kernel that takes no rule. */
+} point_kernel;
+
+static scb_status enqueue_launch(scb_cl_scene *gpu, const void *query, const scb_cl_batch *points,
+                                 cl_event *done, scb_error *err)
 {
+    const point_kernel *chosen = query;
     cl_mem scratch = NULL;
     scb_cl_batch_kernel kernel = {
         .file = SCB_CL_BATCH_FILE(points, "queries.cl"),
-        .name = name,
-        .extras = {SCB_CL_BUFFER(scratch), {sizeof *by_parity, by_parity}}};
+        .name = chosen->name,
+        .extras = {SCB_CL_BUFFER(scratch), {sizeof *chosen->by_parity, chosen->by_parity}}};
     if (points->count < MIN_ORDERED_POINTS)
         return scb_cl_enqueue_batch(gpu, &kernel, points, done, err);
 
     scb_cl_chain chain = {.gpu = gpu,
                           .next = {.file = kernel.file,
+                                   .built_kernels = ORDER_KERNELS,
                                    .queue = points->queue,
                                    .wait_list = points->wait_list,
                                    .wait_count = points->wait_count}};
@@ -52,6 +61,13 @@ static scb_status enqueue_points(scb_cl_scene *gpu, const scb_cl_batch *points, 
         clReleaseEvent(chain.events[--chain.count]);
     scb_cl_release_buffer(scratch);
     return status;
+}
+
+static scb_status enqueue_points(scb_cl_scene *gpu, const scb_cl_batch *points, const char *name,
+                                 const uint32_t *by_parity, cl_event *done, scb_error *err)
+{
+    return scb_cl_enqueue_paced(gpu, name, enqueue_launch, &(point_kernel){name, by_parity}, points,
+                                done, err);
 }
 
 scb_status scb_cl_closest_point(scb_cl_scene *gpu, const scb_cl_batch *points, cl_event *done,

@@ -14,12 +14,12 @@ static const ray_kernels CLOSEST_HIT = {sizeof(scb_hit), "scb_batch_intersect",
 static const ray_kernels ANY_HIT = {sizeof(uint8_t), "scb_batch_occluded",
                                     "scb_persistent_occluded", "scb_interleave_occluded"};
 
-static scb_status enqueue_rays(scb_cl_scene *gpu, const ray_kernels *kernels,
-                               const scb_cl_batch *batch, cl_event *done, scb_error *err)
+static scb_status enqueue_launch(scb_cl_scene *gpu, const void *query, const scb_cl_batch *batch,
+                                 cl_event *done, scb_error *err)
 {
     /* With fewer, persistent warps would find no new rays to take. */
     enum { MIN_RAYS_PER_UNIT = 2048 };
-    SCB_TRY(scb_cl_check_batch(batch, false, kernels->result_bytes, err));
+    const ray_kernels *kernels = query;
     scb_cl_batch_kernel kernel = {
         .file = SCB_CL_BATCH_FILE(batch, "rays.cl"), .name = kernels->plain, .takes_counts = true};
     cl_mem counter = NULL;
@@ -37,6 +37,13 @@ static scb_status enqueue_rays(scb_cl_scene *gpu, const ray_kernels *kernels,
     scb_status status = scb_cl_enqueue_batch(gpu, &kernel, batch, done, err);
     scb_cl_release_buffer(counter);
     return status;
+}
+
+static scb_status enqueue_rays(scb_cl_scene *gpu, const ray_kernels *kernels,
+                               const scb_cl_batch *batch, cl_event *done, scb_error *err)
+{
+    SCB_TRY(scb_cl_check_batch(batch, false, kernels->result_bytes, err));
+    return scb_cl_enqueue_paced(gpu, kernels->plain, enqueue_launch, kernels, batch, done, err);
 }
 
 scb_status scb_cl_intersect(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_event *done,

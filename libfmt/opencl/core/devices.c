@@ -170,6 +170,17 @@ static scb_status get_compute_capability(cl_device_id device, uint32_t *out, scb
     return scb_cl_check(code, "describe a device", err);
 }
 
+/* Only NVIDIA's driver says. Any other GPU may be driving a display. */
+static bool has_watchdog(const scb_cl_scene *gpu)
+{
+    cl_bool has_timeout = CL_TRUE;
+    if (gpu->compute_capability)
+        clGetDeviceInfo(gpu->device.id, CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV, sizeof has_timeout,
+                        &has_timeout, NULL);
+    return has_timeout && (gpu->device.type & CL_DEVICE_TYPE_GPU) &&
+           !(gpu->device.type & CL_DEVICE_TYPE_CPU);
+}
+
 scb_status scb_cl_adopt_queue(scb_cl_scene *gpu, cl_command_queue queue,
                               const scb_cl_load_options *options, scb_error *err)
 {
@@ -189,5 +200,7 @@ scb_status scb_cl_adopt_queue(scb_cl_scene *gpu, cl_command_queue queue,
         device->max_buffer_bytes = options->max_buffer_bytes;
     if (options->max_device_bytes && options->max_device_bytes < device->memory_bytes)
         device->memory_bytes = options->max_device_bytes;
-    return get_compute_capability(id, &gpu->compute_capability, err);
+    SCB_TRY(get_compute_capability(id, &gpu->compute_capability, err));
+    gpu->has_watchdog = has_watchdog(gpu);
+    return SCB_OK;
 }

@@ -22,6 +22,7 @@ struct scb_cl_scene {
     cl_context context;
     scb_cl_device device;        /* Its limits are lowered as the options ask. */
     uint32_t compute_capability; /* 0 unless the device is NVIDIA's. */
+    bool has_watchdog;           /* The system may reset the device during a long launch. */
     scb_cl_arch arch;
     uint32_t features;
     bool in_place;
@@ -41,11 +42,12 @@ struct scb_cl_scene {
     struct scb_cl_regions *regions;
     struct scb_cl_user_tables *user_tables;
     struct scb_cl_programs *programs;
+    struct scb_cl_pace *paces;
     struct scb_cl_lanes *lanes;
     struct scb_cl_motion *motion; /* NULL if nothing can move. */
 };
 
-/* Fills the fields from `queue` to `compute_capability`. */
+/* Fills the fields from `queue` to `has_watchdog`. */
 scb_status scb_cl_adopt_queue(scb_cl_scene *gpu, cl_command_queue queue,
                               const scb_cl_load_options *options, scb_error *err);
 

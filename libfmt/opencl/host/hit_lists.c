@@ -71,6 +71,7 @@ static scb_status order_hits(collector *c, const scb_cl_part *part, uint64_t hit
     scb_cl_launch launch = {
         .file = SCB_CL_BATCH_FILE(&part->batch, "all_hits.cl"),
         .kernel = "scb_order_hits",
+        .built_kernels = "scb_order_hits",
         .arguments = SCB_CL_ARGUMENTS(
             SCB_CL_BUFFER(buffers[SCB_CL_HITS]), SCB_CL_BUFFER(buffers[SCB_CL_RESULTS]),
             SCB_CL_BUFFER(buffers[SCB_CL_STARTS]), SCB_CL_BUFFER(buffers[SCB_CL_FIELDS]),

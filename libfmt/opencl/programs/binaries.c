@@ -67,12 +67,10 @@ static void remember(scb_cl_scene *gpu, scb_cache_key key, cl_program program)
     pthread_mutex_unlock(&programs->recent_lock);
 }
 
-/* PoCL has a quick cache of its own. To give a binary it compiles every kernel of the program once
- * more, which doubles the time of a first run. */
+/* To give a binary, PoCL compiles every kernel once more, which doubles the time of a first run. */
 static bool open_cache(const scb_cl_scene *gpu, scb_disk_cache *out)
 {
-    return scb_open_disk_cache(strcmp(gpu->device.platform, "Portable Computing Language") != 0,
-                               out);
+    return scb_open_disk_cache(!scb_cl_compiles_on_launch(gpu), out);
 }
 
 /* An entry is the binary, then the log, then the binary's size as a uint64_t. */

@@ -71,15 +71,12 @@ static scb_status check_parameters(const scb_cl_scene *gpu, uint32_t count, uint
     return SCB_OK;
 }
 
-/* Every program that reads leaves has this kernel, so a load needs no compiler. */
-static const char FILL_KERNEL[] = "scb_fill_leaf_cache";
-
 /* Blocks, so that the cache is there for every queue. */
 static scb_status fill_leaf_cache(scb_cl_scene *gpu, cl_program program, scb_error *err)
 {
     double start = scb_os_seconds();
     cl_int code;
-    cl_kernel kernel = clCreateKernel(program, FILL_KERNEL, &code);
+    cl_kernel kernel = clCreateKernel(program, SCB_CL_FILL_KERNEL, &code);
     SCB_TRY(scb_cl_check(code, "create the kernel that fills the leaf cache", err));
     scb_cl_launch launch = {.item_count = gpu->tables->bvh_leaves.count};
     cl_event done = NULL;
@@ -103,7 +100,7 @@ static scb_status prepare_for_program(scb_cl_scene *gpu, cl_program program, cha
     SCB_TRY(check_user_tables(gpu, kernel_names, err));
     if (find_kernel(kernel_names, SCB_CL_INSIDE_MARKER))
         SCB_TRY(scb_cl_prepare_inside_tests(gpu, err));
-    if (!(gpu->features & SCB_FEATURE_LEAF_CACHE) || !find_kernel(kernel_names, FILL_KERNEL))
+    if (!(gpu->features & SCB_FEATURE_LEAF_CACHE) || !find_kernel(kernel_names, SCB_CL_FILL_KERNEL))
         return SCB_OK;
     pthread_mutex_lock(&gpu->lock);
     scb_status status =

@@ -1,6 +1,7 @@
 /* Building programs against the embedded library. */
 #include "opencl/programs/binaries.h"
 #include "opencl/programs/source.h"
+#include "opencl/programs/state.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -126,6 +127,12 @@ static scb_status find_or_build(scb_cl_scene *gpu, const char *source, bool incl
     else if (program)
         clReleaseProgram(program);
     return status;
+}
+
+scb_status scb_cl_build_expanded(scb_cl_scene *gpu, const char *expanded, cl_program *out,
+                                 scb_error *err)
+{
+    return find_or_build(gpu, expanded, false, scb_cl_compiler_options(gpu), NULL, out, err);
 }
 
 scb_status scb_cl_build_program(scb_cl_scene *gpu, const char *source,

@@ -15,42 +15,61 @@ static uint32_t argument_count(const scb_cl_launch *launch)
     return count;
 }
 
-static scb_status get_program(scb_cl_scene *gpu, const char *file, cl_program *out, scb_error *err)
+static cl_kernel find_kernel(scb_cl_scene *gpu, const scb_cl_launch *launch)
 {
-    for (size_t i = 0; i < gpu->programs->kernels.count; i++)
-        if (strcmp(gpu->programs->kernels.items[i].file, file) == 0) {
-            *out = gpu->programs->kernels.items[i].program;
-            return scb_cl_check(clRetainProgram(*out), "keep a program", err);
-        }
-    char source[128];
-    snprintf(source, sizeof source, "#include \"" SCB_CL_PRIVATE_FOLDER "%s\"\n", file);
-    return scb_cl_build_program(gpu, source, NULL, out, err);
+    for (size_t i = 0; i < gpu->programs->kernels.count; i++) {
+        const scb_cl_library_kernel *entry = &gpu->programs->kernels.items[i];
+        if (strcmp(entry->name, launch->kernel) == 0 && strcmp(entry->file, launch->file) == 0)
+            return entry->kernel;
+    }
+    return NULL;
 }
 
+/* The scene keeps its recent programs, so the other kernels of this one cost no second build. */
+static scb_status build_for(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_program *out,
+                            scb_error *err)
+{
+    char source[128], *expanded;
+    snprintf(source, sizeof source, "#include \"" SCB_CL_PRIVATE_FOLDER "%s\"\n", launch->file);
+    SCB_TRY(scb_cl_expand_source(source, NULL, &expanded, err));
+    if (launch->built_kernels && !scb_cl_compiles_on_launch(gpu))
+        scb_cl_drop_kernels(expanded, launch->built_kernels);
+    scb_status status = scb_cl_build_expanded(gpu, expanded, out, err);
+    free(expanded);
+    return status;
+}
+
+static scb_status add_kernel(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_program program,
+                             cl_kernel *out, scb_error *err)
+{
+    cl_int code;
+    *out = clCreateKernel(program, launch->kernel, &code);
+    SCB_TRY(scb_cl_check(code, "create one of the library's kernels", err));
+    scb_status status = scb_cl_set_scene_args(gpu, *out, argument_count(launch), err);
+    if (status == SCB_OK && !SCB_PUSH(&gpu->programs->kernels,
+                                      (scb_cl_library_kernel){launch->file, launch->kernel, *out}))
+        status = scb_fail_memory(err);
+    if (status != SCB_OK)
+        clReleaseKernel(*out);
+    return status;
+}
+
+/* Gives up the scene's lock while it builds, so that other threads can trace or build. */
 static scb_status get_kernel(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_kernel *out,
                              scb_error *err)
 {
-    scb_cl_programs *programs = gpu->programs;
-    for (size_t i = 0; i < programs->kernels.count; i++)
-        if (strcmp(programs->kernels.items[i].name, launch->kernel) == 0 &&
-            strcmp(programs->kernels.items[i].file, launch->file) == 0) {
-            *out = programs->kernels.items[i].kernel;
-            return SCB_OK;
-        }
-    scb_cl_library_kernel entry = {.file = launch->file, .name = launch->kernel};
-    SCB_TRY(get_program(gpu, launch->file, &entry.program, err));
-    cl_int code;
-    *out = entry.kernel = clCreateKernel(entry.program, launch->kernel, &code);
-    scb_status status = scb_cl_check(code, "create one of the library's kernels", err);
-    if (status == SCB_OK)
-        status = scb_cl_set_scene_args(gpu, entry.kernel, argument_count(launch), err);
-    if (status == SCB_OK && !SCB_PUSH(&programs->kernels, entry))
-        status = scb_fail_memory(err);
-    if (status != SCB_OK) {
-        if (entry.kernel)
-            clReleaseKernel(entry.kernel);
-        clReleaseProgram(entry.program);
-    }
+    *out = find_kernel(gpu, launch);
+    if (*out)
+        return SCB_OK;
+    cl_program program;
+    pthread_mutex_unlock(&gpu->lock);
+    scb_status status = build_for(gpu, launch, &program, err);
+    pthread_mutex_lock(&gpu->lock);
+    SCB_TRY(status);
+    *out = find_kernel(gpu, launch);
+    if (!*out)
+        status = add_kernel(gpu, launch, program, out, err);
+    clReleaseProgram(program);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #include "opencl/programs/state.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* The cache must leave room for the caller's own buffers, and is not worth paging for. */
 static bool leaf_cache_pays(const scb_cl_scene *gpu, uint64_t cache_bytes)
@@ -47,14 +48,17 @@ const char *scb_cl_compiler_options(const scb_cl_scene *gpu)
     return gpu->programs->compiler_options;
 }
 
+bool scb_cl_compiles_on_launch(const scb_cl_scene *gpu)
+{
+    return strcmp(gpu->device.platform, "Portable Computing Language") == 0;
+}
+
 void scb_cl_release_programs(scb_cl_scene *gpu)
 {
     if (!gpu->programs)
         return;
-    for (size_t i = 0; i < gpu->programs->kernels.count; i++) {
+    for (size_t i = 0; i < gpu->programs->kernels.count; i++)
         clReleaseKernel(gpu->programs->kernels.items[i].kernel);
-        clReleaseProgram(gpu->programs->kernels.items[i].program);
-    }
     for (int i = 0; i < SCB_CL_RECENT_PROGRAMS; i++)
         if (gpu->programs->recent[i].program)
             clReleaseProgram(gpu->programs->recent[i].program);

@@ -30,6 +30,9 @@ typedef struct scb_cl_argument {
 typedef struct scb_cl_launch {
     const char *file;   /* An embedded file, such as "batches/rays.cl". Must outlive the scene. */
     const char *kernel; /* Likewise. */
+    /* The kernels of the file that are built together with it, itself included, with spaces between
+     * them. NULL: all. */
+    const char *built_kernels;
     const scb_cl_argument *arguments; /* Those before SCB_SCENE_ARGS, then a zeroed one. */
     size_t first_item;                /* The global offset. */
     size_t item_count;      /* Rounded up to whole groups, so the kernel must idle the excess. */
@@ -39,7 +42,7 @@ typedef struct scb_cl_launch {
     uint32_t wait_count;
 } scb_cl_launch;
 
-/* Enqueues a kernel, or with no items a marker. Each file is built on first use, and kept.
+/* Enqueues a kernel, or with no items a marker. Each kernel is built on first use, and kept.
  * `done` may be NULL. */
 scb_status scb_cl_enqueue(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_event *done,
                           scb_error *err);

@@ -178,6 +178,40 @@ scb_status scb_cl_expand(const char *source, const char *source_name, char **out
     return SCB_OK;
 }
 
+static bool lists_name(const char *list, const char *name, size_t length)
+{
+    for (; *list; list += strspn(list, " ")) {
+        size_t listed = strcspn(list, " ");
+        if (listed == length && memcmp(list, name, length) == 0)
+            return true;
+        list += listed;
+    }
+    return false;
+}
+
+/* The name, if the line starts "kernel void scb_" or, with a macro, "SCB_..._KERNEL void scb_". */
+static const char *kernel_name(const char *line)
+{
+    const char *rest = line + strcspn(line, " \n");
+    bool is_macro = starts_with(line, "SCB_") && (size_t)(rest - line) > strlen("_KERNEL") &&
+                    starts_with(rest - strlen("_KERNEL"), "_KERNEL");
+    if (!(is_macro || starts_with(line, "kernel ")) || !starts_with(rest, " void scb_"))
+        return NULL;
+    return rest + strlen(" void ");
+}
+
+void scb_cl_drop_kernels(char *expanded, const char *kept)
+{
+    for (char *at = expanded; (at = strchr(at, '\n'));) {
+        const char *name = kernel_name(++at), *end = name ? strstr(name, "\n}\n") : NULL;
+        size_t length = name ? strcspn(name, "(") : 0;
+        if (!end || lists_name(kept, name, length) || lists_name(SCB_CL_FILL_KERNEL, name, length))
+            continue;
+        for (; at < end + 2; at++)
+            *at = *at == '\n' ? '\n' : ' ';
+    }
+}
+
 const char *scb_cl_public_file(uint32_t number)
 {
     for (int i = 0; i < FILE_COUNT; i++)

@@ -23,6 +23,13 @@ const char *scb_cl_public_file(uint32_t number);
 scb_status scb_cl_expand(const char *source, const char *source_name, char **out,
                          bool *includes_others, scb_error *err);
 
+/* Every program that reads leaves has this kernel, so a load needs no compiler. */
+#define SCB_CL_FILL_KERNEL "scb_fill_leaf_cache"
+
+/* Blanks the kernels in an expansion of the library's own files, except the stamp, the fill kernel
+ * and those in `kept`, which has spaces between names. It relies on the files' formatting. */
+void scb_cl_drop_kernels(char *expanded, const char *kept);
+
 /* NVIDIA's compiler ignores #line, and writes "<kernel>:LINE" for a line of the expanded source.
  * Gives a copy of `log` with the original names and lines there, or NULL if memory runs out. */
 char *scb_cl_locate_messages(const char *log, const char *expanded);

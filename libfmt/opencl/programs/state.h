@@ -9,7 +9,6 @@
 typedef struct scb_cl_library_kernel {
     const char *file;
     const char *name;
-    cl_program program; /* Retained once for each of its kernels. */
     cl_kernel kernel;
 } scb_cl_library_kernel;
 
@@ -32,5 +31,12 @@ typedef struct scb_cl_programs {
     scb_cl_recent_program recent[SCB_CL_RECENT_PROGRAMS];
     uint64_t recent_count;
 } scb_cl_programs;
+
+/* PoCL compiles a kernel only when it is first launched, and has a quick cache of its own. */
+bool scb_cl_compiles_on_launch(const scb_cl_scene *gpu);
+
+/* scb_cl_build_program for the library's own files, already expanded. */
+scb_status scb_cl_build_expanded(scb_cl_scene *gpu, const char *expanded, cl_program *out,
+                                 scb_error *err);
 
 #endif
