@@ -140,6 +140,8 @@ void scb_cl_unload(scb_cl_scene *gpu)
     scb_cl_release_regions(gpu);
     if (gpu->queue)
         clReleaseCommandQueue(gpu->queue);
+    if (gpu->context)
+        clReleaseContext(gpu->context);
     scb_close(gpu->scene);
     pthread_mutex_destroy(&gpu->lock);
     free(gpu);

@@ -186,12 +186,14 @@ scb_status scb_cl_adopt_queue(scb_cl_scene *gpu, cl_command_queue queue,
 {
     cl_device_id id = NULL;
     cl_int code = clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, NULL);
+    cl_context context = NULL;
     if (code == CL_SUCCESS)
-        code =
-            clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &gpu->context, NULL);
+        code = clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
     if (code == CL_SUCCESS)
-        code = clRetainCommandQueue(queue);
+        code = clRetainContext(context);
     SCB_TRY(scb_cl_check(code, "use the queue", err));
+    gpu->context = context;
+    SCB_TRY(scb_cl_check(clRetainCommandQueue(queue), "use the queue", err));
     gpu->queue = queue;
 
     scb_cl_device *device = &gpu->device;

@@ -18,8 +18,8 @@ struct scb_cl_scene {
     const scb_tables *tables;
     uint32_t root_list;
     double origin[3];
-    cl_command_queue queue; /* Retained, and with it the context. */
-    cl_context context;
+    cl_command_queue queue; /* Retained. */
+    cl_context context; /* Retained too: on Intel's CPU runtime, a queue does not keep it valid. */
     scb_cl_device device;        /* Its limits are lowered as the options ask. */
     uint32_t compute_capability; /* 0 unless the device is NVIDIA's. */
     bool has_watchdog;           /* The system may reset the device during a long launch. */
