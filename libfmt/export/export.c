@@ -25,28 +25,31 @@ int scb_can_export(const char *path)
 
 static export_job start_job(const scb_scene *scene, const char *path, scb_error *err)
 {
-    export_job job = {.scene = scene,
-                      .path = path,
-                      .only_scene = SCB_NONE,
-                      .err = err,
-                      .scenes = scb_get_table(scene, SCB_TABLE_SCENES, NULL),
-                      .lists = scb_get_table(scene, SCB_TABLE_LISTS, NULL),
-                      .instances = scb_get_table(scene, SCB_TABLE_INSTANCES, NULL),
-                      .transforms = scb_get_table(scene, SCB_TABLE_TRANSFORMS, NULL),
-                      .meshes = scb_get_table(scene, SCB_TABLE_MESHES, NULL),
-                      .groups = scb_get_table(scene, SCB_TABLE_GROUPS, NULL),
-                      .positions = scb_get_table(scene, SCB_TABLE_POSITIONS, NULL),
-                      .triangles = scb_get_table(scene, SCB_TABLE_TRIANGLES, NULL),
-                      .normals = scb_get_table(scene, SCB_TABLE_NORMALS, NULL),
-                      .tangents = scb_get_table(scene, SCB_TABLE_TANGENTS, NULL),
-                      .uvs = scb_get_table(scene, SCB_TABLE_UVS, NULL),
-                      .colours = scb_get_table(scene, SCB_TABLE_COLOURS, NULL),
-                      .materials = scb_get_table(scene, SCB_TABLE_MATERIALS, NULL),
-                      .textures = scb_get_table(scene, SCB_TABLE_TEXTURES, NULL),
-                      .images = scb_get_table(scene, SCB_TABLE_IMAGES, NULL),
-                      .texels = scb_get_table(scene, SCB_TABLE_TEXELS, NULL),
-                      .cameras = scb_get_table(scene, SCB_TABLE_CAMERAS, NULL),
-                      .lights = scb_get_table(scene, SCB_TABLE_LIGHTS, NULL)};
+    export_job job = {
+        .scene = scene,
+        .path = path,
+        .only_scene = SCB_NONE,
+        .err = err,
+        .scenes = scb_get_table(scene, SCB_TABLE_SCENES, NULL),
+        .lists = scb_get_table(scene, SCB_TABLE_LISTS, NULL),
+        .instances = scb_get_table(scene, SCB_TABLE_INSTANCES, NULL),
+        .transforms = scb_get_table(scene, SCB_TABLE_TRANSFORMS, NULL),
+        .transform_residuals = scb_get_table(scene, SCB_TABLE_TRANSFORM_RESIDUALS, NULL),
+        .position_residuals = scb_get_table(scene, SCB_TABLE_POSITION_RESIDUALS, NULL),
+        .meshes = scb_get_table(scene, SCB_TABLE_MESHES, NULL),
+        .groups = scb_get_table(scene, SCB_TABLE_GROUPS, NULL),
+        .positions = scb_get_table(scene, SCB_TABLE_POSITIONS, NULL),
+        .triangles = scb_get_table(scene, SCB_TABLE_TRIANGLES, NULL),
+        .normals = scb_get_table(scene, SCB_TABLE_NORMALS, NULL),
+        .tangents = scb_get_table(scene, SCB_TABLE_TANGENTS, NULL),
+        .uvs = scb_get_table(scene, SCB_TABLE_UVS, NULL),
+        .colours = scb_get_table(scene, SCB_TABLE_COLOURS, NULL),
+        .materials = scb_get_table(scene, SCB_TABLE_MATERIALS, NULL),
+        .textures = scb_get_table(scene, SCB_TABLE_TEXTURES, NULL),
+        .images = scb_get_table(scene, SCB_TABLE_IMAGES, NULL),
+        .texels = scb_get_table(scene, SCB_TABLE_TEXELS, NULL),
+        .cameras = scb_get_table(scene, SCB_TABLE_CAMERAS, NULL),
+        .lights = scb_get_table(scene, SCB_TABLE_LIGHTS, NULL)};
     for (uint32_t table = 0; table < SCB_TABLE_COUNT; table++) {
         uint64_t count = 0;
         scb_get_table(scene, table, &count);

@@ -22,9 +22,11 @@ typedef struct export_job {
     const scb_list *lists;
     const scb_instance *instances;
     const scb_transform *transforms;
+    const scb_transform *transform_residuals; /* Or NULL. */
     const scb_mesh *meshes;
     const scb_group *groups;
     const float *positions;
+    const float *position_residuals; /* Or NULL. */
     const uint32_t *triangles;
     const float *normals;
     const float *tangents;
@@ -37,6 +39,17 @@ typedef struct export_job {
     const scb_camera *cameras;
     const scb_light *lights;
 } export_job;
+
+static inline scb_affine export_transform(const export_job *job, size_t instance)
+{
+    const scb_transform *residuals = job->transform_residuals;
+    return scb_join_transform(&job->transforms[instance], residuals ? residuals + instance : NULL);
+}
+
+static inline bool export_has_residuals(const export_job *job)
+{
+    return job->position_residuals || job->transform_residuals;
+}
 
 /* The writers, each with a row in export.c. */
 scb_status export_glb(const export_job *job);

@@ -33,4 +33,7 @@ enum { GLTF_VERTEX_BUFFER = 34962, GLTF_INDEX_BUFFER = 34963 };
 #define GLTF_EXTRA_USER_ID "sceneblob_user_id"
 #define GLTF_EXTRA_MOVABLE "sceneblob_movable"
 
+/* A vertex attribute: what float32 lost of POSITION, which glTF allows no wider. */
+#define GLTF_POSITION_RESIDUAL "_SCENEBLOB_POSITION_RESIDUAL"
+
 #endif

@@ -172,11 +172,12 @@ def test_many_groups_with_shared_vertices_and_seams(tmp_path):
     assert_array_equal(normals[..., 1], normal_rows)
 
 
-def test_only_digits_that_float32_loses_bring_an_origin(tmp_path):
+def test_map_coordinates_bring_an_origin(tmp_path):
     def far(y):
         return read(tmp_path / "a.obj", "v 1 2 3\n" * 999 + f"v 0 {y} 0\nv 1 {y} 0\nv 0 {y} 1\n"
                     "f -3 -2 -1\n")
-    assert not far("4500000.500").meshes[0]["origin"].any()
+    assert not far("45000.500").meshes[0]["origin"].any()
+    assert far("4500000").meshes[0]["origin"].any()
     assert_allclose(world_corners(far("4500000.202"))[..., 1], 4500000.202, rtol=0, atol=1e-6)
 
 

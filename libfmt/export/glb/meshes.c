@@ -7,10 +7,10 @@
 
 #define UNIT_TOLERANCE 5e-4
 
-typedef enum attribute { POSITION, NORMAL, TANGENT, UV, COLOUR } attribute;
+typedef enum attribute { POSITION, NORMAL, TANGENT, UV, COLOUR, RESIDUAL } attribute;
 
 static const uint32_t component_counts[] = {
-    [POSITION] = 3, [NORMAL] = 3, [TANGENT] = 4, [UV] = 2, [COLOUR] = 4};
+    [POSITION] = 3, [NORMAL] = 3, [TANGENT] = 4, [UV] = 2, [COLOUR] = 4, [RESIDUAL] = 3};
 
 static const float *positions_of(const export_job *job, const scb_mesh *mesh)
 {
@@ -76,8 +76,8 @@ static void mend(attribute kind, float *v, const float *stand_in)
 {
     if (kind == POSITION) {
         memcpy(v, stand_in, 3 * sizeof *v);
-    } else if (kind == UV) {
-        for (int i = 0; i < 2; i++)
+    } else if (kind == UV || kind == RESIDUAL) {
+        for (uint32_t i = 0; i < component_counts[kind]; i++)
             v[i] = isfinite(v[i]) ? v[i] : 0;
     } else if (kind == COLOUR) {
         for (int i = 0; i < 4; i++)
@@ -134,7 +134,8 @@ static scb_status add_accessor(glb_writer *glb, const scb_mesh *mesh, attribute 
                                uint32_t first, uint32_t *out)
 {
     const export_job *job = glb->job;
-    const float *tables[] = {job->positions, job->normals, job->tangents, job->uvs, job->colours};
+    const float *tables[] = {job->positions, job->normals, job->tangents,
+                             job->uvs,       job->colours, job->position_residuals};
     uint32_t count = mesh->vertex_count;
     size_t components = component_counts[kind];
     const float *values = first == SCB_NONE
@@ -192,6 +193,14 @@ static uint32_t count_uv_sets(const export_job *job, const scb_mesh *mesh, uint3
     return count;
 }
 
+static bool has_residuals(const export_job *job, const scb_mesh *mesh)
+{
+    for (size_t i = 0; job->position_residuals && i < 3 * (size_t)mesh->vertex_count; i++)
+        if (job->position_residuals[3 * (size_t)mesh->first_vertex + i] != 0)
+            return true;
+    return false;
+}
+
 /* Fills glb->attributes. */
 static scb_status add_attributes(glb_writer *glb, uint32_t id, uint32_t override)
 {
@@ -199,6 +208,8 @@ static scb_status add_attributes(glb_writer *glb, uint32_t id, uint32_t override
     uint32_t uv_set_count = count_uv_sets(glb->job, mesh, override);
     glb->attributes.chars.count = 0;
     SCB_TRY(add_attribute(glb, mesh, "POSITION", POSITION, mesh->first_vertex));
+    if (has_residuals(glb->job, mesh))
+        SCB_TRY(add_attribute(glb, mesh, GLTF_POSITION_RESIDUAL, RESIDUAL, mesh->first_vertex));
     if (mesh->first_normal != SCB_NONE)
         SCB_TRY(add_attribute(glb, mesh, "NORMAL", NORMAL, mesh->first_normal));
     if (has_all_tangents(glb->job, mesh))

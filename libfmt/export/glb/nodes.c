@@ -40,13 +40,18 @@ static void put_vector(export_text *json, const char *key, const double *values,
     json_open(json, key, text);
 }
 
-static void put_transform(export_text *json, const trs *parts)
+/* In a far scene, rounding a rotation to float32 would move what lies below it by centimetres. */
+static void put_transform(const export_job *job, export_text *json, trs parts)
 {
-    const float *q = parts->rotation;
-    const float *s = parts->scale;
-    put_vector(json, "translation", parts->translation, (double[3]){0}, 3);
-    put_vector(json, "rotation", (double[]){q[0], q[1], q[2], q[3]}, (double[]){0, 0, 0, 1}, 4);
-    put_vector(json, "scale", (double[]){s[0], s[1], s[2]}, (double[]){1, 1, 1}, 3);
+    if (!export_has_residuals(job)) {
+        for (int i = 0; i < 4; i++)
+            parts.rotation[i] = scb_nearest_float(parts.rotation[i]) + 0.0;
+        for (int i = 0; i < 3; i++)
+            parts.scale[i] = scb_nearest_float(parts.scale[i]);
+    }
+    put_vector(json, "translation", parts.translation, (double[3]){0}, 3);
+    put_vector(json, "rotation", parts.rotation, (double[]){0, 0, 0, 1}, 4);
+    put_vector(json, "scale", parts.scale, (double[]){1, 1, 1}, 3);
 }
 
 static void pop_children(glb_writer *glb, export_text *json, const char *key, size_t first)
@@ -103,7 +108,7 @@ static scb_status push_node(glb_writer *glb, const node *made, const trs *transf
     SCB_TRY(text_check(&glb->members, glb->job->err));
     export_text *json = glb_begin(glb, GLB_NODES);
     glb_put_name(glb, json, made->name);
-    put_transform(json, transform);
+    put_transform(glb->job, json, *transform);
     if (made->mesh != SCB_NONE)
         json_put_integer(json, "mesh", made->mesh);
     pop_children(glb, json, "children", made->first_child);
@@ -133,11 +138,11 @@ static scb_status add_node(glb_writer *glb, node made)
     return push_node(glb, &made, &outer);
 }
 
-static node start_node(const glb_writer *glb, uint32_t name, const scb_transform *transform,
+static node start_node(const glb_writer *glb, uint32_t name, scb_affine transform,
                        const scb_affine *outer)
 {
     node made = {.name = name,
-                 .transform = transform ? scb_widen_transform(transform) : SCB_IDENTITY,
+                 .transform = transform,
                  .mesh = SCB_NONE,
                  .first_child = glb->children.count,
                  .first_member = glb->members.chars.count};
@@ -154,6 +159,15 @@ static bool is_bare(const export_job *job, const scb_instance *instance)
            job->meshes[instance->target].triangle_count > 0;
 }
 
+/* Whether the float32 of EXT_mesh_gpu_instancing would move the instance by half a millimetre. */
+static bool needs_float64(const export_job *job, uint32_t instance)
+{
+    for (int k = 0; job->transform_residuals && k < 3; k++)
+        if (fabsf(job->transform_residuals[instance].rows[k][3]) > 0x1p-11F)
+            return true;
+    return false;
+}
+
 static uint32_t measure_run(const export_job *job, uint32_t first, uint32_t end)
 {
     const scb_instance *leader = &job->instances[first];
@@ -162,7 +176,7 @@ static uint32_t measure_run(const export_job *job, uint32_t first, uint32_t end)
         const scb_instance *instance = &job->instances[i];
         scb_affine transform = scb_widen_transform(&job->transforms[i]);
         if (instance->target != leader->target || instance->material != leader->material ||
-            !is_bare(job, instance) || trs_is_sheared(&transform))
+            !is_bare(job, instance) || trs_is_sheared(&transform) || needs_float64(job, i))
             break;
     }
     return i - first;
@@ -201,10 +215,12 @@ static scb_status split_transforms(void *context, uint64_t first, uint64_t end, 
         trs outer;
         trs inner;
         trs_split(&transform, &outer, &inner);
-        for (size_t k = 0; k < 3; k++)
+        for (size_t k = 0; k < 3; k++) {
             run.parts[0][3 * i + k] = (float)outer.translation[k];
-        memcpy(run.parts[1] + 4 * i, outer.rotation, sizeof outer.rotation);
-        memcpy(run.parts[2] + 3 * i, outer.scale, sizeof outer.scale);
+            run.parts[2][3 * i + k] = (float)outer.scale[k];
+        }
+        for (size_t k = 0; k < 4; k++)
+            run.parts[1][4 * i + k] = (float)outer.rotation[k] + 0.0F;
     }
     return SCB_OK;
 }
@@ -291,8 +307,9 @@ static scb_status add_instances(glb_writer *glb, const scb_list *list, uint32_t 
     uint32_t end = list->first_instance + list->instance_count;
     for (uint32_t i = list->first_instance + skipped; i < end; i += instances_in_node(glb, i)) {
         const scb_instance *instance = &job->instances[i];
-        node made = start_node(glb, instance->name,
-                               glb->run_lengths[i] ? NULL : &job->transforms[i], outer);
+        node made =
+            start_node(glb, instance->name,
+                       glb->run_lengths[i] ? SCB_IDENTITY : export_transform(job, i), outer);
         made.instance = instance;
         if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST) {
             const scb_list *inner = &job->lists[instance->target];
@@ -316,7 +333,7 @@ static scb_status add_instances(glb_writer *glb, const scb_list *list, uint32_t 
 static node start_unscaled_node(const glb_writer *glb, uint32_t name, const scb_transform *to_scene,
                                 const scb_affine *to_gltf, double scale)
 {
-    node made = start_node(glb, name, to_scene, to_gltf);
+    node made = start_node(glb, name, scb_widen_transform(to_scene), to_gltf);
     scb_affine undo = scb_scaling(1 / scale, 1 / scale, 1 / scale);
     made.transform = scb_chain_affine(&made.transform, &undo);
     return made;

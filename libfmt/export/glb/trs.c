@@ -100,7 +100,7 @@ static basis rotation_along(const basis *b)
 }
 
 /* Each row of `products` is the quaternion times four times one of its components. */
-static void to_quaternion(const basis *b, bool inverted, float out[4])
+static void to_quaternion(const basis *b, bool inverted, double out[4])
 {
     const double(*c)[3] = b->columns;
     double xy = c[0][1] + c[1][0];
@@ -119,7 +119,7 @@ static void to_quaternion(const basis *b, bool inverted, float out[4])
     const double *q = products[best];
     double length = sqrt(scb_dot(q, q) + q[3] * q[3]);
     for (int i = 0; i < 4; i++)
-        out[i] = (float)((inverted && i < 3 ? -q[i] : q[i]) / length) + 0.0F;
+        out[i] = (inverted && i < 3 ? -q[i] : q[i]) / length + 0.0;
 }
 
 static bool is_diagonal(const basis *b)
@@ -144,7 +144,7 @@ void trs_split(const scb_affine *m, trs *outer, trs *inner)
     to_quaternion(&rotation, false, outer->rotation);
     for (int i = 0; i < 3; i++) {
         double scale = scb_dot(rotation.columns[i], columns.columns[i]);
-        outer->scale[i] = (float)fmax(-FLT_MAX, fmin(scale, FLT_MAX));
+        outer->scale[i] = fmax(-FLT_MAX, fmin(scale, FLT_MAX));
         outer->translation[i] = m->rows[i][3];
     }
 }

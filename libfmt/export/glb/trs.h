@@ -6,8 +6,8 @@
 
 typedef struct trs {
     double translation[3];
-    float rotation[4]; /* A unit quaternion, x y z w. */
-    float scale[3];
+    double rotation[4]; /* A unit quaternion, x y z w. */
+    double scale[3];
 } trs;
 
 /* Whether the columns are further from perpendicular than float32 rounding explains. */

@@ -6,6 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { FAR_DIGITS = 14 }; /* What a float32 and its residual hold. */
+
 size_t obj_line_bytes(obj_lines kind, const scb_mesh *mesh)
 {
     bool has_colours = kind == OBJ_POSITIONS && mesh->first_colour != SCB_NONE;
@@ -27,14 +29,17 @@ static char *format_positions(const export_job *job, const obj_placement *placed
     const scb_mesh *mesh = placed->mesh;
     bool moves = !is_identity(&placed->to_world, 4);
     for (size_t i = first; i < first + count; i++) {
-        const float *stored = job->positions + 3 * (mesh->first_vertex + i);
-        double point[3] = {stored[0], stored[1], stored[2]};
+        double point[3];
+        scb_join_position((const float(*)[3])job->positions,
+                          (const float(*)[3])job->position_residuals, mesh->first_vertex + i,
+                          point);
         if (moves)
             scb_map_point(&placed->to_world, point, point);
         *out++ = 'v';
         for (size_t k = 0; k < 3; k++) {
             *out = ' ';
-            out = decimal_write_exact(out + 1, point[k]);
+            out = export_has_residuals(job) ? decimal_write(out + 1, point[k], FAR_DIGITS)
+                                            : decimal_write_exact(out + 1, point[k]);
         }
         for (size_t k = 0; mesh->first_colour != SCB_NONE && k < 3; k++) {
             float linear = export_clamp(job->colours[4 * (mesh->first_colour + i) + k]);

@@ -164,7 +164,7 @@ static scb_status queue_list(obj_writer *obj, const scb_list *list, const scb_af
     const export_job *job = obj->job;
     for (uint32_t i = 0; list->placement_count && i < list->instance_count; i++) {
         const scb_instance *instance = &job->instances[list->first_instance + i];
-        scb_affine local = scb_widen_transform(&job->transforms[list->first_instance + i]);
+        scb_affine local = export_transform(job, list->first_instance + i);
         scb_affine world = scb_chain_affine(to_world, &local);
         uint32_t inner_name = instance->name ? instance->name : name;
         uint32_t material = export_override(override, instance);

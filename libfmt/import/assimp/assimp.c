@@ -1,6 +1,7 @@
 /* Reads FBX, COLLADA, 3DS, 3MF and assimp's other formats, by replaying the helper's records. */
 #include "import/assimp/transcript.h"
 
+#include "base/affine.h"
 #include "import/context.h"
 #include "import/images/images.h"
 
@@ -26,6 +27,8 @@ typedef struct replay {
     SCB_ARRAY(uint32_t) meshes;
     SCB_ARRAY(scb_instance_input) instances;
     uint32_t list;
+    double metres_per_unit; /* 0: unstated. */
+    double farthest; /* Of the translations, and of the meshes that lie far out for their size. */
 } replay;
 
 static const char *name_of(const assimp_record *record)
@@ -161,6 +164,36 @@ static scb_array attribute(const assimp_record *record, uint32_t offset)
                        record->mesh.floats_per_vertex * sizeof *vertices};
 }
 
+static void note_distance(replay *r, const scb_mesh_input *mesh)
+{
+    enum { FAR_IN_EXTENTS = 4 };
+    scb_box box = SCB_EMPTY_BOX;
+    for (size_t i = 0; i < mesh->vertex_count; i++) {
+        const float *p =
+            (const float *)((const char *)mesh->positions.data + i * mesh->positions.stride_bytes);
+        if (scb_point_is_finite(p))
+            scb_box_add_point(&box, SCB_WIDEN_POINT(p));
+    }
+    double extent = 0, distance = scb_box_distance(&box);
+    for (int k = 0; k < 3; k++)
+        extent = scb_greater(box.max[k] - box.min[k], extent);
+    if (distance > FAR_IN_EXTENTS * extent || distance >= 0x1p20)
+        r->farthest = scb_greater(distance, r->farthest);
+}
+
+/* assimp rounds every number to float32, which costs map coordinates up to half a metre. Without
+ * units, the limit spares a building in millimetres and lies below any UTM easting. */
+static scb_status refuse_map_coordinates(const replay *r)
+{
+    double limit = r->metres_per_unit > 0 ? 0x1p15 / r->metres_per_unit : 0x1p17;
+    if (r->farthest < limit)
+        return SCB_OK;
+    return import_fail_as(r->context, SCB_ERR_UNSUPPORTED, r->file,
+                          "coordinates reach %.0f, where this format's reader rounds them by up to "
+                          "%.2g: save the model as OBJ, PLY or glTF, or move it near zero",
+                          r->farthest, ldexp(1, ilogb(r->farthest) - 24));
+}
+
 static scb_status add_mesh(replay *r, const assimp_record *record)
 {
     const assimp_mesh *layout = &record->mesh;
@@ -186,6 +219,7 @@ static scb_status add_mesh(replay *r, const assimp_record *record)
         .groups = &group,
         .group_count = layout->material < r->materials.count,
     };
+    note_distance(r, &mesh);
     uint32_t id = 0;
     SCB_TRY(scb_builder_add_mesh(r->context->builder, &mesh, &id, r->context->err));
     return stored(r, SCB_PUSH(&r->meshes, id));
@@ -195,6 +229,9 @@ static scb_status add_instance(replay *r, const assimp_record *record)
 {
     scb_instance_input instance = {name_of(record), SCB_NONE, .flags = SCB_INPUT_TRANSFORM};
     memcpy(instance.transform, record->transform, sizeof instance.transform);
+    for (int k = 0; k < 3; k++)
+        if (isfinite(instance.transform[k][3]))
+            r->farthest = scb_greater(fabs(instance.transform[k][3]), r->farthest);
     if (record->instance.of_list) {
         instance.target = r->list;
         instance.flags |= SCB_INSTANCE_OF_LIST;
@@ -248,6 +285,7 @@ static scb_status replay_record(replay *r, const assimp_record *record)
     case ASSIMP_LIST:
         return add_list(r, record);
     case ASSIMP_UNITS:
+        r->metres_per_unit = record->units.metres_per_unit;
         import_set_units(context, record->units.metres_per_unit, record->units.up_axis);
         return SCB_OK;
     case ASSIMP_CAMERA:
@@ -265,6 +303,7 @@ static scb_status replay_all(replay *r, assimp_transcript *transcript)
     SCB_TRY(images_create(r->context, &r->images));
     for (assimp_record record; assimp_next_record(transcript, &record);)
         SCB_TRY(replay_record(r, &record));
+    SCB_TRY(refuse_map_coordinates(r));
     for (size_t i = 0; i < r->materials.count; i++)
         SCB_TRY(finish_material(r, &r->materials.items[i]));
     if (r->list == SCB_NONE)

@@ -101,7 +101,8 @@ scb_status gltf_add_vertex_tables(gltf_reader *reader, uint32_t index, uint32_t 
     for (uint32_t i = 0; i < mesh->primitive_count; i++) {
         for (uint32_t k = 0; k < mesh->primitives[i].attribute_count; k++) {
             const gltf_attribute *attribute = &mesh->primitives[i].attributes[k];
-            bool is_new = attribute->name[0] == '_';
+            bool is_new =
+                attribute->name[0] == '_' && strcmp(attribute->name, GLTF_POSITION_RESIDUAL) != 0;
             for (uint32_t n = 0; is_new && n < added_count; n++)
                 is_new = strcmp(added[n], attribute->name) != 0;
             if (!is_new)

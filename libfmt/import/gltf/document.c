@@ -6,7 +6,8 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* With those of io/gltf_material.h. */
-static const char *const known_extensions[] = {"EXT_mesh_gpu_instancing",
+static const char *const known_extensions[] = {"CESIUM_RTC",
+                                               "EXT_mesh_gpu_instancing",
                                                "EXT_meshopt_compression",
                                                "KHR_draco_mesh_compression",
                                                "KHR_lights_punctual",

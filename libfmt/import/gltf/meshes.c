@@ -178,6 +178,45 @@ static scb_status join_attribute(assembly *mesh, gltf_slot slot, bool posed, scb
     return SCB_OK;
 }
 
+static const gltf_accessor *find_residuals(const gltf_primitive *primitive)
+{
+    const gltf_accessor *accessor = gltf_find_attribute(primitive, GLTF_POSITION_RESIDUAL);
+    return accessor && accessor->rows == 3 && accessor->columns == 1 ? accessor : NULL;
+}
+
+/* Makes the positions float64, if some have residuals. */
+static scb_status add_residuals(assembly *mesh)
+{
+    const gltf_primitive *first = mesh->mesh->primitives,
+                         *end = first + mesh->mesh->primitive_count;
+    bool has_residuals = false;
+    for (const gltf_primitive *primitive = first; primitive < end; primitive++)
+        has_residuals |= find_residuals(primitive) != NULL;
+    if (!has_residuals)
+        return SCB_OK;
+    double(*sums)[3] =
+        gltf_allocate(&mesh->reader->scratch, mesh->input.vertex_count, sizeof *sums);
+    if (!sums)
+        return scb_fail_memory(mesh->reader->err);
+    scb_array rounded = mesh->input.positions;
+    size_t stride_bytes = rounded.stride_bytes ? rounded.stride_bytes : sizeof(float[3]);
+    for (const gltf_primitive *primitive = first; primitive < end; primitive++) {
+        const gltf_accessor *residuals = find_residuals(primitive);
+        for (size_t i = 0; i < primitive->vertex_count; i++) {
+            size_t vertex = primitive->first_vertex + i;
+            float position[3], residual[16] = {0};
+            memcpy(position, (const char *)rounded.data + vertex * stride_bytes, sizeof position);
+            if (residuals)
+                gltf_read_element(residuals, primitive->rows ? primitive->rows[i] : i, residual);
+            for (int k = 0; k < 3; k++)
+                sums[vertex][k] = (double)position[k] + residual[k];
+        }
+    }
+    mesh->input.positions = (scb_array){sums, 0};
+    mesh->input.position_type = SCB_FLOAT64;
+    return SCB_OK;
+}
+
 static scb_status add_mesh(gltf_reader *reader, uint32_t index, uint32_t node, uint32_t *out_id)
 {
     assembly mesh = {.reader = reader,
@@ -201,6 +240,8 @@ static scb_status add_mesh(gltf_reader *reader, uint32_t index, uint32_t node, u
         SCB_TRY(join_attribute(&mesh, slot, posed, arrays[slot]));
     if (posed)
         SCB_TRY(gltf_apply_pose(reader, index, node, mesh.slots));
+    else
+        SCB_TRY(add_residuals(&mesh));
     SCB_TRY(gltf_blame(reader, mesh.item,
                        scb_builder_add_mesh(reader->context->builder, input, out_id, reader->err)));
     SCB_TRY(gltf_add_vertex_tables(reader, index, *out_id, input->vertex_count));

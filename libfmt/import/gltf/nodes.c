@@ -101,7 +101,8 @@ static void read_extras(gltf_item node, scb_instance_input *out)
         out->mask = 0;
 }
 
-static scb_status make_instance(gltf_reader *reader, uint32_t index, scb_instance_input *out)
+static scb_status make_instance(gltf_reader *reader, uint32_t index, bool is_root,
+                                scb_instance_input *out)
 {
     const gltf_node *node = &reader->nodes[index];
     gltf_item item = gltf_at(reader, GLTF_NODES, index);
@@ -109,6 +110,10 @@ static scb_status make_instance(gltf_reader *reader, uint32_t index, scb_instanc
     *out = (scb_instance_input){.target = has_list ? node->list : node->mesh_id,
                                 .flags = has_list ? SCB_INSTANCE_OF_LIST : 0};
     scb_affine local = local_matrix(item);
+    double centre[3];
+    if (is_root && gltf_doubles(gltf_extension(reader->root, "CESIUM_RTC"), "center", centre))
+        for (int k = 0; k < 3; k++)
+            local.rows[k][3] += centre[k];
     import_set_transform(&local, out);
     read_extras(item, out);
     return gltf_name(reader, item, NULL, &out->name);
@@ -130,9 +135,10 @@ static scb_status add_list(gltf_reader *reader, gltf_item owner, const char *key
     scb_instance_input *instances = reader->instances.items;
     if (copy_count)
         SCB_TRY(gltf_place_copies(reader, owner, mesh_id, copy_count, instances));
+    bool is_scene = strcmp(key, "nodes") == 0;
     scb_instance_input *children = instances + copy_count;
     for (uint32_t i = 0; i < child_count; i++)
-        SCB_TRY(make_instance(reader, gltf_index_at(owner, key, i), &children[i]));
+        SCB_TRY(make_instance(reader, gltf_index_at(owner, key, i), is_scene, &children[i]));
     const char *name = NULL;
     SCB_TRY(gltf_name(reader, owner, NULL, &name));
     uint32_t first = scb_builder_count(reader->context->builder, SCB_TABLE_INSTANCES);

@@ -120,7 +120,8 @@ static const rule document[] = {
     {"nodes", OBJECTS, .rules = node}, {"meshes", OBJECTS, .rules = mesh},
     {"materials", OBJECTS, .rules = material}, {"bufferViews", OBJECTS, .rules = meshopt_view},
     TYPED("animations", ARRAY), TYPED("extensionsUsed", ARRAY), TYPED("extensionsRequired", ARRAY),
-    EXTENSIONS({"KHR_lights_punctual", OBJECT, RULES({"lights", OBJECTS, .rules = light})}),
+    EXTENSIONS({"KHR_lights_punctual", OBJECT, RULES({"lights", OBJECTS, .rules = light})},
+        {"CESIUM_RTC", OBJECT, RULES({"center", NUMBERS, .limit = 3})}),
     {0}};
 /* clang-format on */
 

@@ -15,10 +15,14 @@ const char *parse_float(const char *at, const char *end, float *out);
 const char *parse_integer(const char *at, const char *end, int64_t *out);
 
 /* parse_double for a position, which a cast then rounds to the nearest float. Sets *needs_double
- * if that float would print with other digits, and otherwise leaves it alone. */
+ * if that float would lose digits, and otherwise leaves it alone. */
 const char *parse_coordinate(const char *at, const char *end, double *out, bool *needs_double);
 
 /* The rest serves the inlined shortcuts in scan_numbers.h. */
+
+/* In metres, from below any UTM easting to beyond Web Mercator's edge. */
+#define MIN_MAP_COORDINATE 0x1p17
+#define MAX_MAP_COORDINATE 0x1p25
 
 #define MAX_EXACT_DIGITS 19 /* In 64 bits. The next two are for a double. */
 #define MAX_EXACT_MANTISSA ((uint64_t)1 << 53)
@@ -37,10 +41,13 @@ static inline bool is_between_floats(double value)
 }
 
 /* Whether the nearest float is off by more than half of the last of the digits `mantissa`,
- * allowing for the rounding of `magnitude` itself. */
+ * allowing for the rounding of `magnitude` itself, or by half a millimetre. Map coordinates always
+ * count, so that all tiles of a map are read alike and their borders meet. */
 static inline bool float_loses_digits(double magnitude, double mantissa)
 {
-    return fabs((float)magnitude - magnitude) * mantissa > (0.5 + mantissa * 0x1p-51) * magnitude;
+    double error = fabs((float)magnitude - magnitude);
+    return error * mantissa > (0.5 + mantissa * 0x1p-51) * magnitude ||
+           (magnitude < MAX_MAP_COORDINATE && (magnitude >= MIN_MAP_COORDINATE || error > 0x1p-11));
 }
 
 /* The value of the `count` digits at `at`, at most 8. It reads 8 bytes. */

@@ -94,7 +94,7 @@ SCAN_INLINE const char *scan_plain_coordinate(const char *at, double *out, bool 
                            : divide_by_ten_power(mantissa, power);
     if (is_between_floats(magnitude))
         return NULL;
-    if (mantissa > 1 << 23)
+    if (mantissa > 1 << 23 || magnitude > 1 << 13)
         *needs_double |= float_loses_digits(magnitude, (double)mantissa);
     *out = magnitude * signs[negative];
     return p;
