@@ -39,7 +39,7 @@ bool scb_choose_origin(const scb_box *box, double error, double origin[3])
         double centre = round_centre((box->min[i] + box->max[i]) / 2, extent);
         /* Only a subtraction that leaves every coordinate smaller is sure to be exact. */
         bool shrinks = centre > 0 ? 2 * box->min[i] >= centre : 2 * box->max[i] <= centre;
-        origin[i] = shrinks ? centre : 0;
+        origin[i] = shrinks || distance < SCB_FAR_DISTANCE ? centre : 0;
     }
     return true;
 }
@@ -153,7 +153,7 @@ static bool is_far(const scb_builder *builder)
             (summary->is_root && scb_box_distance(&summary->box) >= SCB_FAR_DISTANCE))
             return true;
     }
-    return scb_has_origins(&builder->tables);
+    return scb_has_far_origins(&builder->tables);
 }
 
 static scb_status settle_table(scb_tables *tables, uint32_t table, size_t count, bool is_wanted,

@@ -2,13 +2,22 @@
 
 #include <string.h>
 
-bool scb_has_origins(const scb_tables *tables)
+static bool is_far_point(const double point[3])
 {
+    return fabs(point[0]) >= SCB_FAR_DISTANCE || fabs(point[1]) >= SCB_FAR_DISTANCE ||
+           fabs(point[2]) >= SCB_FAR_DISTANCE;
+}
+
+bool scb_has_far_origins(const scb_tables *tables)
+{
+    for (size_t i = 0; i < tables->scenes.count; i++)
+        if (!scb_is_zero(tables->lists.items[tables->scenes.items[i].list].origin))
+            return true;
     for (size_t i = 0; i < tables->lists.count; i++)
-        if (!scb_is_zero(tables->lists.items[i].origin))
+        if (is_far_point(tables->lists.items[i].origin))
             return true;
     for (size_t i = 0; i < tables->meshes.count; i++)
-        if (!scb_is_zero(tables->meshes.items[i].origin))
+        if (is_far_point(tables->meshes.items[i].origin))
             return true;
     return false;
 }

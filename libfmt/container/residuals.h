@@ -38,7 +38,9 @@ static inline bool scb_bvh_is_rounded(const scb_tables *tables)
            tables->bvh_transform_residuals.count != tables->bvh_transforms.count;
 }
 
-bool scb_has_origins(const scb_tables *tables);
+/* Whether a scene has an origin, or a mesh or list a far one. A speck in a local scene has one too,
+ * for its own detail, and that does not count. */
+bool scb_has_far_origins(const scb_tables *tables);
 
 /* Whether a scene's bounds reach SCB_FAR_DISTANCE from its origin. */
 bool scb_reaches_far(const scb_tables *tables);
@@ -46,7 +48,7 @@ bool scb_reaches_far(const scb_tables *tables);
 /* Whether float32 alone is too coarse for the scenes, or for the rays that meet them. */
 static inline bool scb_is_far(const scb_tables *tables)
 {
-    return scb_has_residuals(tables) || scb_reaches_far(tables) || scb_has_origins(tables);
+    return scb_has_residuals(tables) || scb_reaches_far(tables) || scb_has_far_origins(tables);
 }
 
 /* Lengthens a table of residuals to `count` rows, with zeros. False if memory ran out. */

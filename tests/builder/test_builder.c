@@ -233,6 +233,21 @@ static void float32_map_coordinates_get_an_origin(void **state)
     scb_close(build_float32_map(NULL, 0.1));
 }
 
+static void a_local_scene_has_no_residuals_even_with_a_speck(void **state)
+{
+    (void)state;
+    scb_builder *builder = new_builder(NULL);
+    add_square(builder, (double[]){0.1, 0.2, 0.3}, 1000, SCB_NONE);
+    add_square(builder, (double[]){0.1, 0.2, 0.3}, 1e-7, SCB_NONE);
+    scb_scene *scene = finish_checked(builder, SCB_NONE);
+    const scb_mesh *meshes = scb_get_table(scene, SCB_TABLE_MESHES, NULL);
+    assert_true(meshes[1].origin[0] != 0);
+    for (uint32_t table = SCB_TABLE_POSITION_RESIDUALS; table <= SCB_TABLE_BVH_TRANSFORM_RESIDUALS;
+         table++)
+        assert_int_equal(count_rows(scene, table), 0);
+    scb_close(scene);
+}
+
 static scb_scene *build_large(uint32_t thread_count)
 {
     enum { COUNT = 40000 };
@@ -320,6 +335,7 @@ int main(void)
         cmocka_unit_test(only_far_detail_gets_an_origin),
         cmocka_unit_test(a_pinned_origin_moves_nothing),
         cmocka_unit_test(float32_map_coordinates_get_an_origin),
+        cmocka_unit_test(a_local_scene_has_no_residuals_even_with_a_speck),
         cmocka_unit_test(threads_do_not_change_the_bytes),
         cmocka_unit_test(a_vast_thread_count_is_lowered),
         cmocka_unit_test(unused_vertices_are_not_baked_for_each_instance),

@@ -114,6 +114,17 @@ void scb_cl_release_motion(scb_cl_scene *gpu)
     gpu->motion = NULL;
 }
 
+static bool has_origins(const scb_tables *tables)
+{
+    for (size_t i = 0; i < tables->lists.count; i++)
+        if (!scb_is_zero(tables->lists.items[i].origin))
+            return true;
+    for (size_t i = 0; i < tables->meshes.count; i++)
+        if (!scb_is_zero(tables->meshes.items[i].origin))
+            return true;
+    return false;
+}
+
 static scb_status copy_instances(scb_cl_scene *gpu, scb_error *err)
 {
     const scb_cl_motion *m = gpu->motion;
@@ -159,7 +170,7 @@ scb_status scb_start_motion(scb_cl_scene *gpu, scb_error *err)
     scb_cl_motion *m = gpu->motion;
     if (!m->trees && !(m->trees = scb_find_target_trees(m->tables)))
         return scb_fail_memory(err);
-    m->has_origins = scb_has_origins(m->tables);
+    m->has_origins = has_origins(m->tables);
     m->next_placement = m->tables->lists.items[gpu->root_list].placement_count;
     m->layout.instance_count = m->file_instance_count + m->spare_count;
     SCB_TRY(scb_send_file_paths(gpu, err));
