@@ -2,8 +2,8 @@
  *
  *     polygon_mesh source = {.polygons = {corners, starts, face_count},
  *                            .vertex_count = vertex_count,
- *                            .positions = {{points}},
- *                            .uvs[0] = {{uvs}, MESH_PER_CORNER, uv_indices}};
+ *                            .positions.rows.data = points,
+ *                            .uvs[0] = {{uvs, 0}, MESH_PER_CORNER, uv_indices}};
  *     scb_mesh_input mesh = {.name = name};
  *     SCB_TRY(mesh_from_polygons(&space, &source, &mesh));
  */

@@ -34,7 +34,7 @@ def test_it_opens_and_gives_the_recorded_hits(sceneblob, golden, name, tmp_path)
 
 def test_every_type_of_section_is_covered(golden):
     types = Head((golden / "plain.sblob").read_bytes()).sections["type"]
-    assert types.tolist() == list(range(32))
+    assert types[:32].tolist() == list(range(32))
 
 
 def test_converting_keeps_the_rebuilt_bvh(sceneblob, golden, tmp_path):

@@ -53,7 +53,7 @@ static scb_status add_mesh(placer *p, dxf_part *part)
         .polygons = {part->corners.items, part->starts.items, (uint32_t)part->starts.count - 1},
         .vertex_count = (uint32_t)part->points.count,
         .position_type = SCB_FLOAT64,
-        .positions = {{part->points.items}},
+        .positions.rows.data = part->points.items,
         .groups = part->groups.items,
         .group_count = part->key.inherits ? 0 : part->groups.count};
     bool all_triangles = true;

@@ -37,11 +37,16 @@ scb_status image_set_size(const image_decoding *job, int64_t width, int64_t heig
     return SCB_OK;
 }
 
-scb_status picture_decode(const uint8_t *bytes, size_t size_bytes, bool header_only, picture_shrinking shrinking, picture *out,
-                          scb_error *err)
+scb_status picture_decode(const uint8_t *bytes, size_t size_bytes, bool header_only,
+                          picture_shrinking shrinking, picture *out, scb_error *err)
 {
     *out = (picture){0};
-    image_decoding job = {.bytes = bytes, .size = size_bytes, .header_only = header_only, .shrinking = shrinking, .out = out, .err = err};
+    image_decoding job = {.bytes = bytes,
+                          .size = size_bytes,
+                          .header_only = header_only,
+                          .shrinking = shrinking,
+                          .out = out,
+                          .err = err};
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
         if (!has_format(&job, &formats[i]))
             continue;

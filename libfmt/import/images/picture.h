@@ -9,7 +9,7 @@ typedef struct picture {
     uint32_t height;
     bool is_float;
     uint64_t source_texel_count; /* If it is shrunk while it is decoded; otherwise 0. */
-    void *texels; /* RGBA in bytes or floats, rows from the top; to free(). */
+    void *texels;                /* RGBA in bytes or floats, rows from the top; to free(). */
 } picture;
 
 static inline size_t picture_texel_count(const picture *image)
@@ -34,8 +34,8 @@ typedef struct picture_shrinking {
 } picture_shrinking;
 
 /* Fills the size and type, and unless `header_only` the texels. The message says only why. */
-scb_status picture_decode(const uint8_t *bytes, size_t size_bytes, bool header_only, picture_shrinking shrinking, picture *out,
-                          scb_error *err);
+scb_status picture_decode(const uint8_t *bytes, size_t size_bytes, bool header_only,
+                          picture_shrinking shrinking, picture *out, scb_error *err);
 
 /* Gives the picture uninitialised texels. This and the next calls give false if memory runs out. */
 bool picture_allocate(picture *image);

@@ -127,7 +127,8 @@ static scb_status add_source(image_set *set, const image_source *given, import_f
     }
     image.name = scb_to_utf8(given->path, given->path ? strlen(given->path) : 0);
     scb_error fault;
-    scb_status status = picture_decode(image.bytes, image.size_bytes, true, shrinking_of(set, false), &image.header, &fault);
+    scb_status status = picture_decode(image.bytes, image.size_bytes, true,
+                                       shrinking_of(set, false), &image.header, &fault);
     bool readable = status == SCB_OK;
     if (!image.name || status == SCB_ERR_MEMORY || !SCB_PUSH(&set->sources, image)) {
         free(image.name);
@@ -221,7 +222,10 @@ static scb_status decode_part(const image_set *set, job *work, size_t part, pict
 {
     const source *image = source_of(set, &work->recipe, part);
     scb_status status =
-        image ? picture_decode(image->bytes, image->size_bytes, false, shrinking_of(set, part == MAIN && work->recipe.space == IMAGE_SRGB), out, err) : SCB_OK;
+        image ? picture_decode(image->bytes, image->size_bytes, false,
+                               shrinking_of(set, part == MAIN && work->recipe.space == IMAGE_SRGB),
+                               out, err)
+              : SCB_OK;
     if (status == SCB_OK || status == SCB_ERR_MEMORY)
         return status;
     work->faults[part] = strdup(err->message);
@@ -325,7 +329,8 @@ scb_status images_read_linear(image_set *set, const image_source *given, float *
         return SCB_OK;
     source *image = &set->sources.items[number - 1];
     scb_error fault;
-    scb_status status = picture_decode(image->bytes, image->size_bytes, false, shrinking_of(set, true), &made, &fault);
+    scb_status status = picture_decode(image->bytes, image->size_bytes, false,
+                                       shrinking_of(set, true), &made, &fault);
     if (status == SCB_ERR_MEMORY || (status == SCB_OK && !picture_to_linear(&made)))
         return import_fail_memory(set->context);
     if (status != SCB_OK)

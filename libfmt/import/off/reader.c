@@ -227,10 +227,11 @@ static scb_status describe_mesh(off *o, polygon_mesh *out)
         .polygons = {o->corners.items, o->has_polygons ? o->starts : NULL, o->face_count},
         .vertex_count = o->vertex_count,
         .position_type = SCB_FLOAT64,
-        .positions = {{o->positions}},
-        .normals = {{o->normals}},
-        .uvs[0] = {{o->uvs}},
-        .colours = {{o->colours}, o->has_colours ? MESH_PER_VERTEX : MESH_PER_FACE}};
+        .positions.rows.data = o->positions,
+        .normals.rows.data = o->normals,
+        .uvs[0].rows.data = o->uvs,
+        .colours = {.rows.data = o->colours,
+                    .domain = o->has_colours ? MESH_PER_VERTEX : MESH_PER_FACE}};
     if (o->colours)
         mesh_decode_colours(&o->space, o->colours, o->has_colours ? o->vertex_count : o->face_count,
                             o->brightest >= 2 ? 255 : 1);

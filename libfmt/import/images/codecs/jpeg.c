@@ -69,7 +69,8 @@ static scb_status read_jpeg(image_decoding *job, jpeg_reader *reader)
     jpeg_mem_src(jpeg, job->bytes, job->size);
     jpeg_read_header(jpeg, TRUE);
     /* For several scans, the library holds the whole image. */
-    SCB_TRY(jpeg_has_multiple_scans(jpeg) ? image_set_size(job, jpeg->image_width, jpeg->image_height)
+    SCB_TRY(jpeg_has_multiple_scans(jpeg)
+                ? image_set_size(job, jpeg->image_width, jpeg->image_height)
                 : image_set_size_by_rows(job, jpeg->image_width, jpeg->image_height));
     if (job->header_only)
         return SCB_OK;
