@@ -73,8 +73,33 @@ SCB_INLINE void scb_collect(const scb_hit_batch *batch, scb_collector *collector
     collector->found += collector->found == UINT_MAX ? 0 : 1;
 }
 
+/* For a hit that is SCB_IS_UNOWNED. */
+SCB_KERNEL_BODY bool scb_row_hit_counts(scb_scene scene, const scb_hit_batch *batch, uint row,
+                                        scb_hit *hit)
+{
+    scb_traversal state;
+    scb_siblings stack[SCB_STACK_SIZE];
+    scb_start_row(scene, &batch->rows, row, &state, stack);
+    return scb_stands_for_outline(scene, &state, stack, hit);
+}
+
+/* Writes the hits that count, from `sorted` or from their own range. Gives their
+ * number. */
+SCB_INLINE uint scb_write_hits(scb_scene scene, const scb_hit_batch *batch, uint row,
+                               const scb_hit *sorted, bool is_in_place, scb_hit_range range)
+{
+    global scb_hit *hits = batch->hits + range.first;
+    uint kept = 0;
+    for (uint i = 0; i < range.count; i++) {
+        scb_hit hit = is_in_place ? hits[i] : sorted[i];
+        if (!SCB_IS_UNOWNED(hit) || scb_row_hit_counts(scene, batch, row, &hit))
+            hits[kept++] = hit;
+    }
+    return kept;
+}
+
 /* Ends a pass. Gives the range for a second one, which is empty if the ray is done. */
-SCB_INLINE scb_hit_range scb_end_pass(const scb_hit_batch *batch, uint row,
+SCB_INLINE scb_hit_range scb_end_pass(scb_scene scene, const scb_hit_batch *batch, uint row,
                                       const scb_collector *collector, const scb_hit *sorted)
 {
     scb_hit_range range = collector->reserved;
@@ -85,9 +110,10 @@ SCB_INLINE scb_hit_range scb_end_pass(const scb_hit_batch *batch, uint row,
         range.first = scb_claim_hits(batch->used, range.count, batch->capacity);
         if (range.first != SCB_NONE && collector->overflows)
             return range;
-        for (uint i = 0; range.first != SCB_NONE && i < range.count; i++)
-            batch->hits[range.first + i] = sorted[i];
     }
+    if (range.first != SCB_NONE)
+        range.count =
+            scb_write_hits(scene, batch, row, sorted, collector->reserved.count != 0, range);
     ((global scb_hit_range *)batch->rows.results)[row] = range;
     return (scb_hit_range){0, 0};
 }
@@ -113,7 +139,7 @@ SCB_KERNEL_BODY void scb_collect_rows(scb_scene scene, scb_hit_batch batch)
         SCB_FOR_BITS (i, next < end ? idle : idle & in_use) {
             scb_hit_range reserved = {0, 0};
             if (in_use >> i & 1)
-                reserved = scb_end_pass(&batch, rows[i], &collectors[i], sorted[i]);
+                reserved = scb_end_pass(scene, &batch, rows[i], &collectors[i], sorted[i]);
             in_use &= ~(1U << i);
             if (!reserved.count && next >= end)
                 continue;
@@ -163,7 +189,9 @@ SCB_KERNEL_BODY void scb_collect_rows(scb_scene scene, scb_hit_batch batch)
                 scb_collect(&batch, &collector, sorted, hit);
         }
         if (!scb_is_traversing(&state)) {
-            collector = (scb_collector){scb_end_pass(&batch, row, &collector, sorted)};
+            collector = (scb_collector){scb_end_pass(scene, &batch, row, &collector, sorted)};
+            state = (scb_traversal){
+                0}; /* Shows the compiler that ending a pass may take its registers. */
             row = collector.reserved.count ? row : scb_next_row(&batch);
         }
     }

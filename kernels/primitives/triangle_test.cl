@@ -90,6 +90,13 @@ typedef struct scb_crossing {
     bool cancels;      /* The depth is a small difference of large terms, and has lost digits. */
 } scb_crossing;
 
+/* For the edge opposite each corner, twice the area that it spans with the ray. */
+SCB_INLINE float3 scb_edge_functions(float3 x, float3 y)
+{
+    float3 m = y.yzx * x.zxy;
+    return fma(x.yzx, y.zxy, -m) - fma(y.yzx, x.zxy, -m);
+}
+
 /* For edge functions that are not plainly of one sign. */
 SCB_INLINE scb_contact scb_break_ties(float3 x, float3 y, float3 areas)
 {
@@ -108,8 +115,7 @@ SCB_INLINE scb_contact scb_break_ties(float3 x, float3 y, float3 areas)
 SCB_INLINE scb_contact scb_intersect_triangle(const scb_quad *q, scb_crossing *crossing)
 {
     float3 x = q->x.xyz, y = q->y.xyz, z = q->z.xyz;
-    float3 m = y.yzx * x.zxy;
-    float3 areas = fma(x.yzx, y.zxy, -m) - fma(y.yzx, x.zxy, -m);
+    float3 areas = scb_edge_functions(x, y);
     scb_contact contact = SCB_CONTACT_INTERIOR;
     if (!((areas.x * areas.y > 0) & (areas.x * areas.z > 0))) {
         contact = scb_break_ties(x, y, areas);

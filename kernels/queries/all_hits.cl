@@ -5,7 +5,7 @@
 #ifndef SCB_QUERIES_ALL_HITS_CL
 #define SCB_QUERIES_ALL_HITS_CL
 
-#include "traversal/steps.cl"
+#include "queries/outline.cl"
 
 /* The hits that scb_all_hits_next keeps per traversal. */
 #ifndef SCB_HITS_A_WALK
@@ -36,8 +36,20 @@ SCB_INLINE bool scb_insert_hit(scb_hit *hits, uint *count, uint capacity, scb_hi
     return is_full;
 }
 
+/* False for a hit on an edge that another triangle reports. */
+SCB_INLINE bool scb_hit_counts(scb_scene scene, scb_ray ray, uint mask, scb_hit *hit)
+{
+    if (!SCB_IS_UNOWNED(*hit))
+        return true;
+    scb_traversal state;
+    scb_siblings stack[SCB_STACK_SIZE];
+    scb_start_traversal(scene, &state, stack, ray, mask);
+    return scb_stands_for_outline(scene, &state, stack, hit);
+}
+
 /* One traversal, which keeps the first `capacity` hits that come after `last`, if `has_last`.
- * `has_more` is set if it dropped any. If that is NULL, a full array shortens the ray. */
+ * `has_more` is set if it dropped any. If that is NULL, a full array shortens the ray. Otherwise
+ * scb_hit_counts is left to the caller, who then needs no registers for two traversals at once. */
 SCB_INLINE uint scb_gather_hits(scb_scene scene, scb_ray ray, uint mask, scb_goal goal,
                                 bool has_last, scb_hit last, scb_hit *hits, uint capacity,
                                 bool *has_more)
@@ -50,6 +62,8 @@ SCB_INLINE uint scb_gather_hits(scb_scene scene, scb_ray ray, uint mask, scb_goa
         scb_step(scene, &state, stack, goal, &found);
         for (scb_hit hit; scb_take_candidate(&found, &hit);) {
             if (has_last && !scb_precedes(last, hit))
+                continue;
+            if (!has_more && !scb_hit_counts(scene, ray, mask, &hit))
                 continue;
             bool dropped = scb_insert_hit(hits, &count, capacity, hit);
             if (has_more)
@@ -108,7 +122,10 @@ SCB_INLINE bool scb_next_for_goal(scb_scene scene, scb_all_hits *all, scb_goal g
 /* False when there are no more. */
 SCB_INLINE bool scb_all_hits_next(scb_scene scene, scb_all_hits *all, scb_hit *hit)
 {
-    return scb_next_for_goal(scene, all, SCB_GOAL_ALL, hit);
+    while (scb_next_for_goal(scene, all, SCB_GOAL_ALL, hit))
+        if (scb_hit_counts(scene, all->ray, all->mask, hit))
+            return true;
+    return false;
 }
 
 #endif

@@ -37,7 +37,8 @@ SCB_INLINE bool scb_occluded(scb_scene scene, scb_ray ray)
 }
 
 /* A traversal that hands each candidate to the caller, roughly front to back. A triangle that the
- * BVH split may come more than once, each time with the same values. */
+ * BVH split may come more than once, each time with the same values, and an edge comes with each
+ * triangle that has it. */
 typedef struct scb_query {
     scb_traversal state;
     scb_candidates found;
@@ -61,6 +62,7 @@ SCB_INLINE bool scb_query_next(scb_scene scene, scb_query *query, scb_hit *candi
         if (!found.count)
             return false;
         *candidate = found.hits[0];
+        scb_mark_unowned(candidate, false);
         query->found = (scb_candidates){{found.hits[1], found.hits[1]}, found.count - 1};
     } while (candidate->t > query->state.hit.t);
     return true;

@@ -14,10 +14,20 @@ bool SCB_FILTER(scb_scene scene, const scb_hit *candidate);
  * the scene. The answer takes the place of u, because lists of hits fill private memory. */
 #define SCB_IS_ENTRY(hit) ((hit).u < 0)
 
-/* What one step finds for SCB_GOAL_ALL and SCB_GOAL_SIDES. */
+/* For a hit of SCB_GOAL_ALL: whether it lies on an edge that the tie rule gives to the other side.
+ * queries/outline.cl decides whether it counts. The mark is the sign of u. */
+#define SCB_IS_UNOWNED(hit) (as_int((hit).u) < 0)
+
+SCB_INLINE void scb_mark_unowned(scb_hit *hit, bool is_unowned)
+{
+    hit->u = as_float((as_uint(hit->u) & ~SCB_SIGN_BIT) | (is_unowned ? SCB_SIGN_BIT : 0));
+}
+
+/* What one step finds, for the goals that keep no hit in the traversal's state. */
 typedef struct scb_candidates {
     scb_hit hits[2];
     uint count;
+    uint leaf; /* For SCB_GOAL_LEAVES, in place of a hit. */
 } scb_candidates;
 
 SCB_INLINE bool scb_take_candidate(scb_candidates *found, scb_hit *hit)
@@ -44,12 +54,15 @@ SCB_INLINE bool scb_accepts(scb_scene scene, const scb_leaf *leaf, const scb_hit
 /* Every kind of primitive reports here, at most twice for a leaf, its hits within the ray's
  * interval. `is_entry` holds in the space of the leaf's tree. True if the traversal has ended. */
 SCB_INLINE bool scb_report_hit(scb_scene scene, scb_traversal *state, const scb_leaf *leaf,
-                               scb_hit hit, bool is_entry, scb_goal goal, scb_candidates *found)
+                               scb_hit hit, bool is_entry, bool is_unowned, scb_goal goal,
+                               scb_candidates *found)
 {
     if (goal == SCB_GOAL_SIDES)
         hit.u = is_entry != state->is_mirrored ? -1 : 1;
     else if (!scb_accepts(scene, leaf, &hit))
         return false;
+    if (goal == SCB_GOAL_ALL)
+        scb_mark_unowned(&hit, is_unowned);
     if (goal == SCB_GOAL_ALL || goal == SCB_GOAL_SIDES) {
         found->hits[1] = found->hits[0];
         found->hits[0] = hit;
@@ -61,10 +74,6 @@ SCB_INLINE bool scb_report_hit(scb_scene scene, scb_traversal *state, const scb_
         scb_stop_traversal(state);
     return goal == SCB_GOAL_ANY;
 }
-
-/* Defined in outline.cl, since it takes a traversal of its own. */
-SCB_INLINE bool scb_stands_for_outline(scb_scene scene, const scb_traversal *state, uint index,
-                                       uint which);
 
 /* The triangles of leaf `index` as the ray sees them. */
 SCB_INLINE scb_quad scb_sheared_leaf(scb_scene scene, const scb_traversal *state, uint index,
@@ -122,6 +131,11 @@ SCB_INLINE float scb_crossing_t(scb_scene scene, const scb_traversal *state, uin
 SCB_INLINE void scb_test_primitives(scb_scene scene, scb_traversal *state, uint index,
                                     const scb_leaf *leaf, scb_goal goal, scb_candidates *found)
 {
+    if (goal == SCB_GOAL_LEAVES) {
+        found->leaf = index;
+        found->count = (leaf->mask & state->mask) != 0;
+        return;
+    }
     scb_quad quad = scb_sheared_leaf(scene, state, index, leaf);
     uint possible;
     if (!scb_may_hit_quad(&quad, &possible) || !(leaf->mask & state->mask))
@@ -140,14 +154,11 @@ SCB_INLINE void scb_test_primitives(scb_scene scene, scb_traversal *state, uint 
         float t = scb_crossing_t(scene, state, index, which, &quad, &crossing);
         if (!(t >= state->tmin && t <= state->hit.t))
             continue;
-        if (goal == SCB_GOAL_ALL && is_unowned &&
-            !scb_stands_for_outline(scene, state, index, which))
-            continue;
         float2 uv = scb_source_uv(leaf, which, crossing.weights);
         scb_hit hit = {t, uv.x, uv.y, leaf->index + which * second,
                        state->placement + leaf->placement};
         bool is_entry = crossing.is_clockwise != (scb_depth_per_t(state) < 0);
-        if (scb_report_hit(scene, state, leaf, hit, is_entry, goal, found))
+        if (scb_report_hit(scene, state, leaf, hit, is_entry, is_unowned, goal, found))
             break;
     }
 }

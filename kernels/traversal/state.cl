@@ -19,7 +19,8 @@ typedef enum scb_goal {
     SCB_GOAL_CLOSEST,
     SCB_GOAL_ANY,
     SCB_GOAL_ALL,
-    SCB_GOAL_SIDES /* All hits, unfiltered, each with the side that was hit: see SCB_IS_ENTRY. */
+    SCB_GOAL_LEAVES, /* Each visible leaf of primitives whose box the ray may touch, untested. */
+    SCB_GOAL_SIDES   /* All hits, unfiltered, each with the side that was hit: see SCB_IS_ENTRY. */
 } scb_goal;
 
 /* The stack is kept apart, since an indexed member would hold all of this in memory. */

@@ -148,6 +148,4 @@ SCB_INLINE void scb_traverse(scb_scene scene, scb_traversal *state, scb_siblings
         scb_step(scene, state, stack, goal, found);
 }
 
-#include "traversal/outline.cl"
-
 #endif

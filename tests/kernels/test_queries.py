@@ -95,6 +95,21 @@ def test_a_ray_on_an_outline_hits_once(kind):
     assert (loaded.ask_rays(rays)["count"] == len(lifts)).all()
 
 
+def test_a_seam_between_instances_counts_once():
+    builder, movable = Builder(), 2
+    tile = builder.mesh(positions=[(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)],
+                        triangles=[(0, 1, 2), (0, 2, 3)])
+    loaded = Loaded(builder.finish(builder.list(
+        *[dict(target=tile, transform=affine(translation=(x, y, 0)), flags=movable * (x > 0))
+          for x in range(3) for y in range(3)])))
+    grid = np.mgrid[0:3.1:0.5, 0:3.1:0.5, -1:0].reshape(3, -1).T
+    rays = np.c_[grid, np.tile((0, 0, 0, 1, 9), (len(grid), 1))]
+    assert [len(hits) for hits in loaded.all_hits(rays)] == [1] * len(rays)
+    answers = loaded.ask_rays(rays)
+    assert (answers["count"] == 1).all() and (answers["first_count"] == 1).all()
+    assert not np.signbit(answers["all"]["u"]).any()
+
+
 def test_rays_along_the_faces_of_a_closed_mesh_cross_it_in_pairs():
     """Voxels, of which only the faces between full and empty ones are kept."""
     full = np.pad(np.random.default_rng(12).random((4, 4, 4)) < 0.5, 1)

@@ -174,9 +174,8 @@ static scb_cl_host_rays rows_of(const void *rows)
         .rays = rows, .count = RAY_COUNT, .type = SCB_FLOAT64, .flags = SCB_CL_NO_INTERVAL};
 }
 
-/* Each ray crosses the surface once. On a seam between trees, both tiles may report that. */
-static void check_rays(const world *w, scb_cl_scene *gpu, double rays[RAY_COUNT][6],
-                       uint32_t most_hits)
+/* Each ray crosses the surface once. */
+static void check_rays(const world *w, scb_cl_scene *gpu, double rays[RAY_COUNT][6])
 {
     scb_cl_host_rays rows = rows_of(rays);
     scb_hit hits[RAY_COUNT];
@@ -189,7 +188,7 @@ static void check_rays(const world *w, scb_cl_scene *gpu, double rays[RAY_COUNT]
         double t = true_t(w, rays[i]);
         assert_near(hits[i].t, t, MILLIMETRE);
         assert_true(occluded[i]);
-        assert_in_range(lists.offsets[i + 1] - lists.offsets[i], 1, most_hits);
+        assert_int_equal(lists.offsets[i + 1] - lists.offsets[i], 1);
         assert_near(lists.hits[lists.offsets[i]].t, t, MILLIMETRE);
     }
     scb_cl_free_hit_lists(&lists);
@@ -225,7 +224,7 @@ static void check_world(world *w, scb_cl_scene *gpu)
         draw_target(w, target, normal);
         aim(w, target, normal, 0.4, rays[i]);
     }
-    check_rays(w, gpu, rays, 1);
+    check_rays(w, gpu, rays);
     check_points(w, gpu);
 }
 
@@ -257,7 +256,7 @@ static void check_seams(world *w, scb_cl_scene *gpu, const tile *whole, uint32_t
             from[k] += share * (to[k] - from[k]);
         aim(w, from, (const double[3]){0, 0, 1}, i & 4 ? 0.5 : 0, rays[i]);
     }
-    check_rays(w, gpu, rays, 4);
+    check_rays(w, gpu, rays);
 }
 
 /* Some tiles are merged into the root's tree, and the movable ones are instanced. The second site
