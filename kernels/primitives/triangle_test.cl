@@ -97,13 +97,9 @@ SCB_INLINE float3 scb_edge_functions(float3 x, float3 y)
     return fma(x.yzx, y.zxy, -m) - fma(y.yzx, x.zxy, -m);
 }
 
-/* For edge functions that are not plainly of one sign. */
-SCB_INLINE scb_contact scb_break_ties(float3 x, float3 y, float3 areas)
+/* For edge functions of which one is zero, and no two have opposite signs. */
+SCB_INLINE scb_contact scb_break_tie(float3 x, float3 y, float3 areas)
 {
-    if (any(areas > 0) == any(areas < 0))
-        return SCB_CONTACT_NONE;
-    if (all(areas != 0))
-        return SCB_CONTACT_INTERIOR;
     float3 moved = y.yzx != y.zxy ? y.yzx - y.zxy : x.zxy - x.yzx;
     float3 sides = areas == 0 ? moved : areas;
     return all(sides > 0) || all(sides < 0) ? SCB_CONTACT_OWNED_EDGE : SCB_CONTACT_OTHER_EDGE;
@@ -116,19 +112,19 @@ SCB_INLINE scb_contact scb_intersect_triangle(const scb_quad *q, scb_crossing *c
 {
     float3 x = q->x.xyz, y = q->y.xyz, z = q->z.xyz;
     float3 areas = scb_edge_functions(x, y);
-    scb_contact contact = SCB_CONTACT_INTERIOR;
-    if (!((areas.x * areas.y > 0) & (areas.x * areas.z > 0))) {
-        contact = scb_break_ties(x, y, areas);
-        if (contact == SCB_CONTACT_NONE)
-            return contact;
-    }
+    bool has_positive = (areas.x > 0) | (areas.y > 0) | (areas.z > 0);
+    bool has_negative = (areas.x < 0) | (areas.y < 0) | (areas.z < 0);
+    if (has_positive == has_negative)
+        return SCB_CONTACT_NONE;
     float sum = areas.x + areas.y + areas.z;
     float3 weights = areas * scb_reciprocal(sum);
     float partial = fma(weights.y, z.y - z.x, z.x);
     float depth = fma(weights.z, z.z - z.x, partial);
     bool cancels = fmax(fabs(z.x), fabs(partial)) > 8 * fabs(depth);
-    *crossing = (scb_crossing){weights, depth, sum < 0, cancels};
-    return contact;
+    *crossing = (scb_crossing){weights, depth, has_negative, cancels};
+    /* This is compiled away where any contact will do. */
+    bool is_tie = (areas.x == 0) | (areas.y == 0) | (areas.z == 0);
+    return is_tie ? scb_break_tie(x, y, areas) : SCB_CONTACT_INTERIOR;
 }
 
 /* The most that rounding moves a depth on the first triangle, unless the ray grazes it. */

@@ -117,7 +117,8 @@ SCB_INLINE float scb_crossing_t(scb_scene scene, const scb_traversal *state, uin
     float t_per_depth = scb_reciprocal(scb_depth_per_t(state));
     float t = crossing->depth * t_per_depth;
     /* A far scene's rays are right to a millimetre, however large its triangles. */
-    if (!crossing->cancels && !(SCB_IS_FAR && scb_depth_error(quad) > 0x1p-11f))
+    bool is_coarse = SCB_IS_FAR ? scb_depth_error(quad) > 0x1p-11f : false;
+    if (!crossing->cancels && !is_coarse)
         return t;
     /* The surface that a ray leaves always cancels, but lies before the interval either way. */
     float error = scb_depth_error(quad);
