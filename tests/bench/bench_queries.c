@@ -52,8 +52,10 @@ static void measure(const run *r, int query, uint64_t count, float *answers)
 {
     double *device = must_allocate(r->repeat_count + 1, sizeof *device);
     double *host = must_allocate(r->repeat_count + 1, sizeof *host);
-    for (size_t i = 0; i <= r->repeat_count; i++)
-        host[i] = ask(r, query, &device[i], answers);
+    for (size_t i = 0; i <= r->repeat_count; i++) {
+        ask(r, query, &device[i], answers);
+        host[i] = ask(r, query, NULL, answers);
+    }
     printf("{\"speed\": %g, \"host_speed\": %g}\n",
            (double)count * 1e-6 / median(device + 1, r->repeat_count),
            (double)count * 1e-6 / median(host + 1, r->repeat_count));

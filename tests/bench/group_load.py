@@ -23,9 +23,9 @@ def upload_rows(bench):
     source.unlink()
     gigabytes = plain.stat().st_size / 1e9
     for work, blob, mode, count, target in (
-        (f"open, check and upload {gigabytes:.2f} GB", plain, "check-on-use", 3, 20),
+        (f"open, check and upload {gigabytes:.2f} GB", plain, "check-on-use", 3, 30),
         ("the same, checked by scb_open first", plain, "checked", 1, None),
-        ("the same, from a compressed file", packed, "check-on-use", 1, None),
+        ("the same, from a compressed file", packed, "check-on-use", 3, 9),
     ):
         runs = [bench.measure("bench_load", blob, mode, 2) for _ in range(count)]
         first, second = (median(run[i]["loaded"] for run in runs) for i in range(2))

@@ -143,8 +143,6 @@ CREATE(cl_context, clCreateContext, (const cl_context_properties *a, cl_uint b,
        const cl_device_id *c, context_callback *d, void *e, cl_int *code), (a, b, c, d, e, code))
 CREATE(cl_command_queue, clCreateCommandQueue, (cl_context a, cl_device_id b,
        cl_command_queue_properties c, cl_int *code), (a, b, c, code))
-CREATE(cl_mem, clCreateBuffer, (cl_context a, cl_mem_flags b, size_t c, void *d, cl_int *code),
-       (a, b, c, d, code))
 CREATE(cl_program, clLinkProgram, (cl_context a, cl_uint b, const cl_device_id *c, const char *d,
        cl_uint e, const cl_program *f, program_callback *g, void *h, cl_int *code),
        (a, b, c, d, e, f, g, h, code))
@@ -154,6 +152,20 @@ WRAP(void *, clEnqueueMapBuffer, (cl_command_queue a, cl_mem b, cl_bool c, cl_ma
 {
     *code = CL_MAP_FAILURE;
     return should_fail() ? NULL : __real_clEnqueueMapBuffer(a, b, c, d, e, f, PASS_EVENTS, code);
+}
+
+static cl_mem_flags refused_flags; /* As by a driver that cannot use the scene's memory. */
+
+WRAP(cl_mem, clCreateBuffer, (cl_context a, cl_mem_flags flags, size_t c, void *d, cl_int *code))
+{
+    if (flags & CL_MEM_USE_HOST_PTR)
+        assert_true(flags & CL_MEM_HOST_READ_ONLY);
+    if (code)
+        *code = CL_OUT_OF_RESOURCES;
+    bool fails = should_fail() || (flags & refused_flags);
+    cl_mem buffer = fails ? NULL : __real_clCreateBuffer(a, flags, c, d, code);
+    live_objects += buffer != NULL;
+    return buffer;
 }
 
 /* This code must not be taken to mean that the program has no need of the kernel. */
@@ -339,6 +351,21 @@ static void the_first_batch_may_fail(void **state)
     sweep_prebuilt(*state, &CACHED, "#include \"sceneblob/private/batches/rays.cl\"\n", trace);
 }
 
+static void a_scene_that_cannot_be_wrapped_is_streamed(void **state)
+{
+    stage on = {.rig = *state};
+    assert_ok(specimen_build(SPECIMEN_TINY, &on.scene, &err));
+    refused_flags = CL_MEM_USE_HOST_PTR;
+    assert_ok(scb_cl_load(on.scene, on.rig->session.queue, &CACHED, &on.gpu, &err));
+    refused_flags = 0;
+    scb_cl_info info;
+    scb_cl_get_info(on.gpu, &info);
+    assert_false(info.in_place);
+    assert_ok(trace(&on, &err));
+    scb_cl_unload(on.gpu);
+    scb_close(on.scene);
+}
+
 static scb_status ask_queries(const stage *on, scb_error *err)
 {
     enum { POINT_COUNT = 1 << 14 }; /* Enough to be put in order. */
@@ -381,9 +408,13 @@ static void changing_instances_may_fail(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(choosing_a_device_may_fail), cmocka_unit_test(loading_may_fail),
-        cmocka_unit_test(building_may_fail),          cmocka_unit_test(the_first_batch_may_fail),
-        cmocka_unit_test(queries_may_fail),           cmocka_unit_test(changing_instances_may_fail),
+        cmocka_unit_test(choosing_a_device_may_fail),
+        cmocka_unit_test(loading_may_fail),
+        cmocka_unit_test(building_may_fail),
+        cmocka_unit_test(the_first_batch_may_fail),
+        cmocka_unit_test(queries_may_fail),
+        cmocka_unit_test(changing_instances_may_fail),
+        cmocka_unit_test(a_scene_that_cannot_be_wrapped_is_streamed),
     };
     return cmocka_run_group_tests(tests, rig_set_up, rig_tear_down);
 }
