@@ -161,7 +161,8 @@ scb_status scb_start_far_motion(scb_cl_scene *gpu, scb_error *err)
     gpu->directory.table_address[SCB_TABLE_TRANSFORM_RESIDUALS] = m->residuals_address;
     gpu->directory.table_rows[SCB_TABLE_TRANSFORM_RESIDUALS] = count;
     SCB_TRY(scb_cl_write_directory(gpu, err));
-    m->is_far = gpu->is_far = true;
+    m->is_far = true;
+    gpu->is_far = true;
     return SCB_OK;
 }
 
