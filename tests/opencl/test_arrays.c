@@ -167,7 +167,7 @@ static void hits_have_their_fields(void **state)
     assert_in_range(hit_count, COUNT / 2, COUNT - 1);
 
     /* Each field alone, packed, and from the hits rather than the rays. */
-    scb_cl_arrays hits = {.count = COUNT, .hits = {&records->hit, sizeof *records}};
+    scb_cl_arrays hits = {.count = COUNT, .hits = {&records->hit, .stride_bytes = sizeof *records}};
     char *values = allocate_for_test(COUNT, sizeof(double[3]));
     for (uint32_t field = 0; field < SCB_HIT_FIELD_COUNT; field++) {
         const scb_hit_field_info *info = scb_get_hit_field(field);

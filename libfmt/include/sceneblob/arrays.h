@@ -23,7 +23,7 @@ typedef struct scb_cl_input {
     uint32_t reserved;
 } scb_cl_input;
 
-/* Called on the calling thread, about ten times a second, with the fraction done. Unless it returns
+/* Called on the calling thread, up to ten times a second, with the fraction done. Unless it returns
  * 0, the call ends with SCB_ERR_INTERRUPTED. */
 typedef int scb_interrupt_fn(void *user, float fraction);
 

@@ -130,7 +130,8 @@ static void write_entry(const scb_cl_scene *gpu, const scb_disk_cache *cache, sc
     if (place == MAX_DEVICES || sizes[place] == 0)
         return;
     uint64_t binary_bytes = sizes[place];
-    size_t log_bytes = strlen(log), entry_bytes = binary_bytes + log_bytes + sizeof binary_bytes;
+    size_t log_bytes = strlen(log) + 1,
+           entry_bytes = binary_bytes + log_bytes + sizeof binary_bytes;
     unsigned char *binaries[MAX_DEVICES] = {0}, *entry = binaries[place] = malloc(entry_bytes);
     if (entry &&
         !clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binaries, (void *)binaries, NULL)) {
