@@ -63,7 +63,7 @@ static uint32_t add_tile(world *w, const tile *t)
     scb_mesh_input mesh = {.vertex_count = 3 * count,
                            .triangle_count = count,
                            .position_type = SCB_FLOAT64,
-                           .positions = {corners}};
+                           .positions = {corners, 0}};
     assert_ok(scb_builder_add_mesh(w->builder, &mesh, &id, &err));
     return id;
 }
@@ -327,7 +327,7 @@ static void inside_is_right_a_millimetre_from_the_wall(void **state)
     static const uint32_t faces[4][3] = {{0, 2, 1}, {0, 1, 3}, {0, 3, 2}, {1, 2, 3}};
     world *w = new_world(4);
     scb_mesh_input solid = {
-        .vertex_count = 4, .triangle_count = 4, .positions = {corners}, .triangles = {faces}};
+        .vertex_count = 4, .triangle_count = 4, .positions = {corners, 0}, .triangles = {faces, 0}};
     assert_ok(scb_builder_add_mesh(w->builder, &solid, NULL, &err));
     scb_instance_input inputs[RAY_COUNT];
     double points[RAY_COUNT][3];

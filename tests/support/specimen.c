@@ -216,7 +216,7 @@ static scb_status fill(scb_builder *builder, specimen_size size, scb_scene **out
         scb_mesh_input wide = {.vertex_count = 3,
                                .triangle_count = 1,
                                .position_type = SCB_FLOAT64,
-                               .positions = {corners}};
+                               .positions = {corners, 0}};
         SCB_TRY(scb_builder_add_mesh(builder, &wide, NULL, err));
     }
     SCB_TRY(add_lists(builder, size.crowd_side, err));
