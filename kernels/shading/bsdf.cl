@@ -16,10 +16,10 @@
 enum {
     SCB_LOBE_DIFFUSE,
     SCB_LOBE_GLOSS,
-    SCB_LOBE_GLASS,
     SCB_LOBE_COAT,
     SCB_LOBE_SHEEN,
     SCB_LOBE_TRANSLUCENT,
+    SCB_LOBE_GLASS, /* Last, for scb_passing_chance. */
     SCB_LOBE_COUNT
 };
 
@@ -165,6 +165,15 @@ SCB_INLINE scb_bsdf scb_make_bsdf(const scb_surface *surface, const scb_shading 
     return bsdf;
 }
 
+/* Widens the glossy lobes to at least about this angle, in radians. It tames rare, bright samples
+ * at the price of blur, and gives a point light the highlight of a lamp of that size. */
+SCB_INLINE void scb_blur_bsdf(scb_bsdf *bsdf, float angle)
+{
+    scb_widen_ggx(&bsdf->ggx, bsdf->view, 0.5f * angle);
+    if (bsdf->chances[SCB_LOBE_COAT] > 0)
+        scb_widen_ggx(&bsdf->coat_ggx, bsdf->view, 0.5f * angle);
+}
+
 /* The value and, in w, the density of the lobes that only reflect. */
 SCB_INLINE float4 scb_reflecting_lobes(const scb_bsdf *bsdf, float3 light)
 {
@@ -210,6 +219,16 @@ SCB_INLINE float scb_bsdf_pdf(const scb_bsdf *bsdf, float3 light)
     float pdf;
     scb_evaluate_bsdf(bsdf, light, &pdf);
     return pdf;
+}
+
+/* For a smooth surface, the chance that a sample passes through it as through glass. Those samples
+ * have the highest picks. */
+SCB_INLINE float scb_passing_chance(const scb_bsdf *bsdf)
+{
+    if (!(bsdf->chances[SCB_LOBE_GLASS] > 0))
+        return 0;
+    float3 reflected = scb_glass_reflectance(&bsdf->glass, bsdf->ggx.view_cosine);
+    return bsdf->chances[SCB_LOBE_GLASS] * (1 - scb_largest(reflected));
 }
 
 /* Picks a lobe by *fraction, which is left uniform in [0, 1) for another choice. */

@@ -68,6 +68,12 @@ SCB_INLINE scb_ggx scb_make_ggx(float3 normal, float3 view, float roughness, flo
     return ggx;
 }
 
+SCB_INLINE void scb_widen_ggx(scb_ggx *ggx, float3 view, float least_alpha)
+{
+    ggx->alpha = max(ggx->alpha, least_alpha);
+    ggx->view_root = scb_smith_root(ggx, view);
+}
+
 /* Dupuy and Benyoub, "Sampling Visible GGX Normals with Spherical Caps", 2023. */
 SCB_INLINE float3 scb_pick_facet(const scb_ggx *ggx, float3 view, float2 random)
 {

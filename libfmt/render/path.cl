@@ -1,7 +1,7 @@
 /* The kernel that shades one bounce of a path tracer with next-event estimation. It reads the hits
  * of one queue, and fills the next and that of the shadow rays. */
 
-/* Russian roulette starts here. */
+/* Russian roulette starts here, for a path that has its subject. */
 #define SURE_BOUNCES 2
 /* How fast the texture footprint widens after a diffuse bounce, per unit of distance. */
 #define DIFFUSE_SPREAD 0.05f
@@ -91,6 +91,13 @@ static void gather(const job *j, const path *p, bool is_direct, float3 radiance)
                contribution(j, p, is_direct, radiance));
 }
 
+/* The colour that glass and mirrors have given a path, without the weights that chance has. */
+static float3 hue_of(const path *p)
+{
+    return p->flags & IS_DISPERSED ? (float3)1
+                                   : p->throughput / max(scb_largest(p->throughput), FLT_MIN);
+}
+
 /* Notes what the path sees, as a guide for the denoiser. The distance is to the first surface. */
 static void note_guide(const job *j, const path *p, float3 colour, float3 normal, float distance)
 {
@@ -107,7 +114,7 @@ SCB_INLINE void shade_miss(scb_scene scene, const job *j, const path *p)
     if (j->wave.bounce == 0)
         note_guide(j, p, 0, 0, 0);
     else if (!(p->flags & HAS_SUBJECT))
-        note_guide(j, p, p->throughput, -direction, 0);
+        note_guide(j, p, hue_of(p), -direction, 0);
 }
 
 /* Dims the path by the solid that its ray has crossed, and splits it where the surface would. */
@@ -129,6 +136,18 @@ SCB_INLINE void apply_volume(const job *j, path *p, vertex *v, float distance)
     p->flags |= IS_DISPERSED | IS_GRAINY;
 }
 
+/* The denoiser divides light by this, so for a path it includes the white gloss of a slanted view,
+ * which would otherwise bleed into other colours. */
+static float3 guide_colour(const job *j, const path *p, const scb_shading *shading)
+{
+    if (shading->flags & SCB_MATERIAL_UNLIT)
+        return shading->emission;
+    if (j->frame->mode != MODE_PATH)
+        return shading->base_colour;
+    float grazing = scb_grazing(fabs(dot(shading->normal, vload3(0, p->ray.direction))));
+    return mix(shading->base_colour, 1, grazing * max(1 - shading->roughness, shading->clearcoat));
+}
+
 /* Evaluates the material at a hit, and takes in its glow. */
 SCB_INLINE void arrive(scb_scene scene, const job *j, path *p, const scb_hit *hit, vertex *v)
 {
@@ -146,10 +165,7 @@ SCB_INLINE void arrive(scb_scene scene, const job *j, path *p, const scb_hit *hi
     if (p->flags & HAS_SUBJECT)
         return;
     /* A sharp surface is noted too, in case the path ends before it finds a subject. */
-    float3 tint = p->flags & IS_DISPERSED ? (float3)1 : p->throughput;
-    float3 colour =
-        v->shading.flags & SCB_MATERIAL_UNLIT ? v->shading.emission : v->shading.base_colour;
-    note_guide(j, p, colour * tint, v->shading.normal, hit->t);
+    note_guide(j, p, guide_colour(j, p, &v->shading) * hue_of(p), v->shading.normal, hit->t);
     p->flags |= v->is_sharp ? 0 : HAS_SUBJECT | IS_GRAINY;
 }
 
@@ -162,50 +178,70 @@ SCB_INLINE bool aim_at_light(const job *j, const path *p, const vertex *v, const
         (j->frame->studio || !(v->shading.flags & SCB_MATERIAL_SOLID)) &&
         dot(light.direction, bsdf->outward) < 0)
         return false;
+    /* No ray can hit the studio's sun, so a smooth surface gets its image as a highlight. */
+    scb_bsdf lit = *bsdf;
+    if (j->frame->studio)
+        scb_blur_bsdf(&lit, SUN_RADIUS);
     float pdf;
-    float3 value = scb_evaluate_bsdf(bsdf, light.direction, &pdf);
+    float3 value = scb_evaluate_bsdf(&lit, light.direction, &pdf);
     /* A sharp lobe rarely meets the light, and is then very bright. */
     bool is_direct = j->wave.bounce == 0 && !v->is_sharp;
     out->light = contribution(j, p, is_direct, value * scb_weighted_light(&light, pdf));
     out->ray = open_to_studio(j, p->slot, scb_shadow_ray(&v->surface, &light));
     out->tag = p->slot | (light.is_punctual ? TO_PUNCTUAL_LIGHT : 0);
+    if (light.is_punctual && j->wave.bounce == 0 && pdf > 1)
+        out->tag |= IS_HIGHLIGHT;
     return scb_largest(out->light) > 0;
 }
 
 /* Notes what a path that glass has reflected or transmitted now lies in, and guides by. */
-SCB_INLINE void leave_glass(const job *j, path *p, const vertex *v, const scb_bsdf *bsdf,
-                            float3 direction)
+SCB_INLINE void leave_glass(const job *j, path *p, const vertex *v, float3 direction, float passing)
 {
-    bool transmits = dot(direction, bsdf->outward) < 0;
+    float side = dot(direction, v->surface.geometric_normal);
+    bool transmits = side * dot(vload3(0, p->ray.direction), v->surface.geometric_normal) > 0;
     if (SCB_HAS(LAYERS) && transmits && (v->shading.flags & SCB_MATERIAL_SOLID)) {
-        bool enters = dot(direction, v->surface.geometric_normal) < 0;
-        p->flags = enters ? p->flags | IS_IN_SOLID : p->flags & ~IS_IN_SOLID;
+        p->flags = side < 0 ? p->flags | IS_IN_SOLID : p->flags & ~IS_IN_SOLID;
         store(&j->absorptions[p->slot], v->shading.absorption, 0);
     }
     p->flags |= IS_GRAINY;
-    bool mostly_transmits =
-        scb_largest(scb_glass_reflectance(&bsdf->glass, bsdf->ggx.view_cosine)) < 0.5f;
-    if (!(p->flags & HAS_SUBJECT) && transmits != mostly_transmits) {
+    if (!(p->flags & HAS_SUBJECT) && transmits != (passing > 0.5f)) {
         p->flags |= HAS_SUBJECT;
         store(&j->colours[p->slot], 0, 0);
         store(&j->normals[p->slot], 0, 0);
     }
 }
 
+/* Glass reflects a few samples in a hundred, and the pixels that got one would be specks. So a
+ * pixel spends exactly a quarter or a half of its samples on the reflection. This moves a pick to
+ * the right part of its range, and gives the weight that makes up for it. */
+static float split_at_glass(float passing, uint *pick)
+{
+    float share = passing > 0.75f ? 0.75f : 0.5f;
+    float fraction = to_fraction(~*pick);
+    bool passes = fraction < share;
+    float weight = passes ? passing / share : (1 - passing) / (1 - share);
+    fraction = passes ? fraction * weight : passing + (fraction - share) * weight;
+    *pick = ~convert_uint_sat(fraction * 0x1p32f);
+    return weight;
+}
+
 /* Makes the next ray. False if the path ends. */
 SCB_INLINE bool scatter(const job *j, path *p, const vertex *v, const scb_bsdf *bsdf, uint pick,
                         float2 random)
 {
+    float passing = scb_passing_chance(bsdf);
+    if (j->wave.bounce == 0 && v->is_sharp && passing > 0 && passing < 1)
+        p->throughput *= split_at_glass(passing, &pick);
     scb_bsdf_sample sample;
     if (!scb_sample_bsdf(bsdf, pick, random, &sample))
         return false;
     p->throughput *= sample.weight;
     p->pdf = sample.pdf;
     p->flags |= v->is_sharp ? 0 : IS_BLURRED;
-    if (bsdf->chances[SCB_LOBE_GLASS] > 0)
-        leave_glass(j, p, v, bsdf, sample.direction);
+    if (v->shading.transmission > 0)
+        leave_glass(j, p, v, sample.direction, passing);
     float survival = scb_largest(p->throughput);
-    if (j->wave.bounce >= SURE_BOUNCES && survival < 1) {
+    if (j->wave.bounce >= SURE_BOUNCES && (p->flags & HAS_SUBJECT) && survival < 1) {
         if (to_fraction(hash(pick)) >= survival)
             return false;
         p->throughput /= survival;

@@ -9,27 +9,36 @@
 _Static_assert(MODE_PATH == SCB_RENDER_PATH && MODE_SURVEY == SCB_RENDER_DEPTH,
                "the kernels know these modes by number");
 
-static const char *const source_files[] = {(const char[]){
+static const char frame_source[] = {
 #include "libfmt/render/frame.h.inc"
-                                           },
-                                           "#define SCB_COUNT_STEPS\n#include \"sceneblob.cl\"\n",
-                                           (const char[]){
+};
+static const char random_source[] = {
 #include "libfmt/render/random.cl.inc"
-                                           },
-                                           (const char[]){
+};
+static const char wave_source[] = {
 #include "libfmt/render/wave.cl.inc"
-                                           },
-                                           (const char[]){
+};
+static const char film_source[] = {
+#include "libfmt/render/film.cl.inc"
+};
+static const char visibility_source[] = {
 #include "libfmt/render/visibility.cl.inc"
-                                           },
-                                           (const char[]){
+};
+static const char lighting_source[] = {
 #include "libfmt/render/lighting.cl.inc"
-                                           },
-                                           (const char[]){
+};
+static const char path_source[] = {
 #include "libfmt/render/path.cl.inc"
-                                           }};
+};
+static const char library_source[] = "#define SCB_COUNT_STEPS\n#include \"sceneblob.cl\"\n";
 
-enum { SOURCE_COUNT = sizeof source_files / sizeof *source_files, SHADING_SOURCES = 2 };
+/* Two programs compile side by side, and the first suits nearly every scene. */
+enum { SOURCE_COUNT = 6 };
+static const char *const sources[PROGRAM_COUNT][SOURCE_COUNT] = {
+    [SEEING] = {frame_source, library_source, random_source, wave_source, film_source,
+                visibility_source},
+    [SHADING] = {frame_source, library_source, random_source, wave_source, lighting_source,
+                 path_source}};
 
 static const char *const kernel_names[KERNEL_COUNT] = {[START_PATHS] = "start_paths",
                                                        [SEE_THROUGH] = "see_through",
@@ -68,48 +77,52 @@ static scene_traits find_traits(const tracer *t)
     return traits;
 }
 
-static char *join_source(size_t file_count)
+static char *join_source(const char *const files[SOURCE_COUNT])
 {
     size_t size_bytes = 1;
-    for (size_t i = 0; i < file_count; i++)
-        size_bytes += strlen(source_files[i]);
+    for (size_t i = 0; i < SOURCE_COUNT; i++)
+        size_bytes += strlen(files[i]);
     char *source = malloc(size_bytes);
     char *end = source;
-    for (size_t i = 0; source && i < file_count; i++)
-        end = stpcpy(end, source_files[i]);
+    for (size_t i = 0; source && i < SOURCE_COUNT; i++)
+        end = stpcpy(end, files[i]);
     return source;
 }
 
-static void write_options(const tracer *t, char *text, size_t size_bytes)
+static void write_macros(const tracer *t, uint64_t program, char *text, size_t size_bytes)
 {
     scene_traits has = t->traits;
     bool scatters = t->options->mode == SCB_RENDER_PATH;
-    /* On a CPU, compiling takes longer than a picture and unused code costs little, so one general
-     * program, which is cached, serves all scenes. */
+    /* On a CPU, compiling takes longer than a picture and unused code costs little, so general
+     * programs, which are cached, serve all scenes. */
     if (tracer_is_on_cpu(t->info.device)) {
         has = (scene_traits){READ_MAPS, true, true, true, true, true, true, true, true};
         scatters = true;
     }
-    /* On NVIDIA, room for more warps is worth a few spilled registers. */
-    bool is_nvidia = strstr(scb_cl_compiler_options(t->gpu), "SCB_PTX");
-    snprintf(text, size_bytes,
-             "-cl-fast-relaxed-math -DSCATTERS=%d -DUSED_MAPS=%uU -DHAS_BLENDING=%d -DHAS_GLASS=%d "
-             "-DHAS_PUNCTUAL_LIGHTS=%d -DHAS_ENVIRONMENTS=%d -DHAS_ENVIRONMENT_IMAGES=%d "
-             "-DHAS_EMITTERS=%d -DHAS_EMITTER_TEXTURES=%d%s",
-             scatters, has.maps, has.has_blending, has.has_glass, has.has_punctual_lights,
-             has.has_environments, has.has_environment_images, has.has_emitters,
-             has.has_emitter_textures, is_nvidia ? " -cl-nv-maxrregcount=128" : "");
+    if (program == SEEING)
+        snprintf(text, size_bytes, "-DHAS_BLENDING=%d", has.has_blending);
+    else
+        snprintf(text, size_bytes,
+                 "-DSCATTERS=%d -DUSED_MAPS=%uU -DHAS_GLASS=%d -DHAS_PUNCTUAL_LIGHTS=%d "
+                 "-DHAS_ENVIRONMENTS=%d -DHAS_ENVIRONMENT_IMAGES=%d -DHAS_EMITTERS=%d "
+                 "-DHAS_EMITTER_TEXTURES=%d",
+                 scatters, has.maps, has.has_glass, has.has_punctual_lights, has.has_environments,
+                 has.has_environment_images, has.has_emitters, has.has_emitter_textures);
 }
 
-static scb_status build_program(tracer *t, bool shades, scb_error *err)
+static scb_status build_program(tracer *t, uint64_t program, scb_error *err)
 {
-    char flags[400];
-    write_options(t, flags, sizeof flags);
-    char *source = join_source(shades ? SOURCE_COUNT : SOURCE_COUNT - SHADING_SOURCES);
+    char macros[300], flags[400];
+    write_macros(t, program, macros, sizeof macros);
+    /* On NVIDIA, room for more warps is worth a few spilled registers. */
+    bool is_nvidia = strstr(scb_cl_compiler_options(t->gpu), "SCB_PTX");
+    snprintf(flags, sizeof flags, "-cl-fast-relaxed-math %s%s", macros,
+             is_nvidia ? " -cl-nv-maxrregcount=128" : "");
+    char *source = join_source(sources[program]);
     if (!source)
         return scb_fail_memory(err);
     scb_cl_build_options options = {.compiler_options = flags, .source_name = "render"};
-    scb_status status = scb_cl_build_program(t->gpu, source, &options, &t->program, err);
+    scb_status status = scb_cl_build_program(t->gpu, source, &options, &t->programs[program], err);
     free(source);
     return status;
 }
@@ -133,8 +146,7 @@ static scb_status build_part(void *context, uint64_t first, uint64_t end, scb_er
 {
     (void)end;
     tracer *t = context;
-    return first == 0 ? build_program(t, !render_is_survey(t->options->mode), err)
-                      : build_batches(t, err);
+    return first < PROGRAM_COUNT ? build_program(t, first, err) : build_batches(t, err);
 }
 
 scb_status tracer_build(tracer *t)
@@ -145,9 +157,11 @@ scb_status tracer_build(tracer *t)
                                         &t->context, NULL);
     SCB_TRY(tracer_check(t, code, "find the context"));
     bool shades = !render_is_survey(t->options->mode);
-    SCB_TRY(scb_parallel_for(build_part, t, shades ? 2 : 1, 1, t->options->thread_count, t->err));
+    SCB_TRY(scb_parallel_for(build_part, t, shades ? PROGRAM_COUNT + 1 : 1, 1,
+                             t->options->thread_count, t->err));
     for (int i = 0; i < (shades ? KERNEL_COUNT : SHADE); i++) {
-        t->kernels[i] = clCreateKernel(t->program, kernel_names[i], &code);
+        t->kernels[i] =
+            clCreateKernel(t->programs[i == SHADE ? SHADING : SEEING], kernel_names[i], &code);
         SCB_TRY(tracer_check(t, code, "create a kernel"));
         SCB_TRY(scb_cl_set_scene_args(t->gpu, t->kernels[i], 2 + BUFFER_COUNT, t->err));
     }

@@ -61,9 +61,3 @@ static float2 draw(sampler *s)
     uint2 bits = draw_bits(s);
     return (float2)(to_fraction(bits.x), to_fraction(bits.y));
 }
-
-/* A number that is the same whenever a traversal offers the same hit. */
-static float hit_fraction(const scb_hit *hit)
-{
-    return to_fraction(hash(hash(as_uint(hit->t) + hit->placement) ^ as_uint(hit->u)));
-}

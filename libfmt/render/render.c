@@ -141,7 +141,7 @@ static scb_status load(const scb_scene *scene, const scb_render_options *options
     scb_cl_device device;
     SCB_TRY(render_find_scene(scene, options, &loading.scene_index, err));
     SCB_TRY(scb_cl_choose_device(options->device, &device, err));
-    /* As program.c says, a CPU gets one program for most scenes. */
+    /* As program.c says, a CPU gets the same programs for most scenes. */
     if (tracer_is_on_cpu(&device))
         loading.extra_features = SCB_FEATURE_LINKS | SCB_FEATURE_CUTOUTS;
     scb_scene *near;

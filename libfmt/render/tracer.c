@@ -33,8 +33,9 @@ void tracer_end(tracer *t)
     for (int i = 0; i < KERNEL_COUNT; i++)
         if (t->kernels[i])
             clReleaseKernel(t->kernels[i]);
-    if (t->program)
-        clReleaseProgram(t->program);
+    for (int i = 0; i < PROGRAM_COUNT; i++)
+        if (t->programs[i])
+            clReleaseProgram(t->programs[i]);
 }
 
 void tracer_report(const tracer *t, const char *stage, float fraction)

@@ -13,6 +13,7 @@
 /* The size of the trial pictures from which a view and an exposure are chosen. */
 enum { TRIAL_WIDTH = 64, TRIAL_HEIGHT = 48, TRIAL_PIXELS = TRIAL_WIDTH * TRIAL_HEIGHT };
 
+enum { SEEING, SHADING, PROGRAM_COUNT };
 enum { START_PATHS, SEE_THROUGH, ADD_LIGHTS, SUM_PATHS, SHADE, KERNEL_COUNT };
 
 #define WAVE_BUFFER_ID(name, row) BUFFER_##name,
@@ -39,7 +40,7 @@ typedef struct tracer {
     const scb_scene_record *record;
     scene_traits traits;
     cl_context context;
-    cl_program program;
+    cl_program programs[PROGRAM_COUNT];
     cl_kernel kernels[KERNEL_COUNT];
     cl_mem buffers[BUFFER_COUNT];
     size_t buffer_bytes[BUFFER_COUNT];

@@ -18,6 +18,22 @@ enum {
     PASSES_GLASS = 2
 };
 
+/* A ray that is looked at again. */
+typedef struct seeker {
+    scb_ray ray;
+    uint slot;
+    uint passes;
+} seeker;
+
+/* A number that is the same whenever a traversal offers the same triangle, and is spread evenly
+ * over a pixel's samples. */
+static float hit_fraction(const job *j, uint slot, const scb_hit *hit)
+{
+    uint stream = hash(hash(hit->placement) + hit->triangle) + 4 * j->wave.bounce + j->wave.seek;
+    sampler random = sampler_of(j, slot, stream);
+    return draw(&random).x;
+}
+
 typedef struct meeting {
     bool stops;
     bool is_culled;
@@ -27,8 +43,7 @@ typedef struct meeting {
 } meeting;
 
 /* A blended surface stops any ray with a chance of its alpha. */
-SCB_KERNEL_BODY meeting meet(scb_scene scene, const job *j, const scb_hit *hit, float3 direction,
-                             uint passes)
+SCB_KERNEL_BODY meeting meet(scb_scene scene, const job *j, const seeker *s, const scb_hit *hit)
 {
     scb_hit_info info;
     scb_surface surface;
@@ -36,29 +51,29 @@ SCB_KERNEL_BODY meeting meet(scb_scene scene, const job *j, const scb_hit *hit, 
         return (meeting){.stops = true};
     scb_material material = scb_get_material(scene, info.material);
     float3 normal = surface.geometric_normal;
-    meeting m = {.is_back = dot(normal, direction) > 0,
+    meeting m = {.is_back = dot(normal, vload3(0, s->ray.direction)) > 0,
                  .plane = (float4)(-normal, dot(normal, surface.position)),
                  .error = surface.error + surface.error_slope * hit->t};
-    m.is_culled = (passes & PASSES_BACKS) && m.is_back &&
+    m.is_culled = (s->passes & PASSES_BACKS) && m.is_back &&
                   !(material.flags & (SCB_MATERIAL_DOUBLE_SIDED | SCB_MATERIAL_SOLID));
-    float chance = passes & PASSES_GLASS ? 1 - clarity(j->frame, &material) : 1;
+    float chance = s->passes & PASSES_GLASS ? 1 - clarity(j->frame, &material) : 1;
     if (HAS_BLENDING && material.alpha_mode == SCB_ALPHA_BLEND)
         chance *= scb_hit_alpha(scene, hit, &info.mesh, &material);
-    m.stops = !m.is_culled && hit_fraction(hit) < chance;
+    m.stops = !m.is_culled && (chance >= 1 || hit_fraction(j, s->slot, hit) < chance);
     return m;
 }
 
 /* The closest hit that stops the ray, or with `takes_any` the first that is found. */
-SCB_INLINE survey_pixel trace_past(scb_scene scene, const job *j, scb_ray ray, uint passes,
-                                   bool takes_any, scb_hit *hit)
+SCB_INLINE survey_pixel trace_past(scb_scene scene, const job *j, const seeker *s, bool takes_any,
+                                   scb_hit *hit)
 {
     scb_hit candidate;
     scb_query query;
     bool is_back = false;
     *hit = (scb_hit){FLT_MAX, 0, 0, SCB_NONE, SCB_NONE};
-    scb_query_begin(scene, &query, ray, SCB_MASK_ALL);
+    scb_query_begin(scene, &query, s->ray, SCB_MASK_ALL);
     while (!(takes_any && hit->triangle != SCB_NONE) && scb_query_next(scene, &query, &candidate)) {
-        meeting m = meet(scene, j, &candidate, vload3(0, ray.direction), passes);
+        meeting m = meet(scene, j, s, &candidate);
         if (m.stops) {
             *hit = candidate;
             is_back = m.is_back;
@@ -78,23 +93,33 @@ static float4 find_cut(const meeting *first, scb_ray ray, float t)
     return is_window ? first->plane : (float4)0;
 }
 
+static seeker load_seeker(const job *j, uint row)
+{
+    if (j->wave.seek == SEEK_SHADOWS) {
+        uint tag = j->shadow_lights[row].tag;
+        return (seeker){scb_load_ray(j->shadow_rays, row), tag & PATH_SLOT_MASK,
+                        tag & TO_PUNCTUAL_LIGHT ? PASSES_GLASS : 0};
+    }
+    if (j->wave.bounce == 0)
+        return (seeker){scb_load_ray(j->rays, row), row, PASSES_BACKS};
+    return (seeker){scb_load_ray(j->rays, row), j->paths[row].slot, 0};
+}
+
 SCB_KERNEL_BODY void see_row(scb_scene scene, const job *j, uint row)
 {
     uint seek = j->wave.seek;
     global uchar *is_shadowed = (global uchar *)j->hits;
-    scb_ray ray = scb_load_ray(seek == SEEK_SHADOWS ? j->shadow_rays : j->rays, row);
-    uint passes = j->wave.bounce == 0 ? PASSES_BACKS : 0;
+    seeker s = load_seeker(j, row);
     scb_hit hit = {0};
     meeting first = {.stops = false};
     if (seek == SEEK_SHADOWS) {
-        passes = j->shadow_lights[row].tag & TO_PUNCTUAL_LIGHT ? PASSES_GLASS : 0;
         first.stops = !is_shadowed[row];
     } else if (seek == SEEK_HITS) {
         hit = j->hits[row];
-        first = meet(scene, j, &hit, vload3(0, ray.direction), passes);
+        first = meet(scene, j, &s, &hit);
     }
     if (!first.stops) {
-        survey_pixel found = trace_past(scene, j, ray, passes, seek == SEEK_SHADOWS, &hit);
+        survey_pixel found = trace_past(scene, j, &s, seek == SEEK_SHADOWS, &hit);
         if (seek == SEEK_SHADOWS)
             is_shadowed[row] = hit.triangle != SCB_NONE;
         else if (seek == SEEK_HITS)
@@ -103,7 +128,7 @@ SCB_KERNEL_BODY void see_row(scb_scene scene, const job *j, uint row)
             ((global survey_pixel *)j->film)[j->wave.first_pixel + row] = found;
     }
     if (seek == SEEK_HITS && j->wave.bounce == 0)
-        *(global float4 *)&j->cuts[row] = find_cut(&first, ray, hit.t);
+        *(global float4 *)&j->cuts[row] = find_cut(&first, s.ray, hit.t);
 }
 
 /* One kernel serves all three needs, because a traversal is slow to compile. */
