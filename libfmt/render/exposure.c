@@ -92,8 +92,9 @@ scb_status choose_lighting(tracer *t, render_frame *frame, double *exposure)
     frame->sky_distance = FLT_MAX;
     frame->brightest = FLT_MAX;
     bool has_lights = t->record->light_count > 0;
+    bool has_lamps = t->record->emitter_count > 0 && t->traits.has_lamps;
     if (lighting == SCB_LIGHTING_STUDIO ||
-        (lighting == SCB_LIGHTING_AUTO && !has_lights && t->record->emitter_count == 0))
+        (lighting == SCB_LIGHTING_AUTO && !has_lights && !has_lamps))
         return use_studio(t, frame, exposure);
 
     use_scene_lights(t, frame);

@@ -61,6 +61,7 @@ static scene_traits find_traits(const tracer *t)
         traits.has_blending |= material->alpha_mode == SCB_ALPHA_BLEND;
         traits.has_glass |= material->transmission > 0;
         bool glows = material->emission[0] + material->emission[1] + material->emission[2] > 0;
+        traits.has_lamps |= glows && !(material->flags & SCB_MATERIAL_UNLIT);
         traits.has_emitter_textures |= glows && (material->textures[SCB_MAP_EMISSION] != SCB_NONE ||
                                                  material->alpha_mode != SCB_ALPHA_OPAQUE);
         for (uint32_t slot = 0; slot < SCB_MAP_COUNT; slot++)
@@ -96,7 +97,7 @@ static void write_macros(const tracer *t, uint64_t program, char *text, size_t s
     /* On a CPU, compiling takes longer than a picture and unused code costs little, so general
      * programs, which are cached, serve all scenes. */
     if (tracer_is_on_cpu(t->info.device)) {
-        has = (scene_traits){READ_MAPS, true, true, true, true, true, true, true, true};
+        has = (scene_traits){READ_MAPS, true, true, true, true, true, true, true, true, true};
         scatters = true;
     }
     if (program == SEEING)
@@ -127,26 +128,27 @@ static scb_status build_program(tracer *t, uint64_t program, scb_error *err)
     return status;
 }
 
-/* A batch's kernels are built when it first runs, so this runs each with a count of 0. */
-static scb_status build_batches(const tracer *t, scb_error *err)
+/* A batch's kernel is built when it first runs, so this runs one with a count of 0. */
+static scb_status build_batch(const tracer *t, bool of_shadows, scb_error *err)
 {
     scb_ray zeros = {0};
     cl_mem buffer = clCreateBuffer(t->context, CL_MEM_COPY_HOST_PTR, sizeof zeros, &zeros, NULL);
     if (!buffer)
         return scb_fail_memory(err);
     scb_cl_batch batch = {.rays = buffer, .results = buffer, .count = 1, .counts = buffer};
-    scb_status status = scb_cl_intersect(t->gpu, &batch, NULL, err);
-    if (status == SCB_OK && t->options->mode == SCB_RENDER_PATH)
-        status = scb_cl_occluded(t->gpu, &batch, NULL, err);
+    scb_status status =
+        (of_shadows ? scb_cl_occluded : scb_cl_intersect)(t->gpu, &batch, NULL, err);
     clReleaseMemObject(buffer);
     return status;
 }
 
+/* The parts are the programs, then the batch for hits, then that for shadows. */
 static scb_status build_part(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
     (void)end;
     tracer *t = context;
-    return first < PROGRAM_COUNT ? build_program(t, first, err) : build_batches(t, err);
+    return first < PROGRAM_COUNT ? build_program(t, first, err)
+                                 : build_batch(t, first > PROGRAM_COUNT, err);
 }
 
 scb_status tracer_build(tracer *t)
@@ -157,8 +159,8 @@ scb_status tracer_build(tracer *t)
                                         &t->context, NULL);
     SCB_TRY(tracer_check(t, code, "find the context"));
     bool shades = !render_is_survey(t->options->mode);
-    SCB_TRY(scb_parallel_for(build_part, t, shades ? PROGRAM_COUNT + 1 : 1, 1,
-                             t->options->thread_count, t->err));
+    uint64_t part_count = shades ? PROGRAM_COUNT + 1 + (t->options->mode == SCB_RENDER_PATH) : 1;
+    SCB_TRY(scb_parallel_for(build_part, t, part_count, 1, t->options->thread_count, t->err));
     for (int i = 0; i < (shades ? KERNEL_COUNT : SHADE); i++) {
         t->kernels[i] =
             clCreateKernel(t->programs[i == SHADE ? SHADING : SEEING], kernel_names[i], &code);

@@ -30,6 +30,7 @@ typedef struct scene_traits {
     bool has_environment_images;
     bool has_emitters;
     bool has_emitter_textures;
+    bool has_lamps; /* A material that glows, and not just because it is unlit. */
 } scene_traits;
 
 typedef struct tracer {

@@ -77,7 +77,7 @@ def test_a_white_material_keeps_all_energy(ask, name):
 @pytest.mark.parametrize("name", [*WHITE, *COLOURED])
 def test_samples_follow_the_pdf_and_the_value(ask, name, cosine):
     fields = dict(COLOURED.get(name) or WHITE[name][0], roughness=0.7)
-    side, cells = 120, 6
+    side, cells = 180, 6
     middles = (np.arange(side) + 0.5) / side
     tilts = np.repeat(middles * np.pi, side)
     grid = ask(towards(cosine), towards(np.cos(tilts), np.tile(middles * 2 - 1, side) * np.pi), **fields)

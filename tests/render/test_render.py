@@ -145,12 +145,13 @@ def test_a_solid_absorbs_by_its_thickness_and_disperses_without_tint(floats):
     assert picture.mean((0, 1)) == pytest.approx(np.sqrt([1, 0.5, 0.1]), rel=0.01)
 
 
-def test_an_unlit_surface_shows_its_vertex_colours(floats):
+def test_an_unlit_surface_shows_its_vertex_colours(floats, render):
     unlit = dict(flags=UNLIT, base_colour=(0, 0, 0, 1), metallic=0, emission=(0.5, 1, 1))
     scene = make_scene([(dict(square(), colours=[(1, 0.25, 0, 1)] * 4), unlit, None)])
     for mode in ("path", "colour"):
-        picture = floats(scene, "--eye", "0,0,1", "--mode", mode, "--lighting", "studio")
+        picture = floats(scene, "--eye", "0,0,1", "--mode", mode)
         assert picture == pytest.approx(np.broadcast_to((0.5, 0.25, 0), picture.shape), abs=1e-5)
+    assert (render(scene, "--eye", "0,0,1")[0] == (188, 137, 0)).all()
 
 
 def test_a_lens_blurs_what_is_out_of_focus_and_a_window_shifts_the_picture(floats):

@@ -24,7 +24,9 @@ static scb_status enqueue_launch(scb_cl_scene *gpu, const void *query, const scb
         .file = SCB_CL_BATCH_FILE(batch, "rays.cl"), .name = kernels->plain, .takes_counts = true};
     cl_mem counter = NULL;
     uint32_t unit_count = gpu->device.compute_units;
-    if (gpu->arch == SCB_CL_NVIDIA && batch->count / MIN_RAYS_PER_UNIT >= unit_count) {
+    /* A counted batch may have any length, and keeps to one kernel so that only one is built. */
+    bool is_long = batch->counts || batch->count / MIN_RAYS_PER_UNIT >= unit_count;
+    if (gpu->arch == SCB_CL_NVIDIA && is_long) {
         SCB_TRY(scb_cl_create_counter(gpu, &counter, err));
         kernel.name = kernels->persistent;
         kernel.extras[0] = (scb_cl_argument)SCB_CL_BUFFER(counter);
