@@ -29,7 +29,8 @@ def signed_distance_row(scene, ours, theirs, answers, has_peer):
     wrong = not (np.array_equal(np.signbit(signed), inside != 0)
                  and np.allclose(np.abs(signed), distances, 1e-4, 1e-5 * distances.max()))
     speed, peer_speed = ours[3]["speed"], 1 / (1 / theirs[1]["speed"] + 1 / theirs[2]["speed"])
-    return Row(f"signed distance {scene}", speed, "Mpoints/s", f"Embree {peer_speed:.3g}" * has_peer,
+    return Row(f"signed distance {scene}", speed, "Mpoints/s",
+               f"Embree {peer_speed:.3g}" * has_peer,
                speed / peer_speed if has_peer else None, wrong=wrong,
                note=f"host call {ours[3]['host_speed']:.3g}; inside alone {ours[2]['speed']:.3g}")
 
