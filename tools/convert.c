@@ -60,6 +60,7 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
         {"max-texture-size", "N", "Halve images until no side is longer than N",
          .integer = &s->build.max_texture_size, .min = 1},
         {"no-textures", NULL, "Read no images", .flag = &s->no_textures},
+        {"variant", "NAME", "Use the materials of this variant", .text = &s->build.variant},
         {"table", "NAME[:KIND]=FILE.npy", "Add a typed table; may be repeated",
          .repeated = &s->tables},
         {"movable", "GLOB", "Let instances so named move after loading; may be repeated",

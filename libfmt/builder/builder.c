@@ -36,11 +36,14 @@ scb_status scb_builder_create(const scb_build_options *options, scb_builder **ou
     builder->options.thread_count = scb_os_thread_count(builder->options.thread_count);
     if (!scb_is_zero(builder->options.origin))
         builder->options.flags |= SCB_BUILD_PIN_ORIGIN;
-    scb_status status = scb_store_row(builder, SCB_TABLE_STRINGS, "", err);
+    builder->options.variant = given.variant ? strdup(given.variant) : NULL;
+    scb_status status = given.variant && !builder->options.variant
+                            ? scb_fail_memory(err)
+                            : scb_store_row(builder, SCB_TABLE_STRINGS, "", err);
     if (status == SCB_OK)
         *out = builder;
     else
-        free(builder);
+        scb_builder_destroy(builder);
     return status;
 }
 
@@ -68,6 +71,7 @@ void scb_builder_destroy(scb_builder *builder)
     free(builder->images.slots);
     free(builder->user_tables.slots);
     free(builder->srgb);
+    free((void *)builder->options.variant);
     free(builder);
 }
 
@@ -235,9 +239,10 @@ scb_status scb_builder_finish(scb_builder *builder, scb_scene **out, scb_error *
     SCB_TRY(ensure_scene(builder, err));
     builder->finished = true;
     SCB_TRY(scb_check_references(builder, err));
+    SCB_TRY(scb_apply_variant(builder, err));
     SCB_TRY(scb_set_scene_origins(builder, err));
-    SCB_TRY(scb_sort_extras(builder, err));
     SCB_TRY(scb_place_cameras_and_lights(builder, err));
+    SCB_TRY(scb_sort_extras(builder, err));
     SCB_TRY(scb_settle_residuals(builder, err));
     SCB_TRY(scb_find_scene_bounds(builder, err));
     SCB_TRY(scb_list_emitters(builder, err));

@@ -220,6 +220,7 @@ scb_status scb_copy_extras(scb_builder *builder, const scb_copied_scene *source,
 scb_status scb_check_references(const scb_builder *builder, scb_error *err);
 scb_status scb_find_scene_bounds(scb_builder *builder, scb_error *err);
 scb_status scb_place_cameras_and_lights(scb_builder *builder, scb_error *err);
+scb_status scb_apply_variant(scb_builder *builder, scb_error *err);
 scb_status scb_sort_extras(scb_builder *builder, scb_error *err);
 scb_status scb_gather_user_tables(scb_builder *builder, scb_error *err);
 scb_status scb_list_emitters(scb_builder *builder, scb_error *err);

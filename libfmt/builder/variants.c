@@ -1,6 +1,7 @@
-/* Material variants. */
+/* Material variants: adding them, and choosing one. */
 #include "builder/state.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,4 +47,79 @@ scb_status scb_builder_add_variant(scb_builder *builder, const char *name,
     SCB_TRY(scb_begin_call(builder, &before, err));
     scb_status status = add_variant(builder, name, replacements, count, err);
     return scb_end_call(builder, &before, status, SCB_TABLE_VARIANTS, out_id);
+}
+
+static scb_status fail_unknown(const scb_builder *builder, scb_error *err)
+{
+    char names[256] = "none";
+    size_t length = 0;
+    for (uint32_t i = 0; i < SCB_COUNT_OF(builder, VARIANTS) && length < sizeof names; i++)
+        length +=
+            (size_t)snprintf(names + length, sizeof names - length, "%s\"%s\"", i ? ", " : "",
+                             scb_stored_name(builder, builder->tables.variants.items[i].name));
+    return scb_fail(err, SCB_ERR_ARGUMENT, "there is no variant \"%s\"; the scene has %s%s",
+                    builder->options.variant, names, length < sizeof names ? "" : "...");
+}
+
+/* Fills in what each material becomes. Combined files may each have a variant of the name. */
+static scb_status gather_replacements(const scb_builder *builder, uint32_t *becomes, scb_error *err)
+{
+    const scb_tables *tables = &builder->tables;
+    for (uint32_t id = 0; id < tables->materials.count; id++)
+        becomes[id] = id;
+    bool is_found = false;
+    uint64_t rows_left = tables->replacements.count;
+    for (size_t id = 0; id < tables->variants.count; id++) {
+        const scb_variant *variant = &tables->variants.items[id];
+        if (strcmp(scb_stored_name(builder, variant->name), builder->options.variant) != 0)
+            continue;
+        if (__builtin_sub_overflow(rows_left, variant->replacement_count, &rows_left))
+            return scb_fail(err, SCB_ERR_UNSUPPORTED, "variants of one name share replacements");
+        is_found = true;
+        for (size_t i = 0; i < variant->replacement_count; i++) {
+            scb_replacement row = tables->replacements.items[variant->first_replacement + i];
+            becomes[row.material] = row.replacement;
+        }
+    }
+    return is_found ? SCB_OK : fail_unknown(builder, err);
+}
+
+static void replace(scb_builder *builder, const uint32_t *becomes, uint32_t *material)
+{
+    if (*material == SCB_NONE)
+        return;
+    const scb_material *materials = builder->tables.materials.items;
+    /* A BVH marks the leaves that can have holes. */
+    if ((materials[*material].alpha_mode == SCB_ALPHA_MASK) !=
+        (materials[becomes[*material]].alpha_mode == SCB_ALPHA_MASK))
+        builder->options.flags |= SCB_BUILD_FRESH_BVH;
+    *material = becomes[*material];
+}
+
+static void drop_variants(scb_tables *tables)
+{
+    tables->variants.count = tables->replacements.count = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < tables->extras.count; i++)
+        if (tables->extras.items[i].table != SCB_TABLE_VARIANTS)
+            tables->extras.items[kept++] = tables->extras.items[i];
+    tables->extras.count = kept;
+}
+
+scb_status scb_apply_variant(scb_builder *builder, scb_error *err)
+{
+    if (!builder->options.variant)
+        return SCB_OK;
+    scb_tables *tables = &builder->tables;
+    uint32_t *becomes = scb_allocate(tables->materials.count, sizeof *becomes);
+    if (!becomes)
+        return scb_fail_memory(err);
+    scb_status status = gather_replacements(builder, becomes, err);
+    for (size_t i = 0; status == SCB_OK && i < tables->groups.count; i++)
+        replace(builder, becomes, &tables->groups.items[i].material);
+    for (size_t i = 0; status == SCB_OK && i < tables->instances.count; i++)
+        replace(builder, becomes, &tables->instances.items[i].material);
+    drop_variants(tables);
+    free(becomes);
+    return status;
 }

@@ -5,9 +5,9 @@
 #include "base/parallel.h"
 #include "io/gltf_material.h"
 
-size_t export_png_of(const export_job *job, const scb_material *material, uint32_t slot)
+size_t export_png_of(const export_job *job, uint32_t texture, uint32_t slot)
 {
-    size_t image = job->textures[material->textures[slot]].image;
+    size_t image = job->textures[texture].image;
     return 2 * image + gltf_field_of_slot(slot)->is_srgb;
 }
 
@@ -52,12 +52,14 @@ static scb_status encode(const export_job *job, size_t png, scb_png *out, scb_er
     return status;
 }
 
-static void mark_used(const export_job *job, bool *is_used)
+static void mark_used(const export_job *job, uint64_t slots, bool *is_used)
 {
-    for (uint32_t i = 0; i < job->counts[SCB_TABLE_MATERIALS]; i++)
-        for (uint32_t slot = 0; slot < SCB_MAP_COUNT; slot++)
-            if (job->materials[i].textures[slot] != SCB_NONE)
-                is_used[export_png_of(job, &job->materials[i], slot)] = true;
+    for (uint32_t i = 0; i < job->counts[SCB_TABLE_MATERIALS]; i++) {
+        export_material material = export_get_material(job, i);
+        for (uint32_t slot = 0; slot < MATERIAL_SLOT_COUNT; slot++)
+            if (material.textures[slot] != SCB_NONE && slots >> slot & 1)
+                is_used[export_png_of(job, material.textures[slot], slot)] = true;
+    }
     for (size_t i = 0; i < job->counts[SCB_TABLE_IMAGES]; i++)
         if (job->images[i].format == SCB_TEXELS_RGBA32F && (is_used[2 * i] || is_used[2 * i + 1]))
             export_warn(job, "image %s is clamped to 8 bits",
@@ -79,14 +81,14 @@ static scb_status encode_block(void *context, uint64_t first, uint64_t end, scb_
     return SCB_OK;
 }
 
-scb_status export_encode_pngs(const export_job *job, scb_png **out)
+scb_status export_encode_pngs(const export_job *job, uint64_t slots, scb_png **out)
 {
     size_t count = export_png_count(job);
     *out = calloc(count + 1, sizeof **out);
     bool *is_used = *out ? calloc(count + 1, sizeof *is_used) : NULL;
     if (!is_used)
         return scb_fail_memory(job->err);
-    mark_used(job, is_used);
+    mark_used(job, slots, is_used);
     scb_status status = scb_parallel_for(encode_block, &(encoding){job, is_used, *out}, count, 2,
                                          job->options.thread_count, job->err);
     free(is_used);

@@ -58,3 +58,19 @@ triangle_run export_run(const export_job *job, const scb_mesh *mesh, uint32_t ov
     }
     return (triangle_run){0};
 }
+
+export_material export_get_material(const export_job *job, uint32_t id)
+{
+    export_material out = {.record = id == SCB_NONE ? material_of_none() : job->materials[id]};
+    for (size_t slot = 0; slot < SCB_MAP_COUNT; slot++)
+        out.textures[slot] = out.record.textures[slot];
+    for (uint32_t i = 0; i < SCB_PARAMETER_COUNT; i++) {
+        scb_material_parameter row;
+        scb_get_material_parameter(job->scene, id, i, &row, NULL);
+        for (size_t k = 0; k < 3; k++)
+            out.parameters[i][k] = row.value[k];
+        out.textures[SCB_MAP_COUNT + i] =
+            scb_describe_parameter(i)->channels[0] ? row.texture : SCB_NONE;
+    }
+    return out;
+}

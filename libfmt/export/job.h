@@ -4,6 +4,7 @@
 
 #include "base/affine.h"
 #include "base/error.h"
+#include "io/material_slots.h"
 #include "io/png.h"
 
 #include <sceneblob/export.h>
@@ -87,6 +88,16 @@ static inline float export_clamp(float value)
     return value > 0 ? fminf(value, 1) : 0;
 }
 
+/* A material with its parameters. */
+typedef struct export_material {
+    scb_material record; /* Its `textures` are also the first of those below. */
+    float parameters[SCB_PARAMETER_COUNT][3];
+    uint32_t textures[MATERIAL_SLOT_COUNT];
+} export_material;
+
+/* SCB_NONE gives the look of a triangle that has no material. */
+export_material export_get_material(const export_job *job, uint32_t id);
+
 /* images.c. Neither glTF nor MTL says how an image is encoded: its map's slot implies sRGB or
  * linear. So each image may give two files, one for each. */
 
@@ -95,10 +106,11 @@ static inline size_t export_png_count(const export_job *job)
     return 2 * (size_t)job->counts[SCB_TABLE_IMAGES];
 }
 
-/* Which of those files a material's map uses. The map must have a texture. */
-size_t export_png_of(const export_job *job, const scb_material *material, uint32_t slot);
-/* Files that no material uses stay empty. Free *out also after a failure. */
-scb_status export_encode_pngs(const export_job *job, scb_png **out);
+/* Which of those files a texture uses in a slot. */
+size_t export_png_of(const export_job *job, uint32_t texture, uint32_t slot);
+/* Encodes the files of the slots whose bit is in `slots`; the others stay empty. Free *out also
+ * after a failure. */
+scb_status export_encode_pngs(const export_job *job, uint64_t slots, scb_png **out);
 void export_free_pngs(const export_job *job, scb_png *pngs);
 
 #endif

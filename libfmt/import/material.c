@@ -38,7 +38,7 @@ scb_status import_add_material(import_context *context, image_set *images, const
             items[parameters.count++] =
                 (scb_parameter){info->name, info->count, {value[0], value[1], value[2]}};
         uint32_t texture;
-        SCB_TRY(images_add_texture(images, &material->maps[IMPORT_MAP_OF(id)], &texture));
+        SCB_TRY(images_add_texture(images, &material->maps[SCB_MAP_COUNT + id], &texture));
         if (texture != SCB_NONE)
             items[parameters.count++] = (scb_parameter){info->texture_name, 1, {texture}};
     }

@@ -3,22 +3,19 @@
  *     import_material material = import_default_material();
  *     material.record.roughness = 0.4F;
  *     material.parameters[SCB_PARAMETER_CLEARCOAT][0] = 1;
- *     material.maps[IMPORT_MAP_OF(SCB_PARAMETER_CLEARCOAT)] = map;
+ *     material.maps[MATERIAL_SLOT(CLEARCOAT)] = map;
  *     import_add_material(context, images, "paint", &material, &id);
  */
 #ifndef SCB_IMPORT_MATERIAL_H
 #define SCB_IMPORT_MATERIAL_H
 
 #include "import/images/images.h"
-
-/* The maps of the parameters follow those of the record, the SCB_MAP_*. */
-#define IMPORT_MAP_OF(parameter) (SCB_MAP_COUNT + (parameter))
-enum { IMPORT_MAP_COUNT = IMPORT_MAP_OF(SCB_PARAMETER_COUNT) };
+#include "io/material_slots.h"
 
 typedef struct import_material {
     scb_material record; /* Its `textures` are ignored. */
     float parameters[SCB_PARAMETER_COUNT][3];
-    image_map maps[IMPORT_MAP_COUNT];
+    image_map maps[MATERIAL_SLOT_COUNT];
 } import_material;
 
 /* glTF's defaults. */

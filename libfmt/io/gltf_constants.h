@@ -29,9 +29,18 @@ enum { GLTF_REPEAT = 10497, GLTF_CLAMP = 33071, GLTF_MIRROR = 33648 };
 enum { GLTF_VERTEX_BUFFER = 34962, GLTF_INDEX_BUFFER = 34963 };
 
 /* Keys of a node's extras. The prefix keeps another program's "mask" from hiding an object. */
+#define GLTF_EXTRA_PREFIX "sceneblob_"
 #define GLTF_EXTRA_MASK "sceneblob_mask"
 #define GLTF_EXTRA_USER_ID "sceneblob_user_id"
 #define GLTF_EXTRA_MOVABLE "sceneblob_movable"
+/* Of a camera. */
+#define GLTF_EXTRA_LENS_RADIUS "sceneblob_lens_radius"
+#define GLTF_EXTRA_FOCUS_DISTANCE "sceneblob_focus_distance"
+#define GLTF_EXTRA_SHIFT "sceneblob_shift"
+/* Of a material that only stands for the lack of one. */
+#define GLTF_EXTRA_DEFAULT "sceneblob_default"
+
+#define GLTF_VARIANTS "KHR_materials_variants"
 
 /* A vertex attribute: what float32 lost of POSITION, which glTF allows no wider. */
 #define GLTF_POSITION_RESIDUAL "_SCENEBLOB_POSITION_RESIDUAL"

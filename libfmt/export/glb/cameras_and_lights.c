@@ -21,6 +21,27 @@ static double reach_of(const export_job *job, const scb_scene_record *scene,
     return sum < FLT_MAX ? positive_or(sum, 1) : 1;
 }
 
+static void put_camera_extras(glb_writer *glb, export_text *json, uint32_t id,
+                              double metres_per_unit)
+{
+    scb_lens lens;
+    scb_get_lens(glb->job->scene, id, &lens, NULL);
+    export_text own = {0};
+    bool is_shifted = lens.shift[0] != 0 || lens.shift[1] != 0;
+    double focus_distance = positive_or(metres_per_unit * lens.focus_distance, 0);
+    if (focus_distance > 0) {
+        json_put_real(&own, GLTF_EXTRA_LENS_RADIUS,
+                      positive_or(metres_per_unit * lens.lens_radius, 0));
+        json_put_real(&own, GLTF_EXTRA_FOCUS_DISTANCE, focus_distance);
+    }
+    if (is_shifted)
+        json_put_floats(&own, GLTF_EXTRA_SHIFT, lens.shift, 2);
+    if (is_shifted || lens.lens_radius > 0)
+        export_warn(glb->job, "glTF has no lens or off-centre window, so a camera's goes into its "
+                              "extras, which other programs ignore");
+    glb_put_extras(glb, json, SCB_TABLE_CAMERAS, id, &own);
+}
+
 scb_status glb_add_camera(glb_writer *glb, const scb_scene_record *scene, const scb_camera *camera,
                           double metres_per_unit, export_text *node)
 {
@@ -46,6 +67,7 @@ scb_status glb_add_camera(glb_writer *glb, const scb_scene_record *scene, const 
         json_put_real(json, "aspectRatio", aspect_ratio);
     text_put(json, "}");
     glb_put_name(glb, json, camera->name);
+    put_camera_extras(glb, json, (uint32_t)(camera - glb->job->cameras), metres_per_unit);
     json_put_integer(node, "camera", glb->counts[GLB_CAMERAS]);
     return glb_end(glb, GLB_CAMERAS, NULL);
 }
@@ -60,7 +82,7 @@ static void put_cone(export_text *json, const scb_light *light)
     text_put(json, "}");
 }
 
-scb_status glb_add_light(glb_writer *glb, const scb_light *light, export_text *node)
+scb_status glb_add_light(glb_writer *glb, uint32_t id, const scb_light *light, export_text *node)
 {
     static const char *const types[] = {[SCB_LIGHT_POINT] = "point",
                                         [SCB_LIGHT_SPOT] = "spot",
@@ -72,6 +94,7 @@ scb_status glb_add_light(glb_writer *glb, const scb_light *light, export_text *n
     json_put_floats(json, "color", colour, 3);
     json_put_real(json, "intensity", positive_or((double)light->intensity * excess, 0));
     glb_put_name(glb, json, light->name);
+    glb_put_extras(glb, json, SCB_TABLE_LIGHTS, id, NULL);
     if (positive_or(light->range, 0) > 0 && light->kind != SCB_LIGHT_DIRECTIONAL)
         json_put_real(json, "range", light->range);
     if (light->kind == SCB_LIGHT_SPOT)

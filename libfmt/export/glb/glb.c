@@ -112,13 +112,30 @@ static void move_array(export_text *json, const char *key, export_text *elements
     *elements = (export_text){0};
 }
 
+static void put_root_extensions(glb_writer *glb, export_text *json)
+{
+    if (!glb->counts[GLB_LIGHTS] && !glb->job->counts[SCB_TABLE_VARIANTS])
+        return;
+    json_open(json, "extensions", "{");
+    if (glb->counts[GLB_LIGHTS]) {
+        glb_open_extension(glb, json, "KHR_lights_punctual");
+        move_array(json, "lights", &glb->texts[GLB_LIGHTS]);
+        text_put(json, "}");
+    }
+    glb_put_variants(glb, json);
+    text_put(json, "}");
+}
+
 static scb_status make_document(glb_writer *glb, export_text *json)
 {
     static const char *const keys[GLB_LIGHTS] = {"scenes",    "nodes",      "meshes", "materials",
                                                  "textures",  "samplers",   "images", "cameras",
                                                  "accessors", "bufferViews"};
     const export_job *job = glb->job;
-    text_put(json, "{\"asset\":{\"version\":\"2.0\",\"generator\":\"sceneblob " SCB_VERSION "\"}");
+    text_put(json, "{\"asset\":{\"version\":\"2.0\",\"generator\":\"sceneblob " SCB_VERSION "\"");
+    glb_put_extras(glb, json, SCB_EXTRAS_OF_ASSET, 0, NULL);
+    text_put(json, "}");
+    glb_put_extras(glb, json, SCB_EXTRAS_OF_FILE, 0, NULL);
     json_put_integer(json, "scene",
                      job->only_scene == SCB_NONE ? scb_default_scene(job->scene) : 0);
     if (glb->binary_bytes) {
@@ -126,12 +143,7 @@ static scb_status make_document(glb_writer *glb, export_text *json)
         json_put_integer(json, "byteLength", glb->binary_bytes);
         text_put(json, "}]");
     }
-    if (glb->counts[GLB_LIGHTS]) {
-        json_open(json, "extensions", "{");
-        glb_open_extension(glb, json, "KHR_lights_punctual");
-        move_array(json, "lights", &glb->texts[GLB_LIGHTS]);
-        text_put(json, "}}");
-    }
+    put_root_extensions(glb, json);
     SCB_TRY(text_check(&glb->extensions, job->err));
     move_array(json, "extensionsUsed", &glb->extensions);
     /* Ignoring any other extension changes the look, but not the geometry. */
@@ -175,6 +187,7 @@ static scb_status write_glb(glb_writer *glb, export_text *document, scb_output *
         return scb_fail_memory(job->err);
     for (uint32_t i = 0; i < job->counts[SCB_TABLE_USER_TABLES]; i++)
         SCB_TRY(scb_get_user_table(job->scene, i, &glb->tables[i].view, job->err));
+    SCB_TRY(glb_plan_materials(glb));
     /* Meshes come first and in order, so that they keep their numbers. */
     for (uint32_t i = 0; job->only_scene == SCB_NONE && i < job->counts[SCB_TABLE_MESHES]; i++)
         SCB_TRY(glb_add_mesh(glb, i, SCB_NONE, &(uint32_t){0}));

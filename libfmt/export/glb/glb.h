@@ -46,6 +46,20 @@ typedef struct glb_table {
     bool is_refused; /* Likewise. */
 } glb_table;
 
+typedef struct glb_mapping {
+    uint32_t material;
+    uint32_t variant;
+    uint32_t replacement;
+} glb_mapping;
+
+typedef struct glb_material {
+    const glb_mapping *mappings; /* In order of variant. */
+    uint32_t mapping_count;
+    uint32_t uv_set_count;
+    bool wants_tangents;     /* And has no normal map from which a reader would derive them. */
+    bool needs_flat_normals; /* Since a mesh without tangents uses it. */
+} glb_material;
+
 typedef struct glb_writer {
     const export_job *job;
     export_text texts[GLB_ARRAY_COUNT];
@@ -58,6 +72,8 @@ typedef struct glb_writer {
     SCB_ARRAY(void *) owned;
     scb_png *pngs;
     glb_table *tables;
+    glb_material *materials;
+    bool uses_default_material;
     export_text attributes; /* Of the mesh being written. */
     /* For each instance, the length of the instanced run that starts there, or 0. */
     uint32_t *run_lengths;
@@ -88,7 +104,8 @@ enum {
     GLB_KEY_RUN,
     GLB_KEY_IMAGE,
     GLB_KEY_SAMPLER,
-    GLB_KEY_TEXTURE
+    GLB_KEY_TEXTURE,
+    GLB_KEY_FLAT_NORMALS
 };
 typedef struct glb_key {
     uint64_t kind;
@@ -101,6 +118,17 @@ scb_status glb_remember(glb_writer *glb, glb_key key, uint32_t index);
 
 /* Zeroed memory that lasts until the file is written, or NULL. */
 void *glb_allocate(glb_writer *glb, size_t count, size_t size);
+
+/* extras.c. Writes those of a row, with the members in `own` added. Frees `own` unless NULL. */
+void glb_put_extras(const glb_writer *glb, export_text *json, uint32_t table, uint32_t row,
+                    export_text *own);
+
+/* bindings.c. A material's `id` may be SCB_NONE. */
+scb_status glb_plan_materials(glb_writer *glb);
+/* Notes that a mesh uses the material. Gives how many UV sets it and its variants need. */
+uint32_t glb_prepare_binding(glb_writer *glb, uint32_t id, bool has_tangents);
+void glb_put_binding(glb_writer *glb, export_text *primitive, uint32_t id);
+void glb_put_variants(glb_writer *glb, export_text *extensions);
 
 /* materials.c */
 scb_status glb_add_materials(glb_writer *glb);
@@ -120,7 +148,7 @@ void glb_report_tables(const glb_writer *glb);
 /* cameras_and_lights.c. Each also writes the member by which a node refers to it. */
 scb_status glb_add_camera(glb_writer *glb, const scb_scene_record *scene, const scb_camera *camera,
                           double metres_per_unit, export_text *node);
-scb_status glb_add_light(glb_writer *glb, const scb_light *light, export_text *node);
+scb_status glb_add_light(glb_writer *glb, uint32_t id, const scb_light *light, export_text *node);
 
 /* nodes.c */
 scb_status glb_add_scenes(glb_writer *glb);

@@ -179,16 +179,14 @@ static bool has_all_tangents(const export_job *job, const scb_mesh *mesh)
 }
 
 /* glTF wants the sets numbered without a gap, and each that a texture uses. */
-static uint32_t count_uv_sets(const export_job *job, const scb_mesh *mesh, uint32_t override)
+static uint32_t count_uv_sets(glb_writer *glb, const scb_mesh *mesh, uint32_t override,
+                              bool has_tangents)
 {
     uint32_t count = mesh->first_uv[1] != SCB_NONE ? 2 : mesh->first_uv[0] != SCB_NONE;
     triangle_run run;
-    for (uint32_t next = 0; (run = export_run(job, mesh, override, &next)).count;) {
-        for (int slot = 0; run.material != SCB_NONE && slot < SCB_MAP_COUNT; slot++) {
-            uint32_t texture = job->materials[run.material].textures[slot];
-            if (texture != SCB_NONE && job->textures[texture].uv_set >= count)
-                count = job->textures[texture].uv_set + 1;
-        }
+    for (uint32_t next = 0; (run = export_run(glb->job, mesh, override, &next)).count;) {
+        uint32_t needed = glb_prepare_binding(glb, run.material, has_tangents);
+        count = needed > count ? needed : count;
     }
     return count;
 }
@@ -205,14 +203,15 @@ static bool has_residuals(const export_job *job, const scb_mesh *mesh)
 static scb_status add_attributes(glb_writer *glb, uint32_t id, uint32_t override)
 {
     const scb_mesh *mesh = &glb->job->meshes[id];
-    uint32_t uv_set_count = count_uv_sets(glb->job, mesh, override);
+    bool has_tangents = has_all_tangents(glb->job, mesh);
+    uint32_t uv_set_count = count_uv_sets(glb, mesh, override, has_tangents);
     glb->attributes.chars.count = 0;
     SCB_TRY(add_attribute(glb, mesh, "POSITION", POSITION, mesh->first_vertex));
     if (has_residuals(glb->job, mesh))
         SCB_TRY(add_attribute(glb, mesh, GLTF_POSITION_RESIDUAL, RESIDUAL, mesh->first_vertex));
     if (mesh->first_normal != SCB_NONE)
         SCB_TRY(add_attribute(glb, mesh, "NORMAL", NORMAL, mesh->first_normal));
-    if (has_all_tangents(glb->job, mesh))
+    if (has_tangents)
         SCB_TRY(add_attribute(glb, mesh, "TANGENT", TANGENT, mesh->first_tangent));
     if (uv_set_count > 0)
         SCB_TRY(add_attribute(glb, mesh, "TEXCOORD_0", UV, mesh->first_uv[0]));
@@ -282,12 +281,12 @@ scb_status glb_add_mesh(glb_writer *glb, uint32_t id, uint32_t override, uint32_
         text_append(json, glb->attributes.chars.items, glb->attributes.chars.count);
         text_put(json, "}");
         json_put_integer(json, "indices", indices);
-        if (run.material != SCB_NONE)
-            json_put_integer(json, "material", run.material);
+        glb_put_binding(glb, json, run.material);
         text_put(json, "}");
     }
     text_put(json, "]");
     glb_put_name(glb, json, mesh->name);
+    glb_put_extras(glb, json, SCB_TABLE_MESHES, id, NULL);
     SCB_TRY(glb_end(glb, GLB_MESHES, out));
     return glb_remember(glb, key, *out);
 }

@@ -76,22 +76,25 @@ static void pop_members(glb_writer *glb, export_text *json, size_t first)
     glb->members.chars.count = first;
 }
 
-static bool has_extras(const scb_instance *instance)
+static bool has_extras(const export_job *job, const scb_instance *instance)
 {
     return instance->mask != SCB_MASK_ALL || instance->user_id != SCB_NONE ||
-           (instance->flags & SCB_INSTANCE_MOVABLE);
+           (instance->flags & SCB_INSTANCE_MOVABLE) ||
+           (job->counts[SCB_TABLE_EXTRAS] &&
+            scb_get_extras(job->scene, SCB_TABLE_INSTANCES, (uint32_t)(instance - job->instances)));
 }
 
-static void put_extras(export_text *json, const scb_instance *instance)
+static void put_extras(glb_writer *glb, export_text *json, const scb_instance *instance)
 {
-    json_open(json, "extras", "{");
+    export_text own = {0};
     if (instance->mask != SCB_MASK_ALL)
-        json_put_integer(json, GLTF_EXTRA_MASK, instance->mask);
+        json_put_integer(&own, GLTF_EXTRA_MASK, instance->mask);
     if (instance->user_id != SCB_NONE)
-        json_put_integer(json, GLTF_EXTRA_USER_ID, instance->user_id);
+        json_put_integer(&own, GLTF_EXTRA_USER_ID, instance->user_id);
     if (instance->flags & SCB_INSTANCE_MOVABLE)
-        json_open(json, GLTF_EXTRA_MOVABLE, "true");
-    text_put(json, "}");
+        json_open(&own, GLTF_EXTRA_MOVABLE, "true");
+    glb_put_extras(glb, json, SCB_TABLE_INSTANCES, (uint32_t)(instance - glb->job->instances),
+                   &own);
 }
 
 static void put_hidden(glb_writer *glb, export_text *json)
@@ -112,8 +115,8 @@ static scb_status push_node(glb_writer *glb, const node *made, const trs *transf
     if (made->mesh != SCB_NONE)
         json_put_integer(json, "mesh", made->mesh);
     pop_children(glb, json, "children", made->first_child);
-    if (made->instance && has_extras(made->instance))
-        put_extras(json, made->instance);
+    if (made->instance && has_extras(glb->job, made->instance))
+        put_extras(glb, json, made->instance);
     if (made->instance && made->instance->mask == 0)
         put_hidden(glb, json);
     pop_members(glb, json, made->first_member);
@@ -138,6 +141,12 @@ static scb_status add_node(glb_writer *glb, node made)
     return push_node(glb, &made, &outer);
 }
 
+static scb_status add_aimed_node(glb_writer *glb, node made)
+{
+    trs aimed;
+    return trs_aim(&made.transform, &aimed) ? push_node(glb, &made, &aimed) : add_node(glb, made);
+}
+
 static node start_node(const glb_writer *glb, uint32_t name, scb_affine transform,
                        const scb_affine *outer)
 {
@@ -154,7 +163,7 @@ static node start_node(const glb_writer *glb, uint32_t name, scb_affine transfor
 /* Whether the instance is nothing but a mesh and a transform. */
 static bool is_bare(const export_job *job, const scb_instance *instance)
 {
-    return instance->name == 0 && !has_extras(instance) &&
+    return instance->name == 0 && !has_extras(job, instance) &&
            SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH &&
            job->meshes[instance->target].triangle_count > 0;
 }
@@ -346,7 +355,7 @@ static scb_status add_cameras(glb_writer *glb, const scb_scene_record *scene,
         const scb_camera *camera = &glb->job->cameras[scene->first_camera + i];
         node made = start_unscaled_node(glb, camera->name, &camera->to_scene, to_gltf, scale);
         SCB_TRY(glb_add_camera(glb, scene, camera, scale, &glb->members));
-        SCB_TRY(add_node(glb, made));
+        SCB_TRY(add_aimed_node(glb, made));
     }
     return SCB_OK;
 }
@@ -364,8 +373,8 @@ static scb_status add_lights(glb_writer *glb, const scb_scene_record *scene,
         if (light.kind != SCB_LIGHT_DIRECTIONAL) /* So that surfaces stay as bright. */
             light.intensity *= (float)(scale * scale);
         node made = start_unscaled_node(glb, light.name, &light.to_scene, to_gltf, scale);
-        SCB_TRY(glb_add_light(glb, &light, &glb->members));
-        SCB_TRY(add_node(glb, made));
+        SCB_TRY(glb_add_light(glb, scene->first_light + i, &light, &glb->members));
+        SCB_TRY(add_aimed_node(glb, made));
     }
     return SCB_OK;
 }
@@ -385,6 +394,7 @@ static scb_status add_scene(glb_writer *glb, uint32_t index)
     SCB_TRY(add_lights(glb, scene, &to_gltf, scale));
     export_text *json = glb_begin(glb, GLB_SCENES);
     glb_put_name(glb, json, scene->name);
+    glb_put_extras(glb, json, SCB_TABLE_LISTS, scene->list, NULL);
     pop_children(glb, json, "nodes", 0);
     return glb_end(glb, GLB_SCENES, NULL);
 }

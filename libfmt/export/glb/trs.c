@@ -148,3 +148,21 @@ void trs_split(const scb_affine *m, trs *outer, trs *inner)
         outer->translation[i] = m->rows[i][3];
     }
 }
+
+bool trs_aim(const scb_affine *m, trs *out)
+{
+    double determinant = scb_determinant(m);
+    if (trs_is_sheared(m) || !isnormal(determinant))
+        return false;
+    basis rotation = basis_of(m);
+    for (int i = 0; i < 3; i++) {
+        double *axis = rotation.columns[i];
+        double scale = copysign(sqrt(scb_dot(axis, axis)), i == 0 ? determinant : 1);
+        for (int k = 0; k < 3; k++)
+            axis[k] /= scale;
+        out->scale[i] = (float)fmax(-FLT_MAX, fmin(scale, FLT_MAX));
+        out->translation[i] = m->rows[i][3];
+    }
+    to_quaternion(&rotation, false, out->rotation);
+    return true;
+}

@@ -14,5 +14,8 @@ typedef struct trs {
 bool trs_is_sheared(const scb_affine *m);
 /* m = outer * inner. `inner` is a rotation, and the identity unless `m` is sheared. */
 void trs_split(const scb_affine *m, trs *outer, trs *inner);
+/* For a camera or light, whose scale glTF ignores: the rotation alone gives z and y their
+ * directions, and a mirror is a negative scale in x. False if `m` is sheared or flat. */
+bool trs_aim(const scb_affine *m, trs *out);
 
 #endif

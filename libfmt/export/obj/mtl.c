@@ -61,7 +61,7 @@ typedef struct mtl_writer {
 
 static scb_status name_images(mtl_writer *mtl)
 {
-    SCB_TRY(export_encode_pngs(mtl->job, &mtl->pngs));
+    SCB_TRY(export_encode_pngs(mtl->job, UINT64_MAX, &mtl->pngs));
     for (size_t i = 0; i < export_png_count(mtl->job); i++)
         if (mtl->pngs[i].count > 0)
             mtl->png_names[i] = mtl_image_name(mtl->job, &mtl->pngs[i]);
@@ -93,7 +93,8 @@ static void put_map(mtl_writer *mtl, const char *statement, const scb_material *
                    1 - (double)m[1][1] - m[1][2]);
     if (texture->wrap[0] == SCB_WRAP_CLAMP && texture->wrap[1] == SCB_WRAP_CLAMP)
         text_put(text, " -clamp on");
-    text_print(text, " %s\n", mtl->png_names[export_png_of(mtl->job, material, slot)].text);
+    text_print(text, " %s\n",
+               mtl->png_names[export_png_of(mtl->job, material->textures[slot], slot)].text);
 }
 
 static void put_material(mtl_writer *mtl, const char *name, const scb_material *material)

@@ -32,9 +32,17 @@ static scb_status add_camera(gltf_reader *reader, gltf_item node, uint32_t list,
     }
     const char *name = NULL;
     SCB_TRY(gltf_name(reader, item, gltf_string(node, "name", NULL), &name));
-    return gltf_blame(reader, item,
-                      scb_builder_add_camera(reader->context->builder, list, name, &camera,
-                                             transform, reader->err));
+    gltf_item extras = gltf_child(item, "extras");
+    scb_parameter items[] = {
+        {"lens_radius", 1, {gltf_float(extras, GLTF_EXTRA_LENS_RADIUS, 0)}},
+        {"focus_distance", 1, {gltf_float(extras, GLTF_EXTRA_FOCUS_DISTANCE, 0)}},
+        {"shift", 2, {0}}};
+    gltf_doubles(extras, GLTF_EXTRA_SHIFT, items[2].values);
+    scb_parameters parameters = {.items = items, .count = sizeof items / sizeof *items};
+    SCB_TRY(gltf_blame(reader, item,
+                       scb_builder_add_camera_with(reader->context->builder, list, name, &camera,
+                                                   &parameters, transform, reader->err)));
+    return gltf_keep_extras(reader, item, SCB_TABLE_CAMERAS, SCB_NONE);
 }
 
 static scb_status add_light(gltf_reader *reader, gltf_item node, uint32_t list,
@@ -68,9 +76,10 @@ static scb_status add_light(gltf_reader *reader, gltf_item node, uint32_t list,
     }
     const char *name = NULL;
     SCB_TRY(gltf_name(reader, item, gltf_string(node, "name", NULL), &name));
-    return gltf_blame(reader, item,
-                      scb_builder_add_light(reader->context->builder, list, name, &light, transform,
-                                            reader->err));
+    SCB_TRY(gltf_blame(reader, item,
+                       scb_builder_add_light(reader->context->builder, list, name, &light,
+                                             transform, reader->err)));
+    return gltf_keep_extras(reader, item, SCB_TABLE_LIGHTS, SCB_NONE);
 }
 
 scb_status gltf_add_camera_and_light(gltf_reader *reader, gltf_item node, uint32_t list,

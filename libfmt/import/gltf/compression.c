@@ -1,4 +1,4 @@
-/* EXT_meshopt_compression and KHR_draco_mesh_compression, each decoded in parallel. */
+/* Meshopt and Draco compression, each decoded in parallel. */
 #include "import/gltf/gltf.h"
 #include "import/module.h"
 #include "import/modules/draco_module.h"
@@ -9,6 +9,9 @@ typedef struct decoding {
     const void *module;
     void *jobs;
 } decoding;
+
+/* The colour filter is newer than the meshoptimizer that distributions have. */
+enum { COLOUR_FILTER = MESHOPT_FILTER_COUNT, FILTER_COUNT };
 
 typedef struct meshopt_job {
     gltf_item item;
@@ -33,12 +36,12 @@ static size_t find_name(const char *name, const char *const *names, size_t count
 static bool is_decodable(const meshopt_job *job)
 {
     size_t stride = job->stride;
-    if (job->mode == MESHOPT_MODE_COUNT || job->filter == MESHOPT_FILTER_COUNT)
+    if (job->mode == MESHOPT_MODE_COUNT || job->filter == FILTER_COUNT)
         return false;
     if (job->mode != MESHOPT_ATTRIBUTES)
         return (stride == 2 || stride == 4) && job->filter == MESHOPT_NONE &&
                (job->mode == MESHOPT_INDICES || job->count % 3 == 0);
-    if (job->filter == MESHOPT_OCTAHEDRAL)
+    if (job->filter == MESHOPT_OCTAHEDRAL || job->filter == COLOUR_FILTER)
         return stride == 4 || stride == 8;
     return job->filter == MESHOPT_QUATERNION ? stride == 8 : stride > 0 && stride % 4 == 0;
 }
@@ -46,13 +49,14 @@ static bool is_decodable(const meshopt_job *job)
 static scb_status plan_meshopt(gltf_reader *reader, gltf_item item, meshopt_job *out)
 {
     static const char *const modes[] = {"ATTRIBUTES", "TRIANGLES", "INDICES"};
-    static const char *const filters[] = {"NONE", "OCTAHEDRAL", "QUATERNION", "EXPONENTIAL"};
+    static const char *const filters[] = {"NONE", "OCTAHEDRAL", "QUATERNION", "EXPONENTIAL",
+                                          "COLOR"};
     *out = (meshopt_job){
         .item = item,
         .count = gltf_integer(item, "count", 0),
         .stride = gltf_integer(item, "byteStride", 0),
         .mode = find_name(gltf_string(item, "mode", ""), modes, MESHOPT_MODE_COUNT),
-        .filter = find_name(gltf_string(item, "filter", "NONE"), filters, MESHOPT_FILTER_COUNT)};
+        .filter = find_name(gltf_string(item, "filter", "NONE"), filters, FILTER_COUNT)};
     if (!is_decodable(out))
         return gltf_fail(reader, item,
                          "its meshopt mode, filter, count and byteStride do not agree");
@@ -61,6 +65,26 @@ static scb_status plan_meshopt(gltf_reader *reader, gltf_item item, meshopt_job 
     out->out = gltf_allocate(&reader->kept, out->count, out->stride);
     reader->views[item.index] = (gltf_bytes){out->out, out->count * out->stride};
     return out->out ? SCB_OK : scb_fail_memory(reader->err);
+}
+
+/* Luma, orange and green chroma, and an alpha whose highest set bit marks the precision. */
+static void decode_colour(uint8_t *bytes, size_t component_bytes)
+{
+    int32_t full = component_bytes == 1 ? 0xff : 0xffff, in[4] = {0};
+    for (size_t i = 0; i < 4; i++)
+        memcpy(&in[i], bytes + i * component_bytes, component_bytes);
+    int32_t orange = in[1] > full / 2 ? in[1] - full - 1 : in[1];
+    int32_t green = in[2] > full / 2 ? in[2] - full - 1 : in[2];
+    int32_t most = 1;
+    while (most < in[3])
+        most = 2 * most + 1;
+    int32_t alpha = in[3] & most / 2;
+    int32_t rgba[] = {in[0] + orange - green, in[0] + green, in[0] - orange - green,
+                      2 * alpha + alpha % 2};
+    for (size_t i = 0; i < 4; i++) {
+        int64_t scaled = ((int64_t)rgba[i] * full + most / 2) / most;
+        memcpy(bytes + i * component_bytes, &scaled, component_bytes);
+    }
 }
 
 static scb_status decode_meshopt(void *context, uint64_t first, uint64_t end, scb_error *err)
@@ -72,9 +96,30 @@ static scb_status decode_meshopt(void *context, uint64_t first, uint64_t end, sc
         meshopt_job *job = (meshopt_job *)work->jobs + i;
         job->result = meshopt->decoders[job->mode](job->out, job->count, job->stride,
                                                    job->source.data, job->source.size);
-        if (job->result == 0 && job->filter != MESHOPT_NONE)
+        if (job->result != 0 || job->filter == MESHOPT_NONE)
+            continue;
+        if (job->filter != COLOUR_FILTER)
             meshopt->filters[job->filter](job->out, job->count, job->stride);
+        for (size_t k = 0; job->filter == COLOUR_FILTER && k < job->count; k++)
+            decode_colour(job->out + k * job->stride, job->stride / 4);
     }
+    return SCB_OK;
+}
+
+/* The first byte holds a codec's tag and its version. */
+static scb_status excuse_meshopt(gltf_reader *reader, const meshopt_job *job)
+{
+    enum { ATTRIBUTE_TAG = 0xa0, UNKNOWN_HEADER = -1 };
+    uint8_t header = job->source.size ? job->source.data[0] : 0;
+    if (job->result != UNKNOWN_HEADER || job->mode != MESHOPT_ATTRIBUTES ||
+        (header & 0xf0) != ATTRIBUTE_TAG)
+        return gltf_fail(reader, job->item, "its meshopt data is damaged");
+    if (!reader->has_meshopt_fallback)
+        return gltf_fail_as(reader, SCB_ERR_UNSUPPORTED, job->item,
+                            "it uses version %d of the meshopt vertex codec, which the installed "
+                            "meshoptimizer lacks",
+                            header & 0x0f);
+    reader->views[job->item.index] = (gltf_bytes){0};
     return SCB_OK;
 }
 
@@ -86,7 +131,10 @@ scb_status gltf_decode_meshopt(gltf_reader *reader)
         return scb_fail_memory(reader->err);
     size_t count = 0;
     for (uint32_t i = 0; i < view_count; i++) {
-        gltf_item item = gltf_extension(gltf_at(reader, GLTF_VIEWS, i), "EXT_meshopt_compression");
+        gltf_item view = gltf_at(reader, GLTF_VIEWS, i);
+        gltf_item item = gltf_extension(view, "KHR_meshopt_compression");
+        if (!item.json)
+            item = gltf_extension(view, "EXT_meshopt_compression");
         if (item.json)
             SCB_TRY(plan_meshopt(reader, item, &jobs[count++]));
     }
@@ -99,7 +147,7 @@ scb_status gltf_decode_meshopt(gltf_reader *reader)
     scb_parallel_for(decode_meshopt, &(decoding){module, jobs}, count, 1, thread_count, NULL);
     for (size_t i = 0; i < count; i++)
         if (jobs[i].result != 0)
-            return gltf_fail(reader, jobs[i].item, "its meshopt data is damaged");
+            SCB_TRY(excuse_meshopt(reader, &jobs[i]));
     return SCB_OK;
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define MAX_NAMED_EXTENSIONS 16U
 
 /* With those of io/gltf_material.h. */
 static const char *const known_extensions[] = {"CESIUM_RTC",
@@ -11,12 +12,11 @@ static const char *const known_extensions[] = {"CESIUM_RTC",
                                                "EXT_meshopt_compression",
                                                "KHR_draco_mesh_compression",
                                                "KHR_lights_punctual",
-
                                                "KHR_materials_pbrSpecularGlossiness",
-
                                                "KHR_materials_unlit",
-
+                                               GLTF_VARIANTS,
                                                "KHR_mesh_quantization",
+                                               "KHR_meshopt_compression",
                                                "KHR_node_visibility",
                                                "KHR_texture_transform"};
 
@@ -73,6 +73,20 @@ static scb_status parse(gltf_reader *reader)
     return gltf_parse(reader, (const char *)text.data, text.size);
 }
 
+/* Any 2.x can be read as 2.0, unless the file says that it cannot. */
+static scb_status check_least_version(gltf_reader *reader)
+{
+    const gltf_json *value = gltf_get(gltf_child(reader->root, "asset"), "minVersion");
+    double least = gltf_is(value, GLTF_JSON_NUMBER) ? value->number : 0;
+    if (gltf_is(value, GLTF_JSON_STRING))
+        parse_double(value->string, value->string + strlen(value->string), &least);
+    if (least <= 2)
+        return SCB_OK;
+    return gltf_fail_as(reader, SCB_ERR_UNSUPPORTED, reader->root,
+                        "its minVersion asks for a reader of glTF %g; only 2.0 is supported",
+                        least);
+}
+
 static scb_status check_version(gltf_reader *reader)
 {
     const gltf_json *value = gltf_get(gltf_child(reader->root, "asset"), "version");
@@ -105,16 +119,38 @@ static const char *name_at(const gltf_reader *reader, const char *array, uint32_
     return gltf_is(name, GLTF_JSON_STRING) ? name->string : "without a name";
 }
 
+static bool is_listed(const gltf_reader *reader, const char *array, const char *name)
+{
+    for (uint32_t i = 0; i < gltf_length(reader->root, array); i++)
+        if (strcmp(name_at(reader, array, i), name) == 0)
+            return true;
+    return false;
+}
+
+/* Without such an extension the geometry is still right, so it is only reported. */
+static bool is_about_looks(const char *name)
+{
+    return strstr(name, "_materials_") || strstr(name, "_lights_") || strstr(name, "_xmp") ||
+           strcmp(name, "KHR_animation_pointer") == 0;
+}
+
 static scb_status check_required_extensions(gltf_reader *reader)
 {
     for (uint32_t i = 0; i < gltf_length(reader->root, "extensionsRequired"); i++) {
         const char *name = name_at(reader, "extensionsRequired", i);
         bool is_image_format = strstr(name, "_texture_") != NULL;
-        if (!is_known(name) && !(is_image_format && reader->context->options.no_textures))
+        if (is_known(name) || (is_image_format && reader->context->options.no_textures))
+            continue;
+        if (!is_about_looks(name))
             return gltf_fail_as(reader, SCB_ERR_UNSUPPORTED, reader->root,
                                 "required extension %s is not supported%s", name,
                                 is_image_format ? "; --no-textures reads the rest" : "");
+        if (i >= MAX_NAMED_EXTENSIONS || !is_listed(reader, "extensionsUsed", name))
+            import_leave_out(reader->context, "required extension", 1);
     }
+    reader->has_meshopt_fallback =
+        !is_listed(reader, "extensionsRequired", "KHR_meshopt_compression") &&
+        !is_listed(reader, "extensionsRequired", "EXT_meshopt_compression");
     return SCB_OK;
 }
 
@@ -127,7 +163,8 @@ static void report_omissions(gltf_reader *reader)
         if (is_known(name))
             continue;
         char what[64];
-        snprintf(what, sizeof what, "%.50s extension", named++ < 16 ? name : "other");
+        snprintf(what, sizeof what, "%.50s extension",
+                 named++ < MAX_NAMED_EXTENSIONS ? name : "other");
         import_leave_out(reader->context, what, 1);
     }
 }
@@ -139,12 +176,10 @@ static scb_status allocate_rows(gltf_reader *reader)
     reader->views = gltf_keep_zeroed(reader, gltf_count(reader, GLTF_VIEWS), sizeof(gltf_bytes));
     reader->accessors =
         gltf_keep_zeroed(reader, gltf_count(reader, GLTF_ACCESSORS), sizeof(gltf_accessor));
-    reader->material_ids =
-        gltf_keep_zeroed(reader, gltf_count(reader, GLTF_MATERIALS), sizeof(uint32_t));
     reader->meshes = gltf_keep_zeroed(reader, gltf_count(reader, GLTF_MESHES), sizeof(gltf_mesh));
     reader->nodes = gltf_keep_zeroed(reader, gltf_count(reader, GLTF_NODES), sizeof(gltf_node));
-    bool has_all = reader->buffers && reader->views && reader->accessors && reader->material_ids &&
-                   reader->meshes && reader->nodes;
+    bool has_all =
+        reader->buffers && reader->views && reader->accessors && reader->meshes && reader->nodes;
     return has_all ? SCB_OK : scb_fail_memory(reader->err);
 }
 
@@ -158,6 +193,8 @@ static void free_reader(gltf_reader *reader)
     free((void *)reader->kept.items);
     free((void *)reader->scratch.items);
     free(reader->lifted_uris.items);
+    free(reader->twins.items);
+    free(reader->mappings.items);
     free(reader->instances.items);
     scb_dict_free(&reader->seen);
 }
@@ -166,6 +203,7 @@ static scb_status read_document(gltf_reader *reader)
 {
     SCB_TRY(parse(reader));
     SCB_TRY(check_version(reader));
+    SCB_TRY(check_least_version(reader));
     SCB_TRY(check_required_extensions(reader));
     SCB_TRY(gltf_verify(reader));
     SCB_TRY(allocate_rows(reader));
@@ -178,6 +216,7 @@ static scb_status read_document(gltf_reader *reader)
     SCB_TRY(gltf_add_materials(reader));
     SCB_TRY(gltf_add_meshes(reader));
     SCB_TRY(gltf_add_scenes(reader));
+    SCB_TRY(gltf_finish_extras(reader));
     report_omissions(reader);
     return SCB_OK;
 }

@@ -129,6 +129,13 @@ typedef struct gltf_slot_info {
 
 extern const gltf_slot_info gltf_slots[GLTF_SLOT_COUNT];
 
+/* Under a variant, one index of `material_ids` stands in for another. */
+typedef struct gltf_mapping {
+    uint32_t variant;
+    uint32_t material;
+    uint32_t replacement;
+} gltf_mapping;
+
 typedef SCB_ARRAY(void *) gltf_pool;
 
 typedef struct gltf_reader {
@@ -138,11 +145,14 @@ typedef struct gltf_reader {
     gltf_item root;
     gltf_top_array arrays[GLTF_ARRAY_COUNT];
     SCB_ARRAY(gltf_bytes) lifted_uris;
+    const char *decoded_text; /* In which the tree's strings lie. */
+    const char *plain_text;   /* The same before decoding; NULL if it has no extras. */
     gltf_bytes binary_chunk;
     gltf_pool kept;    /* Freed at the end. */
     gltf_pool scratch; /* Freed after each mesh and list. */
     SCB_ARRAY(import_file) files;
-    scb_dict seen; /* Buffer files and instance attributes that have been counted. */
+    scb_dict seen;             /* Buffer files and instance attributes that have been counted. */
+    bool has_meshopt_fallback; /* Compressed views are also there uncompressed. */
     uint64_t input_bytes;
     uint64_t expanded_bytes;
 
@@ -150,10 +160,12 @@ typedef struct gltf_reader {
     gltf_bytes *buffers;
     gltf_bytes *views;
     gltf_accessor *accessors;
-    uint32_t *material_ids;
+    uint32_t *material_ids; /* Then one for each twin. */
     gltf_mesh *meshes;
     gltf_node *nodes;
 
+    SCB_ARRAY(uint32_t) twins; /* Materials that variants need more than once, or SCB_NONE. */
+    SCB_ARRAY(gltf_mapping) mappings;
     SCB_ARRAY(scb_instance_input) instances; /* Room for one list after another. */
     uint32_t *vertex_map;                    /* For gathering; all zero between primitives. */
 } gltf_reader;
@@ -338,6 +350,19 @@ scb_status gltf_add_instance_tables(gltf_reader *reader, gltf_item attributes,
 /* materials.c */
 
 scb_status gltf_add_materials(gltf_reader *reader);
+
+/* variants.c */
+
+/* Fills `twins` and `mappings`, and points primitives at their twins. */
+scb_status gltf_plan_variants(gltf_reader *reader);
+scb_status gltf_add_variants(gltf_reader *reader);
+
+/* extras.c */
+
+/* Gives the item's extras, if it has any, to a row that was added. */
+scb_status gltf_keep_extras(gltf_reader *reader, gltf_item item, uint32_t table, uint32_t row);
+/* Keeps those of the file and its asset, and reports those that have no place. */
+scb_status gltf_finish_extras(gltf_reader *reader);
 
 /* cameras_and_lights.c */
 

@@ -1,18 +1,15 @@
 /* Materials, textures and samplers. */
 #include "import/gltf/gltf.h"
+#include "import/specular_glossiness.h"
 
 #include <math.h>
 #include <stdio.h>
-
-typedef struct material_plan {
-    scb_material factors;
-    image_map maps[SCB_MAP_COUNT];
-} material_plan;
 
 typedef struct material_reader {
     gltf_reader *reader;
     image_set *images;
     image_source *sources; /* One for each of the file's images, filled on first use. */
+    import_material *plans;
 } material_reader;
 
 static scb_status find_image(gltf_reader *reader, gltf_item image, image_source *out)
@@ -76,8 +73,12 @@ static scb_status read_texture(const material_reader *materials, gltf_item paren
 {
     gltf_reader *reader = materials->reader;
     gltf_item reference = gltf_child(parent, key);
-    if (!reference.json || reader->context->options.no_textures)
+    if (!reference.json)
         return SCB_OK;
+    if (reader->context->options.no_textures) {
+        out->path = key; /* Never opened; it only shows that the material has such a map. */
+        return SCB_OK;
+    }
     uint32_t index = 0;
     SCB_TRY(gltf_required_index(reader, reference, "index", &index));
     gltf_item texture = gltf_at(reader, GLTF_TEXTURES, index);
@@ -103,66 +104,23 @@ static scb_status read_map(const material_reader *materials, gltf_item parent, c
     return wanted.source.path ? images_request(materials->images, &wanted, &out->ticket) : SCB_OK;
 }
 
-/* A base colour b and metalness m reflect b (1 - m) (1 - f) diffusely and b m + f (1 - m) as a
- * mirror, where f is a dielectric's 4%. Solves that for m by the largest channels, then for b. */
-static void solve_metalness(const float specular[3], scb_material *out)
-{
-    const double f = 0.04;
-    float *colour = out->base_colour;
-    double mirror = fmaxf(specular[0], fmaxf(specular[1], specular[2]));
-    double diffuse = fmaxf(colour[0], fmaxf(colour[1], colour[2])) * (1 - mirror) / (1 - f);
-    if (mirror <= f)
-        return;
-    double b = diffuse + mirror - 2 * f;
-    double m = fmin((sqrt(b * b + 4 * f * (mirror - f)) - b) / (2 * f), 1);
-    for (int i = 0; i < 3; i++) {
-        double sum = colour[i] * (1 - mirror) / (1 - f) + specular[i] - f * (1 - m);
-        colour[i] = (float)fmax(0, fmin(sum, 1));
-    }
-    out->metallic = (float)m;
-}
-
 static scb_status read_specular_glossiness(const material_reader *materials, gltf_item pbr,
-                                           material_plan *out)
+                                           import_material *out)
 {
-    float specular[3] = {1, 1, 1};
-    float glossiness = gltf_float(pbr, "glossinessFactor", 1);
-    gltf_floats(pbr, "diffuseFactor", out->factors.base_colour);
-    gltf_floats(pbr, "specularFactor", specular);
-    out->factors.metallic = 0;
-    out->factors.roughness = 1 - glossiness;
-    SCB_TRY(
-        read_map(materials, pbr, "diffuseTexture", IMAGE_SRGB, &out->maps[SCB_MAP_BASE_COLOUR]));
-    if (!gltf_get(pbr, "specularGlossinessTexture"))
-        solve_metalness(specular, &out->factors);
-
-    image_map *map = &out->maps[SCB_MAP_METALLIC_ROUGHNESS];
-    image_request wanted = {.space = IMAGE_LINEAR};
-    image_channel *roughness = &wanted.channels[1];
-    *roughness = (image_channel){.part = IMAGE_ALPHA, .invert = glossiness};
-    SCB_TRY(read_texture(materials, pbr, "specularGlossinessTexture", &roughness->source,
-                         &map->texture));
-    if (!roughness->source.path || glossiness <= 0)
-        return SCB_OK;
-    out->factors.roughness = 1;
-    return images_request(materials->images, &wanted, &map->ticket);
-}
-
-/* An unlit surface shows its colour and reflects nothing. The base colour stays for its alpha. */
-static void make_unlit(material_plan *plan)
-{
-    scb_material *factors = &plan->factors;
-    memcpy(factors->emission, factors->base_colour, sizeof factors->emission);
-    memset(factors->base_colour, 0, sizeof factors->emission);
-    factors->emission_strength = factors->roughness = 1;
-    factors->metallic = 0;
-    plan->maps[SCB_MAP_EMISSION] = plan->maps[SCB_MAP_BASE_COLOUR];
+    specular_glossiness given = {.diffuse = {1, 1, 1, 1},
+                                 .specular = {1, 1, 1, gltf_float(pbr, "glossinessFactor", 1)}};
+    gltf_floats(pbr, "diffuseFactor", given.diffuse);
+    gltf_floats(pbr, "specularFactor", given.specular);
+    SCB_TRY(read_texture(materials, pbr, "diffuseTexture", &given.diffuse_map.source,
+                         &given.diffuse_map.sampling));
+    SCB_TRY(read_texture(materials, pbr, "specularGlossinessTexture", &given.specular_map.source,
+                         &given.specular_map.sampling));
+    return import_specular_glossiness(materials->images, &given, out);
 }
 
 static void read_modes(gltf_reader *reader, gltf_item item, scb_material *out)
 {
     const char *alpha_mode = gltf_string(item, "alphaMode", "OPAQUE");
-    scb_default_material(out);
     if (strcmp(alpha_mode, "MASK") == 0)
         out->alpha_mode = SCB_ALPHA_MASK;
     else if (strcmp(alpha_mode, "BLEND") == 0)
@@ -173,67 +131,112 @@ static void read_modes(gltf_reader *reader, gltf_item item, scb_material *out)
     out->flags = gltf_flag(item, "doubleSided", false) ? SCB_MATERIAL_DOUBLE_SIDED : 0;
 }
 
-static void read_factor(gltf_item material, const gltf_material_field *field, scb_material *out)
+static scb_status read_field(const material_reader *materials, gltf_item item,
+                             const gltf_material_field *field, import_material *out)
 {
-    gltf_item holder = gltf_field_holder(material, field);
-    float *factor = gltf_field_factor(field, out);
-    if (field->flag)
-        out->flags |= gltf_float(holder, field->key, 0) > 0 ? field->flag : 0;
-    else if (field->factor_key)
+    gltf_item holder = gltf_field_holder(item, field);
+    if (!gltf_get(holder, field->key))
+        return SCB_OK;
+    float *factor = gltf_field_factor(field, &out->record, out->parameters);
+    if (field->factor_key)
         *factor = gltf_float(gltf_child(holder, field->key), field->factor_key, field->fallback);
     else if (field->count == 1)
         *factor = gltf_float(holder, field->key, field->fallback);
     else if (field->count > 1)
         gltf_floats(holder, field->key, factor);
-}
-
-static bool is_metallic_roughness(const gltf_material_field *field)
-{
-    return strcmp(field->object, GLTF_PBR) == 0;
+    if (!field->is_map)
+        return SCB_OK;
+    return read_map(materials, holder, field->key, field->is_srgb ? IMAGE_SRGB : IMAGE_LINEAR,
+                    &out->maps[field->slot]);
 }
 
 static scb_status plan_material(const material_reader *materials, gltf_item item,
-                                material_plan *out)
+                                import_material *out)
 {
     gltf_item glossy = gltf_extension(item, "KHR_materials_pbrSpecularGlossiness");
     bool is_unlit = gltf_extension(item, "KHR_materials_unlit").json;
-    read_modes(materials->reader, item, &out->factors);
-    for (size_t i = 0; i < GLTF_MATERIAL_FIELD_COUNT; i++)
-        if (!glossy.json || !is_metallic_roughness(&gltf_material_fields[i]))
-            read_factor(item, &gltf_material_fields[i], &out->factors);
+    *out = import_default_material();
+    read_modes(materials->reader, item, &out->record);
+    for (size_t i = 0; i < GLTF_MATERIAL_FIELD_COUNT; i++) {
+        const gltf_material_field *field = &gltf_material_fields[i];
+        bool is_unused = strcmp(field->object, GLTF_PBR) == 0 ? glossy.json != NULL : is_unlit;
+        if (!is_unused && !(is_unlit && field->is_map && field->slot != SCB_MAP_BASE_COLOUR))
+            SCB_TRY(read_field(materials, item, field, out));
+    }
     if (glossy.json)
         SCB_TRY(read_specular_glossiness(materials, glossy, out));
-    for (uint32_t slot = 0; slot < SCB_MAP_COUNT; slot++) {
-        const gltf_material_field *field = gltf_field_of_slot(slot);
-        bool is_unused = is_metallic_roughness(field) ? glossy.json != NULL : is_unlit;
-        if (!is_unused)
-            SCB_TRY(read_map(materials, gltf_field_holder(item, field), field->key,
-                             field->is_srgb ? IMAGE_SRGB : IMAGE_LINEAR, &out->maps[slot]));
-    }
     if (is_unlit)
-        make_unlit(out);
+        import_make_unlit(out);
     return SCB_OK;
+}
+
+/* Equal textures and images are stored once, and keep the extras of the last. */
+static scb_status keep_map_extras(const material_reader *materials, gltf_item reference,
+                                  const image_map *map)
+{
+    gltf_reader *reader = materials->reader;
+    gltf_item texture = gltf_at(reader, GLTF_TEXTURES, gltf_index(reference, "index"));
+    gltf_item image = gltf_at(reader, GLTF_IMAGES, gltf_index(texture, "source"));
+    uint32_t id;
+    image_result result;
+    SCB_TRY(images_add_texture(materials->images, map, &id));
+    SCB_TRY(images_get(materials->images, map->ticket, &result));
+    if (id == SCB_NONE)
+        return SCB_OK;
+    SCB_TRY(gltf_keep_extras(reader, texture, SCB_TABLE_TEXTURES, id));
+    return gltf_keep_extras(reader, image, SCB_TABLE_IMAGES, result.image);
+}
+
+/* Adds the file's material `index`, or for SCB_NONE a stand-in for the lack of one. */
+static scb_status add_material(const material_reader *materials, uint32_t index, uint32_t *out_id)
+{
+    gltf_reader *reader = materials->reader;
+    gltf_item item = gltf_at(reader, GLTF_MATERIALS, index);
+    if (index == SCB_NONE) {
+        scb_material none = material_of_none();
+        return scb_builder_add_material(reader->context->builder, NULL, &none, out_id, reader->err);
+    }
+    const import_material *plan = &materials->plans[index];
+    const char *name = NULL;
+    SCB_TRY(gltf_name(reader, item, NULL, &name));
+    SCB_TRY(gltf_blame(
+        reader, item, import_add_material(reader->context, materials->images, name, plan, out_id)));
+    for (uint32_t slot = 0; reader->plain_text && slot < MATERIAL_SLOT_COUNT; slot++) {
+        if (!plan->maps[slot].ticket)
+            continue;
+        const gltf_material_field *field = gltf_field_of_slot(slot);
+        gltf_item reference = gltf_child(gltf_field_holder(item, field), field->key);
+        SCB_TRY(keep_map_extras(materials, reference, &plan->maps[slot]));
+    }
+    return gltf_keep_extras(reader, item, SCB_TABLE_MATERIALS, *out_id);
 }
 
 static scb_status add_materials(material_reader *materials)
 {
     gltf_reader *reader = materials->reader;
     uint32_t count = gltf_count(reader, GLTF_MATERIALS);
+    SCB_TRY(gltf_charge(reader, reader->root, count * sizeof *materials->plans));
     materials->sources =
         gltf_keep_zeroed(reader, gltf_count(reader, GLTF_IMAGES), sizeof(image_source));
-    material_plan *plans = gltf_keep_zeroed(reader, count, sizeof *plans);
-    if (!materials->sources || !plans)
+    materials->plans = gltf_allocate(&reader->scratch, count, sizeof *materials->plans);
+    if (!materials->sources || !materials->plans)
+        return scb_fail_memory(reader->err);
+    SCB_TRY(gltf_plan_variants(reader));
+    reader->material_ids = gltf_keep_zeroed(reader, count + reader->twins.count, sizeof(uint32_t));
+    if (!reader->material_ids)
         return scb_fail_memory(reader->err);
     for (uint32_t i = 0; i < count; i++)
-        SCB_TRY(plan_material(materials, gltf_at(reader, GLTF_MATERIALS, i), &plans[i]));
+        SCB_TRY(plan_material(materials, gltf_at(reader, GLTF_MATERIALS, i), &materials->plans[i]));
     for (uint32_t i = 0; i < count; i++) {
-        gltf_item item = gltf_at(reader, GLTF_MATERIALS, i);
-        SCB_TRY(gltf_blame(reader, item,
-                           images_add_material(materials->images, gltf_string(item, "name", NULL),
-                                               &plans[i].factors, plans[i].maps,
-                                               &reader->material_ids[i])));
+        gltf_item extras = gltf_child(gltf_at(reader, GLTF_MATERIALS, i), "extras");
+        reader->material_ids[i] = SCB_NONE;
+        if (!gltf_flag(extras, GLTF_EXTRA_DEFAULT, false) || reader->mappings.count > 0)
+            SCB_TRY(add_material(materials, i, &reader->material_ids[i]));
     }
-    return SCB_OK;
+    for (size_t i = 0; i < reader->twins.count; i++)
+        SCB_TRY(add_material(materials, reader->twins.items[i], &reader->material_ids[count + i]));
+    gltf_drain(&reader->scratch);
+    return gltf_add_variants(reader);
 }
 
 scb_status gltf_add_materials(gltf_reader *reader)

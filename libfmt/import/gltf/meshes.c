@@ -244,6 +244,7 @@ static scb_status add_mesh(gltf_reader *reader, uint32_t index, uint32_t node, u
         SCB_TRY(add_residuals(&mesh));
     SCB_TRY(gltf_blame(reader, mesh.item,
                        scb_builder_add_mesh(reader->context->builder, input, out_id, reader->err)));
+    SCB_TRY(gltf_keep_extras(reader, mesh.item, SCB_TABLE_MESHES, *out_id));
     SCB_TRY(gltf_add_vertex_tables(reader, index, *out_id, input->vertex_count));
     gltf_drain(&reader->scratch);
     return SCB_OK;

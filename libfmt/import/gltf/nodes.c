@@ -149,6 +149,7 @@ static scb_status add_list(gltf_reader *reader, gltf_item owner, const char *key
         SCB_TRY(gltf_add_instance_tables(reader, gltf_copy_attributes(owner), first));
     for (uint32_t i = 0; i < child_count; i++) {
         gltf_item child = gltf_at(reader, GLTF_NODES, gltf_index_at(owner, key, i));
+        SCB_TRY(gltf_keep_extras(reader, child, SCB_TABLE_INSTANCES, first + copy_count + i));
         SCB_TRY(gltf_add_camera_and_light(reader, child, *out_list, &children[i]));
     }
     gltf_drain(&reader->scratch);
@@ -172,6 +173,7 @@ static scb_status add_scene(gltf_reader *reader, gltf_item scene, bool is_defaul
     const char *name = NULL;
     SCB_TRY(gltf_name(reader, scene, NULL, &name));
     SCB_TRY(add_list(reader, scene, "nodes", SCB_NONE, 0, &list));
+    SCB_TRY(gltf_keep_extras(reader, scene, SCB_TABLE_LISTS, list));
     return import_add_scene(reader->context, name, list, is_default);
 }
 

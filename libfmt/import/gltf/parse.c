@@ -157,6 +157,10 @@ static scb_status build_tree(gltf_reader *reader, const char *text, size_t size,
     gltf_json *root = gltf_keep_zeroed(reader, 1, sizeof *root);
     if (!copy || !root)
         return scb_fail_memory(reader->err);
+    reader->decoded_text = copy;
+    if (strstr(copy, "\"extras\"") &&
+        !(reader->plain_text = gltf_adopt(&reader->kept, strdup(copy))))
+        return scb_fail_memory(reader->err);
     size_t offset = 0;
     const char *problem = gltf_tokenize(copy, tree, &offset);
     if (tree->out_of_memory)

@@ -52,9 +52,12 @@ static const rule accessor[] = {
 
 static const rule buffer[] = {TYPED("uri", STRING), BYTES("byteLength"), {0}};
 static const rule view[] = {RANGE, {"byteStride", INTEGER, .limit = 65536}, {0}};
+static const rule meshopt[] = {
+    RANGE, UINT32("count"), {"byteStride", INTEGER, .limit = 256}, TYPED("mode", STRING),
+    TYPED("filter", STRING), {0}};
 static const rule meshopt_view[] = {
-    EXTENSIONS({"EXT_meshopt_compression", OBJECT, RULES(RANGE, UINT32("count"),
-        {"byteStride", INTEGER, .limit = 256}, TYPED("mode", STRING), TYPED("filter", STRING))}),
+    EXTENSIONS({"EXT_meshopt_compression", OBJECT, .rules = meshopt},
+        {"KHR_meshopt_compression", OBJECT, .rules = meshopt}),
     {0}};
 
 static const rule mesh[] = {
@@ -63,7 +66,9 @@ static const rule mesh[] = {
         {"attributes", OBJECT, .rules = attributes}, {"targets", OBJECTS, .rules = attributes},
         REFERENCE("indices", GLTF_ACCESSORS), REFERENCE("material", GLTF_MATERIALS),
         {"mode", INTEGER, .limit = GLTF_TRIANGLE_FAN},
-        EXTENSIONS({"KHR_draco_mesh_compression", OBJECT, RULES(VIEW,
+        EXTENSIONS({GLTF_VARIANTS, OBJECT, RULES({"mappings", OBJECTS, RULES(
+            REFERENCE("material", GLTF_MATERIALS), TYPED("variants", ARRAY))})},
+          {"KHR_draco_mesh_compression", OBJECT, RULES(VIEW,
             {"attributes", OBJECT, RULES({"*", INTEGER, .limit = UINT32_MAX - 1})})}))},
     {0}};
 
@@ -89,7 +94,10 @@ static const rule lens[] = {
     TYPED("yfov", NUMBER), TYPED("aspectRatio", NUMBER), {0}};
 static const rule camera[] = {
     NAME, TYPED("type", STRING), {"perspective", OBJECT, .rules = lens},
-    {"orthographic", OBJECT, .rules = lens}, {0}};
+    {"orthographic", OBJECT, .rules = lens},
+    {"extras", EXTRAS, RULES(TYPED(GLTF_EXTRA_LENS_RADIUS, NUMBER),
+        TYPED(GLTF_EXTRA_FOCUS_DISTANCE, NUMBER), {GLTF_EXTRA_SHIFT, NUMBERS, .limit = 2})},
+    {0}};
 static const rule light[] = {
     NAME, TYPED("type", STRING), TYPED("intensity", NUMBER), TYPED("range", NUMBER),
     {"color", NUMBERS, .limit = 3},
@@ -109,6 +117,7 @@ static const rule texture_info[] = {
 /* With the fields of io/gltf_material.h. */
 static const rule material[] = {
     NAME, TYPED("alphaMode", STRING), TYPED("alphaCutoff", NUMBER), TYPED("doubleSided", FLAG),
+    {"extras", EXTRAS, RULES(TYPED(GLTF_EXTRA_DEFAULT, FLAG))},
     EXTENSIONS({"KHR_materials_pbrSpecularGlossiness", OBJECT, RULES(
         {"diffuseFactor", NUMBERS, .limit = 4}, {"specularFactor", NUMBERS, .limit = 3},
         TYPED("glossinessFactor", NUMBER), {"diffuseTexture", OBJECT, .rules = texture_info},
@@ -120,7 +129,8 @@ static const rule document[] = {
     {"nodes", OBJECTS, .rules = node}, {"meshes", OBJECTS, .rules = mesh},
     {"materials", OBJECTS, .rules = material}, {"bufferViews", OBJECTS, .rules = meshopt_view},
     TYPED("animations", ARRAY), TYPED("extensionsUsed", ARRAY), TYPED("extensionsRequired", ARRAY),
-    EXTENSIONS({"KHR_lights_punctual", OBJECT, RULES({"lights", OBJECTS, .rules = light})},
+    EXTENSIONS({GLTF_VARIANTS, OBJECT, RULES({"variants", OBJECTS, RULES(NAME)})},
+        {"KHR_lights_punctual", OBJECT, RULES({"lights", OBJECTS, .rules = light})},
         {"CESIUM_RTC", OBJECT, RULES({"center", NUMBERS, .limit = 3})}),
     {0}};
 /* clang-format on */
@@ -256,6 +266,8 @@ static scb_status verify_material_field(gltf_reader *reader, gltf_item item,
                                         const gltf_material_field *field)
 {
     gltf_item holder = gltf_field_holder(item, field);
+    if (!holder.json)
+        return SCB_OK;
     if (field->object[0])
         SCB_TRY(verify_value(reader, item, holder.json, &(rule){.kind = OBJECT}));
     rule wanted = {.kind = field->count > 1 ? NUMBERS : NUMBER, .limit = field->count};

@@ -1,16 +1,7 @@
 /* RapidJSON's reader, for C. It has no global state, and in place it allocates nothing, so the
  * library needs no C++ runtime. Its own conversion of numbers is not correctly rounded. */
 #include "import/gltf/json.h"
-
-/* No name of RapidJSON's may meet that of a program which uses another version. */
-/* clang-format off */
-#define RAPIDJSON_NAMESPACE_BEGIN namespace { namespace rapidjson {
-#define RAPIDJSON_NAMESPACE_END } }
-/* clang-format on */
-#define RAPIDJSON_NEW(object) nullptr
-#define RAPIDJSON_DELETE(object)
-#include <rapidjson/error/en.h>
-#include <rapidjson/reader.h>
+#include "io/json_reader.h"
 
 namespace
 {

@@ -45,12 +45,26 @@ typedef struct image_channel {
     float invert; /* If not 0, the channel is 1 - invert * part. */
 } image_channel;
 
+enum { IMAGE_CONSTANT_COUNT = 12 };
+
+/* Changes `texel`, given the texel of a second image at the same place. Both are linear RGBA. */
+typedef void image_formula(float texel[4], const float second[4], const float *constants);
+
+/* A last step for each texel. An image that is absent counts as white. */
+typedef struct image_conversion {
+    image_formula *formula; /* Or NULL. */
+    image_source second;
+    bool is_srgb[2]; /* Whether the bytes of the first and the second image are. */
+    float constants[IMAGE_CONSTANT_COUNT];
+} image_conversion;
+
 /* `source`, or white without one, with red, green, blue and alpha replaced where `channels` have
  * a source. Sources that fail are left out; if all do, there is no image. */
 typedef struct image_request {
     image_source source;
     image_space space;
     image_channel channels[4];
+    image_conversion conversion; /* With one, `space` is that of the result. */
 } image_request;
 
 /* Stands for a request. 0 is no image, which is all that --no-textures gives. */
@@ -70,6 +84,9 @@ typedef struct image_map {
 
 scb_status images_create(import_context *context, image_set **out);
 void images_destroy(image_set *set);
+
+/* Whether the file is there and has a header that is understood. If not, it gets its warning. */
+scb_status images_can_read(image_set *set, const image_source *given, bool *out);
 
 /* Equal requests get one ticket. */
 scb_status images_request(image_set *set, const image_request *request, image_ticket *out);

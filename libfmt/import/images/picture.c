@@ -117,6 +117,40 @@ bool picture_to_linear(picture *image)
     return allocated;
 }
 
+static void get_linear(const picture *image, size_t texel, const float curve[256], float out[4])
+{
+    const uint8_t *bytes = image->texels;
+    for (size_t i = 0; i < 4; i++)
+        out[i] = image->is_float || i == 3 ? get(image, texel, i) : curve[bytes[4 * texel + i]];
+}
+
+void picture_convert(picture *image, const picture *second, const image_conversion *how,
+                     bool to_srgb)
+{
+    /* Indexed by a square root, which spreads the steps about as evenly as sRGB does. */
+    enum { STEPS = 2048 };
+    float curves[2][256], encoded[STEPS + 1];
+    for (int k = 0; k < 2; k++)
+        for (int i = 0; i < 256; i++)
+            curves[k][i] = (float)(how->is_srgb[k] ? scb_srgb_to_linear(i / 255.0) : i / 255.0);
+    to_srgb = to_srgb && !image->is_float;
+    for (int i = 0; to_srgb && i <= STEPS; i++)
+        encoded[i] = (float)scb_linear_to_srgb((double)i * i / STEPS / STEPS);
+    for (size_t at = 0; at < picture_texel_count(image); at++) {
+        float texel[4], other[4] = {1, 1, 1, 1};
+        get_linear(image, at, curves[0], texel);
+        if (second->texels)
+            get_linear(second, at, curves[1], other);
+        how->formula(texel, other, how->constants);
+        for (size_t i = 0; i < 4; i++) {
+            float unit = texel[i] > 0 ? (texel[i] < 1 ? texel[i] : 1) : 0;
+            put(image, at, i,
+                to_srgb && i < 3 ? encoded[((unsigned)(sqrtf(unit) * 2 * STEPS) + 1) / 2]
+                                 : texel[i]);
+        }
+    }
+}
+
 void picture_classify_alpha(const picture *image, image_result *out)
 {
     size_t count = picture_texel_count(image);

@@ -47,6 +47,9 @@ void picture_set_channel(picture *image, size_t channel, const picture *source,
 bool picture_to_linear(picture *image);
 /* Turns a grey picture into the normal map of that height field, and leaves others alone. */
 bool picture_bump_to_normals(picture *image);
+/* Applies the formula to pictures of one size; `second` may have no texels. */
+void picture_convert(picture *image, const picture *second, const image_conversion *how,
+                     bool to_srgb);
 void picture_classify_alpha(const picture *image, image_result *out);
 
 #endif

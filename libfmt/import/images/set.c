@@ -12,8 +12,8 @@
 #define BATCH_BYTES_PER_THREAD ((uint64_t)64 << 20)
 #define MAX_BATCH_BYTES ((uint64_t)1 << 30)
 
-/* A request's sources: one for each channel, then the main one. */
-enum { MAIN = 4, PART_COUNT = 5 };
+/* A request's sources: one for each channel, a conversion's second, and the main one. */
+enum { SECOND = 4, MAIN = 5, PART_COUNT = 6 };
 
 /* Sources are numbered from 1, and 0 is absent or unreadable. */
 typedef struct source {
@@ -27,6 +27,9 @@ typedef struct source {
 
 /* Has no padding, because its bytes are hashed. */
 typedef struct recipe {
+    image_formula *formula;
+    float constants[IMAGE_CONSTANT_COUNT];
+    uint32_t srgb_inputs; /* Bit 0: the first image. Bit 1: the second. */
     uint32_t sources[PART_COUNT];
     uint32_t space;
     uint32_t parts[4];
@@ -185,12 +188,26 @@ static const picture *largest_header(const image_set *set, const recipe *wanted)
     return largest;
 }
 
+scb_status images_can_read(image_set *set, const image_source *given, bool *out)
+{
+    uint32_t number = 0;
+    if (!set->context->options.no_textures)
+        SCB_TRY(find_source(set, given, &number));
+    *out = number != 0;
+    return SCB_OK;
+}
+
 scb_status images_request(image_set *set, const image_request *request, image_ticket *out)
 {
     *out = 0;
     if (set->context->options.no_textures)
         return SCB_OK;
-    recipe wanted = {.space = request->space};
+    const image_conversion *conversion = &request->conversion;
+    recipe wanted = {.formula = conversion->formula,
+                     .srgb_inputs = conversion->is_srgb[0] + 2U * conversion->is_srgb[1],
+                     .space = request->space};
+    memcpy(wanted.constants, conversion->constants, sizeof wanted.constants);
+    SCB_TRY(find_source(set, &conversion->second, &wanted.sources[SECOND]));
     SCB_TRY(find_source(set, &request->source, &wanted.sources[MAIN]));
     for (size_t i = 0; i < 4; i++) {
         SCB_TRY(find_source(set, &request->channels[i].source, &wanted.sources[i]));
@@ -232,6 +249,24 @@ static scb_status decode_part(const image_set *set, job *work, size_t part, pict
     return work->faults[part] ? SCB_OK : scb_fail_memory(err);
 }
 
+static scb_status convert(const image_set *set, job *work, const picture *size, scb_error *err)
+{
+    const recipe *wanted = &work->recipe;
+    image_conversion how = {.formula = wanted->formula,
+                            .is_srgb = {wanted->srgb_inputs & 1, wanted->srgb_inputs & 2}};
+    memcpy(how.constants, wanted->constants, sizeof how.constants);
+    picture second = {0};
+    SCB_TRY(decode_part(set, work, SECOND, &second, err));
+    if (!work->made.texels && !second.texels)
+        return SCB_OK;
+    bool resized = picture_resize(&work->made, size->width, size->height) &&
+                   (!second.texels || picture_resize(&second, size->width, size->height));
+    if (resized)
+        picture_convert(&work->made, &second, &how, wanted->space == IMAGE_SRGB);
+    free(second.texels);
+    return resized ? SCB_OK : scb_fail_memory(err);
+}
+
 static scb_status run_job(void *shared, uint64_t index, uint64_t end, scb_error *err)
 {
     (void)end;
@@ -254,6 +289,8 @@ static scb_status run_job(void *shared, uint64_t index, uint64_t end, scb_error 
         if (!resized)
             return scb_fail_memory(err);
     }
+    if (wanted->formula && size)
+        SCB_TRY(convert(set, work, size, err));
     if (made->texels && wanted->space == IMAGE_BUMP && !picture_bump_to_normals(made))
         return scb_fail_memory(err);
     if (made->texels)

@@ -31,7 +31,9 @@ typedef struct scb_build_options {
     scb_warning_fn *warning;
     scb_progress_fn *progress;
     void *user;
-    uint64_t spare[16];
+    /* The name of a material variant to apply. The scene then has no variants. NULL: none. */
+    const char *variant;
+    uint64_t spare[15];
 } scb_build_options;
 
 SCB_API scb_status scb_builder_create(const scb_build_options *options, scb_builder **out,
