@@ -77,7 +77,7 @@ static void later_fields_are_refused(void **state)
 {
     (void)state;
     scb_builder *builder;
-    assert_too_new(scb_builder_create(&(scb_build_options){.spare[15] = 1}, &builder, &err));
+    assert_too_new(scb_builder_create(&(scb_build_options){.spare[14] = 1}, &builder, &err));
     builder = with_square(NULL);
     assert_too_new(scb_builder_add_mesh(builder, &(scb_mesh_input){.spare = {1}}, NULL, &err));
     assert_too_new(

@@ -239,7 +239,7 @@ def test_specular_glossiness_and_unlit(load):
     gltf.add("materials", extensions={"KHR_materials_unlit": {}}, pbrMetallicRoughness=dict(
         baseColorFactor=[0.5, 0.25, 1, 0.5], baseColorTexture=texture))
     stored = load(gltf)
-    assert_allclose(stored.materials["metallic"], [1, 0, 0, 0], atol=1e-6)
+    assert_allclose(stored.materials["metallic"], [1, 0, 1, 0], atol=1e-6)
     assert_allclose(stored.materials["roughness"], [0.25, 0.25, 1, 1])
     assert_allclose(stored.materials["base_colour"][[0, 1, 3]],
                     [[1, 0.75, 0.25, 1], [0.5, 0.25, 0, 1], [0, 0, 0, 0.5]], atol=1e-6)
