@@ -117,7 +117,7 @@ SCB_INLINE void shade_miss(scb_scene scene, const job *j, const path *p)
         note_guide(j, p, hue_of(p), -direction, 0);
 }
 
-/* Dims the path by the solid that its ray has crossed, and splits it where the surface would. */
+/* Dims the path by the solid that its ray has crossed, and applies the dispersion. */
 SCB_INLINE void apply_volume(const job *j, path *p, vertex *v, float distance)
 {
     bool is_leaving = (v->shading.flags & SCB_MATERIAL_SOLID) &&
@@ -194,7 +194,7 @@ SCB_INLINE bool aim_at_light(const job *j, const path *p, const vertex *v, const
     return scb_largest(out->light) > 0;
 }
 
-/* Notes what a path that glass has reflected or transmitted now lies in, and guides by. */
+/* Notes whether the path is now in a solid, and drops its guide if it went the less likely way. */
 SCB_INLINE void leave_glass(const job *j, path *p, const vertex *v, float3 direction, float passing)
 {
     float side = dot(direction, v->surface.geometric_normal);

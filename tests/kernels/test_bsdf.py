@@ -16,7 +16,8 @@ DEFAULTS = dict(metallic=0, roughness=0.5, transmission=0, ior=1.5, clearcoat=0,
                 iridescence_ior=1.3, iridescence_thickness=400, anisotropy=0, dispersion=0,
                 diffuse_transmission=0, wavelength=0)
 COLOURS = dict(base_colour=1, sheen_colour=0, specular_colour=1)
-QUESTION = record(view=VECTOR, light=VECTOR, pick=UINT, random=(FLOAT, 2), flags=UINT, normal=VECTOR,
+QUESTION = record(view=VECTOR, light=VECTOR, pick=UINT, random=(FLOAT, 2), flags=UINT,
+                  normal=VECTOR,
                   **dict.fromkeys(COLOURS, VECTOR), **dict.fromkeys(DEFAULTS, FLOAT))
 ANSWER = record(value=VECTOR, pdf=FLOAT, scatters=UINT, direction=VECTOR, weight=VECTOR,
                 sample_pdf=FLOAT, colour=VECTOR)
@@ -35,7 +36,8 @@ WHITE = {
     "felt": (dict(sheen_colour=1, sheen_roughness=0.9), 0.04),
     "brushed metal": (dict(metallic=1, anisotropy=0.7), 0.05),
     "paper": (dict(diffuse_transmission=0.4), 0.02),
-    "everything": (dict(metallic=0.3, transmission=0.4, flags=SOLID, clearcoat=0.6, sheen_colour=0.4,
+    "everything": (dict(metallic=0.3, transmission=0.4, flags=SOLID, clearcoat=0.6,
+                        sheen_colour=0.4,
                         anisotropy=0.4, diffuse_transmission=0.5), 0.03)}
 COLOURED = {
     "bumpy paint": dict(base_colour=(0.8, 0.1, 0.3), clearcoat=1, normal=TILTED),
@@ -59,7 +61,8 @@ def ask():
         lights = np.tile(UP, (lights, 1)) if isinstance(lights, int) else lights
         spread = (0.5 + np.arange(len(lights))[:, None] * 1.2207440846 ** -np.arange(1., 4)) % 1
         questions = {"light": lights, "view": view, "pick": spread[:, 0] * 2 ** 32, "normal": UP,
-                     "random": np.minimum(spread[:, 1:], 1 - 2 ** -24), **DEFAULTS, **COLOURS, **fields}
+                     "random": np.minimum(spread[:, 1:], 1 - 2 ** -24),
+                     **DEFAULTS, **COLOURS, **fields}
         return device.run(scene, "scatter", rows(QUESTION, questions), ANSWER)
     return run
 
@@ -80,7 +83,8 @@ def test_samples_follow_the_pdf_and_the_value(ask, name, cosine):
     side, cells = 180, 6
     middles = (np.arange(side) + 0.5) / side
     tilts = np.repeat(middles * np.pi, side)
-    grid = ask(towards(cosine), towards(np.cos(tilts), np.tile(middles * 2 - 1, side) * np.pi), **fields)
+    grid = ask(towards(cosine), towards(np.cos(tilts), np.tile(middles * 2 - 1, side) * np.pi),
+               **fields)
     areas = np.sin(tilts) * 2 * np.pi ** 2 / side ** 2
     expected = (grid["pdf"] * areas).reshape(cells, side // cells, cells, -1).sum((1, 3))
     x, y, z = grid["direction"][grid["scatters"] == 1].T
@@ -114,7 +118,8 @@ def test_values_are_those_of_gltf(ask):
     sheen = (2 + 4) * (1 - half[:, 2] ** 2) ** 2 / (2 * np.pi) / (4 * (0.6 + 0.4 * lights[:, 2]))
     for fields, expected in [
             (dict(), ggx(view, lights, (0.25, 0.25), 0.04)),
-            (dict(specular=0.5, specular_colour=tint), ggx(view, lights, (0.25, 0.25), 0.02 * tint, 0.5)),
+            (dict(specular=0.5, specular_colour=tint),
+             ggx(view, lights, (0.25, 0.25), 0.02 * tint, 0.5)),
             (dict(anisotropy=0.6), ggx(view, lights, (0.52, 0.25), 0.04)),
             (dict(specular=0, clearcoat=0.5), 0.5 * ggx(view, lights, (0.16, 0.16), 0.04)),
             (dict(specular=0, sheen_colour=tint / 2), np.outer(sheen * lights[:, 2], tint / 2)),
@@ -150,4 +155,5 @@ def test_dispersion_has_its_abbe_number_and_averages_to_white(ask):
         return -0.8 / np.median(directions[directions[:, 2] < 0, 0])
     assert index(587.56) == pytest.approx(1.5, abs=0.001)
     assert 0.5 / (index(486.13) - index(656.27)) == pytest.approx(10, rel=0.01)
-    assert_allclose(ask(UP, 600, wavelength=(np.arange(600) + 0.5) / 600)["colour"].mean(0), 1, atol=1e-3)
+    assert_allclose(ask(UP, 600, wavelength=(np.arange(600) + 0.5) / 600)["colour"].mean(0), 1,
+                    atol=1e-3)

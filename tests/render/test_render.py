@@ -91,7 +91,8 @@ def read_exr(data):
 @pytest.fixture
 def floats(sceneblob, tmp_path):
     def draw(scene, *options, size="48x36", name="out.pfm"):
-        sceneblob("render", scene.save(tmp_path / "scene.sblob"), "-o", tmp_path / name, "--size", size,
+        sceneblob("render", scene.save(tmp_path / "scene.sblob"), "-o", tmp_path / name,
+                  "--size", size,
                   *options)
         return (read_pfm if name == "out.pfm" else read_exr)((tmp_path / name).read_bytes())
     return draw
@@ -131,16 +132,19 @@ def test_lights_of_all_kinds_add_up(floats):
     """A black lamp at a height of 1 covers 0.5541 of the floor's view, and the sky has the rest."""
     lamp = dict(MATTE, base_colour=(0, 0, 0, 1), emission=(2, 0, 0))
     scene = make_scene([(square(radius=5), dict(MATTE, base_colour=(0.5, 0.5, 0.5, 1)), None),
-                        (square(1), lamp, None)], [(POINT, 0.25, (0, 0, 0.5)), (ENVIRONMENT, 1, (0, 0, 0))])
+                        (square(1), lamp, None)],
+                        [(POINT, 0.25, (0, 0, 0.5)), (ENVIRONMENT, 1, (0, 0, 0))])
     picture = floats(scene, "--eye", "0,0,0.9", "--target", "0,0,0", "--fov", 1, "--samples", 32)
     expected = 0.5 * (1 / np.pi + 1 - 0.5541 + 0.5541 * np.array([2, 0, 0]))
     assert picture.mean((0, 1)) == pytest.approx(expected, rel=0.01)
 
 
 def test_a_solid_absorbs_by_its_thickness_and_disperses_without_tint(floats):
-    parameters = dict(attenuation_colour=(1, 0.5, 0.1), attenuation_distance=4, specular=0, dispersion=1)
+    parameters = dict(attenuation_colour=(1, 0.5, 0.1), attenuation_distance=4, specular=0,
+                      dispersion=1)
     scene = make_scene([(sphere(), dict(metallic=0, roughness=0, transmission=1, flags=SOLID,
-                                        parameters=parameters), None)], [(ENVIRONMENT, 1, (0, 0, 0))])
+                                        parameters=parameters), None)],
+                                        [(ENVIRONMENT, 1, (0, 0, 0))])
     picture = floats(scene, "--eye", "0,0,9", "--fov", 0.1, "--samples", 16)
     assert picture.mean((0, 1)) == pytest.approx(np.sqrt([1, 0.5, 0.1]), rel=0.01)
 
@@ -177,12 +181,14 @@ def test_float_files_hold_depth_and_normals(floats):
     assert np.isfinite(depth[6, 15, 0]) and np.isinf(depth[14, 15, 0])
     normals = floats(scene, *view, "--mode", "normals", size="31x21")
     assert normals[10, 15] == pytest.approx([np.sin(0.5), 0, np.cos(0.5)], abs=1e-6)
-    assert np.array_equal(floats(scene, *view, "--mode", "normals", size="31x21", name="a.EXR"), normals)
+    assert np.array_equal(floats(scene, *view, "--mode", "normals", size="31x21",
+                                 name="a.EXR"), normals)
 
 
 def glass_ball_over_a_floor():
     return make_scene([(square(-1, 30), None, None),
-                       (sphere(), dict(metallic=0, roughness=0, transmission=1, flags=SOLID), None)])
+                       (sphere(), dict(metallic=0, roughness=0, transmission=1, flags=SOLID),
+                        None)])
 
 
 def test_each_run_gives_the_same_bits(floats):
@@ -279,7 +285,8 @@ def test_the_camera_stays_out_of_solids(render, mirror):
 
 def test_the_wavefront_sample_finds_the_albedo(tmp_path):
     parts = [(square(), dict(MATTE, base_colour=(0.2, 0.4, 0.6, 1)), None),
-             (square(1), dict(MATTE, transmission=1, roughness=0, ior=1), affine(np.diag([0.5, 1, 1])))]
+             (square(1), dict(MATTE, transmission=1, roughness=0, ior=1),
+              affine(np.diag([0.5, 1, 1])))]
     lines = run(BUILD / "samples/wavefront", make_scene(parts).save(tmp_path / "a.sblob")).stdout
     assert lines.splitlines()[:2] == ["bounce 0: 65536 rays", "bounce 1: 65536 rays"]
     assert lines.splitlines()[-1] == "escaped: 0.20 0.40 0.60"
