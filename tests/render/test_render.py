@@ -133,7 +133,7 @@ def test_lights_of_all_kinds_add_up(floats):
     lamp = dict(MATTE, base_colour=(0, 0, 0, 1), emission=(2, 0, 0))
     scene = make_scene([(square(radius=5), dict(MATTE, base_colour=(0.5, 0.5, 0.5, 1)), None),
                         (square(1), lamp, None)],
-                        [(POINT, 0.25, (0, 0, 0.5)), (ENVIRONMENT, 1, (0, 0, 0))])
+                       [(POINT, 0.25, (0, 0, 0.5)), (ENVIRONMENT, 1, (0, 0, 0))])
     picture = floats(scene, "--eye", "0,0,0.9", "--target", "0,0,0", "--fov", 1, "--samples", 32)
     expected = 0.5 * (1 / np.pi + 1 - 0.5541 + 0.5541 * np.array([2, 0, 0]))
     assert picture.mean((0, 1)) == pytest.approx(expected, rel=0.01)
@@ -144,7 +144,7 @@ def test_a_solid_absorbs_by_its_thickness_and_disperses_without_tint(floats):
                       dispersion=1)
     scene = make_scene([(sphere(), dict(metallic=0, roughness=0, transmission=1, flags=SOLID,
                                         parameters=parameters), None)],
-                                        [(ENVIRONMENT, 1, (0, 0, 0))])
+                       [(ENVIRONMENT, 1, (0, 0, 0))])
     picture = floats(scene, "--eye", "0,0,9", "--fov", 0.1, "--samples", 16)
     assert picture.mean((0, 1)) == pytest.approx(np.sqrt([1, 0.5, 0.1]), rel=0.01)
 
