@@ -1,5 +1,6 @@
 #include "import/specular_glossiness.h"
 
+#include <float.h>
 #include <math.h>
 
 #define DIELECTRIC_REFLECTANCE 0.04F
@@ -25,7 +26,7 @@ static float solve_metalness(float colour[3], const float specular[3])
     float b = largest(colour) * gain + mirror - 2 * f;
     /* The quadratic's root, in the form that does not cancel. */
     float m = 2 * (mirror - f) / (sqrtf(b * b + 4 * f * (mirror - f)) + b);
-    m = m < 1 ? m : 1;
+    m = m < 1 - 4 * FLT_EPSILON ? m : 1;
     for (int i = 0; i < 3; i++) {
         float sum = colour[i] * gain + specular[i] - f * (1 - m);
         colour[i] = sum > 0 ? (sum < 1 ? sum : 1) : 0;

@@ -37,7 +37,7 @@ enum { GLTF_VERTEX_BUFFER = 34962, GLTF_INDEX_BUFFER = 34963 };
 #define GLTF_EXTRA_LENS_RADIUS "sceneblob_lens_radius"
 #define GLTF_EXTRA_FOCUS_DISTANCE "sceneblob_focus_distance"
 #define GLTF_EXTRA_SHIFT "sceneblob_shift"
-/* Of a material that only stands for the lack of one. */
+/* Of a material or a map that only stands for the lack of one. */
 #define GLTF_EXTRA_DEFAULT "sceneblob_default"
 
 #define GLTF_VARIANTS "KHR_materials_variants"

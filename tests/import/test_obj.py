@@ -42,7 +42,7 @@ def test_objects_and_groups(sample):
     assert [p["mesh"] for p in placements] == [0, 2, 1, 3]
     assert [sample.triangle_materials(p).tolist() for p in placements] == [[0, 0], [1], [1], [4]]
     assert [source_faces(sample, mesh) for mesh in range(4)] == [[0, 0], [1], [2], [3]]
-    assert "left out: 1 ambient, specular or other map, 1 line, 3 points" in sample.messages
+    assert "left out: 1 line, 3 points" in sample.messages
     assert "'undefined' is not defined" in sample.messages
 
 

@@ -76,12 +76,11 @@ def test_a_ply_file_is_one_mesh_however_often_it_is_named(tmp_path):
     assert list(fronts(scene)[:, 2]) == [1, 1, 1, 1, -1, -1]
 
 
-def test_bilinear_patches_and_control_meshes(tmp_path):
-    scene = read(tmp_path, f"""Shape "bilinearmesh" "point3 P" [0 0 0  2 0 0  0 1 0  2 1 0]
-        "point2 uv" [0 0  1 0  0 1  1 1] {TRIANGLE.replace("trianglemesh", "loopsubdiv")}""")
-    assert fronts(scene).tolist() == [[0, 0, 2], [0, 0, 2], [0, 0, 1]]
+def test_bilinear_patches(tmp_path):
+    scene = read(tmp_path, """Shape "bilinearmesh" "point3 P" [0 0 0  2 0 0  0 1 0  2 1 0]
+        "point2 uv" [0 0  1 0  0 1  1 1] """)
+    assert fronts(scene).tolist() == [[0, 0, 2], [0, 0, 2]]
     assert scene.array(0, "uv0").tolist() == [[0, 1], [1, 1], [0, 0], [1, 0]]
-    assert "left out: 1 subdivision" in scene.messages
 
 
 @pytest.mark.parametrize("state, normal, front, stored_normal", [

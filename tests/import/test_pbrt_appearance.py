@@ -24,7 +24,7 @@ def write_pfm(path, rgb):
      dict(base_colour=[0.1, 0.2, 0.3, 1], roughness=1, metallic=0, ior=1, flags=DOUBLE_SIDED)),
     ('"diffuse" "spectrum reflectance" [300 0.4 800 0.4]', dict(base_colour=[0.4, 0.4, 0.4, 1])),
     ('"coateddiffuse" "float roughness" 0.0016', dict(roughness=0.2, ior=1.5)),
-    ('"coateddiffuse" "float uroughness" 0.03 "float vroughness" 0.05 "bool remaproughness" false',
+    ('"coateddiffuse" "float uroughness" 0.04 "float vroughness" 0.05 "bool remaproughness" false',
      dict(roughness=0.2)),
     ('"conductor" "rgb eta" [1 3 1] "rgb k" [0 0 2]',
      dict(base_colour=[0, 0.25, 0.5, 1], metallic=1, roughness=0)),

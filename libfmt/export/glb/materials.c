@@ -222,7 +222,7 @@ static scb_status put_flat_normals(glb_writer *glb, export_text *json)
     }
     json_open(json, "normalTexture", "{\"scale\":0.0");
     json_put_integer(json, "index", index);
-    text_put(json, "}");
+    json_open(json, "extras", "{\"" GLTF_EXTRA_DEFAULT "\":true}}");
     return SCB_OK;
 }
 

@@ -52,6 +52,16 @@ scb_status mtl_name_materials(const export_job *job, obj_name *names)
     return has_memory ? SCB_OK : scb_fail_memory(job->err);
 }
 
+/* Most programs know only `d`, and at 0 would show no glass at all. */
+#define GLASS_CLEARNESS 0.75F
+
+#define BIT(number) ((uint64_t)1 << (number))
+#define WRITTEN_SLOTS                                                                              \
+    (BIT(SCB_MAP_BASE_COLOUR) | BIT(SCB_MAP_METALLIC_ROUGHNESS) | BIT(SCB_MAP_NORMAL) |            \
+     BIT(SCB_MAP_EMISSION) | BIT(MATERIAL_SLOT(CLEARCOAT)) |                                       \
+     BIT(MATERIAL_SLOT(CLEARCOAT_ROUGHNESS)) | BIT(MATERIAL_SLOT(SHEEN_COLOUR)) |                  \
+     BIT(MATERIAL_SLOT(SPECULAR_COLOUR)))
+
 typedef struct mtl_writer {
     const export_job *job;
     scb_png *pngs;
@@ -61,7 +71,7 @@ typedef struct mtl_writer {
 
 static scb_status name_images(mtl_writer *mtl)
 {
-    SCB_TRY(export_encode_pngs(mtl->job, UINT64_MAX, &mtl->pngs));
+    SCB_TRY(export_encode_pngs(mtl->job, WRITTEN_SLOTS, &mtl->pngs));
     for (size_t i = 0; i < export_png_count(mtl->job); i++)
         if (mtl->pngs[i].count > 0)
             mtl->png_names[i] = mtl_image_name(mtl->job, &mtl->pngs[i]);
@@ -74,7 +84,7 @@ static void put_colour(export_text *text, const char *statement, const float *co
                gain * colour[2]);
 }
 
-static void put_map(mtl_writer *mtl, const char *statement, const scb_material *material,
+static void put_map(mtl_writer *mtl, const char *statement, const export_material *material,
                     uint32_t slot)
 {
     if (material->textures[slot] == SCB_NONE)
@@ -87,7 +97,7 @@ static void put_map(mtl_writer *mtl, const char *statement, const scb_material *
                     "a texture loses its rotation or second UV set, which OBJ cannot hold");
     text_put(text, statement);
     if (slot == SCB_MAP_NORMAL)
-        text_print(text, " -bm %.9g", material->normal_scale);
+        text_print(text, " -bm %.9g", material->record.normal_scale);
     if (m[0][0] != 1 || m[1][1] != 1 || m[0][2] != 0 || m[1][2] != 0)
         text_print(text, " -s %.9g %.9g 1 -o %.9g %.9g 0", m[0][0], m[1][1], m[0][2],
                    1 - (double)m[1][1] - m[1][2]);
@@ -97,13 +107,68 @@ static void put_map(mtl_writer *mtl, const char *statement, const scb_material *
                mtl->png_names[export_png_of(mtl->job, material->textures[slot], slot)].text);
 }
 
-static void put_material(mtl_writer *mtl, const char *name, const scb_material *material)
+static void put_layers(mtl_writer *mtl, const export_material *material)
 {
+    const float(*parameters)[3] = material->parameters;
+    const float *sheen = parameters[SCB_PARAMETER_SHEEN_COLOUR];
+    const float *anisotropy = parameters[SCB_PARAMETER_ANISOTROPY];
+    float coat_roughness = parameters[SCB_PARAMETER_CLEARCOAT_ROUGHNESS][0];
+    if (parameters[SCB_PARAMETER_CLEARCOAT][0] > 0) {
+        text_print(&mtl->text, "Pc %.9g\nPcr %.9g\n", parameters[SCB_PARAMETER_CLEARCOAT][0],
+                   coat_roughness);
+        put_map(mtl, "map_Pc -imfchan r", material, MATERIAL_SLOT(CLEARCOAT));
+        if (coat_roughness > 0)
+            put_map(mtl, "map_Pcr -imfchan g", material, MATERIAL_SLOT(CLEARCOAT_ROUGHNESS));
+    }
+    if (sheen[0] > 0 || sheen[1] > 0 || sheen[2] > 0) {
+        put_colour(&mtl->text, "Ps", sheen, 1);
+        put_map(mtl, "map_Ps", material, MATERIAL_SLOT(SHEEN_COLOUR));
+    }
+    if (anisotropy[0] > 0)
+        text_print(&mtl->text, "aniso %.9g\nanisor %.9g\n", anisotropy[0],
+                   anisotropy[1] / (2 * M_PI));
+    put_map(mtl, "map_Ks", material, MATERIAL_SLOT(SPECULAR_COLOUR));
+}
+
+static void report_losses(const export_job *job)
+{
+    const uint64_t kept = BIT(SCB_PARAMETER_CLEARCOAT) | BIT(SCB_PARAMETER_CLEARCOAT_ROUGHNESS) |
+                          BIT(SCB_PARAMETER_SHEEN_COLOUR) | BIT(SCB_PARAMETER_ANISOTROPY) |
+                          BIT(SCB_PARAMETER_THICKNESS);
+    uint64_t lost = 0;
+    bool loses_maps = false;
+    for (uint32_t id = 0; id < job->counts[SCB_TABLE_MATERIALS]; id++) {
+        export_material material = export_get_material(job, id);
+        for (uint32_t slot = 0; slot < MATERIAL_SLOT_COUNT; slot++)
+            loses_maps |= material.textures[slot] != SCB_NONE && !(WRITTEN_SLOTS & BIT(slot));
+        material.parameters[SCB_PARAMETER_SHEEN_ROUGHNESS][0] *=
+            material.parameters[SCB_PARAMETER_SHEEN_ROUGHNESS][0] != 0.5F; /* As it is read back. */
+        for (uint32_t i = 0; i < 3 * SCB_PARAMETER_COUNT; i++)
+            if (material.parameters[i / 3][i % 3] !=
+                scb_describe_parameter(i / 3)->default_value[i % 3])
+                lost |= BIT(i / 3) & ~kept;
+    }
+    for (uint32_t i = 0; i < SCB_PARAMETER_COUNT; i++)
+        if (lost & BIT(i))
+            export_warn(job, "left out: %s, which MTL cannot hold",
+                        scb_describe_parameter(i)->name);
+    if (loses_maps)
+        export_warn(job, "left out: maps that MTL has no statement for");
+    if (job->counts[SCB_TABLE_VARIANTS])
+        export_warn(job, "left out: material variants, which MTL cannot hold");
+}
+
+static void put_material(mtl_writer *mtl, const char *name, const export_material *whole)
+{
+    const scb_material *material = &whole->record;
     export_text *text = &mtl->text;
     bool is_glass = material->transmission > 0;
     bool has_alpha = material->alpha_mode != SCB_ALPHA_OPAQUE;
     float opacity = has_alpha ? material->base_colour[3] : 1;
-    text_print(text, "newmtl %s\nillum %d\n", name, is_glass ? 7 : 2);
+    text_print(text, "newmtl %s\nillum %d\n", name,
+               !is_glass                              ? 2
+               : material->flags & SCB_MATERIAL_SOLID ? 7
+                                                      : 4);
     put_colour(text, "Kd", material->base_colour, 1);
     put_colour(text, "Ke", material->emission, material->emission_strength);
     if (is_glass)
@@ -111,17 +176,21 @@ static void put_material(mtl_writer *mtl, const char *name, const scb_material *
     /* The Blinn-Phong exponent of the same highlight, for readers that lack Pr. */
     double exponent = fmax(0, fmin(2 / pow(material->roughness, 4) - 2, 1000));
     text_print(text, "Ns %.6g\nPr %.9g\nPm %.9g\nNi %.9g\nd %.9g\n", exponent, material->roughness,
-               material->metallic, material->ior, is_glass ? 1 - material->transmission : opacity);
-    put_map(mtl, "map_Kd", material, SCB_MAP_BASE_COLOUR);
+               material->metallic, material->ior,
+               is_glass ? 1 - GLASS_CLEARNESS * export_clamp(material->transmission) : opacity);
+    if (is_glass)
+        text_print(text, "Pt %.9g\n", material->transmission);
+    put_layers(mtl, whole);
+    put_map(mtl, "map_Kd", whole, SCB_MAP_BASE_COLOUR);
     if (has_alpha)
-        put_map(mtl, "map_d -imfchan m", material, SCB_MAP_BASE_COLOUR);
-    put_map(mtl, "map_Ke", material, SCB_MAP_EMISSION);
+        put_map(mtl, "map_d -imfchan m", whole, SCB_MAP_BASE_COLOUR);
+    put_map(mtl, "map_Ke", whole, SCB_MAP_EMISSION);
     /* A reader takes a factor of 0 beside a map as "the map alone". */
     if (material->roughness > 0)
-        put_map(mtl, "map_Pr -imfchan g", material, SCB_MAP_METALLIC_ROUGHNESS);
+        put_map(mtl, "map_Pr -imfchan g", whole, SCB_MAP_METALLIC_ROUGHNESS);
     if (material->metallic > 0)
-        put_map(mtl, "map_Pm -imfchan b", material, SCB_MAP_METALLIC_ROUGHNESS);
-    put_map(mtl, "norm", material, SCB_MAP_NORMAL);
+        put_map(mtl, "map_Pm -imfchan b", whole, SCB_MAP_METALLIC_ROUGHNESS);
+    put_map(mtl, "norm", whole, SCB_MAP_NORMAL);
     text_put(text, "\n");
 }
 
@@ -130,8 +199,11 @@ static scb_status write_library(mtl_writer *mtl, const obj_name *names, bool wit
     const export_job *job = mtl->job;
     uint32_t count = job->counts[SCB_TABLE_MATERIALS];
     SCB_TRY(name_images(mtl));
-    for (uint32_t i = 0; i < count; i++)
-        put_material(mtl, names[i].text, &job->materials[i]);
+    for (uint32_t i = 0; i < count; i++) {
+        export_material material = export_get_material(job, i);
+        put_material(mtl, names[i].text, &material);
+    }
+    report_losses(job);
     if (with_none)
         text_print(&mtl->text, "newmtl %s\nKd 0.8 0.8 0.8\n", names[count].text);
     SCB_TRY(text_check(&mtl->text, job->err));

@@ -135,11 +135,12 @@ static scb_status read_field(const material_reader *materials, gltf_item item,
                              const gltf_material_field *field, import_material *out)
 {
     gltf_item holder = gltf_field_holder(item, field);
-    if (!gltf_get(holder, field->key))
+    gltf_item value = gltf_child(holder, field->key);
+    if (!value.json || gltf_get(gltf_child(value, "extras"), GLTF_EXTRA_DEFAULT))
         return SCB_OK;
     float *factor = gltf_field_factor(field, &out->record, out->parameters);
     if (field->factor_key)
-        *factor = gltf_float(gltf_child(holder, field->key), field->factor_key, field->fallback);
+        *factor = gltf_float(value, field->factor_key, field->fallback);
     else if (field->count == 1)
         *factor = gltf_float(holder, field->key, field->fallback);
     else if (field->count > 1)

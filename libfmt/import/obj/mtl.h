@@ -17,6 +17,12 @@ enum {
     MTL_TR,
     MTL_PR,
     MTL_PM,
+    MTL_PC,
+    MTL_PCR,
+    MTL_PS,
+    MTL_PT,
+    MTL_ANISO,
+    MTL_ANISOR,
     MTL_ILLUM,
     MTL_VALUE_COUNT
 };
@@ -27,6 +33,10 @@ enum {
     MTL_MAP_KE,
     MTL_MAP_PR,
     MTL_MAP_PM,
+    MTL_MAP_KS,
+    MTL_MAP_PS,
+    MTL_MAP_PC,
+    MTL_MAP_PCR,
     MTL_MAP_NORM,
     MTL_MAP_BUMP,
     MTL_MAP_COUNT

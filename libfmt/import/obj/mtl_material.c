@@ -1,7 +1,7 @@
 /* Maps MTL materials onto the metallic-roughness model, as docs/formats.md describes. */
 #include "import/obj/mtl.h"
 
-#include "import/images/images.h"
+#include "import/material.h"
 
 static float unit(float value)
 {
@@ -61,6 +61,23 @@ static int normal_map_kind(const mtl_material *m)
     return find_map(m, MTL_MAP_NORM) ? MTL_MAP_NORM : MTL_MAP_BUMP;
 }
 
+static scb_status request_layers(image_set *images, const mtl_material *m, image_map *slots)
+{
+    image_request specular = {.source = source_of(m, MTL_MAP_KS)};
+    SCB_TRY(request_slot(images, m, MTL_MAP_KS, MTL_MAP_KS, &specular,
+                         &slots[MATERIAL_SLOT(SPECULAR_COLOUR)]));
+    image_request sheen = {.source = source_of(m, MTL_MAP_PS)};
+    SCB_TRY(request_slot(images, m, MTL_MAP_PS, MTL_MAP_PS, &sheen,
+                         &slots[MATERIAL_SLOT(SHEEN_COLOUR)]));
+    image_request coat = {.space = IMAGE_LINEAR};
+    coat.channels[0] = channel_of(m, MTL_MAP_PC, IMAGE_GREY);
+    coat.channels[1] = channel_of(m, MTL_MAP_PCR, IMAGE_GREY);
+    SCB_TRY(
+        request_slot(images, m, MTL_MAP_PC, MTL_MAP_PC, &coat, &slots[MATERIAL_SLOT(CLEARCOAT)]));
+    return request_slot(images, m, MTL_MAP_PCR, MTL_MAP_PCR, &coat,
+                        &slots[MATERIAL_SLOT(CLEARCOAT_ROUGHNESS)]);
+}
+
 static scb_status request_images(image_set *images, const mtl_material *m, image_map *slots)
 {
     image_request colour = {.source = source_of(m, MTL_MAP_KD), .space = IMAGE_SRGB};
@@ -72,6 +89,8 @@ static scb_status request_images(image_set *images, const mtl_material *m, image
     finish.channels[2] = channel_of(m, MTL_MAP_PM, IMAGE_GREY);
     SCB_TRY(request_slot(images, m, MTL_MAP_PR, MTL_MAP_PM, &finish,
                          &slots[SCB_MAP_METALLIC_ROUGHNESS]));
+
+    SCB_TRY(request_layers(images, m, slots));
 
     int kind = normal_map_kind(m);
     image_request normal = {.source = source_of(m, kind),
@@ -125,6 +144,11 @@ static void map_transparency(const mtl_material *m, scb_material *out)
     /* Some exporters take Tr for opacity, and nobody means to export an invisible surface. */
     float clearness = unit(value_or(m, MTL_TR, 0));
     float opacity = unit(value_or(m, MTL_D, clearness < 1 ? 1 - clearness : 1));
+    if (m->has[MTL_PT]) { /* Then `d` is only for programs that know no transmission. */
+        out->transmission = unit(m->values[MTL_PT][0]);
+        out->flags |= is_glass(m) ? SCB_MATERIAL_SOLID : 0;
+        return;
+    }
     if (!is_glass(m)) {
         out->base_colour[3] = opacity;
         out->alpha_mode = opacity < 1 ? SCB_ALPHA_BLEND : SCB_ALPHA_OPAQUE;
@@ -164,21 +188,53 @@ static scb_status adjust_for_images(image_set *images, const mtl_material *m,
     return SCB_OK;
 }
 
-static scb_status add_all(image_set *images, const mtl_set *set, image_map (*maps)[SCB_MAP_COUNT])
+/* A factor of 0 beside a map means the map alone. */
+static float factor_beside(const mtl_material *m, int value, const image_map *map)
 {
+    float factor = unit(value_or(m, value, 0));
+    return factor == 0 && map->ticket ? 1 : factor;
+}
+
+/* Exporters write every statement, so those of a layer that is off are left at their defaults. */
+static void map_layers(const mtl_material *m, import_material *out)
+{
+    float(*parameters)[3] = out->parameters;
+    float coat = factor_beside(m, MTL_PC, &out->maps[MATERIAL_SLOT(CLEARCOAT)]);
+    parameters[SCB_PARAMETER_CLEARCOAT][0] = coat;
+    if (coat > 0)
+        parameters[SCB_PARAMETER_CLEARCOAT_ROUGHNESS][0] =
+            factor_beside(m, MTL_PCR, &out->maps[MATERIAL_SLOT(CLEARCOAT_ROUGHNESS)]);
+    if (brightest(m, MTL_PS) > 0)
+        set_colour(parameters[SCB_PARAMETER_SHEEN_COLOUR], m, MTL_PS, 1);
+    else if (out->maps[MATERIAL_SLOT(SHEEN_COLOUR)].ticket)
+        set_white(parameters[SCB_PARAMETER_SHEEN_COLOUR]);
+    if (brightest(m, MTL_PS) > 0 || out->maps[MATERIAL_SLOT(SHEEN_COLOUR)].ticket)
+        parameters[SCB_PARAMETER_SHEEN_ROUGHNESS][0] = 0.5F;
+    float *anisotropy = parameters[SCB_PARAMETER_ANISOTROPY];
+    anisotropy[0] = unit(value_or(m, MTL_ANISO, 0));
+    if (anisotropy[0] > 0)
+        anisotropy[1] = 2 * (float)M_PI * fmodf(value_or(m, MTL_ANISOR, 0), 1);
+}
+
+static scb_status add_all(import_context *context, image_set *images, const mtl_set *set)
+{
+    /* A first pass asks for every image, so that they decode in parallel. */
     for (size_t i = 0; i < set->materials.count; i++)
-        SCB_TRY(request_images(images, &set->materials.items[i], maps[i]));
+        if (set->materials.items[i].maps)
+            SCB_TRY(request_images(images, &set->materials.items[i],
+                                   (image_map[MATERIAL_SLOT_COUNT]){0}));
     for (size_t i = 0; i < set->materials.count; i++) {
         const mtl_material *m = &set->materials.items[i];
-        scb_material material;
-        scb_default_material(&material);
-        material.flags = SCB_MATERIAL_DOUBLE_SIDED;
-        if (!find_map(m, MTL_MAP_KD))
-            material.base_colour[0] = material.base_colour[1] = material.base_colour[2] = 0.8F;
-        map_surface(m, &material);
-        map_transparency(m, &material);
-        SCB_TRY(adjust_for_images(images, m, maps[i], &material));
-        SCB_TRY(images_add_material(images, m->name, &material, maps[i], NULL));
+        import_material material = import_default_material();
+        material.record = material_of_none();
+        if (find_map(m, MTL_MAP_KD))
+            set_white(material.record.base_colour);
+        SCB_TRY(request_images(images, m, material.maps));
+        map_surface(m, &material.record);
+        map_transparency(m, &material.record);
+        map_layers(m, &material);
+        SCB_TRY(adjust_for_images(images, m, material.maps, &material.record));
+        SCB_TRY(import_add_material(context, images, m->name, &material, NULL));
     }
     return SCB_OK;
 }
@@ -187,9 +243,7 @@ scb_status mtl_add_materials(import_context *context, const mtl_set *set)
 {
     image_set *images = NULL;
     SCB_TRY(images_create(context, &images));
-    image_map(*maps)[SCB_MAP_COUNT] = calloc(set->materials.count + 1, sizeof *maps);
-    scb_status status = maps ? add_all(images, set, maps) : import_fail_memory(context);
-    free(maps);
+    scb_status status = add_all(context, images, set);
     images_destroy(images);
     return status;
 }

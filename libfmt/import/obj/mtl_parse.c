@@ -12,16 +12,19 @@ typedef struct keyword {
     int meaning;
 } keyword;
 
-static const keyword values[] = {{"Kd", MTL_KD}, {"Ks", MTL_KS},      {"Ke", MTL_KE},
-                                 {"Tf", MTL_TF}, {"Ns", MTL_NS},      {"Ni", MTL_NI},
-                                 {"d", MTL_D},   {"Tr", MTL_TR},      {"Pr", MTL_PR},
-                                 {"Pm", MTL_PM}, {"illum", MTL_ILLUM}};
+static const keyword values[] = {{"Kd", MTL_KD},         {"Ks", MTL_KS},      {"Ke", MTL_KE},
+                                 {"Tf", MTL_TF},         {"Ns", MTL_NS},      {"Ni", MTL_NI},
+                                 {"d", MTL_D},           {"Tr", MTL_TR},      {"Pr", MTL_PR},
+                                 {"Pm", MTL_PM},         {"Pc", MTL_PC},      {"Pcr", MTL_PCR},
+                                 {"Ps", MTL_PS},         {"Pt", MTL_PT},      {"aniso", MTL_ANISO},
+                                 {"anisor", MTL_ANISOR}, {"illum", MTL_ILLUM}};
 
 static const keyword maps[] = {
-    {"map_Kd", MTL_MAP_KD},     {"map_d", MTL_MAP_D},        {"map_opacity", MTL_MAP_D},
-    {"map_Ke", MTL_MAP_KE},     {"map_Pr", MTL_MAP_PR},      {"map_Pm", MTL_MAP_PM},
-    {"norm", MTL_MAP_NORM},     {"map_Kn", MTL_MAP_NORM},    {"bump", MTL_MAP_BUMP},
-    {"map_bump", MTL_MAP_BUMP}, {"map_normal", MTL_MAP_NORM}};
+    {"map_Kd", MTL_MAP_KD},     {"map_d", MTL_MAP_D},         {"map_opacity", MTL_MAP_D},
+    {"map_Ke", MTL_MAP_KE},     {"map_Pr", MTL_MAP_PR},       {"map_Pm", MTL_MAP_PM},
+    {"norm", MTL_MAP_NORM},     {"map_Kn", MTL_MAP_NORM},     {"bump", MTL_MAP_BUMP},
+    {"map_bump", MTL_MAP_BUMP}, {"map_normal", MTL_MAP_NORM}, {"map_Ks", MTL_MAP_KS},
+    {"map_Ps", MTL_MAP_PS},     {"map_Pc", MTL_MAP_PC},       {"map_Pcr", MTL_MAP_PCR}};
 
 /* The meaning is how many numbers may follow, or 0 for one word. */
 static const keyword options[] = {
@@ -169,7 +172,7 @@ scb_status mtl_read(import_context *context, const import_file *file, mtl_set *s
         else if (map >= 0 && !read_map(&set->space, line, map, material))
             return import_fail_memory(context);
         else if (map < 0 && is_other_map(word))
-            import_leave_out(context, "ambient, specular or other map", 1);
+            import_leave_out(context, "ambient or other map", 1);
     }
     return SCB_OK;
 }

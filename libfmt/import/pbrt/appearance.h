@@ -2,6 +2,7 @@
 #ifndef SCB_IMPORT_PBRT_APPEARANCE_H
 #define SCB_IMPORT_PBRT_APPEARANCE_H
 
+#include "import/material.h"
 #include "import/pbrt/reader.h"
 
 /* A factor, which an image may modulate. */
@@ -51,16 +52,14 @@ pbrt_directive pbrt_material_directive, pbrt_make_named_material, pbrt_named_mat
 scb_status pbrt_current_binding(pbrt_reader *reader, double area, uint32_t *out);
 /* Whether the current binding tells a surface's front from its back. */
 bool pbrt_sides_differ(const pbrt_reader *reader);
+/* Whether the look of the shape being read depends on UVs. */
+bool pbrt_needs_uvs(const pbrt_reader *reader);
 scb_status pbrt_finish_materials(pbrt_reader *reader);
 
 /* surfaces.c */
-typedef struct pbrt_surface {
-    scb_material material;
-    image_map maps[SCB_MAP_COUNT];
-} pbrt_surface;
 /* Maps a binding onto metallic-roughness, and asks for its images. */
 scb_status pbrt_describe_surface(pbrt_reader *reader, const pbrt_binding *binding,
-                                 pbrt_surface *out);
+                                 import_material *out);
 /* Whether a shape's parameter of this name bears on its binding. */
 bool pbrt_is_surface_parameter(const char *name);
 bool pbrt_is_glass(const pbrt_parameters *material);

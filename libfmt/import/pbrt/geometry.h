@@ -39,6 +39,14 @@ scb_status pbrt_finish_objects(pbrt_reader *reader);
 
 /* shapes.c */
 pbrt_directive pbrt_shape_directive;
+/* Counts triangles that a few bytes of the file ask for against their limit. */
+scb_status pbrt_count_tessellated(pbrt_reader *reader, double triangle_count);
+
+/* subdivision.c */
+/* Replaces a mesh of packed doubles and 32-bit indices with its limit surface. The normals point
+ * against the winding if `faces_back`. */
+scb_status pbrt_subdivide(workspace *space, uint32_t level_count, bool faces_back,
+                          scb_mesh_input *input);
 
 /* meshes.c: each gives a shape its mesh. With `follow_normals`, triangles face as their normals. */
 scb_status pbrt_add_inline_mesh(pbrt_reader *reader, bool follow_normals, pbrt_shape *shape);

@@ -8,9 +8,10 @@ static scb_status add_material(pbrt_reader *reader, uint32_t *out)
 {
     *out = (uint32_t)reader->materials.count;
     pbrt_material material = {0};
-    if (reader->name && (!pbrt_keep_name(reader, &material.name) ||
-                         !scb_dict_set_name(&reader->material_names, material.name, *out)))
+    if (reader->name && !pbrt_keep_name(reader, &material.name))
         return import_fail_memory(reader->context);
+    if (material.name)
+        SCB_TRY(pbrt_define(reader, &reader->material_names, material.name, *out));
     return SCB_PUSH(&reader->materials, material) ? SCB_OK : import_fail_memory(reader->context);
 }
 
@@ -76,6 +77,41 @@ bool pbrt_sides_differ(const pbrt_reader *reader)
            (material != SCB_NONE && pbrt_is_glass(reader->materials.items[material].parameters));
 }
 
+/* A texture that is not defined yet may turn out to have an image. */
+static bool has_image(const pbrt_reader *reader, const pbrt_parameters *list)
+{
+    for (; list; list = list->inherited)
+        for (size_t i = 0; i < list->own.count; i++) {
+            const pbrt_parameter *parameter = &list->own.items[i];
+            if (parameter->type != PBRT_TEXTURE || parameter->strings.count == 0)
+                continue;
+            uint32_t index =
+                scb_dict_get_name(&reader->texture_names[1], parameter->strings.items[0]);
+            if (index == SCB_NONE)
+                index = scb_dict_get_name(&reader->texture_names[0], parameter->strings.items[0]);
+            if (index == SCB_NONE || reader->textures.items[index].source.path)
+                return true;
+        }
+    return false;
+}
+
+bool pbrt_needs_uvs(const pbrt_reader *reader)
+{
+    if (has_image(reader, &reader->parameters) || pbrt_find(reader->state.area_light, "filename"))
+        return true;
+    if (reader->state.material == SCB_NONE)
+        return false;
+    const pbrt_material *material = &reader->materials.items[reader->state.material];
+    const pbrt_parameters *list = material->parameters;
+    if ((material->name && !list) || pbrt_is_kind(list, "mix"))
+        return reader->textures.count > 0;
+    return has_image(reader, list) || pbrt_find(list, "normalmap") ||
+           pbrt_number(list, "anisotropic", 0) != 0 ||
+           pbrt_number(list, "uroughness", 0) != pbrt_number(list, "vroughness", 0) ||
+           pbrt_number(list, "conductor.uroughness", 0) !=
+               pbrt_number(list, "conductor.vroughness", 0);
+}
+
 static scb_status keep_overrides(pbrt_reader *reader, const pbrt_parameters **out)
 {
     pbrt_parameters *list = &reader->parameters;
@@ -116,22 +152,22 @@ static bool is_variant(const pbrt_binding *binding)
     return binding->area_light || binding->overrides;
 }
 
-static scb_status add_surface(pbrt_reader *reader, uint32_t material, const pbrt_surface *surface,
-                              uint32_t *out_id)
+static scb_status add_surface(pbrt_reader *reader, uint32_t material,
+                              const import_material *surface, uint32_t *out_id)
 {
     const pbrt_material *source = &reader->materials.items[material];
     const char *kind = source->parameters ? source->parameters->kind : "default";
-    return images_add_material(reader->images, source->name ? source->name : kind,
-                               &surface->material, surface->maps, out_id);
+    return import_add_material(reader->context, reader->images, source->name ? source->name : kind,
+                               surface, out_id);
 }
 
 /* The file's materials come first and in its order, then their variants. All are described before
  * any is added, so that the images decode in parallel. */
 scb_status pbrt_finish_materials(pbrt_reader *reader)
 {
-    pbrt_surface *plain = NULL;
+    import_material *plain = NULL;
     SCB_TRY(WORKSPACE_NEW(&reader->space, plain, reader->materials.count + reader->bindings.count));
-    pbrt_surface *variants = plain + reader->materials.count;
+    import_material *variants = plain + reader->materials.count;
     for (uint32_t i = 0; i < reader->materials.count; i++) {
         const pbrt_material *material = &reader->materials.items[i];
         if (material->name && !material->parameters)

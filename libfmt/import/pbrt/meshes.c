@@ -1,5 +1,6 @@
 /* Triangle, bilinear and PLY meshes, turned so that their fronts are pbrt's. */
 #include "import/mesh.h"
+#include "import/pbrt/appearance.h"
 #include "import/pbrt/geometry.h"
 
 #include <math.h>
@@ -64,11 +65,39 @@ static scb_status turn_normals(workspace *space, scb_mesh_input *mesh)
     return SCB_OK;
 }
 
+/* Without UVs, pbrt gives each triangle or patch the same ones, so none can share a vertex. */
+static scb_status add_default_uvs(workspace *space, bool has_patches, scb_mesh_input *mesh)
+{
+    static const float patch[6][2] = {{0, 1}, {1, 1}, {1, 0}, {0, 1}, {1, 0}, {0, 0}};
+    size_t count = 3 * (size_t)mesh->triangle_count;
+    if (count >= SCB_NONE)
+        return import_fail_as(space->context, SCB_ERR_LIMIT, NULL, "a mesh has too many corners");
+    SCB_TRY(workspace_gather(space, &mesh->triangles, 3 * sizeof(uint32_t), NULL, count / 3, 0));
+    uint32_t *corners = (uint32_t *)mesh->triangles.data;
+    size_t point_bytes = 3 * (mesh->position_type == SCB_FLOAT64 ? sizeof(double) : sizeof(float));
+    SCB_TRY(workspace_gather(space, &mesh->positions, point_bytes, corners, count, 0));
+    if (mesh->normals.data)
+        SCB_TRY(workspace_gather(space, &mesh->normals, 3 * sizeof(float), corners, count, 0));
+    mesh->positions.stride_bytes = point_bytes;
+    mesh->normals.stride_bytes = mesh->normals.data ? 3 * sizeof(float) : 0;
+    float(*uvs)[2] = NULL;
+    SCB_TRY(WORKSPACE_NEW(space, uvs, count));
+    for (uint32_t i = 0; i < count; i++) {
+        memcpy(uvs[i], patch[i % (has_patches ? 6 : 3)], sizeof *uvs);
+        corners[i] = i;
+    }
+    mesh->uvs[0] = (scb_array){uvs, 0};
+    mesh->vertex_count = (uint32_t)count;
+    return SCB_OK;
+}
+
 /* The mesh has 32-bit indices, which are in range, and strides for its positions and normals. */
 static scb_status add_mesh(pbrt_reader *reader, workspace *space, scb_mesh_input mesh,
                            bool follow_normals, pbrt_shape *shape)
 {
     bool reversed = reader->state.reversed;
+    if (!mesh.uvs[0].data && mesh.triangle_count > 0 && pbrt_needs_uvs(reader))
+        SCB_TRY(add_default_uvs(space, pbrt_is_kind(&reader->parameters, "bilinearmesh"), &mesh));
     if (reversed || follow_normals)
         SCB_TRY(turn_triangles(space, &mesh, reversed, follow_normals, &shape->mean_triangle_area));
     if (reversed && mesh.normals.data)
@@ -174,11 +203,24 @@ static scb_status read_inline_mesh(pbrt_reader *reader, workspace *space, scb_me
     return SCB_OK;
 }
 
+/* pbrt's limit normals point against the winding, which shows only where the sides differ. */
+static scb_status subdivide(pbrt_reader *reader, workspace *space, bool sides_differ,
+                            scb_mesh_input *mesh)
+{
+    double levels = floor(pbrt_number(&reader->parameters, "levels", 3));
+    if (!(levels >= 0 && levels < 16))
+        return PBRT_FAIL(reader, "a loopsubdiv's \"levels\" must be from 0 to 15");
+    SCB_TRY(pbrt_count_tessellated(reader, mesh->triangle_count * pow(4, levels)));
+    return pbrt_subdivide(space, (uint32_t)levels, sides_differ, mesh);
+}
+
 scb_status pbrt_add_inline_mesh(pbrt_reader *reader, bool follow_normals, pbrt_shape *shape)
 {
     scb_mesh_input mesh = {.name = reader->parameters.kind};
     workspace space = {.context = reader->context};
     scb_status status = read_inline_mesh(reader, &space, &mesh);
+    if (status == SCB_OK && pbrt_is_kind(&reader->parameters, "loopsubdiv"))
+        status = subdivide(reader, &space, follow_normals, &mesh);
     if (status == SCB_OK)
         status = add_mesh(reader, &space, mesh, follow_normals, shape);
     workspace_free(&space);

@@ -52,6 +52,7 @@ void pbrt_reader_free(pbrt_reader *reader)
                       reader->world.instances.items,
                       (void *)reader->kept.items,
                       reader->stack.items,
+                      reader->shadowed.items,
                       reader->coordinate_systems.items,
                       reader->key.items,
                       reader->name};

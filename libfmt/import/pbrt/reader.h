@@ -24,11 +24,20 @@ typedef enum pbrt_target {
 typedef struct pbrt_state {
     scb_affine transform;
     bool only_end_time; /* Transforms now describe motion, which is left out. */
+    bool only_one_time; /* The start or the end. */
     bool reversed;
+    size_t shadowed_count;
     uint32_t material; /* SCB_NONE: the default one. */
     const pbrt_parameters *area_light;
     const pbrt_parameters *attributes[PBRT_NO_TARGET + 1];
 } pbrt_state;
+
+/* A definition that a later one of the same name hides, until the end of its block. */
+typedef struct pbrt_shadowed {
+    scb_dict *names;
+    const char *name;
+    uint32_t index;
+} pbrt_shadowed;
 
 /* Until the end, an instance's target is a shape or an object, and its material is a binding. */
 typedef struct pbrt_object {
@@ -58,6 +67,7 @@ typedef struct pbrt_reader {
 
     pbrt_state state;
     SCB_ARRAY(pbrt_state) stack;
+    SCB_ARRAY(pbrt_shadowed) shadowed;
     SCB_ARRAY(scb_affine) coordinate_systems;
     scb_dict coordinate_system_names;
 
@@ -116,6 +126,8 @@ bool pbrt_frame(const double from[3], const double to[3], const double up[3], sc
 /* scopes.c */
 pbrt_directive pbrt_save_state, pbrt_restore_state, pbrt_restore_transform, pbrt_attribute,
     pbrt_reverse_orientation, pbrt_world_begin, pbrt_world_end;
+/* Makes a name, which must last, stand for `index`. */
+scb_status pbrt_define(pbrt_reader *reader, scb_dict *names, const char *name, uint32_t index);
 
 /* camera.c */
 pbrt_directive pbrt_camera, pbrt_film;

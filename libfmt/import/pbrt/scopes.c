@@ -6,7 +6,7 @@ scb_status pbrt_save_state(pbrt_reader *reader)
     return SCB_PUSH(&reader->stack, reader->state) ? SCB_OK : import_fail_memory(reader->context);
 }
 
-scb_status pbrt_restore_state(pbrt_reader *reader)
+static void pop_state(pbrt_reader *reader)
 {
     /* pbrt carries on after a stray end, so published scenes have them. */
     if (reader->stack.count == 0)
@@ -14,15 +14,38 @@ scb_status pbrt_restore_state(pbrt_reader *reader)
                     (int)reader->directive.length, reader->directive.text);
     else
         reader->state = reader->stack.items[--reader->stack.count];
+}
+
+/* pbrt-v3's names end with their block. pbrt-v4's last, but cannot be defined twice, so undoing
+ * only redefinitions serves both. */
+scb_status pbrt_define(pbrt_reader *reader, scb_dict *names, const char *name, uint32_t index)
+{
+    pbrt_shadowed old = {names, name, scb_dict_get_name(names, name)};
+    if ((old.index != SCB_NONE && !SCB_PUSH(&reader->shadowed, old)) ||
+        !scb_dict_set_name(names, name, index))
+        return import_fail_memory(reader->context);
+    reader->state.shadowed_count = reader->shadowed.count;
+    return SCB_OK;
+}
+
+scb_status pbrt_restore_state(pbrt_reader *reader)
+{
+    pop_state(reader);
+    while (reader->shadowed.count > reader->state.shadowed_count) {
+        const pbrt_shadowed *old = &reader->shadowed.items[--reader->shadowed.count];
+        if (!scb_dict_set_name(old->names, old->name, old->index))
+            return import_fail_memory(reader->context);
+    }
     return SCB_OK;
 }
 
 scb_status pbrt_restore_transform(pbrt_reader *reader)
 {
     pbrt_state state = reader->state;
-    SCB_TRY(pbrt_restore_state(reader));
+    pop_state(reader);
     state.transform = reader->state.transform;
     state.only_end_time = reader->state.only_end_time;
+    state.only_one_time = reader->state.only_one_time;
     reader->state = state;
     return SCB_OK;
 }
@@ -53,7 +76,7 @@ scb_status pbrt_reverse_orientation(pbrt_reader *reader)
 scb_status pbrt_world_begin(pbrt_reader *reader)
 {
     reader->state.transform = SCB_IDENTITY;
-    reader->state.only_end_time = false;
+    reader->state.only_end_time = reader->state.only_one_time = false;
     return pbrt_name_coordinates(reader, "world", &reader->state.transform);
 }
 

@@ -25,17 +25,24 @@ static scb_status share_next_shape(pbrt_reader *reader, scb_dict *keys, const vo
     return done ? SCB_OK : import_fail_memory(reader->context);
 }
 
+scb_status pbrt_count_tessellated(pbrt_reader *reader, double triangle_count)
+{
+    if (triangle_count + (double)reader->tessellated_triangle_count >
+        PBRT_MAX_TESSELLATED_TRIANGLES)
+        return import_fail_as(reader->context, SCB_ERR_LIMIT, reader->file,
+                              "subdivision surfaces and quadrics of distinct shapes need more than "
+                              "the limit of %u triangles",
+                              PBRT_MAX_TESSELLATED_TRIANGLES);
+    reader->tessellated_triangle_count += (uint64_t)triangle_count;
+    return SCB_OK;
+}
+
 static scb_status find_quadric(pbrt_reader *reader, const pbrt_quadric *quadric, uint32_t *out)
 {
     *out = scb_dict_get(&reader->quadric_keys, quadric, sizeof *quadric);
     if (*out != SCB_NONE)
         return SCB_OK;
-    reader->tessellated_triangle_count += pbrt_quadric_triangle_count(quadric);
-    if (reader->tessellated_triangle_count > PBRT_MAX_TESSELLATED_TRIANGLES)
-        return import_fail_as(reader->context, SCB_ERR_LIMIT, reader->file,
-                              "partial spheres and other quadrics of distinct shapes need more "
-                              "than the limit of %u triangles",
-                              PBRT_MAX_TESSELLATED_TRIANGLES);
+    SCB_TRY(pbrt_count_tessellated(reader, pbrt_quadric_triangle_count(quadric)));
     SCB_TRY(share_next_shape(reader, &reader->quadric_keys, quadric, sizeof *quadric));
     return add_shape(reader, (pbrt_shape){.quadric = *quadric}, out);
 }
@@ -46,7 +53,7 @@ static scb_status find_ply_mesh(pbrt_reader *reader, uint32_t *out)
     if (!path)
         return PBRT_FAIL(reader, "a plymesh needs a \"string filename\"");
     bool follow_normals = pbrt_sides_differ(reader);
-    bool orientation[] = {reader->state.reversed, follow_normals};
+    bool orientation[] = {reader->state.reversed, follow_normals, pbrt_needs_uvs(reader)};
     pbrt_key *key = &reader->key;
     key->count = 0;
     if (!pbrt_key_add(key, path, strlen(path)) ||
@@ -70,8 +77,6 @@ static scb_status find_mesh(pbrt_reader *reader, uint32_t *out)
     const pbrt_parameters *list = &reader->parameters;
     if (pbrt_is_kind(list, "plymesh"))
         return find_ply_mesh(reader, out);
-    if (pbrt_is_kind(list, "loopsubdiv"))
-        import_leave_out(reader->context, "subdivision", 1);
     if (pbrt_is_kind(list, "trianglemesh") || pbrt_is_kind(list, "bilinearmesh") ||
         pbrt_is_kind(list, "loopsubdiv")) {
         pbrt_shape shape = {0};

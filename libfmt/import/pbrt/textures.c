@@ -73,6 +73,25 @@ static pbrt_texture image_map_texture(const pbrt_parameters *list)
     return value;
 }
 
+static bool is_black(const pbrt_texture *texture)
+{
+    return texture->factor[0] == 0 && texture->factor[1] == 0 && texture->factor[2] == 0;
+}
+
+/* a + share * (b - a), with the image of the first that has one. */
+static pbrt_texture blend(pbrt_reader *reader, const pbrt_texture *a, const pbrt_texture *b,
+                          double share)
+{
+    if (share == 0 || share == 1)
+        return share == 0 ? *a : *b;
+    if (a->source.path != b->source.path && !is_black(a) && !is_black(b))
+        import_leave_out(reader->context, "texture layer", 1);
+    pbrt_texture value = a->source.path ? *a : *b;
+    for (int i = 0; i < 3; i++)
+        value.factor[i] = a->factor[i] + share * (b->factor[i] - a->factor[i]);
+    return value;
+}
+
 /* Becomes an image of two by two texels, as a PFM, whose rows run upwards as pbrt's v does. */
 static scb_status checkerboard(pbrt_reader *reader, const pbrt_parameters *list, bool colour,
                                pbrt_texture *out)
@@ -80,6 +99,14 @@ static scb_status checkerboard(pbrt_reader *reader, const pbrt_parameters *list,
     static const char header[] = "PF\n2 2\n-1\n";
     pbrt_texture checks[] = {pbrt_evaluate(reader, pbrt_find(list, "tex1"), colour, 1),
                              pbrt_evaluate(reader, pbrt_find(list, "tex2"), colour, 0)};
+    if (checks[0].source.path || checks[1].source.path) {
+        bool are_alike = checks[0].source.path == checks[1].source.path;
+        for (int i = 0; i < 3; i++)
+            are_alike = are_alike && checks[0].factor[i] == checks[1].factor[i];
+        import_leave_out(reader->context, "textured checkerboard", !are_alike);
+        *out = blend(reader, &checks[0], &checks[1], 0.5);
+        return SCB_OK;
+    }
     float texels[4][3];
     for (int texel = 0; texel < 4; texel++)
         for (int i = 0; i < 3; i++)
@@ -107,13 +134,13 @@ static pbrt_texture combine(pbrt_reader *reader, const pbrt_parameters *list, bo
     pbrt_texture b = pbrt_evaluate(reader, pbrt_find(list, version_4 ? "scale" : "tex2"),
                                    colour && !version_4, 1);
     pbrt_texture amount = pbrt_evaluate(reader, pbrt_find(list, "amount"), false, 0.5);
-    double share = amount.source.path ? 0.5 : amount.factor[0];
-    if ((a.source.path && b.source.path) || amount.source.path)
+    if (amount.source.path || (!mix && a.source.path && b.source.path))
         import_leave_out(reader->context, "texture layer", 1);
+    if (mix)
+        return blend(reader, &a, &b, amount.source.path ? 0.5 : amount.factor[0]);
     pbrt_texture value = a.source.path ? a : b;
     for (int i = 0; i < 3; i++)
-        value.factor[i] =
-            mix ? a.factor[i] + share * (b.factor[i] - a.factor[i]) : a.factor[i] * b.factor[i];
+        value.factor[i] = a.factor[i] * b.factor[i];
     return value;
 }
 
@@ -126,11 +153,15 @@ static scb_status describe(pbrt_reader *reader, const pbrt_parameters *list, boo
         import_leave_out(reader->context, "texture projection", 1);
     if (pbrt_is_kind(list, "imagemap")) {
         *out = image_map_texture(list);
+        import_leave_out(reader->context, "black texture border",
+                         strcasecmp(pbrt_string(list, "wrap", ""), "black") == 0);
     } else if (pbrt_is_kind(list, "checkerboard") && uses_uvs) {
         return checkerboard(reader, list, colour, out);
     } else if (pbrt_is_kind(list, "constant")) {
         *out = pbrt_evaluate(reader, pbrt_find(list, "value"), colour, 1);
     } else if (pbrt_is_kind(list, "scale") || pbrt_find(list, "tex1") || pbrt_find(list, "tex2")) {
+        import_leave_out(reader->context, "texture pattern",
+                         uses_uvs && !pbrt_is_kind(list, "scale") && !pbrt_is_kind(list, "mix"));
         *out = combine(reader, list, colour);
     } else {
         import_leave_out(reader->context, "procedural or Ptex texture", 1);
@@ -151,9 +182,9 @@ scb_status pbrt_texture_directive(pbrt_reader *reader)
     SCB_TRY(pbrt_read_kind(reader, PBRT_FOR_TEXTURES));
     SCB_TRY(pbrt_keep(reader, &list));
     SCB_TRY(describe(reader, list, colour, &value));
-    if (!scb_dict_set_name(&reader->texture_names[colour], reader->name,
-                           (uint32_t)reader->textures.count) ||
-        !SCB_PUSH(&reader->textures, value))
+    const char *name = NULL;
+    if (!pbrt_keep_name(reader, &name) || !SCB_PUSH(&reader->textures, value))
         return import_fail_memory(reader->context);
-    return SCB_OK;
+    return pbrt_define(reader, &reader->texture_names[colour], name,
+                       (uint32_t)reader->textures.count - 1);
 }

@@ -137,10 +137,11 @@ scb_status pbrt_active_transform(pbrt_reader *reader)
     pbrt_token time;
     SCB_TRY(pbrt_next(&reader->lexer, &time));
     reader->state.only_end_time = pbrt_is_word(&time, "EndTime");
-    if (reader->state.only_end_time)
-        import_leave_out(reader->context, "animation", 1);
-    else if (!pbrt_is_word(&time, "StartTime") && !pbrt_is_word(&time, "All"))
+    bool only_one_time = reader->state.only_end_time || pbrt_is_word(&time, "StartTime");
+    if (!only_one_time && !pbrt_is_word(&time, "All"))
         return pbrt_fail_expected(&reader->lexer, &time, "StartTime, EndTime or All");
+    import_leave_out(reader->context, "animation", only_one_time && !reader->state.only_one_time);
+    reader->state.only_one_time = only_one_time;
     return SCB_OK;
 }
 
