@@ -19,13 +19,13 @@ typedef struct gltf_material_field {
 
     /* A factor is `count` floats of scb_material, or of the parameters' values. A map may have one
      * too, in its textureInfo. */
-    bool is_parameter;
     size_t offset;
     uint32_t count;
     float fallback; /* glTF's default. */
     float min;
     float max;
 
+    bool is_parameter;
     bool is_map;
     bool is_srgb;
     uint32_t slot;          /* See io/material_slots.h. */

@@ -13,7 +13,8 @@ from spec_reader import Scene
 
 CASES = ROOT / "tests/import/materials"
 SPEC = (ROOT / "spec/appearance.md").read_text()
-NAMES = [line.split()[1] for line in SPEC[SPEC.index("| clearcoat |"):].split("\n\n")[0].split("\n")]
+NAMES = [line.split()[1]
+         for line in SPEC[SPEC.index("| clearcoat |"):].split("\n\n")[0].split("\n")]
 
 
 @pytest.fixture
@@ -172,7 +173,8 @@ def test_pbrt_surfaces(case):
     stored = case("aniso.pbrt")
     alpha, (strength, angle, _) = stored.materials[0]["roughness"] ** 2, parameters(stored)[
         "anisotropy"]
-    assert_allclose([alpha, alpha + (1 - alpha) * strength**2, angle], [0.001, 0.5, np.pi / 2], 1e-5)
+    assert_allclose([alpha, alpha + (1 - alpha) * strength**2, angle],
+                    [0.001, 0.5, np.pi / 2], 1e-5)
     export(stored)
     assert "subsurface" in case("subsurface.pbrt").messages
     assert "animation" in case("motion_start.pbrt").messages

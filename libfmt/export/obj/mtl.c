@@ -141,8 +141,9 @@ static void report_losses(const export_job *job)
         export_material material = export_get_material(job, id);
         for (uint32_t slot = 0; slot < MATERIAL_SLOT_COUNT; slot++)
             loses_maps |= material.textures[slot] != SCB_NONE && !(WRITTEN_SLOTS & BIT(slot));
-        material.parameters[SCB_PARAMETER_SHEEN_ROUGHNESS][0] *=
-            material.parameters[SCB_PARAMETER_SHEEN_ROUGHNESS][0] != 0.5F; /* As it is read back. */
+        float *sheen_roughness = material.parameters[SCB_PARAMETER_SHEEN_ROUGHNESS];
+        if (*sheen_roughness == 0.5F) /* It is read back as that. */
+            *sheen_roughness = 0;
         for (uint32_t i = 0; i < 3 * SCB_PARAMETER_COUNT; i++)
             if (material.parameters[i / 3][i % 3] !=
                 scb_describe_parameter(i / 3)->default_value[i % 3])
