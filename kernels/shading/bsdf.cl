@@ -54,8 +54,9 @@ SCB_INLINE float3 scb_usable_normal(float3 normal, float3 view, float3 outward)
     float3 reflection = scb_reflect(view, normal);
     float lack = min(0.5f * dot(view, outward), SCB_MIN_COSINE) - dot(reflection, outward);
     if (lack > 0)
-        normal = scb_unit_or(view + scb_unit_or(reflection + lack * outward, outward), outward);
-    return scb_unit_or(normal + view * max(SCB_MIN_COSINE - dot(normal, view), 0.0f), outward);
+        normal = scb_unit_or(view + scb_normalise(reflection + lack * outward), outward);
+    lack = SCB_MIN_COSINE - dot(normal, view);
+    return lack > 0 ? scb_normalise(normal + lack * view) : normal;
 }
 
 /* This and the next give the share of the light that reaches the layers below. */
@@ -177,7 +178,7 @@ SCB_INLINE void scb_blur_bsdf(scb_bsdf *bsdf, float angle)
 /* The value and, in w, the density of the lobes that only reflect. */
 SCB_INLINE float4 scb_reflecting_lobes(const scb_bsdf *bsdf, float3 light)
 {
-    float3 facet = scb_unit_or(bsdf->view + light, bsdf->ggx.normal);
+    float3 facet = scb_normalise(bsdf->view + light);
     float grazing = scb_grazing(dot(facet, light));
     float cosine = max(dot(light, bsdf->ggx.normal), 0.0f);
     float4 sum = (float4)(bsdf->diffuse, bsdf->chances[SCB_LOBE_DIFFUSE]) * (cosine * M_1_PI_F);
@@ -199,7 +200,7 @@ SCB_INLINE float4 scb_reflecting_lobes(const scb_bsdf *bsdf, float3 light)
 
 /* The BSDF times the cosine, for light that arrives from the unit direction `light`. *pdf is the
  * density, per solid angle, with which scb_sample_bsdf gives that direction. */
-SCB_KERNEL_BODY float3 scb_evaluate_bsdf(const scb_bsdf *bsdf, float3 light, float *pdf)
+SCB_INLINE float3 scb_evaluate_bsdf(const scb_bsdf *bsdf, float3 light, float *pdf)
 {
     float4 sum = 0;
     if (dot(light, bsdf->outward) > 0)
@@ -272,7 +273,8 @@ SCB_INLINE bool scb_sample_bsdf(const scb_bsdf *bsdf, uint pick, float2 random,
         light = scb_from_ggx_frame(
             &bsdf->ggx, (float3)(across, lobe == SCB_LOBE_TRANSLUCENT ? -cosine : cosine));
     }
-    light = scb_unit_or(light, bsdf->outward);
+    /* One Newton step keeps rounding from adding up along a path. */
+    light *= 1.5f - 0.5f * dot(light, light);
     bool is_on_its_side =
         lobe == SCB_LOBE_GLASS || (dot(light, bsdf->outward) > 0) != (lobe == SCB_LOBE_TRANSLUCENT);
     float pdf;

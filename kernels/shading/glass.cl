@@ -43,7 +43,7 @@ SCB_INLINE float4 scb_glass_term(const scb_glass *glass, const scb_ggx *ggx, flo
     if (transmits && !refracts)
         light = scb_mirror(light, ggx->normal);
     float3 sum = refracts ? view + glass->eta * light : view + light;
-    float3 facet = scb_unit_or(refracts && glass->eta > 1 ? -sum : sum, 0);
+    float3 facet = scb_normalise(refracts && glass->eta > 1 ? -sum : sum);
     float outer = dot(view, facet), inner = -dot(light, facet);
     if (outer <= 0 || (refracts && inner <= 0))
         return 0;

@@ -19,6 +19,12 @@ typedef struct scb_ggx {
     float view_root; /* scb_smith_root of the view. */
 } scb_ggx;
 
+/* Cheaper than scb_unit_or, for a sum of unit vectors. Zero stays zero. */
+SCB_INLINE float3 scb_normalise(float3 v)
+{
+    return v * rsqrt(dot(v, v) + FLT_MIN);
+}
+
 /* A point of the unit circle. */
 SCB_INLINE float2 scb_turn(float fraction)
 {
@@ -55,7 +61,7 @@ SCB_INLINE scb_ggx scb_make_ggx(float3 normal, float3 view, float roughness, flo
     float3 across = fabs(normal.x) > fabs(normal.z) ? (float3)(-normal.y, normal.x, 0)
                                                     : (float3)(0, -normal.z, normal.y);
     float alpha = clamp(roughness * roughness, SCB_MIN_ALPHA, 1.0f);
-    scb_ggx ggx = {.bitangent = across * rsqrt(dot(across, across)),
+    scb_ggx ggx = {.bitangent = scb_normalise(across),
                    .normal = normal,
                    .alpha = alpha,
                    .view_cosine = dot(view, normal)};
@@ -81,7 +87,7 @@ SCB_INLINE float3 scb_pick_facet(const scb_ggx *ggx, float3 view, float2 random)
     float3 centre = scb_to_ggx_frame(ggx, view) * stretch / ggx->view_root;
     float z = (1 - random.y) * (1 + centre.z) - centre.z;
     float3 on_cap = (float3)(scb_turn(random.x) * sqrt(max(1 - z * z, 0.0f)), z);
-    return scb_unit_or(scb_from_ggx_frame(ggx, (on_cap + centre) * stretch), ggx->normal);
+    return scb_normalise(scb_from_ggx_frame(ggx, (on_cap + centre) * stretch));
 }
 
 /* The density of the view's reflection in `facet`, if scb_pick_facet picks the facets. */

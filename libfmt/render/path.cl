@@ -169,8 +169,8 @@ SCB_INLINE void arrive(scb_scene scene, const job *j, path *p, const scb_hit *hi
     p->flags |= v->is_sharp ? 0 : HAS_SUBJECT | IS_GRAINY;
 }
 
-/* False if the light's sample brings nothing. */
-SCB_INLINE bool aim_at_light(const job *j, const path *p, const vertex *v, const scb_bsdf *bsdf,
+/* False if the light's sample brings nothing. May blur the BSDF. */
+SCB_INLINE bool aim_at_light(const job *j, const path *p, const vertex *v, scb_bsdf *bsdf,
                              scb_light_sample light, shadow *out)
 {
     /* The shadow rays of an earlier surface have already passed through this glass. */
@@ -179,11 +179,10 @@ SCB_INLINE bool aim_at_light(const job *j, const path *p, const vertex *v, const
         dot(light.direction, bsdf->outward) < 0)
         return false;
     /* No ray can hit the studio's sun, so a smooth surface gets its image as a highlight. */
-    scb_bsdf lit = *bsdf;
     if (j->frame->studio)
-        scb_blur_bsdf(&lit, SUN_RADIUS);
+        scb_blur_bsdf(bsdf, SUN_RADIUS);
     float pdf;
-    float3 value = scb_evaluate_bsdf(&lit, light.direction, &pdf);
+    float3 value = scb_evaluate_bsdf(bsdf, light.direction, &pdf);
     /* A sharp lobe rarely meets the light, and is then very bright. */
     bool is_direct = j->wave.bounce == 0 && !v->is_sharp;
     out->light = contribution(j, p, is_direct, value * scb_weighted_light(&light, pdf));
@@ -256,34 +255,35 @@ SCB_INLINE bool scatter(const job *j, path *p, const vertex *v, const scb_bsdf *
 
 enum { GOES_ON = 1, CASTS_SHADOW = 2 };
 
-/* Returns which of *p and *s it has filled. */
-SCB_KERNEL_BODY uint shade_row(scb_scene scene, const job *j, uint row, path *p, shadow *s)
+/* Returns which of *next and *s it has filled. */
+SCB_KERNEL_BODY uint shade_row(scb_scene scene, const job *j, uint row, path *next, shadow *s)
 {
-    *p = load_path(j, row);
+    path p = load_path(j, row);
     scb_hit hit = j->hits[row];
     vertex v;
     if (!scb_get_surface(scene, &hit, &v.surface)) {
-        shade_miss(scene, j, p);
+        shade_miss(scene, j, &p);
         return 0;
     }
-    arrive(scene, j, p, &hit, &v);
+    arrive(scene, j, &p, &hit, &v);
     if (!SCATTERS || j->frame->mode != MODE_PATH || j->wave.bounce >= j->frame->bounces)
         return 0;
 
-    sampler random = sampler_of(j, p->slot, 1 + j->wave.bounce);
+    sampler random = sampler_of(j, p.slot, 1 + j->wave.bounce);
     uint2 picks = draw_bits(&random);
     float2 on_light = draw(&random);
     /* Sampling a light from a sharp surface finds only its highlight, which a blurred path would
      * turn into specks. */
-    bool samples_light = !(v.is_sharp && (p->flags & IS_BLURRED));
+    bool samples_light = !(v.is_sharp && (p.flags & IS_BLURRED));
     scb_light_sample light;
     bool casts =
         samples_light && pick_light(scene, j->frame, v.surface.position, picks.y, on_light, &light);
     /* Made only now, because both need many registers. */
-    scb_bsdf bsdf = scb_make_bsdf(&v.surface, &v.shading, -vload3(0, p->ray.direction));
-    casts = casts && aim_at_light(j, p, &v, &bsdf, light, s);
-    bool goes_on = scatter(j, p, &v, &bsdf, picks.x, draw(&random));
-    p->pdf = samples_light ? p->pdf : 0;
+    scb_bsdf bsdf = scb_make_bsdf(&v.surface, &v.shading, -vload3(0, p.ray.direction));
+    *next = p;
+    bool goes_on = scatter(j, next, &v, &bsdf, picks.x, draw(&random));
+    next->pdf = samples_light ? next->pdf : 0;
+    casts = casts && aim_at_light(j, &p, &v, &bsdf, light, s);
     return (goes_on ? GOES_ON : 0) | (casts ? CASTS_SHADOW : 0);
 }
 

@@ -8,7 +8,7 @@
 /* A wave's late bounces have few rays, so a GPU needs many paths to stay full. A CPU needs few,
  * and then finds them in its cache. */
 #define GPU_PATHS_PER_UNIT 131072U
-#define CPU_PATHS_PER_UNIT 16384U
+#define CPU_PATHS_PER_UNIT 8192U
 /* A wave's buffers take at most this share of the device's memory. */
 #define MEMORY_DIVISOR 8U
 #define MAX_WAVE_SAMPLES 64U
