@@ -57,7 +57,7 @@ typedef struct render_wave {
     BUFFER(colours, tagged_vector) /* tagged with its guide_count, */                              \
     BUFFER(normals, tagged_vector) /* and with its distance. */                                    \
     BUFFER(cuts, tagged_vector)    /* The plane of a back face that the camera looked through. */  \
-    BUFFER(absorptions, tagged_vector) /* Of the solid that the path is in. */                     \
+    BUFFER(absorptions, tagged_vector) /* And thickness, of the solid that it is in. */            \
     BUFFER(counts, scb_u32)                                                                        \
     BUFFER(film, film_pixel)
 

@@ -106,8 +106,13 @@ static void note_guide(const job *j, const path *p, float3 colour, float3 normal
     store(&j->normals[p->slot], normal, distance_bits);
 }
 
-SCB_INLINE void shade_miss(scb_scene scene, const job *j, const path *p)
+SCB_INLINE void shade_miss(scb_scene scene, const job *j, path *p)
 {
+    /* An open mesh has no far side, so its material's thickness stands for the way through. */
+    if (SCB_HAS(LAYERS) && (p->flags & IS_IN_SOLID)) {
+        float4 solid = load(&j->absorptions[p->slot]);
+        p->throughput *= exp(-solid.w * solid.xyz);
+    }
     float3 direction = vload3(0, p->ray.direction);
     if (j->frame->mode == MODE_PATH)
         gather(j, p, j->wave.bounce <= 1, background(scene, j->frame, direction, p->pdf));
@@ -200,7 +205,7 @@ SCB_INLINE void leave_glass(const job *j, path *p, const vertex *v, float3 direc
     bool transmits = side * dot(vload3(0, p->ray.direction), v->surface.geometric_normal) > 0;
     if (SCB_HAS(LAYERS) && transmits && (v->shading.flags & SCB_MATERIAL_SOLID)) {
         p->flags = side < 0 ? p->flags | IS_IN_SOLID : p->flags & ~IS_IN_SOLID;
-        store(&j->absorptions[p->slot], v->shading.absorption, 0);
+        store(&j->absorptions[p->slot], v->shading.absorption, as_uint(v->shading.thickness));
     }
     p->flags |= IS_GRAINY;
     if (!(p->flags & HAS_SUBJECT) && transmits != (passing > 0.5f)) {

@@ -149,6 +149,15 @@ def test_a_solid_absorbs_by_its_thickness_and_disperses_without_tint(floats):
     assert picture.mean((0, 1)) == pytest.approx(np.sqrt([1, 0.5, 0.1]), rel=0.01)
 
 
+def test_an_open_solid_absorbs_by_its_stated_thickness(floats):
+    parameters = dict(attenuation_colour=(1, 0.5, 0), attenuation_distance=1, thickness=2,
+                      specular=0)
+    glass = dict(metallic=0, roughness=0, transmission=1, flags=SOLID, parameters=parameters)
+    picture = floats(make_scene([(square(), glass, None)], [(ENVIRONMENT, 1, (0, 0, 0))]),
+                     "--eye", "0,0,1")
+    assert picture.mean((0, 1)) == pytest.approx([1, 0.25, 0], abs=0.001)
+
+
 def test_an_unlit_surface_shows_its_vertex_colours(floats, render):
     unlit = dict(flags=UNLIT, base_colour=(0, 0, 0, 1), metallic=0, emission=(0.5, 1, 1))
     scene = make_scene([(dict(square(), colours=[(1, 0.25, 0, 1)] * 4), unlit, None)])
