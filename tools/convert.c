@@ -17,6 +17,7 @@ typedef struct settings {
     const char *depfile;
     cli_repeated tables;
     cli_repeated movable;
+    cli_repeated deformable;
     cli_repeated folders;
     scb_build_options build;
     scb_import_options import;
@@ -65,6 +66,8 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
          .repeated = &s->tables},
         {"movable", "GLOB", "Let instances so named move after loading; may be repeated",
          .repeated = &s->movable},
+        {"deformable", "GLOB", "Let meshes so named change after loading; may be repeated",
+         .repeated = &s->deformable},
         {"allow-folder", "DIR", "Let a scene name any file below DIR; may be repeated",
          .repeated = &s->folders},
         {"strict", NULL, "Fail on any warning, and write nothing", .flag = &s->strict},
@@ -112,6 +115,8 @@ static int read_inputs(scb_builder *builder, const settings *s, source_list *sou
     scb_import_options options = s->import;
     options.movable_count = s->movable.count;
     options.movable = s->movable.count ? s->movable.values : NULL;
+    options.deformable_count = s->deformable.count;
+    options.deformable = s->deformable.count ? s->deformable.values : NULL;
     options.allowed_folder_count = s->folders.count;
     options.allowed_folders = s->folders.count ? s->folders.values : NULL;
     options.file_read = note_source;

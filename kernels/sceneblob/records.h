@@ -159,6 +159,8 @@ enum { SCB_TARGET_NONE = 0, SCB_TARGET_MESH = 1, SCB_TARGET_LIST = 2 };
      : (instance).target == SCB_NONE         ? SCB_TARGET_NONE                                     \
                                              : SCB_TARGET_MESH)
 
+#define SCB_MESH_DEFORMABLE 1U /* It may change after loading. All its instances are movable. */
+
 /* Attribute fields give the mesh's first row in that table, or SCB_NONE.
  * A zero normal or tangent means that the vertex has none. */
 typedef struct scb_mesh {
@@ -174,7 +176,7 @@ typedef struct scb_mesh {
     scb_u32 first_tangent;
     scb_u32 first_uv[2];
     scb_u32 first_colour;
-    scb_u32 reserved;
+    scb_u32 flags;
     scb_f64 origin[3];
 } scb_mesh;
 SCB_RECORD_SIZE(scb_mesh, 80);

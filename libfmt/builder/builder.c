@@ -239,6 +239,7 @@ scb_status scb_builder_finish(scb_builder *builder, scb_scene **out, scb_error *
     SCB_TRY(ensure_scene(builder, err));
     builder->finished = true;
     SCB_TRY(scb_check_references(builder, err));
+    scb_make_deformable_movable(builder);
     SCB_TRY(scb_apply_variant(builder, err));
     SCB_TRY(scb_set_scene_origins(builder, err));
     SCB_TRY(scb_place_cameras_and_lights(builder, err));

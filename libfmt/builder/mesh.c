@@ -37,6 +37,8 @@ static scb_status check_groups(const scb_mesh_input *input, scb_error *err)
 static scb_status check_input(const scb_mesh_input *input, scb_error *err)
 {
     SCB_TRY(SCB_CHECK_SPARE(input, "scb_mesh_input", err));
+    if (input->flags & ~(uint64_t)SCB_MESH_DEFORMABLE)
+        return MESH_FAIL(input, err, "unknown flags 0x%llx", (unsigned long long)input->flags);
     if (input->position_type > SCB_FLOAT64)
         return MESH_FAIL(input, err, "unknown position type %u", input->position_type);
     if (input->index_type > SCB_INDEX16)
@@ -274,7 +276,8 @@ static scb_status add_mesh(scb_builder *builder, const scb_mesh_input *input, sc
                       .record = {.first_vertex = SCB_COUNT_OF(builder, POSITIONS),
                                  .vertex_count = input->vertex_count,
                                  .first_triangle = SCB_COUNT_OF(builder, TRIANGLES),
-                                 .triangle_count = input->triangle_count}};
+                                 .triangle_count = input->triangle_count,
+                                 .flags = (uint32_t)input->flags}};
     scb_summary *summary = SCB_APPEND(&builder->notes.meshes, 1);
     if (!summary)
         return scb_fail_memory(err);

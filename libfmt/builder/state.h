@@ -225,4 +225,9 @@ scb_status scb_sort_extras(scb_builder *builder, scb_error *err);
 scb_status scb_gather_user_tables(scb_builder *builder, scb_error *err);
 scb_status scb_list_emitters(scb_builder *builder, scb_error *err);
 
+/* ---- deformable.c ---- */
+
+/* Makes each instance of a deformable mesh movable. */
+void scb_make_deformable_movable(scb_builder *builder);
+
 #endif

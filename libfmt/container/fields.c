@@ -72,7 +72,7 @@ static const scb_field_info meshes[] = {
     {SCB_MEMBER(first_tangent), ATTRIBUTE(TANGENTS, vertex_count)},
     {SCB_MEMBER(first_uv), ATTRIBUTE(UVS, vertex_count)},
     {SCB_MEMBER(first_colour), ATTRIBUTE(COLOURS, vertex_count)},
-    {SCB_MEMBER(reserved)},
+    {SCB_MEMBER(flags), SCB_IS_FLAGS({"deformable", SCB_MESH_DEFORMABLE, 1})},
     {SCB_MEMBER(origin)},
     {0}};
 #undef RECORD

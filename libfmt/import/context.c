@@ -11,14 +11,41 @@
 
 enum { MAX_WARNINGS = 40, MAX_OMISSION_KINDS = 24 };
 
+/* A name such as "Wheel [2]" may be given as it stands. */
+static bool matches(const char *glob, const char *name)
+{
+    return fnmatch(glob, name, 0) == 0 || strcmp(glob, name) == 0;
+}
+
+typedef struct name_search {
+    const char *glob;
+    bool has_matched;
+} name_search;
+
+static int test_name(void *user, const char *name)
+{
+    name_search *search = user;
+    bool is_match = matches(search->glob, name);
+    search->has_matched |= is_match;
+    return is_match;
+}
+
+scb_status context_mark_deformable(import_context *context, const char *glob)
+{
+    name_search search = {.glob = glob};
+    SCB_TRY(scb_builder_set_deformable_by_name(context->builder, test_name, &search, context->err));
+    if (!search.has_matched)
+        import_warn(context, NULL,
+                    "--deformable '%s' matches no mesh; 'dump --tree' lists their names", glob);
+    return SCB_OK;
+}
+
 bool context_is_movable(import_context *context, const char *name)
 {
     bool movable = false;
     name = name ? name : ""; /* So that '*' takes in the unnamed too. */
     for (uint32_t i = 0; i < context->options.movable_count; i++)
-        /* A name such as "Wheel [2]" may be given as it stands. */
-        if (fnmatch(context->options.movable[i], name, 0) == 0 ||
-            strcmp(context->options.movable[i], name) == 0) {
+        if (matches(context->options.movable[i], name)) {
             context->options.movable_matched[i] = true;
             movable = true;
         }

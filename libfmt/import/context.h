@@ -8,6 +8,9 @@
 void context_reset(import_context *context);
 /* Whether the name matches a glob of `movable`. */
 bool context_is_movable(import_context *context, const char *name);
+
+/* Marks the builder's meshes that match, and warns if none does. */
+scb_status context_mark_deformable(import_context *context, const char *glob);
 /* These two tell the caller that a file was read, or would have been. */
 void context_note_file(const import_context *context, const char *path);
 void context_note_missing_file(const import_context *context, const char *path);

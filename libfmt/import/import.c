@@ -35,7 +35,6 @@ static scb_status check_job(const import_job *job, scb_error *err)
 {
     const scb_import_options *options = job->options;
     SCB_TRY(SCB_CHECK_SPARE(options, "scb_import_options", err));
-    SCB_TRY(scb_check_spare(&(uint64_t){options->reserved}, 1, "scb_import_options", err));
     /* The struct has no padding, so {0} is all zero bytes. */
     static const char zeros[sizeof options->build];
     if (memcmp((const char *)&options->build, zeros, sizeof zeros) != 0)
@@ -49,6 +48,7 @@ static scb_status check_job(const import_job *job, scb_error *err)
         return scb_fail(err, SCB_ERR_ARGUMENT, "no file is given");
     SCB_TRY(check_texts(job->paths, job->path_count, "paths", err));
     SCB_TRY(check_texts(options->movable, options->movable_count, "movable", err));
+    SCB_TRY(check_texts(options->deformable, options->deformable_count, "deformable", err));
     return check_texts(options->allowed_folders, options->allowed_folder_count, "allowed_folders",
                        err);
 }
@@ -142,6 +142,8 @@ static scb_status add_files(import_job *job, const scb_build_options *build)
             import_warn(context, NULL,
                         "--movable '%s' matches no instance; 'dump --tree' lists their names",
                         context->options.movable[i]);
+    for (uint32_t i = 0; i < job->options->deformable_count; i++)
+        SCB_TRY(context_mark_deformable(context, job->options->deformable[i]));
     if (build->flags & SCB_BUILD_STRICT && context->first_warning.status != SCB_OK)
         return scb_fail_strictly(context->first_warning.message, context->err);
     return SCB_OK;

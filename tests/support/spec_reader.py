@@ -37,7 +37,7 @@ TABLES = {
     "transforms": np.dtype(("<f4", (3, 4))),
     "meshes": record(
         "name first_vertex vertex_count first_triangle triangle_count first_group group_count "
-        "first_face first_normal first_tangent first_uv:u4:2 first_colour reserved origin:f8:3"),
+        "first_face first_normal first_tangent first_uv:u4:2 first_colour flags origin:f8:3"),
     "groups": record("first_triangle material"),
     "strings": np.dtype("u1"),
     "positions": np.dtype(("<f4", 3)),

@@ -70,7 +70,8 @@ typedef struct scb_mesh_input {
     const uint32_t *faces; /* The source face of each triangle, or NULL. */
     const scb_group *groups;
     uint32_t group_count;
-    uint64_t spare[16];
+    uint64_t flags; /* SCB_MESH_DEFORMABLE */
+    uint64_t spare[15];
 } scb_mesh_input;
 
 /* Meshes with identical data keep their own ids and names, and are stored once. */
@@ -82,6 +83,15 @@ SCB_API scb_status scb_builder_add_mesh(scb_builder *builder, const scb_mesh_inp
 SCB_API scb_status scb_builder_repeat_mesh(scb_builder *builder, uint32_t mesh, const char *name,
                                            const scb_group *groups, uint32_t group_count,
                                            uint32_t *out_id, scb_error *err);
+
+/* Sets SCB_MESH_DEFORMABLE on a mesh that was added. scb_builder_finish makes all instances of
+ * such a mesh movable. */
+SCB_API scb_status scb_builder_set_deformable(scb_builder *builder, uint32_t mesh, scb_error *err);
+
+/* The same for each mesh whose name, or that of an instance of it, makes `test` nonzero. */
+typedef int scb_name_test_fn(void *user, const char *name);
+SCB_API scb_status scb_builder_set_deformable_by_name(scb_builder *builder, scb_name_test_fn *test,
+                                                      void *user, scb_error *err);
 
 /* Flags of scb_instance_input, beside SCB_INSTANCE_OF_LIST and SCB_INSTANCE_MOVABLE. Each says that
  * a field counts even if it is zero, so a zeroed input is an untransformed, visible instance.

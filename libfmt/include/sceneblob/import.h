@@ -26,11 +26,13 @@ typedef struct scb_import_options {
     const char *const *movable; /* Globs. Instances whose names match get SCB_INSTANCE_MOVABLE. */
     const char *const *allowed_folders; /* A scene may name any file below these. */
     uint32_t allowed_folder_count;
-    uint32_t reserved;
+    uint32_t deformable_count;
     scb_path_fn *file_read;    /* Called for each file that is opened, perhaps more than once. */
     void *user;                /* For `file_read` and `file_missing`. */
     scb_path_fn *file_missing; /* Called with where a file that a scene names should have been. */
-    uint64_t spare[15];
+    /* Globs. A mesh gets SCB_MESH_DEFORMABLE if its name matches, or that of an instance of it. */
+    const char *const *deformable;
+    uint64_t spare[14];
 } scb_import_options;
 
 /* Reads a file and builds its BVH. On failure *out is NULL. */
