@@ -12,6 +12,7 @@ include mk/library.mk
 include mk/io.mk
 include mk/tools.mk
 include mk/samples.mk
+include mk/python.mk
 include mk/test.mk
 include mk/bench.mk
 include mk/demo.mk

@@ -57,8 +57,8 @@ uninstall: ## Remove what install put there
 	        $(foreach end,a so so.$(ABI_VERSION) so.$(VERSION),'$(lib_folder)/lib$(name).$(end)'))
 
 DIST_NAME = sceneblob-$(VERSION)
-DIST_FILES = $(wildcard .ci .clang-format .clang-tidy .gitignore *.md LICENSE Makefile setup.cfg \
-    docs kernels libfmt mk samples spec tests tools)
+DIST_FILES = $(wildcard .ci .clang-format .clang-tidy .gitignore *.md LICENSE Makefile setup.* \
+    MANIFEST.in pyproject.toml docs kernels libfmt mk python samples spec tests tools)
 
 dist: ## Make the source tarball, in the build folder
 	@mkdir -p $(BUILD)

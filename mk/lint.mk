@@ -1,6 +1,6 @@
 # Formatting and static checks. FILES="a.c b.py" limits them to those files.
 
-FILES ?= $(shell find $(wildcard kernels libfmt tools samples tests mk) -type f)
+FILES ?= $(shell find $(wildcard kernels libfmt python setup.py tools samples tests mk) -type f)
 FORMATTED_FILES = $(filter %.c %.h %.cpp %.cl,$(FILES))
 TIDIED_FILES = $(filter-out libfmt/import/modules/%,$(filter %.c %.cpp,$(FILES))) \
     $(filter $(MODULE_SOURCES),$(FILES))

@@ -1,8 +1,5 @@
 # The tests: a cmocka program for each tests/AREA/test_*.c, then pytest.
 
-# The distribution's Python is the one that sees the distribution's numpy and pyopencl.
-PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
-
 TEST_SOURCES = $(sort $(wildcard tests/*/test_*.c))
 TEST_PROGRAMS = $(TEST_SOURCES:%.c=$(BUILD)/%)
 # Programs that the tests in Python run.

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,9 @@ VERSION = re.search(r"^VERSION = (.*)", (ROOT / "mk/flags.mk").read_text(), re.M
 MODULES = BUILD / f"sceneblob-{VERSION}"
 # Never the user's own cache, also when pytest is run by hand.
 os.environ["SCENEBLOB_CACHE"] = "off"
+# The package as built, here and in the programs that the tests start.
+sys.path.insert(0, str(BUILD / "python"))
+os.environ["PYTHONPATH"] = str(BUILD / "python")
 
 
 def run(*arguments, status=0, **options):

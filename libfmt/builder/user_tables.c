@@ -37,10 +37,15 @@ static bool can_join(const scb_builder *builder, uint32_t id, const scb_user_tab
            first_owner >= owners_end(builder, id, table->kind);
 }
 
+static uint64_t hash_name(uint32_t name)
+{
+    return XXH3_64bits(&name, sizeof name);
+}
+
 static uint32_t table_named(const scb_builder *builder, uint32_t name)
 {
     const scb_user_table *tables = builder->tables.user_tables.items;
-    uint32_t id = scb_index_find(&builder->user_tables, XXH3_64bits(&name, sizeof name));
+    uint32_t id = scb_index_find(&builder->user_tables, hash_name(name));
     return id < SCB_COUNT_OF(builder, USER_TABLES) && tables[id].name == name ? id : SCB_NONE;
 }
 
@@ -67,8 +72,7 @@ static scb_status find_table(scb_builder *builder, const char *name, bool may_re
     if (part->table == SCB_MAX_USER_TABLES)
         return scb_fail(err, SCB_ERR_LIMIT, "a file holds at most %u typed tables",
                         SCB_MAX_USER_TABLES);
-    if (!scb_index_store(&builder->user_tables, XXH3_64bits(&table->name, sizeof table->name),
-                         part->table))
+    if (!scb_index_store(&builder->user_tables, hash_name(table->name), part->table))
         return scb_fail_memory(err);
     if (number > 1)
         scb_builder_warn(builder, "there is already a table \"%s\", so another is stored as \"%s\"",
@@ -196,6 +200,52 @@ scb_status scb_builder_add_table(scb_builder *builder, const scb_table_input *ta
     return scb_end_call(builder, &before, status, SCB_TABLE_USER_TABLES, NULL);
 }
 
+static void remove_pieces(scb_builder *builder, uint32_t id)
+{
+    piece *pieces = builder->notes.pieces.items;
+    uint64_t kept_count = 0;
+    for (uint64_t i = 0; i < builder->notes.pieces.count; i++)
+        if (pieces[i].table != id) {
+            pieces[i].table -= pieces[i].table > id;
+            pieces[kept_count++] = pieces[i];
+        }
+    builder->notes.pieces.count = kept_count;
+}
+
+scb_status scb_builder_remove_table(scb_builder *builder, const char *name, scb_error *err)
+{
+    scb_checkpoint before;
+    SCB_TRY(scb_begin_call(builder, &before, err));
+    scb_user_table *tables = builder->tables.user_tables.items;
+    uint32_t id = 0, count = SCB_COUNT_OF(builder, USER_TABLES);
+    const char *strings = (const char *)builder->tables.strings.items;
+    while (name && id < count && strcmp(strings + tables[id].name, name) != 0)
+        id++;
+    if (!name || id == count)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "there is no table \"%s\"", name ? name : "");
+    scb_hash_index renumbered = {0};
+    for (uint32_t i = 0; i < count; i++)
+        if (i != id && !scb_index_store(&renumbered, hash_name(tables[i].name), i - (i > id))) {
+            free(renumbered.slots);
+            return scb_fail_memory(err);
+        }
+    free(builder->user_tables.slots);
+    builder->user_tables = renumbered;
+
+    scb_user_table gone = tables[id];
+    scb_user_field *fields = builder->tables.user_fields.items + gone.first_field;
+    builder->tables.user_fields.count -= gone.field_count;
+    memmove(fields, fields + gone.field_count,
+            (builder->tables.user_fields.count - gone.first_field) * sizeof *fields);
+    for (uint32_t i = id; i + 1 < count; i++) {
+        tables[i] = tables[i + 1];
+        tables[i].first_field -= gone.field_count;
+    }
+    builder->tables.user_tables.count--;
+    remove_pieces(builder, id);
+    return SCB_OK;
+}
+
 static scb_status copy_table(scb_builder *builder, const scb_copied_scene *source,
                              const scb_table_view *view, scb_error *err)
 {
@@ -271,7 +321,8 @@ static bool pieces_are_in_place(const scb_builder *builder)
     const piece *pieces = builder->notes.pieces.items;
     bool in_place = builder->notes.pieces.count == SCB_COUNT_OF(builder, USER_TABLES);
     for (uint32_t i = 0; in_place && i < SCB_COUNT_OF(builder, USER_TABLES); i++)
-        in_place = pieces[i].row_count == tables[i].row_count &&
+        in_place = pieces[i].rows_at == tables[i].rows_at &&
+                   pieces[i].row_count == tables[i].row_count &&
                    pieces[i].run_count == tables[i].run_count;
     return in_place;
 }

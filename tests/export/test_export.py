@@ -120,7 +120,8 @@ def rich(tmp_path):
                         affine(np.diag([-1, 1, 1]), [1, 2, 3]))
     for kind in range(4):
         builder.fixture("light", root, filled(LIGHT, kind=kind, colour=(4, 2, 1), intensity=3,
-                                              inner=0.5, outer=0.5, image=NONE))
+                                              inner_cone_radians=0.5, outer_cone_radians=0.5,
+                                              image=NONE))
     return Stored(builder.finish(root).save(tmp_path / "rich.sblob"))
 
 

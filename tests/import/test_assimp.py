@@ -72,8 +72,8 @@ def collada(folder):
 def test_hierarchy_instancing_axes_and_concave_polygons(tmp_path):
     scene = collada(tmp_path)
     assert len(scene.meshes) == 1 and scene.placements()[1]["names"] == ("parent", "child")
-    assert scene.scenes[0]["low"].tolist() == [0, 0, 5]
-    assert scene.scenes[0]["high"].tolist() == [4, 4, 5]
+    assert scene.scenes[0]["bounds_min"].tolist() == [0, 0, 5]
+    assert scene.scenes[0]["bounds_max"].tolist() == [4, 4, 5]
     assert np.abs(fronts(scene)).sum() / 2 == 3 + 12
 
 
@@ -177,7 +177,7 @@ def test_fbx_pivots_give_the_shape_that_maya_exports_as_obj(shared, tmp_path, mo
     fbx = convert(shared / f"corpus/fbx/maya/{model}.fbx", tmp_path / "fbx.sblob")
     obj = convert(shared / f"corpus/obj/maya/{model.rsplit('_', 2)[0]}.obj", tmp_path / "obj.sblob")
     assert b"$AssimpFbx$" not in fbx.strings
-    for side in "low", "high":
+    for side in "bounds_min", "bounds_max":
         assert_allclose(fbx.scenes[0][side], obj.scenes[0][side], atol=1e-5)
 
 

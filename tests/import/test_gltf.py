@@ -469,4 +469,4 @@ def test_last_key_counts_and_leftovers_are_not_verified(tmp_path, filler_count):
     data = path.read_bytes().replace(b'"translation"', b'"scale"      ')
     path.write_bytes(data.replace(b'"again"', b'"scale"'))
     scene = convert(path, tmp_path / "a.sblob")
-    assert_allclose(scene.scenes[0]["high"], np.max(TRIANGLE, axis=0) * [2, 7, 1], atol=1e-5)
+    assert_allclose(scene.scenes[0]["bounds_max"], np.max(TRIANGLE, axis=0) * [2, 7, 1], atol=1e-5)

@@ -107,7 +107,8 @@ def test_orientation(tmp_path, state, normal, front, stored_normal):
 def test_quadrics(tmp_path, state, shape, area, low, high):
     scene = read(tmp_path, f"{state} Shape {shape}")
     assert_allclose(np.linalg.norm(fronts(scene), axis=1).sum() / 2, area, rtol=0.003)
-    assert_allclose([scene.scenes[0]["low"], scene.scenes[0]["high"]], [low, high], atol=1e-6)
+    assert_allclose([scene.scenes[0]["bounds_min"], scene.scenes[0]["bounds_max"]], [low, high],
+                    atol=1e-6)
     outward = np.sum(fronts(scene) * (world(scene).mean(axis=1) - [0, 0, 0.5]), axis=1)
     along_normals = np.sum(fronts(scene) * scene.corners(0, "normals").sum(axis=1), axis=1)
     assert np.all(outward < 0 if state else outward > 0) and np.all(along_normals > 0)
@@ -124,7 +125,7 @@ def test_spheres_share_one_closed_mesh(tmp_path):
 def test_map_coordinates_keep_their_millimetres(tmp_path):
     scene = read(tmp_path, """Shape "trianglemesh" "point3 P"
         [500000.001 4500000.001 0  500000.004 4500000.001 0  500000.001 4500000.003 0]""")
-    assert_allclose(scene.scenes[0]["high"], [500000.004, 4500000.003, 0], rtol=0, atol=1e-6)
+    assert_allclose(scene.scenes[0]["bounds_max"], [500000.004, 4500000.003, 0], rtol=0, atol=1e-6)
 
 
 def refusal(sceneblob, folder):

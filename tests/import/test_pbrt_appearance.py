@@ -114,7 +114,8 @@ def test_punctual_lights(tmp_path):
     # CIE illuminant A, a black body at 2856 K, has the chromaticity (0.4476, 0.4074).
     assert_allclose(point["colour"] * point["intensity"] / 5, [1.845, 0.826, 0.233], atol=0.02)
     assert_allclose(-spot["to_scene"][:, 2], [1, 0, 0])
-    assert_allclose(np.degrees([spot["inner"], spot["outer"]]), [35, 40], rtol=1e-6)
+    assert_allclose(np.degrees([spot["inner_cone_radians"], spot["outer_cone_radians"]]), [35, 40],
+                    rtol=1e-6)
     assert_allclose(spot["colour"] * spot["intensity"], [2, 4, 8])
     assert_allclose([*-sun["to_scene"][:, 2], sun["intensity"]], [0, -1, 0, 7])
 

@@ -67,7 +67,8 @@ def test_camera_rays(kernels, is_orthographic):
     axes, eye = rotation(rng) * (-1, 1, 1), np.array([1, 2, 3])
     scene = Builder()
     root = scene.list()
-    scene.fixture("camera", root, filled(CAMERA, kind=is_orthographic, height=0.9, near=0.5, far=7),
+    scene.fixture("camera", root, filled(CAMERA, kind=is_orthographic, height=0.9,
+                                         near_distance=0.5, far_distance=7),
                   affine(axes * 3, eye))
     at = rng.random((50, 2))
     rays = kernels.take_samples(scene.finish(root), at=at, kind=ASK_CAMERA, point=1.5)["ray"]
@@ -85,7 +86,8 @@ def test_punctual_lights(kernels, kind):
     scene = Builder()
     root = scene.list()
     scene.fixture("light", root, filled(LIGHT, kind=kind, colour=(1, 0.5, 0.25), intensity=8,
-                                        range=4, inner=0.5, outer=1.2, image=NONE),
+                                        range=4, inner_cone_radians=0.5, outer_cone_radians=1.2,
+                                        image=NONE),
                   affine(axes * 2, lamp))
     points = lamp + rng.uniform(-3, 3, (300, 3))
     found = kernels.take_samples(scene.finish(root), point=points, kind=ASK_LIGHT)

@@ -168,7 +168,7 @@ def test_more_rays_than_a_gpu_holds_at_once():
 def test_a_batch_says_how_much_room_it_needs(layers):
     loaded, _ = layers
     rays = np.array([(0, 0, 0, 2999.5 - count, 0, 0, 1, 4000) for count in (7, 5, 0, 90)], FLOAT)
-    batch = filled(BATCH, rows=loaded.upload(rays).value, first=1, count=3,
+    batch = filled(BATCH, rays=loaded.upload(rays).value, first=1, count=3,
                    results=loaded.upload(np.zeros((4, 2), UINT)).value)
     needed, room = loaded.upload(np.ones(1, POINTER)), 10
     for fits in (False, True):
@@ -195,7 +195,7 @@ def test_a_long_batch_is_reordered_only_inside(solids):
     points = np.random.default_rng(9).uniform(-9, 9, (17_000, 4)).astype(FLOAT)
     points[::7, 0] = np.nan
     halves = np.array_split(points[5:], 2)
-    batch = filled(BATCH, rows=loaded.upload(points).value, first=5, count=len(points) - 5,
+    batch = filled(BATCH, rays=loaded.upload(points).value, first=5, count=len(points) - 5,
                    results=loaded.upload(np.zeros(len(points), CLOSEST)).value)
     call("scb_cl_closest_point", loaded.gpu, batch, None)
     found = loaded.download(c_void_p(int(batch["results"])), len(points), CLOSEST)["hit"]
@@ -207,7 +207,7 @@ def test_the_greatest_distance_counts_and_bad_points_miss():
     loaded = Loaded(single(CUBE))
     points = np.array([(3, 0, 0, 2), (1, 1, 1, 0), (3, 0, 0, 1.999), (3, 0, 0, -5),
                        (0, 0, 0, np.nan), (np.nan, 0, 0, 9), (np.inf, 0, 0, np.inf)], FLOAT)
-    batch = filled(BATCH, rows=loaded.upload(points).value, count=len(points),
+    batch = filled(BATCH, rays=loaded.upload(points).value, count=len(points),
                    results=loaded.upload(np.zeros(len(points), CLOSEST)).value)
     call("scb_cl_closest_point", loaded.gpu, batch, None)
     for found in (loaded.closest(points), loaded.ask_points(points)["closest"],

@@ -64,7 +64,7 @@ class Town:
             self.instances[row] = instance
             instance |= dict(row=row, flags=instance["flags"] | MOVABLE)
             self.paths |= {first + i: [instance, *rest] for i, rest in enumerate(below)}
-        return added["row"].tolist()
+        return added["instance"].tolist()
 
     def remove(self, rows, **options):
         self.loaded.remove(rows, **options)

@@ -1,57 +1,34 @@
-"""Builds scenes through the C API and runs kernels on them, from numpy arrays."""
+"""Builds scenes through the C API and runs kernels on them, from numpy arrays. These are the plain
+calls, through the package's declarations, for tests that need more than its classes give."""
 
-import ctypes
 import os
-from contextlib import contextmanager
-from ctypes import byref, c_size_t, c_uint32, c_uint64, c_void_p
+from ctypes import byref, c_size_t, c_uint32, c_void_p, cast, sizeof
 
 import numpy as np
 
-from conftest import BUILD
+import conftest  # noqa: F401 (it puts the package on the path)
+from sceneblob import Error, _c as c
+from sceneblob._device import create
+from sceneblob._library import dtype_of, lib as library
+from sceneblob.builder import describe_parameters
 
-NONE = 0xFFFFFFFF
-OF_LIST = 1
-LEAF_CACHE_OFF = 2
-CL_MEM_COPY_HOST_PTR = 32
+NONE, OF_LIST = c.SCB_NONE, c.SCB_INSTANCE_OF_LIST
 FLOAT, UINT, POINTER = "<f4", "<u4", "<u8"
+INSTANCE, IMAGE, TEXTURE, MATERIAL, CAMERA, LIGHT, HIT, LOAD_OPTIONS = map(dtype_of, (
+    c.scb_instance_input, c.scb_image_input, c.scb_texture, c.scb_material, c.scb_camera,
+    c.scb_light, c.scb_hit, c.scb_cl_load_options))
 
 
 def record(**fields):
     return np.dtype([(name, kind) for name, kind in fields.items()], align=True)
 
 
-ARRAY = (POINTER, 2)
-MESH = record(name=POINTER, vertex_count=UINT, triangle_count=UINT, types=(UINT, 2),
-              positions=ARRAY, triangles=ARRAY, normals=ARRAY, tangents=ARRAY, uv0=ARRAY, uv1=ARRAY,
-              colours=ARRAY, faces=POINTER, groups=POINTER, group_count=UINT, spare=(POINTER, 16))
-INSTANCE = record(name=POINTER, target=UINT, flags=UINT, mask=UINT, user_id=UINT, material=UINT,
-                  reserved=UINT, transform=("<f8", (3, 4)), spare=(POINTER, 2))
-IMAGE = record(name=POINTER, format=UINT, width=UINT, height=UINT, texels=POINTER,
-               spare=(POINTER, 8))
-TEXTURE = record(image=UINT, uv_set=UINT, wrap=(UINT, 2), filter=UINT, reserved=UINT,
-                 transform=(FLOAT, (2, 3)))
-MATERIAL = record(name=UINT, flags=UINT, alpha_mode=UINT, alpha_cutoff=FLOAT,
-                  base_colour=(FLOAT, 4), emission=(FLOAT, 3), emission_strength=FLOAT,
-                  metallic=FLOAT, roughness=FLOAT, transmission=FLOAT, ior=FLOAT,
-                  normal_scale=FLOAT, occlusion_strength=FLOAT, textures=(UINT, 6))
-CAMERA = record(name=UINT, kind=UINT, height=FLOAT, aspect_ratio=FLOAT, near=FLOAT, far=FLOAT,
-                to_scene=(FLOAT, (3, 4)))
-LIGHT = record(name=UINT, kind=UINT, colour=(FLOAT, 3), intensity=FLOAT, range=FLOAT, inner=FLOAT,
-               outer=FLOAT, image=UINT, to_scene=(FLOAT, (3, 4)))
-HIT = record(t=FLOAT, u=FLOAT, v=FLOAT, triangle=UINT, placement=UINT)
-LOAD_OPTIONS = record(flags=UINT, scene_index=UINT, leaf_cache=UINT, extra_features=UINT,
-                      thread_count=UINT, spare_instances=UINT, max_buffer_bytes=POINTER,
-                      spare=(POINTER, 18))
-
-library = ctypes.CDLL(str(BUILD / "libsceneblob.so"))
-
-
 def call(name, *arguments):
-    """Passes arrays by address and an scb_error last."""
-    error = ctypes.create_string_buffer(1024)
-    values = [c_void_p(a.ctypes.data) if isinstance(a, np.ndarray) else a for a in arguments]
-    status = getattr(library, name)(*values, error)
-    assert status == 0, f"{name}: {ctypes.string_at(ctypes.addressof(error) + 24).decode()}"
+    """Leave out the scb_error. Arrays and structs are passed by address."""
+    try:
+        return getattr(library, name)(*arguments)
+    except Error as error:
+        raise AssertionError(f"{name}: {error}") from None
 
 
 def filled(kind, /, **fields):
@@ -59,18 +36,6 @@ def filled(kind, /, **fields):
     for name, value in fields.items():
         row[name] = value
     return row
-
-
-@contextmanager
-def named_values(parameters):
-    """A dict, or None, as scb_parameters."""
-    names = [name.encode() for name in parameters or ()]
-    items = np.zeros(len(names), record(name=POINTER, count=UINT, values=("<f8", 12)))
-    for item, name in zip(items, names):
-        values = np.ravel(parameters[name.decode()])
-        item["name"], item["count"] = ctypes.cast(name, c_void_p).value, len(values)
-        item["values"][:len(values)] = values
-    yield np.array([items.ctypes.data, len(items), *[0] * 8], POINTER)
 
 
 class Builder:
@@ -89,11 +54,15 @@ class Builder:
     def mesh(self, **arrays):
         arrays = {name: np.ascontiguousarray(a, UINT if name in ("triangles", "faces", "groups")
                                              else FLOAT) for name, a in arrays.items()}
-        mesh = filled(MESH, vertex_count=len(arrays["positions"]),
-                      triangle_count=len(arrays["triangles"]),
-                      group_count=len(arrays.get("groups", ())))
+        mesh = c.scb_mesh_input(vertex_count=len(arrays["positions"]),
+                                triangle_count=len(arrays["triangles"]),
+                                group_count=len(arrays.get("groups", ())))
         for name, array in arrays.items():
-            mesh[name].flat[0] = array.ctypes.data
+            if name in ("faces", "groups"):
+                setattr(mesh, name, array.ctypes.data)
+            else:
+                member = mesh.uvs[int(name[2])] if name.startswith("uv") else getattr(mesh, name)
+                member.data = array.ctypes.data
         return self.add("mesh", self.meshes, arrays, mesh)
 
     def list(self, *instances, exact=False):
@@ -109,7 +78,7 @@ class Builder:
                 instance["transform"] = instance["transform"].astype(FLOAT).astype(float)
             for name in ("target", "mask", "user_id", "material"):
                 row[name] = instance[name]
-            row["name"] = ctypes.cast(instance["name"], c_void_p).value
+            row["name"] = cast(instance["name"], c_void_p).value
             row["flags"] = instance["flags"] | 0xF00
             row["transform"] = instance["transform"][:3]
         return self.add("list", self.lists, instances, None, rows, len(rows))
@@ -126,19 +95,18 @@ class Builder:
 
     def material(self, maps=None, parameters=None, **fields):
         material = np.zeros((), MATERIAL)
-        library.scb_default_material(c_void_p(material.ctypes.data))
+        library.scb_default_material(material)
         for name, value in fields.items():
             material[name] = value
         for slot, texture in (maps or {}).items():
             material["textures"][slot] = texture
-        with named_values(parameters) as more:
-            return self.add("material_with", self.materials, material, None, material, more)
+        return self.add("material_with", self.materials, material, None, material,
+                        describe_parameters(parameters or {}))
 
     def fixture(self, kind, in_list, row, transform=np.eye(4), parameters=None):
         """Adds a camera or a light."""
-        with named_values(parameters) as more:
-            call(f"scb_builder_add_{kind}_with", self.handle, in_list, None, row, more,
-                 np.ascontiguousarray(transform[:3], float))
+        call(f"scb_builder_add_{kind}_with", self.handle, in_list, None, row,
+             describe_parameters(parameters or {}), np.ascontiguousarray(transform[:3], float))
 
     def finish(self, root):
         self.root, self.scene = root, c_void_p()
@@ -152,7 +120,7 @@ class Builder:
         return path
 
     def row_count(self, table):
-        count = c_uint64()
+        count = c_size_t()
         library.scb_get_table(self.scene, table, byref(count))
         return count.value
 
@@ -165,16 +133,13 @@ class Builder:
                 yield [instance]
 
 
-def cl_create(name, *arguments):
-    function, code = getattr(library, name), ctypes.c_int()
-    function.restype = c_void_p
-    handle = function(*arguments, byref(code))
-    assert code.value == 0, f"{name}: {code.value}"
-    return c_void_p(handle)
+def make_buffer(context, array):
+    return create(library.clCreateBuffer, library.clReleaseMemObject, "make a buffer", context,
+                  c.CL_MEM_COPY_HOST_PTR, array.nbytes, array.tobytes())
 
 
 def cl_call(name, *arguments):
-    code = getattr(library, name)(*arguments)
+    code = call(name, *arguments)
     assert code == 0, f"{name}: {code}"
 
 
@@ -182,14 +147,14 @@ class Device:
     """One source, which is built once for local scenes and once for far ones."""
 
     def __init__(self, source, compiler_options, features, max_buffer_bytes=0):
-        device = np.zeros(128, POINTER)
+        device = c.scb_cl_device()
         call("scb_cl_choose_device", os.environb.get(b"SCENEBLOB_DEVICE"), device)
         self.context, self.queue, self.programs = c_void_p(), c_void_p(), {}
-        call("scb_cl_create_queue", c_void_p(int(device[0])), byref(self.context),
-             byref(self.queue))
-        self.load_options = filled(LOAD_OPTIONS, extra_features=features, leaf_cache=LEAF_CACHE_OFF,
+        call("scb_cl_create_queue", device.id, byref(self.context), byref(self.queue))
+        self.load_options = filled(LOAD_OPTIONS, extra_features=features,
+                                   leaf_cache=c.SCB_LEAF_CACHE_OFF,
                                    max_buffer_bytes=max_buffer_bytes)
-        self.build_options = (ctypes.c_char_p * 11)(compiler_options.encode())
+        self.build_options = c.scb_cl_build_options(compiler_options.encode())
         self.source = source.encode()
 
     def run(self, builder, name, questions, answer_type):
@@ -201,23 +166,18 @@ class Device:
         return answers
 
     def run_on(self, gpu, name, questions, answer_type):
-        library.scb_cl_compiler_options.restype = ctypes.c_char_p
         program = self.programs.setdefault(library.scb_cl_compiler_options(gpu), c_void_p())
         if not program:
             call("scb_cl_build_program", gpu, self.source, self.build_options, byref(program))
         answers = np.zeros(len(questions), answer_type)
-        buffers = [cl_create("clCreateBuffer", self.context, c_uint64(CL_MEM_COPY_HOST_PTR),
-                             c_size_t(array.nbytes), array.tobytes())
-                   for array in (questions, answers)]
-        kernel = cl_create("clCreateKernel", program, name.encode())
+        buffers = [make_buffer(self.context, array) for array in (questions, answers)]
+        kernel = create(library.clCreateKernel, library.clReleaseKernel, "make a kernel",
+                        program, name.encode())
         for i, value in enumerate([*buffers, c_uint32(len(answers))]):
-            cl_call("clSetKernelArg", kernel, i, c_size_t(ctypes.sizeof(value)), byref(value))
+            cl_call("clSetKernelArg", kernel, i, sizeof(value), byref(value))
         call("scb_cl_set_scene_args", gpu, kernel, 3)
         sizes = [byref(c_size_t(size)) for size in (len(answers) // 32 * 32 + 32, 32)]
         cl_call("clEnqueueNDRangeKernel", self.queue, kernel, 1, None, *sizes, 0, None, None)
-        cl_call("clEnqueueReadBuffer", self.queue, buffers[1], 1, c_size_t(0),
-                c_size_t(answers.nbytes), c_void_p(answers.ctypes.data), 0, None, None)
-        cl_call("clReleaseKernel", kernel)
-        for buffer in buffers:
-            cl_call("clReleaseMemObject", buffer)
+        cl_call("clEnqueueReadBuffer", self.queue, buffers[1], 1, 0, answers.nbytes, answers, 0,
+                None, None)
         return answers

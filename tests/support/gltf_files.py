@@ -1,18 +1,16 @@
 """Writes small glTF files, and reads back what the converter stored."""
 
 import base64
-import ctypes
 import io
 import json
-import os
 import struct
 
 import numpy as np
 from PIL import Image
 
 from conftest import COMMAND, run
-from device_scene import (CAMERA, FLOAT, LIGHT, MATERIAL, NONE, OF_LIST, TEXTURE, UINT, call,
-                          library, record)
+from device_scene import FLOAT, NONE, OF_LIST, UINT
+import sceneblob
 
 COMPONENTS = {"int8": 5120, "uint8": 5121, "int16": 5122, "uint16": 5123, "uint32": 5125,
               "float32": 5126}
@@ -96,26 +94,8 @@ def glb_json(path):
     return json.loads(data[20:20 + struct.unpack_from("<I", data, 12)[0]])
 
 
-POINT = ("<f8", 3)
-TABLES = dict(
-    scenes=(0, record(name=UINT, list=UINT, first_camera=UINT, camera_count=UINT, first_light=UINT,
-                      light_count=UINT, emitters=(UINT, 2), triangle_count="<u8", low=POINT,
-                      high=POINT)),
-    lists=(1, record(name=UINT, first=UINT, count=UINT, placement_count=UINT, origin=POINT)),
-    instances=(2, record(name=UINT, target=UINT, flags=UINT, mask=UINT, user_id=UINT, material=UINT,
-                         rest=(UINT, 2))),
-    transforms=(3, (FLOAT, (3, 4))),
-    meshes=(4, record(name=UINT, positions=UINT, vertex_count=UINT, triangles=UINT,
-                      triangle_count=UINT, groups=UINT, group_count=UINT, faces=UINT, normals=UINT,
-                      tangents=UINT, uv0=UINT, uv1=UINT, colours=UINT, reserved=UINT,
-                      origin=POINT)),
-    groups=(5, (UINT, 2)), strings=(6, "u1"), positions=(7, (FLOAT, 3)), triangles=(8, (UINT, 3)),
-    faces=(9, UINT), normals=(10, (FLOAT, 3)), tangents=(11, (FLOAT, 4)), uv0=(12, (FLOAT, 2)),
-    uv1=(12, (FLOAT, 2)), colours=(13, (FLOAT, 4)), materials=(14, MATERIAL),
-    textures=(15, TEXTURE),
-    images=(16, record(name=UINT, format=UINT, width=UINT, height=UINT, levels=UINT, reserved=UINT,
-                       first_word="<u8")),
-    texels=(17, UINT), cameras=(18, CAMERA), lights=(19, LIGHT))
+TABLES = ("scenes lists instances transforms meshes groups strings positions triangles faces "
+          "normals tangents uvs colours materials textures images texels cameras lights").split()
 
 
 class Stored:
@@ -123,16 +103,12 @@ class Stored:
 
     def __init__(self, path, messages=""):
         self.path, self.messages = path, messages
-        scene, count = ctypes.c_void_p(), ctypes.c_uint64()
-        call("scb_open", os.fsencode(path), None, ctypes.byref(scene))
-        get_table = library["scb_get_table"]
-        get_table.restype = ctypes.c_void_p
-        for name, (table, kind) in TABLES.items():
-            rows = get_table(scene, table, ctypes.byref(count))
-            data = ctypes.string_at(rows, count.value * np.dtype(kind).itemsize) if rows else b""
-            setattr(self, name, np.frombuffer(data, np.dtype(kind)))
-        self.default = library.scb_default_scene(scene)
-        library.scb_close(scene)
+        scene = sceneblob.load(path)
+        for name in TABLES:
+            setattr(self, name, scene.records(name).copy())
+        self.transforms = self.transforms.view(FLOAT).reshape(-1, 3, 4)
+        self.groups = self.groups.view(UINT).reshape(-1, 2)
+        self.default = scene.index
         self.strings = self.strings.tobytes()
 
     def name(self, row):
@@ -143,7 +119,10 @@ class Stored:
         row = self.meshes[mesh]
         count = row[{"triangles": "triangle_count", "groups": "group_count"}.get(name,
                                                                                  "vertex_count")]
-        return None if row[name] == NONE else getattr(self, name)[row[name]:row[name] + count]
+        table, first = (("uvs", row["first_uv"][int(name[2])]) if name.startswith("uv") else
+                        (name,
+                         row["first_vertex" if name == "positions" else f"first_{name[:-1]}"]))
+        return None if first == NONE else getattr(self, table)[first:first + count]
 
     def corners(self, mesh, name="positions"):
         return self.array(mesh, name)[self.array(mesh, "triangles")]
@@ -167,8 +146,8 @@ class Stored:
                                           material=NONE, movable=False)))
 
     def below(self, in_list, outer):
-        first = self.lists[in_list]["first"]
-        for i in range(first, first + self.lists[in_list]["count"]):
+        first = self.lists[in_list]["first_instance"]
+        for i in range(first, first + self.lists[in_list]["instance_count"]):
             row = self.instances[i]
             inner = dict(
                 mesh=row["target"], mask=outer["mask"] & row["mask"],

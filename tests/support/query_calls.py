@@ -1,27 +1,17 @@
 """The queries and changes of a loaded scene, on numpy arrays."""
 
 import functools
-from ctypes import byref, c_size_t, c_uint32, c_uint64, c_void_p, string_at
+from ctypes import byref, c_void_p, string_at
 
 import numpy as np
 
 from conftest import ROOT
-from device_scene import (CL_MEM_COPY_HOST_PTR, FLOAT, HIT, INSTANCE, NONE, POINTER, UINT, Device,
-                          call, cl_call, cl_create, filled, library, record)
+from device_scene import (FLOAT, HIT, INSTANCE, NONE, POINTER, UINT, Device, c, call, cl_call,
+                          dtype_of, filled, library, make_buffer, record)
 
-USE_MASK, NO_INTERVAL = 1, 2
-LINKS, CUTOUTS, MOTION, PAGES, LEAF_CACHE = 1, 2, 4, 8, 16
-HOST_ROWS = record(rows=POINTER, masks=POINTER, count=POINTER, type=UINT, flags=UINT, mask=UINT,
-                   reserved=UINT, seconds=POINTER, spare=(POINTER, 16))
-BATCH = record(rows=POINTER, results=POINTER, masks=POINTER, first=UINT, count=UINT,
-               unused=(POINTER, 20))
-MOVES = record(instances=POINTER, transforms=POINTER, masks=POINTER, first=UINT, count=UINT,
-               type=UINT, unused=(UINT, 21))
-HOST_CLOSEST = record(hit=HIT, reserved=UINT, position=("<f8", 3))
-CLOSEST = record(hit=HIT, position=(FLOAT, 3))
-ADDED = record(row=UINT, first_placement=UINT, placement_count=UINT)
-PLACEMENT = record(mesh=UINT, instance=UINT, mask=UINT, user_id=UINT, material=UINT, depth=UINT,
-                   to_world=("<f8", (3, 4)))
+HOST_ROWS, BATCH, MOVES, HOST_MOVES, HOST_CLOSEST, CLOSEST, ADDED, PLACEMENT = map(dtype_of, (
+    c.scb_cl_host_rays, c.scb_cl_batch, c.scb_cl_moves, c.scb_cl_host_moves, c.scb_cl_closest,
+    c.scb_closest, c.scb_added_instance, c.scb_placement_info))
 ALONG_RAY = record(count=UINT, first_count=UINT, first=(HIT, 3), all=(HIT, 200))
 AROUND_POINT = record(closest=CLOSEST, winding="<i4", user_id=UINT, signed_distance=FLOAT)
 
@@ -32,7 +22,8 @@ def open_device():
     user's kernels get fast-math, tiny buffers and the portable code: the paths that are rare."""
     options = "-cl-fast-relaxed-math -DSCB_PORTABLE -DSCB_SEARCH_EXPAND_DEPTH=2 -DSCB_HITS_A_WALK=5"
     return Device((ROOT / "tests/support/queries.cl").read_text(), options,
-                  LINKS | CUTOUTS | MOTION | PAGES)
+                  c.SCB_FEATURE_LINKS | c.SCB_FEATURE_CUTOUTS | c.SCB_FEATURE_MOTION |
+                  c.SCB_FEATURE_PAGES)
 
 
 def address(array):
@@ -53,28 +44,24 @@ class Loaded:
 
     def __del__(self):
         library.scb_cl_unload(self.gpu)
-        for buffer in self.buffers:
-            cl_call("clReleaseMemObject", buffer)
 
     def upload(self, array):
         if array is None:
             return c_void_p(0)
-        self.buffers.append(cl_create("clCreateBuffer", self.device.context,
-                                      c_uint64(CL_MEM_COPY_HOST_PTR), c_size_t(array.nbytes),
-                                      array.tobytes()))
+        self.buffers.append(make_buffer(self.device.context, array))
         return self.buffers[-1]
 
     def download(self, buffer, count, kind):
         array = np.zeros(count, kind)
-        cl_call("clEnqueueReadBuffer", self.device.queue, buffer, 1, c_size_t(0),
-                c_size_t(array.nbytes), c_void_p(array.ctypes.data), 0, None, None)
+        cl_call("clEnqueueReadBuffer", self.device.queue, buffer, 1, 0, array.nbytes, array, 0,
+                None, None)
         return array
 
     def ask(self, name, rows, *arguments, mask=NONE, masks=None):
         """Makes a call on host rays or points."""
         rows, masks = np.ascontiguousarray(rows), optional(masks, UINT)
-        flags = USE_MASK | (NO_INTERVAL if rows.shape[1] in (3, 6) else 0)
-        call(name, self.gpu, filled(HOST_ROWS, rows=address(rows), masks=address(masks),
+        flags = c.SCB_CL_USE_MASK | (c.SCB_CL_NO_INTERVAL if rows.shape[1] in (3, 6) else 0)
+        call(name, self.gpu, filled(HOST_ROWS, rays=address(rows), masks=address(masks),
                                     count=len(rows), type=rows.dtype == float, flags=flags,
                                     mask=mask), *arguments)
 
@@ -83,7 +70,7 @@ class Loaded:
         self.ask("scb_cl_all_hits_host", rays, lists, **masks)
         offsets = np.frombuffer(string_at(int(lists[1]), 8 * (len(rays) + 1)), "<i8")
         hits = np.frombuffer(string_at(int(lists[0]), int(offsets[-1]) * HIT.itemsize), HIT)
-        library.scb_cl_free_hit_lists(c_void_p(address(lists)))
+        library.scb_cl_free_hit_lists(lists)
         return offsets, hits
 
     def all_hits(self, rays, **masks):
@@ -123,8 +110,9 @@ class Loaded:
         pointers = {name: (self.upload(array).value or 0) if on_device else address(array)
                     for name, array in arrays.items()}
         call("scb_cl_move_instances" + ("" if on_device else "_host"), self.gpu,
-             filled(MOVES, first=rows.start if is_range else 0, count=len(rows),
-                    type=not on_device, **pointers))
+             filled(MOVES if on_device else HOST_MOVES, count=len(rows), **pointers,
+                    first_instance=rows.start if is_range else 0,
+                    **({} if on_device else dict(type=c.SCB_FLOAT64))))
 
     def add(self, instances, on_device=False):
         """Instances are dicts with all fields, as the builder keeps them."""
@@ -149,5 +137,5 @@ class Loaded:
 
     def placement(self, number):
         info, path = np.zeros((), PLACEMENT), np.zeros(8, UINT)
-        call("scb_cl_get_placement", self.gpu, c_uint32(number), info, path, len(path))
+        call("scb_cl_get_placement", self.gpu, number, info, path, len(path))
         return info, path[:info["depth"]]

@@ -32,7 +32,7 @@ def same_at_any_thread_count(path, contents):
 
 
 def source_faces(stored, mesh=0):
-    first, count = stored.meshes[mesh]["faces"], stored.meshes[mesh]["triangle_count"]
+    first, count = stored.meshes[mesh]["first_face"], stored.meshes[mesh]["triangle_count"]
     return stored.faces[first:first + count].tolist()
 
 

@@ -53,6 +53,10 @@ typedef struct scb_table_input {
 SCB_API scb_status scb_builder_add_table(scb_builder *builder, const scb_table_input *table,
                                          uint32_t *out_id, scb_error *err);
 
+/* Removes a table that was added or copied, so that another can take its name. The ids of later
+ * tables go down by one. */
+SCB_API scb_status scb_builder_remove_table(scb_builder *builder, const char *name, scb_error *err);
+
 /* A stored table, valid until scb_close. */
 typedef struct scb_table_view {
     const char *name;

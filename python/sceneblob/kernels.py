@@ -1,0 +1,142 @@
+"""Users' own OpenCL kernels."""
+
+import math
+import operator
+from ctypes import byref, c_char_p, c_int32, c_size_t, c_void_p, create_string_buffer, sizeof
+from typing import TYPE_CHECKING, Any, Sequence
+
+import numpy as np
+
+from . import _c as c
+from . import _forked
+from ._device import Loaded, check, create, device_handle
+from ._library import Array, Handle, encode, lib
+from ._waiting import wait_for
+from .batches import check_context, is_device_array
+from .errors import ArgumentError
+
+if TYPE_CHECKING:
+    from .scene import Scene
+
+
+def _with_header(scene: Handle, source: str) -> bytes:
+    """The source, after the library and the structs of the scene's typed tables."""
+    header = c_char_p()
+    lib.scb_make_header(scene, byref(header))
+    text = header.value or b""
+    lib.scb_free_header(header)
+    return b'#include "sceneblob.cl"\n' + text + b'\n#line 1 "kernel"\n' + (encode(source) or b"")
+
+
+def _find_kernel(gpu: Loaded, source: str, name: str | None, options: str) -> Handle:
+    key = source, name, options
+    if key not in gpu.cache:
+        program = device_handle(lib.clReleaseProgram)
+        wait_for(lib.scb_cl_build_program, gpu.handle, _with_header(gpu.scene, source),
+                 c.scb_cl_build_options(encode(options), b"kernel"), byref(program))
+        listing = create_string_buffer(len(source) + 4096)
+        check(lib.clGetProgramInfo(program, c.CL_PROGRAM_KERNEL_NAMES, len(listing), listing, None),
+              "list the kernels")
+        names = [found for found in listing.value.decode().split(";")
+                 if found and not found.startswith("scb_")]
+        if name not in names and (name or len(names) != 1):
+            raise ArgumentError(f"name one of the source's kernels: {', '.join(names) or 'none'}")
+        gpu.cache[key] = create(lib.clCreateKernel, lib.clReleaseKernel, "create the kernel",
+                                program, encode(name or names[0]))
+    return gpu.cache[key]
+
+
+def build(gpu: Loaded, source: str, name: str | None, options: str) -> None:
+    _find_kernel(gpu, source, name, options)
+
+
+def _upload(gpu: Loaded, array: Array) -> Handle:
+    context = c_void_p()
+    check(lib.clGetCommandQueueInfo(gpu.info.queue, c.CL_QUEUE_CONTEXT, sizeof(context),
+                                    byref(context), None), "use the queue")
+    return create(lib.clCreateBuffer, lib.clReleaseMemObject, "copy an array to the device",
+                  context, c.CL_MEM_COPY_HOST_PTR, array.nbytes, array)
+
+
+def _set_arguments(gpu: Loaded, kernel: Handle, arguments: Sequence[Any]) -> dict[int, Handle]:
+    """Gives the buffers that were made for numpy arrays, by position."""
+    buffers = {}
+    for index, argument in enumerate(arguments):
+        if isinstance(argument, np.generic):
+            value = argument.tobytes()
+        elif is_device_array(argument):
+            check_context(gpu, argument)
+            argument.finish()
+            value = bytes(c_void_p(argument.data.int_ptr if argument.size else None))
+        elif argument.size:
+            buffers[index] = _upload(gpu, argument)
+            value = bytes(buffers[index])
+        else:
+            value = bytes(c_void_p())
+        if lib.clSetKernelArg(kernel, index, len(value), value) != c.CL_SUCCESS:
+            raise ArgumentError(f"the kernel's parameter {index} does not take this argument")
+    lib.scb_cl_set_scene_args(gpu.handle, kernel, len(arguments))
+    return buffers
+
+
+def launch(gpu: Loaded, key: tuple[str, str | None, str], sizes: tuple[int, ...],
+           arguments: Sequence[Any], written: set[int]) -> dict[int, Array]:
+    """An operation (see _device.py). Gives the arrays at the `written` positions afterwards."""
+    queue = gpu.info.queue
+    with _forked.lock:  # A kernel's arguments are shared by all threads.
+        kernel = _find_kernel(gpu, *key)
+        buffers = _set_arguments(gpu, kernel, arguments)
+        check(lib.clEnqueueNDRangeKernel(queue, kernel, len(sizes), None,
+                                         (c_size_t * len(sizes))(*sizes), None, 0, None, None),
+              "run the kernel")
+    results = {index: arguments[index] for index in written if index in buffers}
+    if not results:
+        return results
+    wait_for(lambda: check(lib.clFinish(queue), "run the kernel"))
+    for index, array in results.items():
+        check(lib.clEnqueueReadBuffer(queue, buffers[index], 1, 0, array.nbytes, array, 0, None,
+                                      None),
+              "read an array back")
+    return results
+
+
+def _as_argument(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        if value.dtype.hasobject:
+            raise TypeError("a kernel cannot take an array of objects")
+        return np.ascontiguousarray(value)
+    if isinstance(value, np.generic) or is_device_array(value):
+        return value
+    if isinstance(value, (int, float)):
+        return np.float32(value) if isinstance(value, float) else np.int32(c_int32(value).value)
+    raise TypeError(f"a kernel takes numpy and pyopencl arrays and numbers, not {type(value)}")
+
+
+class Kernel:
+    """Call it with the number of work-items, or their shape, and then with the arguments that come
+    before SCB_SCENE_ARGS.
+
+    A numpy array is copied to the device, and back unless it is read-only. A pyopencl array is used
+    where it is. An int is an int, a float is a float, and a numpy scalar has its own type.
+    """
+
+    def __init__(self, scene: "Scene", source: str, name: str | None, options: str) -> None:
+        self._scene, self._key = scene, (source, name, options)
+        scene._run(build, *self._key)
+
+    def __call__(self, size: int | Sequence[int], *arguments: Any) -> None:
+        sizes = tuple(map(operator.index, np.atleast_1d(size)))
+        if not 1 <= len(sizes) <= 3 or min(sizes) < 0:
+            raise ArgumentError(f"work-items cannot have the shape {sizes}")
+        if math.prod(sizes) == 0:
+            return
+        given = [_as_argument(argument) for argument in arguments]
+        written = {index for index, argument in enumerate(arguments)
+                   if isinstance(argument, np.ndarray) and argument.flags.writeable}
+        for index, array in self._scene._run(launch, self._key, sizes, given, written).items():
+            if array is not arguments[index]:
+                arguments[index][...] = array.reshape(arguments[index].shape)
+        for argument in filter(is_device_array, arguments):
+            import pyopencl
+
+            argument.add_event(pyopencl.enqueue_marker(self._scene.batches.queue))

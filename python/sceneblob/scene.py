@@ -1,0 +1,402 @@
+"""A scene: what it holds, what can be asked of it, and how it changes on the device."""
+
+import copy
+import functools
+import os
+import weakref
+from types import MappingProxyType
+from typing import Any, Callable, Iterable, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from . import _c as c
+from . import _device, _files, _forked, _inputs, _motion, _queries, pictures
+from . import tables as _tables
+from ._device import Device, DeviceInfo
+from ._library import NONE, Array, Handle, Path, constant, encode, lib
+from ._waiting import Messages, wait_for, warn
+from .batches import Batches
+from .builder import Builder, instance_inputs
+from .errors import ArgumentError
+from .hits import AllHits, ClosestPoints, Hits
+from .kernels import Kernel
+
+# A name or an id, or several of either.
+Instances = str | int | Sequence[str] | Sequence[int] | Array
+_GEOMETRIC_FIELDS = ("position", "normal", "shading_normal")
+
+
+class Scene:
+    """Comes from load, Scene.from_arrays or Builder.finish. It goes to its device on first use.
+    Threads may share it, and it can be pickled."""
+
+    def __init__(self, handle: Handle, source: _files.Source | None = None, index: int |
+                 None = None,
+                 device: Device = None, spare_instances: int = 0) -> None:
+        self._handle, self._source = handle, source
+        self.index: int = lib.scb_default_scene(handle) if index is None else index
+        self._device, self._spare_instances = device, spare_instances
+        self._gpu: Any = None
+        # The operations that lead from the file's state to the present one: see _remember.
+        self._changes: dict[object, tuple[Any, ...]] = {}
+        self._hits: weakref.WeakSet[Hits] = weakref.WeakSet()
+
+    @staticmethod
+    def from_arrays(vertices: ArrayLike, faces: ArrayLike | None = None, *,
+                    normals: ArrayLike | None = None, uvs: ArrayLike | None = None,
+                    colours: ArrayLike | None = None, quality: str = "balanced",
+                    up: str | None = None, device: Device = None) -> "Scene":
+        """A scene of one mesh. Builder makes others."""
+        builder = Builder(quality=quality)
+        builder.add_mesh(vertices, faces, normals=normals, uvs=uvs, colours=colours)
+        return builder.finish(up=up, device=device)
+
+    # ---- The device ----
+
+    def _loaded(self) -> Any:
+        if not _forked.is_usable(self._gpu):
+            with _forked.lock:
+                if not _forked.is_usable(self._gpu):
+                    self._gpu = _forked.Remote(self) if _forked.driver_is_lost else self._load()
+        return self._gpu
+
+    def _load(self) -> _device.Loaded:
+        gpu = _device.Loaded(self._handle, self.index, self._device, self._spare_instances)
+        for change in self._changes.values():
+            gpu.run(*change)
+        return gpu
+
+    def _run(self, operation: Callable[..., Any], *arguments: Any) -> Any:
+        return self._loaded().run(operation, *arguments)
+
+    def _watch(self, hits: Hits) -> None:
+        with _forked.lock:
+            self._hits.add(hits)
+
+    def _change(self, fields: Iterable[str], operation: Callable[..., Any], *arguments: Any) -> Any:
+        """Runs an operation that changes the scene. Earlier hits first compute the `fields` that it
+        would spoil. Hold the lock from here until the change is remembered."""
+        for hits in list(self._hits):
+            hits.compute(fields)
+        return self._run(operation, *arguments)
+
+    def _remember(self, key: object, *change: Any) -> None:
+        """Records an operation and its arguments, to be run wherever the scene is loaded again.
+        It replaces any earlier one with the same key."""
+        self._changes.pop(key, None)
+        self._changes[key] = change
+
+    def _warn_of_changes(self, result: str) -> None:
+        if self._changes:
+            warn(f"{result} has the scene as it was loaded or built, without the changes since")
+
+    def _derive(self, handle: Handle, source: _files.Source | None, device: Device) -> "Scene":
+        scene = Scene(handle, source, self.index, device, self._spare_instances)
+        with _forked.lock:
+            scene._changes = copy.deepcopy(self._changes)
+        return scene
+
+    def to(self, device: Device) -> "Scene":
+        """A copy for "cpu", "gpu", a position in devices() or a pyopencl.CommandQueue. The two
+        share their tables, and move independently."""
+        return self._derive(self._handle, self._source, device)
+
+    def __copy__(self) -> "Scene":
+        return self.to(self._device)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        device = None if _device.is_queue(self._device) else self._device
+        with _forked.lock:
+            changes = copy.deepcopy(self._changes)
+        return (_files.pack(self._handle, self._source), self.index, device, self._spare_instances,
+                changes)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        packed, index, device, spare_instances, changes = state
+        Scene.__init__(self, *_files.unpack(packed), index, device, spare_instances)
+        self._changes = changes
+
+    @property
+    def device(self) -> DeviceInfo:
+        return self._run(_device.describe_device)
+
+    @property
+    def batches(self) -> Batches:
+        """The queries on pyopencl's arrays."""
+        return Batches(self)
+
+    def kernel(self, source: str, name: str | None = None, *, options: str = "") -> Kernel:
+        """Compiles OpenCL C, which sees the device library and the scene's typed tables."""
+        return Kernel(self, source, name, options)
+
+    # ---- Queries ----
+
+    def _find_hits(self, kind: Any, function: str, queries: _inputs.Queries,
+                   fields: Iterable[str] | None, eager: tuple[str, ...] = ()) -> Any:
+        if fields is not None:
+            eager = tuple("t" if name == "distance" else name for name in _files.as_list(fields))
+        hits = kind(self, queries.shape,
+                    *self._run(_queries.find_hits, function, queries, fields is None, eager))
+        if fields is None:
+            self._watch(hits)
+        return hits
+
+    def cast_rays(self, origins: ArrayLike, directions: ArrayLike, *, tmin: ArrayLike | None = None,
+                  tmax: ArrayLike | None = None, mask: ArrayLike | None = None,
+                  fields: Iterable[str] | None = None) -> Hits:
+        """The closest hit of each ray, origin + t * direction with tmin <= t <= tmax. All arguments
+        broadcast. A ray sees the instances that share a bit with its mask. With `fields`, only
+        those are computed, in the same pass."""
+        return self._find_hits(Hits, "scb_cl_intersect_arrays",
+                               _inputs.rays(origins, directions, tmin, tmax, mask), fields)
+
+    def occluded(self, origins: ArrayLike, directions: ArrayLike, *, tmin: ArrayLike | None = None,
+                 tmax: ArrayLike | None = None, mask: ArrayLike | None = None) -> Array:
+        """Whether each ray hits anything."""
+        return self._run(_queries.find_values, "scb_cl_occluded_arrays",
+                         _inputs.rays(origins, directions, tmin, tmax, mask), np.bool_)
+
+    def all_hits(self, origins: ArrayLike, directions: ArrayLike, *, tmin: ArrayLike | None = None,
+                 tmax: ArrayLike | None = None, mask: ArrayLike | None = None) -> AllHits:
+        """Every hit along each ray."""
+        queries = _inputs.rays(origins, directions, tmin, tmax, mask)
+        records, offsets = self._run(_queries.find_all_hits, queries)
+        counts = np.diff(offsets).reshape(queries.shape)
+        hits = AllHits(self, records.shape, records, dict(offsets=offsets, counts=counts))
+        self._watch(hits)
+        return hits
+
+    def closest_points(self, points: ArrayLike, *, max_distance: ArrayLike | None = None,
+                       mask: ArrayLike | None = None,
+                       fields: Iterable[str] | None = None) -> ClosestPoints:
+        """The nearest point of any surface, or a miss if it is beyond max_distance."""
+        return self._find_hits(ClosestPoints, "scb_cl_closest_point_arrays",
+                               _inputs.points(points, max_distance, mask), fields, ("position",))
+
+    def contains(self, points: ArrayLike, *, rule: str = "nonzero",
+                 mask: ArrayLike | None = None) -> Array:
+        """Whether each point is inside: by "nonzero", where the winding number is not zero, and by
+        "odd", within an odd number of surfaces."""
+        return self._run(_queries.find_values, "scb_cl_inside_arrays",
+                         _inputs.points(points, None, mask), np.bool_,
+                         constant("SCB_INSIDE_", rule))
+
+    def signed_distance(self, points: ArrayLike, *, max_distance: ArrayLike | None = None,
+                        rule: str = "nonzero", mask: ArrayLike | None = None) -> Array:
+        """The distance to the nearest surface, negative inside; infinite beyond max_distance."""
+        return self._run(_queries.find_values, "scb_cl_signed_distance_arrays",
+                         _inputs.points(points, max_distance, mask), np.float32,
+                         constant("SCB_INSIDE_", rule))
+
+    # ---- Instances ----
+
+    def _instance_ids(self, instances: Instances) -> Array:
+        given = np.asarray(instances)
+        if given.dtype.kind != "U":
+            return _inputs.ids(given, "instances")
+        return np.array(self._run(_motion.find, given.ravel().tolist()), "u4").reshape(given.shape)
+
+    def _remember_latest(self, member: str, instances: Array, values: Array) -> None:
+        latest = (self._changes[member][-1] if member in self._changes
+                  else _motion.Latest((values.dtype, values.shape[1:])))
+        latest.record(instances, values)
+        self._remember(member, _motion.restore, member, latest)
+
+    def move(self, instances: Instances, poses: ArrayLike, *, local: bool = False) -> None:
+        """Gives movable instances their poses in the world, or if `local` in their parents. A pose
+        is a matrix of 4 columns or a translation. One call for many is much faster than many."""
+        ids = self._instance_ids(instances)
+        matrices = _inputs.one_each(_inputs.matrices(poses, "poses"), ids, (4, 4), "poses")
+        with _forked.lock:
+            stored = self._change(_GEOMETRIC_FIELDS, _motion.move, ids.ravel(), matrices, local)
+            self._remember_latest("transforms", ids.ravel(), stored)
+
+    def set_mask(self, instances: Instances, mask: ArrayLike) -> None:
+        """Of movable instances. A mask of 0 hides."""
+        ids = self._instance_ids(instances)
+        masks = _inputs.one_each(_inputs.ids(mask, "masks"), ids, (), "masks")
+        with _forked.lock:
+            self._change((), _motion.store, "masks", ids.ravel(), masks)
+            self._remember_latest("masks", ids.ravel(), masks)
+
+    def add_instances(self, like: str | int, poses: ArrayLike, *, mask: ArrayLike | None = None,
+                      material: ArrayLike | None = None, user_id: ArrayLike | None = None) -> Array:
+        """Places what the movable instance `like` places, again at each pose. Gives the new ids."""
+        model = self.records("instances")[self._instance_ids(like)]
+        inputs = instance_inputs(model["target"], int(model["flags"]), poses, mask, material,
+                                 user_id)
+        with _forked.lock:
+            added = self._change((), _motion.add, inputs)
+            self._remember(object(), _motion.add, inputs)
+        return added
+
+    def remove_instances(self, instances: Instances) -> None:
+        """Removes movable instances for good."""
+        ids = self._instance_ids(instances).flatten()
+        with _forked.lock:
+            self._change(_queries.hit_fields(), _motion.remove, ids)
+            self._remember(object(), _motion.remove, ids)
+            for member in self._changes.keys() & {"transforms", "masks"}:
+                self._changes[member][-1].forget(ids)
+
+    def pose(self, instance: str | int) -> Array:
+        """An instance's present 4 x 4 matrix into the world."""
+        return self._run(_motion.world_pose, int(self._instance_ids(instance)), {})
+
+    def path(self, placement: int | Array) -> list[int]:
+        """The instances that lead to a hit's placement, outermost first."""
+        return self._run(_motion.path, int(placement))
+
+    # ---- Contents ----
+
+    def records(self, table: str) -> Array:
+        """A table of the file, such as "instances" or "positions", as a read-only view."""
+        return _tables.records(self._handle, table)
+
+    def names(self, table: str) -> list[str]:
+        """The name of each row of "instances", "meshes", "materials" and so on."""
+        return [_tables.get_name(self._handle, name)
+                for name in self.records(table)["name"].tolist()]
+
+    def find(self, table: str, name: str) -> int:
+        """The first row of a table that has this name."""
+        row = lib.scb_find_by_name(self._handle, constant("SCB_TABLE_", table), encode(name), 0)
+        if row == NONE:
+            raise ArgumentError(f"none of the {table} is named {name!r}")
+        return row
+
+    @functools.cached_property
+    def meshes(self) -> tuple[_tables.Mesh, ...]:
+        return tuple(_tables.meshes(self._handle))
+
+    @functools.cached_property
+    def tables(self) -> Mapping[str, _tables.Table]:
+        """The typed tables, by name."""
+        return MappingProxyType(_tables.typed_tables(self._handle))
+
+    @property
+    def bounds(self) -> Array:
+        """The least and the greatest corner, before any move."""
+        record = self.records("scenes")[self.index]
+        return np.array([record["bounds_min"], record["bounds_max"]])
+
+    @property
+    def origin(self) -> Array:
+        """Kernels and pyopencl arrays have the source's coordinates minus this."""
+        return self.records("lists")[self.records("scenes")[self.index]["list"]]["origin"]
+
+    @property
+    def triangle_count(self) -> int:
+        """With instances expanded."""
+        return int(self.records("scenes")[self.index]["triangle_count"])
+
+    def with_table(self, name: str, rows: ArrayLike | Mapping[str, Any], kind: str | None = None, *,
+                   dtype: DTypeLike = None, offsets: ArrayLike | None = None) -> "Scene":
+        """A copy that has this typed table, in place of any of the same name. It keeps the BVH.
+
+        `kind` is "free", "single", "ragged" (with `offsets`), or "per-" and one of mesh, instance,
+        material, triangle and vertex. A mapping gives rows by their owners' names, by default the
+        materials'; the other owners get zeros.
+        """
+        builder = Builder()
+        builder._copy(self._handle)
+        if name in self.tables:
+            lib.scb_builder_remove_table(builder._handle, encode(name))
+        if isinstance(rows, Mapping):
+            kind = kind or "per-material"
+            array = _tables.rows_by_name(rows, self.names(_tables.owners(kind)), dtype, kind)
+        else:
+            array = np.asarray(rows, dtype)
+            kind = kind or (self.tables[name].kind if name in self.tables else
+                            "ragged" if offsets is not None else "free" if array.ndim else "single")
+        _tables.add_table(builder._handle, name, array, kind, offsets)
+        return self._derive(builder._build(), None, self._device)
+
+    # ---- Output ----
+
+    def save(self, path: Path, *, compress: bool = False) -> None:
+        """Writes a .sblob, or exports if the name ends in .glb or .obj."""
+        if lib.scb_can_export(encode(path)) and not compress:
+            return self.export(path)
+        if lib.scb_import_format(encode(path)) not in (None, b"sblob"):
+            raise ArgumentError(f"{os.fspath(path)}: a scene is saved as .sblob, or exported "
+                                "uncompressed as .glb or .obj")
+        self._warn_of_changes("the file")
+        options = c.scb_save_options(flags=c.SCB_SAVE_COMPRESS * bool(compress))
+        wait_for(lib.scb_save, self._handle, encode(path), options)
+        self._source = _files.saved_source(path) or self._source
+
+    def export(self, path: Path, *, strict: bool = False) -> None:
+        """Writes a .glb or an .obj. If `strict`, a warning is an error and nothing is written."""
+        self._warn_of_changes("the file")
+        messages = Messages()
+        options = c.scb_export_options(c.SCB_EXPORT_STRICT * bool(strict),
+                                       warning=messages.callback)
+        if self.index != lib.scb_default_scene(self._handle):
+            options.flags |= c.SCB_EXPORT_SCENE_INDEX
+            options.scene_index = self.index
+        wait_for(lib.scb_export, self._handle, encode(path), options)
+        messages.warn()
+
+    def render(self, width: int = 0, height: int = 0, *, mode: str = "path", samples: int = 0,
+               camera: str | int | None = None, eye: Sequence[float] | None = None,
+               target: Sequence[float] | None = None, up: Sequence[float] | None = None,
+               fov_degrees: float = 0, lighting: str = "auto", bounces: int | None = None,
+               exposure_stops: float | None = None, denoise: bool = True,
+               linear: bool = False) -> Array:
+        """A picture of shape (height, width, 3): sRGB uint8, or if `linear` float32. The options
+        are those of `sceneblob render`, and what is 0 or None is chosen for you."""
+        members = pictures.render_options(
+            linear, denoise, width=width, height=height, samples=samples, fov_degrees=fov_degrees,
+            mode=constant("SCB_RENDER_", mode), lighting=constant("SCB_LIGHTING_", lighting),
+            camera=None if camera is None else encode(str(camera)), eye=eye, target=target, up=up,
+            bounces=bounces, exposure_stops=exposure_stops)
+        pixels, messages = self._run(pictures.render, members)
+        for message in messages:
+            warn(message)
+        return pixels
+
+    def summary(self) -> dict[str, str]:
+        low, high = (" ".join(f"{value:.9g}" for value in corner) for corner in self.bounds)
+        counts = {table: f"{len(self.records(table)):,}" for table in
+                  ("meshes", "instances", "materials", "images", "cameras", "lights")}
+        return {"triangles": f"{self.triangle_count:,}", **counts, "bounds": f"{low} to {high}",
+                "tables": ", ".join(self.tables) or "none"}
+
+    def __repr__(self) -> str:
+        return "<Scene: {triangles} triangles, {meshes} meshes, {instances} instances>".format(
+            **self.summary())
+
+    def _repr_html_(self) -> str:
+        return pictures.as_html(self)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def load(paths: Path | Iterable[Path], *, device: Device = None, scene: str | int | None = None,
+         spare_instances: int = 0, movable: str | Sequence[str] = (), scale: float | None = None,
+         up: str | None = None, allowed_folders: Path | Sequence[Path] = (),
+         quality: str | None = None, strict: bool = False, textures: bool = True,
+         max_texture_size: int = 0, origin: Sequence[float] | None = None) -> Scene:
+    """Reads a file of any format, or combines several. One .sblob is opened as it is.
+
+    `scene` picks one of a file's scenes. The options from `movable` on are those of
+    `sceneblob convert`.
+    """
+    folders = [os.path.abspath(folder) for folder in _files.as_list(allowed_folders)]
+    importing = _given(movable=_files.as_list(movable) or None, scale=scale, up=up,
+                       allowed_folders=folders or None)
+    building = _given(quality=quality, strict=strict or None, textures=None if textures else False,
+                      max_texture_size=max_texture_size or None, origin=origin)
+    messages = Messages()
+    loaded = Scene(*_files.read(_files.as_list(paths), building, importing, messages),
+                   device=device, spare_instances=spare_instances)
+    messages.warn()
+    if scene is not None:
+        loaded.index = loaded.find("scenes", scene) if isinstance(scene, str) else scene
+        if not 0 <= loaded.index < len(loaded.records("scenes")):
+            raise ArgumentError(f"there is no scene {scene}")
+    return loaded
