@@ -32,7 +32,7 @@ static const char path_source[] = {
 };
 static const char library_source[] = "#define SCB_COUNT_STEPS\n#include \"sceneblob.cl\"\n";
 
-/* Two programs compile side by side, and the first suits nearly every scene. */
+/* The first suits nearly every scene, so it is mostly cached. Some drivers build both at once. */
 enum { SOURCE_COUNT = 6 };
 static const char *const sources[PROGRAM_COUNT][SOURCE_COUNT] = {
     [SEEING] = {frame_source, library_source, random_source, wave_source, film_source,
