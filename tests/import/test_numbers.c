@@ -135,7 +135,7 @@ static void test_printed_floats_need_no_double(void **state)
 static void test_what_is_no_number(void **state)
 {
     (void)state;
-    static const char *const words[] = {"-",     ".",   "+.",    "e5",    "1e",   "1e+", "1,5",
+    static const char *const words[] = {"-",     ".",   "+.",    "e5",    "1e",   "1e+", "1,5,",
                                         "1.2.3", "--1", "1e,05", "1x+05", "0x10", "nano"};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
         char text[2 * SCAN_LOOKAHEAD] = "";
