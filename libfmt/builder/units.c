@@ -3,6 +3,8 @@
 
 #include "base/units.h"
 
+#include <float.h>
+
 static scb_status set_units(scb_builder *builder, uint32_t scene, scb_units units, scb_error *err)
 {
     if (scene >= SCB_COUNT_OF(builder, SCENES))
@@ -29,4 +31,51 @@ scb_status scb_builder_set_units(scb_builder *builder, uint32_t scene, double me
     scb_units units = {.metres_per_unit = metres_per_unit, .up_axis = up_axis};
     scb_status status = set_units(builder, scene, units, err);
     return scb_end_call(builder, &before, status, SCB_TABLE_UNITS, NULL);
+}
+
+static void scale_length(float *length, double factor)
+{
+    *length = (float)fmin(*length * factor, FLT_MAX);
+}
+
+static void scale_attenuation(scb_builder *builder, uint32_t first, uint32_t count, double factor)
+{
+    for (size_t i = 0; i < builder->tables.material_parameters.count; i++) {
+        scb_material_parameter *row = &builder->tables.material_parameters.items[i];
+        if (row->parameter == SCB_PARAMETER_ATTENUATION_DISTANCE && row->material - first < count)
+            scale_length(&row->value[0], factor);
+    }
+}
+
+static void scale_cameras(scb_builder *builder, uint32_t first, uint32_t count, double factor)
+{
+    for (size_t i = 0; i < builder->notes.cameras_and_lights.count; i++) {
+        scb_camera_or_light *item = &builder->notes.cameras_and_lights.items[i];
+        if (item->table != SCB_TABLE_CAMERAS || item->list - first >= count)
+            continue;
+        if (item->record.camera.kind == SCB_CAMERA_ORTHOGRAPHIC)
+            scale_length(&item->record.camera.height, factor);
+        scale_length(&item->record.camera.near_distance, factor);
+        scale_length(&item->record.camera.far_distance, factor);
+        scale_length(&item->lens.lens_radius, factor);
+        scale_length(&item->lens.focus_distance, factor);
+    }
+}
+
+scb_status scb_builder_scale_lengths(scb_builder *builder, uint32_t table, uint32_t first,
+                                     uint32_t count, double factor, scb_error *err)
+{
+    scb_checkpoint before;
+    SCB_TRY(scb_begin_call(builder, &before, err));
+    if ((table != SCB_TABLE_MATERIALS && table != SCB_TABLE_LISTS) ||
+        (uint64_t)first + count > scb_builder_count(builder, table))
+        return scb_fail(err, SCB_ERR_ARGUMENT,
+                        "only materials or lists that were added can be scaled");
+    if (!(factor > 0 && isfinite(factor)))
+        return scb_fail(err, SCB_ERR_ARGUMENT, "a length's factor must be positive and finite");
+    if (table == SCB_TABLE_MATERIALS)
+        scale_attenuation(builder, first, count, factor);
+    else
+        scale_cameras(builder, first, count, factor);
+    return SCB_OK;
 }

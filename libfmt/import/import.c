@@ -11,13 +11,22 @@
 
 static const scb_import_options default_options;
 
+/* One file's default scene, under the file's name, and the rows that the file added. */
+typedef struct import_part {
+    import_scene scene;
+    uint32_t first_material;
+    uint32_t material_count;
+    uint32_t first_list;
+    uint32_t list_count;
+} import_part;
+
 typedef struct import_job {
     const char *const *paths;
     uint32_t path_count;
     const scb_import_options *options;
     uint32_t *out_list; /* If not NULL, gets the one file's default scene, and no scene is added. */
     import_context context;
-    import_scene *parts; /* For each file, its default scene under the file's name. */
+    import_part *parts;
 } import_job;
 
 static scb_status check_texts(const char *const *texts, uint32_t count, const char *name,
@@ -86,13 +95,41 @@ static scb_status add_scene(import_job *job, import_scene scene, bool is_default
                                  context->err);
 }
 
-static scb_status add_file(import_job *job, const import_file *file, import_scene *part)
+/* Keeps a part's cameras and coloured glass true to its geometry in the `common` units. */
+static scb_status scale_lengths(import_job *job, const import_part *part, scb_units common)
+{
+    scb_instance_input root = orientation_place(job->options, &part->scene, common);
+    double factor = sqrt(scb_dot(root.transform[0], root.transform[0]));
+    if (!(root.flags & SCB_INPUT_TRANSFORM) || factor == 1)
+        return SCB_OK;
+    SCB_TRY(scb_builder_scale_lengths(job->context.builder, SCB_TABLE_MATERIALS,
+                                      part->first_material, part->material_count, factor,
+                                      job->context.err));
+    return scb_builder_scale_lengths(job->context.builder, SCB_TABLE_LISTS, part->first_list,
+                                     part->list_count, factor, job->context.err);
+}
+
+static scb_status read_part(import_context *context, const import_file *file, import_part *part)
+{
+    part->first_material = scb_builder_count(context->builder, SCB_TABLE_MATERIALS);
+    part->first_list = scb_builder_count(context->builder, SCB_TABLE_LISTS);
+    SCB_TRY(import_read_file(context, file));
+    part->material_count =
+        scb_builder_count(context->builder, SCB_TABLE_MATERIALS) - part->first_material;
+    part->list_count = scb_builder_count(context->builder, SCB_TABLE_LISTS) - part->first_list;
+    part->scene = context->scenes.items[context->default_scene];
+    part->scene.name = strdup(file->stem);
+    return part->scene.name ? SCB_OK : scb_fail_memory(context->err);
+}
+
+static scb_status add_file(import_job *job, const import_file *file, import_part *part)
 {
     import_context *context = &job->context;
-    SCB_TRY(import_read_file(context, file));
-    const import_scene *default_scene = &context->scenes.items[context->default_scene];
+    SCB_TRY(read_part(context, file, part));
+    if (job->path_count == 1)
+        SCB_TRY(scale_lengths(job, part, part->scene.units));
     if (job->out_list)
-        return orient_list(job, default_scene, job->out_list);
+        return orient_list(job, &part->scene, job->out_list);
     for (size_t i = 0; i < context->scenes.count; i++) {
         bool is_default = i == context->default_scene;
         if (is_default && job->path_count > 1)
@@ -101,21 +138,22 @@ static scb_status add_file(import_job *job, const import_file *file, import_scen
         SCB_TRY(orient_list(job, &context->scenes.items[i], &oriented.list));
         SCB_TRY(add_scene(job, oriented, is_default));
     }
-    *part = (import_scene){strdup(file->stem), default_scene->list, default_scene->units};
-    return part->name ? SCB_OK : scb_fail_memory(context->err);
+    return SCB_OK;
 }
 
 static scb_status combine_parts(import_job *job)
 {
     import_scene whole = {0};
     for (uint32_t i = 0; i < job->path_count; i++)
-        whole.units = orientation_join(job->options, whole.units, job->parts[i].units);
+        whole.units = orientation_join(job->options, whole.units, job->parts[i].scene.units);
+    for (uint32_t i = 0; i < job->path_count; i++)
+        SCB_TRY(scale_lengths(job, &job->parts[i], whole.units));
     scb_instance_input *instances = scb_allocate(job->path_count, sizeof *instances);
     if (!instances)
         return scb_fail_memory(job->context.err);
     for (uint32_t i = 0; i < job->path_count; i++) {
-        instances[i] = orientation_place(job->options, &job->parts[i], whole.units);
-        instances[i].name = job->parts[i].name;
+        instances[i] = orientation_place(job->options, &job->parts[i].scene, whole.units);
+        instances[i].name = job->parts[i].scene.name;
     }
     scb_status status =
         import_add_list(&job->context, NULL, instances, job->path_count, &whole.list);
@@ -183,7 +221,7 @@ static scb_status run_job(scb_builder *builder, import_job job, scb_error *err)
     if (status != SCB_OK && err)
         *err = failure;
     for (uint32_t i = 0; job.parts && i < job.path_count; i++)
-        free(job.parts[i].name);
+        free(job.parts[i].scene.name);
     free(job.parts);
     free(movable_matched);
     import_context_free(&job.context);

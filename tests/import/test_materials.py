@@ -191,6 +191,16 @@ def test_pbrt_cameras_and_lights(case, tmp_path):
     assert np.abs(next(n for n in nodes if "camera" in n)["rotation"]).tolist() == [0, 1, 0, 0]
 
 
+def test_lengths_follow_a_change_of_unit(case, tmp_path):
+    glass, lens = convert(CASES / "attenuation.gltf", tmp_path / "glass.sblob"), case("dof.pbrt")
+    scaled = convert(glass.path, tmp_path / "scaled.sblob", lens.path, "--scale", 0.25)
+    before, after = (tables(stored).material_parameters for stored in (glass, scaled))
+    is_distance = before["parameter"] == 9
+    assert is_distance.sum() == 1
+    assert_allclose(after["value"], before["value"] * np.where(is_distance, 0.25, 1)[:, None])
+    assert tables(scaled).lenses[["lens_radius", "focus_distance"]].tolist() == [(0.125, 0.5)]
+
+
 def loop_limit(points, faces, levels):
     """Loop's rules, vertex by vertex."""
     for level in range(levels + 1):

@@ -133,6 +133,12 @@ SCB_API scb_status scb_builder_add_scene(scb_builder *builder, const char *name,
 SCB_API scb_status scb_builder_set_units(scb_builder *builder, uint32_t scene,
                                          double metres_per_unit, uint32_t up_axis, scb_error *err);
 
+/* Multiplies the lengths that no transform reaches: the attenuation distances of some materials,
+ * or (for SCB_TABLE_LISTS) the clipping planes, orthographic heights and lenses of the cameras in
+ * some lists. Call it for a part that you place at another scale. */
+SCB_API scb_status scb_builder_scale_lengths(scb_builder *builder, uint32_t table, uint32_t first,
+                                             uint32_t count, double factor, scb_error *err);
+
 typedef struct scb_image_input {
     const char *name;
     uint32_t format; /* SCB_TEXELS_* */
