@@ -56,7 +56,17 @@ enum {
     SCB_TABLE_TRANSFORM_RESIDUALS = 39,
     SCB_TABLE_BVH_POSITION_RESIDUALS = 40,
     SCB_TABLE_BVH_TRANSFORM_RESIDUALS = 41,
-    SCB_TABLE_COUNT = 42
+    SCB_TABLE_CLIPS = 42,         /* scb_clip */
+    SCB_TABLE_CHANNELS = 43,      /* scb_channel */
+    SCB_TABLE_KEYS = 44,          /* double */
+    SCB_TABLE_RIG_NODES = 45,     /* scb_rig_node */
+    SCB_TABLE_DEFORMERS = 46,     /* scb_deformer */
+    SCB_TABLE_JOINTS = 47,        /* scb_joint */
+    SCB_TABLE_MORPH_TARGETS = 48, /* scb_morph_target */
+    SCB_TABLE_INFLUENCES = 49,    /* scb_influence */
+    SCB_TABLE_SHAPES = 50,        /* float[3] */
+    SCB_TABLE_ATTACHMENTS = 51,   /* scb_attachment */
+    SCB_TABLE_COUNT = 52
 };
 
 /* Lists nest at most this deep in the authored hierarchy. */

@@ -70,6 +70,7 @@ void scb_builder_destroy(scb_builder *builder)
     free(builder->geometries.slots);
     free(builder->images.slots);
     free(builder->user_tables.slots);
+    scb_free_rig_index(&builder->rig);
     free(builder->srgb);
     free((void *)builder->options.variant);
     free(builder);

@@ -1,6 +1,8 @@
 /* Cameras and lights: given within a list, and stored once for each place where it appears. */
 #include "builder/state.h"
 
+#include "container/descent.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,7 +69,7 @@ scb_status scb_builder_add_camera_with(scb_builder *builder, uint32_t list, cons
                                        const scb_camera *camera, const scb_parameters *parameters,
                                        const double *transform, scb_error *err)
 {
-    scb_camera_or_light item = {.list = list, .table = SCB_TABLE_CAMERAS};
+    scb_camera_or_light item = {.list = list, .table = SCB_TABLE_CAMERAS, .carrier = SCB_NONE};
     item.record.camera = camera ? *camera : (scb_camera){.height = 0.8F};
     return add(builder, &item, name, parameters, transform, err);
 }
@@ -76,7 +78,7 @@ scb_status scb_builder_add_light_with(scb_builder *builder, uint32_t list, const
                                       const scb_light *light, const scb_parameters *parameters,
                                       const double *transform, scb_error *err)
 {
-    scb_camera_or_light item = {.list = list, .table = SCB_TABLE_LIGHTS};
+    scb_camera_or_light item = {.list = list, .table = SCB_TABLE_LIGHTS, .carrier = SCB_NONE};
     scb_light *record = &item.record.light;
     *record = light ? *light : (scb_light){.colour = {1, 1, 1}, .intensity = 1};
     /* Here an image of 0 is only a field that was left unset. */
@@ -146,6 +148,41 @@ static void count_items(const traversal *t)
         }
 }
 
+/* The innermost rig node on the way to a list, or SCB_NONE. */
+typedef struct mount {
+    uint32_t node;
+    scb_affine list_to_node; /* In the source's coordinates. */
+} mount;
+
+static mount enter_instance(const scb_builder *builder, const mount *outer, uint32_t instance)
+{
+    uint32_t node = scb_find_rig_node(builder, instance);
+    if (node != SCB_NONE || outer->node == SCB_NONE)
+        return (mount){node, SCB_IDENTITY};
+    scb_affine map = scb_source_transform(&builder->tables, instance);
+    return (mount){outer->node, scb_chain_affine(&outer->list_to_node, &map)};
+}
+
+/* For the item that is stored next. */
+static scb_status attach_item(scb_builder *builder, const scb_camera_or_light *item,
+                              const mount *above, scb_error *err)
+{
+    scb_attachment row = {SCB_NONE, SCB_NONE, .node = scb_find_rig_node(builder, item->carrier)};
+    scb_affine to_node = item->to_carrier;
+    if (row.node == SCB_NONE) {
+        row.node = above->node;
+        to_node = scb_chain_affine(&above->list_to_node, &item->to_list);
+    }
+    if (row.node == SCB_NONE)
+        return SCB_OK;
+    if (item->table == SCB_TABLE_CAMERAS)
+        row.camera = SCB_COUNT_OF(builder, CAMERAS);
+    else
+        row.light = SCB_COUNT_OF(builder, LIGHTS);
+    memcpy(row.to_node, &to_node, sizeof to_node);
+    return scb_store_row(builder, SCB_TABLE_ATTACHMENTS, &row, err);
+}
+
 static scb_status place_item(scb_builder *builder, const scb_camera_or_light *source,
                              const scb_affine *list_to_scene, scb_error *err)
 {
@@ -169,14 +206,16 @@ static scb_status place_item(scb_builder *builder, const scb_camera_or_light *so
 
 /* `mask` is that of the path. A hidden light does not shine, but a hidden camera still sees. */
 static scb_status place_list(const traversal *t, uint32_t id, const scb_affine *to_scene,
-                             uint32_t mask, scb_error *err)
+                             uint32_t mask, const mount *above, scb_error *err)
 {
     scb_builder *builder = t->builder;
     const scb_camera_or_light *items = builder->notes.cameras_and_lights.items;
     const scb_instance *instances = builder->tables.instances.items;
     for (uint32_t i = t->lists[id].first; i != SCB_NONE; i = t->next[i])
-        if (mask != 0 || items[i].table == SCB_TABLE_CAMERAS)
+        if (mask != 0 || items[i].table == SCB_TABLE_CAMERAS) {
+            SCB_TRY(attach_item(builder, &items[i], above, err));
             SCB_TRY(place_item(builder, &items[i], to_scene, err));
+        }
     size_t first = builder->tables.lists.items[id].first_instance;
     for (size_t i = first; i < first + instances_to_visit(builder, id); i++) {
         if (!leads_to_items(t, &instances[i]))
@@ -185,7 +224,8 @@ static scb_status place_list(const traversal *t, uint32_t id, const scb_affine *
         for (size_t k = 0; k < 3; k++)
             map.rows[k][3] = scb_exact_transform(&builder->tables, i).rows[k][3];
         map = scb_chain_affine(to_scene, &map);
-        SCB_TRY(place_list(t, instances[i].target, &map, mask & instances[i].mask, err));
+        mount inner = enter_instance(builder, above, (uint32_t)i);
+        SCB_TRY(place_list(t, instances[i].target, &map, mask & instances[i].mask, &inner, err));
     }
     return SCB_OK;
 }
@@ -209,7 +249,8 @@ static scb_status place_in_scenes(const traversal *t, scb_error *err)
          scene++) {
         scene->first_camera = SCB_COUNT_OF(builder, CAMERAS);
         scene->first_light = SCB_COUNT_OF(builder, LIGHTS);
-        SCB_TRY(place_list(t, scene->list, &SCB_IDENTITY, SCB_MASK_ALL, err));
+        SCB_TRY(place_list(t, scene->list, &SCB_IDENTITY, SCB_MASK_ALL, &(mount){.node = SCB_NONE},
+                           err));
         scene->camera_count = SCB_COUNT_OF(builder, CAMERAS) - scene->first_camera;
         scene->light_count = SCB_COUNT_OF(builder, LIGHTS) - scene->first_light;
     }
@@ -221,6 +262,8 @@ scb_status scb_place_cameras_and_lights(scb_builder *builder, scb_error *err)
     uint64_t count = builder->notes.cameras_and_lights.count;
     if (count == 0)
         return SCB_OK;
+    if (SCB_COUNT_OF(builder, RIG_NODES) > 0)
+        SCB_TRY(scb_index_rig(builder, err));
     traversal t = {builder, calloc(SCB_COUNT_OF(builder, LISTS), sizeof *t.lists),
                    scb_allocate(count, sizeof *t.next)};
     scb_status status = t.lists && t.next ? place_in_scenes(&t, err) : scb_fail_memory(err);

@@ -13,6 +13,7 @@ typedef struct copier {
     const scb_scene *scene;
     const scb_tables *theirs;
     scb_id_map ids;
+    scb_dict attachments; /* From a camera and a light, one of them SCB_NONE. */
     scb_error *err;
 } copier;
 
@@ -33,6 +34,7 @@ static bool is_appended(uint32_t table)
     case SCB_TABLE_TEXELS:
     case SCB_TABLE_CAMERAS:
     case SCB_TABLE_LENSES:
+    case SCB_TABLE_ATTACHMENTS:
     case SCB_TABLE_EXTRAS:
     case SCB_TABLE_LIGHTS:
     case SCB_TABLE_EMITTERS:
@@ -86,13 +88,27 @@ static scb_status copy_images(const copier *c, scb_dict *seen)
     return SCB_OK;
 }
 
+static void copy_attachment(const copier *c, uint32_t id, scb_camera_or_light *item)
+{
+    bool is_camera = item->table == SCB_TABLE_CAMERAS;
+    const uint32_t key[] = {is_camera ? id : SCB_NONE, is_camera ? SCB_NONE : id};
+    uint32_t row = scb_dict_get(&c->attachments, key, sizeof key);
+    if (row == SCB_NONE)
+        return;
+    const scb_attachment *attachment = &c->theirs->attachments.items[row];
+    item->carrier =
+        c->ids.first[SCB_TABLE_INSTANCES] + c->theirs->rig_nodes.items[attachment->node].instance;
+    memcpy(&item->to_carrier, attachment->to_node, sizeof item->to_carrier);
+}
+
 /* Gives `count` of their cameras or lights to our list `root`. */
 static scb_status copy_placed(const copier *c, uint32_t table, uint32_t first, uint32_t count,
                               uint32_t root)
 {
     size_t size = scb_table_stride(table);
     for (size_t id = first; id < (size_t)first + count; id++) {
-        scb_camera_or_light item = {.list = root, .table = table};
+        scb_camera_or_light item = {.list = root, .table = table, .carrier = SCB_NONE};
+        copy_attachment(c, (uint32_t)id, &item);
         memcpy(&item.record, (const char *)c->theirs->of[table].items + id * size, size);
         scb_shift_ids(table, &item.record, 1, &c->ids);
         item.extras = scb_copied_extras(c->builder, c->scene, table, (uint32_t)id);
@@ -119,6 +135,19 @@ static scb_status copy_cameras_and_lights(const copier *c, const scb_scene_recor
     return copy_placed(c, SCB_TABLE_LIGHTS, scene->first_light, scene->light_count, root);
 }
 
+static scb_status copy_all_cameras_and_lights(copier *c)
+{
+    for (uint32_t i = 0; i < c->theirs->attachments.count; i++) {
+        const scb_attachment *attachment = &c->theirs->attachments.items[i];
+        const uint32_t key[] = {attachment->camera, attachment->light};
+        if (!scb_dict_set(&c->attachments, key, sizeof key, i))
+            return scb_fail_memory(c->err);
+    }
+    for (uint64_t i = 0; i < c->theirs->scenes.count; i++)
+        SCB_TRY(copy_cameras_and_lights(c, &c->theirs->scenes.items[i]));
+    return SCB_OK;
+}
+
 static scb_status copy_source(scb_builder *builder, scb_copied_scene *source, scb_error *err)
 {
     const scb_tables *theirs = scb_scene_tables(source->scene);
@@ -133,7 +162,7 @@ static scb_status copy_source(scb_builder *builder, scb_copied_scene *source, sc
     bool drops_textures = builder->options.flags & SCB_BUILD_DROP_TEXTURES;
     if (drops_textures)
         source->first[SCB_TABLE_TEXTURES] = source->first[SCB_TABLE_IMAGES] = SCB_NONE;
-    copier c = {builder, source->scene, theirs, {source->first, copied_name, builder}, err};
+    copier c = {builder, source->scene, theirs, {source->first, copied_name, builder}, .err = err};
     SCB_TRY(scb_copy_names(builder, source->scene, err));
     scb_dict seen_images = {0};
     scb_status status = drops_textures ? SCB_OK : copy_images(&c, &seen_images);
@@ -143,8 +172,9 @@ static scb_status copy_source(scb_builder *builder, scb_copied_scene *source, sc
         if (is_appended(table) && source->first[table] != SCB_NONE)
             SCB_TRY(append_table(&c, table));
     SCB_TRY(scb_summarise_source(builder, source, err));
-    for (uint64_t i = 0; i < c.theirs->scenes.count; i++)
-        SCB_TRY(copy_cameras_and_lights(&c, &c.theirs->scenes.items[i]));
+    status = copy_all_cameras_and_lights(&c);
+    scb_dict_free(&c.attachments);
+    SCB_TRY(status);
     SCB_TRY(scb_copy_extras(builder, source, err));
     SCB_TRY(scb_copy_user_tables(builder, source, err));
     return scb_carry_unknown_sections(source->scene, ours, err);

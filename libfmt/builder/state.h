@@ -7,6 +7,7 @@
 #include "base/hash_index.h"
 #include "container/residuals.h"
 
+#include <sceneblob/animation.h>
 #include <sceneblob/materials.h>
 
 /* From here out float32 steps by 8 mm or more. */
@@ -36,6 +37,8 @@ typedef struct scb_camera_or_light {
     scb_lens lens;
     uint32_t extras;    /* In the strings, or 0. */
     scb_affine to_list; /* In the source's coordinates. */
+    uint32_t carrier;   /* An instance that it moves with, or SCB_NONE. */
+    scb_affine to_carrier;
 } scb_camera_or_light;
 
 static inline scb_transform *scb_to_scene_of(scb_camera_or_light *item)
@@ -64,6 +67,14 @@ typedef struct scb_notes {
 
 enum { SCB_NOTE_COUNT = sizeof(scb_notes) / sizeof(scb_rows) };
 
+/* What animation looks up. It covers the first rows of three tables, and catches up on demand. */
+typedef struct scb_rig_index {
+    scb_dict placers;   /* From a list to the first instance that places it. */
+    scb_dict nodes;     /* From an instance. */
+    scb_dict deformers; /* From a mesh. */
+    uint32_t instance_count, node_count, deformer_count;
+} scb_rig_index;
+
 struct scb_builder {
     scb_build_options options; /* With a thread count of at least 1. */
     char latest_warning[sizeof((scb_error *)0)->message];
@@ -77,6 +88,7 @@ struct scb_builder {
     scb_hash_index images;      /* To an image. */
     scb_hash_index user_tables; /* From a name. */
     struct scb_srgb *srgb;      /* Made for the first image. */
+    scb_rig_index rig;
     uint32_t default_scene;
     bool finished;
 };
@@ -215,6 +227,18 @@ uint32_t scb_copied_extras(const scb_builder *builder, const scb_scene *scene, u
                            uint32_t row);
 /* All but those of cameras and lights, which go with their scb_camera_or_light. */
 scb_status scb_copy_extras(scb_builder *builder, const scb_copied_scene *source, scb_error *err);
+
+/* rig.c */
+
+/* Brings the index up to date, as the next three calls need. It must precede a call's changes. */
+scb_status scb_index_rig(scb_builder *builder, scb_error *err);
+/* Each gives SCB_NONE if there is none. */
+uint32_t scb_find_rig_node(const scb_builder *builder, uint32_t instance);
+uint32_t scb_find_deformer(const scb_builder *builder, uint32_t mesh);
+/* Gives an instance's node, which it adds if need be, after those of the instances above it. */
+scb_status scb_need_rig_node(scb_builder *builder, uint32_t instance, uint32_t *out,
+                             scb_error *err);
+void scb_free_rig_index(scb_rig_index *rig);
 
 /* The steps of scb_builder_finish, each in its own file. */
 scb_status scb_check_references(const scb_builder *builder, scb_error *err);

@@ -1,5 +1,7 @@
 #include "container/descent.h"
 
+#include "container/residuals.h"
+
 /* The last instance that starts at or before the placement. The search widens from where it would
  * be if all instances held equally many, so that it mostly touches one cache line. */
 static uint32_t find_instance(const scb_instance *instances, const scb_list *list,
@@ -48,4 +50,37 @@ uint32_t scb_placed_mesh(const scb_tables *tables, uint32_t list, uint32_t place
     while (descent.is_list)
         scb_descend(tables, &descent);
     return descent.target;
+}
+
+uint32_t scb_list_of(const scb_tables *tables, uint32_t instance)
+{
+    uint32_t low = 0;
+    for (uint32_t high = (uint32_t)tables->lists.count; high - low > 1;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (tables->lists.items[middle].first_instance <= instance)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void scb_shift_between_origins(const scb_tables *tables, uint32_t list,
+                               const scb_instance *instance, double sign, scb_affine *map)
+{
+    const double *inner = (const double[3]){0, 0, 0}, *outer = tables->lists.items[list].origin;
+    if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST)
+        inner = tables->lists.items[instance->target].origin;
+    else if (SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH)
+        inner = tables->meshes.items[instance->target].origin;
+    for (int k = 0; k < 3; k++)
+        map->rows[k][3] += sign * (scb_dot(map->rows[k], inner) - outer[k]);
+}
+
+scb_affine scb_source_transform(const scb_tables *tables, uint32_t instance)
+{
+    scb_affine map = scb_exact_transform(tables, instance);
+    scb_shift_between_origins(tables, scb_list_of(tables, instance),
+                              &tables->instances.items[instance], -1, &map);
+    return map;
 }

@@ -247,6 +247,86 @@ static const scb_field_info user_fields[] = {
     {0}};
 #undef RECORD
 
+#define RECORD scb_clip
+static const scb_field_info clips[] = {
+    {NAME, .rule = "STR-2"},
+    {SCB_MEMBER(first_channel), SCB_IS_RANGE(CHANNELS, channel_count), .rule = "CLP-1"},
+    {SCB_MEMBER(channel_count)},
+    {SCB_MEMBER(reserved)},
+    {SCB_MEMBER(start)},
+    {SCB_MEMBER(end)},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_channel
+static const scb_field_info channels[] = {
+    {SCB_MEMBER(node), SCB_IS_ROW(RIG_NODES), SCB_OR_NONE, .rule = "CHN-1"},
+    {SCB_MEMBER(deformer), SCB_IS_ROW(DEFORMERS), SCB_OR_NONE, .rule = "CHN-1"},
+    {SCB_MEMBER(property), .rule = "CHN-2",
+     SCB_IS_ENUM({"translation", SCB_CHANNEL_TRANSLATION, 0}, {"rotation", SCB_CHANNEL_ROTATION, 0},
+                 {"scale", SCB_CHANNEL_SCALE, 0}, {"weights", SCB_CHANNEL_WEIGHTS, 0})},
+    {SCB_MEMBER(interpolation), .rule = "CHN-2",
+     SCB_IS_ENUM({"linear", SCB_KEYS_LINEAR, 0}, {"step", SCB_KEYS_STEP, 0},
+                 {"cubic", SCB_KEYS_CUBIC, 0})},
+    {SCB_MEMBER(first_time), SCB_IS_RANGE(KEYS, key_count), .rule = "CHN-3"},
+    {SCB_MEMBER(key_count)},
+    {SCB_MEMBER(first_value), SCB_IS_RANGE(KEYS, value_count), .rule = "CHN-3"},
+    {SCB_MEMBER(value_count)},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_rig_node
+static const scb_field_info rig_nodes[] = {
+    {SCB_MEMBER(instance), SCB_IS_ROW(INSTANCES), .rule = "RIG-1"},
+    {SCB_MEMBER(parent), SCB_IS_ROW(RIG_NODES), SCB_OR_NONE, .rule = "RIG-2"},
+    {SCB_MEMBER(translation)},
+    {SCB_MEMBER(rotation)},
+    {SCB_MEMBER(scale)},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_deformer
+static const scb_field_info deformers[] = {
+    {SCB_MEMBER(mesh), SCB_IS_ROW(MESHES), .rule = "DEF-1"},
+    {SCB_MEMBER(node), SCB_IS_ROW(RIG_NODES), SCB_OR_NONE, .rule = "DEF-1"},
+    {SCB_MEMBER(flags), .rule = "DEF-2",
+     SCB_IS_FLAGS({"normals", SCB_SHAPE_NORMALS, 0}, {"tangents", SCB_SHAPE_TANGENTS, 0})},
+    {SCB_MEMBER(first_joint), SCB_IS_RANGE(JOINTS, joint_count)},
+    {SCB_MEMBER(joint_count)},
+    {SCB_MEMBER(first_target), SCB_IS_RANGE(MORPH_TARGETS, target_count)},
+    {SCB_MEMBER(target_count)},
+    {SCB_MEMBER(first_influence), SCB_IS_START(INFLUENCES)},
+    {SCB_MEMBER(influences_per_vertex)},
+    {SCB_MEMBER(first_shape_row), SCB_IS_START(SHAPES)},
+    {SCB_MEMBER(origin)},
+    {0}};
+#undef RECORD
+
+#define RECORD scb_joint
+static const scb_field_info joints[] = {{SCB_MEMBER(node), SCB_IS_ROW(RIG_NODES), .rule = "DEF-5"},
+                                        {SCB_MEMBER(reserved)},
+                                        {SCB_MEMBER(inverse_bind)},
+                                        {0}};
+#undef RECORD
+
+#define RECORD scb_morph_target
+static const scb_field_info morph_targets[] = {{NAME, .rule = "STR-2"}, {SCB_MEMBER(weight)}, {0}};
+#undef RECORD
+
+#define RECORD scb_influence
+static const scb_field_info influences[] = {{SCB_MEMBER(joint)}, {SCB_MEMBER(weight)}, {0}};
+#undef RECORD
+
+#define RECORD scb_attachment
+static const scb_field_info attachments[] = {
+    {SCB_MEMBER(camera), SCB_IS_ROW(CAMERAS), SCB_OR_NONE, .rule = "ATT-1"},
+    {SCB_MEMBER(light), SCB_IS_ROW(LIGHTS), SCB_OR_NONE, .rule = "ATT-1"},
+    {SCB_MEMBER(node), SCB_IS_ROW(RIG_NODES), .rule = "ATT-1"},
+    {SCB_MEMBER(reserved)},
+    {SCB_MEMBER(to_node)},
+    {0}};
+#undef RECORD
+
 /* A row of plain values is one field with no name. */
 #define PLAIN(table)                                                                               \
     static const scb_field_info table[] = {                                                        \
@@ -268,6 +348,8 @@ PLAIN(position_residuals);
 PLAIN(transform_residuals);
 PLAIN(bvh_position_residuals);
 PLAIN(bvh_transform_residuals);
+PLAIN(keys);
+PLAIN(shapes);
 
 const scb_field_info *scb_fields_of(uint32_t table)
 {

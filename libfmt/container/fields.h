@@ -35,9 +35,10 @@ void scb_note_values(scb_file_header *header, const scb_field_info *field, const
     char: SCB_TYPE_U8, uint8_t: SCB_TYPE_U8, uint8_t (*)[16]: SCB_TYPE_U8,                         \
     uint32_t: SCB_TYPE_U32, uint32_t *: SCB_TYPE_U32, uint64_t: SCB_TYPE_U64,                      \
     float: SCB_TYPE_F32, float *: SCB_TYPE_F32, float (*)[3]: SCB_TYPE_F32,                        \
-    scb_transform: SCB_TYPE_F32, double: SCB_TYPE_F64, double *: SCB_TYPE_F64)
+    scb_transform: SCB_TYPE_F32, double: SCB_TYPE_F64, double *: SCB_TYPE_F64,                     \
+    double (*)[4]: SCB_TYPE_F64)
 #define SCB_COLUMNS_OF(value) _Generic((value),                                                    \
-    uint8_t (*)[16]: 16, float (*)[3]: 3, scb_transform: 4, default: 0)
+    uint8_t (*)[16]: 16, float (*)[3]: 3, scb_transform: 4, double (*)[4]: 4, default: 0)
 // clang-format on
 #define SCB_SHAPE_OF(value)                                                                        \
     .type = SCB_TYPE_OF(value), .size_bytes = sizeof(value), .column_count = SCB_COLUMNS_OF(value)

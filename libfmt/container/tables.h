@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "records/bvh_sizes.h"
 
+#include <sceneblob/animation_records.h>
 #include <sceneblob/format.h>
 #include <sceneblob/user_records.h>
 
@@ -68,7 +69,17 @@ enum {
     TABLE(POSITION_RESIDUALS, position_residuals, float[3], SCB_BULK | SCB_REQUIRED, 1)            \
     TABLE(TRANSFORM_RESIDUALS, transform_residuals, scb_transform, SCB_BULK | SCB_REQUIRED, 1)     \
     TABLE(BVH_POSITION_RESIDUALS, bvh_position_residuals, float[3], SCB_BVH | SCB_BULK, 1)         \
-    TABLE(BVH_TRANSFORM_RESIDUALS, bvh_transform_residuals, scb_transform, SCB_BVH | SCB_BULK, 1)
+    TABLE(BVH_TRANSFORM_RESIDUALS, bvh_transform_residuals, scb_transform, SCB_BVH | SCB_BULK, 1)  \
+    TABLE(CLIPS, clips, scb_clip, 0, 1)                                                            \
+    TABLE(CHANNELS, channels, scb_channel, 0, 1)                                                   \
+    TABLE(KEYS, keys, double, SCB_BULK, 1)                                                         \
+    TABLE(RIG_NODES, rig_nodes, scb_rig_node, 0, 1)                                                \
+    TABLE(DEFORMERS, deformers, scb_deformer, 0, 1)                                                \
+    TABLE(JOINTS, joints, scb_joint, 0, 1)                                                         \
+    TABLE(MORPH_TARGETS, morph_targets, scb_morph_target, 0, 1)                                    \
+    TABLE(INFLUENCES, influences, scb_influence, SCB_BULK, 1)                                      \
+    TABLE(SHAPES, shapes, float[3], SCB_BULK, 1)                                                   \
+    TABLE(ATTACHMENTS, attachments, scb_attachment, 0, 1)
 
 #define SCB_SKIP_TABLE(...)
 #define SCB_TYPED_TABLE(id, name, row, ...) SCB_ARRAY(row) name;

@@ -28,7 +28,7 @@ def byte_tables():
 
 def test_the_byte_tables_match_the_headers(tmp_path):
     lines = ['#include "container/layout.h"', '#include "records/bvh.h"',
-             "#include <sceneblob/user_records.h>"]
+             "#include <sceneblob/animation_records.h>", "#include <sceneblob/user_records.h>"]
     for name, size, fields in byte_tables():
         struct = "scb_" + STRUCTS.get(name, name.removesuffix("s"))
         lines.append(f'_Static_assert(sizeof({struct}) == {size}, "{name}");')

@@ -84,6 +84,18 @@ TABLES = {
     "transform_residuals": np.dtype(("<f4", (3, 4))),
     "bvh_position_residuals": np.dtype(("<f4", 3)),
     "bvh_transform_residuals": np.dtype(("<f4", (3, 4))),
+    "clips": record("name first_channel channel_count reserved start:f8 end:f8"),
+    "channels": record("node deformer property interpolation first_time key_count first_value"
+                       " value_count"),
+    "keys": np.dtype("<f8"),
+    "rig_nodes": record("instance parent translation:f8:3 rotation:f8:4 scale:f8:3"),
+    "deformers": record("mesh node flags first_joint joint_count first_target target_count"
+                        " first_influence influences_per_vertex first_shape_row origin:f8:3"),
+    "joints": record("node reserved inverse_bind:f8:3:4"),
+    "morph_targets": record("name weight:f4"),
+    "influences": record("joint weight:f4"),
+    "shapes": np.dtype(("<f4", 3)),
+    "attachments": record("camera light node reserved to_node:f8:3:4"),
 }
 HIT = record("t:f8 u:f8 v:f8 triangle placement")
 

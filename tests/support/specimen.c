@@ -207,6 +207,31 @@ static scb_status add_tables(scb_builder *builder, scb_error *err)
     return scb_builder_add_table(builder, &hardness, NULL, err);
 }
 
+/* The cart, which carries the sky light, and its wheel are the joints of a mesh. */
+static scb_status add_animation(scb_builder *builder, uint32_t mesh, scb_error *err)
+{
+    enum { WHEEL = 0, CART_IN_WORLD = 5 };
+    static const float lift[3][3] = {{0, 1, 0}};
+    const scb_deformer_input deformer = {
+        .mesh = mesh,
+        .targets = &(scb_morph_target_input){.name = "lift", .positions = {lift, 0}},
+        .target_count = 1,
+        .joint_count = 2,
+        .joints = (const uint32_t[]){WHEEL, CART_IN_WORLD},
+        .influences = (const scb_influence[]){{0, 1}, {1, 1}, {1, 0.5F}},
+        .influences_per_vertex = 1,
+        .instance = CART_IN_WORLD};
+    SCB_TRY(scb_builder_add_deformer(builder, &deformer, err));
+    SCB_TRY(scb_builder_add_clip(builder, "roll", NULL, err));
+    const double times[] = {0, 2}, turns[] = {0, 0, 0, 1, 0, 0, 1, 0}, rise[] = {0, 0, 1, 0, 1, 0};
+    const scb_channel_input channels[] = {
+        {WHEEL, SCB_CHANNEL_ROTATION, SCB_KEYS_LINEAR, 2, .times = times, .values = turns},
+        {mesh, SCB_CHANNEL_WEIGHTS, SCB_KEYS_CUBIC, 2, .times = times, .values = rise}};
+    for (uint32_t i = 0; i < COUNT(channels); i++)
+        SCB_TRY(scb_builder_add_channel(builder, &channels[i], err));
+    return scb_builder_attach(builder, CART_IN_WORLD, err);
+}
+
 static scb_status fill(scb_builder *builder, specimen_size size, scb_scene **out, scb_error *err)
 {
     SCB_TRY(add_materials(builder, err));
@@ -222,6 +247,8 @@ static scb_status fill(scb_builder *builder, specimen_size size, scb_scene **out
     SCB_TRY(add_lists(builder, size.crowd_side, err));
     SCB_TRY(add_fixtures(builder, err));
     SCB_TRY(add_tables(builder, err));
+    if (size.origin != 0)
+        SCB_TRY(add_animation(builder, scb_builder_count(builder, SCB_TABLE_MESHES) - 1, err));
     SCB_TRY(scb_builder_set_units(builder, 0, 0.01, SCB_AXIS_Z, err));
     return scb_builder_finish(builder, out, err);
 }

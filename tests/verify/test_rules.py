@@ -31,9 +31,9 @@ def case(rule, source="nested", as_bytes=False):
     return register
 
 
-def put(rule, table, row, field, value):
+def put(rule, table, row, field, value, source="nested"):
     """`row` may be a function of the Draft, and `value` one of the old value."""
-    @case(rule)
+    @case(rule, source)
     def change(draft):
         column = getattr(draft, table)[field] if field else getattr(draft, table)
         at = row(draft) if callable(row) else row
@@ -142,6 +142,22 @@ put("VAR-2", "replacements", 0, "material", 2)
 put("VAR-2", "replacements", 0, "replacement", NONE)
 put("EXT-1", "extras", 0, "json", 10000)
 put("CAM-2", "lenses", 0, "camera", 1)
+for broken in [("CLP-1", "clips", 0, "channel_count", 1), ("CLP-1", "clips", 0, "first_channel", 1),
+               ("CHN-1", "channels", 0, "node", NONE), ("CHN-1", "channels", 0, "deformer", 0),
+               ("CHN-1", "channels", 1, "deformer", 1), ("CHN-2", "channels", 0, "property", 4),
+               ("CHN-2", "channels", 0, "interpolation", 3),
+               ("CHN-3", "channels", 0, "key_count", 3), ("CHN-3", "channels", 1, "value_count", 2),
+               ("CHN-3", "channels", 0, "first_time", NONE),
+               ("RIG-1", "rig_nodes", 0, "instance", 99), ("RIG-2", "rig_nodes", 0, "parent", 1),
+               ("RIG-2", "rig_nodes", 1, "instance", 2), ("DEF-1", "deformers", 0, "mesh", 5),
+               ("DEF-1", "deformers", 0, "node", 2), ("DEF-2", "deformers", 0, "flags", 1),
+               ("DEF-3", "deformers", 0, "node", NONE), ("DEF-4", "deformers", 0, "joint_count", 3),
+               ("DEF-4", "deformers", 0, "influences_per_vertex", NONE),
+               ("DEF-4", "deformers", 0, "first_shape_row", 1),
+               ("DEF-4", "deformers", 0, "first_target", 1), ("DEF-5", "joints", 1, "node", 2),
+               ("ATT-1", "attachments", 0, "camera", 0), ("ATT-1", "attachments", 0, "node", 2)]:
+    put(*broken, source="far")
+case("DEF-4", "far")(lambda draft: setattr(draft, "deformers", np.repeat(draft.deformers, 2)))
 put("SCN-1", "scenes", 0, "list", 4)
 for counted in "camera_count", "light_count", "emitter_count":
     put("SCN-2", "scenes", 1, counted, plus(1))

@@ -3,8 +3,8 @@
 #include "export/glb/glb.h"
 
 #include "base/parallel.h"
+#include "base/trs.h"
 #include "base/units.h"
-#include "export/glb/trs.h"
 
 #include <string.h>
 
@@ -41,7 +41,7 @@ static void put_vector(export_text *json, const char *key, const double *values,
 }
 
 /* In a far scene, rounding a rotation to float32 would move what lies below it by centimetres. */
-static void put_transform(const export_job *job, export_text *json, trs parts)
+static void put_transform(const export_job *job, export_text *json, scb_trs parts)
 {
     if (!export_has_residuals(job)) {
         for (int i = 0; i < 4; i++)
@@ -106,7 +106,7 @@ static void put_hidden(glb_writer *glb, export_text *json)
 }
 
 /* Writes the node, which takes its children's place on the stack. */
-static scb_status push_node(glb_writer *glb, const node *made, const trs *transform)
+static scb_status push_node(glb_writer *glb, const node *made, const scb_trs *transform)
 {
     SCB_TRY(text_check(&glb->members, glb->job->err));
     export_text *json = glb_begin(glb, GLB_NODES);
@@ -128,10 +128,10 @@ static scb_status push_node(glb_writer *glb, const node *made, const trs *transf
 /* Under shear, the contents go into an inner node. */
 static scb_status add_node(glb_writer *glb, node made)
 {
-    trs outer;
-    trs inner;
-    trs_split(&made.transform, &outer, &inner);
-    if (trs_is_sheared(&made.transform)) {
+    scb_trs outer;
+    scb_trs inner;
+    scb_trs_split(&made.transform, &outer, &inner);
+    if (scb_trs_is_sheared(&made.transform)) {
         node contents = made;
         contents.name = 0;
         contents.instance = NULL;
@@ -143,8 +143,9 @@ static scb_status add_node(glb_writer *glb, node made)
 
 static scb_status add_aimed_node(glb_writer *glb, node made)
 {
-    trs aimed;
-    return trs_aim(&made.transform, &aimed) ? push_node(glb, &made, &aimed) : add_node(glb, made);
+    scb_trs aimed;
+    return scb_trs_aim(&made.transform, &aimed) ? push_node(glb, &made, &aimed)
+                                                : add_node(glb, made);
 }
 
 static node start_node(const glb_writer *glb, uint32_t name, scb_affine transform,
@@ -185,7 +186,7 @@ static uint32_t measure_run(const export_job *job, uint32_t first, uint32_t end)
         const scb_instance *instance = &job->instances[i];
         scb_affine transform = scb_widen_transform(&job->transforms[i]);
         if (instance->target != leader->target || instance->material != leader->material ||
-            !is_bare(job, instance) || trs_is_sheared(&transform) || needs_float64(job, i))
+            !is_bare(job, instance) || scb_trs_is_sheared(&transform) || needs_float64(job, i))
             break;
     }
     return i - first;
@@ -221,9 +222,9 @@ static scb_status split_transforms(void *context, uint64_t first, uint64_t end, 
     const instanced_run run = *(const instanced_run *)context;
     for (size_t i = first; i < end; i++) {
         scb_affine transform = scb_widen_transform(&run.transforms[i]);
-        trs outer;
-        trs inner;
-        trs_split(&transform, &outer, &inner);
+        scb_trs outer;
+        scb_trs inner;
+        scb_trs_split(&transform, &outer, &inner);
         for (size_t k = 0; k < 3; k++) {
             run.parts[0][3 * i + k] = (float)outer.translation[k];
             run.parts[2][3 * i + k] = (float)outer.scale[k];

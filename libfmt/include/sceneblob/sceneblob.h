@@ -2,6 +2,7 @@
 #ifndef SCB_SCENEBLOB_H
 #define SCB_SCENEBLOB_H
 
+#include <sceneblob/animation.h>
 #include <sceneblob/builder.h>
 #include <sceneblob/bvh.h>
 #include <sceneblob/file.h>

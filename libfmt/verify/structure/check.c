@@ -55,6 +55,7 @@ scb_status scb_check_small_tables(const scb_tables *tables, uint32_t default_sce
     SCB_TRY(scb_check_hierarchy(tables, thread_count, err));
     SCB_TRY(check_residuals(tables, err));
     SCB_TRY(scb_check_appearance(tables, &index->emitters, err));
+    SCB_TRY(scb_check_animation(tables, err));
     SCB_TRY(scb_check_user_tables(tables, err));
     if (!has_bvh)
         return SCB_OK;

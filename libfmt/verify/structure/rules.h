@@ -64,6 +64,8 @@ scb_run_rule scb_check_triangles;
 scb_status scb_check_appearance(const scb_tables *tables, scb_runs *emitters, scb_error *err);
 scb_run_rule scb_check_emitters;
 
+scb_status scb_check_animation(const scb_tables *tables, scb_error *err);
+
 scb_status scb_check_user_tables(const scb_tables *tables, scb_error *err);
 /* `bytes` are the user data from `first_byte`, a multiple of 1 MiB. */
 scb_status scb_check_user_data(const scb_tables *tables, uint64_t first_byte, const void *bytes,

@@ -1,6 +1,6 @@
 /* The singular value decomposition m = U S V^T by Hestenes's one-sided Jacobi method: turn pairs
  * of columns until all are perpendicular. The turns add up to V, and the columns are then U S. */
-#include "export/glb/trs.h"
+#include "base/trs.h"
 
 #include <float.h>
 #include <math.h>
@@ -38,7 +38,7 @@ static bool is_skew(const basis *b, double cosine)
     return false;
 }
 
-bool trs_is_sheared(const scb_affine *m)
+bool scb_trs_is_sheared(const scb_affine *m)
 {
     basis columns = basis_of(m);
     return is_skew(&columns, SHEAR_COSINE);
@@ -130,11 +130,11 @@ static bool is_diagonal(const basis *b)
     return true;
 }
 
-void trs_split(const scb_affine *m, trs *outer, trs *inner)
+void scb_trs_split(const scb_affine *m, scb_trs *outer, scb_trs *inner)
 {
     const basis identity = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
     basis columns = basis_of(m);
-    *inner = (trs){.rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
+    *inner = (scb_trs){.rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
     if (is_skew(&columns, SHEAR_COSINE)) {
         basis turns = identity;
         straighten(&columns, &turns);
@@ -149,10 +149,10 @@ void trs_split(const scb_affine *m, trs *outer, trs *inner)
     }
 }
 
-bool trs_aim(const scb_affine *m, trs *out)
+bool scb_trs_aim(const scb_affine *m, scb_trs *out)
 {
     double determinant = scb_determinant(m);
-    if (trs_is_sheared(m) || !isnormal(determinant))
+    if (scb_trs_is_sheared(m) || !isnormal(determinant))
         return false;
     basis rotation = basis_of(m);
     for (int i = 0; i < 3; i++) {
