@@ -34,9 +34,10 @@ $(BUILD)/sceneblob.dll: $(LIBRARY_OBJECTS) $(IMPORT_LIBRARIES)
 
 # No feature, each alone (motion needs links), and all: see kernels/records/directory.h.
 KERNEL_FEATURES = 0 1 2 5 8 16 31
-KERNEL_BRANCHES = portable cpu ptx61 ptx80 ptx90
+KERNEL_BRANCHES = portable sub-groups cpu ptx61 ptx80 ptx90
 
 portable_FLAGS = -target spir64 -emit-llvm
+sub-groups_FLAGS = $(portable_FLAGS) -DSCB_SUB_GROUPS -cl-std=CL2.0
 cpu_FLAGS = -DSCB_CPU -Wno-psabi
 ptx_flags = -target nvptx64-nvidia-nvcl -march=sm_$(2) -nocudalib -DSCB_PTX=$(1)
 ptx61_FLAGS = $(call ptx_flags,61,61)

@@ -28,6 +28,7 @@ test_import: | $(MODULES)
 $(C_TESTS):
 	@$(TEST_ENVIRONMENT) $<
 
+test-python test_oclgrind.py: $(BUILD)/tests/opencl/test_camera
 $(PYTHON_TESTS): all $(HELPER_PROGRAMS)
 	@$(PYTEST) tests/*/$@
 

@@ -1,5 +1,15 @@
 /* NVIDIA GPUs, in inline PTX. */
 
+#define SCB_SAVES_REGISTERS /* At the cost of more code. */
+#define SCB_COMPUTE_HERE(a, b) __asm__ volatile("" : "+f"(a), "+f"(b))
+
+#define scb_afresh scb_afresh
+SCB_INLINE uint scb_afresh(uint value)
+{
+    __asm__ volatile("" : "+r"(value));
+    return value;
+}
+
 #define scb_reciprocal scb_reciprocal
 SCB_INLINE float scb_reciprocal(float x)
 {
@@ -25,30 +35,77 @@ SCB_INLINE global const uchar *scb_64_byte_row(global const uchar *rows, uint ro
     return result;
 }
 
-/* Warp operations, for batches/persistent.cl. Without them, a work-item traces one ray. */
-#define SCB_WARP_SIZE 32
+/* For warp.cl. The lanes of `team` must all call these together. */
+#define SCB_HAS_NATIVE_WARPS
 
-/* A bit for each lane that votes true. All lanes must call this and scb_shuffle together. */
-SCB_INLINE uint scb_ballot(bool vote)
+SCB_INLINE uint scb_native_lane(void)
+{
+    uint lane;
+    __asm__("mov.u32 %0, %%laneid;" : "=r"(lane));
+    return lane;
+}
+
+SCB_INLINE uint scb_native_ballot(uint team, bool vote)
 {
     uint result;
-    __asm__ volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1;}"
+    __asm__ volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2;}"
                      : "=r"(result)
-                     : "r"((uint)vote));
+                     : "r"((uint)vote), "r"(team));
     return result;
 }
 
-/* The `value` of another lane. */
-SCB_INLINE uint scb_shuffle(uint value, uint lane)
+/* The `value` of another lane, which each may choose for itself. */
+SCB_INLINE uint scb_native_shuffle(uint team, uint value, uint lane)
 {
-    __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(value) : "r"(lane));
+    __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, %2;" : "+r"(value) : "r"(lane), "r"(team));
     return value;
 }
 
-SCB_INLINE uint scb_lane(void)
+SCB_INLINE void scb_native_barrier(void)
 {
-    return (uint)get_local_id(0) % SCB_WARP_SIZE;
+    __asm__ volatile("bar.warp.sync -1;" : : : "memory");
 }
+
+SCB_INLINE uint scb_native_sum(uint value)
+{
+#if SCB_PTX >= 80
+    __asm__ volatile("redux.sync.add.u32 %0, %0, -1;" : "+r"(value));
+#else
+    for (uint distance = 1; distance < 32; distance *= 2)
+        value += scb_native_shuffle(UINT_MAX, value, scb_native_lane() ^ distance);
+#endif
+    return value;
+}
+
+SCB_INLINE uint scb_native_max(uint value)
+{
+#if SCB_PTX >= 80
+    __asm__ volatile("redux.sync.max.u32 %0, %0, -1;" : "+r"(value));
+#else
+    for (uint distance = 1; distance < 32; distance *= 2)
+        value = max(value, scb_native_shuffle(UINT_MAX, value, scb_native_lane() ^ distance));
+#endif
+    return value;
+}
+
+#if SCB_PTX >= 80
+/* For traversal/stealing.cl. */
+#define SCB_HAS_TEAMS
+
+/* The lanes that are here together. */
+SCB_INLINE uint scb_native_team(void)
+{
+    uint team;
+    __asm__ volatile("activemask.b32 %0;" : "=r"(team));
+    return team;
+}
+
+SCB_INLINE uint scb_native_or(uint team, uint value)
+{
+    __asm__ volatile("redux.sync.or.b32 %0, %0, %1;" : "+r"(value) : "r"(team));
+    return value;
+}
+#endif
 
 #if SCB_PTX >= 70
 /* The lanes that are here with the same counter share one atomic addition. */

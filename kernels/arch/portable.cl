@@ -10,6 +10,19 @@
 #define SCB_AVOIDS_BRANCHES false
 #endif
 
+/* Keeps the compiler from computing two floats later, and holding their many inputs until then. */
+#ifndef SCB_COMPUTE_HERE
+#define SCB_COMPUTE_HERE(a, b)
+#endif
+
+#ifndef scb_afresh
+/* `value`, such that what follows from it is computed again rather than kept in registers. */
+SCB_INLINE uint scb_afresh(uint value)
+{
+    return value;
+}
+#endif
+
 #ifndef scb_select
 /* For a condition that is hard to predict. */
 SCB_INLINE uint scb_select(bool condition, uint a, uint b)
@@ -33,6 +46,11 @@ SCB_INLINE float scb_reciprocal(float x)
     return 1 / x;
 }
 #endif
+
+SCB_INLINE float3 scb_reciprocals(float3 v)
+{
+    return (float3)(scb_reciprocal(v.x), scb_reciprocal(v.y), scb_reciprocal(v.z));
+}
 
 #ifndef scb_highest_bit
 /* The position of the highest set bit; there must be one. */

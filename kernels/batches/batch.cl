@@ -6,12 +6,25 @@
 #include "records/batches.h"
 #include "traversal/steps.cl"
 
+#ifdef SCB_CAMERA_ROWS
+#include "batches/tiles.cl"
+#define SCB_CAMERA_ARGS , scb_picture picture, global const float4 *samples
+#define SCB_CAMERA_FIELDS , picture, samples
+#else
+#define SCB_CAMERA_ARGS
+#define SCB_CAMERA_FIELDS
+#endif
+
 typedef struct scb_batch {
     global const scb_ray *rays;
     global void *results;
     uint end;
     uint mask;
     global const uint *masks; /* One per ray, or NULL. */
+#ifdef SCB_CAMERA_ROWS
+    scb_picture picture;
+    global const float4 *samples;
+#endif
 } scb_batch;
 
 /* The host's `end`, lowered by a count that lies on the device. */
@@ -24,10 +37,26 @@ SCB_INLINE uint scb_counted_end(uint end, global const uint *counts, ulong count
 /* The first parameters of a kernel that traces rays, and in such a kernel the batch they make. */
 #define SCB_BATCH_ARGS                                                                             \
     global const scb_ray *rays, global void *results, uint end, uint mask,                         \
-        global const uint *masks, global const uint *counts, ulong count_index
+        global const uint *masks, global const uint *counts, ulong count_index SCB_CAMERA_ARGS
 #define SCB_BATCH                                                                                  \
     (&(const private scb_batch){rays, results, scb_counted_end(end, counts, count_index), mask,    \
-                                masks})
+                                masks SCB_CAMERA_FIELDS})
+
+SCB_INLINE uint scb_batch_count(const scb_batch *batch)
+{
+    return batch->end - (uint)get_global_offset(0);
+}
+
+/* The row of the batch's ray number `index`. */
+SCB_INLINE uint scb_batch_row(const scb_batch *batch, uint index)
+{
+    index += (uint)get_global_offset(0);
+#ifdef SCB_CAMERA_ROWS
+    return scb_tiled_pixel(&batch->picture, index);
+#else
+    return index;
+#endif
+}
 
 SCB_INLINE uint scb_row_mask(uint mask, global const uint *masks, uint row)
 {
@@ -43,6 +72,10 @@ SCB_INLINE void scb_start_row(scb_scene scene, const scb_batch *batch, uint row,
     /* Only the sum of an anchor and an origin matters. */
     const scb_device_scene anchored = scb_anchor_scene(scene, vload3(0, far->residual));
     scene = &anchored;
+#elif defined(SCB_CAMERA_ROWS)
+    scb_ray ray = scb_pixel_ray(&batch->picture, batch->samples, row);
+    if (batch->rays)
+        scb_store_ray((global scb_ray *)batch->rays, row, ray);
 #else
     scb_ray ray = scb_load_ray(batch->rays, row);
 #endif

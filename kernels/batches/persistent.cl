@@ -1,126 +1,147 @@
 /* Persistent warps, which take new rays as their lanes finish, after Aila and Laine (2009). That
- * keeps lanes busy on incoherent rays, but makes a camera's rays diverge. So a warp runs in
- * lockstep for as long as its lanes finish at about the same time. */
+ * keeps lanes busy on incoherent rays, but makes a camera's rays diverge. So a warp traces packets
+ * for as long as its rays form them and they pay. */
+#ifndef SCB_BATCHES_PERSISTENT_CL
+#define SCB_BATCHES_PERSISTENT_CL
+
 #include "batches/batch.cl"
+#include "batches/packet.cl"
 
 enum {
-    SCB_CLAIMED_ROWS = 64,   /* Rows that one atomic addition claims. */
-    SCB_IDLE_LANES = 8,      /* Idle lanes that make new rays worth fetching. */
-    SCB_NODE_STEPS = 2,      /* Node steps between two ballots. */
-    SCB_LEAF_LANES = 8,      /* Of every 32 busy lanes, those that must wait for a leaf step. */
-    SCB_LOCKSTEP_LANES = 20, /* Lanes that must be busy on average for lockstep to pay. */
-    SCB_MAX_CREDIT = 512,    /* Lane steps that a warp may lose before it leaves lockstep. */
-    SCB_PAUSE_REFILLS = 128  /* Refills before it tries lockstep again. */
+    SCB_CLAIMED_ROWS = 64, /* Rows that one atomic addition claims; a multiple of any warp. */
+    SCB_TAIL_ROWS = 16,    /* For each lane: the end of the batch, where claims are smaller. */
+    SCB_IDLE_LANES = 10,   /* Of 32 lanes, the idle ones that make new rays worth fetching. */
+    SCB_MAX_CREDIT = 512,  /* Lane steps that a warp may lose before it gives up packets. */
+    SCB_PAUSE_CLAIMS = 16  /* Claims before it tries them again. */
 };
 
-/* Hands rows to the idle lanes. `next` is the warp's next row, counted from the batch's first. */
-SCB_INLINE uint scb_take_row(global uint *claimed, uint count, uint idle, uint *next)
+/* The rays that a warp has claimed and not started, counted from the batch's first. */
+typedef struct scb_supply {
+    global uint *claimed; /* By all warps. */
+    uint count;           /* Of the batch. Claims may pass it. */
+    uint next;
+    uint left;
+} scb_supply;
+
+/* Near the batch's end a warp claims less, so that all finish together. */
+SCB_INLINE void scb_resupply(scb_warp *warp, scb_supply *supply)
 {
-    uint left = -*next % SCB_CLAIMED_ROWS; /* Rows up to the next multiple: claimed, not used. */
-    uint rank = popcount(idle & ((1U << scb_lane()) - 1));
-    uint row = *next + rank;
-    if (popcount(idle) > left && *next < count) {
-        uint new_rows = scb_lane() == 0 ? atomic_add(claimed, SCB_CLAIMED_ROWS) : 0;
-        *next = scb_shuffle(new_rows, 0) - left;
-        row = rank < left ? row : *next + rank;
+    bool is_near_end = supply->next + (uint)get_global_size(0) * SCB_TAIL_ROWS >= supply->count;
+    supply->left = is_near_end ? SCB_WARP_SIZE : SCB_CLAIMED_ROWS;
+    uint first = SCB_LANE == 0 ? atomic_add(supply->claimed, supply->left) : 0;
+    supply->next = scb_broadcast(warp, first, 0);
+}
+
+/* Takes up to `wanted` rays, and returns how many. The lane of that `rank` among them receives its
+ * ray's `index`. */
+SCB_INLINE uint scb_take_rays(scb_supply *supply, uint wanted, uint rank, uint *index)
+{
+    uint taken = min(wanted, supply->left);
+    if (rank < taken)
+        *index = supply->next + rank;
+    supply->next += taken;
+    supply->left -= taken;
+    return taken;
+}
+
+/* Refills idle lanes until the batch ends or, after `pause` claims, the rays look coherent. Then
+ * it finishes the rays that it has claimed. */
+SCB_INLINE void scb_trace_scattered(scb_scene scene, scb_warp *warp, const scb_batch *batch,
+                                    scb_supply *supply, scb_siblings *stack, scb_goal goal,
+                                    int pause)
+{
+    scb_traversal state = {.depth = 0};
+    uint row = SCB_NONE;
+    scb_lanes busy = 0;
+    for (bool refills = true; refills;) {
+        uint wanted = SCB_WARP_SIZE - (uint)popcount(busy);
+        uint rank = (uint)popcount(~busy & scb_lanes_below(SCB_LANE)), index = SCB_NONE;
+        uint taken = scb_take_rays(supply, wanted, rank, &index);
+        if (taken < wanted) {
+            refills = supply->next < supply->count &&
+                      (--pause >= 0 || !scb_is_coherent(warp, &state, true));
+            if (refills) {
+                scb_resupply(warp, supply);
+                scb_take_rays(supply, wanted - taken, rank - taken, &index);
+            }
+        }
+        if (!scb_is_traversing(&state)) {
+            if (row != SCB_NONE)
+                scb_finish_row(batch, row, &state, goal);
+            row = index < supply->count ? scb_batch_row(batch, index) : SCB_NONE;
+            if (index < supply->count)
+                scb_start_row(scene, batch, row, &state, stack);
+        }
+        uint least_busy = refills ? SCB_WARP_SIZE * (32 - SCB_IDLE_LANES) / 32 : 0;
+        do {
+            scb_take_turn(scene, &state, stack, goal);
+            busy = scb_ballot(warp, scb_is_traversing(&state));
+        } while (popcount(busy) > least_busy);
     }
-    *next += popcount(idle);
-    return row;
+    if (row != SCB_NONE)
+        scb_finish_row(batch, row, &state, goal);
 }
 
-/* Finishes all lanes' rays. Returns the lane steps gained, or lost, against refilling. */
-SCB_INLINE int scb_lockstep_loop(scb_scene scene, scb_traversal *state, scb_siblings *stack,
-                                 scb_goal goal)
+/* Traces packets until the next rays form none. False if they stopped paying. */
+SCB_INLINE bool scb_trace_coherent(scb_scene scene, scb_warp *warp, local scb_warp_memory *memory,
+                                   const scb_batch *batch, scb_supply *supply, scb_siblings *stack,
+                                   scb_goal goal)
 {
-    uint sum = 0;
-    for (; scb_is_traversing(state); sum++)
-        scb_step(scene, state, stack, goal, 0);
-    uint most = sum;
-#pragma unroll
-    for (uint distance = 1; distance < SCB_WARP_SIZE; distance *= 2) {
-        sum += scb_shuffle(sum, scb_lane() ^ distance);
-        most = max(most, scb_shuffle(most, scb_lane() ^ distance));
+    int credit = SCB_MAX_CREDIT / 4;
+    while (credit >= 0) {
+        if (supply->left == 0)
+            scb_resupply(warp, supply);
+        if (supply->next + SCB_WARP_SIZE > supply->count)
+            break;
+        uint row = scb_batch_row(batch, supply->next + SCB_LANE);
+        scb_traversal state;
+        scb_start_row(scene, batch, row, &state, stack);
+        if (!scb_forms_packet(warp, &state))
+            break;
+        credit += scb_trace_packet(scene, warp, memory, &state, stack, goal);
+        credit = min(credit, (int)SCB_MAX_CREDIT);
+        scb_finish_row(batch, row, &state, goal);
+        supply->next += SCB_WARP_SIZE;
+        supply->left -= SCB_WARP_SIZE;
     }
-    return (int)(sum - SCB_LOCKSTEP_LANES * most);
-}
-
-/* Traverses until only `least_busy` lanes are busy. Leaf steps wait until enough lanes need one. */
-SCB_INLINE void scb_persistent_loop(scb_scene scene, scb_traversal *state, scb_siblings *stack,
-                                    scb_goal goal, uint least_busy)
-{
-    uint busy;
-    do {
-#pragma unroll
-        for (int i = 0; i < SCB_NODE_STEPS; i++)
-            if (scb_wants_node_step(state))
-                scb_node_step(scene, state, stack, goal, false);
-        uint waiting = popcount(scb_ballot(scb_wants_leaf_step(state)));
-        busy = popcount(scb_ballot(scb_is_traversing(state)));
-        if (waiting * SCB_WARP_SIZE >= busy * SCB_LEAF_LANES && scb_wants_leaf_step(state))
-            scb_leaf_step(scene, state, stack, goal, 0);
-    } while (busy > least_busy);
-}
-
-/* Whether all lanes' rays run roughly the same way. */
-SCB_INLINE bool scb_is_coherent(const scb_traversal *state)
-{
-    return !scb_ballot(state->slot_order != scb_shuffle(state->slot_order, 0));
+    return credit >= 0;
 }
 
 SCB_INLINE void scb_trace_rows(scb_scene scene, const scb_batch *batch, global uint *claimed,
-                               scb_goal goal)
+                               local scb_warp_memory *memory, scb_goal goal)
 {
-    uint first = (uint)get_global_offset(0);
-    uint count = batch->end - first;
-    scb_traversal state;
+    memory += SCB_WARP_INDEX % SCB_MAX_WARPS;
+    scb_warp warp = scb_start_warp(&memory->words[0]);
+    scb_supply supply = {claimed, scb_batch_count(batch), 0, 0};
     scb_siblings stack[SCB_STACK_SIZE];
-    scb_stop_traversal(&state);
-    state.slot_order = 0;
-    uint row = SCB_NONE;
-    uint next = 0;
-    /* From 0 up, the lane steps that lockstep has gained. Below -1, a pause that counts up. */
-    int credit = -1;
-    for (;;) {
-        bool is_idle = !scb_is_traversing(&state);
-        uint idle = scb_ballot(is_idle);
-        uint taken = scb_take_row(claimed, count, idle, &next);
-        if (is_idle) {
-            if (row < count)
-                scb_finish_row(batch, first + row, &state, goal);
-            row = taken;
-            if (row < count)
-                scb_start_row(scene, batch, first + row, &state, stack);
+    /* A packet's bounds know no residuals. */
+    const bool has_packets = SCB_IS_FAR ? false : SCB_WARP_SIZE % SCB_BVH_WIDTH == 0;
+    do {
+        int pause = INT_MAX;
+        if (has_packets) {
+            bool paid = scb_trace_coherent(scene, &warp, memory, batch, &supply, stack, goal);
+            pause = paid ? 0 : SCB_PAUSE_CLAIMS;
         }
-        if (!scb_ballot(row < count))
-            return;
-        if (credit < -1)
-            credit++;
-        else if (credit < 0 && scb_is_coherent(&state))
-            credit = SCB_MAX_CREDIT / 4;
-        if (credit >= 0 && idle == UINT_MAX) {
-            credit =
-                min(credit + scb_lockstep_loop(scene, &state, stack, goal), (int)SCB_MAX_CREDIT);
-            credit = credit < 0 ? -SCB_PAUSE_REFILLS : credit;
-        } else {
-            bool refills = next < count && credit < 0;
-            scb_persistent_loop(scene, &state, stack, goal,
-                                refills ? SCB_WARP_SIZE - SCB_IDLE_LANES : 0);
-        }
-    }
+        scb_trace_scattered(scene, &warp, batch, &supply, stack, goal, pause);
+    } while (supply.next < supply.count);
 }
 
 #define SCB_PERSISTENT_KERNEL                                                                      \
-    kernel __attribute__((reqd_work_group_size(SCB_PERSISTENT_GROUP_SIZE(SCB_FEATURES), 1, 1)))
+    kernel __attribute__((reqd_work_group_size(SCB_WARP_GROUP_SIZE, 1, 1)))
 
 /* `claimed` starts at 0. */
 SCB_PERSISTENT_KERNEL void scb_persistent_intersect(SCB_BATCH_ARGS, global uint *claimed,
                                                     SCB_SCENE_ARGS)
 {
-    scb_trace_rows(SCB_SCENE, SCB_BATCH, claimed, SCB_GOAL_CLOSEST);
+    local scb_warp_memory memory[SCB_MAX_WARPS];
+    scb_trace_rows(SCB_SCENE, SCB_BATCH, claimed, memory, SCB_GOAL_CLOSEST);
 }
 
 SCB_PERSISTENT_KERNEL void scb_persistent_occluded(SCB_BATCH_ARGS, global uint *claimed,
                                                    SCB_SCENE_ARGS)
 {
-    scb_trace_rows(SCB_SCENE, SCB_BATCH, claimed, SCB_GOAL_ANY);
+    local scb_warp_memory memory[SCB_MAX_WARPS];
+    scb_trace_rows(SCB_SCENE, SCB_BATCH, claimed, memory, SCB_GOAL_ANY);
 }
+
+#endif

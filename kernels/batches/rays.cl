@@ -1,15 +1,16 @@
 /* Closest-hit and any-hit for buffers of rays. */
 #include "batches/batch.cl"
+#include "traversal/stealing.cl"
 
 SCB_INLINE void scb_trace_row(scb_scene scene, const scb_batch *batch, scb_goal goal)
 {
-    uint row = (uint)get_global_id(0);
-    if (row >= batch->end)
+    if (get_global_id(0) >= batch->end)
         return;
+    uint row = scb_batch_row(batch, (uint)(get_global_id(0) - get_global_offset(0)));
     scb_traversal state;
     scb_siblings stack[SCB_STACK_SIZE];
     scb_start_row(scene, batch, row, &state, stack);
-    scb_traverse(scene, &state, stack, goal, 0);
+    scb_finish_traversal(scene, &state, stack, goal);
     scb_finish_row(batch, row, &state, goal);
 }
 
@@ -23,9 +24,9 @@ kernel void scb_batch_occluded(SCB_BATCH_ARGS, SCB_SCENE_ARGS)
     scb_trace_row(SCB_SCENE, SCB_BATCH, SCB_GOAL_ANY);
 }
 
-#if defined(SCB_WARP_SIZE)
+#if !defined(SCB_INTERLEAVES_RAYS)
 #include "batches/persistent.cl"
-#elif defined(SCB_INTERLEAVES_RAYS)
+#else
 #include "batches/interleaved.cl"
 
 SCB_INLINE void scb_interleave_rows(scb_scene scene, const scb_batch *batch, scb_goal goal)
@@ -45,7 +46,7 @@ SCB_INLINE void scb_interleave_rows(scb_scene scene, const scb_batch *batch, scb
         SCB_FOR_BITS (i, idle) {
             if (next >= end)
                 break;
-            rows[i] = next++;
+            rows[i] = scb_batch_row(batch, next++ - (uint)get_global_offset(0));
             in_use |= 1U << i;
             scb_start_row(scene, batch, rows[i], &states[i], stacks[i]);
             scb_note_next_step(&needs, states, i);

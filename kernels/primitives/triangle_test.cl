@@ -21,6 +21,8 @@ typedef struct scb_shear {
  * tables with two bits for each value of `axis`, which cost less than the remainders. */
 SCB_INLINE uint3 scb_permuted_axes(uint axis)
 {
+    if (!SCB_AVOIDS_BRANCHES)
+        return SCB_PICK(axis, (uint3)(1, 2, 0), (uint3)(2, 0, 1), (uint3)(0, 1, 2));
     const uint next = 1 | 2 << 2 | 0 << 4, after_next = 2 | 0 << 2 | 1 << 4;
     return (uint3)((next >> 2 * axis) & 3, (after_next >> 2 * axis) & 3, axis);
 }
@@ -68,8 +70,7 @@ SCB_INLINE bool scb_may_hit_quad(const scb_quad *q, uint *possible)
     return true;
 }
 
-/* Makes triangle `which` the first, at the cost of the one before it. Working in place saves six
- * registers. */
+/* Makes triangle `which` the first, at the cost of the one before it. */
 SCB_INLINE void scb_bring_to_front(scb_quad *q, uint which)
 {
     if (which)
@@ -107,21 +108,21 @@ SCB_INLINE scb_contact scb_break_tie(float3 x, float3 y, float3 areas)
 
 /* Finishes the test of the quad's first triangle. Each edge function is within two roundings
  * however much its products cancel, so the crossing lies on the triangle even for a ray in its
- * plane. */
+ * plane. A miss fills `crossing` too, or compilers keep registers for its last value. */
 SCB_INLINE scb_contact scb_intersect_triangle(const scb_quad *q, scb_crossing *crossing)
 {
     float3 x = q->x.xyz, y = q->y.xyz, z = q->z.xyz;
     float3 areas = scb_edge_functions(x, y);
     bool has_positive = (areas.x > 0) | (areas.y > 0) | (areas.z > 0);
     bool has_negative = (areas.x < 0) | (areas.y < 0) | (areas.z < 0);
-    if (has_positive == has_negative)
-        return SCB_CONTACT_NONE;
     float sum = areas.x + areas.y + areas.z;
     float3 weights = areas * scb_reciprocal(sum);
     float partial = fma(weights.y, z.y - z.x, z.x);
     float depth = fma(weights.z, z.z - z.x, partial);
     bool cancels = fmax(fabs(z.x), fabs(partial)) > 8 * fabs(depth);
     *crossing = (scb_crossing){weights, depth, has_negative, cancels};
+    if (has_positive == has_negative)
+        return SCB_CONTACT_NONE;
     /* This is compiled away where any contact will do. */
     bool is_tie = (areas.x == 0) | (areas.y == 0) | (areas.z == 0);
     return is_tie ? scb_break_tie(x, y, areas) : SCB_CONTACT_INTERIOR;
@@ -133,18 +134,21 @@ SCB_INLINE float scb_depth_error(const scb_quad *q)
     return 0x1p-21f * scb_largest(fabs(q->z.xyz));
 }
 
-/* Improves a depth that cancels. Shearing the far corners of a huge floor loses the ray's height
- * above it. `near` is the crossing, interpolated first and sheared then, which keeps it; from there
- * the triangle's slope leads to the ray. That says little for a ray along the plane, so the depth
- * moves by less than `error`. */
-SCB_INLINE float scb_refine_depth(const scb_quad *q, float3 near, float depth, float error)
+/* How the first triangle's depth falls along x and y; 0 for one that is seen edge on. */
+SCB_INLINE float2 scb_depth_slope(const scb_quad *q)
 {
     float3 x = q->x.xyz, y = q->y.xyz, z = q->z.xyz;
     float3 normal =
         cross((float3)(x.y - x.x, y.y - y.x, z.y - z.x), (float3)(x.z - x.x, y.z - y.x, z.z - z.x));
-    if (fabs(normal.z) < FLT_MIN)
-        return depth;
-    float2 slope = normal.xy * scb_reciprocal(normal.z);
+    return normal.xy * (fabs(normal.z) < FLT_MIN ? 0 : scb_reciprocal(normal.z));
+}
+
+/* Improves a depth that cancels. Shearing the far corners of a huge floor loses the ray's height
+ * above it. `near` is the crossing, interpolated first and sheared then, which keeps it; from there
+ * the triangle's slope leads to the ray. That says little for a ray along the plane, so the depth
+ * moves by less than `error`. */
+SCB_INLINE float scb_refine_depth(float3 near, float2 slope, float depth, float error)
+{
     float refined = near.z + fma(slope.x, near.x, slope.y * near.y);
     return fabs(refined - depth) < error ? refined : depth;
 }

@@ -2,14 +2,14 @@
 #ifndef SCB_QUERIES_INTERSECT_CL
 #define SCB_QUERIES_INTERSECT_CL
 
-#include "traversal/steps.cl"
+#include "traversal/stealing.cl"
 
 SCB_INLINE scb_hit scb_trace(scb_scene scene, scb_ray ray, uint mask, scb_goal goal)
 {
     scb_traversal state;
     scb_siblings stack[SCB_STACK_SIZE];
     scb_start_traversal(scene, &state, stack, ray, mask);
-    scb_traverse(scene, &state, stack, goal, 0);
+    scb_finish_traversal(scene, &state, stack, goal);
     return scb_final_hit(&state);
 }
 

@@ -2,11 +2,15 @@
 #ifndef SCB_BATCH_RECORDS_H
 #define SCB_BATCH_RECORDS_H
 
+#include "sceneblob/appearance_records.h"
 #include "sceneblob/device_records.h"
 
-/* Of the persistent-warp kernels. One group fills a compute unit, so its size sets how many
- * registers the compiler may use: 72 for a plain scene, else 80. */
-#define SCB_PERSISTENT_GROUP_SIZE(features) ((features) == SCB_FEATURE_LEAF_CACHE ? 896U : 768U)
+/* Of the persistent-warp kernels. On NVIDIA one group fills a compute unit, so its size sets how
+ * many registers the compiler may use: 72 for a plain scene, else 80. */
+#define SCB_NVIDIA_GROUP_SIZE(features)                                                            \
+    (((features) & ~SCB_FEATURE_LAYERS) == SCB_FEATURE_LEAF_CACHE ? 896U : 768U)
+#define SCB_SUB_GROUP_GROUP_SIZE 64U
+#define SCB_PORTABLE_GROUP_SIZE 32U
 
 /* The float4 that each point of a batch takes. */
 #ifdef SCB_FAR_ROWS
@@ -14,6 +18,15 @@
 #else
 #define SCB_POINT_STRIDE 1UL
 #endif
+
+/* What the camera batch makes its rays from. */
+typedef struct scb_picture {
+    scb_camera camera;
+    scb_lens lens;
+    scb_u32 width;
+    scb_u32 height;
+} scb_picture;
+SCB_RECORD_SIZE(scb_picture, 100);
 
 /* Rows per work-item of the kernels that interleave rays on a CPU. */
 #define SCB_INTERLEAVED_ROWS 512U

@@ -1,4 +1,6 @@
-/* A ray against a node's eight boxes.
+/* A ray against a node's eight boxes. scb_test_boxes gives a bit for each slot, empty or not, whose
+ * box the ray may touch between `near` and `far`; bits above the eighth are arbitrary. Its `corner`
+ * is the node's, relative to the ray's origin.
  *
  * The triangle test sees each vertex moved by up to 9 * 2^-24 of its distance from the ray's
  * origin. Boxes are widened by more than that plus their own rounding, so a box is never missed
@@ -10,77 +12,7 @@
 
 #include "traversal/node.cl"
 
-#ifdef SCB_HAS_HALF_PAIRS
-
-/* Two boxes per instruction, in half precision. That is enough because the ray is first moved,
- * in float, to just before the node, and is then measured in the node's cells. A plane's byte,
- * read as a denormal half, needs no conversion. Half-precision distances count 2^-20 per cell.
- *
- * The errors, in cells across the ray: 0.125 from the slope's rounding over 255 cells, 0.22 from
- * the offset's over at most 435, and 0.09 from limiting the slope to 4000 over 350. Rounding the
- * result is monotonic, so it cannot reverse a comparison. */
-#define SCB_BOX_MARGIN_CELLS 0.5f
-
-typedef struct scb_box_ray {
-    float3 slope;         /* 1 over the direction. */
-    float inverse_square; /* Of the direction's length. */
-    float lead_cells;     /* From a node's low corner back to a plane before all of the node. */
-    uint3 half_slope;     /* 16 over the direction, twice. */
-    uint3 near_bytes;     /* Selects two near planes from a word. */
-} scb_box_ray;
-
-SCB_INLINE scb_box_ray scb_prepare_box_ray(float3 d)
-{
-    float3 size = fmax(fabs(d), 1 / 4000.0f);
-    float3 inverse = copysign(
-        (float3)(scb_reciprocal(size.x), scb_reciprocal(size.y), scb_reciprocal(size.z)), d);
-    float3 wide = 16 * inverse;
-    float3 back = fmin(d, 0.0f);
-    float inverse_square = scb_reciprocal(d.x * d.x + d.y * d.y + d.z * d.z);
-    /* A digit selects a byte for each byte of the result, and 4 gives zero. */
-    enum { LOW_BYTES = 0x4240, TO_HIGH_BYTES = 0x0101 };
-    uint3 is_negative = as_uint3(d) >> 31;
-    return (scb_box_ray){inverse, inverse_square,
-                         255 * (back.x + back.y + back.z) * inverse_square - 1,
-                         (uint3)(scb_pack_halves(wide.x, wide.x), scb_pack_halves(wide.y, wide.y),
-                                 scb_pack_halves(wide.z, wide.z)),
-                         LOW_BYTES + is_negative * TO_HIGH_BYTES};
-}
-
-/* A bit for each slot, empty or not, whose box the ray may touch between `near` and `far`.
- * Bits above the eighth are arbitrary. `corner` is the node's, relative to the ray's origin. */
-SCB_INLINE uint scb_test_boxes(const scb_node *node, float3 corner, float3 d,
-                               const scb_box_ray *ray, float near, float far)
-{
-    float cell = scb_cell_size(node);
-    float per_cell = fabs(as_float(SCB_POWER_BITS(107) - (node->head.x << 23))); /* 2^-20 / cell */
-    float along = fma(corner.z, d.z, fma(corner.y, d.y, corner.x * d.x));
-    float start = fmax(fma(along, ray->inverse_square, cell * ray->lead_cells), near);
-    float margin = fma(fabs(start) * per_cell, 0x1p-19f, SCB_BOX_MARGIN_CELLS * 0x1p-20f);
-    float3 offset = fma(-start, d, corner) * per_cell * ray->slope;
-    float3 near_offset = fma(-margin, fabs(ray->slope), offset);
-    float3 far_offset = fma(margin, fabs(ray->slope), offset);
-    uint3 offsets = (uint3)(scb_pack_halves(near_offset.x, far_offset.x),
-                            scb_pack_halves(near_offset.y, far_offset.y),
-                            scb_pack_halves(near_offset.z, far_offset.z));
-    float length = (far - start) * per_cell;
-    uint limit = scb_pack_halves(length, length);
-    uint sum = 0;
-#define SCB_SLABS(axis, lane, pair)                                                                \
-    scb_slab_pair(node->planes[axis].pair, ray->near_bytes.lane, ray->half_slope.lane, offsets.lane)
-#define SCB_TEST_PAIR(pair, bits)                                                                  \
-    sum = scb_add_hit_pair(SCB_SLABS(0, x, pair), SCB_SLABS(1, y, pair), SCB_SLABS(2, z, pair),    \
-                           limit, bits, sum)
-    SCB_TEST_PAIR(x, 0x00020001);
-    SCB_TEST_PAIR(y, 0x00080004);
-    SCB_TEST_PAIR(z, 0x00200010);
-    SCB_TEST_PAIR(w, 0x00800040);
-#undef SCB_TEST_PAIR
-#undef SCB_SLABS
-    return sum + (sum >> 16); /* Even slots are in the low half, odd ones in the high. */
-}
-
-#else
+#ifdef SCB_TESTS_BOXES_AS_VECTORS
 
 typedef struct scb_box_ray {
     float3 slope;    /* 1 over the direction. */
@@ -119,6 +51,130 @@ SCB_INLINE uint scb_test_boxes(const scb_node *node, float3 corner, float3 d,
     x1 = SCB_MIN(x1, y1);
     z1 = SCB_MIN(z1, (float8)far);
     return scb_vector_mask(SCB_MAX(x0, z0) <= SCB_MIN(x1, z1));
+}
+
+#else
+
+/* On a GPU the ray is first moved to just before the node, and is then measured in the node's
+ * cells, at 2^-20 a cell. Few digits will do after that, and no distance that matters is negative.
+ */
+#ifdef SCB_HAS_HALF_PAIRS
+/* The errors, in cells across the ray, are 0.213 from the offset's rounding over at most 435 cells,
+ * and either 0.125 from the slope's rounding over 255 or 0.09 from its limit, which is exact, over
+ * 350. Rounding the result is monotonic, so it cannot reverse a comparison. */
+#define SCB_BOX_MARGIN_CELLS 0.34375f
+#define SCB_MAX_BOX_SLOPE 4000.0f
+#else
+/* The offset is rounded twice at a size of 2^16 cells, which errs by less than 2^-6 of one. */
+#define SCB_BOX_MARGIN_CELLS 0x1p-5f
+#define SCB_MAX_BOX_SLOPE 0x1p20f
+#endif
+
+typedef struct scb_box_ray {
+    float3 slope;         /* 1 over the direction. */
+    float inverse_square; /* Of the direction's length. */
+    float lead_cells;     /* From a node's low corner back to a plane before all of the node. */
+#ifdef SCB_HAS_HALF_PAIRS
+    uint3 half_slope;     /* 16 over the direction, twice. */
+    uint3 near_bytes;     /* Selects two near planes from a word. */
+#endif
+} scb_box_ray;
+
+SCB_INLINE scb_box_ray scb_prepare_box_ray(float3 d)
+{
+    float3 back = fmin(d, 0.0f);
+    scb_box_ray ray;
+    ray.slope = scb_reciprocals(copysign(fmax(fabs(d), 1 / SCB_MAX_BOX_SLOPE), d));
+    ray.inverse_square = scb_reciprocal(d.x * d.x + d.y * d.y + d.z * d.z);
+    ray.lead_cells = 255 * (back.x + back.y + back.z) * ray.inverse_square - 1;
+#ifdef SCB_HAS_HALF_PAIRS
+    float3 wide = 16 * ray.slope;
+    ray.half_slope = (uint3)(scb_pack_halves(wide.x, wide.x), scb_pack_halves(wide.y, wide.y),
+                             scb_pack_halves(wide.z, wide.z));
+    /* A digit selects a byte for each byte of the result, and 4 gives zero. */
+    enum { LOW_BYTES = 0x4240, TO_HIGH_BYTES = 0x0101 };
+    ray.near_bytes = LOW_BYTES + (as_uint3(d) >> 31) * TO_HIGH_BYTES;
+#endif
+    return ray;
+}
+
+#ifdef SCB_HAS_HALF_PAIRS
+
+/* Two boxes per instruction, in half precision. A plane's byte, read as a denormal half, needs no
+ * conversion. */
+SCB_INLINE uint scb_test_slabs(const scb_node *node, const scb_box_ray *ray, float3 near_offset,
+                               float3 far_offset, float length)
+{
+    uint3 offsets = (uint3)(scb_pack_halves(near_offset.x, far_offset.x),
+                            scb_pack_halves(near_offset.y, far_offset.y),
+                            scb_pack_halves(near_offset.z, far_offset.z));
+    uint limit = scb_pack_halves(length, length);
+    uint sum = 0;
+#define SCB_SLABS(axis, lane, pair)                                                                \
+    scb_slab_pair(node->planes[axis].pair, ray->near_bytes.lane, ray->half_slope.lane, offsets.lane)
+#define SCB_TEST_PAIR(pair, bits)                                                                  \
+    sum = scb_add_hit_pair(SCB_SLABS(0, x, pair), SCB_SLABS(1, y, pair), SCB_SLABS(2, z, pair),    \
+                           limit, bits, sum)
+    SCB_TEST_PAIR(x, 0x00020001);
+    SCB_TEST_PAIR(y, 0x00080004);
+    SCB_TEST_PAIR(z, 0x00200010);
+    SCB_TEST_PAIR(w, 0x00800040);
+#undef SCB_TEST_PAIR
+#undef SCB_SLABS
+    return sum + (sum >> 16); /* Even slots are in the low half, odd ones in the high. */
+}
+
+#else
+
+/* Converting an integer is slow on some GPUs. So a slot's two planes go into bits 7 to 22 of the
+ * float 1, where masking leaves 1 + low * 2^-16 or 1 + high * 2^-8. */
+SCB_INLINE int3 scb_plane_distances(uint3 planes, int3 takes_high, float3 slope, float3 offset)
+{
+    uint3 mask = select((uint3)(255 << 7), (uint3)(255 << 15), takes_high);
+    float3 step = slope * select((float3)0x1p-4f, (float3)0x1p-12f, takes_high);
+    return as_int3(fma(as_float3((planes & mask) | as_uint(1.0f)), step, offset - step));
+}
+
+/* Distances are compared as integers, which spares the care for NaN. That misorders only negative
+ * values, which count as zero when near and as a miss when far. */
+SCB_INLINE uint scb_test_slabs(const scb_node *node, const scb_box_ray *ray, float3 near_offset,
+                               float3 far_offset, float length)
+{
+    int3 is_negative = as_int3(ray->slope) >> 31;
+    uint4 x = node->planes[0], y = node->planes[1], z = node->planes[2];
+    uint hits = 0;
+#pragma unroll
+    for (int slot = SCB_BVH_WIDTH - 1; slot >= 0; slot--) {
+        uint3 words = (uint3)(x.w, y.w, z.w);
+        uint3 planes = slot % 2 ? words >> 9 : words << 7;
+        int3 near = scb_plane_distances(planes, is_negative, ray->slope, near_offset);
+        int3 far = scb_plane_distances(planes, ~is_negative, ray->slope, far_offset);
+        int entry = max(max(max(near.x, near.y), near.z), 0);
+        int exit = min(min(min(far.x, far.y), far.z), as_int(length));
+        hits |= entry <= exit ? 1U << slot : 0;
+        if (slot % 2 == 0) {
+            x = x.xxyz;
+            y = y.xxyz;
+            z = z.xxyz;
+        }
+    }
+    return hits;
+}
+
+#endif
+
+SCB_INLINE uint scb_test_boxes(const scb_node *node, float3 corner, float3 d,
+                               const scb_box_ray *ray, float near, float far)
+{
+    float cell = scb_cell_size(node);
+    float per_cell = fabs(as_float(SCB_POWER_BITS(107) - (node->head.x << 23))); /* 2^-20 / cell */
+    float along = fma(corner.z, d.z, fma(corner.y, d.y, corner.x * d.x));
+    float start = fmax(fma(along, ray->inverse_square, cell * ray->lead_cells), near);
+    float margin = fma(fabs(start) * per_cell, 0x1p-19f, SCB_BOX_MARGIN_CELLS * 0x1p-20f);
+    float3 offset = fma(-start, d, corner) * per_cell * ray->slope;
+    return scb_test_slabs(node, ray, fma(-margin, fabs(ray->slope), offset),
+                          fma(margin, fabs(ray->slope), offset),
+                          fma(far - start, per_cell, margin));
 }
 
 #endif

@@ -57,6 +57,8 @@ SCB_INLINE bool scb_report_hit(scb_scene scene, scb_traversal *state, const scb_
                                scb_hit hit, bool is_entry, bool is_unowned, scb_goal goal,
                                scb_candidates *found)
 {
+    if (goal == SCB_GOAL_CLOSEST && !scb_is_nearer(&hit, &state->hit))
+        return false;
     if (goal == SCB_GOAL_SIDES)
         hit.u = is_entry != state->is_mirrored ? -1 : 1;
     else if (!scb_accepts(scene, leaf, &hit))
@@ -112,7 +114,7 @@ SCB_INLINE float3 scb_sheared_point(scb_scene scene, const scb_traversal *state,
 
 /* The t of a crossing of triangle `which` of leaf `index`, which is the first of `quad`. */
 SCB_INLINE float scb_crossing_t(scb_scene scene, const scb_traversal *state, uint index, uint which,
-                                const scb_quad *quad, const scb_crossing *crossing)
+                                const scb_quad *quad, const scb_crossing *crossing, scb_goal goal)
 {
     float t_per_depth = scb_reciprocal(scb_depth_per_t(state));
     float t = crossing->depth * t_per_depth;
@@ -122,10 +124,66 @@ SCB_INLINE float scb_crossing_t(scb_scene scene, const scb_traversal *state, uin
         return t;
     /* The surface that a ray leaves always cancels, but lies before the interval either way. */
     float error = scb_depth_error(quad);
-    if (fma(error, fabs(t_per_depth), t) < state->tmin)
+    float latest = fma(error, fabs(t_per_depth), t);
+    if (latest < state->tmin)
         return t;
+#ifndef SCB_FILTER
+    if (goal == SCB_GOAL_ANY && fma(-error, fabs(t_per_depth), t) > state->tmin &&
+        latest < state->hit.t)
+        return t;
+#endif
+    float2 slope = scb_depth_slope(quad);
+    SCB_COMPUTE_HERE(slope.x, slope.y);
     float3 near = scb_sheared_point(scene, state, index, which, crossing->weights);
-    return scb_refine_depth(quad, near, crossing->depth, error) * t_per_depth;
+    return scb_refine_depth(near, slope, crossing->depth, error) * t_per_depth;
+}
+
+/* Finishes the test of triangle `which` of leaf `index`. True if the traversal has ended. */
+SCB_INLINE bool scb_test_triangle(scb_scene scene, scb_traversal *state, uint index,
+                                  const scb_leaf *leaf, scb_quad quad, uint which, scb_goal goal,
+                                  scb_candidates *found)
+{
+    scb_bring_to_front(&quad, which);
+    scb_crossing crossing;
+    scb_contact contact = scb_intersect_triangle(&quad, &crossing);
+    bool is_unowned = contact == SCB_CONTACT_OTHER_EDGE;
+    if (contact == SCB_CONTACT_NONE || (goal == SCB_GOAL_SIDES && is_unowned))
+        return false;
+    float t = scb_crossing_t(scene, state, index, which, &quad, &crossing, goal);
+    if (!(t >= state->tmin && t <= state->hit.t))
+        return false;
+    float2 uv = scb_source_uv(leaf, which, crossing.weights);
+    scb_hit hit = {t, uv.x, uv.y, leaf->index + which * SCB_SECOND_TRIANGLE(*leaf),
+                   state->placement + leaf->placement};
+    bool is_entry = crossing.is_clockwise != (scb_depth_per_t(state) < 0);
+    return scb_report_hit(scene, state, leaf, hit, is_entry, is_unowned, goal, found);
+}
+
+/* Tests the triangles that have a bit in `possible`, lowest first. Both rarely do, so where
+ * registers are scarce the leaf is fetched again for the second: a loop would hold about 16 more.
+ */
+SCB_INLINE void scb_test_triangles(scb_scene scene, scb_traversal *state, uint index,
+                                   const scb_leaf *leaf, scb_quad quad, uint possible,
+                                   scb_goal goal, scb_candidates *found)
+{
+    bool has_second = SCB_SECOND_TRIANGLE(*leaf);
+#ifdef SCB_SAVES_REGISTERS
+    uint which = ~possible & 1;
+    if (which && !has_second)
+        return;
+    if (scb_test_triangle(scene, state, index, leaf, quad, which, goal, found) || possible != 3 ||
+        !has_second)
+        return;
+    index = scb_afresh(index);
+    scb_leaf again = scb_fetch_leaf(scene, index, scb_permuted_axes(state->shear.axis));
+    quad = scb_sheared_leaf(scene, state, index, &again);
+    scb_test_triangle(scene, state, index, &again, quad, 1, goal, found);
+#else
+#pragma unroll 1
+    for (possible &= has_second ? 3 : 1; possible; possible &= possible - 1)
+        if (scb_test_triangle(scene, state, index, leaf, quad, ~possible & 1, goal, found))
+            break;
+#endif
 }
 
 /* Tests leaf `index`, which is no instance. All such leaves hold triangles. */
@@ -141,27 +199,7 @@ SCB_INLINE void scb_test_primitives(scb_scene scene, scb_traversal *state, uint 
     uint possible;
     if (!scb_may_hit_quad(&quad, &possible) || !(leaf->mask & state->mask))
         return;
-    uint second = SCB_SECOND_TRIANGLE(*leaf);
-    possible &= second ? 3 : 1;
-#pragma unroll 1
-    for (; possible; possible &= possible - 1) {
-        uint which = ~possible & 1; /* The lowest of the two bits that is set. */
-        scb_bring_to_front(&quad, which);
-        scb_crossing crossing;
-        scb_contact contact = scb_intersect_triangle(&quad, &crossing);
-        bool is_unowned = contact == SCB_CONTACT_OTHER_EDGE;
-        if (contact == SCB_CONTACT_NONE || (goal == SCB_GOAL_SIDES && is_unowned))
-            continue;
-        float t = scb_crossing_t(scene, state, index, which, &quad, &crossing);
-        if (!(t >= state->tmin && t <= state->hit.t))
-            continue;
-        float2 uv = scb_source_uv(leaf, which, crossing.weights);
-        scb_hit hit = {t, uv.x, uv.y, leaf->index + which * second,
-                       state->placement + leaf->placement};
-        bool is_entry = crossing.is_clockwise != (scb_depth_per_t(state) < 0);
-        if (scb_report_hit(scene, state, leaf, hit, is_entry, is_unowned, goal, found))
-            break;
-    }
+    scb_test_triangles(scene, state, index, leaf, quad, possible, goal, found);
 }
 
 #endif

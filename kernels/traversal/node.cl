@@ -36,6 +36,13 @@ SCB_INLINE scb_node scb_fetch_node(scb_scene scene, uint index)
     return (scb_node){words[0], {words[1], words[2], words[3]}};
 }
 
+/* For each axis, one slot's low plane, with its high plane in the second byte. */
+SCB_INLINE uint3 scb_fetch_slot(scb_scene scene, uint index, uint slot)
+{
+    global const ushort *pairs = (global const ushort *)scb_locate_node(scene, index) + slot;
+    return (uint3)(pairs[SCB_BVH_WIDTH], pairs[2 * SCB_BVH_WIDTH], pairs[3 * SCB_BVH_WIDTH]);
+}
+
 /* The low corner of the grid on which the children's boxes lie. */
 SCB_INLINE float3 scb_node_corner(const scb_node *node)
 {

@@ -23,7 +23,8 @@ typedef enum scb_goal {
     SCB_GOAL_SIDES   /* All hits, unfiltered, each with the side that was hit: see SCB_IS_ENTRY. */
 } scb_goal;
 
-/* The stack is kept apart, since an indexed member would hold all of this in memory. */
+/* The stack is kept apart, since an indexed member would hold all of this in memory.
+ * scb_copy_ray lists the fields that describe the ray. */
 typedef struct scb_traversal {
     float3 origin; /* In the current tree's space. */
 #if SCB_IS_FAR
@@ -41,6 +42,7 @@ typedef struct scb_traversal {
     uint placement; /* The first of the current tree. */
     scb_siblings nodes;
     scb_siblings leaves;
+    scb_siblings later_leaves; /* Found by scb_step_ahead while `leaves` were waiting. */
     uint depth;
     bool is_returning; /* An instance's tree is finished; the outer ray tops the stack. */
     bool is_mirrored;  /* By the instances that were entered; only for SCB_GOAL_SIDES. */
@@ -110,7 +112,7 @@ SCB_INLINE scb_siblings scb_root_group(uint root)
 
 SCB_INLINE void scb_stop_traversal(scb_traversal *state)
 {
-    state->nodes.slots = state->leaves.slots = state->depth = 0;
+    state->nodes.slots = state->leaves.slots = state->later_leaves.slots = state->depth = 0;
     state->is_returning = false;
 }
 
@@ -153,14 +155,19 @@ SCB_INLINE bool scb_wants_leaf_step(const scb_traversal *state)
     return SCB_PENDING(state->leaves) || scb_is_returning(state);
 }
 
-SCB_INLINE bool scb_wants_node_step(const scb_traversal *state)
-{
-    return SCB_PENDING(state->nodes) && !SCB_PENDING(state->leaves);
-}
-
 SCB_INLINE bool scb_is_traversing(const scb_traversal *state)
 {
     return (((state->nodes.slots | state->leaves.slots) & 255) != 0) | scb_is_returning(state);
+}
+
+/* Makes the children in these `slots` pending, in place of any others. */
+SCB_INLINE void scb_queue_children(scb_traversal *state, const scb_node *node, uint slots)
+{
+    /* A frame word's low byte is its slots, and the bits above the second byte are never read. */
+    state->nodes =
+        (scb_siblings){scb_first_node(node), node->head.y * 256 + (slots & scb_node_slots(node))};
+    state->leaves =
+        (scb_siblings){scb_first_leaf(node), node->head.z * 256 + (slots & scb_leaf_slots(node))};
 }
 
 /* Takes a slot out of a group, and gives its child's index. */
@@ -195,6 +202,14 @@ SCB_INLINE uint scb_take_node(const scb_traversal *state, scb_siblings *nodes, s
 SCB_INLINE uint scb_take_leaf(const scb_traversal *state, scb_siblings *leaves)
 {
     return SCB_HAS(LINKS) ? scb_take_nearest(state, leaves) : scb_take_any(leaves);
+}
+
+/* Of equally near hits the lowest ids win, so that the order of a traversal never shows. */
+SCB_INLINE bool scb_is_nearer(const scb_hit *hit, const scb_hit *other)
+{
+    if (hit->t != other->t)
+        return hit->t < other->t;
+    return upsample(hit->placement, hit->triangle) < upsample(other->placement, other->triangle);
 }
 
 /* The hit, with an infinite t for a miss. */

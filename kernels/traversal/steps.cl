@@ -36,11 +36,7 @@ SCB_INLINE void scb_node_step(scb_scene scene, scb_traversal *state, scb_sibling
     float3 corner = scb_from_origin(scene, state, scb_node_corner(&node));
     uint hits = scb_test_boxes(&node, corner, state->direction, &state->box_ray,
                                state->tmin * state->scale, state->hit.t * state->scale);
-    /* A frame word's low byte is its slots, and the bits above the second byte are never read. */
-    state->nodes =
-        (scb_siblings){scb_first_node(&node), node.head.y * 256 + (hits & scb_node_slots(&node))};
-    state->leaves =
-        (scb_siblings){scb_first_leaf(&node), node.head.z * 256 + (hits & scb_leaf_slots(&node))};
+    scb_queue_children(state, &node, hits);
     scb_pop_nodes(state, stack);
 }
 
@@ -101,7 +97,8 @@ SCB_INLINE void scb_leaf_step(scb_scene scene, scb_traversal *state, scb_sibling
         state->step_count++;
 #endif
         uint index = scb_take_leaf(state, &state->leaves);
-        scb_leaf leaf = scb_fetch_leaf(scene, index, scb_permuted_axes(state->shear.axis));
+        scb_leaf leaf =
+            scb_fetch_leaf(scene, index, scb_permuted_axes(scb_afresh(state->shear.axis)));
         if (!SCB_IS_INSTANCE_LEAF(leaf)) {
             scb_test_primitives(scene, state, index, &leaf, goal, found);
             return;
@@ -138,6 +135,37 @@ SCB_INLINE void scb_step(scb_scene scene, scb_traversal *state, scb_siblings *st
         scb_node_step(scene, state, stack, goal, true);
     if (scb_wants_leaf_step(state))
         scb_leaf_step(scene, state, stack, goal, found);
+}
+
+/* A node step that may run ahead of a waiting group of leaves, until it finds a second one: the
+ * speculative traversal of Aila and Laine (2009). Instance leaves are never put off. */
+SCB_INLINE void scb_step_ahead(scb_scene scene, scb_traversal *state, scb_siblings *stack,
+                               scb_goal goal)
+{
+    scb_siblings waiting = state->leaves;
+    if (!SCB_PENDING(state->nodes) || SCB_PENDING(SCB_HAS(LINKS) ? waiting : state->later_leaves))
+        return;
+    scb_node_step(scene, state, stack, goal, false);
+    if (SCB_HAS(LINKS) ? false : SCB_PENDING(waiting)) {
+        state->later_leaves = state->leaves;
+        state->leaves = waiting;
+    }
+}
+
+/* scb_step for the lanes of a GPU whose rays go separate ways. With two node steps to a leaf step,
+ * more of them have a leaf when its turn comes. Not to be mixed with scb_step. */
+SCB_INLINE void scb_take_turn(scb_scene scene, scb_traversal *state, scb_siblings *stack,
+                              scb_goal goal)
+{
+    scb_step_ahead(scene, state, stack, goal);
+    scb_step_ahead(scene, state, stack, goal);
+    if (!scb_wants_leaf_step(state))
+        return;
+    scb_leaf_step(scene, state, stack, goal, 0);
+    if (SCB_HAS(LINKS) ? false : !SCB_PENDING(state->leaves)) {
+        state->leaves = state->later_leaves;
+        state->later_leaves.slots = 0;
+    }
 }
 
 /* Traverses to the end, or for SCB_GOAL_ALL until something is found. */

@@ -49,13 +49,36 @@ def summaries(cells):
               f"tinybvh {worst['peer']}", worst["per_ray"] / worst["peer"], at_least=1.1)
 
 
+def portable_row(bench, blobs, files):
+    """The branch that AMD's and Intel's GPUs get."""
+    results = [result | {"peer": peer} for name in blobs for peer, result in zip(
+        TINYBVH[name], bench.trace(blobs[name], files[name], SCENEBLOB_TEST_PORTABLE="1"))]
+    excess = sum(abs(result["hits"] - native["hits"]) for result, native in zip(
+        results, (r for name in blobs for r in bench.measured["paths", name])))
+    return Row(f"paths, portable, mean of {len(results)}",
+               geometric_mean(r["batch"] for r in results), "Mrays/s", "tinybvh",
+               geometric_mean(r["batch"] / r["peer"] for r in results), at_least=1.3,
+               wrong=excess > 20 or any(r["differences"] > 1e-5 * r["rays"] for r in results),
+               note=f"hit counts differ by {excess} in all")
+
+
+def camera_row(bench, name, blob):
+    size = f"{bench.width}x{bench.width * 9 // 16}"
+    result, = bench.measure("bench_trace", blob, bench.repeat, "camera", size, "-")
+    return Row(f"camera batch {name}", result["camera"], "Mrays/s",
+               f"as rows {result['batch']:.0f}", result["camera"] / result["batch"],
+               wrong=result["differences"] > 0, note=f"{result['differences']} differ")
+
+
 def rows(bench):
     if not bench.on_gpu:
         return
     blobs = interiors(bench)
+    files = ray_files(bench, blobs)
     cells = []
-    for name, files in ray_files(bench, blobs).items():
-        for kind, peer, result in zip(paths.KINDS, TINYBVH[name], bench.trace(blobs[name], files)):
+    for name, blob in blobs.items():
+        results = bench.measured["paths", name] = bench.trace(blob, files[name])
+        for kind, peer, result in zip(paths.KINDS, TINYBVH[name], results):
             cells.append(result | {"kind": kind, "peer": peer})
             yield Row(f"paths {name} {kind}", result["batch"], "Mrays/s", f"tinybvh {peer}",
                       result["batch"] / peer, at_least=1.3,
@@ -64,3 +87,6 @@ def rows(bench):
                            f"{result['hits']} hits, {result['differences']} differ per ray")
     if cells:
         yield from summaries(cells)
+        yield portable_row(bench, blobs, files)
+    for name in sorted(blobs.keys() - workloads.VIEWS.keys()):
+        yield camera_row(bench, name, blobs[name])

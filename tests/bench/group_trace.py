@@ -51,7 +51,7 @@ def rows(bench):
                       f"{peer} {speeds[index]}", batch, at_least=1.1, wrong=wrong,
                       note=f"per ray {result['per_ray']:.0f} ({per_ray:.2f}); {note}")
     random = [cell for cell in cells if cell["kind"] == "random"]
-    for work, chosen, key, target in (("batch", cells, "batch", 2.0),
+    for work, chosen, key, target in (("batch", cells, "batch", 3.0),
                                       ("batch, random rays", random, "batch", 2.3),
                                       ("per-ray call", cells, "per_ray", 1.4)):
         if chosen:

@@ -24,6 +24,13 @@ def test_mutants_stay_in_bounds(tmp_path):
     assert (tmp_path / "log").read_text() == ""
 
 
+def test_portable_warps_find_the_right_hits_without_a_race(tmp_path):
+    result = run("oclgrind", "--data-races", "--build-options", NO_INLINING, "--log",
+                 tmp_path / "log", BUILD / "tests/opencl/test_camera", "warps_*")
+    assert "On Oclgrind" in result.stdout and "OK ] warps_" in result.stdout
+    assert (tmp_path / "log").read_text() == ""
+
+
 def test_an_unchecked_file_would_be_noticed(tmp_path):
     simulate(0, tmp_path / "log")
     assert "Invalid read" in (tmp_path / "log").read_text()

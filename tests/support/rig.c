@@ -1,5 +1,6 @@
 #include "support/rig.h"
 
+#include "opencl/programs/programs.h"
 #include "support/brute_force.h"
 #include "support/per_ray.h"
 #include "support/testing.h"
@@ -43,6 +44,8 @@ scb_cl_scene *rig_load(const rig *r, const scb_scene *scene, route way)
             fail_now("%s", err.message);
         options.max_buffer_bytes *= 2;
     }
+    if (getenv("SCENEBLOB_TEST_PORTABLE"))
+        scb_cl_set_arch(gpu, SCB_CL_PORTABLE);
     return gpu;
 }
 
@@ -97,28 +100,38 @@ static void trace_once(rig *r, scb_cl_scene *gpu, route way, const scb_ray *rays
     clReleaseMemObject(batch.rays);
 }
 
-void rig_trace(rig *r, scb_cl_scene *gpu, route way, const scb_ray *rays, uint32_t count,
-               uint32_t mask, scb_hit *hits, uint8_t *occluded)
+/* Traces copies of the rays, each `run` times in a row, as a batch that is long enough for
+ * persistent warps. They must find the very same hits. */
+static void check_long_batch(rig *r, scb_cl_scene *gpu, const scb_ray *rays, uint32_t count,
+                             uint32_t run, uint32_t mask, const scb_hit *hits,
+                             const uint8_t *occluded)
 {
-    trace_once(r, gpu, way, rays, count, mask, hits, occluded);
-    /* A GPU may take other kernels for a long batch, so copies of the rays make one. The few rays
-     * of the slowest scenes are spared. */
-    if (way != ROUTE_BATCH || !(r->session.device.type & CL_DEVICE_TYPE_GPU) || count < 16)
-        return;
-    scb_ray *copies = allocate_for_test(RIG_LONG_BATCH, sizeof *copies);
-    scb_hit *their_hits = allocate_for_test(RIG_LONG_BATCH, sizeof *their_hits);
-    uint8_t *their_occluded = allocate_for_test(RIG_LONG_BATCH, sizeof *their_occluded);
-    for (uint32_t i = 0; i < RIG_LONG_BATCH; i++)
-        copies[i] = rays[i % count];
-    trace_once(r, gpu, way, copies, RIG_LONG_BATCH, mask, their_hits, their_occluded);
-    for (uint32_t i = 0; i < RIG_LONG_BATCH; i++)
-        if (their_hits[i].t != hits[i % count].t || their_occluded[i] != occluded[i % count])
+    uint32_t length = 4096 * r->session.device.compute_units + 5;
+    scb_ray *copies = allocate_for_test(length, sizeof *copies);
+    scb_hit *their_hits = allocate_for_test(length, sizeof *their_hits);
+    uint8_t *their_occluded = allocate_for_test(length, sizeof *their_occluded);
+    for (uint32_t i = 0; i < length; i++)
+        copies[i] = rays[i / run % count];
+    trace_once(r, gpu, ROUTE_BATCH, copies, length, mask, their_hits, their_occluded);
+    for (uint32_t i = 0; i < length; i++)
+        if (their_hits[i].t != hits[i / run % count].t ||
+            their_occluded[i] != occluded[i / run % count])
             fail_on_ray("long batch", "a short batch differs", &copies[i], &their_hits[i]);
-    for (uint32_t i = 0; i < count && i < RIG_LONG_BATCH; i++)
-        hits[i] = their_hits[i];
     free(copies);
     free(their_hits);
     free(their_occluded);
+}
+
+void rig_trace(rig *r, scb_cl_scene *gpu, route way, const scb_ray *rays, uint32_t count,
+               uint32_t mask, scb_hit *hits, uint8_t *occluded)
+{
+    enum { WIDEST_WARP = 64 };
+    trace_once(r, gpu, way, rays, count, mask, hits, occluded);
+    /* The few rays of the slowest scenes are spared. */
+    if (way != ROUTE_BATCH || gpu->arch == SCB_CL_CPU || count < 16)
+        return;
+    check_long_batch(r, gpu, rays, count, 1, mask, hits, occluded);
+    check_long_batch(r, gpu, rays, count, WIDEST_WARP, mask, hits, occluded); /* As packets. */
 }
 
 void rig_run(const rig *r, scb_cl_scene *gpu, cl_program program, const char *kernel_name,

@@ -27,7 +27,8 @@ typedef enum route {
 
 extern const char *const route_names[ROUTE_COUNT];
 
-/* Unload it with scb_cl_unload. */
+/* Unload it with scb_cl_unload. With $SCENEBLOB_TEST_PORTABLE, any device runs the portable GPU
+ * branch. */
 scb_cl_scene *rig_load(const rig *r, const scb_scene *scene, route way);
 
 /* Closest hit and any hit, for rays relative to the origin of a scene loaded for that route. */

@@ -183,6 +183,26 @@ SCB_API scb_status scb_cl_intersect(scb_cl_scene *gpu, const scb_cl_batch *batch
 SCB_API scb_status scb_cl_occluded(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_event *done,
                                    scb_error *err);
 
+/* A picture whose rays the device makes itself, as scb_lens_ray does. */
+typedef struct scb_cl_view {
+    scb_camera camera; /* Relative to the scene's origin, as a scene's own cameras are. */
+    scb_lens lens;     /* Zeros: a centred pinhole. */
+    uint32_t width;
+    uint32_t height;
+    uint32_t reserved;
+    /* Four floats in [0, 1) for each pixel: a point of the pixel, then one of the lens. NULL: the
+     * centres of both. */
+    cl_mem samples;
+    uint64_t spare[8];
+} scb_cl_view;
+
+/* scb_cl_intersect for a picture's rays, which it traces in tiles. The batch has a row for each
+ * pixel, line by line from the top left: `first` is 0 and `count` is width * height. Unless it is
+ * NULL, `rays` receives the rays. */
+SCB_API scb_status scb_cl_intersect_camera(scb_cl_scene *gpu, const scb_cl_view *view,
+                                           const scb_cl_batch *batch, cl_event *done,
+                                           scb_error *err);
+
 /* ---- Batches in host memory ---- */
 
 /* Any number of rays, in the source's coordinates. arrays.h has the general form. */

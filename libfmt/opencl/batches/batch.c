@@ -29,11 +29,18 @@ scb_status scb_cl_check_batch(const scb_cl_batch *batch, bool of_points, size_t 
     SCB_TRY(SCB_CL_CHECK_GIVEN(batch, "scb_cl_batch", err));
     SCB_TRY(scb_cl_check_flags(batch->flags, SCB_CL_USE_MASK | SCB_CL_FAR_ROWS, batch->mask, err));
     SCB_TRY(check_counts(batch, of_points, err));
+    return scb_cl_check_batch_rows(batch, of_points, true, result_bytes, err);
+}
+
+scb_status scb_cl_check_batch_rows(const scb_cl_batch *batch, bool of_points, bool has_input,
+                                   size_t result_bytes, scb_error *err)
+{
     uint64_t end = batch->count ? (uint64_t)batch->first + batch->count : 0;
     if (end > SCB_CL_MAX_BATCH_ROWS)
         return scb_fail(err, SCB_ERR_LIMIT, "a batch ends at row %" PRIu64 "; the limit is %u", end,
                         SCB_CL_MAX_BATCH_ROWS);
-    SCB_TRY(scb_cl_check_rows(batch->rays, end, scb_cl_row_bytes(of_points, batch->flags),
+    SCB_TRY(scb_cl_check_rows(batch->rays, has_input ? end : 0,
+                              scb_cl_row_bytes(of_points, batch->flags),
                               of_points ? "points" : "rays", err));
     SCB_TRY(scb_cl_check_rows(batch->results, end, result_bytes, "results", err));
     return scb_cl_check_rows(batch->masks, batch->masks ? end : 0, sizeof(uint32_t), "masks", err);
@@ -56,6 +63,7 @@ scb_status scb_cl_enqueue_batch(scb_cl_scene *gpu, const scb_cl_batch_kernel *ke
     scb_cl_launch launch = {.file = kernel->file,
                             .kernel = kernel->name,
                             .built_kernels = kernel->name,
+                            .options = kernel->options,
                             .arguments = arguments,
                             .first_item = batch->first,
                             .item_count = kernel->group_size ? kernel->item_count : batch->count,

@@ -14,8 +14,9 @@
 typedef struct scb_cl_batch_kernel {
     const char *file;
     const char *name;
-    size_t group_size; /* 0: one work-item per row. */
-    size_t item_count; /* With a group size. */
+    const char *options; /* As in scb_cl_launch. */
+    size_t group_size;   /* 0: one work-item per row. */
+    size_t item_count;   /* With a group size. */
     scb_cl_argument extras[4];
     bool takes_counts; /* As SCB_BATCH_ARGS does. */
 } scb_cl_batch_kernel;
@@ -35,6 +36,9 @@ static inline size_t scb_cl_row_bytes(bool of_points, uint32_t flags)
 /* An error unless a caller's batch is valid, and its buffers hold its rows. */
 scb_status scb_cl_check_batch(const scb_cl_batch *batch, bool of_points, size_t result_bytes,
                               scb_error *err);
+/* The part of that which concerns rows, for a batch that may have no rays or points. */
+scb_status scb_cl_check_batch_rows(const scb_cl_batch *batch, bool of_points, bool has_input,
+                                   size_t result_bytes, scb_error *err);
 /* An error for flags that are not `allowed`, and for a mask without its flag. */
 scb_status scb_cl_check_flags(uint32_t flags, uint32_t allowed, uint32_t mask, scb_error *err);
 

@@ -181,6 +181,20 @@ static bool has_watchdog(const scb_cl_scene *gpu)
            !(gpu->device.type & CL_DEVICE_TYPE_CPU);
 }
 
+/* Sub-groups came with OpenCL C 2.0, which a compiler must be asked for. */
+static const char *sub_group_options(cl_device_id device)
+{
+    char extensions[16384] = "", version[256] = "";
+    clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_VERSION, sizeof version - 1, version, NULL);
+    if (!strstr(extensions, "cl_khr_subgroups") && !strstr(extensions, "cl_intel_subgroups"))
+        return NULL;
+    char major = version[strlen("OpenCL ")];
+    if (major == '2')
+        return "-DSCB_SUB_GROUPS -cl-std=CL2.0";
+    return major >= '3' ? "-DSCB_SUB_GROUPS -cl-std=CL3.0" : NULL;
+}
+
 scb_status scb_cl_adopt_queue(scb_cl_scene *gpu, cl_command_queue queue,
                               const scb_cl_load_options *options, scb_error *err)
 {
@@ -204,5 +218,6 @@ scb_status scb_cl_adopt_queue(scb_cl_scene *gpu, cl_command_queue queue,
         device->memory_bytes = options->max_device_bytes;
     SCB_TRY(get_compute_capability(id, &gpu->compute_capability, err));
     gpu->has_watchdog = has_watchdog(gpu);
+    gpu->sub_group_options = sub_group_options(id);
     return SCB_OK;
 }

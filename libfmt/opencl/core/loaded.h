@@ -20,9 +20,10 @@ struct scb_cl_scene {
     double origin[3];
     cl_command_queue queue; /* Retained. */
     cl_context context; /* Retained too: on Intel's CPU runtime, a queue does not keep it valid. */
-    scb_cl_device device;        /* Its limits are lowered as the options ask. */
-    uint32_t compute_capability; /* 0 unless the device is NVIDIA's. */
-    bool has_watchdog;           /* The system may reset the device during a long launch. */
+    scb_cl_device device;          /* Its limits are lowered as the options ask. */
+    uint32_t compute_capability;   /* 0 unless the device is NVIDIA's. */
+    bool has_watchdog;             /* The system may reset the device during a long launch. */
+    const char *sub_group_options; /* Those that let a program use sub-groups, or NULL. */
     scb_cl_arch arch;
     uint32_t features;
     bool in_place;
@@ -47,7 +48,7 @@ struct scb_cl_scene {
     struct scb_cl_motion *motion; /* NULL if nothing can move. */
 };
 
-/* Fills the fields from `queue` to `has_watchdog`. */
+/* Fills the fields from `queue` to `sub_group_options`. */
 scb_status scb_cl_adopt_queue(scb_cl_scene *gpu, cl_command_queue queue,
                               const scb_cl_load_options *options, scb_error *err);
 

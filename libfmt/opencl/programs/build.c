@@ -129,10 +129,15 @@ static scb_status find_or_build(scb_cl_scene *gpu, const char *source, bool incl
     return status;
 }
 
-scb_status scb_cl_build_expanded(scb_cl_scene *gpu, const char *expanded, cl_program *out,
-                                 scb_error *err)
+scb_status scb_cl_build_expanded(scb_cl_scene *gpu, const char *expanded, const char *options,
+                                 cl_program *out, scb_error *err)
 {
-    return find_or_build(gpu, expanded, false, scb_cl_compiler_options(gpu), NULL, out, err);
+    char *all_options = join_options(scb_cl_compiler_options(gpu), options ? options : "");
+    scb_status status = all_options
+                            ? find_or_build(gpu, expanded, false, all_options, NULL, out, err)
+                            : scb_fail_memory(err);
+    free(all_options);
+    return status;
 }
 
 scb_status scb_cl_build_program(scb_cl_scene *gpu, const char *source,

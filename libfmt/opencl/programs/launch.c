@@ -34,7 +34,7 @@ static scb_status build_for(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_p
     SCB_TRY(scb_cl_expand_source(source, NULL, &expanded, err));
     if (launch->built_kernels && !scb_cl_compiles_on_launch(gpu))
         scb_cl_drop_kernels(expanded, launch->built_kernels);
-    scb_status status = scb_cl_build_expanded(gpu, expanded, out, err);
+    scb_status status = scb_cl_build_expanded(gpu, expanded, launch->options, out, err);
     free(expanded);
     return status;
 }

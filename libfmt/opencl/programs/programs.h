@@ -16,6 +16,9 @@ void scb_cl_release_programs(scb_cl_scene *gpu);
 /* Finds gpu->closed_mask, once. Only kernels that are bound afterwards get it. */
 scb_status scb_cl_prepare_inside_tests(scb_cl_scene *gpu, scb_error *err);
 
+/* PoCL compiles a kernel only when it is first launched, and has a quick cache of its own. */
+bool scb_cl_compiles_on_launch(const scb_cl_scene *gpu);
+
 typedef struct scb_cl_argument {
     size_t size_bytes;
     const void *value;
@@ -33,6 +36,7 @@ typedef struct scb_cl_launch {
     /* The kernels of the file that are built together with it, itself included, with spaces between
      * them. NULL: all. */
     const char *built_kernels;
+    const char *options; /* For the compiler, beside the scene's; always the same. Or NULL. */
     const scb_cl_argument *arguments; /* Those before SCB_SCENE_ARGS, then a zeroed one. */
     size_t first_item;                /* The global offset. */
     size_t item_count;      /* Rounded up to whole groups, so the kernel must idle the excess. */

@@ -32,11 +32,8 @@ typedef struct scb_cl_programs {
     uint64_t recent_count;
 } scb_cl_programs;
 
-/* PoCL compiles a kernel only when it is first launched, and has a quick cache of its own. */
-bool scb_cl_compiles_on_launch(const scb_cl_scene *gpu);
-
 /* scb_cl_build_program for the library's own files, already expanded. */
-scb_status scb_cl_build_expanded(scb_cl_scene *gpu, const char *expanded, cl_program *out,
-                                 scb_error *err);
+scb_status scb_cl_build_expanded(scb_cl_scene *gpu, const char *expanded, const char *options,
+                                 cl_program *out, scb_error *err);
 
 #endif
