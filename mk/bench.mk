@@ -10,7 +10,7 @@ peer_assimp_LIBS = -lassimp
 peer_tinyobjloader_LIBS = -ltinyobjloader -lstdc++
 
 .PHONY: bench bench-programs
-bench: bench-programs $(BENCH_PEER_PROGRAMS) ## Measure beside the peers (BENCH="--help" lists the options)
+bench: python bench-programs $(BENCH_PEER_PROGRAMS) ## Measure beside the peers (BENCH="--help" lists the options)
 	@$(PYTHON) -B tests/bench/bench.py --build $(BUILD) $(BENCH)
 
 bench-programs: command $(BENCH_PROGRAMS)

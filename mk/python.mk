@@ -16,6 +16,14 @@ python: $(PYTHON_PACKAGE)/_c.py command io-library ## The Python package, in the
 	@for name in $(CARRIED); do \
 	    [ -e $(PYTHON_PACKAGE)/lib/$$name ] || ln -s ../../../$$name $(PYTHON_PACKAGE)/lib; done
 
+# Open3D, the peer of the package's tests and benchmark.
+OPEN3D ?= $(BUILD)/open3d
+export SCB_OPEN3D_PYTHON = $(abspath $(OPEN3D))/bin/python
+
+.PHONY: open3d
+open3d: ## Install Open3D from conda-forge in OPEN3D, for the tests and the benchmark
+	@test -x '$(SCB_OPEN3D_PYTHON)' || micromamba create -q -y -p '$(abspath $(OPEN3D))' -c conda-forge open3d
+
 all: $(if $(shell command -v '$(PYTHON)'),python)
 
 $(PYTHON_PACKAGE)/_c.py: python/declare.py mk/flags.mk \

@@ -32,6 +32,12 @@ def run(*arguments, status=0, **options):
     return result
 
 
+def need(is_present, name):
+    """Skips a test that lacks an optional package, except in CI, where it fails."""
+    if not is_present:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{name} is absent")
+
+
 @pytest.fixture(scope="session")
 def sceneblob():
     """sceneblob("dump", path, status=0) gives the finished process."""

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 import sceneblob as sb
-from conftest import run
+from conftest import need, run
 from package_scenes import CUBE_FACES, CUBE_VERTICES, DOWN, cube, heights, yard
 
 NOTHING = -np.inf
@@ -190,8 +191,7 @@ def test_a_kernel(warm_cube):
 
 
 def test_pyopencl(warm_cube):
-    if not os.environ.get("CI"):
-        pytest.importorskip("pyopencl")
+    need(find_spec("pyopencl"), "pyopencl")
     import pyopencl as cl
     from pyopencl.array import to_device
 
