@@ -12,6 +12,7 @@ enum { CLI_SUCCESS = 0, CLI_FAILURE = 1, CLI_USAGE = 2 };
 /* The subcommands, each with a row in main.c. argv[0] is its name; it returns the exit status. */
 int command_convert(int argc, char **argv);
 int command_devices(int argc, char **argv);
+int command_diff(int argc, char **argv);
 int command_dump(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_header(int argc, char **argv);

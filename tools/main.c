@@ -14,6 +14,7 @@ typedef struct subcommand {
 static const subcommand subcommands[] = {
     {"convert", command_convert, "Turn scene files into one .sblob"},
     {"dump", command_dump, "Show what a file holds"},
+    {"diff", command_diff, "Show what changed between two files"},
     {"validate", command_validate, "Check a file against every rule of the format"},
     {"trace", command_trace, "Trace the rays of a .npy file"},
     {"render", command_render, "Draw a picture"},

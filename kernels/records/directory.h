@@ -32,7 +32,7 @@ typedef struct scb_ready_leaf {
     scb_u32 placement;
     scb_u32 mask;
 } scb_ready_leaf;
-SCB_RECORD_SIZE(scb_ready_leaf, 64);
+SCB_RECORD_SIZE(scb_ready_leaf, SCB_CACHED_LEAF_BYTES);
 
 /* Where a typed table lies. The rows of a writable one are in the work region. */
 typedef struct scb_loaded_table {

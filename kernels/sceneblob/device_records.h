@@ -14,6 +14,9 @@
 #define SCB_FEATURE_FAR 64U        /* Positions or transforms have residuals. */
 #define SCB_FEATURE_ALL 127U
 
+/* The device memory that the leaf cache takes for each leaf. */
+#define SCB_CACHED_LEAF_BYTES 64U
+
 /* A ray that starts at `ray.origin` + `residual`, which together are as precise as 48 bits. */
 typedef struct scb_far_ray {
     scb_ray ray;

@@ -3,15 +3,17 @@
 #include "dump/dump.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-enum { DEFAULT_TEXT_LIMIT = 50, MAX_SECTIONS = 256 };
+enum { DEFAULT_TEXT_LIMIT = 50, DEFAULT_LARGEST_COUNT = 10 };
 
 typedef struct request {
     bool json;
     bool tree;
     bool sections;
     bool bvh;
+    bool sizes;
+    bool materials;
+    bool problems;
     bool has_scene;
     bool has_limit;
     const char *records;
@@ -45,30 +47,17 @@ static uint32_t table_named(const char *name)
     return SCB_NONE;
 }
 
-static void find_head(dump_file *file)
-{
-    const scb_file_header *header = file->mapped.bytes;
-    if (file->mapped.size_bytes < sizeof *header ||
-        memcmp(header->magic + 1, &SCB_MAGIC[1], 3) != 0)
-        return;
-    size_t present = (file->mapped.size_bytes - sizeof *header) / sizeof(scb_section);
-    present = present < MAX_SECTIONS ? present : MAX_SECTIONS;
-    file->header = header;
-    file->sections = (const scb_section *)(header + 1);
-    file->section_count =
-        header->section_count < present ? header->section_count : (uint32_t)present;
-}
-
 /* Row by row, since a table may be larger than its JSON could be in memory. */
 static int print_rows(const row_source *source, const request *asked)
 {
     uint64_t row = asked->first;
     fputs(asked->json ? "[" : "", stdout);
     for (; row < source->row_count && row - asked->first < row_limit(asked); row++) {
-        json_t *value = source->table == SCB_NONE
-                            ? table_row_json(source->scene, &source->view, row)
-                            : dump_record(source->scene, source->table,
-                                          source->rows + row * scb_table_stride(source->table));
+        json_t *value =
+            source->table == SCB_NONE
+                ? table_row_json(source->scene, &source->view, row)
+                : dump_record(source->scene, source->table,
+                              source->rows + row * scb_table_stride(source->table), !asked->json);
         if (!value)
             return cli_error("out of memory");
         if (asked->json) {
@@ -112,6 +101,25 @@ static int show_user_table(const dump_file *file, const request *asked, const ch
     return print_rows(&source, asked);
 }
 
+static bool asks_for_views(const request *asked)
+{
+    return asked->tree || asked->sections || asked->bvh || asked->sizes || asked->materials ||
+           asked->problems;
+}
+
+static json_t *add_largest(json_t *report, const dump_file *file, const request *asked)
+{
+    uint64_t limit = asked->has_limit ? row_limit(asked) : DEFAULT_LARGEST_COUNT;
+    report = dump_set(report, "largest_meshes", dump_largest(file->scene, SCB_TABLE_MESHES, limit));
+    return dump_set(report, "largest_images", dump_largest(file->scene, SCB_TABLE_IMAGES, limit));
+}
+
+/* Damage is reported at the end, in place of these. */
+static bool shows_problems(const dump_file *file, const request *asked)
+{
+    return asked->problems && file->scene && scb_check(file->scene, NULL) == SCB_OK;
+}
+
 static int show_json(const dump_file *file, const request *asked)
 {
     json_t *report = dump_summary(file);
@@ -121,6 +129,13 @@ static int show_json(const dump_file *file, const request *asked)
         report = dump_set(report, "bvh", dump_bvh(file));
     if (asked->tree && file->scene)
         report = dump_set(report, "tree", dump_lists(file, row_limit(asked)));
+    if (asked->sizes && file->scene)
+        report = add_largest(report, file, asked);
+    if (asked->materials && file->scene)
+        report = dump_set(report, "material_list",
+                          dump_materials(file->scene, asked->first, row_limit(asked)));
+    if (shows_problems(file, asked))
+        report = dump_set(report, "problems", dump_problems(file->scene, row_limit(asked)));
     return cli_print_json(report);
 }
 
@@ -131,10 +146,22 @@ static bool print_and_free(json_t *report)
     return report;
 }
 
+static bool print_materials(const scb_scene *scene, const request *asked)
+{
+    json_t *list = dump_materials(scene, asked->first, row_limit(asked));
+    uint64_t count, end = asked->first + json_array_size(list);
+    scb_get_table(scene, SCB_TABLE_MATERIALS, &count);
+    dump_print_materials(list);
+    if (list && end < count)
+        printf("(%" PRIu64 " more; --limit 0 shows all)\n", count - end);
+    json_decref(list);
+    return list;
+}
+
 static int show_text(const dump_file *file, const request *asked)
 {
     bool printed = true;
-    if (!file->scene || !(asked->sections || asked->bvh || asked->tree))
+    if (!file->scene || !asks_for_views(asked))
         printed &= print_and_free(dump_summary(file));
     if (asked->sections || !file->scene)
         printed &= print_and_free(json_pack("{so}", "sections", dump_sections(file)));
@@ -142,6 +169,13 @@ static int show_text(const dump_file *file, const request *asked)
         printed &= print_and_free(dump_bvh(file));
     if (asked->tree && file->scene)
         printed &= dump_print_tree(file, row_limit(asked));
+    if (asked->sizes && file->scene)
+        printed &= print_and_free(
+            add_largest(json_pack("{so}", "sizes", dump_sizes_by_kind(file)), file, asked));
+    if (asked->materials && file->scene)
+        printed &= print_materials(file->scene, asked);
+    if (shows_problems(file, asked))
+        printed &= print_and_free(dump_problems(file->scene, row_limit(asked)));
     return printed ? CLI_SUCCESS : cli_error("out of memory");
 }
 
@@ -170,7 +204,7 @@ static int dump(const char *path, const request *asked)
     scb_error err;
     if (scb_map_file(path, &file.mapped, &err) != SCB_OK)
         return cli_report(path, &err);
-    find_head(&file);
+    dump_find_head(&file);
     scb_status status =
         scb_open_memory(file.mapped.bytes, file.mapped.size_bytes,
                         &(scb_open_options){.flags = SCB_OPEN_CHECK_ON_USE}, &file.scene, &err);
@@ -186,6 +220,9 @@ int command_dump(int argc, char **argv)
 {
     request asked = {0};
     const cli_option options[] = {
+        {"sizes", NULL, "Bytes by kind, and the largest meshes and images", .flag = &asked.sizes},
+        {"materials", NULL, "The materials, with their textures", .flag = &asked.materials},
+        {"problems", NULL, "Open and faulty meshes, and unused data", .flag = &asked.problems},
         {"tree", NULL, "The hierarchy of lists and instances", .flag = &asked.tree},
         {"sections", NULL, "The sections, with offsets and alignment", .flag = &asked.sections},
         {"bvh", NULL, "Statistics of the BVH", .flag = &asked.bvh},
@@ -205,7 +242,7 @@ int command_dump(int argc, char **argv)
     int exit_status;
     if (!cli_parse(&syntax, &argc, argv, &exit_status))
         return exit_status;
-    if (!!asked.records + !!asked.table + (asked.tree || asked.sections || asked.bvh) > 1)
+    if (!!asked.records + !!asked.table + asks_for_views(&asked) > 1)
         return cli_usage_error("dump", "--records and --table each go without other views");
     if (asked.records && table_named(asked.records) == SCB_NONE)
         return cli_usage_error("dump", "no section is called %s; --sections lists a file's",

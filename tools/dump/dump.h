@@ -7,6 +7,8 @@
 
 #include <sceneblob/sceneblob.h>
 
+#include <string.h>
+
 /* As much of a file as could be read. */
 typedef struct dump_file {
     scb_mapped_file mapped;
@@ -18,8 +20,20 @@ typedef struct dump_file {
 } dump_file;
 
 /* summary.c */
+void dump_find_head(dump_file *file);
 json_t *dump_summary(const dump_file *file);
 json_t *dump_sections(const dump_file *file);
+
+/* sizes.c. `table` is that of the meshes or of the images. */
+json_t *dump_sizes_by_kind(const dump_file *file);
+json_t *dump_largest(const scb_scene *scene, uint32_t table, uint64_t limit);
+
+/* materials.c */
+json_t *dump_materials(const scb_scene *scene, uint64_t first, uint64_t limit);
+void dump_print_materials(json_t *list);
+
+/* problems.c. The scene must have passed scb_check. */
+json_t *dump_problems(const scb_scene *scene, uint64_t limit);
 
 /* bvh.c */
 json_t *dump_bvh(const dump_file *file);
@@ -29,7 +43,13 @@ json_t *dump_name(const scb_scene *scene, uint32_t name);
 json_t *dump_numbers(uint32_t type, const void *values, uint32_t count);
 /* Checked rows if there are any, else those that a plain file still has. */
 const char *dump_rows(const dump_file *file, uint32_t table, uint64_t *row_count);
-json_t *dump_record(const scb_scene *scene, uint32_t table, const char *row);
+/* One number, or a list of several. */
+json_t *dump_value(uint32_t type, const void *values, uint32_t count);
+/* Readable: enums and flags by name, and SCB_NONE as null. */
+json_t *dump_record(const scb_scene *scene, uint32_t table, const char *row, bool is_readable);
+json_t *dump_readable_field(const scb_scene *scene, const scb_field_info *field, const char *row);
+json_t *dump_readable_member(const scb_scene *scene, uint32_t table, const char *row,
+                             const char *name);
 
 /* tree.c. At most `limit` instances of each list. */
 json_t *dump_lists(const dump_file *file, uint64_t limit);

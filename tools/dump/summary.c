@@ -1,7 +1,24 @@
 /* What a file holds, and where. */
 #include "dump/dump.h"
 
+#include <sceneblob/device_records.h>
+
 enum { PREVIEW_ROWS = 2, MAX_PREVIEW_ROW_BYTES = 256, MAX_SHOWN_ALIGNMENT = 4096 };
+enum { MAX_SECTIONS = 256 };
+
+void dump_find_head(dump_file *file)
+{
+    const scb_file_header *header = file->mapped.bytes;
+    if (file->mapped.size_bytes < sizeof *header ||
+        memcmp(header->magic + 1, &SCB_MAGIC[1], 3) != 0)
+        return;
+    size_t present = (file->mapped.size_bytes - sizeof *header) / sizeof(scb_section);
+    present = present < MAX_SECTIONS ? present : MAX_SECTIONS;
+    file->header = header;
+    file->sections = (const scb_section *)(header + 1);
+    file->section_count =
+        header->section_count < present ? header->section_count : (uint32_t)present;
+}
 
 static uint64_t count_rows(const dump_file *file, uint32_t table)
 {
@@ -64,6 +81,30 @@ static json_t *list_user_tables(const scb_scene *scene)
     return list;
 }
 
+static json_t *list_animations(const scb_scene *scene)
+{
+    uint64_t count;
+    const scb_clip *clips = scb_get_table(scene, SCB_TABLE_CLIPS, &count);
+    json_t *list = json_array();
+    for (uint64_t i = 0; list && i < count; i++)
+        list = table_json_append(list, json_pack("{so so so so}", "start",
+                                                 dump_value(SCB_TYPE_F64, &clips[i].start, 1),
+                                                 "end", dump_value(SCB_TYPE_F64, &clips[i].end, 1),
+                                                 "channels", dump_count(clips[i].channel_count),
+                                                 "name", dump_name(scene, clips[i].name)));
+    return list;
+}
+
+static json_t *list_variants(const scb_scene *scene)
+{
+    uint64_t count;
+    const scb_variant *variants = scb_get_table(scene, SCB_TABLE_VARIANTS, &count);
+    json_t *list = json_array();
+    for (uint64_t i = 0; list && i < count; i++)
+        list = table_json_append(list, dump_name(scene, variants[i].name));
+    return list;
+}
+
 json_t *dump_summary(const dump_file *file)
 {
     static const uint32_t counted[] = {SCB_TABLE_SCENES,  SCB_TABLE_LISTS,     SCB_TABLE_INSTANCES,
@@ -76,6 +117,8 @@ json_t *dump_summary(const dump_file *file)
                   "file_bytes", dump_count(header->file_bytes), "compressed",
                   header->flags & SCB_FILE_COMPRESSED, "plain_bytes",
                   dump_count(header->image_bytes), "bvh_layout", dump_count(header->bvh_layout));
+    uint64_t cache_bytes = count_rows(file, SCB_TABLE_BVH_LEAVES) * SCB_CACHED_LEAF_BYTES;
+    report = dump_set(report, "gpu_bytes", dump_count(header->image_bytes + cache_bytes));
     if (file->scene)
         report = add_units(add_scene(report, file), file);
     report =
@@ -84,7 +127,12 @@ json_t *dump_summary(const dump_file *file)
     for (size_t i = 0; i < sizeof counted / sizeof *counted; i++)
         report =
             dump_set(report, scb_table_name(counted[i]), dump_count(count_rows(file, counted[i])));
-    return file->scene ? dump_set(report, "tables", list_user_tables(file->scene)) : report;
+    if (!file->scene)
+        return report;
+    report = dump_set(report, "variants", list_variants(file->scene));
+    report = dump_set(report, "sizes", dump_sizes_by_kind(file));
+    report = dump_set(report, "animations", list_animations(file->scene));
+    return dump_set(report, "tables", list_user_tables(file->scene));
 }
 
 json_t *dump_sections(const dump_file *file)

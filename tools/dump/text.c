@@ -1,4 +1,5 @@
 /* JSON values as text for a terminal. */
+#include "base/text.h"
 #include "cli.h"
 #include "dump/dump.h"
 
@@ -20,11 +21,22 @@ static void format_real(double value, char text[NUMBER_BYTES])
     }
 }
 
-/* Empty for all but numbers. */
-static void format_number(json_t *value, char text[NUMBER_BYTES])
+static void format_size(double size_bytes, char text[NUMBER_BYTES])
+{
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
+    size_t unit = 0;
+    for (; size_bytes >= 999.5; unit++)
+        size_bytes /= 1000;
+    snprintf(text, NUMBER_BYTES, "%.3g %s", size_bytes, units[unit]);
+}
+
+/* Empty for all but numbers. The value's `key` says whether it is a size. */
+static void format_number(const char *key, json_t *value, char text[NUMBER_BYTES])
 {
     text[0] = 0;
-    if (json_is_real(value))
+    if (json_is_integer(value) && scb_ends_with(key, "bytes"))
+        format_size(json_number_value(value), text);
+    else if (json_is_real(value))
         format_real(json_real_value(value), text);
     else if (json_is_integer(value))
         snprintf(text, NUMBER_BYTES, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
@@ -61,28 +73,37 @@ void dump_print_value(json_t *value)
         putchar('"');
     } else if (json_is_number(value)) {
         char text[NUMBER_BYTES];
-        format_number(value, text);
+        format_number("", value, text);
         fputs(text, stdout);
     } else {
         fputs(json_is_null(value) ? "none" : json_is_true(value) ? "yes" : "no", stdout);
     }
 }
 
-static int cell_width(json_t *value)
+static void print_member(const char *key, json_t *value)
 {
     char text[NUMBER_BYTES];
-    format_number(value, text);
-    return (int)(json_is_string(value) ? json_string_length(value) : strlen(text));
-}
-
-static void print_cell(json_t *value, int width, bool is_last)
-{
-    int padding = width - cell_width(value);
-    printf("  %*s", json_is_number(value) ? padding : 0, "");
-    if (json_is_string(value))
+    format_number(key, value, text);
+    if (json_is_number(value))
+        fputs(text, stdout);
+    else if (json_is_string(value))
         cli_put_text(stdout, json_string_value(value));
     else
         dump_print_value(value);
+}
+
+static int cell_width(const char *key, json_t *value)
+{
+    char text[NUMBER_BYTES];
+    format_number(key, value, text);
+    return (int)(json_is_string(value) ? json_string_length(value) : strlen(text));
+}
+
+static void print_cell(const char *key, json_t *value, int width, bool is_last)
+{
+    int padding = width - cell_width(key, value);
+    printf("  %*s", json_is_number(value) ? padding : 0, "");
+    print_member(key, value);
     printf("%*s", json_is_string(value) && !is_last ? padding : 0, "");
 }
 
@@ -98,7 +119,7 @@ static void print_table(json_t *rows)
         const char *key = keys[count] = json_object_iter_key(at);
         int width = (int)strlen(key);
         for (size_t row = 0; row < json_array_size(rows); row++) {
-            int needed = cell_width(json_object_get(json_array_get(rows, row), key));
+            int needed = cell_width(key, json_object_get(json_array_get(rows, row), key));
             width = needed > width ? needed : width;
         }
         bool is_last = !json_object_iter_next(first, at);
@@ -111,7 +132,7 @@ static void print_table(json_t *rows)
     putchar('\n');
     for (size_t row = 0; row < json_array_size(rows); row++) {
         for (int i = 0; i < count; i++)
-            print_cell(json_object_get(json_array_get(rows, row), keys[i]), widths[i],
+            print_cell(keys[i], json_object_get(json_array_get(rows, row), keys[i]), widths[i],
                        i + 1 == count);
         putchar('\n');
     }
@@ -127,10 +148,7 @@ void dump_print_report(json_t *report)
             print_table(value);
         } else if (!json_is_array(value) || json_array_size(value)) {
             printf("%-*s ", KEY_WIDTH, key);
-            if (json_is_string(value))
-                cli_put_text(stdout, json_string_value(value));
-            else
-                dump_print_value(value);
+            print_member(key, value);
             putchar('\n');
         }
     }

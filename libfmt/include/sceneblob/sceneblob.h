@@ -7,6 +7,7 @@
 #include <sceneblob/bvh.h>
 #include <sceneblob/file.h>
 #include <sceneblob/format.h>
+#include <sceneblob/inspect.h>
 #include <sceneblob/materials.h>
 #include <sceneblob/scene.h>
 #include <sceneblob/tables.h>
