@@ -16,16 +16,19 @@ SCB_INLINE float3 scb_floor_with_low_bytes(uint3 fields, float3 limit)
     return as_float3(as_float3(bits) <= limit ? bits : next_below);
 }
 
-/* `boxes` are by slot. A node with both kinds of children must leave slot 7 empty. */
+/* `boxes` are by slot. A node with both kinds of children must leave slot 7 empty. A child
+ * with an empty box gets a point at the grid's corner. */
 SCB_INLINE scb_node scb_encode_node(const scb_box boxes[SCB_BVH_WIDTH], uint node_slots,
                                     uint leaf_slots, uint first_node, uint first_leaf)
 {
     uint occupied = node_slots | leaf_slots;
-    scb_box bounds = occupied ? SCB_EMPTY_BOX : 0;
+    scb_box bounds = SCB_EMPTY_BOX;
 #pragma unroll
     for (uint slot = 0; slot < SCB_BVH_WIDTH; slot++)
         if (occupied >> slot & 1)
             bounds = min(bounds, boxes[slot]);
+    if (SCB_IS_EMPTY(bounds))
+        bounds = 0;
     /* The biased exponent of a cell. The search starts at 2^-7 of the longest side. */
     uint cell = as_uint(scb_largest(-bounds.s456 - bounds.s012)) >> 23 & 255;
     float3 start;
@@ -41,7 +44,7 @@ SCB_INLINE scb_node scb_encode_node(const scb_box boxes[SCB_BVH_WIDTH], uint nod
 #pragma unroll
     for (uint slot = 0; slot < SCB_BVH_WIDTH; slot++) {
         pairs[slot] = 0;
-        if (!(occupied >> slot & 1))
+        if (!(occupied >> slot & 1) || SCB_IS_EMPTY(boxes[slot]))
             continue;
         int3 low = convert_int3((boxes[slot].s012 - start) * cells_per_unit - SCB_CELL_MARGIN);
         int3 high =

@@ -1,11 +1,11 @@
-/* The paths in order along a Morton curve, and the box around any run of them. */
+/* The items in order along a Morton curve, and the box around any run of them. */
 #ifndef SCB_BUILDING_MORTON_CL
 #define SCB_BUILDING_MORTON_CL
 
-#include "building/paths.cl"
+#include "building/work.cl"
 
-/* From the top: a bit for a path with nothing to hit, 31 bits of each axis interleaved, and in the
- * last word the path. So many bits keep the rest in order when one instance flies far away. */
+/* From the top: a bit for an item with nothing to hit, 31 bits of each axis interleaved, and in the
+ * last word the item. So many bits keep the rest in order when one item flies far away. */
 typedef ulong2 scb_key;
 #define SCB_FIRST_EMPTY_KEY ((scb_key)(1UL << 63, 0))
 
@@ -25,15 +25,22 @@ SCB_INLINE ulong scb_interleave_bits(ulong3 v)
     return v.x << 2 | v.y << 1 | v.z;
 }
 
+kernel void scb_clear_counters(scb_motion_layout layout, SCB_SCENE_ARGS)
+{
+    scb_scene scene = SCB_SCENE;
+    if (get_global_id(0) < SCB_COUNTER_COUNT)
+        SCB_WORK(uint, layout.counters, get_global_id(0)) = 0;
+}
+
 kernel void scb_make_keys(scb_motion_layout layout, SCB_SCENE_ARGS)
 {
     scb_scene scene = SCB_SCENE;
     uint row = (uint)get_global_id(0);
-    if (row >= layout.path_count)
+    if (row >= layout.item_count)
         return;
     scb_box box = SCB_WORK(scb_box, layout.boxes, row);
     scb_key key = SCB_FIRST_EMPTY_KEY;
-    if (box.s0 != FLT_MAX) {
+    if (!SCB_IS_EMPTY(box)) {
         float sides[6];
 #pragma unroll
         for (uint i = 0; i < 6; i++)
@@ -57,7 +64,7 @@ kernel void scb_make_keys(scb_motion_layout layout, SCB_SCENE_ARGS)
 kernel void scb_merge_keys(scb_motion_layout layout, uint run, uint share, SCB_SCENE_ARGS)
 {
     scb_scene scene = SCB_SCENE;
-    uint count = layout.path_count;
+    uint count = layout.item_count;
     uint out = (uint)get_global_id(0) * share;
     if (out >= count)
         return;
@@ -115,7 +122,7 @@ kernel void scb_build_pyramid_level(scb_motion_layout layout, uint below, uint f
 SCB_INLINE scb_box scb_bound_run(scb_scene scene, scb_motion_layout layout, uint begin, uint end)
 {
     scb_box box = SCB_EMPTY_BOX;
-    for (uint first = 0, count = layout.path_count; begin < end; count /= SCB_PYRAMID_WIDTH) {
+    for (uint first = 0, count = layout.item_count; begin < end; count /= SCB_PYRAMID_WIDTH) {
         while (begin < end && begin % SCB_PYRAMID_WIDTH)
             box = min(box, SCB_WORK(scb_box, layout.pyramid, first + begin++));
         while (begin < end && end % SCB_PYRAMID_WIDTH)

@@ -3,3 +3,4 @@
  * (a linear BVH, after Lauterbach and others, 2009). */
 #include "building/changes.cl"
 #include "building/nodes.cl"
+#include "building/paths.cl"

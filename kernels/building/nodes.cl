@@ -1,11 +1,11 @@
-/* The movable tree, level by level from the root, with one work-item per node. */
+/* A tree over the sorted items, level by level from the root, with one work-item per node. */
 #ifndef SCB_BUILDING_NODES_CL
 #define SCB_BUILDING_NODES_CL
 
 #include "building/encode.cl"
 #include "building/morton.cl"
 
-/* Each child is a run of the sorted paths. A run of one path is a leaf. */
+/* Each child is a run of the sorted items. A run of one item is a leaf. */
 typedef struct scb_children {
     uint2 runs[SCB_BVH_WIDTH];
     scb_box boxes[SCB_BVH_WIDTH];
@@ -74,8 +74,8 @@ SCB_INLINE uint scb_split_run(scb_scene scene, scb_motion_layout layout, uint2 w
     return longest;
 }
 
-/* A node with n levels below it gets at most 8 ^ (n + 1) paths, and hands on at most 8 ^ n, by
- * halving runs if it must. That bounds the traversal's stack wherever the instances lie. */
+/* A node with n levels below it gets at most 8 ^ (n + 1) items, and hands on at most 8 ^ n, by
+ * halving runs if it must. That bounds the traversal's stack wherever the items lie. */
 SCB_INLINE void scb_choose_children(scb_scene scene, scb_motion_layout layout, uint2 run,
                                     uint levels_below, scb_children *children)
 {
@@ -126,13 +126,12 @@ SCB_INLINE void scb_assign_slots(const scb_children *children, bool spares_slot_
         by_slot[i] = (uint)held[i].w;
 }
 
-/* Leaves each leaf's path in the spare array of keys, for scb_make_instance_leaves. */
 SCB_KERNEL_BODY void scb_build_node(scb_scene scene, scb_motion_layout layout, uint level, uint row,
                                     uint next_level)
 {
-    uint2 run =
-        level ? SCB_WORK(uint2, layout.ranges, row)
-              : (uint2)(0, scb_find_key(scene, layout, 0, layout.path_count, SCB_FIRST_EMPTY_KEY));
+    uint2 run = level ? SCB_WORK(uint2, layout.ranges, row) : (uint2)(0, layout.item_count);
+    if (level == 0 && !layout.keeps_empty_items)
+        run.y = scb_find_key(scene, layout, 0, run.y, SCB_FIRST_EMPTY_KEY);
     scb_children children;
     scb_choose_children(scene, layout, run, layout.level_count - 1 - level, &children);
     uint leaf_count = scb_leaf_count(&children);
@@ -145,8 +144,8 @@ SCB_KERNEL_BODY void scb_build_node(scb_scene scene, scb_motion_layout layout, u
         next_node += atomic_add(&SCB_COUNTER(SCB_COUNTER_LEVELS + level), node_count);
     if (leaf_count)
         next_leaf = atomic_add(&SCB_COUNTER(SCB_COUNTER_LEAVES), leaf_count);
-    uint first_node = next_node + (uint)scb_row_count(scene, SCB_TABLE_BVH_NODES);
-    uint first_leaf = next_leaf + (uint)scb_row_count(scene, SCB_TABLE_BVH_LEAVES);
+    uint first_node = scene->hot.node_count + layout.first_node + next_node;
+    uint first_leaf = scene->hot.leaf_count + layout.first_leaf + next_leaf;
     uint node_slots = 0, leaf_slots = 0;
     scb_box boxes[SCB_BVH_WIDTH];
 #pragma unroll
@@ -157,14 +156,14 @@ SCB_KERNEL_BODY void scb_build_node(scb_scene scene, scb_motion_layout layout, u
         boxes[slot] = children.boxes[by_slot[slot]];
         if (SCB_RUN_SIZE(child) == 1) {
             leaf_slots |= 1U << slot;
-            SCB_WORK(uint, layout.merged_keys, next_leaf++) = (uint)SCB_KEY(child.x).y;
+            SCB_ITEM_OF_LEAF(next_leaf++) = (uint)SCB_KEY(child.x).y;
         } else {
             node_slots |= 1U << slot;
             SCB_WORK(uint2, layout.ranges, next_node++) = child;
         }
     }
     scb_node node = scb_encode_node(boxes, node_slots, leaf_slots, first_node, first_leaf);
-    scb_store_node(scene, row, &node);
+    scb_store_node(scene, layout.first_node + row, &node);
 }
 
 /* Only the device knows how many nodes a level has, so the work-items stride over them. */
@@ -178,22 +177,6 @@ kernel void scb_build_level(scb_motion_layout layout, uint level, SCB_SCENE_ARGS
     }
     for (uint i = (uint)get_global_id(0); i < count; i += (uint)get_global_size(0))
         scb_build_node(scene, layout, level, first + i, first + count);
-}
-
-kernel void scb_make_instance_leaves(scb_motion_layout layout, SCB_SCENE_ARGS)
-{
-    scb_scene scene = SCB_SCENE;
-    uint row = (uint)get_global_id(0);
-    if (row >= SCB_WORK(uint, layout.counters, SCB_COUNTER_LEAVES))
-        return;
-    scb_path path = SCB_WORK(scb_path, layout.paths, SCB_WORK(uint, layout.merged_keys, row));
-    scb_precise_transform to_scene;
-    uint mask = scb_follow_path(scene, layout.paths, path, &to_scene);
-    scb_leaf leaf = scb_make_instance_leaf(&to_scene.rounded, path.root, path.placement, mask);
-    scb_store_leaf(scene, scene->directory->motion_leaves_address, row, &leaf);
-    scb_store_transform(scene, scene->directory->motion_transforms_address, row, &to_scene.rounded);
-    if (SCB_MOVES_FAR)
-        scb_store_transform(scene, layout.residuals, row, &to_scene.residual);
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* Each path's transform and box, as they are now. */
+/* Each path's transform, box and leaf, as they are now. */
 #ifndef SCB_BUILDING_PATHS_CL
 #define SCB_BUILDING_PATHS_CL
 
@@ -100,22 +100,11 @@ SCB_INLINE scb_box scb_bound_instance(scb_scene scene, uint root, const scb_tran
                      scb_least_of_each(cover.highs) - margin - shift, 0);
 }
 
-/* An unsigned number that orders as the float does. */
-SCB_INLINE uint scb_ordered_bits(float x)
-{
-    return as_uint(x) ^ (as_int(x) < 0 ? 0xffffffffU : 0x80000000U);
-}
-
-SCB_INLINE float scb_from_ordered_bits(uint bits)
-{
-    return as_float(bits ^ (bits >> 31 ? 0x80000000U : 0xffffffffU));
-}
-
 kernel void scb_bound_paths(scb_motion_layout layout, SCB_SCENE_ARGS)
 {
     scb_scene scene = SCB_SCENE;
     uint row = (uint)get_global_id(0);
-    if (row >= layout.path_count)
+    if (row >= layout.item_count)
         return;
     scb_path path = SCB_WORK(scb_path, layout.paths, row);
     scb_precise_transform to_scene;
@@ -123,15 +112,23 @@ kernel void scb_bound_paths(scb_motion_layout layout, SCB_SCENE_ARGS)
     if (path.root != SCB_NONE && scb_follow_path(scene, layout.paths, path, &to_scene))
         box = scb_bound_instance(scene, path.root, &to_scene.rounded);
     bool is_live = all(fabs(box) <= SCB_FARTHEST) && all(box.s012 <= -box.s456);
-    SCB_WORK(scb_box, layout.boxes, row) = is_live ? box : SCB_EMPTY_BOX;
-    float3 centre = scb_box_centre(box);
-    const float sides[6] = {centre.x, centre.y, centre.z, -centre.x, -centre.y, -centre.z};
-    /* Looking first spares nearly every work-item the atomic. */
-#pragma unroll
-    for (uint i = 0; i < 6; i++)
-        if (is_live &&
-            scb_ordered_bits(sides[i]) > SCB_WORK(uint, layout.counters, SCB_COUNTER_BOUNDS + i))
-            atomic_max(&SCB_COUNTER(SCB_COUNTER_BOUNDS + i), scb_ordered_bits(sides[i]));
+    scb_store_item_box(scene, layout, row, is_live ? box : SCB_EMPTY_BOX);
+}
+
+kernel void scb_make_instance_leaves(scb_motion_layout layout, SCB_SCENE_ARGS)
+{
+    scb_scene scene = SCB_SCENE;
+    uint row = (uint)get_global_id(0);
+    if (row >= SCB_WORK(uint, layout.counters, SCB_COUNTER_LEAVES))
+        return;
+    scb_path path = SCB_WORK(scb_path, layout.paths, SCB_ITEM_OF_LEAF(row));
+    scb_precise_transform to_scene;
+    uint mask = scb_follow_path(scene, layout.paths, path, &to_scene);
+    scb_leaf leaf = scb_make_instance_leaf(&to_scene.rounded, path.root, path.placement, mask);
+    scb_store_leaf(scene, scene->directory->motion_leaves_address, row, &leaf);
+    scb_store_transform(scene, scene->directory->motion_transforms_address, row, &to_scene.rounded);
+    if (SCB_MOVES_FAR)
+        scb_store_transform(scene, layout.residuals, row, &to_scene.residual);
 }
 
 #endif

@@ -44,7 +44,8 @@ typedef struct scb_loaded_table {
 SCB_RECORD_SIZE(scb_loaded_table, 32);
 
 typedef struct scb_directory {
-    /* Once an instance has changed, the instances and transforms are in the work region. */
+    /* Once an instance has changed, the instances, transforms and meshes may be in the work region.
+     */
     scb_u64 table_address[SCB_TABLE_COUNT];
     scb_u64 table_rows[SCB_TABLE_COUNT];
     scb_u64 leaf_cache_address; /* A scb_ready_leaf for each leaf. */
@@ -56,6 +57,9 @@ typedef struct scb_directory {
     scb_u64 motion_transforms_address; /* The scb_transform of each motion leaf. */
     scb_u64 motion_residuals_address;  /* Their residuals; 0 if they have none. */
     scb_u64 added_address;             /* scb_added_instance, in rising order of placements. */
+    /* Where the rows past the end of tables SCB_TABLE_POSITIONS to SCB_TABLE_TANGENTS lie. They
+     * belong to meshes that have changed. */
+    scb_u64 added_rows_address[SCB_TABLE_TANGENTS - SCB_TABLE_POSITIONS + 1];
     scb_u32 added_count;
     scb_u32 reserved;
     scb_u64 zero_row_address; /* Zeros, as long as the longest row of any typed table. */

@@ -122,9 +122,20 @@ SCB_INLINE global const uchar *scb_in_table(scb_scene scene, ulong address)
         }                                                                                          \
     } while (0)
 
+/* `table` is a constant, so only the tables that changed meshes extend pay for the test. */
+SCB_INLINE ulong scb_row_address(scb_scene scene, uint table, ulong row, ulong row_bytes)
+{
+    constant scb_directory *directory = scene->directory;
+    bool can_grow = table >= SCB_TABLE_POSITIONS && table <= SCB_TABLE_TANGENTS;
+    if (SCB_HAS(MOTION) && can_grow && row >= directory->table_rows[table])
+        return directory->added_rows_address[table - SCB_TABLE_POSITIONS] +
+               (row - directory->table_rows[table]) * row_bytes;
+    return directory->table_address[table] + row * row_bytes;
+}
+
 /* Copies a row, which must exist, into *out, whose type is the table's record. */
 #define SCB_READ_ROW(scene, table, row, out)                                                       \
-    SCB_READ(scene, (scene)->directory->table_address[table] + (ulong)(row) * sizeof *(out), out)
+    SCB_READ(scene, scb_row_address(scene, table, row, sizeof *(out)), out)
 
 /* A row of a table of float[3]. */
 SCB_INLINE float3 scb_read_float3(scb_scene scene, uint table, ulong row)

@@ -144,7 +144,7 @@ SCB_INLINE scb_precise_transform scb_get_precise_transform(scb_scene scene, uint
 
 SCB_INLINE float3 scb_read_residual(scb_scene scene, uint table, ulong row)
 {
-    return scb_row_count(scene, table) ? scb_read_float3(scene, table, row) : 0;
+    return row < scb_row_count(scene, table) ? scb_read_float3(scene, table, row) : 0;
 }
 
 /* Whether the BVH lacks the residuals of what it baked or composed, as that of a local scene does.

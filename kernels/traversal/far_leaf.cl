@@ -58,6 +58,8 @@ SCB_INLINE void scb_gather_residuals(scb_scene scene, uint index, uint axis, flo
     rows[0] = rows[1] = rows[2] = 0;
     if (!SCB_HAS(FAR))
         return;
+    if (SCB_HAS(MOTION) && index >= scene->hot.leaf_count)
+        return; /* A changed mesh has none. */
     scb_bvh_leaf stored;
     SCB_READ_ROW(scene, SCB_TABLE_BVH_LEAVES, index, &stored);
     uint authored_count = (uint)scb_row_count(scene, SCB_TABLE_POSITIONS);

@@ -34,6 +34,9 @@ static scb_status check_options(const scb_scene *scene, const scb_cl_load_option
                         "extra_features asks for the leaf cache, which is off");
     if (options->spare_instances && (options->flags & SCB_CL_LOAD_NO_MOTION))
         return scb_fail(err, SCB_ERR_ARGUMENT, "SCB_CL_LOAD_NO_MOTION leaves no spare_instances");
+    if ((options->spare_vertices || options->spare_triangles || options->spare_meshes) &&
+        (options->flags & SCB_CL_LOAD_NO_MOTION))
+        return scb_fail(err, SCB_ERR_ARGUMENT, "SCB_CL_LOAD_NO_MOTION leaves no room for meshes");
     return SCB_OK;
 }
 

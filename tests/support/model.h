@@ -22,6 +22,7 @@ typedef struct model {
     model_list lists[MODEL_MAX_LISTS];
     uint32_t mesh_count;
     uint32_t list_count;
+    uint64_t deformable; /* A bit for each mesh. */
 } model;
 
 /* Each gives an untransformed instance of what it added. The model frees the mesh. */

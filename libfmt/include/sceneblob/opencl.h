@@ -52,7 +52,7 @@ typedef struct scb_cl_scene scb_cl_scene;
 enum {
     SCB_CL_LOAD_SCENE_INDEX = 1, /* Trace `scene_index` rather than the default scene. */
     SCB_CL_LOAD_STREAM = 2,      /* Copy the scene even to a device that could use it in place. */
-    SCB_CL_LOAD_NO_MOTION = 4    /* Keep no room for moving the movable instances. */
+    SCB_CL_LOAD_NO_MOTION = 4    /* Keep no room for changing instances or meshes. */
 };
 
 /* The leaf cache spends 64 bytes of device memory a leaf on faster tracing. AUTO: on discrete
@@ -74,7 +74,11 @@ typedef struct scb_cl_load_options {
     uint64_t max_device_bytes; /* Lowers the device's memory size. */
     /* The typed tables that get a copy of their own to change: names, then NULL. Or NULL. */
     const char *const *writable_tables;
-    uint64_t spare[16];
+    /* Room for meshes that are added or grow (meshes.h), beyond what the deformable ones have. */
+    uint32_t spare_vertices;
+    uint32_t spare_triangles;
+    uint64_t spare_meshes; /* 0: 64 if there are spare triangles. */
+    uint64_t spare[14];
 } scb_cl_load_options;
 
 /* Loads the scene on the device of `queue`, which also runs whatever later calls give no queue

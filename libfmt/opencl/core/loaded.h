@@ -27,6 +27,7 @@ struct scb_cl_scene {
     scb_cl_arch arch;
     uint32_t features;
     bool in_place;
+    bool has_changing_meshes;
     _Atomic bool is_far; /* Host rays and points need their residuals. A move may set it. */
     uint64_t image_bytes;
     uint64_t work_bytes;

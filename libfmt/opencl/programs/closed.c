@@ -79,6 +79,9 @@ static scb_status survey_meshes(void *context, uint64_t first, uint64_t end, scb
 
 static scb_status find_closed_mask(scb_cl_scene *gpu, scb_error *err)
 {
+    /* A mesh may open as it changes, and kernels keep the mask that they were bound with. */
+    if (gpu->has_changing_meshes)
+        return SCB_OK;
     const scb_tables *tables = gpu->tables;
     uint32_t *masks = calloc(tables->meshes.count + 1, sizeof *masks);
     if (!masks)

@@ -24,7 +24,7 @@ static bool allows_material(const scb_cl_motion *m, const scb_instance *instance
 {
     return instance->material == SCB_NONE ||
            m->tables->materials.items[instance->material].alpha_mode != SCB_ALPHA_MASK ||
-           scb_tree_of_target(m->tables, m->trees, instance)->allows_cutouts;
+           scb_motion_tree(m, instance)->allows_cutouts;
 }
 
 static scb_status check_instance(const scb_cl_motion *m, const scb_instance *instance, uint32_t row,
@@ -35,7 +35,7 @@ static scb_status check_instance(const scb_cl_motion *m, const scb_instance *ins
     const char *fault = NULL;
     if (instance->flags & ~(SCB_INSTANCE_OF_LIST | SCB_INSTANCE_MOVABLE))
         fault = "has unknown flags";
-    else if (instance->target >= (of_list ? tables->lists.count : tables->meshes.count))
+    else if (instance->target >= (of_list ? tables->lists.count : scb_motion_mesh_count(m)))
         fault = of_list ? "places a list that does not exist" : "places a mesh that does not exist";
     else if (instance->material != SCB_NONE && instance->material >= tables->materials.count)
         fault = "has a material that does not exist";

@@ -13,10 +13,12 @@ static scb_status make_ready(scb_cl_scene *gpu, scb_error *err)
     if (!m->started)
         SCB_TRY(scb_start_motion(gpu, err));
     if (m->is_broken) {
-        SCB_TRY(scb_send_added(gpu, m->added_count, err));
+        SCB_TRY(scb_send_meshes(gpu, 0, m->pool.mesh_count, err));
+        SCB_TRY(scb_resend_paths(gpu, err));
         SCB_TRY(scb_rebuild(gpu, NULL, err));
         m->is_broken = false;
     }
+    m->has_written = false;
     return SCB_OK;
 }
 
@@ -25,8 +27,10 @@ scb_status scb_begin_change(scb_cl_scene *gpu, scb_error *err)
     if (!gpu->motion)
         return scb_fail(err, SCB_ERR_ARGUMENT,
                         "nothing in this scene can change: mark instances SCB_INSTANCE_MOVABLE "
-                        "(convert --movable), and load it without SCB_CL_LOAD_NO_MOTION");
+                        "(convert --movable) or meshes SCB_MESH_DEFORMABLE (convert --deformable), "
+                        "and load it without SCB_CL_LOAD_NO_MOTION");
     pthread_mutex_lock(&gpu->lock);
+    gpu->motion->has_written = false;
     scb_status status = make_ready(gpu, err);
     return status == SCB_OK ? SCB_OK : scb_end_change(gpu, status);
 }
@@ -34,7 +38,7 @@ scb_status scb_begin_change(scb_cl_scene *gpu, scb_error *err)
 scb_status scb_end_change(scb_cl_scene *gpu, scb_status status)
 {
     /* A tree that is half built, or older than the instances, must not be traversed. */
-    if (gpu->motion->started && (status == SCB_ERR_OPENCL || status == SCB_ERR_MEMORY)) {
+    if (gpu->motion->has_written && (status == SCB_ERR_OPENCL || status == SCB_ERR_MEMORY)) {
         gpu->motion->is_broken = true;
         gpu->directory.movable_root = SCB_NONE;
         gpu->directory.added_count = 0;
@@ -44,14 +48,9 @@ scb_status scb_end_change(scb_cl_scene *gpu, scb_status status)
     return status;
 }
 
-scb_status scb_stage_rows(scb_cl_scene *gpu, scb_stage *stage, const void *source, uint64_t count,
-                          size_t row_bytes, scb_block_fn *fill, cl_mem *out, scb_error *err)
+scb_status scb_open_stage(scb_cl_scene *gpu, scb_stage *stage, uint64_t size_bytes, void **bytes,
+                          scb_error *err)
 {
-    enum { BLOCK_BYTES = 1 << 18, MIN_PARALLEL_BYTES = 2 << 20 };
-    uint64_t size_bytes = count * row_bytes;
-    *out = NULL;
-    if (!source || count == 0)
-        return SCB_OK;
     if (stage->size_bytes < size_bytes) {
         scb_cl_release_buffer(stage->buffer);
         stage->size_bytes = 0;
@@ -59,18 +58,40 @@ scb_status scb_stage_rows(scb_cl_scene *gpu, scb_stage *stage, const void *sourc
                                      NULL, &stage->buffer, err));
         stage->size_bytes = size_bytes;
     }
-    *out = stage->buffer;
     cl_int code;
-    void *rows = clEnqueueMapBuffer(gpu->queue, *out, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
-                                    size_bytes, 0, NULL, NULL, &code);
-    SCB_TRY(scb_cl_check(code, "map a buffer", err));
-    scb_status status =
-        scb_parallel_for(fill, &(scb_staging){gpu, source, rows}, count, BLOCK_BYTES / row_bytes,
-                         size_bytes > MIN_PARALLEL_BYTES ? 0 : 1, err);
+    *bytes = clEnqueueMapBuffer(gpu->queue, stage->buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION,
+                                0, size_bytes, 0, NULL, NULL, &code);
+    return scb_cl_check(code, "map a buffer", err);
+}
+
+scb_status scb_close_stage(scb_cl_scene *gpu, const scb_stage *stage, void *bytes,
+                           scb_status status, scb_error *err)
+{
     cl_event done;
-    code = clEnqueueUnmapMemObject(gpu->queue, *out, rows, 0, NULL, &done);
+    cl_int code = clEnqueueUnmapMemObject(gpu->queue, stage->buffer, bytes, 0, NULL, &done);
     SCB_TRY(scb_cl_check(code, "write to the device", err));
     return scb_cl_finish_events(&done, 1, status, NULL, err);
+}
+
+scb_status scb_fill_rows(scb_block_fn *fill, void *context, uint64_t count, size_t row_bytes,
+                         scb_error *err)
+{
+    enum { BLOCK_BYTES = 1 << 18, MIN_PARALLEL_BYTES = 2 << 20 };
+    return scb_parallel_for(fill, context, count, BLOCK_BYTES / row_bytes,
+                            count * row_bytes > MIN_PARALLEL_BYTES ? 0 : 1, err);
+}
+
+scb_status scb_stage_rows(scb_cl_scene *gpu, scb_stage *stage, const void *source, uint64_t count,
+                          size_t row_bytes, scb_block_fn *fill, cl_mem *out, scb_error *err)
+{
+    *out = NULL;
+    if (!source || count == 0)
+        return SCB_OK;
+    scb_staging job = {.gpu = gpu, .source = source};
+    SCB_TRY(scb_open_stage(gpu, stage, count * row_bytes, &job.rows, err));
+    *out = stage->buffer;
+    return scb_close_stage(gpu, stage, job.rows, scb_fill_rows(fill, &job, count, row_bytes, err),
+                           err);
 }
 
 static scb_status copy_words(void *context, uint64_t first, uint64_t end, scb_error *err)

@@ -17,6 +17,17 @@ typedef struct scb_stage {
     uint64_t size_bytes;
 } scb_stage;
 
+/* Gives the stage's memory to fill; the size may not be 0. Closing gives `status`, that of the
+ * filling, unless only closing fails. */
+scb_status scb_open_stage(scb_cl_scene *gpu, scb_stage *stage, uint64_t size_bytes, void **bytes,
+                          scb_error *err);
+scb_status scb_close_stage(scb_cl_scene *gpu, const scb_stage *stage, void *bytes,
+                           scb_status status, scb_error *err);
+
+/* scb_parallel_for, with as many threads as copying that many rows is worth. */
+scb_status scb_fill_rows(scb_block_fn *fill, void *context, uint64_t count, size_t row_bytes,
+                         scb_error *err);
+
 /* The context of a function that fills a stage. */
 typedef struct scb_staging {
     const scb_cl_scene *gpu;

@@ -50,7 +50,7 @@ void scb_shift_by_origins(const scb_cl_scene *gpu, uint32_t id, const scb_instan
     const double *outer = list_of(gpu, id)->origin, *inner = (const double[3]){0};
     if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST)
         inner = gpu->tables->lists.items[instance->target].origin;
-    else if (SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH)
+    else if (instance->target < gpu->tables->meshes.count) /* An added mesh has no origin. */
         inner = gpu->tables->meshes.items[instance->target].origin;
     for (int axis = 0; axis < 3; axis++)
         map->rows[axis][3] += sign * (scb_dot(map->rows[axis], inner) - outer[axis]);

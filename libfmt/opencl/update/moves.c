@@ -47,18 +47,20 @@ scb_status scb_store_moves(scb_cl_scene *gpu, const scb_cl_moves *moves, bool re
     uint32_t removes_word = removes;
     scb_cl_argument all = SCB_CL_VALUE(*layout), ids = SCB_CL_BUFFER(moves->instances);
     scb_cl_argument first = SCB_CL_VALUE(moves->first_instance), count = SCB_CL_VALUE(moves->count);
-    scb_cl_chain chain;
-    SCB_TRY(scb_start_building(gpu, &chain, err));
-    scb_status status = scb_cl_extend_chain(&chain, "scb_check_changes", moves->count,
-                                            SCB_CL_ARGUMENTS(all, ids, first, count), err);
+    scb_steps steps = {.chain.gpu = gpu, .seconds = moves->device_seconds};
+    scb_status status = scb_clear_counters(&steps, err);
     if (status == SCB_OK)
-        status = scb_cl_extend_chain(
-            &chain, "scb_store_changes", moves->count,
+        status = scb_motion_step(&steps, "scb_check_changes", moves->count,
+                                 SCB_CL_ARGUMENTS(all, ids, first, count), err);
+    gpu->motion->has_written |= status == SCB_OK;
+    if (status == SCB_OK)
+        status = scb_motion_step(
+            &steps, "scb_store_changes", moves->count,
             SCB_CL_ARGUMENTS(all, ids, first, count, SCB_CL_BUFFER(moves->transforms),
                              SCB_CL_BUFFER(moves->residuals), SCB_CL_BUFFER(moves->masks),
                              SCB_CL_VALUE(removes_word)),
             err);
-    SCB_TRY(scb_cl_finish_events(chain.events, chain.count, status, moves->device_seconds, err));
+    SCB_TRY(scb_finish_steps(&steps, status, err));
     uint32_t bad;
     SCB_TRY(scb_cl_read(gpu, layout->counters + SCB_COUNTER_BAD_ROW * sizeof bad, &bad, sizeof bad,
                         err));

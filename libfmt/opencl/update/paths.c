@@ -49,7 +49,7 @@ static scb_status append_paths(const scb_cl_motion *m, path_table *table, uint32
     int kind = SCB_TARGET_KIND(*instance);
     scb_path path = {id, parent, SCB_NONE, parent_placement + instance->first_placement};
     if (kind != SCB_TARGET_NONE && (instance->flags & SCB_INSTANCE_MOVABLE)) {
-        const scb_target_tree *tree = scb_tree_of_target(m->tables, m->trees, instance);
+        const scb_target_tree *tree = scb_motion_tree(m, instance);
         if (!tree->can_be_instanced)
             return scb_fail(err, SCB_ERR_ARGUMENT,
                             "%s %u has no tree of its own: give it an instance with "
@@ -75,7 +75,7 @@ static scb_status send_paths(scb_cl_scene *gpu, const path_table *table, scb_err
     SCB_TRY(scb_check_depth(table->first_row + table->count, table->stack_size, err));
     SCB_TRY(scb_cl_write(gpu, m->layout.paths + table->first_row * sizeof(scb_path), table->rows,
                          table->count * sizeof(scb_path), err));
-    m->layout.path_count = table->first_row + table->count;
+    m->layout.item_count = table->first_row + table->count;
     m->stack_size = table->stack_size;
     return SCB_OK;
 }
@@ -98,7 +98,8 @@ scb_status scb_send_file_paths(scb_cl_scene *gpu, scb_error *err)
 
 scb_status scb_send_added(scb_cl_scene *gpu, uint32_t count, scb_error *err)
 {
-    const scb_cl_motion *m = gpu->motion;
+    scb_cl_motion *m = gpu->motion;
+    m->has_written = true;
     path_table table = {.rows = scb_allocate(m->spare_count, sizeof(scb_path)),
                         .first_row = m->file_path_count,
                         .stack_size = m->file_stack_size};
@@ -110,4 +111,13 @@ scb_status scb_send_added(scb_cl_scene *gpu, uint32_t count, scb_error *err)
     free(table.rows);
     SCB_TRY(status);
     return scb_cl_write(gpu, gpu->directory.added_address, m->added, count * sizeof *m->added, err);
+}
+
+scb_status scb_resend_paths(scb_cl_scene *gpu, scb_error *err)
+{
+    const scb_mesh_pool *pool = &gpu->motion->pool;
+    for (uint32_t id = 0; id < pool->mesh_capacity; id++)
+        pool->meshes[id].sent_tree = pool->meshes[id].tree;
+    SCB_TRY(scb_send_file_paths(gpu, err));
+    return scb_send_added(gpu, gpu->motion->added_count, err);
 }

@@ -1,4 +1,5 @@
-/* Room in the work region for moving instances, and what is put there before the first change. */
+/* Room in the work region for changing instances and meshes, and what is put there before the first
+ * change. */
 #include "base/sizes.h"
 #include "opencl/update/state.h"
 #include "opencl/update/update.h"
@@ -12,35 +13,58 @@ static uint64_t take(uint64_t *next, uint64_t count, uint64_t row_bytes)
     return address;
 }
 
-/* A node with child nodes has at least seven children; any other has at least two leaves. */
-static uint64_t most_nodes(uint64_t path_count)
+static void lay_out_pool(scb_mesh_pool *pool, uint64_t *next, scb_directory *directory)
 {
-    return path_count * 7 / 12 + 1;
+    static const uint32_t tables[] = {SCB_TABLE_POSITIONS, SCB_TABLE_TRIANGLES, SCB_TABLE_NORMALS,
+                                      SCB_TABLE_TANGENTS};
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
+        directory->added_rows_address[tables[i] - SCB_TABLE_POSITIONS] =
+            take(next,
+                 tables[i] == SCB_TABLE_TRIANGLES ? pool->triangle_capacity : pool->vertex_capacity,
+                 scb_table_stride(tables[i]));
+    pool->records_address = take(next, pool->mesh_capacity, sizeof(scb_mesh));
+    pool->costs_address = take(next, pool->mesh_capacity, sizeof(float));
+    pool->leaf_corners_address = take(next, pool->triangle_capacity, sizeof(uint32_t[4]));
+    pool->leaf_ids_address = take(next, pool->triangle_capacity, sizeof(uint32_t[2]));
+}
+
+/* What the builder needs while it runs, for the largest tree that it may be asked for. */
+static void lay_out_builder(scb_cl_motion *m, uint64_t path_count, uint64_t *next)
+{
+    enum { BOX_BYTES = 32, KEY_BYTES = 16 };
+    uint64_t items = scb_larger(path_count, m->pool.most_triangles);
+    scb_motion_layout *layout = &m->layout;
+    layout->counters = take(next, SCB_COUNTER_COUNT, sizeof(uint32_t));
+    layout->boxes = take(next, items, BOX_BYTES);
+    layout->keys = take(next, items, KEY_BYTES);
+    layout->merged_keys = take(next, items, KEY_BYTES);
+    layout->pyramid = take(next, items + items / (SCB_PYRAMID_WIDTH - 1), BOX_BYTES);
+    layout->ranges = take(next, scb_nodes_for(items) + 1, sizeof(uint32_t[2]));
+    layout->pairs = take(next, m->pool.most_triangles, sizeof(uint32_t[2]));
 }
 
 /* Lays the arrays out from `start`, and returns their end. */
 static uint64_t lay_out(scb_cl_motion *m, uint64_t start, scb_directory *directory)
 {
-    enum { BOX_BYTES = 32, KEY_BYTES = 16, RUN_BYTES = 8 };
     uint64_t instances = (uint64_t)m->file_instance_count + m->spare_count;
     uint64_t paths = (uint64_t)m->file_path_count + m->spare_count;
     uint64_t next = start;
-    scb_motion_layout *layout = &m->layout;
+    scb_mesh_pool *pool = &m->pool;
+    pool->first_node = (uint32_t)scb_nodes_for(paths) + 1;
+    pool->first_leaf = (uint32_t)paths;
     m->instances_address = take(&next, instances, sizeof(scb_instance));
     m->transforms_address = take(&next, instances, sizeof(scb_transform));
-    directory->motion_nodes_address = take(&next, most_nodes(paths), SCB_BVH_NODE_BYTES);
-    directory->motion_leaves_address = take(&next, paths, sizeof(scb_ready_leaf));
+    directory->motion_nodes_address =
+        take(&next, pool->first_node + scb_nodes_for(pool->triangle_capacity), SCB_BVH_NODE_BYTES);
+    directory->motion_leaves_address =
+        take(&next, paths + pool->triangle_capacity, sizeof(scb_ready_leaf));
     directory->motion_transforms_address = take(&next, paths, sizeof(scb_transform));
     m->residuals_address = take(&next, instances, sizeof(scb_transform));
-    layout->residuals = take(&next, paths, sizeof(scb_transform));
+    m->layout.residuals = take(&next, paths, sizeof(scb_transform));
     directory->added_address = take(&next, m->spare_count, sizeof(scb_added_instance));
-    layout->counters = take(&next, SCB_COUNTER_COUNT, sizeof(uint32_t));
-    layout->paths = take(&next, paths, sizeof(scb_path));
-    layout->boxes = take(&next, paths, BOX_BYTES);
-    layout->keys = take(&next, paths, KEY_BYTES);
-    layout->merged_keys = take(&next, paths, KEY_BYTES);
-    layout->pyramid = take(&next, paths + paths / (SCB_PYRAMID_WIDTH - 1), BOX_BYTES);
-    layout->ranges = take(&next, most_nodes(paths), RUN_BYTES);
+    m->layout.paths = take(&next, paths, sizeof(scb_path));
+    lay_out_pool(pool, &next, directory);
+    lay_out_builder(m, paths, &next);
     return next;
 }
 
@@ -49,8 +73,9 @@ static scb_status check_counts(const scb_cl_scene *gpu, scb_error *err)
     const scb_cl_motion *m = gpu->motion;
     const uint64_t *rows = gpu->directory.table_rows;
     uint64_t paths = (uint64_t)m->file_path_count + m->spare_count;
-    if (paths > SCB_MAX_PATHS || rows[SCB_TABLE_BVH_LEAVES] + paths >= INT32_MAX ||
-        rows[SCB_TABLE_BVH_NODES] + paths >= INT32_MAX ||
+    uint64_t leaves = paths + m->pool.triangle_capacity;
+    if (paths > SCB_MAX_PATHS || rows[SCB_TABLE_BVH_LEAVES] + leaves >= INT32_MAX ||
+        rows[SCB_TABLE_BVH_NODES] + leaves >= INT32_MAX ||
         rows[SCB_TABLE_INSTANCES] + m->spare_count >= SCB_NONE)
         return scb_fail(err, SCB_ERR_LIMIT,
                         "the movable and spare instances need more than %u paths, or too many "
@@ -72,7 +97,9 @@ scb_status scb_cl_reserve_motion(scb_cl_scene *gpu, const scb_cl_load_options *o
     m->file_instance_count = (uint32_t)tables->instances.count;
     scb_count_paths(m);
     m->file_path_count = m->paths_below[gpu->root_list];
-    if (m->file_path_count == 0 && options->spare_instances == 0) {
+    SCB_TRY(scb_plan_pool(m, options, err));
+    gpu->has_changing_meshes = m->pool.meshes != NULL;
+    if (m->file_path_count == 0 && options->spare_instances == 0 && !m->pool.meshes) {
         scb_cl_release_motion(gpu);
         return SCB_OK;
     }
@@ -104,6 +131,8 @@ void scb_cl_release_motion(scb_cl_scene *gpu)
     scb_cl_release_buffer(m->staged_transforms.buffer);
     scb_cl_release_buffer(m->staged_residuals.buffer);
     scb_cl_release_buffer(m->staged_masks.buffer);
+    scb_cl_release_buffer(m->pool.staged.buffer);
+    free(m->pool.meshes);
     free(m->trees);
     free(m->leading);
     free(m->first_leading);
@@ -174,8 +203,12 @@ scb_status scb_start_motion(scb_cl_scene *gpu, scb_error *err)
     m->has_origins = has_origins(m->tables);
     m->next_placement = m->tables->lists.items[gpu->root_list].placement_count;
     m->layout.instance_count = m->file_instance_count + m->spare_count;
+    scb_start_pool(gpu);
     SCB_TRY(scb_send_file_paths(gpu, err));
     SCB_TRY(copy_instances(gpu, err));
+    SCB_TRY(scb_send_meshes(gpu, 0, m->pool.mesh_count, err));
+    if (m->pool.meshes)
+        gpu->directory.table_address[SCB_TABLE_MESHES] = m->pool.records_address;
     gpu->directory.table_address[SCB_TABLE_INSTANCES] = m->instances_address;
     gpu->directory.table_address[SCB_TABLE_TRANSFORMS] = m->transforms_address;
     SCB_TRY(scb_cl_write_directory(gpu, err));

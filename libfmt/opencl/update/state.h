@@ -1,4 +1,4 @@
-/* What a loaded scene keeps in order to move instances. The scene's lock guards it. */
+/* What a loaded scene keeps in order to change instances and meshes. The scene's lock guards it. */
 #ifndef SCB_OPENCL_UPDATE_STATE_H
 #define SCB_OPENCL_UPDATE_STATE_H
 
@@ -10,7 +10,46 @@
 #include "opencl/update/change.h"
 #include "records/motion.h"
 
-#include <sceneblob/motion.h>
+#include <sceneblob/meshes.h>
+
+typedef struct scb_row_range {
+    uint32_t first;
+    uint32_t count;
+} scb_row_range;
+
+/* A mesh of a scene in which some can change. */
+typedef struct scb_live_mesh {
+    scb_mesh record; /* As kernels are to see it. */
+    scb_target_tree tree;
+    scb_target_tree sent_tree; /* The one that the device's paths lead to. */
+    scb_row_range vertices;    /* Its room in the two pools. */
+    scb_row_range triangles;
+    uint32_t leaf_count; /* Of its tree in the pool; 0 if that must be built. */
+    uint32_t level_count;
+    uint32_t level_starts[SCB_MAX_MESH_LEVELS + 1];
+    float least_cost; /* Since it was built. */
+    uint32_t stamp;   /* Of the last call that named it. */
+    bool can_change;
+    bool has_cutouts;
+} scb_live_mesh;
+
+/* The room of all meshes that can change. A row of triangles comes with a leaf, and a share of a
+ * node. */
+typedef struct scb_mesh_pool {
+    scb_live_mesh *meshes; /* NULL if none can. */
+    uint32_t mesh_count;
+    uint32_t mesh_capacity;
+    uint64_t vertex_capacity;
+    uint64_t triangle_capacity;
+    uint64_t most_triangles; /* In one mesh. */
+    uint32_t first_node;     /* Among the motion nodes and leaves. */
+    uint32_t first_leaf;
+    uint64_t records_address; /* Of the copy that takes the table's place. */
+    uint64_t leaf_corners_address;
+    uint64_t leaf_ids_address;
+    uint64_t costs_address;
+    scb_stage staged;
+} scb_mesh_pool;
 
 typedef struct scb_cl_motion {
     const scb_tables *tables;
@@ -23,10 +62,12 @@ typedef struct scb_cl_motion {
     uint64_t transforms_address;
     uint64_t residuals_address; /* In use once `is_far`. */
     scb_motion_layout layout;
+    scb_mesh_pool pool;
 
     /* The rest is filled at the first change, so that a scene that never moves costs no time. */
     bool started;
-    bool is_broken; /* A change failed halfway, so the movable tree is out of use. */
+    bool is_broken;   /* A change failed halfway, so the movable tree is out of use. */
+    bool has_written; /* The change in hand has altered what kernels see. */
     bool has_origins;
     bool is_far; /* The device keeps residuals. */
     scb_target_tree *trees;
@@ -50,7 +91,29 @@ static inline const scb_instance *scb_motion_instance(const scb_cl_motion *m, ui
                                              : &m->spare[instance - m->file_instance_count];
 }
 
+/* Of an instance's target, which must exist. */
+static inline const scb_target_tree *scb_motion_tree(const scb_cl_motion *m,
+                                                     const scb_instance *instance)
+{
+    if (m->pool.meshes && SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH)
+        return &m->pool.meshes[instance->target].tree;
+    return scb_tree_of_target(m->tables, m->trees, instance);
+}
+
+static inline uint64_t scb_motion_mesh_count(const scb_cl_motion *m)
+{
+    return m->pool.meshes ? m->pool.mesh_count : m->tables->meshes.count;
+}
+
 /* ---- room.c ---- */
+
+/* A node with child nodes has at least seven children; any other has at least two leaves. So this
+ * many nodes, and one more, serve any tree over that many leaves. */
+enum { SCB_NODES_PER_BLOCK = 7, SCB_LEAVES_PER_BLOCK = 12 };
+static inline uint64_t scb_nodes_for(uint64_t leaf_count)
+{
+    return leaf_count * SCB_NODES_PER_BLOCK / SCB_LEAVES_PER_BLOCK;
+}
 
 /* Fills the reserved room. From then on, kernels read instances and transforms there. */
 scb_status scb_start_motion(scb_cl_scene *gpu, scb_error *err);
@@ -79,16 +142,84 @@ scb_status scb_send_file_paths(scb_cl_scene *gpu, scb_error *err);
 /* Sends the first `count` added instances and their paths, unless they are refused. */
 scb_status scb_send_added(scb_cl_scene *gpu, uint32_t count, scb_error *err);
 
-/* ---- rebuild.c ---- */
+/* Sends all paths again, since a mesh's tree has moved. */
+scb_status scb_resend_paths(scb_cl_scene *gpu, scb_error *err);
 
-/* Clears the counters, and starts a chain of kernels that take the layout first. */
-scb_status scb_start_building(scb_cl_scene *gpu, scb_cl_chain *chain, scb_error *err);
+/* ---- build.c ---- */
+
+/* The kernels of one change, which run in order. Zero all but `chain.gpu` and `seconds` to start,
+ * and end with scb_finish_steps. */
+typedef struct scb_steps {
+    scb_cl_chain chain;
+    double *seconds; /* Unless NULL, gains their time on the device. */
+} scb_steps;
+
+/* Enqueues a kernel of building/motion.cl, or of building/meshes.cl. */
+scb_status scb_motion_step(scb_steps *steps, const char *kernel, size_t item_count,
+                           const scb_cl_argument *arguments, scb_error *err);
+scb_status scb_mesh_step(scb_steps *steps, const char *kernel, size_t item_count,
+                         const scb_cl_argument *arguments, scb_error *err);
+
+/* Waits for the steps so far, and gives `status` unless only they fail. More may follow. */
+scb_status scb_finish_steps(scb_steps *steps, scb_status status, scb_error *err);
+
+scb_status scb_clear_counters(scb_steps *steps, scb_error *err);
+/* Waits for the steps so far. */
+scb_status scb_read_counters(scb_steps *steps, uint32_t counters[SCB_COUNTER_COUNT],
+                             scb_error *err);
+
+uint32_t scb_fewest_levels(uint32_t item_count);
+
+/* Enqueues the build of a tree over items whose boxes were stored. */
+scb_status scb_build_tree(scb_steps *steps, scb_motion_layout *layout, scb_error *err);
+
+/* ---- top_level.c ---- */
 
 /* An error unless a top-level tree over so many paths fits the traversal's stack. */
 scb_status scb_check_depth(uint32_t path_count, uint32_t bottom_stack_size, scb_error *err);
 
-/* Builds the movable tree from the device's instances, and makes the traversal use it. */
+/* Builds the movable tree from the device's instances, after the steps so far, and makes the
+ * traversal use it. */
+scb_status scb_build_top_level(scb_steps *steps, scb_error *err);
+/* The same with no earlier steps. */
 scb_status scb_rebuild(scb_cl_scene *gpu, double *seconds, scb_error *err);
+
+/* ---- pool.c ---- */
+
+/* Decides which meshes can change, and sizes the pool. */
+scb_status scb_plan_pool(scb_cl_motion *m, const scb_cl_load_options *options, scb_error *err);
+
+/* Completes the meshes, once their trees are known. */
+void scb_start_pool(scb_cl_scene *gpu);
+
+/* Finds room for mesh `id`, which may be the next to add, to have these counts. */
+scb_status scb_find_room(const scb_mesh_pool *pool, uint32_t id, uint32_t vertex_count,
+                         uint32_t triangle_count, scb_live_mesh *mesh, scb_error *err);
+
+/* Sends the records of `count` meshes. */
+scb_status scb_send_meshes(scb_cl_scene *gpu, uint32_t first, uint32_t count, scb_error *err);
+
+/* An error unless the mesh exists and can change. */
+scb_status scb_check_can_change(const scb_cl_scene *gpu, uint32_t mesh, scb_error *err);
+
+/* The address of a row of a mesh's table, in the image or in the pool. */
+uint64_t scb_mesh_row_address(const scb_cl_scene *gpu, uint32_t table, uint64_t row);
+
+/* ---- mesh_trees.c ---- */
+
+/* Enqueues a refit of the mesh's tree, after building that if it has no leaves. */
+scb_status scb_fit_mesh(scb_steps *steps, uint32_t id, scb_error *err);
+
+/* Takes the cost that a refit measured, and says whether the tree should be built again. */
+bool scb_has_decayed(scb_live_mesh *mesh, float cost);
+
+/* ---- meshes.c ---- */
+
+/* The public calls, for a scene whose change has begun. `mesh` may be SCB_NONE, to add one. */
+scb_status scb_deform(scb_cl_scene *gpu, const scb_cl_deformation *deformations, uint32_t count,
+                      const scb_cl_update_options *options, scb_error *err);
+scb_status scb_set_geometry(scb_cl_scene *gpu, uint32_t *mesh, const scb_cl_geometry *geometry,
+                            const scb_cl_update_options *options, scb_error *err);
 
 /* ---- moves.c ---- */
 
