@@ -40,7 +40,7 @@ static void of_loading_and_building(void **state)
                        cases[i].words);
     assert_refused(scb_cl_load(info.scene, NULL, NULL, &other, &err), "NULL");
     assert_too_new(
-        scb_cl_load(info.scene, queue, &(scb_cl_load_options){.spare[15] = 1}, &other, &err));
+        scb_cl_load(info.scene, queue, &(scb_cl_load_options){.spare[13] = 1}, &other, &err));
     scb_cl_unload(other);
     cl_program program;
     assert_too_new(
