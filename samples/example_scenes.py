@@ -30,7 +30,7 @@ def street() -> sb.Scene:
     builder.add_instance(box(builder, (200, 200, 1)), [0, 0, -1], name="road")
     builder.add_instance(box(builder, (13, 8, 9)),
                          [[x, y, 0] for x in range(-63, 64, 18) for y in (-15, 15)], name="house")
-    places = [[0, -2, 0], [11, -2, 0], [-14, -5.5, 0], [25, 2, 0], [38, 5.5, 0], [52, 2, 0]]
+    places = np.c_[[0, 11, -14, 25, 38, 52], [-2, -2, -5.5, 2, 5.5, 2], np.zeros(6)]
     builder.add_instance(box(builder, (4.4, 1.8, 1.5)), places, name=[f"car{i}" for i in range(6)])
     return builder.finish()
 
