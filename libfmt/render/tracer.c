@@ -90,8 +90,11 @@ static scb_status run_waves(tracer *t, const render_frame *frame)
                                 (uint32_t)scb_smaller(samples, frame->sample_count - done)};
         for (; wave.first_pixel < pixel_count; wave.first_pixel += pixels) {
             float part = (float)wave.sample_count * (float)wave.first_pixel / (float)pixel_count;
+            float fraction = ((float)done + part) / (float)frame->sample_count;
             if (pixel_count > TRIAL_PIXELS || samples < frame->sample_count)
-                tracer_report(t, "Rendering", ((float)done + part) / (float)frame->sample_count);
+                tracer_report(t, "Rendering", fraction);
+            if (t->options->interrupt && t->options->interrupt(t->options->user, fraction))
+                return scb_fail(t->err, SCB_ERR_INTERRUPTED, "the rendering was interrupted");
             wave.pixel_count = (uint32_t)scb_smaller(pixels, pixel_count - wave.first_pixel);
             SCB_TRY(tracer_run_wave(t, frame, wave));
         }

@@ -14,12 +14,13 @@ from .errors import FileError, MissingFileError
 
 def build_options(messages: Messages, quality: str = "balanced", strict: bool = False,
                   textures: bool = True, max_texture_size: int = 0,
-                  origin: Sequence[float] | None = None) -> Any:
+                  origin: Sequence[float] | None = None, variant: str | None = None) -> Any:
     flags = (c.SCB_BUILD_STRICT * bool(strict) | c.SCB_BUILD_DROP_TEXTURES * (not textures) |
              c.SCB_BUILD_PIN_ORIGIN * (origin is not None))
     return c.scb_build_options(flags=flags, quality=constant("SCB_QUALITY_", quality),
                                max_texture_size=max_texture_size, warning=messages.callback,
-                               origin=(0, 0, 0) if origin is None else tuple(origin))
+                               origin=(0, 0, 0) if origin is None else tuple(origin),
+                               variant=encode(variant))
 
 
 def as_list(items: Any) -> list[Any]:
@@ -47,13 +48,13 @@ def _stamp(path: bytes) -> tuple[int, ...] | None:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _is_blob(path: bytes) -> bool:
-    return lib.scb_import_format(path) == b"sblob"
+def is_blob(path: Path | bytes) -> bool:
+    return os.fsencode(path).lower().endswith(b".sblob")
 
 
 def _checksum(path: bytes) -> int:
     with open(path, "rb") as file:
-        if _is_blob(path):  # Its header has a checksum that covers all else.
+        if is_blob(path):  # Its header has a checksum that covers all else.
             return zlib.crc32(file.read(ctypes.sizeof(c.scb_file_header)))
         checksum = 0
         while block := file.read(1 << 20):
@@ -72,7 +73,7 @@ class Source(NamedTuple):
 
 def saved_source(path: Path) -> Source | None:
     whole = os.path.abspath(os.fsencode(path))
-    is_readable = _is_blob(whole) and os.path.isfile(whole)
+    is_readable = is_blob(whole) and os.path.isfile(whole)
     return Source([whole], {}, {}, {whole: _stamp(whole)}) if is_readable else None
 
 
@@ -85,7 +86,7 @@ def read(paths: list[Any], building: dict[str, Any], importing: dict[str, Any],
     whole = [os.path.abspath(os.fsencode(path)) for path in paths]
     stamps: dict[bytes, object] = {path: _stamp(path) for path in whole}
     scene = Handle(lib.scb_close)
-    if len(paths) == 1 and _is_blob(whole[0]) and not building and not importing:
+    if len(paths) == 1 and is_blob(whole[0]) and not building and not importing:
         lib.scb_open(encode(paths[0]), None, byref(scene))
     else:
         options = import_options(**importing)

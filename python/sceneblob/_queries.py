@@ -75,4 +75,4 @@ def find_all_hits(gpu: Loaded, queries: Queries) -> tuple[Array, Array]:
                    addressof(lists))
     _call("scb_cl_all_hits_arrays", gpu, queries, lists)
     offsets = view(owner, lists.offsets, int(np.prod(queries.shape)) + 1, np.int64)
-    return view(owner, lists.hits, int(offsets[-1]), HIT), offsets
+    return view(owner, lists.hits, int(offsets[-1]), HIT, is_writable=True), offsets

@@ -56,9 +56,9 @@ class Hits:
         with _forked.lock:
             missing = {name for name in fields if name not in self.__dict__}
             members = missing.intersection(_queries.HIT.names or ())
-            # The other fields follow from the records, so those must stay as they are.
-            self._records.flags.writeable = False
-            self.__dict__.update({name: self._records[name] for name in members})
+            # The caller may write to a field, and all but t are needed to compute the others.
+            self.__dict__.update({name: self._records[name] if name == "t"
+                                  else self._records[name].copy() for name in members})
             if missing - members:
                 self.__dict__.update(self._scene._run(
                     _queries.find_hits, "scb_cl_describe_hits", Queries(hits=self._records), False,
@@ -67,7 +67,7 @@ class Hits:
     @property
     def hit(self) -> Array:
         """True where something was found."""
-        return np.isfinite(self.t)
+        return np.isfinite(self.t) if self._records is None else self._records["triangle"] != NONE
 
     def table(self, name: str) -> Array:
         """The hits' rows of a typed table, and zeros where there is none. A per-vertex table gives

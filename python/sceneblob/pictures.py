@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from . import _c as c
 from ._device import Loaded
 from ._library import Array, Handle, Path, address, encode, lib, view
-from ._waiting import Messages, wait_for
+from ._waiting import Messages, interruptibly
 from .errors import ArgumentError, Error
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def render(gpu: Loaded, members: dict[str, Any]) -> tuple[Array, list[str]]:
     options = c.scb_render_options(warning=messages.callback, **members)
     free = lib.scb_free_picture
     owner = Handle(lambda _: free(picture), addressof(picture))
-    wait_for(lib.scb_cl_render, gpu.handle, options, owner)
+    interruptibly(options, lib.scb_cl_render, gpu.handle, options, owner)
     start, dtype = (picture.linear, "f4") if picture.linear else (picture.srgb, "u1")
     pixels = view(owner, start, picture.height * picture.width * 3, dtype, is_writable=True)
     return pixels.reshape(picture.height, picture.width, 3), messages.take()

@@ -256,8 +256,10 @@ class Scene:
 
     def names(self, table: str) -> list[str]:
         """The name of each row of "instances", "meshes", "materials" and so on."""
-        return [_tables.get_name(self._handle, name)
-                for name in self.records(table)["name"].tolist()]
+        rows = self.records(table)
+        if "name" not in (rows.dtype.names or ()):
+            raise ArgumentError(f"{table} have no names")
+        return [_tables.get_name(self._handle, name) for name in rows["name"].tolist()]
 
     def find(self, table: str, name: str) -> int:
         """The first row of a table that has this name."""
@@ -265,6 +267,13 @@ class Scene:
         if row == NONE:
             raise ArgumentError(f"none of the {table} is named {name!r}")
         return row
+
+    def extras(self, table: str, row: int) -> Any:
+        """The application's own JSON about a row, parsed, or None."""
+        import json
+
+        text = lib.scb_get_extras(self._handle, constant("SCB_TABLE_", table), int(row))
+        return None if text is None else json.loads(text)
 
     @functools.cached_property
     def meshes(self) -> tuple[_tables.Mesh, ...]:
@@ -319,7 +328,8 @@ class Scene:
         """Writes a .sblob, or exports if the name ends in .glb or .obj."""
         if lib.scb_can_export(encode(path)) and not compress:
             return self.export(path)
-        if lib.scb_import_format(encode(path)) not in (None, b"sblob"):
+        # Under any other name, a blob would mislead, and might replace the scene's source.
+        if os.path.splitext(path)[1] and not _files.is_blob(path):
             raise ArgumentError(f"{os.fspath(path)}: a scene is saved as .sblob, or exported "
                                 "uncompressed as .glb or .obj")
         self._warn_of_changes("the file")
@@ -380,7 +390,8 @@ def load(paths: Path | Iterable[Path], *, device: Device = None, scene: str | in
          spare_instances: int = 0, movable: str | Sequence[str] = (), scale: float | None = None,
          up: str | None = None, allowed_folders: Path | Sequence[Path] = (),
          quality: str | None = None, strict: bool = False, textures: bool = True,
-         max_texture_size: int = 0, origin: Sequence[float] | None = None) -> Scene:
+         max_texture_size: int = 0, origin: Sequence[float] | None = None,
+         variant: str | None = None) -> Scene:
     """Reads a file of any format, or combines several. One .sblob is opened as it is.
 
     `scene` picks one of a file's scenes. The options from `movable` on are those of
@@ -390,7 +401,7 @@ def load(paths: Path | Iterable[Path], *, device: Device = None, scene: str | in
     importing = _given(movable=_files.as_list(movable) or None, scale=scale, up=up,
                        allowed_folders=folders or None)
     building = _given(quality=quality, strict=strict or None, textures=None if textures else False,
-                      max_texture_size=max_texture_size or None, origin=origin)
+                      max_texture_size=max_texture_size or None, origin=origin, variant=variant)
     messages = Messages()
     loaded = Scene(*_files.read(_files.as_list(paths), building, importing, messages),
                    device=device, spare_instances=spare_instances)

@@ -123,18 +123,27 @@ def test_threads_share_a_scene():
         assert_allclose(found[height], np.tile([height, height, 0], (5000, 1)), atol=1e-3)
 
 
-def test_a_long_query_can_be_interrupted(box):
-    """A billion rays would take minutes. Their results' pages are never touched."""
-    box.occluded([0, 0, 0], DOWN)
+@pytest.mark.parametrize("work", [
+    lambda box, size: box.occluded(np.broadcast_to([0.25, 0.5, 3], (size**3, 3)), DOWN),
+    lambda box, size: box.render(size, size, mode="normals", samples=size**2)],
+    ids=["query", "render"])
+def test_a_long_call_can_be_interrupted(box, work):
+    """The large size would take minutes or days. Its results' pages are never touched."""
+    before = work(box, 2)
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
-        signal.setitimer(signal.ITIMER_REAL, 0.1)
-        with pytest.raises(KeyboardInterrupt) as caught:
-            box.occluded(np.broadcast_to([0.25, 0.5, 3], (10**9, 3)), DOWN)
+        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        with pytest.raises(KeyboardInterrupt):
+            work(box, 1000)
     finally:
         signal.signal(signal.SIGALRM, previous)
-    assert caught.traceback[-1].name == "_watch"
-    assert box.occluded([0.25, 0.5, 3], DOWN)
+    assert_array_equal(work(box, 2), before)
+
+
+def test_fields_can_be_written_to(box):
+    hits = box.cast_rays([[0.25, 0.5, 3], [7, 7, 7]], DOWN)
+    hits.t[:], hits.u[:], hits.triangle[:] = 0, 0, 0
+    assert hits.hit.tolist() == [True, False] and hits.position[0].tolist() == [0.25, 0.5, 1]
 
 
 def test_pinhole_rays():

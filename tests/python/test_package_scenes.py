@@ -1,8 +1,10 @@
 """Loading, building, saving and moving through the package, and its typed tables."""
 
 import gc
+import gzip
 import os
 import sys
+import warnings
 from importlib.util import find_spec
 
 import numpy as np
@@ -43,6 +45,32 @@ def test_a_blob_is_opened_and_not_converted(tmp_path):
     assert scene.records("positions").ctypes.data % 4096 == offset % 4096
 
 
+def test_a_gzipped_blob(tmp_path):
+    cube().save(tmp_path / "a.sblob")
+    (tmp_path / "a.sblob.gz").write_bytes(gzip.compress((tmp_path / "a.sblob").read_bytes()))
+    assert sb.load(tmp_path / "a.sblob.gz").triangle_count == 12
+
+
+def test_textures_variants_and_extras(tmp_path):
+    builder = sb.Builder()
+    texture = builder.add_texture(np.uint8([[[255, 0, 0]]]))
+    red = builder.add_material(clearcoat=0.5, textures=[texture])
+    builder.add_mesh(CUBE_VERTICES, CUBE_FACES, material=red, uvs=CUBE_VERTICES[:, :2])
+    scene = builder.finish()
+    assert scene.records("materials")["textures"][0, 0] == 0
+    assert scene.records("texels").tolist() == [0xFF0000FF]
+    assert scene.records("material_parameters")["value"][0, 0] == 0.5
+
+    scene.export(tmp_path / "a.glb")
+    with pytest.raises(sb.Error, match="winter"):
+        sb.load(tmp_path / "a.glb", variant="winter")
+    (tmp_path / "a.gltf").write_text('{"asset": {"version": "2.0"}, "scenes": [{"nodes": [0]}], '
+                                     '"nodes": [{"name": "a", "extras": {"mass": 3}}]}')
+    with warnings.catch_warnings(record=True):
+        noted = sb.load(tmp_path / "a.gltf")
+    assert noted.extras("instances", noted.find("instances", "a")) == {"mass": 3}
+
+
 def test_views_are_read_only_and_keep_their_scene():
     mesh = cube(colours=CUBE_VERTICES).meshes[0]
     gc.collect()
@@ -66,7 +94,7 @@ def test_errors_and_warnings(tmp_path):
     with pytest.raises(ValueError, match="none of: .*fast"):
         sb.load(path, quality="good")
     with pytest.raises(ValueError, match="saved as .sblob"):
-        cube().save(tmp_path / "a.ply")
+        cube().save(tmp_path / "a.dae")
     for faces, words in ([[0, 1, 8]], "8"), ([[0, 1, -1]], "between 0"), ([[0, 1, 2, 3]], "shape"):
         with pytest.raises(ValueError, match=words):
             sb.Scene.from_arrays(CUBE_VERTICES, faces)

@@ -23,10 +23,6 @@ typedef struct scb_cl_input {
     uint32_t reserved;
 } scb_cl_input;
 
-/* Called on the calling thread, up to ten times a second, with the fraction done. Unless it returns
- * 0, the call ends with SCB_ERR_INTERRUPTED. */
-typedef int scb_interrupt_fn(void *user, float fraction);
-
 /* Rays, points or hits. An input that the call would ignore is an error. */
 typedef struct scb_cl_arrays {
     uint64_t count;
@@ -43,7 +39,7 @@ typedef struct scb_cl_arrays {
     /* Unless NULL, receives the kernels' time by device events. Kernels then run one at a time and
      * apart from the transfers, so the call as a whole is slower. */
     double *device_seconds;
-    scb_interrupt_fn *interrupt; /* Or NULL. */
+    scb_interrupt_fn *interrupt; /* Asked up to ten times a second. Or NULL. */
     void *user;
     uint64_t spare[16];
 } scb_cl_arrays;

@@ -63,7 +63,8 @@ typedef struct scb_render_options {
     scb_warning_fn *warning;
     scb_progress_fn *progress;
     void *user;
-    uint64_t spare[16];
+    scb_interrupt_fn *interrupt; /* Asked before each wave of paths. Or NULL. */
+    uint64_t spare[15];
 } scb_render_options;
 
 /* Pixels are red, green and blue, in rows from the top with no padding. */

@@ -48,6 +48,9 @@ typedef struct scb_error {
 typedef void scb_warning_fn(void *user, const char *message);
 /* Receives the fraction done, 0 to 1, of a named stage, on the calling thread. */
 typedef void scb_progress_fn(void *user, const char *stage, float fraction);
+/* Receives the fraction done, on the calling thread. Unless it returns 0, the call ends with
+ * SCB_ERR_INTERRUPTED. */
+typedef int scb_interrupt_fn(void *user, float fraction);
 
 /* The library's version, such as "1.1.0". */
 SCB_API const char *scb_version(void);
