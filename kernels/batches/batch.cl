@@ -9,7 +9,7 @@
 #ifdef SCB_CAMERA_ROWS
 #include "batches/tiles.cl"
 #define SCB_CAMERA_ARGS , scb_picture picture, global const float4 *samples
-#define SCB_CAMERA_FIELDS , picture, samples
+#define SCB_CAMERA_FIELDS , picture, scb_frame_of_camera(&picture.camera), samples
 #else
 #define SCB_CAMERA_ARGS
 #define SCB_CAMERA_FIELDS
@@ -23,6 +23,7 @@ typedef struct scb_batch {
     global const uint *masks; /* One per ray, or NULL. */
 #ifdef SCB_CAMERA_ROWS
     scb_picture picture;
+    scb_camera_frame frame;
     global const float4 *samples;
 #endif
 } scb_batch;
@@ -73,7 +74,7 @@ SCB_INLINE void scb_start_row(scb_scene scene, const scb_batch *batch, uint row,
     const scb_device_scene anchored = scb_anchor_scene(scene, vload3(0, far->residual));
     scene = &anchored;
 #elif defined(SCB_CAMERA_ROWS)
-    scb_ray ray = scb_pixel_ray(&batch->picture, batch->samples, row);
+    scb_ray ray = scb_pixel_ray(&batch->picture, &batch->frame, batch->samples, row);
     if (batch->rays)
         scb_store_ray((global scb_ray *)batch->rays, row, ray);
 #else

@@ -20,14 +20,15 @@ SCB_INLINE uint scb_tiled_pixel(const scb_picture *picture, uint index)
 }
 
 /* `samples` is that of scb_cl_view. */
-SCB_INLINE scb_ray scb_pixel_ray(const scb_picture *picture, global const float4 *samples,
-                                 uint pixel)
+SCB_INLINE scb_ray scb_pixel_ray(const scb_picture *picture, const scb_camera_frame *frame,
+                                 global const float4 *samples, uint pixel)
 {
     float4 sample = samples ? samples[pixel] : (float4)(0.5f, 0.5f, 0, 0);
     float2 size = (float2)(picture->width, picture->height);
     float2 corner = (float2)(pixel % picture->width, pixel / picture->width);
-    return scb_lens_ray(&picture->camera, &picture->lens, (corner + sample.xy) * (1 / size),
-                        size.x / size.y, sample.zw);
+    float2 per_pixel = (float2)(scb_reciprocal(size.x), scb_reciprocal(size.y));
+    return scb_frame_ray(&picture->camera, frame, &picture->lens, (corner + sample.xy) * per_pixel,
+                         size.x * per_pixel.y, sample.zw);
 }
 
 #endif
