@@ -1,6 +1,6 @@
 /* scb_finish_traversal, for SCB_GOAL_CLOSEST and SCB_GOAL_ANY where a lane has one ray and no other
  * to take when that ends. It leaves only the state's hit meaningful, and of any hit only whether
- * there is one. On NVIDIA, a lane that is done steals a subtree from the stack of a busy one. */
+ * there is one. On NVIDIA, a lane that is done steals subtrees from a busy one. */
 #ifndef SCB_TRAVERSAL_STEALING_CL
 #define SCB_TRAVERSAL_STEALING_CL
 
@@ -44,6 +44,24 @@ SCB_INLINE void scb_copy_ray(uint team, scb_traversal *state, uint lane)
     SCB_COPY_WORD(state->mask);
 }
 
+SCB_INLINE bool scb_has_spare_nodes(const scb_traversal *state)
+{
+    uint pending = SCB_PENDING(state->nodes);
+    return state->depth > 0 || (pending & (pending - 1));
+}
+
+/* Gives up the top of the stack or, if that is empty, the farther of the current nodes. */
+SCB_INLINE scb_siblings scb_give_up_nodes(scb_traversal *state, const scb_siblings *stack)
+{
+    if (state->depth > 0)
+        return stack[--state->depth];
+    uint pending = SCB_PENDING(state->nodes), near = pending & state->near_half;
+    uint kept = near && near != pending ? near : pending & -pending;
+    scb_siblings given = {state->nodes.first, state->nodes.slots ^ kept};
+    state->nodes.slots ^= pending ^ kept;
+    return given;
+}
+
 /* Pairs idle lanes with victims, in order. `owner` is the lane whose ray a lane traverses. */
 SCB_INLINE void scb_steal(uint team, scb_traversal *state, const scb_siblings *stack, scb_goal goal,
                           uint idle, uint victims, uint *owner)
@@ -54,7 +72,7 @@ SCB_INLINE void scb_steal(uint team, scb_traversal *state, const scb_siblings *s
     uint lane = steals ? scb_ranked_bit(victims, rank) : self;
     scb_siblings stolen = {0, 0};
     if ((victims >> self & 1) && popcount(victims & below) < popcount(idle))
-        stolen = stack[--state->depth];
+        stolen = scb_give_up_nodes(state, stack);
     SCB_COPY_WORD(stolen.first);
     SCB_COPY_WORD(stolen.slots);
     SCB_COPY_WORD(*owner);
@@ -140,7 +158,7 @@ SCB_INLINE void scb_finish_traversal(scb_scene scene, scb_traversal *state, scb_
         else
             scb_deliver_occlusion(team, state, owner, &occluded);
         busy = scb_native_ballot(team, scb_is_traversing(state));
-        uint victims = scb_native_ballot(team, state->depth > 0);
+        uint victims = scb_native_ballot(team, scb_has_spare_nodes(state));
         if (victims && popcount(team & ~busy) >= SCB_MIN_THIEVES)
             scb_steal(team, state, stack, goal, team & ~busy, victims, &owner);
     } while (busy);
