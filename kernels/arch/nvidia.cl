@@ -1,6 +1,5 @@
 /* NVIDIA GPUs, in inline PTX. */
 
-#define SCB_SAVES_REGISTERS /* At the cost of more code. */
 #define SCB_COMPUTE_HERE(a, b) __asm__ volatile("" : "+f"(a), "+f"(b))
 
 #define scb_afresh scb_afresh

@@ -159,15 +159,19 @@ SCB_INLINE bool scb_test_triangle(scb_scene scene, scb_traversal *state, uint in
     return scb_report_hit(scene, state, leaf, hit, is_entry, is_unowned, goal, found);
 }
 
-/* Tests the triangles that have a bit in `possible`, lowest first. Both rarely do, so where
- * registers are scarce the leaf is fetched again for the second: a loop would hold about 16 more.
- */
+/* Tests the triangles that have a bit in `possible`, lowest first. Both rarely do, so a GPU fetches
+ * the leaf again for the second: a loop would hold about 16 more registers. */
 SCB_INLINE void scb_test_triangles(scb_scene scene, scb_traversal *state, uint index,
                                    const scb_leaf *leaf, scb_quad quad, uint possible,
                                    scb_goal goal, scb_candidates *found)
 {
     bool has_second = SCB_SECOND_TRIANGLE(*leaf);
-#ifdef SCB_SAVES_REGISTERS
+#ifdef SCB_PREFERS_SHORT_CODE
+#pragma unroll 1
+    for (possible &= has_second ? 3 : 1; possible; possible &= possible - 1)
+        if (scb_test_triangle(scene, state, index, leaf, quad, ~possible & 1, goal, found))
+            break;
+#else
     uint which = ~possible & 1;
     if (which && !has_second)
         return;
@@ -178,11 +182,6 @@ SCB_INLINE void scb_test_triangles(scb_scene scene, scb_traversal *state, uint i
     scb_leaf again = scb_fetch_leaf(scene, index, scb_permuted_axes(state->shear.axis));
     quad = scb_sheared_leaf(scene, state, index, &again);
     scb_test_triangle(scene, state, index, &again, quad, 1, goal, found);
-#else
-#pragma unroll 1
-    for (possible &= has_second ? 3 : 1; possible; possible &= possible - 1)
-        if (scb_test_triangle(scene, state, index, leaf, quad, ~possible & 1, goal, found))
-            break;
 #endif
 }
 
@@ -197,8 +196,18 @@ SCB_INLINE void scb_test_primitives(scb_scene scene, scb_traversal *state, uint 
     }
     scb_quad quad = scb_sheared_leaf(scene, state, index, leaf);
     uint possible;
+#if defined(scb_afresh) && SCB_HAS(LEAF_CACHE) && !SCB_HAS(LINKS)
+    /* Fetched only now, a ready leaf's ids are never loaded for the rays that miss it. */
+    if (!scb_may_hit_quad(&quad, &possible))
+        return;
+    const scb_leaf late = scb_fetch_leaf(scene, scb_afresh(index), SCB_UNPERMUTED);
+    leaf = &late;
+    if (!(leaf->mask & state->mask))
+        return;
+#else
     if (!scb_may_hit_quad(&quad, &possible) || !(leaf->mask & state->mask))
         return;
+#endif
     scb_test_triangles(scene, state, index, leaf, quad, possible, goal, found);
 }
 
