@@ -1,7 +1,7 @@
 /* CPUs, where a work-item has a core and its vector unit to itself. */
 
 #define SCB_AVOIDS_BRANCHES true
-#define SCB_HAS_VECTOR_UNIT /* scb_vector_mask is cheap, and so is indexing a vector. */
+#define SCB_HAS_VECTOR_UNIT    /* scb_vector_mask is cheap, and so is indexing a vector. */
 #define SCB_PREFERS_SHORT_CODE /* To fewer registers, since CPU runtimes compile slowly. */
 #define SCB_TESTS_BOXES_AS_VECTORS
 #define SCB_INTERLEAVES_RAYS /* Batches hide memory latency themselves: see interleaved.cl. */

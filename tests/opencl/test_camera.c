@@ -101,8 +101,8 @@ static void assert_ray(const scb_cl_view *view, uint32_t pixel, const float samp
         double met = ray->origin[axis] - ray->origin[2] / ray->direction[2] * ray->direction[axis];
         assert_true(fabs(met - EYE[axis] - size * film[axis]) < 1e-5);
     }
-    double aside = hypot(ray->origin[0] - EYE[0], ray->origin[1] - EYE[1]);
-    assert_true(is_parallel || fabs(aside - view->lens.lens_radius * sqrtf(sample[2])) < 1e-5);
+    float aside = hypotf(ray->origin[0] - EYE[0], ray->origin[1] - EYE[1]);
+    assert_true(is_parallel || fabsf(aside - view->lens.lens_radius * sqrtf(sample[2])) < 1e-5F);
 }
 
 static void each_kind_of_camera_gives_its_rays_and_hits(void **state)
