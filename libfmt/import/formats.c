@@ -16,6 +16,7 @@
     ROW("stl", "solid", import_stl)                                                                \
     ROW("off", "OFF", import_off)                                                                  \
     ROW("dxf", "AutoCAD Binary DXF", import_dxf)                                                   \
+    ROW("fbx", "Kaydara FBX Binary", import_fbx)                                                   \
     ROW("glb", "glTF", import_gltf)                                                                \
     ROW("gltf", NULL, import_gltf)                                                                 \
     ROW("pbrt", NULL, import_pbrt)

@@ -21,6 +21,13 @@ typedef struct import_material {
 /* glTF's defaults. */
 import_material import_default_material(void);
 
+/* A Blinn-Phong exponent n is close to a microfacet width of sqrt(2 / (n + 2)) (Walter et al.,
+ * 2007), and the width is the square of the roughness. */
+static inline float import_phong_roughness(float exponent)
+{
+    return sqrtf(sqrtf(2 / (exponent + 2)));
+}
+
 /* Makes a material show its base colour as it is, whatever the light. */
 void import_make_unlit(import_material *material);
 

@@ -196,7 +196,7 @@ static void test_wrong_calls(void **state)
                  SCB_ERR_ARGUMENT, "scb_builder_create");
     scb_builder_destroy(builder);
     assert_string_equal(scb_import_format("a.OBJ.gz"), "obj");
-    assert_null(scb_import_format("a.fbx"));
+    assert_null(scb_import_format("a.dae"));
 }
 
 int main(void)

@@ -1,5 +1,6 @@
 /* URIs, buffers and buffer views. */
 #include "import/gltf/gltf.h"
+#include "import/text/base64.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -32,48 +33,10 @@ static gltf_bytes decode_percents(gltf_reader *reader, gltf_bytes text)
     return (gltf_bytes){out, length};
 }
 
-enum { BASE64_SKIP = 64, BASE64_STRAY = 128 };
-
-static void make_base64_table(uint8_t values[256])
+static gltf_bytes decode_base64(gltf_bytes text, uint8_t *room)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    memset(values, BASE64_STRAY, 256);
-    for (uint8_t i = 0; i < 64; i++)
-        values[(uint8_t)digits[i]] = i;
-    values['-'] = values['+'];
-    values['_'] = values['/'];
-    values['='] = values[' '] = values['\t'] = values['\r'] = values['\n'] = BASE64_SKIP;
-}
-
-/* Skips padding and white space. Gives NULL at any other stray character. */
-static gltf_bytes decode_base64(gltf_bytes text, uint8_t *start)
-{
-    uint8_t values[256];
-    make_base64_table(values);
-    uint8_t *out = start;
-    const uint8_t *at = text.data;
-    const uint8_t *end = at + text.size;
-    for (; end - at >= 4; at += 4, out += 3) {
-        uint32_t a = values[at[0]], b = values[at[1]], c = values[at[2]], d = values[at[3]];
-        if ((a | b | c | d) >= BASE64_SKIP)
-            break;
-        out[0] = (uint8_t)(a << 2 | b >> 4);
-        out[1] = (uint8_t)(b << 4 | c >> 2);
-        out[2] = (uint8_t)(c << 6 | d);
-    }
-    for (uint32_t bits = 0, bit_count = 0; at < end; at++) {
-        if (values[*at] == BASE64_STRAY)
-            return (gltf_bytes){0};
-        if (values[*at] == BASE64_SKIP)
-            continue;
-        bits = bits << 6 | values[*at];
-        bit_count += 6;
-        if (bit_count >= 8) {
-            bit_count -= 8;
-            *out++ = (uint8_t)(bits >> bit_count);
-        }
-    }
-    return (gltf_bytes){start, (size_t)(out - start)};
+    const uint8_t *end = base64_decode(text.data, text.size, room);
+    return end ? (gltf_bytes){room, (size_t)(end - room)} : (gltf_bytes){0};
 }
 
 scb_status gltf_decode_data_uri(gltf_reader *reader, const char *uri, gltf_bytes *out)

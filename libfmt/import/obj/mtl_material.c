@@ -127,11 +127,10 @@ static void map_surface(const mtl_material *m, scb_material *out)
     if (mirror)
         set_colour(out->base_colour, m, MTL_KS, 1);
     out->metallic = unit(value_or(m, MTL_PM, mirror ? 1 : 0));
-    /* A Blinn-Phong exponent n is close to a microfacet width of sqrt(2 / (n + 2)) (Walter et
-     * al., 2007), and the width is the square of the roughness. Traced rays ignore the exponent. */
+    /* Traced rays ignore the exponent. */
     bool shiny = illum >= 2 && (!m->has[MTL_KS] || brightest(m, MTL_KS) > 0);
     float exponent = shiny ? fmaxf(value_or(m, MTL_NS, 0), 0) : 0;
-    float roughness = mirror || is_glass(m) ? 0 : sqrtf(sqrtf(2 / (exponent + 2)));
+    float roughness = mirror || is_glass(m) ? 0 : import_phong_roughness(exponent);
     out->roughness = unit(value_or(m, MTL_PR, roughness));
     if (value_or(m, MTL_NI, 0) >= 1)
         out->ior = m->values[MTL_NI][0];
