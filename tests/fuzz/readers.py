@@ -17,9 +17,10 @@ from PIL import Image
 TESTS = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(TESTS / "support"))
 
+import fbx_files  # noqa: E402
 import reader_samples as samples  # noqa: E402
 
-FORMATS = ["obj", "mtl", "ply", "stl", "off", "dxf", "gltf", "glb", "pbrt"]
+FORMATS = ["obj", "mtl", "ply", "stl", "off", "dxf", "fbx", "gltf", "glb", "pbrt"]
 SCENE_SUFFIXES = [".obj", ".gltf", ".glb", ".gz", ".tsv"]
 
 
@@ -52,6 +53,7 @@ def made_seeds(kind):
                 for make in (samples.rich_ply, samples.painted_ply, samples.strips_ply)],
         "off": [samples.OFF.encode() + b"#" * 150, b"STC4OFF 1 1\n1 2 3 4 1 1 1 1 0 0\n3 0 0 0\n"],
         "dxf": [samples.dxf(samples.DRAWING, code_bytes) for code_bytes in (0, 1, 2)],
+        "fbx": [fbx_files.sample(form, picture.getvalue()) for form in fbx_files.FORMS],
         "stl": [samples.ascii_stl(corners), samples.binary_stl(corners, 1, b"COLOR=abcd")],
     }.get(kind, [])
 

@@ -1,5 +1,7 @@
 #include "import/fbx/fbx.h"
 
+#include <sceneblob/animation.h>
+
 #define RADIANS_PER_DEGREE (M_PI / 180)
 #define MILLIMETRES_PER_INCH 25.4
 /* The size of an orthographic view at a zoom of 1, from all writers but Blender. */
@@ -49,6 +51,15 @@ static scb_affine place(const fbx_reader *r, const fbx_node *node, const scb_aff
             aimed.rows[i][axis] = frame[axis][i] / length;
     }
     return scb_chain_affine(&from_world, &aimed);
+}
+
+/* Makes the latest camera or light move with its node. It does not keep its aim. */
+static scb_status attach(fbx_reader *r, const fbx_node *node)
+{
+    if (r->samples.count == 0)
+        return SCB_OK;
+    import_leave_out(r->context, "animated aim", linked_node(r, node, "LookAtProperty") != NULL);
+    return scb_builder_attach(r->context->builder, node->instance, r->context->err);
 }
 
 /* 0 if the file does not say. */
@@ -115,9 +126,10 @@ static scb_status add_camera(fbx_reader *r, const fbx_node *node, const fbx_obje
     import_leave_out(r->context, "depth-of-field setting",
                      fbx_number(g, object, "UseDepthOfField", 0) != 0);
     scb_affine map = place(r, node, &down_x);
-    return scb_builder_add_camera_with(r->context->builder, list, name, &camera,
-                                       &(scb_parameters){.items = &shift, .count = 1}, map.rows[0],
-                                       r->context->err);
+    SCB_TRY(scb_builder_add_camera_with(r->context->builder, list, name, &camera,
+                                        &(scb_parameters){.items = &shift, .count = 1}, map.rows[0],
+                                        r->context->err));
+    return attach(r, node);
 }
 
 /* The file has whole angles, under names that changed with its version. */
@@ -164,8 +176,9 @@ static scb_status add_light(fbx_reader *r, const fbx_node *node, const fbx_objec
     for (int i = 0; i < 3; i++)
         light.colour[i] = (float)fmax(colour[i], 0);
     scb_affine map = place(r, node, &down_minus_y);
-    return scb_builder_add_light(r->context->builder, list, name, &light, map.rows[0],
-                                 r->context->err);
+    SCB_TRY(scb_builder_add_light(r->context->builder, list, name, &light, map.rows[0],
+                                  r->context->err));
+    return attach(r, node);
 }
 
 scb_status fbx_add_cameras_and_lights(fbx_reader *r, const fbx_node *node, uint32_t list)

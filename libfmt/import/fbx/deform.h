@@ -4,29 +4,16 @@
 
 #include "import/fbx/fbx.h"
 
-typedef struct fbx_joint {
-    uint32_t node;
-    scb_affine inverse_bind; /* From the mesh's space to the node's. */
-} fbx_joint;
-
-typedef struct fbx_influence {
-    uint32_t joint;
-    double weight; /* Those of a vertex add up to 1. */
-} fbx_influence;
-
-/* A vertex with no influence stays with the mesh's node. */
-typedef struct fbx_skin {
-    fbx_joint *joints;
-    uint32_t joint_count; /* 0: there is no skin. */
-    size_t *starts;       /* For each vertex and one more, a place in `influences`. */
-    fbx_influence *influences;
-    double *dual_shares; /* How much of each vertex is by dual quaternions; NULL: none. */
-} fbx_skin;
-
 /* The arrays are the mesh's workspace's. */
 scb_status fbx_read_skin(fbx_reader *r, fbx_mesh *mesh, fbx_skin *out);
 scb_status fbx_apply_skin(fbx_reader *r, fbx_mesh *mesh, const fbx_skin *skin);
+
 scb_status fbx_apply_shapes(fbx_reader *r, fbx_mesh *mesh);
+/* A target's weight when its channel is at `percent`. */
+double fbx_target_weight(const fbx_reader *r, const fbx_target *target, double percent);
+/* Its offsets from the bind pose, as float[3] for each vertex. */
+scb_status fbx_spread_target(fbx_reader *r, fbx_mesh *mesh, const fbx_target *target,
+                             scb_array *positions, scb_array *normals);
 
 static inline uint32_t fbx_source_vertex(const fbx_mesh *mesh, uint32_t vertex)
 {

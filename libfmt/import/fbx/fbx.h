@@ -27,6 +27,7 @@ typedef struct fbx_pose {
     scb_affine world;
     double scale[3];           /* What its children count as its scale. */
     double inherited_scale[3]; /* The part of that which comes from its ancestors. */
+    double cancelled_scale[3]; /* What `local` takes out of its parent's. */
 } fbx_pose;
 
 typedef struct fbx_node {
@@ -45,6 +46,10 @@ typedef struct fbx_node {
     bool is_hidden;
     bool shows_something; /* It or a descendant is not hidden. */
     uint32_t list;        /* Or SCB_NONE. */
+    uint32_t instance;
+    /* Clips hold no shear, so a node whose inherit type would need it is two instances. */
+    bool is_split;
+    uint32_t outer_instance;
 } fbx_node;
 
 /* What the file has and a mesh cannot hold. */
@@ -59,6 +64,33 @@ typedef enum fbx_loss {
     FBX_LOSS_COUNT
 } fbx_loss;
 
+typedef struct fbx_joint {
+    uint32_t node;
+    scb_affine inverse_bind; /* From the mesh's space to the node's. */
+} fbx_joint;
+
+typedef struct fbx_influence {
+    uint32_t joint;
+    double weight; /* Those of a vertex add up to 1. */
+} fbx_influence;
+
+/* A vertex with no influence stays with the mesh's node. */
+typedef struct fbx_skin {
+    fbx_joint *joints;
+    uint32_t joint_count; /* 0: there is no skin. */
+    size_t *starts;       /* For each vertex and one more, a place in `influences`. */
+    fbx_influence *influences;
+    double *dual_shares; /* How much of each vertex is by dual quaternions; NULL: none. */
+} fbx_skin;
+
+/* One shape of a blend channel. */
+typedef struct fbx_target {
+    const fbx_object *channel;
+    const fbx_object *shape;
+    size_t place, shape_count; /* Among the channel's shapes. */
+    double percent;            /* The channel's, as saved. */
+} fbx_target;
+
 typedef struct fbx_mesh {
     const fbx_object *object;
     uint32_t first_node;
@@ -67,8 +99,22 @@ typedef struct fbx_mesh {
     uint32_t source_vertex_count;
     const uint32_t *vertex_sources;
     uint64_t losses[FBX_LOSS_COUNT];
-    uint32_t id; /* Of the first mesh made from it, or SCB_NONE. */
+    SCB_ARRAY(uint32_t) ids; /* In the builder: one for each set of materials. */
+    uint32_t instance;       /* Places it for its first node. */
+    fbx_skin skin;
+    SCB_ARRAY(fbx_target) targets;
+    bool has_moving_shapes;
+    scb_array bind_pose[3]; /* Positions, normals and tangents, if a clip may deform it. */
 } fbx_mesh;
+
+/* A node's transform, or else a mesh's weights, through one clip. */
+typedef struct fbx_samples {
+    const fbx_object *stack;
+    uint32_t node, mesh;
+    size_t width; /* Values at each time. */
+    size_t count;
+    double *times, *values;
+} fbx_samples;
 
 typedef struct fbx_reader {
     fbx_graph graph;
@@ -82,17 +128,23 @@ typedef struct fbx_reader {
     SCB_ARRAY(fbx_mesh) meshes;
     scb_dict dressed_meshes; /* From a mesh's row and its materials to the builder's id. */
     scb_dict videos;         /* From a file name to an object that embeds it. */
+    double ticks_per_second;
+    SCB_ARRAY(fbx_samples) samples; /* Clip after clip. */
     uint64_t work_left;
 } fbx_reader;
 
 /* Sharing lets a few bytes ask for much work. A unit is about one vertex or link. */
 scb_status fbx_charge(fbx_reader *r, uint64_t work);
+enum { FBX_WORK_PER_KEY = 8 };
 
 scb_status fbx_read_nodes(fbx_reader *r);
 /* `parent` is the parent's pose at the same moment. */
 fbx_pose fbx_pose_node(const fbx_node *node, const fbx_motion *motion, const fbx_pose *parent);
 /* `order` is a RotationOrder. */
 scb_affine fbx_rotation(const double degrees[3], uint32_t order);
+void fbx_euler_angles(const scb_affine *rotation, uint32_t order, double degrees[3]);
+/* Moves a local transform's translation and cancelled scale from `inner` to `outer`. */
+void fbx_split_transform(const double cancelled_scale[3], scb_affine *outer, scb_affine *inner);
 
 /* Sets the row of each material that a mesh uses to the builder's id. */
 scb_status fbx_add_materials(fbx_reader *r);
@@ -101,10 +153,18 @@ scb_status fbx_link_face_textures(fbx_reader *r);
 
 /* Makes the meshes that nodes use, in parallel. */
 scb_status fbx_read_meshes(fbx_reader *r);
+/* Deforms them, and reports what they lose. */
+scb_status fbx_finish_meshes(fbx_reader *r);
 /* The builder's mesh with a model's materials, or SCB_NONE if it has no triangle. */
 scb_status fbx_dress_mesh(fbx_reader *r, const fbx_object *model, fbx_mesh *mesh, uint32_t *out_id);
 /* Applies blend shapes and skin, as they were saved. */
 scb_status fbx_deform_mesh(fbx_reader *r, fbx_mesh *mesh);
+scb_status fbx_list_targets(fbx_reader *r, fbx_mesh *mesh);
+scb_status fbx_add_deformers(fbx_reader *r, fbx_mesh *mesh);
+
+/* Sampling comes before meshes are deformed, and adding after the scene. */
+scb_status fbx_sample_clips(fbx_reader *r);
+scb_status fbx_add_clips(fbx_reader *r);
 
 /* Adds a node's cameras and lights to its parent's list. */
 scb_status fbx_add_cameras_and_lights(fbx_reader *r, const fbx_node *node, uint32_t list);

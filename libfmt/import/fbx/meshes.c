@@ -275,10 +275,11 @@ static scb_status list_meshes(fbx_reader *r, size_t *corner_count)
                 continue;
             object->row = (uint32_t)r->meshes.count;
             object->name = scan_length(object->name) ? object->name : model->name;
-            fbx_mesh mesh = {.object = object, .first_node = row, .id = SCB_NONE};
+            fbx_mesh mesh = {.object = object, .first_node = row};
             mesh.input.name = fbx_text(&r->graph, object->name);
             if (!mesh.input.name || !SCB_PUSH(&r->meshes, mesh))
                 return import_fail_memory(r->context);
+            SCB_TRY(fbx_list_targets(r, &r->meshes.items[object->row]));
             *corner_count +=
                 fbx_child_array(&r->graph.document, object->record, "PolygonVertexIndex").count;
         }
@@ -288,6 +289,16 @@ static scb_status list_meshes(fbx_reader *r, size_t *corner_count)
 
 scb_status fbx_read_meshes(fbx_reader *r)
 {
+    size_t corner_count = 0;
+    SCB_TRY(list_meshes(r, &corner_count));
+    return scb_parallel_for(
+        read_some_meshes, r, r->meshes.count, 1 + r->meshes.count / 256,
+        corner_count < MIN_CORNERS_FOR_THREADS ? 1 : r->context->options.thread_count,
+        r->context->err);
+}
+
+scb_status fbx_finish_meshes(fbx_reader *r)
+{
     static const char *const losses[FBX_LOSS_COUNT] = {
         [FBX_LOST_LAYER] = "damaged vertex attribute",
         [FBX_LOST_SMOOTHING] = "smoothing layer",
@@ -296,12 +307,6 @@ scb_status fbx_read_meshes(fbx_reader *r)
         [FBX_LOST_CACHE] = "vertex cache",
         [FBX_LOST_DEFORMER] = "unusable deformer",
         [FBX_LOST_FACE] = "incomplete face"};
-    size_t corner_count = 0;
-    SCB_TRY(list_meshes(r, &corner_count));
-    SCB_TRY(scb_parallel_for(
-        read_some_meshes, r, r->meshes.count, 1 + r->meshes.count / 256,
-        corner_count < MIN_CORNERS_FOR_THREADS ? 1 : r->context->options.thread_count,
-        r->context->err));
     for (size_t i = 0; i < r->meshes.count; i++) {
         fbx_mesh *mesh = &r->meshes.items[i];
         if (mesh->input.triangle_count > 0)
@@ -330,15 +335,12 @@ static scb_status add_mesh(fbx_reader *r, fbx_mesh *mesh, const uint32_t *materi
             groups[input.group_count++] = group;
     }
     scb_builder *builder = r->context->builder;
-    if (mesh->id != SCB_NONE) {
-        SCB_TRY(scb_builder_repeat_mesh(builder, mesh->id, input.name, groups, input.group_count,
-                                        out_id, r->context->err));
-    } else {
-        SCB_TRY(scb_builder_add_mesh(builder, &input, out_id, r->context->err));
-        mesh->id = *out_id;
-    }
+    scb_error *err = r->context->err;
+    SCB_TRY(mesh->ids.count == 0 ? scb_builder_add_mesh(builder, &input, out_id, err)
+                                 : scb_builder_repeat_mesh(builder, mesh->ids.items[0], input.name,
+                                                           groups, input.group_count, out_id, err));
     workspace_release(&mesh->space, groups);
-    return SCB_OK;
+    return SCB_PUSH(&mesh->ids, *out_id) ? SCB_OK : import_fail_memory(r->context);
 }
 
 scb_status fbx_dress_mesh(fbx_reader *r, const fbx_object *model, fbx_mesh *mesh, uint32_t *out_id)

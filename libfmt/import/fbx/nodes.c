@@ -16,11 +16,30 @@ static void sine_and_cosine(double degrees, double *sine, double *cosine)
     }
 }
 
-scb_affine fbx_rotation(const double degrees[3], uint32_t order)
+/* First applied first. */
+static const char *axes_of(uint32_t order)
 {
     static const char orders[][4] = {"xyz", "xzy", "yzx", "yxz", "zxy", "zyx"};
+    return orders[order < 6 ? order : 0];
+}
+
+void fbx_euler_angles(const scb_affine *rotation, uint32_t order, double degrees[3])
+{
+    const double(*m)[4] = rotation->rows;
+    int i = axes_of(order)[0] - 'x', j = axes_of(order)[1] - 'x', k = 3 - i - j;
+    double sign = j == (i + 1) % 3 ? 1 : -1, cosine = hypot(m[i][i], m[j][i]);
+    bool is_locked = cosine < 1e-9;
+    degrees[i] = is_locked ? 0 : atan2(sign * m[k][j], m[k][k]);
+    degrees[j] = atan2(-sign * m[k][i], cosine);
+    degrees[k] = is_locked ? atan2(-sign * m[i][j], m[j][j]) : atan2(sign * m[j][i], m[i][i]);
+    for (int axis = 0; axis < 3; axis++)
+        degrees[axis] *= 180 / M_PI;
+}
+
+scb_affine fbx_rotation(const double degrees[3], uint32_t order)
+{
     scb_affine map = SCB_IDENTITY;
-    for (const char *letter = orders[order < 6 ? order : 0]; *letter; letter++) {
+    for (const char *letter = axes_of(order); *letter; letter++) {
         int axis = *letter - 'x';
         double *from = map.rows[(axis + 1) % 3], *to = map.rows[(axis + 2) % 3];
         double sine = 0, cosine = 1;
@@ -55,12 +74,26 @@ fbx_pose fbx_pose_node(const fbx_node *node, const fbx_motion *motion, const fbx
         pose.local.rows[i][3] += motion->translation[i];
         pose.inherited_scale[i] = is_plain ? 1 : inherited[i];
         pose.scale[i] = motion->scale[i] * pose.inherited_scale[i];
-        /* The parent's scale is taken out, and what is inherited follows the rotation. */
-        for (int column = 0; column < 3 && !is_plain && parent->scale[i] != 0; column++)
-            pose.local.rows[i][column] *= inherited[column] / parent->scale[i];
+        /* The parent's scale is taken out, and what is inherited follows the rotation. A scale of
+         * zero cannot be taken out, and flattens the node too. */
+        pose.cancelled_scale[i] = is_plain || parent->scale[i] == 0 ? 1 : parent->scale[i];
+        for (int column = 0; column < 3 && !is_plain; column++)
+            pose.local.rows[i][column] *= inherited[column] / pose.cancelled_scale[i];
     }
     pose.world = scb_chain_affine(&parent->world, &pose.local);
     return pose;
+}
+
+void fbx_split_transform(const double cancelled_scale[3], scb_affine *outer, scb_affine *inner)
+{
+    *outer = SCB_IDENTITY;
+    for (int row = 0; row < 3; row++) {
+        outer->rows[row][row] /= cancelled_scale[row];
+        outer->rows[row][3] = inner->rows[row][3];
+        inner->rows[row][3] = 0;
+        for (int column = 0; column < 3; column++)
+            inner->rows[row][column] *= cancelled_scale[row];
+    }
 }
 
 static scb_affine read_rotation(const fbx_graph *g, const fbx_object *model, const char *name)
@@ -146,6 +179,8 @@ static scb_status add_node(fbx_reader *r, fbx_object *model, uint32_t parent_row
         return import_fail(r->context, r->file, "the transform of model '%.*s' is not finite",
                            (int)scan_length(model->name), model->name.at ? model->name.at : "");
     node.is_hidden = is_detail || is_hidden(r, model, parent);
+    if (node.inheritance == FBX_SKIP_SCALE && scb_determinant(&parent->pose.local) == 0)
+        import_leave_out(r->context, "scale compensation", 1);
     parent->child_count++;
     model->row = (uint32_t)r->nodes.count;
     return SCB_PUSH(&r->nodes, node) ? SCB_OK : import_fail_memory(r->context);
@@ -195,7 +230,7 @@ scb_status fbx_read_nodes(fbx_reader *r)
     fbx_node root = {.model = g->objects.items[0],
                      .parent = SCB_NONE,
                      .geometric = SCB_IDENTITY,
-                     .pose = {SCB_IDENTITY, SCB_IDENTITY, {1, 1, 1}, {1, 1, 1}}};
+                     .pose = {SCB_IDENTITY, SCB_IDENTITY, {1, 1, 1}, {1, 1, 1}, {1, 1, 1}}};
     if (!SCB_PUSH(&r->nodes, root))
         return import_fail_memory(r->context);
     SCB_TRY(adopt_orphans(g));

@@ -43,7 +43,7 @@ const char *fbx_text(fbx_graph *g, text_span text)
 
 /* Properties */
 
-static uint64_t hash_property(const fbx_graph *g, const fbx_record *list, text_span name)
+static uint64_t hash_name(const fbx_graph *g, const fbx_record *list, text_span name)
 {
     uint64_t row = (uint64_t)(list - g->document.records.items);
     return XXH3_64bits(name.at, scan_length(name)) + row * 0x9e3779b97f4a7c15;
@@ -55,8 +55,7 @@ static scb_status index_properties(fbx_graph *g, const fbx_record *owner, const 
     const fbx_record *list = fbx_child(owner, "Properties70");
     *out = list = list ? list : fbx_child(owner, "Properties60");
     FBX_EACH_CHILD (property, list)
-        if (!scb_index_store(&g->properties,
-                             hash_property(g, list, fbx_value_at(d, property, 0).text),
+        if (!scb_index_store(&g->properties, hash_name(g, list, fbx_value_at(d, property, 0).text),
                              (uint32_t)(property - d->records.items)))
             return import_fail_memory(d->context);
     return SCB_OK;
@@ -64,7 +63,7 @@ static scb_status index_properties(fbx_graph *g, const fbx_record *owner, const 
 
 static const fbx_record *find_property(const fbx_graph *g, const fbx_record *list, text_span name)
 {
-    uint32_t row = list ? scb_index_find(&g->properties, hash_property(g, list, name)) : SCB_NONE;
+    uint32_t row = list ? scb_index_find(&g->properties, hash_name(g, list, name)) : SCB_NONE;
     const fbx_record *found = row == SCB_NONE ? NULL : &g->document.records.items[row];
     return found && fbx_same(fbx_value_at(&g->document, found, 0).text, name) ? found : NULL;
 }
@@ -260,6 +259,15 @@ static fbx_object *find_shared_mesh(const fbx_graph *g, const fbx_record *record
     return mesh;
 }
 
+fbx_object *fbx_find_channel(const fbx_graph *g, const fbx_object *mesh, text_span name)
+{
+    uint32_t index =
+        mesh ? scb_index_find(&g->channels, hash_name(g, mesh->record, name)) : SCB_NONE;
+    return index != SCB_NONE && fbx_same(g->objects.items[index]->name, name)
+               ? g->objects.items[index]
+               : NULL;
+}
+
 /* Gives version 6's shapes the deformer and channels that version 7 has. */
 static scb_status add_embedded_shapes(fbx_graph *g, fbx_object *mesh)
 {
@@ -275,6 +283,9 @@ static scb_status add_embedded_shapes(fbx_graph *g, fbx_object *mesh)
         SCB_TRY(fbx_add_object(g, FBX_SHAPE, record, &shape));
         channel->name = shape->name = fbx_value_at(&g->document, record, 0).text;
         channel->properties = mesh->properties;
+        if (!scb_index_store(&g->channels, hash_name(g, mesh->record, channel->name),
+                             (uint32_t)g->objects.count - 2))
+            return import_fail_memory(g->space.context);
         SCB_TRY(fbx_add_link(g, channel, deformer, (text_span){0}));
         SCB_TRY(fbx_add_link(g, shape, channel, (text_span){0}));
     }
@@ -365,5 +376,6 @@ void fbx_free_graph(fbx_graph *g)
     workspace_free(&g->space);
     scb_dict_free(&g->ids);
     free(g->properties.slots);
+    free(g->channels.slots);
     free((void *)g->objects.items);
 }

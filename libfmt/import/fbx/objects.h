@@ -54,6 +54,7 @@ typedef struct fbx_object {
     fbx_link *first_out; /* Latest first. */
     /* Version 6 keeps a mesh, camera or light in its model's record. */
     struct fbx_object *embedded;
+    struct fbx_track *first_track, *last_track; /* In the clip that is being read. */
 } fbx_object;
 
 /* Zero it, and set the document's first two fields and the workspace's context. */
@@ -62,6 +63,7 @@ typedef struct fbx_graph {
     workspace space;
     SCB_ARRAY(fbx_object *) objects; /* The first is the root of the models. */
     scb_dict ids;
+    scb_hash_index channels; /* Of version 6, by their shape's name and their mesh. */
     scb_hash_index properties;
     char *pool; /* Objects, links and names are cut from blocks of the workspace. */
     size_t pool_bytes;
@@ -78,6 +80,9 @@ const char *fbx_text(fbx_graph *g, text_span text);
 scb_status fbx_add_object(fbx_graph *g, fbx_kind kind, const fbx_record *record, fbx_object **out);
 scb_status fbx_add_link(fbx_graph *g, fbx_object *source, fbx_object *target, text_span property);
 fbx_object *fbx_find_object(const fbx_graph *g, fbx_value id);
+
+/* The blend channel that version 6 names after its shape, or NULL. `mesh` may be NULL. */
+fbx_object *fbx_find_channel(const fbx_graph *g, const fbx_object *mesh, text_span name);
 
 static inline const fbx_link *fbx_seek(const fbx_link *link, fbx_kind kind)
 {

@@ -55,21 +55,11 @@ static void read_units(fbx_reader *r)
                      is_stated ? (is_negative ? SCB_AXIS_MINUS_X : SCB_AXIS_X) + up : 0);
 }
 
-/* A stack or take with no curve is written even if nothing moves. */
-static void report_motion(fbx_reader *r)
+static void report_constraints(fbx_reader *r)
 {
-    const fbx_graph *g = &r->graph;
-    uint64_t clip_count = 0;
-    for (size_t i = 0; i < g->objects.count; i++) {
-        const fbx_object *object = g->objects.items[i];
-        const fbx_object *layer = object->kind == FBX_STACK ? fbx_source(object, FBX_LAYER) : NULL;
-        clip_count += layer && layer->first_in;
-        import_leave_out(r->context, "constraint", object->kind == FBX_CONSTRAINT);
-    }
-    const fbx_record *takes = fbx_child(g->document.records.items, "Takes");
-    FBX_EACH_CHILD (take, takes)
-        clip_count += fbx_child(take, "Model") != NULL;
-    import_leave_out(r->context, "animation", clip_count);
+    for (size_t i = 0; i < r->graph.objects.count; i++)
+        if (r->graph.objects.items[i]->kind == FBX_CONSTRAINT)
+            import_leave_out(r->context, "constraint", 1);
 }
 
 static scb_status read_scene(fbx_reader *r)
@@ -81,8 +71,11 @@ static scb_status read_scene(fbx_reader *r)
     SCB_TRY(fbx_link_face_textures(r));
     SCB_TRY(fbx_add_materials(r));
     SCB_TRY(fbx_read_meshes(r));
-    report_motion(r);
-    return fbx_add_scene(r);
+    SCB_TRY(fbx_sample_clips(r));
+    SCB_TRY(fbx_finish_meshes(r));
+    report_constraints(r);
+    SCB_TRY(fbx_add_scene(r));
+    return fbx_add_clips(r);
 }
 
 scb_status import_fbx(import_context *context, const import_file *file)
@@ -92,8 +85,12 @@ scb_status import_fbx(import_context *context, const import_file *file)
                     .file = file,
                     .work_left = FREE_WORK + (uint64_t)WORK_PER_BYTE * file->size};
     scb_status status = read_scene(&r);
-    for (size_t i = 0; i < r.meshes.count; i++)
+    for (size_t i = 0; i < r.meshes.count; i++) {
         workspace_free(&r.meshes.items[i].space);
+        free(r.meshes.items[i].ids.items);
+        free(r.meshes.items[i].targets.items);
+    }
+    free(r.samples.items);
     free(r.meshes.items);
     free(r.nodes.items);
     scb_dict_free(&r.dressed_meshes);

@@ -1,6 +1,8 @@
 /* Blend shapes. A channel has one percentage and a run of shapes, each complete at its own. */
 #include "import/fbx/deform.h"
 
+#define MAX_PERCENT 1e9
+
 /* Blender's FullWeights are each vertex's share of its one shape. */
 static double full_percent(const fbx_reader *r, fbx_array percents, size_t shape)
 {
@@ -9,11 +11,11 @@ static double full_percent(const fbx_reader *r, fbx_array percents, size_t shape
                : 100;
 }
 
-/* The weight of one of a channel's shapes. The rest shape lies among them, at 0, and the outermost
- * pair is extended. */
-static double shape_weight(const fbx_reader *r, const fbx_object *channel, size_t shape,
-                           size_t shape_count, double percent)
+/* The rest shape lies among a channel's shapes, at 0, and the outermost pair is extended. */
+double fbx_target_weight(const fbx_reader *r, const fbx_target *target, double percent)
 {
+    const fbx_object *channel = target->channel;
+    const size_t shape = target->place, shape_count = target->shape_count;
     fbx_array percents = fbx_child_array(&r->graph.document, channel->record, "FullWeights");
     double own = full_percent(r, percents, shape);
     if (own == 0 || (shape_count > 1 && (own < 0) != (percent < 0) &&
@@ -40,13 +42,37 @@ static double saved_percent(const fbx_graph *g, const fbx_object *channel)
     return percent;
 }
 
-static scb_status add_shape(fbx_reader *r, const fbx_mesh *mesh, const fbx_link *link,
+static scb_status list_channel(fbx_reader *r, fbx_mesh *mesh, const fbx_object *channel)
+{
+    fbx_target target = {.channel = channel, .percent = saved_percent(&r->graph, channel)};
+    target.percent = fabs(target.percent) < MAX_PERCENT ? target.percent : 0;
+    FBX_EACH_LINK (link, channel, FBX_SHAPE)
+        target.shape_count++;
+    SCB_TRY(fbx_charge(r, FBX_WORK_PER_KEY * (1 + target.shape_count)));
+    FBX_EACH_LINK (link, channel, FBX_SHAPE) {
+        target.shape = link->source;
+        if (!SCB_PUSH(&mesh->targets, target))
+            return import_fail_memory(r->context);
+        target.place++;
+    }
+    return SCB_OK;
+}
+
+scb_status fbx_list_targets(fbx_reader *r, fbx_mesh *mesh)
+{
+    FBX_EACH_LINK (deformer, mesh->object, FBX_BLEND_SHAPE)
+        FBX_EACH_LINK (channel, deformer->source, FBX_BLEND_CHANNEL)
+            SCB_TRY(list_channel(r, mesh, channel->source));
+    return SCB_OK;
+}
+
+static scb_status add_shape(fbx_reader *r, const fbx_mesh *mesh, const fbx_target *target,
                             double weight, double (*offsets)[3])
 {
     const fbx_document *d = &r->graph.document;
-    fbx_array vertices = fbx_child_array(d, link->source->record, "Indexes");
-    fbx_array deltas = fbx_child_array(d, link->source->record, "Vertices");
-    fbx_array shares = fbx_child_array(d, link->target->record, "FullWeights");
+    fbx_array vertices = fbx_child_array(d, target->shape->record, "Indexes");
+    fbx_array deltas = fbx_child_array(d, target->shape->record, "Vertices");
+    fbx_array shares = fbx_child_array(d, target->channel->record, "FullWeights");
     bool has_shares = r->writer == FBX_BY_BLENDER && shares.count == vertices.count;
     for (size_t i = 0; i < vertices.count && i < deltas.count / 3; i++) {
         uint32_t vertex = ((const uint32_t *)vertices.items)[i];
@@ -64,38 +90,20 @@ static scb_status new_vectors(fbx_mesh *mesh, size_t count, double (**out)[3])
     return SCB_OK;
 }
 
-/* Allocates the offsets once a shape has a weight. */
-static scb_status add_channel(fbx_reader *r, fbx_mesh *mesh, const fbx_object *channel,
-                              double (**offsets)[3])
-{
-    size_t count = 0, shape = 0;
-    FBX_EACH_LINK (link, channel, FBX_SHAPE)
-        count++;
-    double percent = saved_percent(&r->graph, channel);
-    FBX_EACH_LINK (link, channel, FBX_SHAPE) {
-        double weight = shape_weight(r, channel, shape++, count, percent);
-        if (weight == 0 || !isfinite(weight))
-            continue;
-        if (!*offsets)
-            SCB_TRY(new_vectors(mesh, mesh->source_vertex_count, offsets));
-        SCB_TRY(add_shape(r, mesh, link, weight, *offsets));
-    }
-    return fbx_charge(r, 1 + count);
-}
-
 /* Adds `sign` times each vertex's unit normal, as its triangles give it, to `turns`. */
-static scb_status add_surface_normals(fbx_mesh *mesh, double sign, double (*turns)[3])
+static scb_status add_surface_normals(fbx_mesh *mesh, scb_array positions, double sign,
+                                      double (*turns)[3])
 {
     const scb_mesh_input *input = &mesh->input;
     double(*sums)[3] = NULL;
     SCB_TRY(new_vectors(mesh, input->vertex_count, &sums));
     const uint32_t *corners = input->triangles.data;
     for (uint32_t triangle = 0; triangle < input->triangle_count; triangle++, corners += 3) {
-        const double *first = fbx_row(input->positions, corners[0]);
+        const double *first = fbx_row(positions, corners[0]);
         double edges[2][3], normal[3];
         for (int i = 0; i < 6; i++)
             edges[i / 3][i % 3] =
-                ((double *)fbx_row(input->positions, corners[1 + i / 3]))[i % 3] - first[i % 3];
+                ((double *)fbx_row(positions, corners[1 + i / 3]))[i % 3] - first[i % 3];
         scb_cross(edges[0], edges[1], normal);
         for (int i = 0; i < 9; i++)
             sums[corners[i / 3]][i % 3] += normal[i % 3];
@@ -109,28 +117,68 @@ static scb_status add_surface_normals(fbx_mesh *mesh, double sign, double (*turn
     return SCB_OK;
 }
 
-/* Most exporters leave a shape's normals zero, so the mesh's follow the change in its surface. */
+/* Gives each vertex's position after the offsets, and the change in its normal. Most exporters
+ * leave a shape's normals zero, so the change is that of the surface. */
+static scb_status displace(fbx_mesh *mesh, scb_array rest, double (*offsets)[3],
+                           double (**moved)[3], double (**turns)[3])
+{
+    const uint32_t count = mesh->input.vertex_count;
+    SCB_TRY(WORKSPACE_NEW(&mesh->space, *moved, count));
+    for (uint32_t vertex = 0; vertex < count; vertex++)
+        for (int axis = 0; axis < 3; axis++)
+            (*moved)[vertex][axis] = ((double *)fbx_row(rest, vertex))[axis] +
+                                     offsets[fbx_source_vertex(mesh, vertex)][axis];
+    SCB_TRY(new_vectors(mesh, count, turns));
+    SCB_TRY(add_surface_normals(mesh, rest, -1, *turns));
+    return add_surface_normals(mesh, (scb_array){*moved, sizeof **moved}, 1, *turns);
+}
+
 scb_status fbx_apply_shapes(fbx_reader *r, fbx_mesh *mesh)
 {
-    const scb_mesh_input *input = &mesh->input;
-    double(*offsets)[3] = NULL, (*turns)[3] = NULL;
-    FBX_EACH_LINK (deformer, mesh->object, FBX_BLEND_SHAPE)
-        FBX_EACH_LINK (channel, deformer->source, FBX_BLEND_CHANNEL)
-            SCB_TRY(add_channel(r, mesh, channel->source, &offsets));
+    scb_mesh_input *input = &mesh->input;
+    double(*offsets)[3] = NULL, (*moved)[3] = NULL, (*turns)[3] = NULL;
+    for (size_t i = 0; i < mesh->targets.count; i++) {
+        const fbx_target *target = &mesh->targets.items[i];
+        double weight = fbx_target_weight(r, target, target->percent);
+        if (weight == 0 || !isfinite(weight))
+            continue;
+        if (!offsets)
+            SCB_TRY(new_vectors(mesh, mesh->source_vertex_count, &offsets));
+        SCB_TRY(add_shape(r, mesh, target, weight, offsets));
+    }
     if (!offsets)
         return SCB_OK;
-    SCB_TRY(new_vectors(mesh, input->vertex_count, &turns));
-    SCB_TRY(add_surface_normals(mesh, -1, turns));
-    for (uint32_t vertex = 0; vertex < input->vertex_count; vertex++)
-        for (int axis = 0; axis < 3; axis++)
-            ((double *)fbx_row(input->positions, vertex))[axis] +=
-                offsets[fbx_source_vertex(mesh, vertex)][axis];
-    SCB_TRY(add_surface_normals(mesh, 1, turns));
+    SCB_TRY(displace(mesh, input->positions, offsets, &moved, &turns));
+    input->positions = (scb_array){moved, sizeof *moved};
     for (uint32_t vertex = 0; input->normals.data && vertex < input->vertex_count; vertex++) {
         float *normal = fbx_row(input->normals, vertex);
         for (int axis = 0; axis < 3; axis++)
             turns[vertex][axis] += normal[axis];
         fbx_store_direction(turns[vertex], normal);
     }
+    return SCB_OK;
+}
+
+scb_status fbx_spread_target(fbx_reader *r, fbx_mesh *mesh, const fbx_target *target,
+                             scb_array *positions, scb_array *normals)
+{
+    const size_t count = mesh->input.vertex_count;
+    double(*offsets)[3] = NULL, (*moved)[3] = NULL, (*turns)[3] = NULL;
+    float(*rows)[3] = NULL;
+    SCB_TRY(fbx_charge(r, count + mesh->input.triangle_count));
+    SCB_TRY(WORKSPACE_NEW(&mesh->space, rows, 2 * count));
+    SCB_TRY(new_vectors(mesh, mesh->source_vertex_count, &offsets));
+    SCB_TRY(add_shape(r, mesh, target, 1, offsets));
+    SCB_TRY(displace(mesh, mesh->bind_pose[0], offsets, &moved, &turns));
+    for (uint32_t vertex = 0; vertex < count; vertex++)
+        for (int axis = 0; axis < 3; axis++) {
+            rows[vertex][axis] = (float)offsets[fbx_source_vertex(mesh, vertex)][axis];
+            rows[count + vertex][axis] = (float)turns[vertex][axis];
+        }
+    *positions = (scb_array){rows, 0};
+    *normals = (scb_array){mesh->input.normals.data ? rows + count : NULL, 0};
+    workspace_release(&mesh->space, turns);
+    workspace_release(&mesh->space, moved);
+    workspace_release(&mesh->space, offsets);
     return SCB_OK;
 }

@@ -254,11 +254,3 @@ scb_status fbx_apply_skin(fbx_reader *r, fbx_mesh *mesh, const fbx_skin *skin)
     SCB_TRY(fbx_charge(r, work));
     return workspace_for(&mesh->space, skin_vertices, &job, mesh->input.vertex_count, 4096);
 }
-
-scb_status fbx_deform_mesh(fbx_reader *r, fbx_mesh *mesh)
-{
-    fbx_skin skin;
-    SCB_TRY(fbx_read_skin(r, mesh, &skin));
-    SCB_TRY(fbx_apply_shapes(r, mesh));
-    return fbx_apply_skin(r, mesh, &skin);
-}
