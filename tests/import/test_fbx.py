@@ -11,9 +11,7 @@ from conftest import ROOT
 from fbx_files import FORMS, Fbx, layer, record, sample
 from gltf_files import convert
 from reader_checks import read, refusal, same_at_any_thread_count, source_faces, world_corners
-
-import sceneblob
-from sceneblob import c
+from sceneblob import _c as c, load as load_scene
 
 CASES = ROOT / "tests/cases/fbx"
 NONE = 0xffffffff
@@ -41,10 +39,9 @@ def by_name(stored, table):
 
 
 def parameter(stored, name):
-    found = c.scb_material_parameter()
-    with sceneblob.load(stored.path) as scene:
-        sceneblob.lib.scb_get_material_parameter(scene, 0, getattr(c, f"SCB_PARAMETER_{name}"), found)
-    return list(found.value)
+    rows = load_scene(stored.path).records("material_parameters")
+    (value,) = rows["value"][rows["parameter"] == getattr(c, f"SCB_PARAMETER_{name}")]
+    return value.tolist()
 
 
 @pytest.mark.parametrize("name, low, high", [
@@ -239,9 +236,10 @@ def test_blend_shape_of_version_6(load):
 
 
 @every_form
-def test_threads_and_units(tmp_path, sceneblob, form):
+def test_threads_and_units(tmp_path, form):
     stored = same_at_any_thread_count(tmp_path / "a.fbx", sample(form, png(1, 2, 3, 255)))
-    assert "0.0254" in sceneblob("dump", stored.path, "--json").stdout
+    (units,) = load_scene(stored.path).records("units")
+    assert units["metres_per_unit"] == pytest.approx(0.0254) and units["up_axis"] == c.SCB_AXIS_Z
 
 
 def test_text_as_editors_save_it(tmp_path):
