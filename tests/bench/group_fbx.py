@@ -36,8 +36,8 @@ def rows(bench):
         size = bench.scale * share
         for name, mesh_count, side in (("large", 1, 2 + int(1000 * size**0.5)),
                                        ("parts", 1 + int(4000 * size), 16)):
-            path = make_file(bench.inputs / f"scale-{bench.scale:g}/{name}-{form}.fbx", write, order,
-                             mesh_count, side)
+            path = make_file(bench.inputs / f"scale-{bench.scale:g}/{name}-{form}.fbx", write,
+                             order, mesh_count, side)
             ours = bench.best_of(3, "bench_reader", path, bench.cores, 1)
             row = Row(f"read {path.name}", ours["seconds"], "s", note="same triangle count",
                       wrong=ours["triangles"] != 2 * mesh_count * (side - 1)**2)

@@ -77,7 +77,8 @@ def test_children_of_a_hidden_model(load, creator, child_mask):
 
 def test_hidden_layers_and_coarse_levels_of_detail(load):
     fbx = Fbx()
-    fbx.link(fbx.mesh("layered")[0], fbx.add("CollectionExclusive", "", "DisplayLayer", {"Show": 0}))
+    hidden = fbx.add("CollectionExclusive", "", "DisplayLayer", {"Show": 0})
+    fbx.link(fbx.mesh("layered")[0], hidden)
     group = fbx.attribute("group", "LodGroup", {})
     fbx.mesh("fine", parent=group)
     fbx.mesh("coarse", parent=group)
@@ -204,8 +205,9 @@ def test_map_coordinates_keep_their_millimetres(load, form):
 @every_form
 def test_pivots(load, form):
     fbx = Fbx(*form)
-    fbx.mesh("a", {"RotationPivot": (1, 0, 0), "Lcl Rotation": (0, 0, 90), "PreRotation": (90, 0, 0),
-                   "ScalingPivot": (0, 1, 0), "Lcl Scaling": (1, 2, 1), "RotationOffset": (0, 5, 0)})
+    fbx.mesh("a", {"RotationPivot": (1, 0, 0), "Lcl Rotation": (0, 0, 90),
+                   "PreRotation": (90, 0, 0), "ScalingPivot": (0, 1, 0),
+                   "Lcl Scaling": (1, 2, 1), "RotationOffset": (0, 5, 0)})
     assert_allclose(world_corners(load(fbx))[0], [[2, 5, -1], [2, 5, 0], [0, 5, -1]])
 
 
@@ -262,4 +264,5 @@ def test_truncated_files_are_refused(tmp_path, form):
     ("0,0,0,1", "0,0,x1,1", "a number"), ("7400", "5800", "version 5800"),
     ('"OO",1,0', '"OO",1,1', "cycle")])
 def test_damaged_files(tmp_path, old, new, message):
-    assert message in refusal(tmp_path / "a.fbx", (CASES / "hidden.fbx").read_text().replace(old, new))
+    text = (CASES / "hidden.fbx").read_text()
+    assert message in refusal(tmp_path / "a.fbx", text.replace(old, new))

@@ -154,7 +154,8 @@ class Fbx:
 
     def skin(self, geometry, joints, method="Linear"):
         """Each joint is its model, its inverse bind matrix, and a dict of weights."""
-        skin = self.add("Deformer", "skin", "Skin", None, [record("SkinningType", method)], geometry)
+        skin = self.add("Deformer", "skin", "Skin", None, [record("SkinningType", method)],
+                        geometry)
         for number, (model, inverse_bind, weights) in enumerate(joints):
             self.link(model, self.add("Deformer", f"cluster {number}", "Cluster", None, [
                 record("Indexes", np.int32(list(weights))),
