@@ -115,5 +115,8 @@ def test_they_agree_on_a_real_scene_of_many_chunks(sceneblob, shared, tmp_path):
     scene = Scene(path.read_bytes())
     assert path.stat().st_size < 0.55 * len(scene.image)
     rays = make_rays([-100, 10, -50], [100, 100, 50], 150, seed=2).astype("f4")
-    assert_same_hits(trace(path, rays, tmp_path), scene.trace(rays), excused=3)
+    found, expected = trace(path, rays, tmp_path), scene.trace(rays)
+    # Sponza has coincident surfaces, so either may be named, but only at the same distance.
+    np.testing.assert_allclose(found["t"], expected["t"], rtol=1e-5, atol=1e-5)
+    assert_same_hits(found, expected, excused=8)
     sceneblob("validate", path)
