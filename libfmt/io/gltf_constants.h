@@ -45,4 +45,8 @@ enum { GLTF_VERTEX_BUFFER = 34962, GLTF_INDEX_BUFFER = 34963 };
 /* A vertex attribute: what float32 lost of POSITION, which glTF allows no wider. */
 #define GLTF_POSITION_RESIDUAL "_SCENEBLOB_POSITION_RESIDUAL"
 
+/* In the order of SCB_CHANNEL_* and of SCB_KEYS_*. */
+#define GLTF_CHANNEL_PATHS "translation", "rotation", "scale", "weights"
+#define GLTF_INTERPOLATIONS "LINEAR", "STEP", "CUBICSPLINE"
+
 #endif

@@ -94,7 +94,7 @@ def test_primitives_join_into_groups(load):
     assert_allclose(stored.array(0, "colours"), [[1, 0, 0.2, 1]] * 3 + [[1] * 4] * 3, 1e-7)
     assert_array_equal(stored.array(0, "normals"), [*0 * TRIANGLE, *TRIANGLE])
     assert stored.messages.count("\n") == 1
-    assert "left out: 3 points, 2 lines, 1 animation" in stored.messages
+    assert "left out: 3 points, 2 lines" in stored.messages
 
 
 def test_meshes_on_one_accessor_take_only_their_vertices(load):

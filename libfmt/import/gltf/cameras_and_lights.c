@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static scb_status add_camera(gltf_reader *reader, gltf_item node, uint32_t list,
+static scb_status add_camera(gltf_reader *reader, gltf_item node, uint32_t list, uint32_t instance,
                              const double *transform)
 {
     gltf_item item = gltf_at(reader, GLTF_CAMERAS, gltf_index(node, "camera"));
@@ -42,10 +42,11 @@ static scb_status add_camera(gltf_reader *reader, gltf_item node, uint32_t list,
     SCB_TRY(gltf_blame(reader, item,
                        scb_builder_add_camera_with(reader->context->builder, list, name, &camera,
                                                    &parameters, transform, reader->err)));
+    SCB_TRY(scb_builder_attach(reader->context->builder, instance, reader->err));
     return gltf_keep_extras(reader, item, SCB_TABLE_CAMERAS, SCB_NONE);
 }
 
-static scb_status add_light(gltf_reader *reader, gltf_item node, uint32_t list,
+static scb_status add_light(gltf_reader *reader, gltf_item node, uint32_t list, uint32_t instance,
                             const double *transform)
 {
     gltf_item reference = gltf_extension(node, "KHR_lights_punctual");
@@ -79,13 +80,14 @@ static scb_status add_light(gltf_reader *reader, gltf_item node, uint32_t list,
     SCB_TRY(gltf_blame(reader, item,
                        scb_builder_add_light(reader->context->builder, list, name, &light,
                                              transform, reader->err)));
+    SCB_TRY(scb_builder_attach(reader->context->builder, instance, reader->err));
     return gltf_keep_extras(reader, item, SCB_TABLE_LIGHTS, SCB_NONE);
 }
 
 scb_status gltf_add_camera_and_light(gltf_reader *reader, gltf_item node, uint32_t list,
-                                     const scb_instance_input *placed)
+                                     uint32_t instance, const scb_instance_input *placed)
 {
     const double *transform = &placed->transform[0][0];
-    SCB_TRY(add_camera(reader, node, list, transform));
-    return placed->mask != 0 ? add_light(reader, node, list, transform) : SCB_OK;
+    SCB_TRY(add_camera(reader, node, list, instance, transform));
+    return placed->mask != 0 ? add_light(reader, node, list, instance, transform) : SCB_OK;
 }

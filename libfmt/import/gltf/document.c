@@ -156,7 +156,6 @@ static scb_status check_required_extensions(gltf_reader *reader)
 
 static void report_omissions(gltf_reader *reader)
 {
-    import_leave_out(reader->context, "animation", gltf_length(reader->root, "animations"));
     uint32_t named = 0;
     for (uint32_t i = 0; i < gltf_length(reader->root, "extensionsUsed"); i++) {
         const char *name = name_at(reader, "extensionsUsed", i);
@@ -195,6 +194,7 @@ static void free_reader(gltf_reader *reader)
     free(reader->lifted_uris.items);
     free(reader->twins.items);
     free(reader->mappings.items);
+    free(reader->placings.items);
     free(reader->instances.items);
     scb_dict_free(&reader->seen);
 }
@@ -211,11 +211,13 @@ static scb_status read_document(gltf_reader *reader)
     /* Planning counts all that the file expands to, so a hostile one is refused before the work. */
     SCB_TRY(gltf_plan_meshes(reader));
     SCB_TRY(gltf_plan_nodes(reader));
+    SCB_TRY(gltf_plan_animations(reader));
     SCB_TRY(gltf_plan_poses(reader));
     SCB_TRY(gltf_decode_draco(reader));
     SCB_TRY(gltf_add_materials(reader));
     SCB_TRY(gltf_add_meshes(reader));
     SCB_TRY(gltf_add_scenes(reader));
+    SCB_TRY(gltf_add_animations(reader));
     SCB_TRY(gltf_finish_extras(reader));
     report_omissions(reader);
     return SCB_OK;

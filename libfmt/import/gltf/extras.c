@@ -113,14 +113,14 @@ static uint64_t count_extras(gltf_item owner, const char *key)
 
 scb_status gltf_finish_extras(gltf_reader *reader)
 {
-    static const char *const placeless[] = {"accessors", "buffers", "bufferViews", "samplers",
-                                            "skins"};
+    static const char *const placeless[] = {"accessors", "buffers", "bufferViews",
+                                            "samplers",  "skins",   "animations"};
     if (!reader->plain_text)
         return SCB_OK;
     uint64_t count = 0;
     for (size_t i = 0; i < sizeof placeless / sizeof *placeless; i++)
         count += count_extras(reader->root, placeless[i]);
-    import_leave_out(reader->context, "accessor, buffer, sampler or skin extra", count);
+    import_leave_out(reader->context, "accessor, buffer, sampler, skin or animation extra", count);
     for (uint32_t i = 0; i < gltf_count(reader, GLTF_MESHES); i++)
         import_leave_out(reader->context, "primitive extra",
                          count_extras(gltf_at(reader, GLTF_MESHES, i), "primitives"));

@@ -4,6 +4,7 @@
 
 #include "base/hash_index.h"
 #include "base/parallel.h"
+#include "base/trs.h"
 #include "import/gltf/json.h"
 #include "import/images/images.h"
 #include "import/import.h"
@@ -27,6 +28,7 @@ typedef struct gltf_item {
 
 typedef enum gltf_array {
     GLTF_ACCESSORS,
+    GLTF_ANIMATIONS,
     GLTF_BUFFERS,
     GLTF_CAMERAS,
     GLTF_IMAGES,
@@ -104,10 +106,21 @@ typedef struct gltf_node {
     uint32_t mesh_id;
     uint32_t copy_count; /* Of its mesh. */
     uint32_t list;
+    uint32_t first_placing; /* Or SCB_NONE. Known only in a file with animations. */
+    uint32_t last_placing;
+    uint32_t target_count; /* Of its deformer. */
+    bool morphs;           /* A clip gives it weights. */
     bool posed;
     bool has_world;
     scb_affine world;
 } gltf_node;
+
+/* One of a node's instances. It has several if it is a root of several scenes. */
+typedef struct gltf_placing {
+    uint32_t instance;
+    uint32_t next; /* Or SCB_NONE. */
+    bool is_root;
+} gltf_placing;
 
 /* The vertex attributes that a mesh has a table for. */
 typedef enum gltf_slot {
@@ -166,6 +179,8 @@ typedef struct gltf_reader {
 
     SCB_ARRAY(uint32_t) twins; /* Materials that variants need more than once, or SCB_NONE. */
     SCB_ARRAY(gltf_mapping) mappings;
+    SCB_ARRAY(gltf_placing) placings;
+    bool moves_nodes;                        /* Some clip does. */
     SCB_ARRAY(scb_instance_input) instances; /* Room for one list after another. */
     uint32_t *vertex_map;                    /* For gathering; all zero between primitives. */
 } gltf_reader;
@@ -203,6 +218,8 @@ static inline scb_status gltf_for_elements(const gltf_reader *reader, scb_block_
 
 scb_status gltf_parse(gltf_reader *reader, const char *text, size_t size);
 scb_status gltf_verify(gltf_reader *reader);
+/* For an element that nothing refers to. */
+scb_status gltf_verify_element(gltf_reader *reader, gltf_array array, uint32_t index);
 
 /* json.c. A value that is missing or null, or whose item is, gives NULL, 0 or the fallback. */
 
@@ -315,6 +332,8 @@ scb_status gltf_check_primitive(gltf_reader *reader, const gltf_primitive *primi
 
 scb_status gltf_plan_poses(gltf_reader *reader);
 scb_status gltf_add_meshes(gltf_reader *reader);
+/* Gives the triangles, and packed copies of the positions, normals and tangents, in scratch. */
+scb_status gltf_read_bind_pose(gltf_reader *reader, uint32_t index, scb_mesh_input *out);
 
 /* pose.c */
 
@@ -324,8 +343,35 @@ bool gltf_is_posed(gltf_reader *reader, uint32_t mesh, uint32_t node);
 scb_status gltf_apply_pose(gltf_reader *reader, uint32_t mesh, uint32_t node,
                            float *const slots[GLTF_SLOT_COUNT]);
 
+double gltf_default_weight(gltf_reader *reader, uint32_t mesh, uint32_t node, uint32_t target);
+/* Adds a primitive's part of a morph target, times `weight`, to an array of the whole mesh. */
+scb_status gltf_add_target(gltf_reader *reader, const gltf_primitive *primitive, gltf_item target,
+                           float weight, gltf_slot slot, float *values);
+
+scb_status gltf_get_inverse_binds(gltf_reader *reader, gltf_item skin, gltf_accessor *out);
+scb_affine gltf_read_inverse_bind(const gltf_accessor *matrices, uint32_t joint);
+
+#define GLTF_MAX_JOINT_SETS 8
+typedef struct gltf_joint_sets {
+    const gltf_accessor *joints[GLTF_MAX_JOINT_SETS];
+    const gltf_accessor *weights[GLTF_MAX_JOINT_SETS];
+    int count;
+} gltf_joint_sets;
+
+gltf_joint_sets gltf_find_joint_sets(const gltf_primitive *primitive);
+/* Writes four influences for each set. A joint that is no index becomes SCB_NONE. */
+void gltf_read_influences(const gltf_joint_sets *sets, const gltf_primitive *primitive,
+                          size_t vertex, scb_influence *out);
+
+/* animation.c and deformers.c */
+
+scb_status gltf_plan_animations(gltf_reader *reader);
+scb_status gltf_add_animations(gltf_reader *reader);
+scb_status gltf_add_deformer(gltf_reader *reader, uint32_t index);
+
 /* nodes.c */
 
+scb_trs gltf_read_trs(gltf_item node);
 scb_status gltf_plan_nodes(gltf_reader *reader);
 const scb_affine *gltf_world_matrix(gltf_reader *reader, uint32_t node);
 scb_status gltf_add_scenes(gltf_reader *reader);
@@ -367,6 +413,6 @@ scb_status gltf_finish_extras(gltf_reader *reader);
 /* cameras_and_lights.c */
 
 scb_status gltf_add_camera_and_light(gltf_reader *reader, gltf_item node, uint32_t list,
-                                     const scb_instance_input *placed);
+                                     uint32_t instance, const scb_instance_input *placed);
 
 #endif

@@ -250,6 +250,22 @@ static scb_status add_mesh(gltf_reader *reader, uint32_t index, uint32_t node, u
     return SCB_OK;
 }
 
+scb_status gltf_read_bind_pose(gltf_reader *reader, uint32_t index, scb_mesh_input *out)
+{
+    assembly mesh = {.reader = reader,
+                     .item = gltf_at(reader, GLTF_MESHES, index),
+                     .mesh = &reader->meshes[index]};
+    SCB_TRY(gltf_charge(reader, mesh.item, mesh.mesh->cost_bytes));
+    SCB_TRY(make_groups(&mesh));
+    if (!lend_triangles(&mesh))
+        SCB_TRY(join_triangles(&mesh));
+    SCB_TRY(join_attribute(&mesh, GLTF_POSITION, true, &mesh.input.positions));
+    SCB_TRY(join_attribute(&mesh, GLTF_NORMAL, true, &mesh.input.normals));
+    SCB_TRY(join_attribute(&mesh, GLTF_TANGENT, true, &mesh.input.tangents));
+    *out = mesh.input;
+    return SCB_OK;
+}
+
 /* A mesh keeps its number. It shows its own weights if any node does, else its first node's pose;
  * other poses become further meshes. */
 scb_status gltf_plan_poses(gltf_reader *reader)

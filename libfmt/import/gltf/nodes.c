@@ -4,6 +4,15 @@
 
 #define VISITING SCB_NONE
 
+scb_trs gltf_read_trs(gltf_item node)
+{
+    scb_trs out = {.rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
+    gltf_doubles(node, "translation", out.translation);
+    gltf_doubles(node, "rotation", out.rotation);
+    gltf_doubles(node, "scale", out.scale);
+    return out;
+}
+
 static scb_affine local_matrix(gltf_item node)
 {
     double columns[16] = {0};
@@ -14,13 +23,8 @@ static scb_affine local_matrix(gltf_item node)
                 out.rows[row][column] = columns[4 * column + row];
         return out;
     }
-    double translation[3] = {0, 0, 0};
-    double rotation[4] = {0, 0, 0, 1};
-    double scale[3] = {1, 1, 1};
-    gltf_doubles(node, "translation", translation);
-    gltf_doubles(node, "rotation", rotation);
-    gltf_doubles(node, "scale", scale);
-    return scb_affine_from_trs(translation, rotation, scale);
+    scb_trs parts = gltf_read_trs(node);
+    return scb_affine_from_trs(parts.translation, parts.rotation, parts.scale);
 }
 
 const scb_affine *gltf_world_matrix(gltf_reader *reader, uint32_t node)
@@ -72,7 +76,7 @@ scb_status gltf_plan_nodes(gltf_reader *reader)
     for (uint32_t i = 0; i < count; i++) {
         gltf_item item = gltf_at(reader, GLTF_NODES, i);
         gltf_node *node = &reader->nodes[i];
-        node->parent = node->list = node->mesh_id = SCB_NONE;
+        node->parent = node->list = node->mesh_id = node->first_placing = SCB_NONE;
         node->mesh = gltf_index(item, "mesh");
         if (node->mesh == SCB_NONE)
             continue;
@@ -119,6 +123,21 @@ static scb_status make_instance(gltf_reader *reader, uint32_t index, bool is_roo
     return gltf_name(reader, item, NULL, &out->name);
 }
 
+static scb_status note_placing(gltf_reader *reader, gltf_node *node, gltf_placing placing)
+{
+    if (gltf_count(reader, GLTF_ANIMATIONS) == 0)
+        return SCB_OK;
+    uint32_t id = (uint32_t)reader->placings.count;
+    if (!SCB_PUSH(&reader->placings, placing))
+        return scb_fail_memory(reader->err);
+    if (node->first_placing == SCB_NONE)
+        node->first_placing = id;
+    else
+        reader->placings.items[node->last_placing].next = id;
+    node->last_placing = id;
+    return SCB_OK;
+}
+
 static scb_status add_node_list(gltf_reader *reader, uint32_t index);
 
 /* The list of a node or scene: the copies of its mesh, if any, and the nodes under `key`. */
@@ -149,8 +168,11 @@ static scb_status add_list(gltf_reader *reader, gltf_item owner, const char *key
         SCB_TRY(gltf_add_instance_tables(reader, gltf_copy_attributes(owner), first));
     for (uint32_t i = 0; i < child_count; i++) {
         gltf_item child = gltf_at(reader, GLTF_NODES, gltf_index_at(owner, key, i));
-        SCB_TRY(gltf_keep_extras(reader, child, SCB_TABLE_INSTANCES, first + copy_count + i));
-        SCB_TRY(gltf_add_camera_and_light(reader, child, *out_list, &children[i]));
+        uint32_t instance = first + copy_count + i;
+        SCB_TRY(gltf_keep_extras(reader, child, SCB_TABLE_INSTANCES, instance));
+        SCB_TRY(gltf_add_camera_and_light(reader, child, *out_list, instance, &children[i]));
+        SCB_TRY(note_placing(reader, &reader->nodes[child.index],
+                             (gltf_placing){instance, SCB_NONE, is_scene}));
     }
     gltf_drain(&reader->scratch);
     return SCB_OK;

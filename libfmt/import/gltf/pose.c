@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#define MAX_JOINT_SETS 8
 /* Joints that only undo their inverse bind matrices, to float32 rounding, move nothing. */
 #define BIND_POSE_TOLERANCE 1e-6
 
@@ -21,6 +20,11 @@ static double weight_at(const gltf_json *weights, uint32_t target)
     bool has_weight =
         weights && target < weights->count && weights->items[target].type == GLTF_JSON_NUMBER;
     return has_weight ? weights->items[target].number : 0;
+}
+
+double gltf_default_weight(gltf_reader *reader, uint32_t mesh, uint32_t node, uint32_t target)
+{
+    return weight_at(morph_weights(reader, mesh, node), target);
 }
 
 static uint32_t skin_of(gltf_reader *reader, uint32_t node)
@@ -44,8 +48,8 @@ static size_t row_of(const gltf_primitive *primitive, size_t vertex)
     return primitive->rows ? primitive->rows[vertex] : vertex;
 }
 
-static scb_status add_target(gltf_reader *reader, const gltf_primitive *primitive, gltf_item target,
-                             float weight, gltf_slot slot, float *values)
+scb_status gltf_add_target(gltf_reader *reader, const gltf_primitive *primitive, gltf_item target,
+                           float weight, gltf_slot slot, float *values)
 {
     const gltf_slot_info *info = &gltf_slots[slot];
     gltf_accessor deltas;
@@ -73,7 +77,7 @@ static scb_status morph(gltf_reader *reader, const gltf_primitive *primitive,
         float weight = (float)weight_at(weights, i);
         gltf_item target = gltf_element(primitive->item, "targets", i);
         for (gltf_slot slot = GLTF_POSITION; weight != 0 && slot < GLTF_SLOT_COUNT; slot++)
-            SCB_TRY(add_target(reader, primitive, target, weight, slot, slots[slot]));
+            SCB_TRY(gltf_add_target(reader, primitive, target, weight, slot, slots[slot]));
     }
     return SCB_OK;
 }
@@ -94,7 +98,16 @@ static bool is_near_identity(const scb_affine *m)
     return true;
 }
 
-static scb_affine read_inverse_bind(const gltf_accessor *matrices, uint32_t joint)
+scb_status gltf_get_inverse_binds(gltf_reader *reader, gltf_item skin, gltf_accessor *out)
+{
+    SCB_TRY(gltf_get_vectors(reader, skin, "inverseBindMatrices", 16, 16, out));
+    if (out->data && out->count < gltf_length(skin, "joints"))
+        return gltf_fail(reader, skin, "it has %u joints but %u inverse bind matrices",
+                         gltf_length(skin, "joints"), out->count);
+    return SCB_OK;
+}
+
+scb_affine gltf_read_inverse_bind(const gltf_accessor *matrices, uint32_t joint)
 {
     scb_affine out = SCB_IDENTITY;
     if (!matrices->data)
@@ -115,21 +128,18 @@ static scb_status load_skeleton(gltf_reader *reader, uint32_t node, skeleton *ou
     scb_affine to_node;
     if (!skin.json)
         return SCB_OK;
-    SCB_TRY(gltf_get_vectors(reader, skin, "inverseBindMatrices", 16, 16, &inverse_binds));
+    SCB_TRY(gltf_get_inverse_binds(reader, skin, &inverse_binds));
     if (!scb_invert_affine(gltf_world_matrix(reader, node), &to_node)) {
         import_leave_out(reader->context, "zero-scale node's skin", 1);
         return SCB_OK;
     }
     out->joint_count = gltf_length(skin, "joints");
-    if (inverse_binds.data && inverse_binds.count < out->joint_count)
-        return gltf_fail(reader, skin, "it has %u joints but %u inverse bind matrices",
-                         out->joint_count, inverse_binds.count);
     out->joints = gltf_allocate(&reader->scratch, out->joint_count, sizeof(scb_affine));
     if (!out->joints)
         return scb_fail_memory(reader->err);
     for (uint32_t i = 0; i < out->joint_count; i++) {
         uint32_t joint = gltf_index_at(skin, "joints", i);
-        scb_affine inverse_bind = read_inverse_bind(&inverse_binds, i);
+        scb_affine inverse_bind = gltf_read_inverse_bind(&inverse_binds, i);
         scb_affine in_node = scb_chain_affine(&to_node, gltf_world_matrix(reader, joint));
         out->joints[i] = scb_chain_affine(&in_node, &inverse_bind);
         out->moves = out->moves || !is_near_identity(&out->joints[i]);
@@ -137,46 +147,50 @@ static scb_status load_skeleton(gltf_reader *reader, uint32_t node, skeleton *ou
     return SCB_OK;
 }
 
-typedef struct influences {
-    const gltf_accessor *joints[MAX_JOINT_SETS];
-    const gltf_accessor *weights[MAX_JOINT_SETS];
-    int set_count;
-} influences;
-
-static influences find_influences(const gltf_primitive *primitive)
+gltf_joint_sets gltf_find_joint_sets(const gltf_primitive *primitive)
 {
-    influences out = {0};
-    for (; out.set_count < MAX_JOINT_SETS; out.set_count++) {
+    gltf_joint_sets out = {0};
+    for (; out.count < GLTF_MAX_JOINT_SETS; out.count++) {
         char name[24];
-        snprintf(name, sizeof name, "JOINTS_%d", out.set_count);
-        out.joints[out.set_count] = gltf_find_attribute(primitive, name);
-        snprintf(name, sizeof name, "WEIGHTS_%d", out.set_count);
-        out.weights[out.set_count] = gltf_find_attribute(primitive, name);
-        if (!out.joints[out.set_count] || !out.weights[out.set_count])
+        snprintf(name, sizeof name, "JOINTS_%d", out.count);
+        out.joints[out.count] = gltf_find_attribute(primitive, name);
+        snprintf(name, sizeof name, "WEIGHTS_%d", out.count);
+        out.weights[out.count] = gltf_find_attribute(primitive, name);
+        if (!out.joints[out.count] || !out.weights[out.count])
             break;
     }
     return out;
 }
 
+void gltf_read_influences(const gltf_joint_sets *sets, const gltf_primitive *primitive,
+                          size_t vertex, scb_influence *out)
+{
+    for (int set = 0; set < sets->count; set++) {
+        float joints[4] = {0};
+        float weights[4] = {0};
+        gltf_read_element(sets->joints[set], row_of(primitive, vertex), joints);
+        gltf_read_element(sets->weights[set], row_of(primitive, vertex), weights);
+        for (int i = 0; i < 4; i++) {
+            bool is_index = joints[i] >= 0 && joints[i] < 0x1p32F;
+            *out++ = (scb_influence){is_index ? (uint32_t)joints[i] : SCB_NONE, weights[i]};
+        }
+    }
+}
+
 /* False if a joint that has weight does not exist. */
-static bool blend_joints(const skeleton *bones, const influences *sets, size_t row, scb_affine *out)
+static bool blend_joints(const skeleton *bones, const scb_influence *influences, int count,
+                         scb_affine *out)
 {
     double sum[12] = {0};
     double total = 0;
-    for (int set = 0; set < sets->set_count; set++) {
-        float joints[4] = {0};
-        float weights[4] = {0};
-        gltf_read_element(sets->joints[set], row, joints);
-        gltf_read_element(sets->weights[set], row, weights);
-        for (int i = 0; i < 4; i++) {
-            if (!(weights[i] > 0))
-                continue;
-            if (!(joints[i] >= 0 && (double)joints[i] < bones->joint_count))
-                return false;
-            for (int k = 0; k < 12; k++)
-                sum[k] += weights[i] * bones->joints[(uint32_t)joints[i]].rows[k / 4][k % 4];
-            total += weights[i];
-        }
+    for (const scb_influence *next = influences; next < influences + count; next++) {
+        if (!(next->weight > 0))
+            continue;
+        if (next->joint >= bones->joint_count)
+            return false;
+        for (int k = 0; k < 12; k++)
+            sum[k] += next->weight * bones->joints[next->joint].rows[k / 4][k % 4];
+        total += next->weight;
     }
     *out = SCB_IDENTITY;
     for (int k = 0; total > 0 && k < 12; k++)
@@ -213,15 +227,17 @@ typedef struct skin_job {
     const gltf_primitive *primitive;
     const skeleton *bones;
     float *const *slots;
-    influences sets;
+    gltf_joint_sets sets;
 } skin_job;
 
 static scb_status skin_block(void *context, uint64_t first, uint64_t end, scb_error *err)
 {
     const skin_job *job = context;
-    for (size_t i = first; i < end && job->sets.set_count > 0; i++) {
+    for (size_t i = first; i < end && job->sets.count > 0; i++) {
         scb_affine blended;
-        if (!blend_joints(job->bones, &job->sets, row_of(job->primitive, i), &blended))
+        scb_influence influences[4 * GLTF_MAX_JOINT_SETS];
+        gltf_read_influences(&job->sets, job->primitive, i, influences);
+        if (!blend_joints(job->bones, influences, 4 * job->sets.count, &blended))
             return scb_fail(err, SCB_ERR_INVALID, "a vertex uses a joint beyond its skin's %u",
                             job->bones->joint_count);
         move_vertex(&blended, job->slots, job->primitive->first_vertex + i);
@@ -241,7 +257,7 @@ scb_status gltf_apply_pose(gltf_reader *reader, uint32_t mesh, uint32_t node,
         SCB_TRY(morph(reader, primitive, morph_weights(reader, mesh, node), slots));
         if (!bones.moves)
             continue;
-        skin_job job = {primitive, &bones, slots, find_influences(primitive)};
+        skin_job job = {primitive, &bones, slots, gltf_find_joint_sets(primitive)};
         SCB_TRY(gltf_blame(reader, primitive->item,
                            gltf_for_elements(reader, skin_block, &job, primitive->vertex_count)));
     }

@@ -89,6 +89,14 @@ static const rule skin[] = {
     {"joints", INDICES, .target = GLTF_NODES}, REFERENCE("inverseBindMatrices", GLTF_ACCESSORS),
     {0}};
 
+static const rule animation[] = {
+    NAME,
+    {"channels", OBJECTS, RULES(UINT32("sampler"),
+        {"target", OBJECT, RULES(REFERENCE("node", GLTF_NODES), TYPED("path", STRING))})},
+    {"samplers", OBJECTS, RULES(REFERENCE("input", GLTF_ACCESSORS),
+        REFERENCE("output", GLTF_ACCESSORS), TYPED("interpolation", STRING))},
+    {0}};
+
 static const rule lens[] = {
     TYPED("znear", NUMBER), TYPED("zfar", NUMBER), TYPED("xmag", NUMBER), TYPED("ymag", NUMBER),
     TYPED("yfov", NUMBER), TYPED("aspectRatio", NUMBER), {0}};
@@ -128,7 +136,7 @@ static const rule document[] = {
     REFERENCE("scene", GLTF_SCENES), {"scenes", OBJECTS, .rules = scene},
     {"nodes", OBJECTS, .rules = node}, {"meshes", OBJECTS, .rules = mesh},
     {"materials", OBJECTS, .rules = material}, {"bufferViews", OBJECTS, .rules = meshopt_view},
-    TYPED("animations", ARRAY), TYPED("extensionsUsed", ARRAY), TYPED("extensionsRequired", ARRAY),
+    TYPED("extensionsUsed", ARRAY), TYPED("extensionsRequired", ARRAY),
     EXTENSIONS({GLTF_VARIANTS, OBJECT, RULES({"variants", OBJECTS, RULES(NAME)})},
         {"KHR_lights_punctual", OBJECT, RULES({"lights", OBJECTS, .rules = light})},
         {"CESIUM_RTC", OBJECT, RULES({"center", NUMBERS, .limit = 3})}),
@@ -140,6 +148,7 @@ static const struct {
     const char *name;
     const rule *rules;
 } arrays[GLTF_ARRAY_COUNT] = {[GLTF_ACCESSORS] = {"accessors", accessor},
+                              [GLTF_ANIMATIONS] = {"animations", animation},
                               [GLTF_BUFFERS] = {"buffers", buffer},
                               [GLTF_CAMERAS] = {"cameras", camera},
                               [GLTF_IMAGES] = {"images", image},
@@ -163,6 +172,15 @@ static scb_status verify_element(gltf_reader *reader, gltf_item owner, const cha
     return verify_members(reader, element, rules);
 }
 
+scb_status gltf_verify_element(gltf_reader *reader, gltf_array array, uint32_t index)
+{
+    if (!arrays[array].rules || reader->arrays[array].is_verified[index])
+        return SCB_OK;
+    SCB_TRY(verify_element(reader, reader->root, arrays[array].name, index, arrays[array].rules));
+    reader->arrays[array].is_verified[index] = true;
+    return SCB_OK;
+}
+
 static bool is_whole(const gltf_json *value, uint64_t max)
 {
     return value->type == GLTF_JSON_NUMBER && value->number >= 0 && value->number <= (double)max &&
@@ -182,11 +200,7 @@ static scb_status verify_index(gltf_reader *reader, gltf_item item, const char *
     if (array->count == 0 || !is_whole(value, array->count - 1))
         return gltf_fail(reader, item, "\"%s\" refers to %s[%.17g], but the file has %u", key,
                          array->name, value->number, array->count);
-    uint32_t index = (uint32_t)value->number;
-    if (!arrays[target].rules || array->is_verified[index])
-        return SCB_OK;
-    array->is_verified[index] = true;
-    return verify_element(reader, reader->root, array->name, index, arrays[target].rules);
+    return gltf_verify_element(reader, target, (uint32_t)value->number);
 }
 
 static scb_status require(gltf_reader *reader, gltf_item item, const gltf_json *value, bool holds,
