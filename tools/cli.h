@@ -48,6 +48,14 @@ typedef struct cli_option {
     bool required;
 } cli_option;
 
+/* The two options that choose a pose. */
+// clang-format off
+#define CLI_POSE_OPTIONS(time, has_time, animation)                                                \
+    {"time", "SECONDS", "Pose an animated scene at this time", .numbers = (time),                  \
+     .given = (has_time)},                                                                         \
+    {"animation", "NAME|N", "The clip to play (default: the first)", .text = (animation)}
+// clang-format on
+
 typedef struct cli_syntax {
     const char *usage;       /* What follows the subcommand's name, such as "FILE -o OUT". */
     const char *description; /* Printed as it is, above the options. */

@@ -5,6 +5,7 @@
 #include "container/fields.h"
 #include "scene/assemble.h"
 #include "scene/image.h"
+#include "scene/pose.h"
 
 #include <string.h>
 
@@ -96,6 +97,8 @@ static void copy_attachment(const copier *c, uint32_t id, scb_camera_or_light *i
     if (row == SCB_NONE)
         return;
     const scb_attachment *attachment = &c->theirs->attachments.items[row];
+    if (c->builder->pose)
+        *scb_to_scene_of(item) = scb_pose_attachment(c->builder->pose, attachment);
     item->carrier =
         c->ids.first[SCB_TABLE_INSTANCES] + c->theirs->rig_nodes.items[attachment->node].instance;
     memcpy(&item->to_carrier, attachment->to_node, sizeof item->to_carrier);
@@ -108,12 +111,12 @@ static scb_status copy_placed(const copier *c, uint32_t table, uint32_t first, u
     size_t size = scb_table_stride(table);
     for (size_t id = first; id < (size_t)first + count; id++) {
         scb_camera_or_light item = {.list = root, .table = table, .carrier = SCB_NONE};
-        copy_attachment(c, (uint32_t)id, &item);
         memcpy(&item.record, (const char *)c->theirs->of[table].items + id * size, size);
         scb_shift_ids(table, &item.record, 1, &c->ids);
         item.extras = scb_copied_extras(c->builder, c->scene, table, (uint32_t)id);
         if (table == SCB_TABLE_CAMERAS)
             SCB_TRY(scb_get_lens(c->scene, (uint32_t)id, &item.lens, c->err));
+        copy_attachment(c, (uint32_t)id, &item);
         item.to_list = scb_widen_transform(scb_to_scene_of(&item));
         for (int k = 0; k < 3; k++)
             item.to_list.rows[k][3] += c->builder->tables.lists.items[root].origin[k];
@@ -171,6 +174,8 @@ static scb_status copy_source(scb_builder *builder, scb_copied_scene *source, sc
     for (uint32_t table = 0; table < SCB_TABLE_COUNT; table++)
         if (is_appended(table) && source->first[table] != SCB_NONE)
             SCB_TRY(append_table(&c, table));
+    if (builder->pose)
+        SCB_TRY(scb_freeze_pose(builder, err));
     SCB_TRY(scb_summarise_source(builder, source, err));
     status = copy_all_cameras_and_lights(&c);
     scb_dict_free(&c.attachments);

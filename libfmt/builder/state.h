@@ -89,6 +89,7 @@ struct scb_builder {
     scb_hash_index user_tables; /* From a name. */
     struct scb_srgb *srgb;      /* Made for the first image. */
     scb_rig_index rig;
+    const struct scb_posed_rig *pose; /* Unless NULL, that of the one scene to be copied. */
     uint32_t default_scene;
     bool finished;
 };
@@ -239,6 +240,11 @@ uint32_t scb_find_deformer(const scb_builder *builder, uint32_t mesh);
 scb_status scb_need_rig_node(scb_builder *builder, uint32_t instance, uint32_t *out,
                              scb_error *err);
 void scb_free_rig_index(scb_rig_index *rig);
+
+/* posed.c */
+
+/* Puts the tables that were just copied in the builder's pose, and drops their animation. */
+scb_status scb_freeze_pose(scb_builder *builder, scb_error *err);
 
 /* The steps of scb_builder_finish, each in its own file. */
 scb_status scb_check_references(const scb_builder *builder, scb_error *err);

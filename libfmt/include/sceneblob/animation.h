@@ -1,6 +1,5 @@
-/* Clips, skins and morph targets: adding them to a builder. Instances and meshes keep the pose that
- * they were added in until a scene is posed. Add animation after all the lists that it concerns,
- * including those above them. */
+/* Clips, skins and morph targets: posing a scene, and adding them to a builder. Until it is posed,
+ * a scene is in the pose that its instances and meshes were added in. */
 #ifndef SCB_ANIMATION_H
 #define SCB_ANIMATION_H
 
@@ -11,7 +10,28 @@
 extern "C" {
 #endif
 
-/* ---- Building ---- */
+/* ---- Posing ---- */
+
+/* What the clip does not animate is as stored. A clip does not loop: it holds its first and last
+ * keys. A scene with no clip is the same at all times. */
+typedef struct scb_pose {
+    double time; /* Seconds. */
+    /* A clip's name or position. All clips of that name play together. NULL: the first clip. */
+    const char *animation;
+    uint64_t spare[8];
+} scb_pose;
+
+/* The times of the first and the last key, or zeros if there is none. */
+SCB_API scb_status scb_get_animation_span(const scb_scene *scene, const char *animation,
+                                          double *out_start, double *out_end, scb_error *err);
+
+/* Gives a static copy of a scene in a pose, with the same ids, and needs no device. It builds a
+ * BVH. A NULL pose is the stored one. To pose a loaded scene, see scb_cl_pose in motion.h. */
+SCB_API scb_status scb_pose_scene(const scb_scene *scene, const scb_pose *pose,
+                                  const scb_build_options *options, scb_scene **out,
+                                  scb_error *err);
+
+/* ---- Building. Add animation after all the lists that it concerns, also those above it. ---- */
 
 /* Offsets from the bind pose, each float[3]. An absent array is all zeros. */
 typedef struct scb_morph_target_input {
