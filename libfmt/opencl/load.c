@@ -73,6 +73,8 @@ static void describe_scene(scb_cl_scene *gpu, const scb_cl_load_options *options
     memcpy(gpu->origin, tables->lists.items[gpu->root_list].origin, sizeof gpu->origin);
     gpu->image_bytes = scb_image_size(gpu->scene);
     gpu->in_place = gpu->device.shares_host_memory && !(options->flags & SCB_CL_LOAD_STREAM);
+    /* A pose writes to the cameras and lights, so they must not be the file's own. */
+    gpu->in_place &= tables->attachments.count == 0;
     gpu->features = needed_features(tables) | options->extra_features;
     gpu->is_far = scb_is_far(tables);
     if (gpu->features & SCB_FEATURE_MOTION)
@@ -138,6 +140,7 @@ void scb_cl_unload(scb_cl_scene *gpu)
     scb_cl_release_lanes(gpu);
     scb_cl_release_paces(gpu);
     scb_cl_release_programs(gpu);
+    scb_cl_release_skinning(gpu);
     scb_cl_release_motion(gpu);
     free(gpu->user_tables);
     scb_cl_release_regions(gpu);

@@ -57,6 +57,7 @@ static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_
          .text = &mask},
         {"scene", "N", "The scene of the file, from 0 (default: the file's default)",
          .integer = &s->load.scene_index, .given = &has_scene},
+        CLI_POSE_OPTIONS(&s->pose.time, &s->has_time, &s->pose.animation),
         {"device", "cpu|gpu|N", DEVICE_OPTION_HELP, .text = &s->device},
         {"leaf-cache", "auto|on|off", "Spend device memory on speed (auto: on discrete GPUs)",
          .choice = &s->load.leaf_cache},
@@ -92,6 +93,8 @@ static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_
     else if (fields && !trace_parse_fields(fields, &s->fields))
         *exit_status =
             cli_usage_error(argv[0], "--fields takes any of " FIELD_NAMES "; not '%s'", fields);
+    else if (s->pose.animation && !s->has_time)
+        *exit_status = cli_usage_error(argv[0], "--animation needs --time");
     else if (!s->output_path && !s->json)
         *exit_status = cli_usage_error(argv[0], "-o is required");
     else if (s->output_path && (cli_same_file(s->output_path, s->scene_path) ||
@@ -179,6 +182,8 @@ static int load_scene(trace_run *run)
     if (scb_cl_load(job->scene, run->session.queue, &s->load, &job->gpu, &err) != SCB_OK)
         return cli_report(s->scene_path, &err);
     run->load_seconds += scb_os_seconds() - start;
+    if (s->has_time && scb_cl_pose(job->gpu, &s->pose, &err) != SCB_OK)
+        return cli_report(s->scene_path, &err);
     return CLI_SUCCESS;
 }
 

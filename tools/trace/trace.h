@@ -5,6 +5,7 @@
 #include "npy.h"
 
 #include <sceneblob/arrays.h>
+#include <sceneblob/motion.h>
 
 #include <stdbool.h>
 
@@ -17,6 +18,8 @@ typedef struct trace_settings {
     uint32_t repeat_count;
     scb_cl_load_options load;
     uint32_t fields; /* A bit for each SCB_HIT_* that --fields chose. */
+    scb_pose pose;
+    bool has_time;
     bool any;
     bool all;
     bool closest_point;

@@ -6,6 +6,7 @@
 #ifndef SCB_MOTION_H
 #define SCB_MOTION_H
 
+#include <sceneblob/animation.h>
 #include <sceneblob/opencl.h>
 
 #ifdef __cplusplus
@@ -53,6 +54,12 @@ typedef struct scb_cl_host_moves {
 
 SCB_API scb_status scb_cl_move_instances_host(scb_cl_scene *gpu, const scb_cl_host_moves *moves,
                                               scb_error *err);
+
+/* ---- Posing ---- */
+
+/* Moves and deforms all that the file's clips animate, cameras and lights included. A NULL pose is
+ * the stored one. If the device fails, the scene may be partly posed until a call succeeds. */
+SCB_API scb_status scb_cl_pose(scb_cl_scene *gpu, const scb_pose *pose, scb_error *err);
 
 /* ---- Adding and removing ---- */
 

@@ -46,6 +46,7 @@ struct scb_cl_scene {
     struct scb_cl_programs *programs;
     struct scb_cl_pace *paces;
     struct scb_cl_lanes *lanes;
+    struct scb_cl_skinning *skinning;
     struct scb_cl_motion *motion; /* NULL if nothing can move. */
 };
 

@@ -10,4 +10,6 @@ scb_status scb_cl_reserve_motion(scb_cl_scene *gpu, const scb_cl_load_options *o
 void scb_cl_place_motion(scb_cl_scene *gpu);
 void scb_cl_release_motion(scb_cl_scene *gpu);
 
+void scb_cl_release_skinning(scb_cl_scene *gpu);
+
 #endif

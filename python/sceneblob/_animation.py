@@ -1,0 +1,28 @@
+"""Clips: their times, and posing a scene by them."""
+
+import ctypes
+from dataclasses import dataclass
+from typing import Any
+
+from . import _c as c
+from ._device import Loaded
+from ._library import Handle, encode, lib
+
+
+@dataclass(frozen=True)
+class Animation:
+    """A clip. Its start and end are the times of its first and last key, in seconds."""
+
+    name: str
+    start: float
+    end: float
+
+
+def describe_pose(time: float | None, animation: str | int | None) -> Any:
+    if time is None:
+        return None
+    return c.scb_pose(time=time, animation=None if animation is None else encode(str(animation)))
+
+
+def pose(gpu: Loaded, time: float | None, animation: str | int | None) -> None:
+    lib.scb_cl_pose(gpu.handle, describe_pose(time, animation))
