@@ -6,6 +6,7 @@
 """
 
 from . import _c
+from ._animation import Animation
 from ._device import DeviceInfo, devices
 from ._library import NONE
 from .batches import CLOSEST, HIT, POINT, RAY, Batches
@@ -21,8 +22,8 @@ from .tables import Mesh, Table
 
 __version__: str = _c.VERSION
 __all__ = [
-    "AllHits", "ArgumentError", "Batches", "Builder", "CLOSEST", "ClosestPoints", "DeviceError",
-    "DeviceInfo", "Error", "FileError", "Group", "HIT", "Hits", "InvalidDataError", "Kernel",
-    "LimitError", "Mesh", "MissingFileError", "NONE", "OutOfMemoryError", "POINT", "RAY", "Scene",
-    "SceneWarning", "Table", "UnsupportedError", "camera_rays", "devices", "lidar_rays", "load",
-    "pinhole_rays", "save_image"]
+    "AllHits", "Animation", "ArgumentError", "Batches", "Builder", "CLOSEST", "ClosestPoints",
+    "DeviceError", "DeviceInfo", "Error", "FileError", "Group", "HIT", "Hits", "InvalidDataError",
+    "Kernel", "LimitError", "Mesh", "MissingFileError", "NONE", "OutOfMemoryError", "POINT", "RAY",
+    "Scene", "SceneWarning", "Table", "UnsupportedError", "camera_rays", "devices", "lidar_rays",
+    "load", "pinhole_rays", "save_image"]

@@ -1,12 +1,13 @@
 """Clips: their times, and posing a scene by them."""
 
-import ctypes
+from ctypes import byref
 from dataclasses import dataclass
 from typing import Any
 
 from . import _c as c
 from ._device import Loaded
 from ._library import Handle, encode, lib
+from ._waiting import wait_for
 
 
 @dataclass(frozen=True)
@@ -26,3 +27,9 @@ def describe_pose(time: float | None, animation: str | int | None) -> Any:
 
 def pose(gpu: Loaded, time: float | None, animation: str | int | None) -> None:
     lib.scb_cl_pose(gpu.handle, describe_pose(time, animation))
+
+
+def freeze(scene: Handle, time: float, animation: str | int | None) -> Handle:
+    posed = Handle(lib.scb_close)
+    wait_for(lambda: lib.scb_pose_scene(scene, describe_pose(time, animation), None, byref(posed)))
+    return posed

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _c as c
-from . import _device, _files, _forked, _inputs, _motion, _queries, pictures
+from . import _animation, _device, _files, _forked, _inputs, _motion, _queries, pictures
 from . import tables as _tables
+from ._animation import Animation
 from ._device import Device, DeviceInfo
 from ._library import NONE, Array, Handle, Path, constant, encode, lib
 from ._waiting import Messages, wait_for, warn
@@ -247,6 +248,26 @@ class Scene:
     def path(self, placement: int | Array) -> list[int]:
         """The instances that lead to a hit's placement, outermost first."""
         return self._run(_motion.path, int(placement))
+
+    # ---- Animation ----
+
+    @property
+    def animations(self) -> list[Animation]:
+        """The file's clips."""
+        return [Animation(name, float(clip["start"]), float(clip["end"]))
+                for name, clip in zip(self.names("clips"), self.records("clips"))]
+
+    def set_time(self, time: float | None, animation: str | int | None = None) -> None:
+        """Poses the scene on its device, at a time in seconds of a clip, by default the first. A
+        time of None gives the stored pose."""
+        with _forked.lock:
+            self._change(_GEOMETRIC_FIELDS, _animation.pose, time, animation)
+            self._remember("time", _animation.pose, time, animation)
+
+    def at_time(self, time: float, animation: str | int | None = None) -> "Scene":
+        """A static copy of the file's scene in that pose, with the same ids. It builds a BVH."""
+        return Scene(_animation.freeze(self._handle, time, animation), None, self.index,
+                     self._device, self._spare_instances)
 
     # ---- Contents ----
 

@@ -79,7 +79,8 @@ static scb_status start_skinning(scb_cl_scene *gpu, scb_error *err)
     size_t count = gpu->tables->deformers.count;
     gpu->skinning = calloc(1, sizeof(scb_cl_skinning) + count * sizeof(scb_cl_deformation));
     scb_skinning_job *jobs = scb_allocate(count, sizeof *jobs);
-    scb_status status = gpu->skinning && jobs ? fill_skinning(gpu, jobs, err) : scb_fail_memory(err);
+    scb_status status =
+        gpu->skinning && jobs ? fill_skinning(gpu, jobs, err) : scb_fail_memory(err);
     free(jobs);
     if (status != SCB_OK)
         scb_cl_release_skinning(gpu);
@@ -101,15 +102,14 @@ static scb_status pose_meshes(scb_cl_scene *gpu, const scb_posed_rig *rig, scb_e
     if (tables->morph_targets.count)
         SCB_TRY(scb_cl_write_buffer(gpu, buffers[WEIGHTS], 0, rig->weights,
                                     tables->morph_targets.count * sizeof *rig->weights, err));
-    scb_cl_launch launch = {
-        .file = "building/skinning.cl",
-        .kernel = "scb_skin_vertices",
-        .arguments =
-            SCB_CL_ARGUMENTS(SCB_CL_BUFFER(buffers[JOBS]), SCB_CL_VALUE(count),
-                             SCB_CL_BUFFER(buffers[SHAPES]), SCB_CL_BUFFER(buffers[INFLUENCES]),
-                             SCB_CL_BUFFER(buffers[JOINTS]), SCB_CL_BUFFER(buffers[WEIGHTS]),
-                             SCB_CL_BUFFER(buffers[VERTICES])),
-        .item_count = gpu->skinning->vertex_count};
+    scb_cl_launch launch = {.file = "building/skinning.cl",
+                            .kernel = "scb_skin_vertices",
+                            .arguments = SCB_CL_ARGUMENTS(
+                                SCB_CL_BUFFER(buffers[JOBS]), SCB_CL_VALUE(count),
+                                SCB_CL_BUFFER(buffers[SHAPES]), SCB_CL_BUFFER(buffers[INFLUENCES]),
+                                SCB_CL_BUFFER(buffers[JOINTS]), SCB_CL_BUFFER(buffers[WEIGHTS]),
+                                SCB_CL_BUFFER(buffers[VERTICES])),
+                            .item_count = gpu->skinning->vertex_count};
     cl_event done = NULL;
     scb_status status = scb_cl_enqueue(gpu, &launch, &done, err);
     SCB_TRY(scb_cl_finish_events(&done, 1, status, NULL, err));
