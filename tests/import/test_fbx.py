@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
 
-from conftest import ROOT
+from conftest import COMMAND, ROOT, run
 from fbx_files import FORMS, Fbx, layer, record, sample
 from gltf_files import convert
 from reader_checks import read, refusal, same_at_any_thread_count, source_faces, world_corners
@@ -15,6 +15,7 @@ from sceneblob import _c as c, load as load_scene
 
 CASES = ROOT / "tests/cases/fbx"
 NONE = 0xffffffff
+HELD, LINEAR, FLAT = 0x2, 0x4, 0x408
 every_form = pytest.mark.parametrize("form", FORMS, ids=str)
 
 
@@ -235,6 +236,57 @@ def test_blend_shape_of_version_6(load):
     fbx.mesh("a", {"up": 50}, layers=[record("Shape", "up", children=[
         record("Indexes", np.int32([0])), record("Vertices", np.float64([0, 0, 4]))])])
     assert_allclose(world_corners(load(fbx))[0, 0], [0, 0, 2])
+
+
+def posed(stored, time):
+    """The corners of the first triangle."""
+    path = stored.path.with_name("posed.obj")
+    run(COMMAND, "export", stored.path, "-o", path, "--time", time)
+    return world_corners(convert(path, path.with_suffix(".sblob")))[0]
+
+
+@every_form
+def test_clip_moves_a_skin(load, form):
+    fbx = Fbx(*form, settings={"TimeMode": 11})
+    bone = fbx.model("bone", {"RotationPivot": (1, 0, 0)})
+    fbx.skin(fbx.mesh("a")[1], [(bone, np.eye(4), {0: 1})])
+    fbx.clip("turn", 2, ({}, (bone, "Lcl Rotation", "Z", {0: 0, 2: 360}, LINEAR)))
+    stored = load(fbx)
+    assert "left out" not in stored.messages
+    assert_allclose(posed(stored, 0.5), [[1, -1, 0], [1, 0, 0], [0, 1, 0]], atol=1e-5)
+
+
+@pytest.mark.parametrize("flags, x", [(LINEAR, 1), (HELD, 0), (HELD | 0x100, 4), (FLAT, 0.625)])
+def test_kinds_of_key(load, flags, x):
+    fbx = Fbx(settings={"TimeMode": 11})
+    fbx.clip("a", 1, ({}, (fbx.mesh("a")[0], "Lcl Translation", "X", {0: 0, 1: 4}, flags)))
+    assert_allclose(posed(load(fbx), 0.25)[0], [x, 0, 0], atol=1e-5)
+
+
+def test_layers_add_by_their_weights(load):
+    fbx = Fbx()
+    model = fbx.mesh("a")[0]
+    fbx.clip("a", 1, ({}, (model, "Lcl Rotation", "X", {0: 0, 1: 90}, LINEAR)),
+             ({"Weight": 75}, (model, "Lcl Rotation", "Z", {0: 120}, LINEAR)))
+    assert_allclose(posed(load(fbx), 1), [[0, 0, 0], [0, 0, 1], [-1, 0, 0]], atol=1e-5)
+
+
+def test_clip_keeps_the_shear_of_an_inherit_type(load):
+    fbx = Fbx()
+    child, _ = fbx.mesh("a", {"InheritType": 2}, fbx.model("parent", {"Lcl Scaling": (3, 1, 1)}))
+    fbx.clip("a", 1, ({}, (child, "Lcl Rotation", "Z", {0: 0, 1: 30}, LINEAR)))
+    assert_allclose(posed(load(fbx), 1)[1], [0.75**0.5, 0.5, 0], atol=1e-5)
+
+
+def test_clip_moves_blend_shapes(load):
+    fbx = Fbx()
+    model, geometry = fbx.mesh("a")
+    channel = fbx.blend_channel(geometry, 100, {50: [0, 0, 1], 100: [0, -2, 1]})
+    fbx.clip("a", 2, ({}, (channel, "DeformPercent", "DeformPercent", {0: 0, 2: 100}, LINEAR),
+                      (model, "Visibility", "Visibility", {0: 1, 1: 0}, HELD)))
+    stored = load(fbx)
+    assert "1 animated setting" in stored.messages
+    assert_allclose(posed(stored, 1.5)[0], [0, -1, 1], atol=1e-5)
 
 
 @every_form

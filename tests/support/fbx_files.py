@@ -207,7 +207,7 @@ class Fbx:
                                                    record("Creator", self.creator)]),
             record("GlobalSettings", children=[self.settings]),
             record("Objects", children=self.objects), record("Connections", children=self.links),
-            record("Takes", children=self.takes)]
+            record("Takes", children=[record("Current", ""), *self.takes])]
         if not self.order:
             return ("; FBX project file\n" + as_text(records, self.version)).encode()
         return (b"Kaydara FBX Binary  \0\x1a" + bytes([self.order == ">"]) +

@@ -71,7 +71,7 @@ static void shape_key(fbx_curve *curve, size_t index, uint32_t flags, const uint
     key->segment = FBX_CUBIC;
     for (int end = 0; end < 2; end++) {
         key->slopes[end] = flags & TCB ? 0 : numbers[end];
-        if (flags & WEIGHTED_START << end)
+        if (flags & (uint32_t)WEIGHTED_START << end)
             key->weights[end] = fmin((bits[2] >> 16 * end & 0xffff) / 1e4, 1);
     }
     if (flags & TCB) {
