@@ -84,12 +84,38 @@ fbx_type fbx_array_type(const fbx_document *d, text_span name)
     return FBX_NO_ARRAY;
 }
 
-static scb_status decode_arrays(void *shared, uint64_t first, uint64_t end, scb_error *err)
+typedef struct decoding {
+    const fbx_document *d;
+    fbx_array **order;
+} decoding;
+
+static scb_status decode_some(void *shared, uint64_t first, uint64_t end, scb_error *err)
 {
-    const fbx_document *d = shared;
-    for (fbx_array *array = d->arrays.items + first; array < d->arrays.items + end; array++)
-        SCB_TRY(d->is_binary ? fbx_decode_binary(d, array, err) : fbx_decode_ascii(d, array, err));
+    const decoding *job = shared;
+    for (size_t i = first; i < end; i++)
+        SCB_TRY(job->d->is_binary ? fbx_decode_binary(job->d, job->order[i], err)
+                                  : fbx_decode_ascii(job->d, job->order[i], err));
     return SCB_OK;
+}
+
+/* An array is one thread's work, so those that are a large part of the whole start first. */
+static scb_status decode_arrays(fbx_document *d)
+{
+    size_t count = d->arrays.count, bytes = 0, placed = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += scan_length(d->arrays.items[i].source);
+    decoding job = {d, (fbx_array **)scb_allocate(count, sizeof(fbx_array *))};
+    if (!job.order)
+        return import_fail_memory(d->context);
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; i < count; i++)
+            if ((scan_length(d->arrays.items[i].source) > bytes / 4) == (pass == 0))
+                job.order[placed++] = &d->arrays.items[i];
+    uint32_t thread_count = bytes < MIN_BYTES_FOR_THREADS ? 1 : d->context->options.thread_count;
+    scb_status status =
+        scb_parallel_for(decode_some, &job, count, 1 + count / 256, thread_count, d->context->err);
+    free((void *)job.order);
+    return status;
 }
 
 scb_status fbx_parse(fbx_document *d)
@@ -104,12 +130,7 @@ scb_status fbx_parse(fbx_document *d)
                               d->version);
     SCB_TRY(status);
     fbx_close_record(d, 0);
-    size_t bytes = 0;
-    for (size_t i = 0; i < d->arrays.count; i++)
-        bytes += scan_length(d->arrays.items[i].source);
-    return scb_parallel_for(decode_arrays, d, d->arrays.count, 1 + d->arrays.count / 256,
-                            bytes < MIN_BYTES_FOR_THREADS ? 1 : d->context->options.thread_count,
-                            d->context->err);
+    return decode_arrays(d);
 }
 
 void fbx_free_document(fbx_document *d)

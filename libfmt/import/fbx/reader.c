@@ -80,10 +80,11 @@ static scb_status read_scene(fbx_reader *r)
 
 scb_status import_fbx(import_context *context, const import_file *file)
 {
-    fbx_reader r = {.graph = {.document = {context, file}, .space.context = context},
-                    .context = context,
-                    .file = file,
-                    .work_left = FREE_WORK + (uint64_t)WORK_PER_BYTE * file->size};
+    fbx_reader r = {
+        .graph = {.document = {.context = context, .file = file}, .space.context = context},
+        .context = context,
+        .file = file,
+        .work_left = FREE_WORK + (uint64_t)WORK_PER_BYTE * file->size};
     scb_status status = read_scene(&r);
     for (size_t i = 0; i < r.meshes.count; i++) {
         workspace_free(&r.meshes.items[i].space);
