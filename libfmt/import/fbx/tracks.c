@@ -205,7 +205,11 @@ static void apply_track(const fbx_track *track, double time, uint32_t order, dou
 {
     const fbx_layer *layer = track->layer;
     double above[3], percent[3] = {layer->percent};
-    sample(track, time, value, above);
+    bool composes = layer->composes[track->property];
+    /* An axis that the track does not give must change nothing. */
+    double neutral = composes && track->property == FBX_SCALE;
+    sample(track, time,
+           layer->adds && !layer->is_base ? (double[]){neutral, neutral, neutral} : value, above);
     if (layer->is_base || layer->replaces) {
         memcpy(value, above, sizeof above);
         return;
@@ -213,7 +217,6 @@ static void apply_track(const fbx_track *track, double time, uint32_t order, dou
     if (layer->object->first_track)
         sample(layer->object->first_track, time, percent, percent);
     double weight = fmin(fmax(percent[0] / 100, 0), 1), kept = layer->adds ? 1 : 1 - weight;
-    bool composes = layer->composes[track->property];
     if (composes && track->property == FBX_ROTATION) {
         compose_rotations(layer->adds, weight, order, above, value);
         return;
