@@ -19,6 +19,8 @@ typedef struct settings {
     cli_repeated movable;
     cli_repeated deformable;
     cli_repeated folders;
+    double radii[2]; /* Of points and of lines. */
+    bool has_radius[2];
     scb_build_options build;
     scb_import_options import;
     uint32_t quality;
@@ -34,6 +36,11 @@ typedef struct source_list {
     SCB_ARRAY(char *) paths;
     bool out_of_memory;
 } source_list;
+
+static bool is_positive_float(double number)
+{
+    return number > 0 && isnormal((float)number);
+}
 
 static int check_outputs(const settings *s)
 {
@@ -58,6 +65,10 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
         {"up", "y|z|x", "The input's up axis, which is turned to +y", .choice = &s->import.up},
         {"origin", "X,Y,Z", "Store coordinates relative to this point", .numbers = s->build.origin,
          .given = &s->pin_origin},
+        {"point-radius", "R", "Make points spheres of this radius, also beside triangles",
+         .numbers = &s->radii[0], .given = &s->has_radius[0]},
+        {"line-radius", "R", "Make lines round, with this radius, also beside triangles",
+         .numbers = &s->radii[1], .given = &s->has_radius[1]},
         {"max-texture-size", "N", "Halve images until no side is longer than N",
          .integer = &s->build.max_texture_size, .min = 1},
         {"no-textures", NULL, "Read no images", .flag = &s->no_textures},
@@ -86,8 +97,11 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
     const char *output_format = scb_import_format(s->output);
     if (s->input_count == 0 && s->tables.count == 0)
         *exit_status = cli_usage_error(argv[0], "no input file is given");
-    else if (!(s->import.scale > 0) || !isnormal((float)s->import.scale))
+    else if (!is_positive_float(s->import.scale))
         *exit_status = cli_usage_error(argv[0], "--scale must be a positive float32 number");
+    else if ((s->has_radius[0] && !is_positive_float(s->radii[0])) ||
+             (s->has_radius[1] && !is_positive_float(s->radii[1])))
+        *exit_status = cli_usage_error(argv[0], "a radius must be a positive float32 number");
     else if (output_format && strcmp(output_format, "sblob") != 0)
         *exit_status = cli_usage_error(
             argv[0], "convert writes .sblob files, not '%s'; 'export' writes GLB and OBJ",
@@ -112,6 +126,8 @@ static void note_source(void *user, const char *path)
 static int read_inputs(scb_builder *builder, const settings *s, source_list *sources)
 {
     scb_import_options options = s->import;
+    options.point_radius = (float)s->radii[0];
+    options.line_radius = (float)s->radii[1];
     options.movable_count = s->movable.count;
     options.movable = s->movable.count ? s->movable.values : NULL;
     options.deformable_count = s->deformable.count;

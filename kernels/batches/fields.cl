@@ -51,7 +51,10 @@ SCB_INLINE void scb_put_position(scb_scene scene, scb_field_writer *out, const s
         float3 corners[3];
         scb_triangle_corners(scene, &info->mesh, hit->triangle, corners);
         base = scb_column(&info->placement.to_scene, 3);
-        offset = scb_transform_vector(&info->placement.to_scene, SCB_INTERPOLATE(corners, hit));
+        offset = scb_transform_vector(&info->placement.to_scene,
+                                      scb_is_round(&info->mesh)
+                                          ? scb_round_position(scene, &info->mesh, hit).rounded.xyz
+                                          : SCB_INTERPOLATE(corners, hit));
     }
     scb_put_vector(out, SCB_HIT_POSITION, base);
     scb_put_vector(out, SCB_HIT_POSITION, offset);
@@ -73,9 +76,9 @@ SCB_KERNEL_BODY void scb_put_fields(scb_scene scene, scb_field_writer writer, sc
         SCB_WANTS(out, SHADING_NORMAL) || SCB_WANTS(out, COLOUR) || SCB_WANTS(out, UV);
     scb_surface surface = {.material = SCB_NONE};
     if (is_hit && (wants_attributes || SCB_WANTS(out, NORMAL)))
-        scb_triangle_geometry(scene, &hit, &info, &surface);
+        scb_hit_geometry(scene, &hit, &info, &surface);
     if (is_hit && wants_attributes)
-        scb_triangle_attributes(scene, &hit, &info, &surface);
+        scb_vertex_attributes(scene, &hit, &info, &surface);
     uint3 vertices = SCB_NONE;
     if (is_hit && SCB_WANTS(out, VERTICES))
         vertices = scb_triangle_vertices(scene, &info.mesh, hit.triangle);

@@ -1,4 +1,4 @@
-/* The leaves of a mesh that changes. Only this file knows that they hold triangles: the builder and
+/* The leaves of a mesh that changes. Only this file knows what they hold: the builder and
  * the refit see their boxes alone. */
 #ifndef SCB_BUILDING_MESH_LEAVES_CL
 #define SCB_BUILDING_MESH_LEAVES_CL
@@ -8,8 +8,16 @@
 /* A leaf's `triangle` and `info`, as in scb_bvh_leaf. */
 typedef uint2 scb_leaf_ids;
 
+SCB_INLINE bool scb_changes_round(const scb_mesh_layout *mesh)
+{
+    return SCB_HAS_ROUND ? mesh->kind != 0 : false;
+}
+
+/* No two of a round mesh's primitives share an edge, so each gets a leaf of its own. */
 SCB_INLINE uint3 scb_mesh_triangle(scb_scene scene, const scb_mesh_layout *mesh, uint triangle)
 {
+    if (scb_changes_round(mesh))
+        return triangle;
     uint corners[3];
     SCB_READ(scene, mesh->triangles + triangle * (ulong)sizeof corners, &corners);
     return (uint3)(corners[0], corners[1], corners[2]);
@@ -73,10 +81,31 @@ SCB_INLINE float3 scb_mesh_vertex(scb_scene scene, const scb_mesh_layout *mesh, 
                     SCB_WORK(float, mesh->positions, 3 * vertex + 2));
 }
 
+SCB_INLINE scb_box scb_make_round_leaf(scb_scene scene, const scb_mesh_layout *layout,
+                                       scb_leaf_ids ids, scb_leaf *leaf)
+{
+    scb_mesh mesh = scb_get_mesh(scene, layout->mesh);
+    scb_round shape = scb_get_round(scene, &mesh, ids.x);
+    float3 a = shape.start.rounded.xyz, b = shape.end.rounded.xyz;
+    float2 radii = shape.radii;
+    *leaf = (scb_leaf){.index = ids.x};
+    if (!isfinite(a.x + b.x + radii.x + radii.y) ||
+        !(shape.is_sphere || scb_starts_segment(scene, &mesh, ids.x)))
+        return SCB_EMPTY_BOX;
+    uint kind = shape.is_sphere ? SCB_SPHERE_LEAF : SCB_SEGMENT_LEAF;
+    *leaf = scb_make_lone_leaf(&shape, layout->mesh, ids.x, kind | (ids.y & SCB_LEAF_CUTOUT),
+                               SCB_UNPERMUTED);
+    float3 margin = 0x1p-22f * (max(fabs(a), fabs(b)) + max(radii.x, radii.y));
+    return (scb_box)(min(a - radii.x, b - radii.y) - margin, 0,
+                     -max(a + radii.x, b + radii.y) - margin, 0);
+}
+
 /* Fills a leaf with those of its triangles that have no bad corner, and gives their box. */
 SCB_INLINE scb_box scb_make_mesh_leaf(scb_scene scene, const scb_mesh_layout *mesh, uint4 corners,
                                       scb_leaf_ids ids, scb_leaf *leaf)
 {
+    if (scb_changes_round(mesh))
+        return scb_make_round_leaf(scene, mesh, ids, leaf);
     float3 a = scb_mesh_vertex(scene, mesh, corners.x), b = scb_mesh_vertex(scene, mesh, corners.y);
     float3 c = scb_mesh_vertex(scene, mesh, corners.z), d = scb_mesh_vertex(scene, mesh, corners.w);
     if (isnan(a.x) || isnan(c.x) || (isnan(b.x) && isnan(d.x))) {

@@ -57,9 +57,10 @@ typedef struct scb_surface {
     float4 tangent;          /* Unit, with the bitangent's sign; zero if the mesh gives none. */
     float4 colour;           /* The vertices' linear RGBA, else white. */
     float2 uv[2];
-    float3 edges[2];       /* From corner 0 to corners 1 and 2. */
+    float3 edges[2];       /* What 1 more of the hit's u and v adds to the position. */
     float2 uv_edges[2][2]; /* The same in each UV set. */
     float area;
+    float curve_parameter; /* From 0 to 1 along a segment; 0 on other primitives. */
     /* A traversal may find the triangle up to error + error_slope * (length of the ray) away
      * from `position`, along the geometric normal. */
     float error;

@@ -3,11 +3,14 @@
 #ifndef SCB_PRIMITIVES_TRIANGLE_CL
 #define SCB_PRIMITIVES_TRIANGLE_CL
 
-#include "primitives/hit.cl"
+#include "primitives/round.cl"
 
-/* The corners' vertices, counted from the mesh's first. */
+/* The corners' vertices, counted from the mesh's first. A sphere has (i, i, i) and a segment
+ * (i, i + 1, i), so that the values at their vertices interpolate as a triangle's do. */
 SCB_INLINE uint3 scb_triangle_vertices(scb_scene scene, const scb_mesh *mesh, uint triangle)
 {
+    if (scb_is_round(mesh))
+        return (uint3)(triangle, triangle + scb_starts_segment(scene, mesh, triangle), triangle);
     uint vertices[3];
     SCB_READ_ROW(scene, SCB_TABLE_TRIANGLES, (ulong)mesh->first_triangle + triangle, &vertices);
     return (uint3)(vertices[0], vertices[1], vertices[2]);
@@ -37,12 +40,15 @@ SCB_INLINE void scb_precise_corners(scb_scene scene, const scb_mesh *mesh, uint 
     }
 }
 
-/* The corners' texture coordinates in UV set 0 or 1; zero if the mesh lacks the set. */
+/* The corners' texture coordinates in UV set 0 or 1; zero if the mesh lacks the set. A
+ * round mesh then has the hit's own u and v. */
 SCB_INLINE void scb_triangle_uvs(scb_scene scene, const scb_mesh *mesh, uint triangle, uint set,
                                  float2 uvs[3])
 {
     ulong first = set == 0 ? mesh->first_uv[0] : mesh->first_uv[1];
     uvs[0] = uvs[1] = uvs[2] = 0;
+    if (first == SCB_NONE && scb_is_round(mesh))
+        uvs[1].x = uvs[2].y = 1;
     if (first == SCB_NONE)
         return;
     uint3 vertices = scb_triangle_vertices(scene, mesh, triangle);
@@ -51,18 +57,23 @@ SCB_INLINE void scb_triangle_uvs(scb_scene scene, const scb_mesh *mesh, uint tri
     SCB_READ_ROW(scene, SCB_TABLE_UVS, first + vertices.z, &uvs[2]);
 }
 
+/* On the caps of a segment, u leaves its range. */
+#define SCB_CLAMPED_U(hit) (SCB_HAS(SEGMENTS) ? clamp((hit)->u, 0.0f, 1.0f) : (hit)->u)
+
 /* The value at a hit, from the values at the corners. */
 #define SCB_INTERPOLATE(corners, hit)                                                              \
-    ((corners)[0] +                                                                                \
-     (((corners)[1] - (corners)[0]) * (hit)->u + ((corners)[2] - (corners)[0]) * (hit)->v))
+    ((corners)[0] + (((corners)[1] - (corners)[0]) * SCB_CLAMPED_U(hit) +                          \
+                     ((corners)[2] - (corners)[0]) * (hit)->v))
 
 /* A hit's point relative to the scene's origin, with its residual. Needs SCB_IS_FAR. */
 SCB_INLINE scb_precise scb_precise_position(scb_scene scene, const scb_hit *hit,
                                             const scb_hit_info *info)
 {
+    scb_precise_transform to_scene = {info->placement.to_scene, info->placement.to_scene_residual};
+    if (scb_is_round(&info->mesh))
+        return scb_precise_map(scene, &to_scene, scb_round_position(scene, &info->mesh, hit));
     scb_precise corners[3];
     scb_precise_corners(scene, &info->mesh, hit->triangle, corners);
-    scb_precise_transform to_scene = {info->placement.to_scene, info->placement.to_scene_residual};
     return scb_precise_map(scene, &to_scene,
                            scb_precise_interpolate(scene, corners, hit->u, hit->v));
 }

@@ -2,6 +2,7 @@
 #ifndef SCB_QUERIES_CLOSEST_CL
 #define SCB_QUERIES_CLOSEST_CL
 
+#include "primitives/round_distance.cl"
 #include "sceneblob/query_records.h"
 #include "shading/surface.cl"
 #include "traversal/distance.cl"
@@ -86,8 +87,65 @@ SCB_INLINE void scb_report_point(scb_search *search, scb_hit hit)
     }
 }
 
-/* Searches a leaf that is no instance. All such leaves hold triangles. */
-SCB_INLINE void scb_search_primitives(scb_search *search, const scb_leaf *leaf)
+SCB_INLINE scb_round_query scb_query_round(scb_scene scene, const scb_frame *frame,
+                                           const scb_stretch *stretch, const scb_mesh *mesh,
+                                           uint primitive)
+{
+    scb_round shape = scb_get_round(scene, mesh, primitive);
+    float3 start = shape.start.rounded.xyz;
+    if (SCB_IS_FAR)
+        start =
+            scb_precise_sum(scene, shape.start, scb_precise_point(-frame->centre, 0)).rounded.xyz;
+#define SCB_OFFSET(i) SCB_FRAME_ROW(frame->rows[i], i, start.x, start.y, start.z) + frame->rows[i].w
+    float3 offset = (float3)(SCB_OFFSET(0), SCB_OFFSET(1), SCB_OFFSET(2));
+#undef SCB_OFFSET
+    return (scb_round_query){scb_frame_of_round(scene, &shape), shape.radii,
+                             scb_unstretch(stretch, -offset)};
+}
+
+/* Within a curve, a segment's surface may lie inside its neighbour. So a segment counts only if the
+ * point is no deeper in the one before it or after it. One loop gives all three the same bits. */
+SCB_INLINE void scb_search_round(scb_scene scene, scb_search *search, const scb_stretch *stretch,
+                                 const scb_mesh *mesh, uint primitive, uint placement)
+{
+    bool is_sphere = scb_holds_spheres(mesh);
+    scb_hit hit = {0, 0, 0, primitive, placement};
+#pragma unroll 1
+    for (uint i = 0; i < (is_sphere ? 1 : 3); i++) {
+        uint next = SCB_PICK(i, primitive, primitive - 1, primitive + 1);
+        if (i > 0 && !scb_starts_segment(scene, mesh, next))
+            continue;
+        scb_round_query query = scb_query_round(scene, &search->frame, stretch, mesh, next);
+        scb_foot foot = scb_find_foot(&query, stretch, is_sphere);
+        if (i == 0 ? !(foot.distance * foot.distance < search->hit.t) : foot.distance < hit.t)
+            return;
+        if (i == 0) {
+            float2 uv = is_sphere ? scb_sphere_uv(foot.normal)
+                                  : scb_segment_uv(&query.frame, foot.share, foot.normal);
+            hit = (scb_hit){foot.distance, uv.x, uv.y, primitive, placement};
+        }
+    }
+    hit.t *= hit.t;
+    scb_report_point(search, hit);
+}
+
+SCB_INLINE void scb_search_round_leaf(scb_scene scene, scb_search *search, uint index,
+                                      const scb_leaf *leaf)
+{
+    const float4 *rows = search->frame.rows;
+    scb_stretch stretch = scb_find_stretch(rows[0].xyz, rows[1].xyz, rows[2].xyz);
+#pragma unroll 1
+    for (uint column = 0; column < 4; column++) {
+        if (!(SCB_ROUND_COLUMNS(*leaf) >> column & 1))
+            continue;
+        scb_mesh mesh;
+        uint primitive = scb_round_primitive(scene, index, leaf, column, &mesh);
+        scb_search_round(scene, search, &stretch, &mesh, primitive,
+                         search->placement + leaf->placement);
+    }
+}
+
+SCB_INLINE void scb_search_triangles(scb_search *search, const scb_leaf *leaf)
 {
     scb_quad quad = scb_leaf_offsets(leaf, &search->frame);
     if (scb_quad_is_beyond(&quad, search->radius))
@@ -148,10 +206,14 @@ SCB_INLINE void scb_search_leaf(scb_scene scene, scb_search *search, scb_search_
         scb_search_instance(scene, search, stack, index, &leaf);
         return;
     }
+    if (SCB_IS_ROUND_LEAF(leaf)) {
+        scb_search_round_leaf(scene, search, index, &leaf);
+        return;
+    }
     if (SCB_IS_FAR)
         scb_centre_leaf(scene, index, &leaf, SCB_UNPERMUTED_AXIS,
                         scb_precise_point(search->frame.centre, 0));
-    scb_search_primitives(search, &leaf);
+    scb_search_triangles(search, &leaf);
 }
 
 SCB_INLINE void scb_start_search(scb_scene scene, scb_search *search, scb_search_entry *stack,
@@ -194,7 +256,7 @@ SCB_INLINE void scb_drop_to_plane(scb_scene scene, float3 point, const scb_surfa
     float size = scb_largest(fabs(surface->edges[0]) + fabs(surface->edges[1]));
     scb_hit_info info;
     if (size < 8 * hit->t || !(hit->u > 0 && hit->v > 0 && hit->u + hit->v < 1) ||
-        !scb_resolve_hit(scene, hit, &info))
+        !scb_resolve_hit(scene, hit, &info) || scb_is_round(&info.mesh))
         return;
     float3 offset = scb_precise_sum(scene, scb_precise_position(scene, hit, &info),
                                     scb_negate(scb_from_anchor(scene, point)))

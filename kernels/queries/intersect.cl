@@ -59,11 +59,10 @@ SCB_INLINE bool scb_query_next(scb_scene scene, scb_query *query, scb_hit *candi
         scb_candidates found = query->found;
         scb_traverse(scene, &state, query->stack, SCB_GOAL_ALL, &found);
         query->state = state;
-        if (!found.count)
+        if (!scb_take_candidate(&found, candidate))
             return false;
-        *candidate = found.hits[0];
         scb_mark_unowned(candidate, false);
-        query->found = (scb_candidates){{found.hits[1], found.hits[1]}, found.count - 1};
+        query->found = found;
     } while (candidate->t > query->state.hit.t);
     return true;
 }

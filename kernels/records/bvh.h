@@ -1,9 +1,9 @@
 /* The BVH: derived data, which a reader may rebuild from the lasting records.
  *
  * A tree has eight-wide nodes in breadth-first order, so a node's inner children are
- * consecutive, and so are its leaves. A leaf is one triangle, two that share an edge, or an
- * instance of another tree under a transform. Each tree owns a consecutive run of nodes and of
- * leaves, and its instance leaves refer only to earlier trees. */
+ * consecutive, and so are its leaves. A leaf is one triangle, two that share an edge, up to
+ * four spheres, a segment, or an instance of another tree under a transform. Each tree owns a
+ * consecutive run of nodes and of leaves, and its instance leaves refer only to earlier trees. */
 #ifndef SCB_BVH_RECORDS_H
 #define SCB_BVH_RECORDS_H
 
@@ -44,6 +44,12 @@ SCB_RECORD_SIZE(scb_bvh_node, SCB_BVH_NODE_BYTES);
 /* `info` of an instance leaf. */
 #define SCB_INSTANCE_LEAF 15U
 
+/* The low 12 bits of `info` in a leaf of a round mesh. The other bits are as for triangles. */
+#define SCB_SPHERE_LEAF 3U
+#define SCB_SEGMENT_LEAF 7U
+#define SCB_LEAF_KIND(info) ((info)&0xfffU)
+#define SCB_IS_ROUND_INFO(info) (((info)&11U) == 3U)
+
 enum {
     SCB_INSTANCE_LEAF_TRANSFORM = 0,
     SCB_INSTANCE_LEAF_TREE = 1,
@@ -54,6 +60,9 @@ enum {
 /* Triangles: `words` are the corners a, b, c, d, as rows of the positions table with the baked
  * positions appended. (a, b, c) is `triangle`; (a, c, d) is `triangle` + delta, and is absent,
  * with d = b, if delta is 0. A triangle's turn (0 to 2) says which of its source corners a is.
+ *
+ * Spheres or a segment: `triangle` is the mesh, and `words` are its primitives. Fewer than four
+ * repeat the last, and a segment is always alone.
  *
  * Instance: `words` are indexed by SCB_INSTANCE_LEAF_*, and `triangle` is 0. The transform is a row
  * of the transforms table with the composed ones appended. The placement is added to that of every

@@ -24,7 +24,8 @@ kernel void SCB_STAMP_KERNEL(SCB_FEATURES)(int unused)
 #endif
 
 /* A leaf with all that it refers to. Triangles: rows[axis][corner]. Instance leaf: rows[i] holds
- * row i of the inverse of the transform's linear part, then component i of its translation. */
+ * row i of the inverse of the transform's linear part, then component i of its translation.
+ * traversal/round_leaf.cl describes spheres and segments. */
 typedef struct scb_ready_leaf {
     float rows[3][4];
     scb_u32 index; /* The first triangle, or the root node of the instance's tree. */
@@ -48,7 +49,8 @@ typedef struct scb_directory {
      */
     scb_u64 table_address[SCB_TABLE_COUNT];
     scb_u64 table_rows[SCB_TABLE_COUNT];
-    scb_u64 leaf_cache_address; /* A scb_ready_leaf for each leaf. */
+    scb_u64 stored_meshes_address; /* The file's meshes, which its leaves go on naming. */
+    scb_u64 leaf_cache_address;    /* A scb_ready_leaf for each leaf. */
     /* Node and leaf indices past the end of the image's tables continue here, as scb_bvh_node
      * and scb_ready_leaf. */
     scb_u64 motion_nodes_address;

@@ -61,9 +61,11 @@ typedef struct scb_mesh_layout {
     scb_u64 cost;         /* A float that each refit writes. */
     scb_u32 triangle_count;
     scb_u32 has_cutouts;
+    scb_u32 mesh;
+    scb_u32 kind;                                  /* SCB_MESH_KIND */
     scb_u32 level_starts[SCB_MAX_MESH_LEVELS + 1]; /* Nodes, counted from the root. */
 } scb_mesh_layout;
-SCB_RECORD_SIZE(scb_mesh_layout, 136);
+SCB_RECORD_SIZE(scb_mesh_layout, 144);
 
 /* Rows of a caller's buffer, and where they go. */
 typedef struct scb_row_copy {

@@ -6,6 +6,7 @@
 #include "records/directory.h"
 
 #define SCB_HAS(feature) ((SCB_FEATURES & SCB_FEATURE_##feature) != 0)
+#define SCB_HAS_ROUND ((SCB_FEATURES & (SCB_FEATURE_SPHERES | SCB_FEATURE_SEGMENTS)) != 0)
 
 /* Whether this program keeps residuals: the scene has some, or the program uses anchors. */
 #ifdef SCB_ANCHORS

@@ -12,7 +12,9 @@
 #define SCB_FEATURE_LEAF_CACHE 16U /* Leaves have a second copy, ready to test. */
 #define SCB_FEATURE_LAYERS 32U     /* Some material has a parameter, or is unlit. */
 #define SCB_FEATURE_FAR 64U        /* Positions or transforms have residuals. */
-#define SCB_FEATURE_ALL 127U
+#define SCB_FEATURE_SPHERES 512U   /* Some mesh holds spheres. */
+#define SCB_FEATURE_SEGMENTS 1024U /* Some mesh holds round segments. */
+#define SCB_FEATURE_ALL 2047U
 
 /* The device memory that the leaf cache takes for each leaf. */
 #define SCB_CACHED_LEAF_BYTES 64U

@@ -66,7 +66,8 @@ enum {
     SCB_TABLE_INFLUENCES = 49,    /* scb_influence */
     SCB_TABLE_SHAPES = 50,        /* float[3] */
     SCB_TABLE_ATTACHMENTS = 51,   /* scb_attachment */
-    SCB_TABLE_COUNT = 52
+    SCB_TABLE_RADII = 52,         /* float; the sign bit marks the last vertex of a curve */
+    SCB_TABLE_COUNT = 53
 };
 
 /* Lists nest at most this deep in the authored hierarchy. */
@@ -84,7 +85,9 @@ typedef struct scb_ray {
 SCB_RECORD_SIZE(scb_ray, 32);
 
 /* The point is (1 - u - v) * corner 0 + u * corner 1 + v * corner 2.
- * A miss has infinite t, zero u and v, and SCB_NONE for both ids. */
+ * On a sphere, u is the longitude in turns, and v runs from 0 at +z to 1 at -z. On a segment, u
+ * runs from 0 to 1 along it, and on beyond those over its two caps; v goes around it, in turns. A
+ * miss has infinite t, zero u and v, and SCB_NONE for both ids. */
 typedef struct scb_hit {
     float t;
     float u;
@@ -170,6 +173,13 @@ enum { SCB_TARGET_NONE = 0, SCB_TARGET_MESH = 1, SCB_TARGET_LIST = 2 };
                                              : SCB_TARGET_MESH)
 
 #define SCB_MESH_DEFORMABLE 1U /* It may change after loading. All its instances are movable. */
+#define SCB_MESH_SPHERES 2U    /* Primitive i is the sphere around vertex i. */
+#define SCB_MESH_SEGMENTS 4U   /* Primitive i joins vertices i and i + 1, unless i ends a curve. */
+
+/* A round mesh has no triangles. Its `triangle_count` is its `vertex_count`, and `first_triangle`
+ * is its first row of the radii. Wherever a triangle is numbered, its primitives are. */
+#define SCB_MESH_KIND(mesh) ((mesh).flags & (SCB_MESH_SPHERES | SCB_MESH_SEGMENTS))
+#define SCB_MESH_IS_ROUND(mesh) (SCB_MESH_KIND(mesh) != 0)
 
 /* Attribute fields give the mesh's first row in that table, or SCB_NONE.
  * A zero normal or tangent means that the vertex has none. */

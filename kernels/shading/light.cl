@@ -92,8 +92,7 @@ SCB_INLINE bool scb_sample_emitter_maps(scb_scene scene, float3 point, uint pick
     if ((float)(pick * record.emitter_count >> 8) * 0x1p-24f >= emitter.threshold)
         emitter = scb_get_emitter(scene, record.first_emitter + emitter.alias);
 
-    float root = sqrt(random.x);
-    scb_hit hit = {0, root * (1 - random.y), root * random.y, emitter.triangle, emitter.placement};
+    scb_hit hit = scb_sample_primitive(scene, emitter.placement, emitter.triangle, random);
     scb_surface surface;
     if (scb_was_hidden(scene, hit.placement) || !scb_get_surface(scene, &hit, &surface))
         return false;

@@ -2,7 +2,33 @@
 #ifndef SCB_SHADING_SURFACE_CL
 #define SCB_SHADING_SURFACE_CL
 
+#include "primitives/round_surface.cl"
 #include "primitives/triangle_surface.cl"
+
+/* The part of a surface that needs no attribute of a vertex. */
+SCB_INLINE void scb_hit_geometry(scb_scene scene, const scb_hit *hit, const scb_hit_info *info,
+                                 scb_surface *surface)
+{
+    if (scb_is_round(&info->mesh))
+        scb_round_geometry(scene, hit, info, surface);
+    else
+        scb_triangle_geometry(scene, hit, info, surface);
+}
+
+/* A hit at a uniform point of a primitive, from two random numbers in [0, 1). */
+SCB_INLINE scb_hit scb_sample_primitive(scb_scene scene, uint placement, uint primitive,
+                                        float2 random)
+{
+    float root = sqrt(random.x);
+    scb_hit hit = {0, root * (1 - random.y), root * random.y, primitive, placement};
+    scb_hit_info info;
+    if (SCB_HAS_ROUND ? scb_resolve_hit(scene, &hit, &info) && scb_is_round(&info.mesh) : false) {
+        float2 uv = scb_sample_round(scene, &info.mesh, primitive, random);
+        hit.u = uv.x;
+        hit.v = uv.y;
+    }
+    return hit;
+}
 
 /* False for a miss, and for ids that name no primitive. Unused fields cost nothing. */
 SCB_INLINE bool scb_get_surface(scb_scene scene, const scb_hit *hit, scb_surface *surface)
@@ -10,8 +36,8 @@ SCB_INLINE bool scb_get_surface(scb_scene scene, const scb_hit *hit, scb_surface
     scb_hit_info info;
     if (!scb_resolve_hit(scene, hit, &info))
         return false;
-    scb_triangle_geometry(scene, hit, &info, surface);
-    scb_triangle_attributes(scene, hit, &info, surface);
+    scb_hit_geometry(scene, hit, &info, surface);
+    scb_vertex_attributes(scene, hit, &info, surface);
     surface->material = info.material;
     return true;
 }

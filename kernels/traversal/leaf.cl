@@ -2,16 +2,7 @@
 #ifndef SCB_TRAVERSAL_LEAF_CL
 #define SCB_TRAVERSAL_LEAF_CL
 
-#include "traversal/node.cl"
-
-/* A scb_ready_leaf in four loads: primitives, or an instance of another tree. */
-typedef struct scb_leaf {
-    float4 rows[3];
-    uint index;
-    uint info;
-    uint placement;
-    uint mask;
-} scb_leaf;
+#include "traversal/round_leaf.cl"
 
 #define SCB_IS_INSTANCE_LEAF(leaf) (SCB_HAS(LINKS) && (leaf).info == SCB_INSTANCE_LEAF)
 #define SCB_UNPERMUTED ((uint3)(0, 1, 2))
@@ -125,12 +116,18 @@ SCB_INLINE scb_leaf scb_gather_leaf(scb_scene scene, uint index, uint3 axes)
                                       stored.words[SCB_INSTANCE_LEAF_PLACEMENT],
                                       stored.words[SCB_INSTANCE_LEAF_MASK]);
     }
+    scb_bvh_part part;
+    SCB_READ_ROW(scene, SCB_TABLE_BVH_PARTS, SCB_LEAF_PART(stored.info), &part);
+    if (SCB_IS_ROUND_LEAF(stored)) {
+        scb_leaf leaf = scb_gather_round_leaf(scene, &stored, axes);
+        leaf.placement = part.placement;
+        leaf.mask = part.mask;
+        return leaf;
+    }
     ulong corners[4];
 #pragma unroll
     for (int i = 0; i < 4; i++)
         corners[i] = scb_vertex_address(scene, stored.words[i]);
-    scb_bvh_part part;
-    SCB_READ_ROW(scene, SCB_TABLE_BVH_PARTS, SCB_LEAF_PART(stored.info), &part);
     return (scb_leaf){{scb_gather_row(scene, corners, axes.x),
                        scb_gather_row(scene, corners, axes.y),
                        scb_gather_row(scene, corners, axes.z)},
@@ -180,6 +177,10 @@ SCB_INLINE void scb_prefetch_leaf(scb_scene scene, uint index, bool corners)
     SCB_READ(scene, address, &stored);
     if (SCB_IS_INSTANCE_LEAF(stored))
         return;
+    if (SCB_IS_ROUND_LEAF(stored)) {
+        scb_prefetch_round_leaf(scene, &stored);
+        return;
+    }
 #pragma unroll
     for (int corner = 0; corner < 4; corner++)
         scb_prefetch(scb_in_image(scene, scb_vertex_address(scene, stored.words[corner]), 0));

@@ -19,7 +19,7 @@ typedef enum scb_goal {
     SCB_GOAL_CLOSEST,
     SCB_GOAL_ANY,
     SCB_GOAL_ALL,
-    SCB_GOAL_LEAVES, /* Each visible leaf of primitives whose box the ray may touch, untested. */
+    SCB_GOAL_LEAVES, /* Each visible leaf of triangles whose box the ray may touch, untested. */
     SCB_GOAL_SIDES   /* All hits, unfiltered, each with the side that was hit: see SCB_IS_ENTRY. */
 } scb_goal;
 

@@ -3,6 +3,7 @@
  * further than the best corner so far. */
 #include "builder/reduce.h"
 #include "builder/vertex_tree.h"
+#include "container/round.h"
 
 #include <stdlib.h>
 
@@ -34,10 +35,13 @@ typedef struct search {
 static double scan_mesh(search *s, const scb_mesh *mesh, const double direction[3], double best)
 {
     const uint8_t *used = &s->builder->notes.used.items[mesh->first_vertex];
+    double length = sqrt(scb_dot(direction, direction));
     for (size_t i = 0; i < mesh->vertex_count; i++) {
         double position[3];
         scb_exact_position(&s->builder->tables, mesh->first_vertex + i, position);
         double reach = scb_dot(direction, position);
+        if (SCB_MESH_IS_ROUND(*mesh))
+            reach += length * scb_radius_at(&s->builder->tables, mesh, i);
         if (reach > best && used[i] && isfinite(reach))
             best = reach;
     }
@@ -200,6 +204,7 @@ static void count_placements(const search *s)
 static bool wants_tree(const search *s, uint32_t mesh)
 {
     return s->meshes[mesh].placements > TREE_PLACEMENTS &&
+           !SCB_MESH_IS_ROUND(s->builder->tables.meshes.items[mesh]) &&
            !scb_box_is_empty(&s->builder->notes.meshes.items[mesh].box);
 }
 

@@ -1,5 +1,6 @@
 /* Each scene's placed emissive triangles, and an alias table that picks them by power. */
 #include "builder/state.h"
+#include "container/round.h"
 
 #include <stdlib.h>
 
@@ -111,9 +112,27 @@ typedef struct path {
     uint32_t mask;
 } path;
 
+/* Near enough for a share of the samples: a segment counts as a cylinder with half a sphere, and
+ * the transform as a uniform scale. */
+static double round_area(const scb_tables *tables, const scb_mesh *mesh, uint32_t primitive,
+                         const scb_affine *map)
+{
+    scb_round shape;
+    if (!scb_get_round(tables, mesh, primitive, &shape))
+        return 0;
+    double axis[3], radius = (shape.radii[0] + shape.radii[1]) / 2;
+    for (int k = 0; k < 3; k++)
+        axis[k] = shape.centres[1][k] - shape.centres[0][k];
+    double height = sqrt(scb_dot(axis, axis)) + (mesh->flags & SCB_MESH_SPHERES ? 2 : 1) * radius;
+    double scale = cbrt(scb_determinant(map));
+    return 2 * M_PI * radius * height * scale * scale;
+}
+
 static double placed_area(const scb_builder *builder, const scb_mesh *mesh, uint32_t triangle,
                           const scb_affine *map)
 {
+    if (SCB_MESH_IS_ROUND(*mesh))
+        return round_area(&builder->tables, mesh, triangle, map);
     const uint32_t *corners = builder->tables.triangles.items[mesh->first_triangle + triangle];
     float(*positions)[3] = &builder->tables.positions.items[mesh->first_vertex];
     double edges[2][3], normal[3];

@@ -15,39 +15,39 @@ typedef struct mesh_copy {
     uint64_t hash;
 } mesh_copy;
 
-#define MESH_FAIL(input, err, format, ...)                                                         \
-    scb_fail(err, SCB_ERR_ARGUMENT, "mesh \"%s\": " format, scb_name_or_empty((input)->name),      \
-             __VA_ARGS__)
-
 static scb_status check_groups(const scb_mesh_input *input, scb_error *err)
 {
     if (input->group_count && !input->groups)
-        return MESH_FAIL(input, err, "%u groups are missing", input->group_count);
+        return SCB_MESH_FAIL(input, err, "%u groups are missing", input->group_count);
     for (uint32_t i = 0; i < input->group_count; i++) {
         uint32_t first = input->groups[i].first_triangle;
         bool in_order = i == 0 ? first == 0 : first >= input->groups[i - 1].first_triangle;
         if (!in_order || first > input->triangle_count)
-            return MESH_FAIL(
+            return SCB_MESH_FAIL(
                 input, err, "group %u starts at triangle %u of %u; groups must start at 0 and rise",
                 i, first, input->triangle_count);
     }
     return SCB_OK;
 }
 
-static scb_status check_input(const scb_mesh_input *input, scb_error *err)
+/* Gives a round mesh its `triangle_count`. */
+static scb_status check_input(scb_mesh_input *input, scb_error *err)
 {
     SCB_TRY(SCB_CHECK_SPARE(input, "scb_mesh_input", err));
-    if (input->flags & ~(uint64_t)SCB_MESH_DEFORMABLE)
-        return MESH_FAIL(input, err, "unknown flags 0x%llx", (unsigned long long)input->flags);
+    if (input->flags & ~(uint64_t)(SCB_MESH_DEFORMABLE | SCB_MESH_SPHERES | SCB_MESH_SEGMENTS))
+        return SCB_MESH_FAIL(input, err, "unknown flags 0x%llx", (unsigned long long)input->flags);
     if (input->position_type > SCB_FLOAT64)
-        return MESH_FAIL(input, err, "unknown position type %u", input->position_type);
+        return SCB_MESH_FAIL(input, err, "unknown position type %u", input->position_type);
     if (input->index_type > SCB_INDEX16)
-        return MESH_FAIL(input, err, "unknown index type %u", input->index_type);
+        return SCB_MESH_FAIL(input, err, "unknown index type %u", input->index_type);
     if (input->vertex_count && !input->positions.data)
-        return MESH_FAIL(input, err, "%u vertices have no positions", input->vertex_count);
-    if (!input->triangles.data && input->triangle_count > input->vertex_count / 3)
-        return MESH_FAIL(input, err, "%u triangles without indices need more than %u vertices",
-                         input->triangle_count, input->vertex_count);
+        return SCB_MESH_FAIL(input, err, "%u vertices have no positions", input->vertex_count);
+    SCB_TRY(scb_check_round_input(input, err));
+    if (SCB_MESH_IS_ROUND(*input))
+        input->triangle_count = input->vertex_count;
+    else if (!input->triangles.data && input->triangle_count > input->vertex_count / 3)
+        return SCB_MESH_FAIL(input, err, "%u triangles without indices need more than %u vertices",
+                             input->triangle_count, input->vertex_count);
     return check_groups(input, err);
 }
 
@@ -80,8 +80,9 @@ static scb_status copy_triangles(const void *context, uint64_t first, uint64_t e
     read_corners(mesh->input, first, end - first, corners);
     for (uint64_t i = 0; i < 3 * (end - first); i++) {
         if (corners[i] >= vertex_count)
-            return MESH_FAIL(mesh->input, err, "triangle %u uses vertex %u, but there are only %u",
-                             (uint32_t)(first + i / 3), corners[i], vertex_count);
+            return SCB_MESH_FAIL(mesh->input, err,
+                                 "triangle %u uses vertex %u, but there are only %u",
+                                 (uint32_t)(first + i / 3), corners[i], vertex_count);
         __atomic_store_n(&used[corners[i]], 1, __ATOMIC_RELAXED);
     }
     out->sum = XXH3_64bits_withSeed(corners, 12 * (end - first), first);
@@ -164,6 +165,17 @@ static bool have_same_residuals(const scb_tables *tables, const scb_mesh *a, con
     return true;
 }
 
+static bool have_same_primitives(const scb_tables *tables, const scb_mesh *a, const scb_mesh *b)
+{
+    if (SCB_MESH_KIND(*a) != SCB_MESH_KIND(*b) || a->triangle_count != b->triangle_count)
+        return false;
+    /* Equal radii have been shared already. */
+    if (SCB_MESH_IS_ROUND(*a))
+        return a->first_triangle == b->first_triangle;
+    return memcmp(tables->triangles.items + a->first_triangle,
+                  tables->triangles.items + b->first_triangle, 12 * (size_t)a->triangle_count) == 0;
+}
+
 /* Drops the copied positions and triangles if an earlier mesh has the same. */
 static scb_status share_geometry(scb_builder *builder, mesh_copy *mesh, scb_error *err)
 {
@@ -172,17 +184,16 @@ static scb_status share_geometry(scb_builder *builder, mesh_copy *mesh, scb_erro
     if (id < SCB_COUNT_OF(builder, MESHES)) {
         const scb_mesh *earlier = &builder->tables.meshes.items[id];
         if (earlier->vertex_count == record->vertex_count &&
-            earlier->triangle_count == record->triangle_count &&
             memcmp((void *)(builder->tables.positions.items + earlier->first_vertex),
                    mesh->positions, 12 * (size_t)record->vertex_count) == 0 &&
-            memcmp(builder->tables.triangles.items + earlier->first_triangle, mesh->corners,
-                   12 * (size_t)record->triangle_count) == 0 &&
+            have_same_primitives(&builder->tables, earlier, record) &&
             have_same_residuals(&builder->tables, earlier, record)) {
             builder->tables.positions.count = record->first_vertex;
             if (mesh->residuals)
                 builder->tables.position_residuals.count = record->first_vertex;
             builder->notes.used.count = record->first_vertex;
-            builder->tables.triangles.count = record->first_triangle;
+            if (!SCB_MESH_IS_ROUND(*record))
+                builder->tables.triangles.count = record->first_triangle;
             record->first_vertex = earlier->first_vertex;
             record->first_triangle = earlier->first_triangle;
             return SCB_OK;
@@ -192,24 +203,38 @@ static scb_status share_geometry(scb_builder *builder, mesh_copy *mesh, scb_erro
     return stored ? SCB_OK : scb_fail_memory(err);
 }
 
+/* Stores the triangles or the radii, and marks the vertices in use. */
+static scb_status copy_primitives(scb_builder *builder, mesh_copy *mesh, scb_error *err)
+{
+    scb_mesh *record = &mesh->record;
+    memset(mesh->used, SCB_MESH_IS_ROUND(*record), record->vertex_count);
+    if (SCB_MESH_IS_ROUND(*record)) {
+        SCB_TRY(scb_add_radii(builder, mesh->input, record, err));
+        mesh->hash = record->first_triangle;
+        return SCB_OK;
+    }
+    scb_totals totals;
+    SCB_TRY(
+        scb_grow_table(builder, SCB_TABLE_TRIANGLES, record->triangle_count, &mesh->corners, err));
+    SCB_TRY(scb_reduce_rows(builder, copy_triangles, mesh, record->triangle_count, &totals, err));
+    mesh->hash = totals.sum;
+    return SCB_OK;
+}
+
 static scb_status copy_geometry(scb_builder *builder, mesh_copy *mesh, scb_summary *summary,
                                 scb_error *err)
 {
     scb_mesh *record = &mesh->record;
     SCB_TRY(
         scb_grow_table(builder, SCB_TABLE_POSITIONS, record->vertex_count, &mesh->positions, err));
-    SCB_TRY(
-        scb_grow_table(builder, SCB_TABLE_TRIANGLES, record->triangle_count, &mesh->corners, err));
     if (mesh->input->position_type == SCB_FLOAT64)
         SCB_TRY(scb_grow_residuals(builder, SCB_TABLE_POSITION_RESIDUALS, record->first_vertex,
                                    record->vertex_count, &mesh->residuals, err));
     mesh->used = SCB_APPEND(&builder->notes.used, record->vertex_count);
     if (!mesh->used)
         return scb_fail_memory(err);
-    memset(mesh->used, 0, record->vertex_count);
-    scb_totals triangles, positions;
-    SCB_TRY(
-        scb_reduce_rows(builder, copy_triangles, mesh, record->triangle_count, &triangles, err));
+    SCB_TRY(copy_primitives(builder, mesh, err));
+    scb_totals positions;
     SCB_TRY(scb_reduce_rows(builder, copy_positions, mesh, record->vertex_count, &positions, err));
     /* Float64 corners that happen to fit float32 still get an origin, for the rays between them. */
     if (mesh->residuals && scb_box_distance(&positions.box) >= SCB_MAP_DISTANCE)
@@ -218,9 +243,11 @@ static scb_status copy_geometry(scb_builder *builder, mesh_copy *mesh, scb_summa
     if (summary->has_origin)
         SCB_TRY(
             scb_reduce_rows(builder, copy_positions, mesh, record->vertex_count, &positions, err));
-    mesh->hash = triangles.sum + positions.sum;
+    mesh->hash += positions.sum;
     summary->exact_box = positions.box;
     summary->box = scb_round_box(positions.box);
+    if (SCB_MESH_IS_ROUND(*record))
+        scb_bound_round_mesh(builder, record, summary);
     return share_geometry(builder, mesh, err);
 }
 
@@ -263,15 +290,19 @@ static scb_status copy_attributes(scb_builder *builder, mesh_copy *mesh, scb_err
     for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++)
         SCB_TRY(scb_add_run(builder, attributes[i].table, attributes[i].from, input->vertex_count,
                             attributes[i].first, err));
+    if (input->flags & SCB_MESH_SEGMENTS && input->vertex_count && !input->faces)
+        return scb_add_curve_faces(builder, input, record, err);
     return scb_add_run(builder, SCB_TABLE_FACES, (scb_array){input->faces, 0},
                        input->triangle_count, &record->first_face, err);
 }
 
-static scb_status add_mesh(scb_builder *builder, const scb_mesh_input *input, scb_error *err)
+static scb_status add_mesh(scb_builder *builder, const scb_mesh_input *given, scb_error *err)
 {
-    if (!input)
+    if (!given)
         return scb_fail(err, SCB_ERR_ARGUMENT, "no mesh");
-    SCB_TRY(check_input(input, err));
+    scb_mesh_input checked = *given;
+    SCB_TRY(check_input(&checked, err));
+    const scb_mesh_input *input = &checked;
     mesh_copy mesh = {.input = input,
                       .record = {.first_vertex = SCB_COUNT_OF(builder, POSITIONS),
                                  .vertex_count = input->vertex_count,
@@ -301,7 +332,7 @@ static scb_status repeat_mesh(scb_builder *builder, uint32_t id, scb_mesh_input 
                               scb_error *err)
 {
     if (id >= SCB_COUNT_OF(builder, MESHES))
-        return MESH_FAIL(&input, err, "there is no mesh %u to repeat", id);
+        return SCB_MESH_FAIL(&input, err, "there is no mesh %u to repeat", id);
     mesh_copy mesh = {.input = &input, .record = builder->tables.meshes.items[id]};
     mesh.record.first_group = 0;
     input.triangle_count = mesh.record.triangle_count;

@@ -146,6 +146,23 @@ static inline const char *scb_stored_name(const scb_builder *builder, uint32_t n
     return builder->tables.strings.items + name;
 }
 
+#define SCB_MESH_FAIL(input, err, format, ...)                                                     \
+    scb_fail(err, SCB_ERR_ARGUMENT, "mesh \"%s\": " format, scb_name_or_empty((input)->name),      \
+             __VA_ARGS__)
+
+/* round.c */
+
+/* Checks the fields of an input that tell round meshes from those of triangles. */
+scb_status scb_check_round_input(const scb_mesh_input *input, scb_error *err);
+/* Stores the radii, and sets the record's `first_triangle`. */
+scb_status scb_add_radii(scb_builder *builder, const scb_mesh_input *input, scb_mesh *record,
+                         scb_error *err);
+/* Stores each vertex's curve as its face. */
+scb_status scb_add_curve_faces(scb_builder *builder, const scb_mesh_input *input, scb_mesh *record,
+                               scb_error *err);
+/* Sets the two boxes of the summary. */
+void scb_bound_round_mesh(const scb_builder *builder, const scb_mesh *mesh, scb_summary *summary);
+
 /* sharing.c */
 
 /* memcpy, on all threads. */

@@ -39,18 +39,24 @@ static scb_status summarise_mesh(scb_builder *builder, uint32_t id, scb_dict *se
     summaries[id] = (scb_summary){.triangle_count = mesh->triangle_count,
                                   .has_origin = !scb_is_zero(mesh->origin)};
     const uint32_t geometry[] = {mesh->first_vertex, mesh->vertex_count, mesh->first_triangle,
-                                 mesh->triangle_count};
+                                 mesh->triangle_count, SCB_MESH_KIND(*mesh)};
     uint32_t twin = scb_dict_get(seen, geometry, sizeof geometry);
     if (twin != SCB_NONE) {
         summaries[id].exact_box = summaries[id].box = summaries[twin].box;
         return SCB_OK;
     }
-    mesh_view view = {(void *)&builder->tables.triangles.items[mesh->first_triangle],
-                      &builder->tables, mesh->first_vertex,
-                      builder->notes.used.items + mesh->first_vertex};
-    scb_totals totals;
-    SCB_TRY(scb_reduce_rows(builder, visit_corners, &view, mesh->triangle_count, &totals, err));
-    summaries[id].exact_box = summaries[id].box = totals.box;
+    uint8_t *used = builder->notes.used.items + mesh->first_vertex;
+    if (SCB_MESH_IS_ROUND(*mesh)) {
+        memset(used, 1, mesh->vertex_count);
+        scb_bound_round_mesh(builder, mesh, &summaries[id]);
+    } else {
+        mesh_view view = {(void *)&builder->tables.triangles.items[mesh->first_triangle],
+                          &builder->tables, mesh->first_vertex, used};
+        scb_totals totals;
+        SCB_TRY(scb_reduce_rows(builder, visit_corners, &view, mesh->triangle_count, &totals, err));
+        summaries[id].exact_box = totals.box;
+    }
+    summaries[id].box = summaries[id].exact_box;
     return scb_dict_set(seen, geometry, sizeof geometry, id) ? SCB_OK : scb_fail_memory(err);
 }
 

@@ -156,7 +156,7 @@ static scb_status build_all(void *context, uint64_t first, uint64_t end, scb_err
 static uint32_t threads_for(const scb_tables *tables, uint32_t thread_count)
 {
     enum { MIN_PARALLEL_ROWS = 8192 };
-    uint64_t rows = tables->triangles.count + tables->instances.count;
+    uint64_t rows = tables->triangles.count + tables->radii.count + tables->instances.count;
     return rows < MIN_PARALLEL_ROWS ? 1 : thread_count;
 }
 

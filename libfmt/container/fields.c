@@ -62,7 +62,8 @@ static const scb_field_info meshes[] = {
     {NAME, .rule = "STR-2"},
     {SCB_MEMBER(first_vertex), SCB_IS_RANGE(POSITIONS, vertex_count), .rule = "MSH-1"},
     {SCB_MEMBER(vertex_count)},
-    {SCB_MEMBER(first_triangle), SCB_IS_RANGE(TRIANGLES, triangle_count), .rule = "MSH-1"},
+    {SCB_MEMBER(first_triangle), SCB_IS_RANGE(TRIANGLES, triangle_count),
+     .flags = SCB_FIELD_RADII_IF_ROUND, .rule = "MSH-1"},
     {SCB_MEMBER(triangle_count)},
     {SCB_MEMBER(first_group), SCB_IS_RANGE(GROUPS, group_count), .flags = SCB_FIELD_UNUSED_IF_EMPTY,
      .rule = "MSH-1"},
@@ -72,7 +73,9 @@ static const scb_field_info meshes[] = {
     {SCB_MEMBER(first_tangent), ATTRIBUTE(TANGENTS, vertex_count)},
     {SCB_MEMBER(first_uv), ATTRIBUTE(UVS, vertex_count)},
     {SCB_MEMBER(first_colour), ATTRIBUTE(COLOURS, vertex_count)},
-    {SCB_MEMBER(flags), SCB_IS_FLAGS({"deformable", SCB_MESH_DEFORMABLE, 1})},
+    {SCB_MEMBER(flags),
+     SCB_IS_FLAGS({"deformable", SCB_MESH_DEFORMABLE, 1}, {"spheres", SCB_MESH_SPHERES, 1},
+                  {"segments", SCB_MESH_SEGMENTS, 1})},
     {SCB_MEMBER(origin)},
     {0}};
 #undef RECORD
@@ -350,6 +353,7 @@ PLAIN(bvh_position_residuals);
 PLAIN(bvh_transform_residuals);
 PLAIN(keys);
 PLAIN(shapes);
+PLAIN(radii);
 
 const scb_field_info *scb_fields_of(uint32_t table)
 {

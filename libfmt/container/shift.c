@@ -19,7 +19,7 @@ static void shift_field(const scb_field_info *field, char *row, const scb_id_map
     } else if (!(field->flags & SCB_FIELD_UNUSED_IF_EMPTY) ||
                *(const uint32_t *)(row + field->count_offset) > 0) {
         for (size_t i = 0; i < field->size_bytes / sizeof *ids; i++)
-            ids[i] = shifted(ids[i], map->first[field->table]);
+            ids[i] = shifted(ids[i], map->first[SCB_FIELD_TABLE(field, row)]);
     }
 }
 

@@ -79,7 +79,8 @@ enum {
     TABLE(MORPH_TARGETS, morph_targets, scb_morph_target, 0, 1)                                    \
     TABLE(INFLUENCES, influences, scb_influence, SCB_BULK, 1)                                      \
     TABLE(SHAPES, shapes, float[3], SCB_BULK, 1)                                                   \
-    TABLE(ATTACHMENTS, attachments, scb_attachment, 0, 1)
+    TABLE(ATTACHMENTS, attachments, scb_attachment, 0, 1)                                          \
+    TABLE(RADII, radii, float, SCB_BULK | SCB_REQUIRED, 1)
 
 #define SCB_SKIP_TABLE(...)
 #define SCB_TYPED_TABLE(id, name, row, ...) SCB_ARRAY(row) name;

@@ -40,6 +40,7 @@ static export_job start_job(const scb_scene *scene, const char *path, scb_error 
         .groups = scb_get_table(scene, SCB_TABLE_GROUPS, NULL),
         .positions = scb_get_table(scene, SCB_TABLE_POSITIONS, NULL),
         .triangles = scb_get_table(scene, SCB_TABLE_TRIANGLES, NULL),
+        .radii = scb_get_table(scene, SCB_TABLE_RADII, NULL),
         .normals = scb_get_table(scene, SCB_TABLE_NORMALS, NULL),
         .tangents = scb_get_table(scene, SCB_TABLE_TANGENTS, NULL),
         .uvs = scb_get_table(scene, SCB_TABLE_UVS, NULL),
@@ -92,6 +93,9 @@ scb_status scb_export(const scb_scene *scene, const char *path, const scb_export
     job.refusal = &refusal;
     if (options)
         SCB_TRY(take_options(&job, options));
+    if (job.counts[SCB_TABLE_RADII] > 0)
+        export_warn(&job,
+                    "left out: the radii of spheres and segments, which become points and lines");
     void *locale = scb_os_enter_c_locale();
     scb_status status = format->write(&job);
     scb_os_restore_locale(locale);

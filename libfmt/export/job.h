@@ -29,6 +29,7 @@ typedef struct export_job {
     const float *positions;
     const float *position_residuals; /* Or NULL. */
     const uint32_t *triangles;
+    const float *radii;
     const float *normals;
     const float *tangents;
     const float *uvs;
@@ -50,6 +51,13 @@ static inline scb_affine export_transform(const export_job *job, size_t instance
 static inline bool export_has_residuals(const export_job *job)
 {
     return job->position_residuals || job->transform_residuals;
+}
+
+/* Whether a primitive of a round mesh is a sphere or a segment, and not the end of a curve. */
+static inline bool export_has_primitive(const export_job *job, const scb_mesh *mesh, size_t vertex)
+{
+    return mesh->flags & SCB_MESH_SPHERES ||
+           (vertex + 1 < mesh->vertex_count && !signbit(job->radii[mesh->first_triangle + vertex]));
 }
 
 /* The writers, each with a row in export.c. */

@@ -151,6 +151,17 @@ void import_warn(import_context *context, const import_file *file, const char *f
         context->options.warning(context->options.user, warning.message);
 }
 
+void import_note(import_context *context, const import_file *file, const char *format, ...)
+{
+    if (++context->warning_count > MAX_WARNINGS || !context->options.warning)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    scb_error note = describe(SCB_ERR_INVALID, file, NULL, format, arguments);
+    va_end(arguments);
+    context->options.warning(context->options.user, note.message);
+}
+
 void import_leave_out(import_context *context, const char *what, uint64_t count)
 {
     import_omission added = {.count = count};

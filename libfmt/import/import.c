@@ -51,6 +51,9 @@ static scb_status check_job(const import_job *job, scb_error *err)
                         "scb_import_options.build would be ignored; give it to scb_builder_create");
     if (options->scale != 0 && !(options->scale > 0 && isnormal((float)options->scale)))
         return scb_fail(err, SCB_ERR_ARGUMENT, "scale must be a positive float32 number");
+    if (!(options->point_radius >= 0 && options->line_radius >= 0) ||
+        !isfinite(options->point_radius + options->line_radius))
+        return scb_fail(err, SCB_ERR_ARGUMENT, "point_radius and line_radius must be positive");
     if (options->up > SCB_UP_X)
         return scb_fail(err, SCB_ERR_ARGUMENT, "up axis %u is unknown", options->up);
     if (job->path_count == 0)
@@ -203,6 +206,8 @@ static scb_status run_job(scb_builder *builder, import_job job, scb_error *err)
                          .options = {.thread_count = scb_os_thread_count(build->thread_count),
                                      .max_texture_size = build->max_texture_size,
                                      .no_textures = build->flags & SCB_BUILD_DROP_TEXTURES,
+                                     .point_radius = options->point_radius,
+                                     .line_radius = options->line_radius,
                                      .movable = options->movable,
                                      .movable_matched = movable_matched,
                                      .movable_count = options->movable_count,

@@ -21,6 +21,8 @@
 typedef struct import_options {
     uint32_t thread_count; /* At least 1. */
     uint32_t max_texture_size;
+    float point_radius; /* These two are 0 unless the user gave them. See round.h. */
+    float line_radius;
     bool no_textures;
     const char *const *movable; /* Globs; see import_add_list. */
     bool *movable_matched;      /* For each glob, set once a name matches it. */
@@ -120,6 +122,9 @@ static inline scb_status import_fail_memory(import_context *context)
 
 /* `file` may be NULL. After the first few dozen, warnings are only counted. */
 void import_warn(import_context *context, const import_file *file, const char *format, ...)
+    IMPORT_PRINTF(3);
+/* Tells of a choice that loses nothing, and so does not fail a strict import. */
+void import_note(import_context *context, const import_file *file, const char *format, ...)
     IMPORT_PRINTF(3);
 /* Adds to the input's one line "left out: 3 points, 1 animation". `what` is singular; it is
  * copied, and gains an "s" where needed. A count of 0 adds nothing. */

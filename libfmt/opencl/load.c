@@ -46,6 +46,12 @@ static uint32_t needed_features(const scb_tables *tables)
     uint32_t features = scb_has_instance_leaves(tables) ? SCB_FEATURE_LINKS : 0;
     if (scb_has_residuals(tables))
         features |= SCB_FEATURE_FAR;
+    for (uint64_t i = 0; tables->radii.count && i < tables->meshes.count; i++) {
+        if (tables->meshes.items[i].flags & SCB_MESH_SPHERES)
+            features |= SCB_FEATURE_SPHERES;
+        if (tables->meshes.items[i].flags & SCB_MESH_SEGMENTS)
+            features |= SCB_FEATURE_SEGMENTS;
+    }
     if (tables->material_parameters.count > 0)
         features |= SCB_FEATURE_LAYERS;
     for (uint64_t i = 0; i < tables->materials.count; i++) {
@@ -65,6 +71,7 @@ static void describe_scene(scb_cl_scene *gpu, const scb_cl_load_options *options
         directory->table_address[table] = tables->address[table];
         directory->table_rows[table] = tables->of[table].count;
     }
+    directory->stored_meshes_address = tables->address[SCB_TABLE_MESHES];
     directory->scene = options->flags & SCB_CL_LOAD_SCENE_INDEX ? options->scene_index
                                                                 : scb_default_scene(gpu->scene);
     directory->fixed_root = scb_fixed_root_node(tables, directory->scene);

@@ -56,6 +56,7 @@ static void sample_placement(const tracer *t, uint32_t placement, uint32_t wante
     const scb_mesh *meshes = scb_get_table(t->info.scene, SCB_TABLE_MESHES, NULL);
     const uint32_t *triangles = scb_get_table(t->info.scene, SCB_TABLE_TRIANGLES, NULL);
     const float *positions = scb_get_table(t->info.scene, SCB_TABLE_POSITIONS, NULL);
+    const float *radii = scb_get_table(t->info.scene, SCB_TABLE_RADII, NULL);
     scb_placement_info info;
     if (!find_placement(t, placement, &info, &out->has_moved))
         return;
@@ -63,10 +64,13 @@ static void sample_placement(const tracer *t, uint32_t placement, uint32_t wante
     scb_affine to_world;
     memcpy(to_world.rows, info.to_world, sizeof to_world.rows);
     for (uint64_t i = 0; mesh->triangle_count > 0 && i < wanted; i++) {
-        uint64_t triangle = mesh->first_triangle + i * mesh->triangle_count / wanted;
-        const float *stored =
-            positions + 3 * ((size_t)mesh->first_vertex + triangles[3 * triangle + i % 3]);
+        uint64_t primitive = i * mesh->triangle_count / wanted,
+                 row = mesh->first_triangle + primitive;
+        size_t vertex = SCB_MESH_IS_ROUND(*mesh) ? primitive : triangles[3 * row + i % 3];
+        const float *stored = positions + 3 * (mesh->first_vertex + vertex);
         double point[3] = {stored[0], stored[1], stored[2]};
+        if (SCB_MESH_IS_ROUND(*mesh))
+            point[i % 3] += i % 2 ? radii[row] : -radii[row];
         scb_map_point(&to_world, point, point);
         corner_sample *sample = &out->corners[out->count];
         sample->weight = (float)mesh->triangle_count;

@@ -121,7 +121,7 @@ scb_status scb_inspect_mesh(const scb_scene *scene, uint32_t mesh, scb_mesh_faul
         return scb_fail(err, SCB_ERR_ARGUMENT, "there is no mesh %u", mesh);
     SCB_TRY(scb_check(scene, err));
     in.mesh = &in.tables->meshes.items[mesh];
-    if (in.mesh->triangle_count == 0)
+    if (in.mesh->triangle_count == 0 || SCB_MESH_IS_ROUND(*in.mesh))
         return SCB_OK;
     in.welded = scb_allocate(in.mesh->vertex_count, sizeof *in.welded);
     in.ends = calloc(in.mesh->vertex_count, sizeof *in.ends);

@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "bvh/layout/fields.h"
-#include "container/residuals.h"
+#include "container/round.h"
 #include "scene/image.h"
 
 #include <string.h>
@@ -40,9 +40,9 @@ scb_status scb_resolve_hit(const scb_scene *scene, uint32_t scene_index, const s
     out->material = out->placement.material != SCB_NONE
                         ? out->placement.material
                         : material_of(tables->groups.items, mesh, hit->triangle);
+    scb_primitive_vertices(tables, mesh, hit->triangle, out->vertices);
     for (size_t corner = 0; corner < 3; corner++) {
-        size_t vertex = out->vertices[corner] =
-            tables->triangles.items[mesh->first_triangle + triangle][corner];
+        size_t vertex = out->vertices[corner];
         double point[3];
         scb_exact_position(tables, mesh->first_vertex + vertex, point);
         for (int axis = 0; axis < 3; axis++) {

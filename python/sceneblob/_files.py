@@ -28,8 +28,12 @@ def as_list(items: Any) -> list[Any]:
 
 
 def import_options(scale: float | None = None, up: str = "y", movable: str | Sequence[str] = (),
-                   allowed_folders: Path | Sequence[Path] = ()) -> Any:
+                   allowed_folders: Path | Sequence[Path] = (), point_radius: float | None = None,
+                   line_radius: float | None = None) -> Any:
     options = c.scb_import_options(up=constant("SCB_UP_", up))
+    for name, radius in ("point_radius", point_radius), ("line_radius", line_radius):
+        if radius is not None:
+            setattr(options, name, radius or -1)  # To C, 0 means none.
     if scale is not None:
         options.scale = scale or -1  # To C, 0 means 1.
     if globs := as_list(movable):

@@ -412,7 +412,8 @@ def load(paths: Path | Iterable[Path], *, device: Device = None, scene: str | in
          up: str | None = None, allowed_folders: Path | Sequence[Path] = (),
          quality: str | None = None, strict: bool = False, textures: bool = True,
          max_texture_size: int = 0, origin: Sequence[float] | None = None,
-         variant: str | None = None) -> Scene:
+         variant: str | None = None, point_radius: float | None = None,
+         line_radius: float | None = None) -> Scene:
     """Reads a file of any format, or combines several. One .sblob is opened as it is.
 
     `scene` picks one of a file's scenes. The options from `movable` on are those of
@@ -420,7 +421,8 @@ def load(paths: Path | Iterable[Path], *, device: Device = None, scene: str | in
     """
     folders = [os.path.abspath(folder) for folder in _files.as_list(allowed_folders)]
     importing = _given(movable=_files.as_list(movable) or None, scale=scale, up=up,
-                       allowed_folders=folders or None)
+                       allowed_folders=folders or None, point_radius=point_radius,
+                       line_radius=line_radius)
     building = _given(quality=quality, strict=strict or None, textures=None if textures else False,
                       max_texture_size=max_texture_size or None, origin=origin, variant=variant)
     messages = Messages()

@@ -175,14 +175,30 @@ class Mesh:
         self.name = get_name(scene, row["name"])
         self.origin: Array = row["origin"]  # The source's coordinates are origin + positions.
         self.positions: Array = part("positions", row["first_vertex"])
-        self.triangles: Array = part("triangles", row["first_triangle"], row["triangle_count"])
+        self.kind = ("spheres" if row["flags"] & c.SCB_MESH_SPHERES else
+                     "segments" if row["flags"] & c.SCB_MESH_SEGMENTS else "triangles")
+        is_round = self.kind != "triangles"
+        self.triangles: Array = part("triangles", row["first_triangle"],
+                                     0 if is_round else row["triangle_count"])
+        self._radii = part("radii", row["first_triangle"] if is_round else NONE)
         self.faces: Array | None = part("faces", row["first_face"], row["triangle_count"])
         self.normals: Array | None = part("normals", row["first_normal"])
         self.uvs: Array | None = part("uvs", row["first_uv"][0])
         self.colours: Array | None = part("colours", row["first_colour"])
 
+    @property
+    def radii(self) -> Array | None:
+        """For each vertex of spheres or segments."""
+        return None if self._radii is None else np.abs(self._radii)
+
+    @property
+    def segments(self) -> Array:
+        """The vertices at which a segment starts, which are also the numbers that hits give."""
+        return np.flatnonzero(~np.signbit(self._radii) if self.kind == "segments" else ())
+
     def __repr__(self) -> str:
-        return f"<Mesh {self.name!r}: {len(self.triangles):,} triangles>"
+        rows = dict(triangles=self.triangles, spheres=self.positions, segments=self.segments)
+        return f"<Mesh {self.name!r}: {len(rows[self.kind]):,} {self.kind}>"
 
 
 def meshes(scene: Handle) -> Iterator[Mesh]:

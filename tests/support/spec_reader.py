@@ -96,6 +96,7 @@ TABLES = {
     "influences": record("joint weight:f4"),
     "shapes": np.dtype(("<f4", 3)),
     "attachments": record("camera light node reserved to_node:f8:3:4"),
+    "radii": np.dtype("<f4"),
 }
 HIT = record("t:f8 u:f8 v:f8 triangle placement")
 

@@ -232,6 +232,25 @@ static scb_status add_animation(scb_builder *builder, uint32_t mesh, scb_error *
     return scb_builder_attach(builder, CART_IN_WORLD, err);
 }
 
+/* Two meshes, in the small scene "beads", so that the others hold only triangles. */
+static scb_status add_round_scene(scb_builder *builder, scb_error *err)
+{
+    static const float points[][3] = {{0, 0, 0}, {1, 0, 0}, {1, 1, 0}, {0, 1, 1}, {2, 2, 2}};
+    scb_mesh_input mesh = {.vertex_count = COUNT(points),
+                           .positions = {points, 0},
+                           .flags = SCB_MESH_SPHERES,
+                           .radius = 0.25F};
+    scb_instance_input placed[2] = {{.name = "beads"}, place("string", 0, 0, 2, 0, 1, 0)};
+    SCB_TRY(scb_builder_add_mesh(builder, &mesh, &placed[0].target, err));
+    mesh.flags = SCB_MESH_SEGMENTS;
+    mesh.curve_count = 2;
+    mesh.curve_sizes = (const uint32_t[]){3, 2};
+    SCB_TRY(scb_builder_add_mesh(builder, &mesh, &placed[1].target, err));
+    uint32_t list;
+    SCB_TRY(scb_builder_add_list(builder, "beads", placed, COUNT(placed), &list, err));
+    return scb_builder_add_scene(builder, "beads", list, 0, NULL, err);
+}
+
 static scb_status fill(scb_builder *builder, specimen_size size, scb_scene **out, scb_error *err)
 {
     SCB_TRY(add_materials(builder, err));
@@ -249,6 +268,8 @@ static scb_status fill(scb_builder *builder, specimen_size size, scb_scene **out
     SCB_TRY(add_tables(builder, err));
     if (size.origin != 0)
         SCB_TRY(add_animation(builder, scb_builder_count(builder, SCB_TABLE_MESHES) - 1, err));
+    if (size.origin != 0)
+        SCB_TRY(add_round_scene(builder, err));
     SCB_TRY(scb_builder_set_units(builder, 0, 0.01, SCB_AXIS_Z, err));
     return scb_builder_finish(builder, out, err);
 }

@@ -40,6 +40,10 @@ def put(rule, table, row, field, value, source="nested"):
         column[at] = value(column[at]) if callable(value) else value
 
 
+def a_round_leaf(draft, kind):
+    return np.flatnonzero(draft.bvh_leaves["info"] & 0xfff == kind)[0]
+
+
 def replace(rule, table, make_rows):
     case(rule)(lambda draft: setattr(draft, table, make_rows(getattr(draft, table))))
 
@@ -179,6 +183,11 @@ for attribute in "face normal tangent uv colour".split():
     put("MSH-2", "meshes", 0, "first_" + attribute, 1)
 put("MSH-3", "meshes", 2, "triangle_count", plus(-1))
 put("MSH-4", "meshes", 2, "first_vertex", 0)
+put("MSH-1", "meshes", -1, "first_triangle", 6, "far")
+put("MSH-5", "meshes", -1, "flags", 6, "far")
+put("MSH-5", "meshes", -1, "triangle_count", 4, "far")
+put("MSH-6", "meshes", -1, "first_vertex", plus(-1), "far")
+put("MSH-6", "meshes", -1, "first_vertex", plus(-5), "far")
 put("GRP-1", "groups", 0, "first_triangle", 1)
 put("GRP-1", "groups", 1, "first_triangle", 51)
 put("GRP-2", "groups", 1, "material", 2)
@@ -235,6 +244,14 @@ put("LEF-3", "bvh_parts", 1, "placement", 1)
 put("LEF-3", "bvh_leaves", -1, None, ([0, 1, 2, 1], 0, 1 << 13))
 put("LEF-4", "bvh_leaves", a_pair, "triangle", 49)
 put("LEF-4", "bvh_leaves", a_pair, "triangle", NONE)
+put("LEF-4", "bvh_leaves", lambda draft: (a_round_leaf(draft, 3), 2), "words", 5, "far")
+put("LEF-4", "bvh_leaves", lambda draft: (a_round_leaf(draft, 7), 0), "words", 4, "far")
+put("LEF-4", "bvh_leaves", lambda draft: a_round_leaf(draft, 7), "info", 0, "far")
+put("LEF-5", "bvh_leaves", lambda draft: a_round_leaf(draft, 7), "info", 3, "far")
+put("LEF-5", "bvh_leaves", lambda draft: a_round_leaf(draft, 3), "triangle", 0, "far")
+put("LEF-5", "bvh_leaves", lambda draft: a_round_leaf(draft, 3), "triangle", NONE, "far")
+put("VAL-4", "radii", 0, None, np.nan, "far")
+put("VAL-6", "radii", 5, None, 3, "far")
 put("LNK-1", "bvh_leaves", instance_word(0), "words", 1000)
 put("LNK-2", "bvh_leaves", instance_word(1), "words", 3)  # The world's own tree.
 put("LNK-3", "bvh_trees", tree_of, "stack_size", plus(-1))

@@ -28,7 +28,9 @@ static bool is_part_of_others(uint32_t table)
     const scb_field_info *field;
     for (uint32_t other = 0; other < SCB_TABLE_COUNT; other++)
         for (uint32_t i = 0; (field = scb_table_field(other, i)); i++)
-            if (field->role == SCB_FIELD_RANGE && field->table == table)
+            if (field->role == SCB_FIELD_RANGE &&
+                (field->table == table ||
+                 (field->flags & SCB_FIELD_RADII_IF_ROUND && table == SCB_TABLE_RADII)))
                 return true;
     return table == SCB_TABLE_STRINGS || table == SCB_TABLE_TEXTURES;
 }
@@ -208,7 +210,8 @@ static json_t *describe_element(content *c, const scb_field_info *field, const c
                                 uint32_t element)
 {
     if (field->role == SCB_FIELD_RANGE)
-        return describe_range(c, field->table, range_of(&c->starts, field, row, element));
+        return describe_range(c, SCB_FIELD_TABLE(field, row),
+                              range_of(&c->starts, field, row, element));
     return describe_reference(c, table_referred_to(field, row), element_of(field, row, element));
 }
 

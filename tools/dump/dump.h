@@ -74,4 +74,13 @@ static inline json_t *dump_count(uint64_t count)
     return table_scalar_json(SCB_TYPE_U64, (const char *)&count);
 }
 
+/* primitives.c */
+
+/* "triangles", "spheres" or "segments". */
+const char *dump_primitive_name(const scb_mesh *mesh);
+uint64_t dump_count_primitives(const scb_scene *scene, const scb_mesh *mesh);
+/* Adds a scene's triangles, and its spheres and segments if the file has any, instances expanded.
+ */
+json_t *dump_add_primitives(json_t *report, const scb_scene *scene, const scb_scene_record *record);
+
 #endif

@@ -68,7 +68,7 @@ row_range range_of(const range_starts *starts, const scb_field_info *field, cons
                    uint32_t element)
 {
     uint64_t first = element_of(field, row, element);
-    uint64_t row_count = row_count_of(starts->scene, field->table);
+    uint64_t row_count = row_count_of(starts->scene, SCB_FIELD_TABLE(field, row));
     if (first >= row_count)
         return (row_range){0};
     uint64_t end = field->count_offset == SCB_NONE

@@ -21,7 +21,7 @@ typedef struct survey {
 static const scb_mesh_faults *faults_of(survey *s, uint32_t id)
 {
     const scb_mesh *mesh = (const scb_mesh *)row_of(s->scene, SCB_TABLE_MESHES, id);
-    const uint32_t key[] = {mesh->first_triangle, mesh->triangle_count};
+    const uint32_t key[] = {mesh->first_triangle, mesh->triangle_count, SCB_MESH_KIND(*mesh)};
     uint32_t index = scb_dict_get(&s->seen, key, sizeof key);
     if (index != SCB_NONE)
         return &s->faults.items[index];
@@ -100,7 +100,7 @@ static void use_references(usage *u, uint32_t table, const char *row)
     for (uint32_t i = 0; (field = scb_table_field(table, i)); i++)
         for (uint32_t k = 0; k < element_count(field); k++) {
             if (field->role == SCB_FIELD_RANGE)
-                use_rows(u, field->table, range_of(&u->starts, field, row, k));
+                use_rows(u, SCB_FIELD_TABLE(field, row), range_of(&u->starts, field, row, k));
             else if (field->role == SCB_FIELD_ROW || field->role == SCB_FIELD_TARGET)
                 use_rows(u, table_referred_to(field, row),
                          (row_range){element_of(field, row, k), 1});

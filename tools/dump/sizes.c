@@ -69,7 +69,8 @@ static uint64_t bytes_in_ranges(const range_starts *starts, uint32_t table, cons
     const scb_field_info *field;
     for (uint32_t i = 0; (field = scb_table_field(table, i)); i++)
         for (uint32_t k = 0; field->role == SCB_FIELD_RANGE && k < element_count(field); k++)
-            size_bytes += range_of(starts, field, row, k).count * scb_table_stride(field->table);
+            size_bytes += range_of(starts, field, row, k).count *
+                          scb_table_stride(SCB_FIELD_TABLE(field, row));
     return size_bytes;
 }
 
@@ -80,7 +81,8 @@ static json_t *describe_large(const scb_scene *scene, uint32_t table, sized item
     const char *row = row_of(scene, table, item.row);
     if (table == SCB_TABLE_MESHES) {
         const scb_mesh *mesh = (const scb_mesh *)row;
-        line = dump_set(line, "triangles", dump_count(mesh->triangle_count));
+        line = dump_set(line, dump_primitive_name(mesh),
+                        dump_count(dump_count_primitives(scene, mesh)));
         line = dump_set(line, "vertices", dump_count(mesh->vertex_count));
         return dump_set(line, "name", dump_name(scene, mesh->name));
     }

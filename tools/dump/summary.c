@@ -52,7 +52,7 @@ static json_t *add_scene(json_t *report, const dump_file *file)
                         dump_numbers(SCB_TYPE_F64, scene->bounds_max, 3));
     report = dump_set(report, "scene", dump_count(file->scene_index));
     report = dump_set(report, "name", dump_name(file->scene, scene->name));
-    report = dump_set(report, "triangles", dump_count(scene->triangle_count));
+    report = dump_add_primitives(report, file->scene, scene);
     report = dump_set(report, "placements", dump_count(root->placement_count));
     report = dump_set(report, "bounds", bounds);
     return dump_set(report, "origin", dump_numbers(SCB_TYPE_F64, root->origin, 3));

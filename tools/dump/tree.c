@@ -54,7 +54,8 @@ static json_t *describe_instance(const hierarchy *h, uint32_t row)
         object = dump_set(object, "mesh", dump_count(instance->target));
         if (mesh->name)
             object = dump_set(object, "mesh_name", dump_name(h->scene, mesh->name));
-        object = dump_set(object, "triangles", dump_count(mesh->triangle_count));
+        object = dump_set(object, dump_primitive_name(mesh),
+                          dump_count(dump_count_primitives(h->scene, mesh)));
     }
     if (instance->flags & SCB_INSTANCE_MOVABLE)
         object = dump_set(object, "movable", json_true());

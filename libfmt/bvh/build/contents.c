@@ -1,6 +1,7 @@
 #include "bvh/build/contents.h"
 
 #include "bvh/build/parallel.h"
+#include "bvh/build/round.h"
 #include "bvh/build/triangles.h"
 #include "records/bvh_sizes.h"
 
@@ -24,11 +25,17 @@ static scb_source make_source(const scb_plan *plan, uint32_t mesh)
     const float(*positions)[3] = (const float(*)[3])tables->positions.items + record->first_vertex;
     const float(*residuals)[3] =
         (const float(*)[3])SCB_RESIDUAL(tables->position_residuals, record->first_vertex);
+    bool is_round = SCB_MESH_IS_ROUND(*record);
     return (scb_source){
-        .kind = &scb_triangle_kind,
+        .kind = !is_round                          ? &scb_triangle_kind
+                : record->flags & SCB_MESH_SPHERES ? &scb_sphere_kind
+                                                   : &scb_segment_kind,
+        .tables = tables,
         .primitive_count = record->triangle_count,
         .first_vertex = record->first_vertex,
-        .triangles = (const uint32_t(*)[3])tables->triangles.items + record->first_triangle,
+        .triangles = is_round
+                         ? NULL
+                         : (const uint32_t(*)[3])tables->triangles.items + record->first_triangle,
         .authored = positions,
         .positions = positions,
         .authored_residuals = residuals,
@@ -39,20 +46,33 @@ static scb_source make_source(const scb_plan *plan, uint32_t mesh)
         .mesh = mesh};
 }
 
+static bool push_source(scb_primitives *out, scb_source source)
+{
+    if (!SCB_PUSH(&out->sources, source))
+        return false;
+    if (source.kind != &scb_sphere_kind)
+        return true;
+    uint32_t **order = &out->sources.items[out->sources.count - 1].order;
+    *order = scb_allocate(source.primitive_count, sizeof **order);
+    return *order;
+}
+
 bool scb_gather_mesh(const scb_plan *plan, uint32_t mesh, scb_primitives *out)
 {
     out->materials = plan->cutout_materials;
-    return !mesh_record(plan, mesh)->triangle_count ||
-           SCB_PUSH(&out->sources, make_source(plan, mesh));
+    return !mesh_record(plan, mesh)->triangle_count || push_source(out, make_source(plan, mesh));
 }
 
 /* Baking rounds vertices where they are placed. That is no loss unless the mesh is small for its
- * distance from the list's origin, which a sample of its edges shows. */
+ * distance from the list's origin, which a sample of its edges shows. Spheres would not stay round.
+ */
 static bool survives_baking(const scb_plan *plan, const scb_item *item)
 {
     enum { SAMPLE_COUNT = 32 };
     if (scb_is_untransformed(item))
         return true;
+    if (SCB_MESH_IS_ROUND(*mesh_record(plan, item->target)))
+        return false;
     scb_source source = make_source(plan, item->target);
     double edge_sum = 0;
     double reach_sum = 0;
@@ -151,8 +171,7 @@ static bool add_source(const gathering *g, const scb_item *item)
     scb_source source = make_source(g->plan, item->target);
     source.placement = item->placement;
     source.mask = item->mask;
-    return (scb_is_untransformed(item) || bake(g, item, &source)) &&
-           SCB_PUSH(&g->out->sources, source);
+    return (scb_is_untransformed(item) || bake(g, item, &source)) && push_source(g->out, source);
 }
 
 uint32_t scb_add_composed_transform(const scb_plan *plan, scb_tables *tables, const scb_affine *map)
@@ -207,6 +226,8 @@ bool scb_gather_list(const scb_plan *plan, scb_tables *tables, uint32_t list, sc
 
 void scb_free_primitives(scb_primitives *primitives)
 {
+    for (size_t i = 0; i < primitives->sources.count; i++)
+        free(primitives->sources.items[i].order);
     free(primitives->sources.items);
     free(primitives->instances.items);
     free(primitives->instance_boxes);

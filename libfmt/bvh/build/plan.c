@@ -22,7 +22,7 @@ static const scb_instance *instances_of(const scb_plan *plan, uint32_t list, uin
 }
 
 typedef struct mesh_key {
-    uint32_t rows[4];
+    uint32_t rows[5];
     uint32_t mesh;
 } mesh_key;
 
@@ -44,8 +44,9 @@ static bool find_originals(scb_plan *plan)
         return false;
     for (uint32_t i = 0; i < count; i++) {
         const scb_mesh *m = &meshes[i];
-        keys[i] =
-            (mesh_key){{m->first_vertex, m->vertex_count, m->first_triangle, m->triangle_count}, i};
+        keys[i] = (mesh_key){{m->first_vertex, m->vertex_count, m->first_triangle,
+                              m->triangle_count, SCB_MESH_KIND(*m)},
+                             i};
     }
     qsort(keys, count, sizeof *keys, by_rows);
     uint32_t original = 0;

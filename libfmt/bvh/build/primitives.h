@@ -2,9 +2,9 @@
 #ifndef SCB_BVH_BUILD_PRIMITIVES_H
 #define SCB_BVH_BUILD_PRIMITIVES_H
 
-#include "base/array.h"
 #include "bvh/build/box.h"
 #include "bvh/build/effort.h"
+#include "container/tables.h"
 
 #include <sceneblob/scene.h>
 
@@ -14,6 +14,8 @@ typedef struct scb_source {
     uint32_t primitive_count;
     uint32_t first_vertex; /* Of `positions`, counted through the authored and then the baked. */
     const uint32_t (*triangles)[3];
+    const scb_tables *tables; /* Round meshes are never baked, and are read from here. */
+    uint32_t *order;          /* Of spheres: those that share a leaf are consecutive. Owned. */
     const float (*authored)[3];
     const float (*positions)[3];          /* The authored ones, or their baked copy. */
     const float (*authored_residuals)[3]; /* Each is NULL if those positions have none. */
@@ -75,7 +77,7 @@ enum { SCB_PRIMITIVE_BLOCK = 1024 };
 /* The geometry of one leaf. */
 typedef struct scb_shape {
     scb_aabb bounds;
-    scb_vec points[4];  /* The kind's own. */
+    scb_vec points[4];  /* The kind's own, fourth lanes included. */
     bool has_residuals; /* The points are rounded. */
 } scb_shape;
 

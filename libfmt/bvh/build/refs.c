@@ -92,9 +92,8 @@ static bool decide_the_rest(const job *work)
         if (undecided_count &&
             !source->kind->decide(source, undecided_count, work->codes + first->first_code))
             return false;
-        for (; first < p; first++)
-            if (first->undecided_count)
-                count_refs(work, first);
+        for (; undecided_count && first < p; first++)
+            count_refs(work, first);
     }
     return true;
 }

@@ -3,8 +3,9 @@
 #ifndef SCB_BVH_LAYOUT_LEAF_H
 #define SCB_BVH_LAYOUT_LEAF_H
 
+#include "bvh/build/round.h"
 #include "bvh/build/triangles.h"
-#include "container/residuals.h"
+#include "container/round.h"
 #include "records/bvh.h"
 
 typedef struct scb_triangle_leaf {
@@ -14,6 +15,32 @@ typedef struct scb_triangle_leaf {
     uint32_t part;
     bool is_cutout; /* A material may cut a hole in one of the triangles. */
 } scb_triangle_leaf;
+
+typedef struct scb_round_leaf {
+    uint32_t primitives[SCB_SPHERES_PER_LEAF];
+    uint32_t mesh;
+    uint32_t mesh_kind; /* SCB_MESH_SPHERES or SCB_MESH_SEGMENTS; 0 in a damaged leaf. */
+    uint32_t part;
+    bool is_cutout;
+} scb_round_leaf;
+
+static inline bool scb_is_round_leaf(const scb_bvh_leaf *leaf)
+{
+    return SCB_IS_ROUND_INFO(leaf->info);
+}
+
+static inline scb_round_leaf scb_decode_round_leaf(const scb_bvh_leaf *leaf)
+{
+    uint32_t kind = SCB_LEAF_KIND(leaf->info);
+    return (scb_round_leaf){
+        .primitives = {leaf->words[0], leaf->words[1], leaf->words[2], leaf->words[3]},
+        .mesh = leaf->triangle,
+        .mesh_kind = kind == SCB_SPHERE_LEAF    ? SCB_MESH_SPHERES
+                     : kind == SCB_SEGMENT_LEAF ? SCB_MESH_SEGMENTS
+                                                : 0,
+        .part = SCB_LEAF_PART(leaf->info),
+        .is_cutout = leaf->info & SCB_LEAF_CUTOUT};
+}
 
 static inline bool scb_is_instance_leaf(const scb_bvh_leaf *leaf)
 {
@@ -28,6 +55,7 @@ static inline scb_tree_instance scb_decode_instance_leaf(const scb_bvh_leaf *lea
                                .mask = leaf->words[SCB_INSTANCE_LEAF_MASK]};
 }
 
+/* Its `part` and `is_cutout` hold for a round leaf too. */
 static inline scb_triangle_leaf scb_decode_triangle_leaf(const scb_bvh_leaf *leaf)
 {
     uint32_t info = leaf->info;
@@ -45,7 +73,7 @@ static inline uint32_t scb_unused_word(const scb_bvh_leaf *leaf)
     return leaf->triangle;
 }
 
-/* Whether either turn is 3, in one test. That is so for an instance leaf too. */
+/* Whether either turn is 3, in one test. That is so for every other kind of leaf. */
 static inline bool scb_has_bad_turn(const scb_bvh_leaf *leaf)
 {
     return leaf->info & leaf->info >> 1 & 5;
@@ -87,6 +115,7 @@ static inline scb_affine scb_exact_leaf_transform(const scb_tables *tables, uint
 }
 
 scb_bvh_leaf scb_encode_instance_leaf(const scb_tree_instance *instance);
+scb_bvh_leaf scb_encode_round_leaf(const scb_round_leaf *round);
 scb_bvh_leaf scb_encode_triangle_leaf(const scb_triangle_leaf *triangles);
 
 /* These take a reference's two tags. The first source is part `first_part`. */

@@ -58,6 +58,15 @@ static void shift_triangles(const reuse *r, uint32_t tree_mesh, scb_bvh_leaf *le
     *leaf = scb_encode_triangle_leaf(&triangles);
 }
 
+static void shift_round(const reuse *r, scb_bvh_leaf *leaf)
+{
+    scb_round_leaf round = scb_decode_round_leaf(leaf);
+    round.mesh += r->donor->first_mesh;
+    round.part += round.part ? r->part_shift : 0;
+    round.is_cutout |= scb_shared_plan(r->plan, round.mesh)->all_cutout;
+    *leaf = scb_encode_round_leaf(&round);
+}
+
 static scb_status copy_tree(const reuse *r, uint32_t index, scb_error *err)
 {
     const scb_rows *theirs = r->donor->tables->of;
@@ -73,6 +82,8 @@ static scb_status copy_tree(const reuse *r, uint32_t index, scb_error *err)
     for (uint32_t i = 0; ok && i < tree->leaf_count; i++) {
         if (scb_is_instance_leaf(&leaves[i]))
             ok = shift_instance(r, &leaves[i]);
+        else if (scb_is_round_leaf(&leaves[i]))
+            shift_round(r, &leaves[i]);
         else
             shift_triangles(r, owner, &leaves[i]);
     }

@@ -105,7 +105,7 @@ static const float *make_allowed(glb_writer *glb, const scb_mesh *mesh, attribut
     if (!copy)
         return NULL;
     memcpy(copy, values, count * components * sizeof *copy);
-    if (kind == NORMAL)
+    if (kind == NORMAL && !SCB_MESH_IS_ROUND(*mesh))
         fill_normals(glb->job, mesh, values, copy);
     size_t good = first_where(kind, values, count, true);
     static const float zeros[4] = {0};
@@ -264,6 +264,25 @@ static scb_status add_indices(glb_writer *glb, const scb_mesh *mesh, triangle_ru
     return glb_end(glb, GLB_ACCESSORS, out);
 }
 
+/* An index for each point, or two for each line. *out stays SCB_NONE if the run has none. */
+static scb_status add_round_indices(glb_writer *glb, const scb_mesh *mesh, triangle_run run,
+                                    uint32_t *out)
+{
+    uint32_t corner_count = mesh->flags & SCB_MESH_SEGMENTS ? 2 : 1, count = 0, view;
+    uint32_t *indices = glb_allocate(glb, run.count, corner_count * sizeof *indices);
+    if (!indices)
+        return scb_fail_memory(glb->job->err);
+    for (uint32_t i = run.first; i < run.first + run.count; i++)
+        for (uint32_t k = 0; k < corner_count && export_has_primitive(glb->job, mesh, i); k++)
+            indices[count++] = i + k;
+    if (count == 0)
+        return SCB_OK;
+    SCB_TRY(glb_add_view(
+        glb, (glb_view){indices, count * sizeof *indices, .target = GLTF_INDEX_BUFFER}, &view));
+    glb_begin_accessor(glb, (glb_accessor){GLTF_UINT32, 1, count, view});
+    return glb_end(glb, GLB_ACCESSORS, out);
+}
+
 scb_status glb_add_mesh(glb_writer *glb, uint32_t id, uint32_t override, uint32_t *out)
 {
     const scb_mesh *mesh = &glb->job->meshes[id];
@@ -275,12 +294,18 @@ scb_status glb_add_mesh(glb_writer *glb, uint32_t id, uint32_t override, uint32_
     json_open(json, "primitives", "[");
     triangle_run run;
     for (uint32_t next = 0; (run = export_run(glb->job, mesh, override, &next)).count;) {
-        uint32_t indices = 0;
-        SCB_TRY(add_indices(glb, mesh, run, &indices));
+        uint32_t indices = SCB_NONE;
+        SCB_TRY(
+            (SCB_MESH_IS_ROUND(*mesh) ? add_round_indices : add_indices)(glb, mesh, run, &indices));
+        if (indices == SCB_NONE)
+            continue;
         json_open(json, NULL, "{\"attributes\":{");
         text_append(json, glb->attributes.chars.items, glb->attributes.chars.count);
         text_put(json, "}");
         json_put_integer(json, "indices", indices);
+        if (SCB_MESH_IS_ROUND(*mesh))
+            json_put_integer(json, "mode",
+                             mesh->flags & SCB_MESH_SPHERES ? GLTF_POINTS : GLTF_LINES);
         glb_put_binding(glb, json, run.material);
         text_put(json, "}");
     }

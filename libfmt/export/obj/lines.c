@@ -127,6 +127,26 @@ static char *format_faces(const export_job *job, const obj_placement *placed, si
     return out;
 }
 
+/* Points and lines have no normals in OBJ, and only lines have UVs. */
+static char *format_round(const export_job *job, const obj_placement *placed, size_t first,
+                          size_t count, char *out)
+{
+    const scb_mesh *mesh = placed->mesh;
+    bool is_line = mesh->flags & SCB_MESH_SEGMENTS;
+    for (size_t i = first; i < first + count; i++) {
+        if (!export_has_primitive(job, mesh, i))
+            continue;
+        *out++ = is_line ? 'l' : 'p';
+        for (size_t vertex = i; vertex <= i + is_line; vertex++) {
+            out = decimal_write_integer(stpcpy(out, " "), placed->first_position + vertex);
+            if (is_line && mesh->first_uv[0] != SCB_NONE)
+                out = decimal_write_integer(stpcpy(out, "/"), placed->first_uv + vertex);
+        }
+        *out++ = '\n';
+    }
+    return out;
+}
+
 char *obj_format(const export_job *job, const obj_placement *placed, obj_lines kind, size_t first,
                  size_t count, char *out)
 {
@@ -138,6 +158,7 @@ char *obj_format(const export_job *job, const obj_placement *placed, obj_lines k
     case OBJ_NORMALS:
         return format_normals(job, placed, first, count, out);
     default:
-        return format_faces(job, placed, first, count, out);
+        return (SCB_MESH_IS_ROUND(*placed->mesh) ? format_round : format_faces)(job, placed, first,
+                                                                                count, out);
     }
 }

@@ -70,8 +70,15 @@ typedef struct scb_mesh_input {
     const uint32_t *faces; /* The source face of each triangle, or NULL. */
     const scb_group *groups;
     uint32_t group_count;
-    uint64_t flags; /* SCB_MESH_DEFORMABLE */
-    uint64_t spare[15];
+    uint64_t flags; /* SCB_MESH_* */
+    /* With SCB_MESH_SPHERES or SCB_MESH_SEGMENTS, a mesh has radii and no triangles or tangents.
+     * `faces` and `groups` then count its vertices. Without `faces`, a segment's face is its curve.
+     */
+    scb_array radii; /* A float for each vertex. Absent: all are `radius`. */
+    float radius;
+    uint32_t curve_count;        /* 0: all vertices form one curve. */
+    const uint32_t *curve_sizes; /* Each curve takes this many vertices, at least 2, in order. */
+    uint64_t spare[11];
 } scb_mesh_input;
 
 /* Meshes with identical data keep their own ids and names, and are stored once. */

@@ -71,8 +71,9 @@ enum {
 };
 
 enum {
-    SCB_FIELD_OPTIONAL = 1,       /* It may be SCB_NONE. */
-    SCB_FIELD_UNUSED_IF_EMPTY = 2 /* A range whose start means nothing when its count is 0. */
+    SCB_FIELD_OPTIONAL = 1,        /* It may be SCB_NONE. */
+    SCB_FIELD_UNUSED_IF_EMPTY = 2, /* A range whose start means nothing when its count is 0. */
+    SCB_FIELD_RADII_IF_ROUND = 4   /* In a round mesh, the range is of the radii. */
 };
 
 typedef struct scb_named_value {
@@ -97,6 +98,12 @@ typedef struct scb_field_info {
     uint32_t value_count;
     const char *rule; /* The rule that requires just what this description says, or NULL. */
 } scb_field_info;
+
+/* The table to which a field refers in this row. */
+#define SCB_FIELD_TABLE(field, row)                                                                \
+    ((field)->flags & SCB_FIELD_RADII_IF_ROUND && SCB_MESH_IS_ROUND(*(const scb_mesh *)(row))      \
+         ? (uint32_t)SCB_TABLE_RADII                                                               \
+         : (field)->table)
 
 /* A table's fields in order, from index 0. NULL after the last, and for an unknown table. */
 SCB_API const scb_field_info *scb_table_field(uint32_t table, uint32_t index);

@@ -32,7 +32,11 @@ typedef struct scb_import_options {
     scb_path_fn *file_missing; /* Called with where a file that a scene names should have been. */
     /* Globs. A mesh gets SCB_MESH_DEFORMABLE if its name matches, or that of an instance of it. */
     const char *const *deformable;
-    uint64_t spare[14];
+    /* For points and lines that have no width of their own, in the input's units. 0: they are left
+     * out beside triangles, and otherwise get a radius from their spacing. */
+    float point_radius;
+    float line_radius;
+    uint64_t spare[13];
 } scb_import_options;
 
 /* Reads a file and builds its BVH. On failure *out is NULL. */

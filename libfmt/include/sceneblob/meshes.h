@@ -1,7 +1,8 @@
 /* Deforming, replacing and adding the meshes of a loaded scene. All instances, queries and shading
  * calls see the change. The rules at the top of motion.h hold for these calls too.
  *
- * A triangle is never hit while one of its corners is not finite, or lies beyond 1e15. */
+ * A triangle is never hit while one of its corners is not finite, or lies beyond 1e15. The
+ * same holds for spheres and segments, which deform with their vertices and keep their radii. */
 #ifndef SCB_MESHES_H
 #define SCB_MESHES_H
 

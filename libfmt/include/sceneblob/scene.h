@@ -102,9 +102,10 @@ SCB_API scb_status scb_get_placement(const scb_scene *scene, uint32_t scene_inde
 typedef struct scb_hit_info {
     scb_placement_info placement;
     uint32_t triangle;
-    uint32_t face;        /* The polygon of the source from which the triangle was cut. */
-    uint32_t material;    /* The override, else the mesh's own, else SCB_NONE. */
-    uint32_t vertices[3]; /* Counted from the mesh's first. */
+    uint32_t face;     /* The polygon of the source from which the triangle was cut. */
+    uint32_t material; /* The override, else the mesh's own, else SCB_NONE. */
+    /* Counted from the mesh's first. A sphere has (i, i, i), and a segment (i, i + 1, i). */
+    uint32_t vertices[3];
     double corners[3][3]; /* In the source's coordinates. */
 } scb_hit_info;
 

@@ -66,7 +66,8 @@ static scb_status survey_meshes(void *context, uint64_t first, uint64_t end, scb
 {
     survey *s = context;
     for (uint64_t i = first; i < end; i++) {
-        if (!(s->masks[i] & ~atomic_load(&s->open_mask)))
+        if (!(s->masks[i] & ~atomic_load(&s->open_mask)) ||
+            SCB_MESH_IS_ROUND(s->tables->meshes.items[i]))
             continue;
         boundary b = {.tables = s->tables, .mesh = &s->tables->meshes.items[i]};
         SCB_TRY(

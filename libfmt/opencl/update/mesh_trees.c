@@ -30,7 +30,9 @@ static layouts locate(const scb_cl_scene *gpu, uint32_t id)
          .leaf_ids = pool->leaf_ids_address + first * sizeof(uint32_t[2]),
          .cost = pool->costs_address + id * sizeof(float),
          .triangle_count = mesh->record.triangle_count,
-         .has_cutouts = mesh->has_cutouts}};
+         .has_cutouts = mesh->has_cutouts,
+         .mesh = id,
+         .kind = SCB_MESH_KIND(mesh->record)}};
     memcpy(both.mesh.level_starts, mesh->level_starts, sizeof mesh->level_starts);
     both.tree.item_count = mesh->leaf_count;
     both.tree.first_node = pool->first_node + (uint32_t)scb_nodes_for(first);

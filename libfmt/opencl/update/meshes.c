@@ -275,6 +275,7 @@ static scb_live_mesh emptied(const scb_cl_scene *gpu, uint32_t id)
                                .has_cutouts = has_cutouts};
     }
     scb_mesh *record = &mesh.record;
+    record->flags &= ~SCB_MESH_KIND(*record);
     record->triangle_count = mesh.leaf_count = 0;
     record->group_count = record->group_count > 0;
     record->first_face = record->first_colour = record->first_uv[0] = record->first_uv[1] =

@@ -5,6 +5,8 @@
 
 bool scb_triangle_can_be_hit(const scb_tables *tables, const scb_mesh *mesh, uint32_t triangle)
 {
+    if (SCB_MESH_IS_ROUND(*mesh))
+        return scb_get_round(tables, mesh, triangle, &(scb_round){0});
     const uint32_t *vertices = tables->triangles.items[(size_t)mesh->first_triangle + triangle];
     double corners[3][3];
     for (int k = 0; k < 3; k++)

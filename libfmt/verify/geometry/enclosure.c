@@ -71,6 +71,48 @@ static bool has_alpha_mask(const scb_proof *proof, const scb_member *member, uin
                          scb_group_material(groups, mesh->group_count, triangle));
 }
 
+/* Marks a primitive that is whole in its box. Any other must be covered by all its fragments. */
+static scb_status note_primitive(const descent *d, bool is_whole, scb_fragment fragment)
+{
+    if (is_whole)
+        atomic_store_explicit(&d->proof->marks[fragment.mark], true, memory_order_relaxed);
+    else if (!SCB_PUSH(d->fragments, fragment))
+        return scb_fail_memory(d->err);
+    return SCB_OK;
+}
+
+static bool is_identity(const scb_affine *map)
+{
+    bool is_same = true;
+    for (int i = 0; i < 12; i++)
+        is_same &= map->rows[i / 4][i % 4] == (i / 4 == i % 4);
+    return is_same;
+}
+
+static scb_status prove_round_leaf(const descent *d, const scb_row_ref *at, scb_round_leaf leaf,
+                                   const scb_box *box)
+{
+    const scb_member *member = &d->proof->members[leaf.part - d->proof->first_part];
+    if (!is_identity(&member->to_tree))
+        return scb_fail_row(at, "VAL-4", "it is round, but its part is transformed");
+    for (uint32_t i = 0; i < SCB_SPHERES_PER_LEAF; i++) {
+        uint32_t primitive = leaf.primitives[i];
+        if (i > 0 && primitive == leaf.primitives[i - 1])
+            continue;
+        scb_round shape;
+        if (!scb_get_round(at->tables, member->mesh, primitive, &shape) ||
+            (i > 0 && leaf.mesh_kind == SCB_MESH_SEGMENTS))
+            return scb_fail_row(at, "VAL-4", "it cannot hold primitive %u", primitive);
+        if (!leaf.is_cutout && has_alpha_mask(d->proof, member, primitive))
+            return scb_fail_row(at, "VAL-9", "primitive %u has an alpha mask, but no cut-out bit",
+                                primitive);
+        SCB_TRY(note_primitive(
+            d, scb_box_holds_round(box, &member->to_tree, &shape),
+            (scb_fragment){member->first_mark + primitive, (uint32_t)at->row, i, *box}));
+    }
+    return SCB_OK;
+}
+
 static scb_status prove_triangle(const descent *d, const scb_row_ref *at,
                                  const scb_triangle_leaf *leaf, uint32_t half, const scb_box *box)
 {
@@ -93,12 +135,8 @@ static scb_status prove_triangle(const descent *d, const scb_row_ref *at,
         scb_exact_leaf_position(at->tables, leaf->vertices[k ? k + half : 0], corner);
         is_whole &= scb_box_holds(box, corner, 0);
     }
-    uint64_t mark = member->first_mark + triangle;
-    if (is_whole)
-        atomic_store_explicit(&proof->marks[mark], true, memory_order_relaxed);
-    else if (!SCB_PUSH(d->fragments, (scb_fragment){mark, (uint32_t)at->row, half, *box}))
-        return scb_fail_memory(d->err);
-    return SCB_OK;
+    return note_primitive(
+        d, is_whole, (scb_fragment){member->first_mark + triangle, (uint32_t)at->row, half, *box});
 }
 
 static scb_status prove_leaf(const descent *d, uint32_t row, const scb_box *box)
@@ -110,6 +148,8 @@ static scb_status prove_leaf(const descent *d, uint32_t row, const scb_box *box)
                    ? SCB_OK
                    : scb_fail_row(&at, "VAL-7", "placement %u sticks out of the boxes above it",
                                   scb_decode_instance_leaf(leaf).placement);
+    if (scb_is_round_leaf(leaf))
+        return prove_round_leaf(d, &at, scb_decode_round_leaf(leaf), box);
     scb_triangle_leaf triangles = scb_decode_triangle_leaf(leaf);
     SCB_TRY(prove_triangle(d, &at, &triangles, 0, box));
     if (triangles.pairing.delta)
@@ -175,6 +215,24 @@ static scb_status sort_fragments(enclosure *e, scb_error *err)
     }
 }
 
+/* Whether a primitive's fragments cover it. Gives its number. */
+static bool is_covered(const scb_tables *tables, scb_fragment *fragments, size_t count,
+                       uint32_t *primitive)
+{
+    const scb_bvh_leaf *leaf = &tables->bvh_leaves.items[fragments->leaf];
+    if (scb_is_round_leaf(leaf)) {
+        scb_round_leaf round = scb_decode_round_leaf(leaf);
+        scb_round shape;
+        *primitive = round.primitives[fragments->half];
+        scb_get_round(tables, &tables->meshes.items[round.mesh], *primitive, &shape);
+        return scb_boxes_cover_round(&shape, fragments, count);
+    }
+    scb_triangle_leaf triangles = scb_decode_triangle_leaf(leaf);
+    const float *corners[3];
+    *primitive = get_triangle(tables, &triangles, fragments->half, corners);
+    return scb_boxes_cover(corners, fragments, count);
+}
+
 static scb_status cover_triangles(void *context, uint64_t job, uint64_t next_job, scb_error *err)
 {
     const enclosure *e = context;
@@ -185,11 +243,9 @@ static scb_status cover_triangles(void *context, uint64_t job, uint64_t next_job
         const scb_fragment one = fragments[first];
         while (end < job_end && fragments[end].mark == one.mark)
             end++;
-        scb_triangle_leaf leaf = scb_decode_triangle_leaf(&tables->bvh_leaves.items[one.leaf]);
-        const float *corners[3];
-        uint32_t triangle = get_triangle(tables, &leaf, one.half, corners);
+        uint32_t triangle;
         if (!atomic_exchange(&e->proof->marks[one.mark], true) &&
-            !scb_boxes_cover(corners, &fragments[first], end - first))
+            !is_covered(tables, &fragments[first], end - first, &triangle))
             return scb_fail_row(&(scb_row_ref){tables, SCB_TABLE_BVH_LEAVES, one.leaf, err},
                                 "VAL-6", "triangle %u sticks out of the boxes above its leaves",
                                 triangle);

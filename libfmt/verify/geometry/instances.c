@@ -19,6 +19,17 @@ static inline bool holds_mapped_box(const search *s, const scb_affine *map, cons
 
 static bool holds_node(const search *s, const scb_affine *map, uint32_t row, const scb_box *limit);
 
+static bool holds_round_leaf(const search *s, const scb_affine *map, scb_round_leaf leaf)
+{
+    for (int i = 0; i < SCB_SPHERES_PER_LEAF; i++) {
+        scb_round shape;
+        scb_get_round(s->tables, &s->tables->meshes.items[leaf.mesh], leaf.primitives[i], &shape);
+        if (!scb_box_holds_round(&s->box, map, &shape))
+            return false;
+    }
+    return true;
+}
+
 static bool holds_leaf(const search *s, const scb_affine *map, const scb_bvh_leaf *leaf)
 {
     if (scb_is_instance_leaf(leaf)) {
@@ -30,6 +41,8 @@ static bool holds_leaf(const search *s, const scb_affine *map, const scb_bvh_lea
         return holds_mapped_box(s, &chained, &bounds) ||
                holds_node(s, &chained, tree->first_node, &bounds);
     }
+    if (scb_is_round_leaf(leaf))
+        return holds_round_leaf(s, map, scb_decode_round_leaf(leaf));
     scb_triangle_leaf triangles = scb_decode_triangle_leaf(leaf);
     for (uint32_t corner = 0; corner < 4; corner++) {
         double point[3];

@@ -45,7 +45,7 @@ typedef struct scb_proof {
 typedef struct scb_fragment {
     uint64_t mark;
     uint32_t leaf;
-    uint32_t half; /* Which triangle of the leaf. */
+    uint32_t half; /* Which primitive of the leaf. */
     scb_box box;
 } scb_fragment;
 
@@ -69,6 +69,11 @@ bool scb_box_holds_instance(const scb_tables *tables, const scb_box *box, const 
 
 /* cover.c. Whether the union of the fragments' boxes holds the triangle. Reorders them. */
 bool scb_boxes_cover(const float *const corners[3], scb_fragment *fragments, size_t count);
+
+/* round.c. Whether the box holds a sphere or a segment under a transform. */
+bool scb_box_holds_round(const scb_box *box, const scb_affine *map, const scb_round *shape);
+/* Whether the union of the fragments' boxes holds the cubes around all its spheres. */
+bool scb_boxes_cover_round(const scb_round *shape, const scb_fragment *fragments, size_t count);
 
 /* Whether `stored` is `exact` rounded to float32, plus its rounded residual if it has one. */
 static inline bool scb_is_stored_as(double exact, double stored, bool has_residual)

@@ -29,10 +29,17 @@ static uint32_t find_past_limit(const column *words, uint32_t limit, bool may_be
     return row;
 }
 
-static uint32_t find_overrun(const column *words, const scb_field_info *field, uint64_t limit)
+static uint32_t table_at(const column *words, const scb_field_info *field, uint32_t row)
+{
+    return SCB_FIELD_TABLE(field, words->rows + row * words->stride_bytes);
+}
+
+static uint32_t find_overrun(const scb_tables *tables, const column *words,
+                             const scb_field_info *field)
 {
     for (uint32_t row = 0; row < words->count; row++) {
         uint64_t first = word_at(words, row, words->offset);
+        uint64_t limit = tables->of[table_at(words, field, row)].count;
         if (first + word_at(words, row, field->count_offset) > limit &&
             !(first == SCB_NONE && field->flags & SCB_FIELD_OPTIONAL))
             return row;
@@ -57,7 +64,7 @@ static uint32_t find_fault(const scb_tables *tables, const scb_field_info *field
     uint64_t row_count = tables->of[field->table].count;
     switch (field->role) {
     case SCB_FIELD_RANGE:
-        return find_overrun(words, field, row_count);
+        return find_overrun(tables, words, field);
     case SCB_FIELD_FLAGS:
         return find_unknown_flag(words, field);
     case SCB_FIELD_ENUM:
@@ -73,7 +80,7 @@ static scb_status report_fault(const scb_row_ref *at, const scb_field_info *fiel
     uint32_t value = word_at(words, row, words->offset);
     if (field->role == SCB_FIELD_RANGE)
         return scb_check_range(at, field->rule, value, word_at(words, row, field->count_offset),
-                               field->table);
+                               table_at(words, field, row));
     if (field->value_count == 0)
         return scb_check_reference(at, field->rule, field->name, value, field->table);
     scb_fail_row(at, field->rule, "%s has the unknown value %u", field->name, value);

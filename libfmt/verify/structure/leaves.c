@@ -29,12 +29,15 @@ static inline uint64_t last_triangle(const scb_triangle_leaf *leaf)
     return (uint64_t)leaf->triangle + leaf->pairing.delta;
 }
 
+static uint32_t triangles_in(const scb_mesh *mesh)
+{
+    return SCB_MESH_IS_ROUND(*mesh) ? 0 : mesh->triangle_count;
+}
+
 static bool same_geometry(const scb_tables *tables, uint32_t mesh, uint32_t other)
 {
     const scb_mesh *meshes = tables->meshes.items;
-    return meshes[mesh].first_vertex == meshes[other].first_vertex &&
-           meshes[mesh].first_triangle == meshes[other].first_triangle &&
-           meshes[mesh].triangle_count == meshes[other].triangle_count;
+    return scb_meshes_are_alike(&meshes[mesh], &meshes[other]);
 }
 
 /* Whether hits in `instanced`, with `placement` added, rightly name what lies in `tree`'s list. */
@@ -89,11 +92,54 @@ static uint32_t mesh_of_part(const leaf_limits *limits, uint32_t index)
                                                                                       : SCB_NONE;
 }
 
+/* A proof lets the quick test pass later leaves of the part. */
+static void note_proof(const leaf_limits *limits, uint32_t part, uint32_t triangle_count)
+{
+    if (part)
+        atomic_store_explicit(&limits->part_proofs[part],
+                              (limits->tree->owner + (uint64_t)1) << 32 | triangle_count,
+                              memory_order_relaxed);
+}
+
+static bool is_proven(const leaf_limits *limits, uint32_t part)
+{
+    return limits->tree->kind == SCB_TREE_LIST && part < limits->part_count &&
+           atomic_load_explicit(&limits->part_proofs[part], memory_order_relaxed) >> 32 ==
+               limits->tree->owner + 1;
+}
+
+static scb_status check_round_leaf(const scb_row_ref *at, const leaf_limits *limits,
+                                   scb_round_leaf leaf)
+{
+    const scb_tables *tables = limits->tables;
+    bool was_proven = is_proven(limits, leaf.part);
+    uint32_t placed =
+        was_proven ? tables->bvh_parts.items[leaf.part].mesh : mesh_of_part(limits, leaf.part);
+    if (placed == SCB_NONE)
+        return scb_fail_row(at, "LEF-3", "part %u does not belong in tree %u", leaf.part,
+                            limits->tree_index);
+    const scb_mesh *mesh = &tables->meshes.items[placed];
+    if (!leaf.mesh_kind || leaf.mesh_kind != SCB_MESH_KIND(*mesh) ||
+        leaf.mesh >= tables->meshes.count || !same_geometry(tables, leaf.mesh, placed))
+        return scb_fail_row(at, "LEF-5", "it is not of the kind of mesh %u, or names another",
+                            placed);
+    for (int i = 0; i < SCB_SPHERES_PER_LEAF; i++)
+        if ((uint64_t)leaf.primitives[i] + (leaf.mesh_kind == SCB_MESH_SEGMENTS) >=
+            mesh->vertex_count)
+            return scb_fail_row(at, "LEF-4", "mesh %u has no primitive %u", placed,
+                                leaf.primitives[i]);
+    if (!was_proven)
+        note_proof(limits, leaf.part, 0);
+    return SCB_OK;
+}
+
 /* Takes a copy, since a mapped leaf could change between being tested and being used. */
 static scb_status check_leaf(const scb_row_ref *at, const leaf_limits *limits, scb_bvh_leaf copy)
 {
     if (scb_is_instance_leaf(&copy))
         return check_instance_leaf(at, limits, &copy);
+    if (scb_is_round_leaf(&copy))
+        return check_round_leaf(at, limits, scb_decode_round_leaf(&copy));
     scb_triangle_leaf leaf = scb_decode_triangle_leaf(&copy);
     if (scb_has_bad_turn(&copy))
         return scb_fail_row(at, "LEF-1", "a triangle has a turn of 3");
@@ -105,14 +151,11 @@ static scb_status check_leaf(const scb_row_ref *at, const leaf_limits *limits, s
         return scb_fail_row(at, "LEF-3", "part %u does not belong in tree %u", part,
                             limits->tree_index);
     const scb_mesh *meshes = limits->tables->meshes.items;
-    uint32_t triangle_count = meshes[mesh].triangle_count;
+    uint32_t triangle_count = triangles_in(&meshes[mesh]);
     if (last_triangle(&leaf) >= triangle_count)
         return scb_fail_row(at, "LEF-4", "triangle %u + %u is past the %u of mesh %u",
                             leaf.triangle, leaf.pairing.delta, triangle_count, mesh);
-    if (part)
-        atomic_store_explicit(&limits->part_proofs[part],
-                              (limits->tree->owner + (uint64_t)1) << 32 | triangle_count,
-                              memory_order_relaxed);
+    note_proof(limits, part, triangle_count);
     return SCB_OK;
 }
 
@@ -132,7 +175,7 @@ static uint32_t count_plain(const leaf_limits *limits, const scb_bvh_leaf *leave
     uint32_t i = 0;
     if (tree->kind == SCB_TREE_MESH) {
         const scb_mesh *meshes = limits->tables->meshes.items;
-        uint32_t triangle_count = meshes[tree->owner].triangle_count;
+        uint32_t triangle_count = triangles_in(&meshes[tree->owner]);
         while (i < count && scb_decode_triangle_leaf(&leaves[i]).part == 0 &&
                is_plain(&leaves[i], position_count, triangle_count))
             i++;

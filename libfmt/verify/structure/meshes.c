@@ -1,4 +1,5 @@
 /* Meshes, groups and triangles (spec/scene.md). */
+#include "container/round.h"
 #include "verify/structure/rules.h"
 
 #include <stdlib.h>
@@ -6,7 +7,8 @@
 static scb_run triangles_of(const void *row)
 {
     const scb_mesh *mesh = row;
-    return (scb_run){mesh->first_triangle, mesh->triangle_count, mesh->vertex_count, 0};
+    return (scb_run){mesh->first_triangle, SCB_MESH_IS_ROUND(*mesh) ? 0 : mesh->triangle_count,
+                     mesh->vertex_count, 0};
 }
 
 /* Otherwise a small file could hold vast numbers of distinct triangles to build a BVH for. */
@@ -15,7 +17,7 @@ static scb_status check_sharing(const scb_tables *tables, const scb_runs *triang
     const scb_mesh *meshes = tables->meshes.items;
     uint32_t run = 0;
     for (uint32_t i = 0; i < tables->meshes.count; i++) {
-        if (meshes[i].triangle_count == 0)
+        if (triangles_of(&meshes[i]).count == 0)
             continue;
         if (run == triangles->count || triangles->runs[run].owner != i)
             run = scb_count_at_most(triangles->runs, sizeof(scb_run), triangles->count,
@@ -28,6 +30,42 @@ static scb_status check_sharing(const scb_tables *tables, const scb_runs *triang
                                 "it has the triangles of mesh %u, but other vertices", owner);
     }
     return SCB_OK;
+}
+
+static scb_run round_vertices_of(const void *row)
+{
+    const scb_mesh *mesh = row;
+    return (scb_run){mesh->first_vertex, SCB_MESH_IS_ROUND(*mesh) ? mesh->vertex_count : 0, 0, 0};
+}
+
+static scb_status check_round_mesh(const scb_row_ref *at, const scb_runs *vertices)
+{
+    const scb_mesh *meshes = at->tables->meshes.items, *mesh = &meshes[at->row];
+    if (SCB_MESH_KIND(*mesh) == (SCB_MESH_SPHERES | SCB_MESH_SEGMENTS) ||
+        mesh->triangle_count != mesh->vertex_count)
+        return scb_fail_row(at, "MSH-5",
+                            "a round mesh has one kind of primitive, and one for each vertex");
+    if (mesh->vertex_count == 0)
+        return SCB_OK;
+    uint32_t run =
+        scb_count_at_most(vertices->runs, sizeof(scb_run), vertices->count, mesh->first_vertex) - 1;
+    uint32_t owner = vertices->runs[run].owner;
+    if (!scb_meshes_are_alike(mesh, &meshes[owner]))
+        return scb_fail_row(at, "MSH-6", "it has the vertices of mesh %u, but other primitives",
+                            owner);
+    return SCB_OK;
+}
+
+static scb_status check_round_meshes(const scb_tables *tables, scb_error *err)
+{
+    scb_runs vertices = {0};
+    scb_status status =
+        scb_gather_runs(tables, SCB_TABLE_MESHES, round_vertices_of, true, "MSH-6", &vertices, err);
+    for (uint32_t i = 0; status == SCB_OK && i < tables->meshes.count; i++)
+        if (SCB_MESH_IS_ROUND(tables->meshes.items[i]))
+            status = check_round_mesh(&(scb_row_ref){tables, SCB_TABLE_MESHES, i, err}, &vertices);
+    free(vertices.runs);
+    return status;
 }
 
 static scb_run groups_of(const void *row)
@@ -54,6 +92,7 @@ scb_status scb_check_meshes(const scb_tables *tables, scb_runs *triangles, scb_e
 {
     SCB_TRY(scb_gather_runs(tables, SCB_TABLE_MESHES, triangles_of, true, "MSH-3", triangles, err));
     SCB_TRY(check_sharing(tables, triangles, err));
+    SCB_TRY(check_round_meshes(tables, err));
     scb_runs groups = {0};
     scb_status status =
         scb_gather_runs(tables, SCB_TABLE_MESHES, groups_of, true, "MSH-3", &groups, err);

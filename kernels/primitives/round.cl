@@ -1,0 +1,186 @@
+/* A mesh's spheres and round segments, and what a hit's u and v mean on them (spec/scene.md).
+ *
+ * A segment is the hull of the spheres at its ends. A point of it is a point of the axis, a share
+ * of the way along, plus the radius there times the normal. The normal has a longitude around the
+ * axis and a latitude, which is the same all over the side and changes only on the caps. */
+#ifndef SCB_PRIMITIVES_ROUND_CL
+#define SCB_PRIMITIVES_ROUND_CL
+
+#include "primitives/hit.cl"
+
+SCB_INLINE bool scb_is_round(const scb_mesh *mesh)
+{
+    return SCB_HAS_ROUND ? SCB_MESH_IS_ROUND(*mesh) : false;
+}
+
+/* For a round mesh. */
+SCB_INLINE bool scb_holds_spheres(const scb_mesh *mesh)
+{
+    return SCB_HAS(SEGMENTS) ? SCB_HAS(SPHERES) && mesh->flags & SCB_MESH_SPHERES : true;
+}
+
+SCB_INLINE uint scb_radius_bits(scb_scene scene, const scb_mesh *mesh, uint vertex)
+{
+    uint bits;
+    SCB_READ_ROW(scene, SCB_TABLE_RADII, (ulong)mesh->first_triangle + vertex, &bits);
+    return bits;
+}
+
+SCB_INLINE float scb_vertex_radius(scb_scene scene, const scb_mesh *mesh, uint vertex)
+{
+    return as_float(scb_radius_bits(scene, mesh, vertex) & ~SCB_SIGN_BIT);
+}
+
+/* Whether a segment starts at this vertex, which may be any number. */
+SCB_INLINE bool scb_starts_segment(scb_scene scene, const scb_mesh *mesh, uint vertex)
+{
+    return !scb_holds_spheres(mesh) && vertex < mesh->vertex_count - 1 &&
+           !(scb_radius_bits(scene, mesh, vertex) & SCB_SIGN_BIT);
+}
+
+SCB_INLINE scb_precise scb_round_centre(scb_scene scene, const scb_mesh *mesh, uint vertex)
+{
+    ulong row = (ulong)mesh->first_vertex + vertex;
+    return scb_precise_point(
+        scb_read_float3(scene, SCB_TABLE_POSITIONS, row),
+        SCB_HAS(FAR) ? scb_read_residual(scene, SCB_TABLE_POSITION_RESIDUALS, row) : 0);
+}
+
+/* In the mesh's space. A sphere has the same two ends. */
+typedef struct scb_round {
+    scb_precise start;
+    scb_precise end;
+    float2 radii;
+    bool is_sphere;
+} scb_round;
+
+SCB_INLINE scb_round scb_get_ends(scb_scene scene, const scb_mesh *mesh, uint first, uint second)
+{
+    return (scb_round){
+        scb_round_centre(scene, mesh, first), scb_round_centre(scene, mesh, second),
+        (float2)(scb_vertex_radius(scene, mesh, first), scb_vertex_radius(scene, mesh, second)),
+        scb_holds_spheres(mesh)};
+}
+
+/* `primitive` must be below the mesh's triangle_count. */
+SCB_INLINE scb_round scb_get_round(scb_scene scene, const scb_mesh *mesh, uint primitive)
+{
+    return scb_get_ends(scene, mesh, primitive,
+                        primitive + scb_starts_segment(scene, mesh, primitive));
+}
+
+/* From the start to the end. Its sign picks the frame, so all callers must get the same bits. */
+SCB_INLINE float3 scb_round_edge(scb_scene scene, const scb_round *shape)
+{
+    float4 edge = shape->end.rounded - shape->start.rounded;
+    if (SCB_HAS(FAR))
+        edge = scb_opaque(scene, edge) +
+               scb_opaque(scene, shape->end.residual - shape->start.residual);
+    return shape->is_sphere ? 0 : edge.xyz;
+}
+
+typedef struct scb_round_frame {
+    float3 x, y, axis;
+    float length;
+    float2 side; /* The cosine and the sine of the side's latitude. */
+} scb_round_frame;
+
+/* The basis is that of Duff and others (2017). */
+SCB_INLINE scb_round_frame scb_frame_of_round(scb_scene scene, const scb_round *shape)
+{
+    float3 edge = scb_round_edge(scene, shape), z = scb_unit_or(edge, (float3)(0, 0, 1));
+    float flip = edge.z < 0 && z.z < 0.5f ? -1 : 1;
+    float a = -1 / (flip + z.z), b = z.x * z.y * a;
+    float length = dot(edge, z), taper = shape->radii.x - shape->radii.y;
+    float sine = fabs(taper) < length ? taper / length : taper < 0 ? -1 : 1;
+    return (scb_round_frame){(float3)(1 + flip * z.x * z.x * a, flip * b, -flip * z.x),
+                             (float3)(b, flip + z.y * z.y * a, -z.y), z, length,
+                             (float2)(sqrt((1 - sine) * (1 + sine)), sine)};
+}
+
+/* The angle of (x, y) in half turns, from -1 to 1, and 0 for no direction. It is good to 2 ^ -23,
+ * and takes a fraction of the time and the registers of atan2pi. */
+SCB_INLINE float scb_half_turns(float y, float x)
+{
+    float low = min(fabs(x), fabs(y)), high = max(fabs(x), fabs(y));
+    /* Beyond a sixteenth of a turn, the angle is measured from the diagonal. */
+    bool is_steep = low > 0.41421356f * high;
+    float r = (is_steep ? low - high : low) / max(is_steep ? low + high : high, FLT_MIN), s = r * r;
+    float series = fma(fma(fma(fma(1 / 13.0f, s, -1 / 11.0f), s, 1 / 9.0f), s, -1 / 7.0f), s, 0.2f);
+    float angle = fma(r * s, fma(series, s, -1 / 3.0f), r) * M_1_PI_F + (is_steep ? 0.25f : 0);
+    angle = fabs(y) > fabs(x) ? 0.5f - angle : angle;
+    angle = x < 0 ? 1 - angle : angle;
+    return y < 0 ? -angle : angle;
+}
+
+/* In turns, from 0 to 1. */
+SCB_INLINE float scb_longitude(float3 normal)
+{
+    float turns = scb_half_turns(normal.y, normal.x) / 2;
+    return fabs(turns < 0 ? turns + 1 : turns);
+}
+
+/* In half turns, from -0.5 to 0.5. */
+SCB_INLINE float scb_latitude(float3 normal)
+{
+    return scb_half_turns(normal.z, sqrt(dot(normal.xy, normal.xy)));
+}
+
+/* A hit's u and v, from the normal there, which may have any length. */
+SCB_INLINE float2 scb_sphere_uv(float3 normal)
+{
+    normal = scb_unit_or(normal, (float3)(0, 0, 1));
+    return (float2)(scb_longitude(normal), 0.5f - scb_latitude(normal));
+}
+
+/* The same for a point that lies `share` of the way along a segment. */
+SCB_INLINE float2 scb_segment_uv(const scb_round_frame *frame, float share, float3 normal)
+{
+    normal = scb_unit_or(
+        (float3)(dot(normal, frame->x), dot(normal, frame->y), dot(normal, frame->axis)), 0);
+    float u = share;
+    if (share <= 0 || share >= 1) {
+        float beyond = scb_latitude(normal) - scb_half_turns(frame->side.y, frame->side.x);
+        u = share <= 0 ? min(beyond, 0.0f) : 1 + max(beyond, 0.0f);
+    }
+    return (float2)(u, scb_longitude(normal));
+}
+
+/* What a hit's u and v say, in the mesh's space. */
+typedef struct scb_round_point {
+    float3 normal, east, north; /* Unit. North is along the axis, and east around it. */
+    float3 offset;              /* From the start. */
+    float radius;
+    float ring_radius; /* The distance from the axis. */
+} scb_round_point;
+
+SCB_INLINE scb_round_point scb_locate_on_round(const scb_round *shape, const scb_round_frame *frame,
+                                               const scb_hit *hit)
+{
+    float share = shape->is_sphere ? 0 : clamp(hit->u, 0.0f, 1.0f);
+    float longitude = 2 * (shape->is_sphere ? hit->u : hit->v);
+    float beyond = shape->is_sphere ? 0.5f - hit->v : hit->u - share;
+    float2 side = shape->is_sphere ? (float2)(1, 0) : frame->side;
+    float2 around = (float2)(cospi(longitude), sinpi(longitude));
+    float2 up = side * cospi(beyond) + (float2)(-side.y, side.x) * sinpi(beyond);
+    float3 outward = frame->x * around.x + frame->y * around.y;
+    float3 normal = outward * up.x + frame->axis * up.y;
+    float radius = mix(shape->radii.x, shape->radii.y, share);
+    return (scb_round_point){normal,
+                             frame->y * around.x - frame->x * around.y,
+                             frame->axis * up.x - outward * up.y,
+                             frame->axis * (share * frame->length) + normal * radius,
+                             radius,
+                             radius * fabs(up.x)};
+}
+
+/* A hit's point in the mesh's space. */
+SCB_INLINE scb_precise scb_round_position(scb_scene scene, const scb_mesh *mesh, const scb_hit *hit)
+{
+    scb_round shape = scb_get_round(scene, mesh, hit->triangle);
+    scb_round_frame frame = scb_frame_of_round(scene, &shape);
+    float3 offset = scb_locate_on_round(&shape, &frame, hit).offset;
+    return scb_precise_sum(scene, shape.start, scb_precise_point(offset, 0));
+}
+
+#endif
