@@ -15,14 +15,16 @@ IO_SHARED_LIBRARY = $(BUILD)/libsceneblob-io.so.$(VERSION)
 # The same objects with nothing hidden, for the helper and the tests.
 IO_INTERNAL_LIBRARY = $(BUILD)/libio-internal.a
 
-# A module is a file or a folder that is named after its package. assimp's is a program.
-sources_of_module = $(wildcard $(addprefix libfmt/import/modules/$(1),.c .cpp /*.c))
-MODULE_SOURCES = $(foreach name,assimp draco meshoptimizer,$(call if_found,$(name), \
-    $(call sources_of_module,$(name))))
+# A module is a file or a folder that is named after its package or format. Those that parse a
+# whole scene are helper programs.
+sources_of_module = $(wildcard $(addprefix libfmt/import/modules/$(1),.c .cpp /*.c /*.cpp))
+HELPERS = $(filter 3mf assimp usd,$(FOUND))
+MODULE_SOURCES = $(foreach name,helper $(HELPERS) $(filter draco meshoptimizer,$(FOUND)), \
+    $(call sources_of_module,$(name)))
 MODULE_FOLDER = sceneblob-$(VERSION)
 SHARED_MODULES = $(patsubst %,$(BUILD)/$(MODULE_FOLDER)/%.so,$(filter draco meshoptimizer,$(FOUND)))
-ASSIMP_HELPER = $(BUILD)/$(MODULE_FOLDER)/assimp-helper
-MODULES = $(SHARED_MODULES) $(call if_found,assimp,$(ASSIMP_HELPER))
+HELPER_MODULES = $(HELPERS:%=$(BUILD)/$(MODULE_FOLDER)/%-helper)
+MODULES = $(SHARED_MODULES) $(HELPER_MODULES)
 
 .PHONY: io-library
 io-library: $(IO_STATIC_LIBRARY) $(BUILD)/libsceneblob-io.so $(MODULES) ## libsceneblob-io and its modules
@@ -73,6 +75,17 @@ $(BUILD)/$(MODULE_FOLDER)/draco.so: MODULE_LIBS = -lstdc++
 $(SHARED_MODULES): $(BUILD)/$(MODULE_FOLDER)/%.so:
 	$(LINK) -shared $(or $(call package_libs,$*),-l$*) $(MODULE_LIBS) -lm
 
-$(ASSIMP_HELPER): $(call objects_of,$(call sources_of_module,assimp)) $(IO_INTERNAL_LIBRARY) \
-    $(STATIC_LIBRARY)
-	$(LINK) $(call package_libs,assimp) $(IO_LIBS) $(LIBRARY_LIBS)
+USD_SHIM = $(filter %.cpp,$(call sources_of_module,usd))
+$(call objects_of,$(USD_SHIM)) $(USD_SHIM:%=tidy/%): SCB_CPPFLAGS += $(USD_CPPFLAGS) -Wno-deprecated
+# The work is done in OpenUSD's libraries, and its headers are slow to compile.
+$(call objects_of,$(USD_SHIM)): SCB_LAST_FLAGS = -O1 -g0
+$(call objects_of,$(USD_SHIM)): $(BUILD)/usd-prefix
+
+assimp_HELPER_LIBS = $(call package_libs,assimp)
+3mf_HELPER_LIBS = -lzip
+usd_HELPER_LIBS = $(USD_LIBS)
+$(foreach name,$(HELPERS),$(eval $(BUILD)/$(MODULE_FOLDER)/$(name)-helper: \
+    $(call objects_of,$(call sources_of_module,$(name)) $(call sources_of_module,helper)) \
+    $(IO_INTERNAL_LIBRARY) $(STATIC_LIBRARY)))
+$(HELPER_MODULES): $(BUILD)/$(MODULE_FOLDER)/%-helper:
+	$(LINK) $($*_HELPER_LIBS) -lexpat $(IO_LIBS) $(LIBRARY_LIBS)

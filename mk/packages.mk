@@ -6,9 +6,20 @@ package_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1) 2
 package_libs = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
 has_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes)
 
+# OpenUSD is no Debian package: USD_PREFIX names its installation. The build remembers the folder.
+USD_PREFIX ?= $(shell cat $(BUILD)/usd-prefix 2>/dev/null)
+USD_FOLDER := $(abspath $(USD_PREFIX))
+# Its headers include Python's if it was built with Python.
+USD_CPPFLAGS = $(addprefix -isystem ,$(USD_FOLDER)/include $(wildcard $(USD_FOLDER)/include/python3*))
+USD_LIBS = -L$(USD_FOLDER)/lib -Wl,-rpath,$(USD_FOLDER)/lib $(addprefix -lusd_,usdSkel usdLux \
+    usdShade usdGeom usd sdf pcp ar plug work vt gf tf arch) -ltbb \
+    $(wildcard $(USD_FOLDER)/lib/libusd_python.so $(USD_FOLDER)/lib/libpython3.*.so) \
+    $(or $(wildcard $(USD_FOLDER)/lib/libstdc++.so.6),-lstdc++)
+
 # Meshoptimizer and Embree install no pkg-config file.
 FOUND := $(filter-out $(WITHOUT), \
     $(foreach name,libjpeg stb assimp draco,$(shell $(PKG_CONFIG) --exists $(name) 2>/dev/null && echo $(name))) \
+    $(if $(call has_header,zip.h),3mf) $(if $(USD_PREFIX),usd) \
     $(if $(call has_header,meshoptimizer.h),meshoptimizer) \
     $(if $(call has_header,embree4/rtcore_config.h),embree4, \
         $(if $(call has_header,embree3/rtcore_config.h),embree3)))
@@ -37,6 +48,11 @@ TEST_LIBS = -lcmocka $(EMBREE:%=-l%) $(TOOL_LIBS)
 # Rewritten only when the findings change, so that installing a package rebuilds what uses it.
 $(BUILD)/packages: FORCE
 	@$(call write_if_changed,$(FOUND))
+
+$(BUILD)/usd-prefix: FORCE
+	@test -f '$(USD_FOLDER)/include/pxr/pxr.h' || \
+	    { echo 'USD_PREFIX=$(USD_FOLDER) holds no include/pxr/pxr.h' >&2; exit 1; }
+	@$(call write_if_changed,$(USD_FOLDER))
 
 .PHONY: FORCE
 FORCE:

@@ -19,6 +19,11 @@
     ROW("fbx", "Kaydara FBX Binary", import_fbx)                                                   \
     ROW("glb", "glTF", import_gltf)                                                                \
     ROW("gltf", NULL, import_gltf)                                                                 \
+    ROW("usd", NULL, import_usd)                                                                   \
+    ROW("usda", "#usda", import_usd)                                                               \
+    ROW("usdc", "PXR-USDC", import_usd)                                                            \
+    ROW("usdz", NULL, import_usd)                                                                  \
+    ROW("3mf", NULL, import_3mf)                                                                   \
     ROW("pbrt", NULL, import_pbrt)
 
 #define DECLARE_READER(extension, magic, reader) import_reader reader;

@@ -15,9 +15,11 @@ from conftest import COMMAND, MODULES, run
 from gltf_files import convert, encode
 from numpy.testing import assert_allclose
 from pbrt_files import fronts, world
+from reader_checks import read
 
 pytestmark = pytest.mark.skipif(not (MODULES / "assimp-helper").exists(), reason="needs assimp")
 
+SAMPLES = Path(__file__).parent / "dae"
 MODELS = Path("/usr/share/assimp/models")
 OFF = "OFF\n4 2 0\n0 0 0\n1e-7 0 0\n0 1e-7 0\n1e-7 1e-7 0\n3 0 1 2\n3 2 1 3\n"
 COLLADA = """<?xml version="1.0"?>
@@ -89,6 +91,32 @@ def test_material_camera_and_light(tmp_path):
     assert camera["to_scene"].tolist() == [[1, 0, 0, 1], [0, 1, 0, 0], [0, 0, 1, 5]]
     assert_allclose(light["colour"] * light["intensity"], [4, 2, 1])
     assert_allclose(-light["to_scene"][:, 2], [-1, 0, 0], atol=1e-6)
+
+
+def test_lights_of_one_name_keep_their_places(tmp_path):
+    text = (SAMPLES / "namesake_lights.dae").read_text()
+    decoy = '<node id="d" name="lamp"><translate>9 0 0</translate></node><node id="l1"'
+    for variant in text, text.replace('<node id="l1"', decoy):
+        scene = read(tmp_path / "a.dae", variant, "--strict")
+        assert scene.lights["to_scene"][:, 0, 3].tolist() == [1, 5]
+        assert [scene.name(light) for light in scene.lights] == ["lamp", "lamp"]
+
+
+def test_a_light_on_a_node_with_a_mesh(tmp_path):
+    text = (SAMPLES / "namesake_lights.dae").read_text().replace('id="l5" name="lamp"', 'name="b"')
+    scene = read(tmp_path / "a.dae", text.replace(
+        "5 0 0</translate>", '5 0 0</translate><instance_geometry url="#g"/>'), "--strict")
+    assert scene.lights["to_scene"][:, 0, 3].tolist() == [1, 5]
+
+
+@pytest.mark.parametrize("lens, height, aspect", [
+    ("<xmag>3</xmag><aspect_ratio>1</aspect_ratio>", 6, 1), ("<ymag>200</ymag>", 400, 0),
+    ("<xmag>3</xmag><aspect_ratio>2</aspect_ratio>", 3, 2), ("<xmag>4</xmag><ymag>1</ymag>", 2, 4)])
+def test_orthographic_cameras(tmp_path, lens, height, aspect):
+    text = (SAMPLES / "ortho_camera.dae").read_text()
+    camera, = read(tmp_path / "a.dae", re.sub("<xmag>.*</aspect_ratio>", lens, text)).cameras
+    assert (camera["kind"], camera["height"], camera["aspect_ratio"]) == (1, height, aspect)
+    assert camera["to_scene"][2, 3] == 5
 
 
 def test_a_missing_emission_map_gives_no_light(tmp_path):

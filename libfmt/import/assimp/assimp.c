@@ -1,11 +1,12 @@
-/* Reads FBX, COLLADA, 3DS, 3MF and assimp's other formats, by replaying the helper's records. */
-#include "import/assimp/transcript.h"
-
-#include "base/affine.h"
-#include "import/context.h"
+/* Reads COLLADA, 3DS and assimp's other formats, by replaying the helper's records. */
+#include "import/assimp/records.h"
+#include "import/helper/transcript.h"
 #include "import/images/images.h"
 
 #include <string.h>
+
+static const helper_program assimp = {"assimp-helper", "assimp", "libassimp-dev",
+                                      "this format has no reader of its own, so it", NULL};
 
 typedef struct pending_material {
     const char *name;
@@ -18,7 +19,6 @@ typedef struct replay {
     import_context *context;
     const import_file *file;
     image_set *images;
-    const char *missing; /* Why the latest file that assimp could not open was missing. */
     SCB_ARRAY(image_source) embedded;
     image_source sources[ASSIMP_MAP_COUNT]; /* Of the next material. */
     scb_texture textures[ASSIMP_MAP_COUNT];
@@ -46,7 +46,7 @@ static scb_status fail_inconsistent(replay *r)
     return import_fail(r->context, r->file, "the scene refers to a part that it does not have");
 }
 
-static scb_status fail_as_assimp(replay *r, const char *reason)
+static scb_status fail_as_assimp(replay *r, const helper_transcript *transcript, const char *reason)
 {
     static const char unknown[] = "No suitable reader";
     if (strncmp(reason, unknown, sizeof unknown - 1) == 0)
@@ -54,21 +54,7 @@ static scb_status fail_as_assimp(replay *r, const char *reason)
             r->context, SCB_ERR_UNSUPPORTED, r->file,
             "unknown format: not glTF, OBJ, PLY, STL, OFF, DXF, pbrt or one that assimp "
             "reads");
-    if (strstr(reason, "bad_alloc"))
-        return import_fail_as(r->context, SCB_ERR_LIMIT, r->file,
-                              "assimp passed the memory limit for a file of this size");
-    reason += strspn(reason, " \r\n");
-    return import_fail(r->context, r->file, "assimp cannot read it: %.*s",
-                       (int)strcspn(reason, "\r\n"), reason[0] ? reason : "it holds no scene");
-}
-
-/* assimp carries on without most files, and tries several spellings of each. */
-static scb_status note_missing(replay *r, const char *message)
-{
-    if (!r->missing || strcmp(r->missing, message) != 0)
-        import_warn(r->context, NULL, "%s", message);
-    r->missing = message;
-    return SCB_OK;
+    return helper_fail(transcript, &assimp, reason);
 }
 
 static scb_status add_map(replay *r, const assimp_record *record)
@@ -197,7 +183,7 @@ static scb_status refuse_map_coordinates(const replay *r)
 static scb_status add_mesh(replay *r, const assimp_record *record)
 {
     const assimp_mesh *layout = &record->mesh;
-    const assimp_part *parts = record->parts;
+    const helper_part *parts = record->parts;
     size_t stride_bytes = layout->floats_per_vertex * sizeof(float);
     size_t triangle_count = parts[ASSIMP_TRIANGLES].size_bytes / (3 * sizeof(uint32_t));
     if (stride_bytes == 0 || triangle_count >= SCB_NONE)
@@ -255,22 +241,9 @@ static scb_status add_list(replay *r, const assimp_record *record)
 static scb_status replay_record(replay *r, const assimp_record *record)
 {
     import_context *context = r->context;
-    const assimp_part *data = &record->parts[ASSIMP_DATA];
+    const helper_part *data = &record->parts[ASSIMP_DATA];
     const double *transform = (const double *)record->transform;
     switch (record->kind) {
-    case ASSIMP_FAILURE:
-        return fail_as_assimp(r, name_of(record));
-    case ASSIMP_DEPENDENCY:
-        context_note_file(context, name_of(record));
-        return SCB_OK;
-    case ASSIMP_ABSENT_DEPENDENCY:
-        context_note_missing_file(context, name_of(record));
-        return SCB_OK;
-    case ASSIMP_MISSING:
-        return note_missing(r, name_of(record));
-    case ASSIMP_OMISSION:
-        import_leave_out(context, name_of(record), record->count);
-        return SCB_OK;
     case ASSIMP_IMAGE:
         return stored(r, SCB_PUSH(&r->embedded, (image_source){.bytes = data->data,
                                                                .size_bytes = data->size_bytes}));
@@ -298,11 +271,19 @@ static scb_status replay_record(replay *r, const assimp_record *record)
     return fail_inconsistent(r);
 }
 
-static scb_status replay_all(replay *r, assimp_transcript *transcript)
+static scb_status replay_all(replay *r, helper_transcript *transcript)
 {
     SCB_TRY(images_create(r->context, &r->images));
-    for (assimp_record record; assimp_next_record(transcript, &record);)
+    for (helper_record wrapped; helper_next_record(transcript, &wrapped);) {
+        assimp_record record;
+        if (wrapped.kind == HELPER_FAILURE)
+            return fail_as_assimp(r, transcript, wrapped.parts[0].data);
+        if (wrapped.parts[ASSIMP_PART_COUNT].size_bytes != sizeof record)
+            return fail_inconsistent(r);
+        memcpy(&record, wrapped.parts[ASSIMP_PART_COUNT].data, sizeof record);
+        memcpy(record.parts, wrapped.parts, sizeof record.parts);
         SCB_TRY(replay_record(r, &record));
+    }
     SCB_TRY(refuse_map_coordinates(r));
     for (size_t i = 0; i < r->materials.count; i++)
         SCB_TRY(finish_material(r, &r->materials.items[i]));
@@ -315,8 +296,8 @@ static scb_status replay_all(replay *r, assimp_transcript *transcript)
 
 scb_status import_assimp(import_context *context, const import_file *file)
 {
-    assimp_transcript transcript = {0};
-    SCB_TRY(assimp_run(context, file, &transcript));
+    helper_transcript transcript = {0};
+    SCB_TRY(helper_run(context, file, &assimp, &transcript));
     replay r = {
         .context = context,
         .file = file,
@@ -329,6 +310,6 @@ scb_status import_assimp(import_context *context, const import_file *file)
     free(r.materials.items);
     free(r.meshes.items);
     free(r.instances.items);
-    assimp_transcript_free(&transcript);
+    helper_transcript_free(&transcript);
     return status;
 }

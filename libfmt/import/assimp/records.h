@@ -1,26 +1,17 @@
-/* What the helper program (modules/assimp) writes, and assimp.c replays into the builder. A
- * transcript is an outcome and then records, each followed by its parts and their padding. */
+/* What the helper program (modules/assimp) writes, and assimp.c replays into the builder. Each
+ * travels as a helper_record: its parts, and then itself as one more part. */
 #ifndef SCB_IMPORT_ASSIMP_RECORDS_H
 #define SCB_IMPORT_ASSIMP_RECORDS_H
+
+#include "import/helper/records.h"
 
 #include <sceneblob/builder.h>
 
 #include <stdbool.h>
 
-enum { ASSIMP_TRANSCRIPT_DESCRIPTOR = 3, ASSIMP_PART_ALIGNMENT = 8 };
-
-/* A helper that crashes leaves ASSIMP_RUNNING. */
-typedef uint64_t assimp_outcome;
-enum { ASSIMP_RUNNING, ASSIMP_FINISHED, ASSIMP_OUT_OF_MEMORY, ASSIMP_OUT_OF_TIME };
-
 typedef enum assimp_record_kind {
-    ASSIMP_FAILURE,    /* The name is the reason. */
-    ASSIMP_DEPENDENCY, /* The name is a path, here and in the next. */
-    ASSIMP_ABSENT_DEPENDENCY,
-    ASSIMP_MISSING,  /* The name says which file could not be opened. */
-    ASSIMP_OMISSION, /* `count` of what the name says. */
-    ASSIMP_IMAGE,    /* An embedded image file. */
-    ASSIMP_MAP,      /* Of the next material; the name is a path. */
+    ASSIMP_IMAGE, /* An embedded image file. */
+    ASSIMP_MAP,   /* Of the next material; the name is a path. */
     ASSIMP_MATERIAL,
     ASSIMP_MESH,
     ASSIMP_INSTANCE, /* Of a mesh, of nothing, or of the latest list. */
@@ -58,15 +49,10 @@ typedef struct assimp_mesh {
     uint32_t colour_offset;
 } assimp_mesh;
 
-typedef struct assimp_part {
-    const void *data;
-    size_t size_bytes;
-} assimp_part;
-
 /* Meshes, materials and images are numbered from 0, in the order of their records. */
 typedef struct assimp_record {
     assimp_record_kind kind;
-    assimp_part parts[ASSIMP_PART_COUNT]; /* A name has no closing zero. */
+    helper_part parts[ASSIMP_PART_COUNT]; /* A name has no closing zero. */
     double transform[3][4];               /* Of an instance, camera or light. */
     union {
         uint64_t count;
@@ -82,11 +68,5 @@ typedef struct assimp_record {
         scb_units units;
     };
 } assimp_record;
-
-/* At least one byte, so that a zero follows every part. */
-static inline size_t assimp_padding(size_t size_bytes)
-{
-    return ASSIMP_PART_ALIGNMENT - size_bytes % ASSIMP_PART_ALIGNMENT;
-}
 
 #endif

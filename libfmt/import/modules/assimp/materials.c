@@ -24,7 +24,7 @@ static void describe_image(const struct aiTexture *image)
 {
     enum { TRUE_COLOUR = 2, BITS = 32, FROM_TOP_WITH_ALPHA = 0x28 };
     assimp_record record = named_record(ASSIMP_IMAGE, image->mFilename.data);
-    record.parts[ASSIMP_DATA] = (assimp_part){image->pcData, image->mWidth};
+    record.parts[ASSIMP_DATA] = (helper_part){image->pcData, image->mWidth};
     unsigned char *file = NULL;
     if (image->mHeight > 0) {
         unsigned char header[18] = {[2] = TRUE_COLOUR, [16] = BITS, [17] = FROM_TOP_WITH_ALPHA};
@@ -32,10 +32,10 @@ static void describe_image(const struct aiTexture *image)
         uint16_t size[] = {fits ? (uint16_t)image->mWidth : 0, (uint16_t)image->mHeight};
         size_t texel_bytes = (size_t)size[0] * size[1] * sizeof *image->pcData;
         memcpy(header + 12, size, sizeof size);
-        file = allocate(1, sizeof header + texel_bytes);
+        file = helper_allocate(1, sizeof header + texel_bytes);
         memcpy(file, header, sizeof header);
         memcpy(file + sizeof header, image->pcData, texel_bytes);
-        record.parts[ASSIMP_DATA] = (assimp_part){file, sizeof header + texel_bytes};
+        record.parts[ASSIMP_DATA] = (helper_part){file, sizeof header + texel_bytes};
     }
     emit(&record);
     free(file);

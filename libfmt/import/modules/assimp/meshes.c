@@ -64,14 +64,14 @@ static void write_vertex(const struct aiMesh *mesh, const assimp_mesh *layout, u
 
 /* Most importers give each corner a vertex of its own. With `merge`, equal ones become one again.
  * Fills `numbers` with each vertex's new number. */
-static assimp_part write_vertices(const struct aiMesh *mesh, const assimp_mesh *layout, bool merge,
+static helper_part write_vertices(const struct aiMesh *mesh, const assimp_mesh *layout, bool merge,
                                   uint32_t *numbers)
 {
     size_t width = layout->floats_per_vertex;
     size_t row_bytes = width * sizeof(float);
     size_t slot_count = 2 * (size_t)mesh->mNumVertices + 1;
-    float *rows = allocate(mesh->mNumVertices, row_bytes);
-    uint32_t *slots = allocate(slot_count, sizeof *slots);
+    float *rows = helper_allocate(mesh->mNumVertices, row_bytes);
+    uint32_t *slots = helper_allocate(slot_count, sizeof *slots);
     memset(slots, 0xff, slot_count * sizeof *slots);
     uint32_t count = 0;
     for (uint32_t i = 0; i < mesh->mNumVertices; i++) {
@@ -85,7 +85,7 @@ static assimp_part write_vertices(const struct aiMesh *mesh, const assimp_mesh *
         numbers[i] = slots[slot];
     }
     free(slots);
-    return (assimp_part){rows, count * row_bytes};
+    return (helper_part){rows, count * row_bytes};
 }
 
 typedef struct face_census {
@@ -117,15 +117,15 @@ static face_census count_faces(const struct aiMesh *mesh)
     }
     if (census.largest > POLYGON_MAX_CORNERS)
         census.fault = "a polygon has more corners than the limit";
-    leave_out("point", mesh->mNumFaces > 0 ? small_counts[1] : mesh->mNumVertices);
-    leave_out("line", small_counts[2]);
+    helper_leave_out("point", mesh->mNumFaces > 0 ? small_counts[1] : mesh->mNumVertices);
+    helper_leave_out("line", small_counts[2]);
     return census;
 }
 
 static bool write_triangles(const struct aiMesh *mesh, uint32_t largest, const uint32_t *numbers,
                             uint32_t *triangles, uint32_t *faces)
 {
-    double *points = allocate(largest, 3 * sizeof *points);
+    double *points = helper_allocate(largest, 3 * sizeof *points);
     bool split = true;
     for (uint32_t i = 0; split && i < mesh->mNumFaces; i++) {
         const struct aiFace *face = &mesh->mFaces[i];
@@ -148,25 +148,28 @@ static bool write_triangles(const struct aiMesh *mesh, uint32_t largest, const u
 
 void describe_mesh(const struct aiMesh *mesh)
 {
+    helper_leave_out("skin", mesh->mNumBones > 0);
+    helper_leave_out("morph target", mesh->mNumAnimMeshes);
     face_census census = count_faces(mesh);
     assimp_record record = named_record(ASSIMP_MESH, mesh->mName.data);
     record.mesh = lay_out(mesh);
-    uint32_t *numbers = allocate(mesh->mNumVertices, sizeof *numbers);
-    uint32_t *triangles = allocate(census.triangle_count, 3 * sizeof *triangles);
-    uint32_t *faces = allocate(census.triangle_count, sizeof *faces);
-    assimp_part vertices =
+    uint32_t *numbers = helper_allocate(mesh->mNumVertices, sizeof *numbers);
+    uint32_t *triangles = helper_allocate(census.triangle_count, 3 * sizeof *triangles);
+    uint32_t *faces = helper_allocate(census.triangle_count, sizeof *faces);
+    helper_part vertices =
         write_vertices(mesh, &record.mesh, census.corner_count <= mesh->mNumVertices, numbers);
     if (!census.fault && !write_triangles(mesh, census.largest, numbers, triangles, faces))
         census.fault = "out of memory";
 
     record.parts[ASSIMP_DATA] = vertices;
     record.parts[ASSIMP_TRIANGLES] =
-        (assimp_part){triangles, 3 * census.triangle_count * sizeof *triangles};
+        (helper_part){triangles, 3 * census.triangle_count * sizeof *triangles};
     if (census.largest > 3 || census.polygon_count < mesh->mNumFaces)
-        record.parts[ASSIMP_FACES] = (assimp_part){faces, census.triangle_count * sizeof *faces};
+        record.parts[ASSIMP_FACES] = (helper_part){faces, census.triangle_count * sizeof *faces};
     if (census.fault)
-        record = named_record(ASSIMP_FAILURE, census.fault);
-    emit(&record);
+        helper_emit_text(HELPER_FAILURE, census.fault);
+    else
+        emit(&record);
     free((void *)vertices.data);
     free(faces);
     free(triangles);

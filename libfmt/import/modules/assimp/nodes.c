@@ -66,19 +66,67 @@ void describe_nodes(const struct aiScene *scene)
     describe_list(scene, scene->mRootNode, scene->mRootNode->mTransformation);
 }
 
-/* A camera or light belongs to the node of the same name. */
-static bool find_transform(const struct aiNode *node, const char *name, struct aiMatrix4x4 above,
-                           struct aiMatrix4x4 *out)
+/* assimp ties a camera or light to its node by name alone. */
+typedef struct node_search {
+    const char *name;
+    bool allows_meshes;
+    unsigned wanted; /* Of the nodes that match, children first, as assimp makes them. */
+    unsigned count;
+    struct aiMatrix4x4 transform;
+} node_search;
+
+static void search_below(const struct aiNode *node, struct aiMatrix4x4 above, node_search *search)
 {
     struct aiMatrix4x4 transform = multiply(above, node->mTransformation);
-    if (node->mNumMeshes == 0 && strcmp(node->mName.data, name) == 0) {
-        *out = transform;
-        return true;
-    }
     for (unsigned i = 0; i < node->mNumChildren; i++)
-        if (find_transform(node->mChildren[i], name, transform, out))
+        search_below(node->mChildren[i], transform, search);
+    if ((node->mNumMeshes > 0 && !search->allows_meshes) ||
+        strcmp(node->mName.data, search->name) != 0)
+        return;
+    if (search->count++ <= search->wanted)
+        search->transform = transform;
+}
+
+static node_search search_nodes(const struct aiScene *scene, const char *name, bool allows_meshes,
+                                unsigned wanted)
+{
+    node_search search = {name, allows_meshes, wanted, 0, identity};
+    search_below(scene->mRootNode, identity, &search);
+    return search;
+}
+
+/* Cameras come before lights. */
+static const char *viewpoint_name(const struct aiScene *scene, unsigned index)
+{
+    return index < scene->mNumCameras ? scene->mCameras[index]->mName.data
+                                      : scene->mLights[index - scene->mNumCameras]->mName.data;
+}
+
+bool has_namesakes(const struct aiScene *scene)
+{
+    for (unsigned i = 0; i < scene->mNumCameras + scene->mNumLights; i++)
+        if (search_nodes(scene, viewpoint_name(scene, i), true, 0).count > 1)
             return true;
     return false;
+}
+
+/* Namesakes pair off with their nodes in order. False if the numbers do not allow that. */
+static bool find_transform(const struct aiScene *scene, unsigned index, struct aiMatrix4x4 *out)
+{
+    const char *name = viewpoint_name(scene, index);
+    bool is_camera = index < scene->mNumCameras;
+    unsigned end = scene->mNumCameras + (is_camera ? 0 : scene->mNumLights);
+    unsigned earlier = 0, total = 0;
+    for (unsigned i = is_camera ? 0 : scene->mNumCameras; i < end; i++)
+        if (strcmp(viewpoint_name(scene, i), name) == 0) {
+            earlier += i < index;
+            total++;
+        }
+    node_search search = search_nodes(scene, name, false, earlier);
+    if (search.count < total)
+        search = search_nodes(scene, name, true, earlier);
+    *out = search.transform;
+    return search.count <= 1 || search.count == total;
 }
 
 static struct aiVector3D unit_cross(struct aiVector3D a, struct aiVector3D b)
@@ -90,7 +138,7 @@ static struct aiVector3D unit_cross(struct aiVector3D a, struct aiVector3D b)
 }
 
 /* Places the record so that its -z is `ahead`. */
-static void emit_aimed(const struct aiScene *scene, assimp_record *record, struct aiVector3D at,
+static void emit_aimed(struct aiMatrix4x4 node, assimp_record *record, struct aiVector3D at,
                        struct aiVector3D ahead, struct aiVector3D up)
 {
     const struct aiVector3D ups[] = {up, {0, 1, 0}, {0, 0, 1}};
@@ -103,8 +151,6 @@ static void emit_aimed(const struct aiScene *scene, assimp_record *record, struc
     struct aiVector3D z = unit_cross(x, y);
     struct aiMatrix4x4 frame = {x.x, y.x, z.x, at.x, x.y, y.y, z.y, at.y,
                                 x.z, y.z, z.z, at.z, 0,   0,   0,   1};
-    struct aiMatrix4x4 node = identity;
-    find_transform(scene->mRootNode, record->parts[ASSIMP_NAME].data, identity, &node);
     emit_placed(record, multiply(node, frame));
 }
 
@@ -114,7 +160,18 @@ static bool has_lost_aim(const struct aiScene *scene, struct aiVector3D ahead)
     return is_from(scene, "Discreet 3DS") && ahead.x == 0 && ahead.y == 0 && ahead.z == 1;
 }
 
-static void describe_camera(const struct aiScene *scene, const struct aiCamera *camera)
+static scb_camera flat_camera(const flat_lens *lens)
+{
+    float width = lens->half_width, height = lens->half_height;
+    float aspect = width > 0 && height > 0 ? width / height : lens->aspect_ratio;
+    if (height == 0)
+        height = aspect > 0 ? width / aspect : width;
+    return (scb_camera){
+        .kind = SCB_CAMERA_ORTHOGRAPHIC, .height = 2 * height, .aspect_ratio = aspect};
+}
+
+static void describe_camera(const struct aiScene *scene, const struct aiCamera *camera,
+                            struct aiMatrix4x4 node, const flat_lens *flat)
 {
     /* Whatever assimp's header says, its importers give the whole angle; FBX's did until 5.3. */
     bool halved =
@@ -126,13 +183,16 @@ static void describe_camera(const struct aiScene *scene, const struct aiCamera *
     record.camera.height = 2 * atanf(tanf(half_angle) / (aspect > 0 ? aspect : 1));
     /* For a COLLADA lens that it cannot make out, assimp converts its default to radians twice. */
     bool unknown = fabs(camera->mHorizontalFOV - M_PI_4 * M_PI / 180) < 1e-7;
-    if (record.camera.height > 0 && !unknown && !has_lost_aim(scene, camera->mLookAt))
-        emit_aimed(scene, &record, camera->mPosition, camera->mLookAt, camera->mUp);
+    if (flat)
+        record.camera = flat_camera(flat);
+    if (record.camera.height > 0 && (flat || !unknown) && !has_lost_aim(scene, camera->mLookAt))
+        emit_aimed(node, &record, camera->mPosition, camera->mLookAt, camera->mUp);
     else
-        leave_out("camera", 1);
+        helper_leave_out("camera", 1);
 }
 
-static void describe_light(const struct aiScene *scene, const struct aiLight *source)
+static void describe_light(const struct aiScene *scene, const struct aiLight *source,
+                           struct aiMatrix4x4 node)
 {
     assimp_record record = named_record(ASSIMP_LIGHT, source->mName.data);
     scb_light *light = &record.light;
@@ -147,20 +207,27 @@ static void describe_light(const struct aiScene *scene, const struct aiLight *so
         light->inner_cone_radians =
             fminf(fmaxf(source->mAngleInnerCone / 2, 0), light->outer_cone_radians);
     } else if (source->mType != aiLightSource_POINT) {
-        leave_out("light", 1);
+        helper_leave_out("light", 1);
         return;
     }
     if (!(light->intensity > 0) || !isfinite(light->intensity))
         return;
     for (int i = 0; i < 3; i++)
         light->colour[i] = fmaxf(rgb[i] / light->intensity, 0);
-    emit_aimed(scene, &record, source->mPosition, source->mDirection, source->mUp);
+    emit_aimed(node, &record, source->mPosition, source->mDirection, source->mUp);
 }
 
-void describe_viewpoints(const struct aiScene *scene)
+void describe_viewpoints(const struct aiScene *scene, const struct aiScene *by_id)
 {
-    for (unsigned i = 0; i < scene->mNumCameras; i++)
-        describe_camera(scene, scene->mCameras[i]);
-    for (unsigned i = 0; i < scene->mNumLights; i++)
-        describe_light(scene, scene->mLights[i]);
+    const struct aiScene *named = by_id ? by_id : scene;
+    for (unsigned i = 0; i < scene->mNumCameras + scene->mNumLights; i++) {
+        struct aiMatrix4x4 node;
+        if (!find_transform(named, i, &node))
+            helper_leave_out(i < scene->mNumCameras ? "camera" : "light", 1);
+        else if (i < scene->mNumCameras)
+            describe_camera(scene, scene->mCameras[i], node,
+                            find_flat_lens(viewpoint_name(named, i), by_id != NULL));
+        else
+            describe_light(scene, scene->mLights[i - scene->mNumCameras], node);
+    }
 }

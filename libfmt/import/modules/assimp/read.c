@@ -11,7 +11,7 @@
 
 typedef struct memory_file {
     struct aiFile interface;
-    assimp_part bytes;
+    helper_part bytes;
     size_t position;
 } memory_file;
 
@@ -52,10 +52,10 @@ static enum aiReturn seek(struct aiFile *handle, size_t offset, enum aiOrigin or
 static struct aiFile *open_file(struct aiFileIO *files, const char *name, const char *mode)
 {
     (void)files;
-    assimp_part bytes;
+    helper_part bytes;
     if (mode[0] != 'r' || !open_bytes(name, &bytes))
         return NULL;
-    memory_file *file = allocate(1, sizeof *file);
+    memory_file *file = helper_allocate(1, sizeof *file);
     *file = (memory_file){
         {.ReadProc = read_items, .TellProc = tell, .FileSizeProc = file_size, .SeekProc = seek},
         bytes,
@@ -93,12 +93,12 @@ void describe_scene(const char *name)
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_MD5_NO_ANIM_AUTOLOAD, 1);
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_SMD_LOAD_ANIMATION_LIST, 0);
     /* Some importers need a slash to find a file's neighbours. */
-    char *path = allocate(strlen(name) + sizeof "./", 1);
+    char *path = helper_allocate(strlen(name) + sizeof "./", 1);
     sprintf(path, "./%s", name);
     /* No post-processing: assimp's merges vertices that are merely close. */
     const struct aiScene *scene = aiImportFileExWithProperties(path, 0, &files, settings);
     if (!scene || !scene->mRootNode) {
-        emit_text(ASSIMP_FAILURE, aiGetErrorString());
+        helper_emit_text(HELPER_FAILURE, aiGetErrorString());
         return;
     }
     describe_units(scene);
@@ -106,6 +106,16 @@ void describe_scene(const char *name)
     for (unsigned i = 0; i < scene->mNumMeshes; i++)
         describe_mesh(scene->mMeshes[i]);
     describe_nodes(scene);
-    describe_viewpoints(scene);
-    leave_out("animation", scene->mNumAnimations);
+    const struct aiScene *by_id = NULL;
+    helper_part bytes;
+    if (is_from(scene, "Collada") && open_bytes(name, &bytes))
+        survey_collada(bytes);
+    if (is_from(scene, "Collada") && has_namesakes(scene)) {
+        aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, 0);
+        by_id = aiImportFileExWithProperties(path, 0, &files, settings);
+        if (by_id)
+            by_id->mRootNode->mTransformation = scene->mRootNode->mTransformation;
+    }
+    describe_viewpoints(scene, by_id);
+    helper_leave_out("animation", scene->mNumAnimations);
 }

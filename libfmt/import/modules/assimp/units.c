@@ -68,7 +68,7 @@ void describe_units(const struct aiScene *scene)
         aiIdentityMatrix4(&scene->mRootNode->mTransformation);
     else if (is_from(scene, "Extensible 3D"))
         record.units = (scb_units){.metres_per_unit = 1, .up_axis = SCB_AXIS_Y};
-    else if (is_from(scene, "Blender") || is_from(scene, "3mf") || is_from(scene, "Additive manu"))
+    else if (is_from(scene, "Blender") || is_from(scene, "Additive manu"))
         record.units.up_axis = SCB_AXIS_Z;
     emit(&record);
 }

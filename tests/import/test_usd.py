@@ -1,0 +1,222 @@
+"""USD, through OpenUSD's helper."""
+
+import os
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from conftest import COMMAND, MODULES, need, run
+from gltf_files import NONE, convert, encode
+from reader_checks import read, refusal, source_faces, world_corners, write
+
+SAMPLES = Path(__file__).parent / "usd"
+TEXELS = np.uint8([[[10, 20, 30, 255]], [[40, 50, 60, 0]]])
+FACE = """point3f[] points = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
+    int[] faceVertexCounts = [3]
+    int[] faceVertexIndices = [0, 1, 2]
+"""
+PART = f'#usda 1.0\n(defaultPrim = "part")\ndef Mesh "part" {{\n{FACE}}}\n'
+
+
+@pytest.fixture(scope="module", autouse=True)
+def helper():
+    need((MODULES / "usd-helper").exists(), "OpenUSD")
+
+
+def named(scene, name):
+    return [placement for placement in scene.placements() if name in placement["names"]]
+
+
+def colour_of(scene, placement):
+    materials = scene.triangle_materials(placement)
+    return None if materials[0] == NONE else scene.materials[materials[0]]["base_colour"].tolist()
+
+
+@pytest.fixture(scope="module")
+def geometry(tmp_path_factory):
+    return convert(SAMPLES / "geometry.usda", tmp_path_factory.mktemp("usd") / "a.sblob")
+
+
+def test_instances_share_unless_they_inherit_another_look(geometry):
+    a, b, bound, tinted = (named(geometry, name)[0] for name in ("a", "b", "bound", "tinted"))
+    assert a["mesh"] == b["mesh"] and b["world"][0, 3] == 5 and b["names"] == ("b", "face")
+    assert [colour_of(geometry, each) for each in (a, bound, tinted)] == [
+        None, [1, 0, 0, 1], [0, 0.5, 0, 1]]
+
+
+def test_visibility_purpose_and_units(geometry):
+    assert [p["names"][0] for p in geometry.placements() if not p["mask"]] == [
+        "invisible", "proxy", "scatter"]
+    assert not named(geometry, "inactive") and not named(geometry, "Tile")
+    assert np.array_equal(named(geometry, "reset")[0]["world"], np.eye(4))
+    report = run(COMMAND, "dump", geometry.path, "--json").stdout
+    assert '"metres_per_unit": 0.001' in report and '"+z"' in report
+
+
+def test_a_point_instancer(geometry):
+    shown, hidden = named(geometry, "scatter")
+    assert shown["mesh"] == hidden["mesh"] and shown["mask"] and not hidden["mask"]
+    assert geometry.world_corners(shown).tolist() == [[[2, 0, 1], [4, 0, 1], [2, 2, 1]]]
+
+
+def test_primvars_follow_their_corners_past_holes_and_left_handed_faces(geometry):
+    strip, = named(geometry, "strip")
+    mesh, corners = strip["mesh"], geometry.world_corners(strip)
+    assert source_faces(geometry, mesh) == [0, 0, 2]
+    assert (np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, 2] < 0).all()
+    assert np.array_equal(geometry.corners(mesh, "uv0"), corners[..., :2] * [1, -1] + [0, 1])
+    assert geometry.corners(mesh, "normals")[:, 0].tolist() == [[1, 0, 0], [1, 0, 0], [0, 0, -1]]
+    materials = geometry.materials[geometry.triangle_materials(strip)]
+    shown = geometry.corners(mesh, "colours")[:, 0, :3] * materials["base_colour"][:, :3]
+    assert shown.tolist() == [[0, 0, 1], [0, 0, 1], [1, 0, 0]]
+
+
+def test_solids_are_closed_and_have_their_volumes(tmp_path):
+    solids = {"Cube": (8, [1, 1, 1]), "Sphere": (4 / 3 * np.pi, [1, 1, 1]),
+              "Cylinder": (4 * np.pi, [2, 1, 1]), "Cone": (4 / 3 * np.pi, [2, 1, 1]),
+              "Capsule": (16 / 3 * np.pi, [3, 1, 1]), "Plane": (0, [0, 1, 3])}
+    sizes = 'token axis = "X"\ndouble radius = 1\ndouble height = 4\ndouble width = 6'
+    scene = read(tmp_path / "a.usda", "#usda 1.0\n" + "".join(
+        f'def {kind} "{kind}" {{\n{sizes}\n}}\n' for kind in solids), "--strict")
+    for kind, (volume, reach) in solids.items():
+        corners = scene.world_corners(named(scene, kind)[0])
+        assert_allclose(np.linalg.det(corners).sum() / 6, volume, rtol=0.01)
+        assert_allclose([-corners.min((0, 1)), corners.max((0, 1))], [reach, reach], atol=1e-6)
+        edges = {(*face[i], *face[i - 1]) for face in corners for i in range(3)}
+        assert kind == "Plane" or edges == {(*edge[3:], *edge[:3]) for edge in edges}
+
+
+def test_far_coordinates_keep_their_digits(tmp_path):
+    scene = read(tmp_path / "a.usda", f"""#usda 1.0
+        def Mesh "tile" {{
+            {FACE}
+            double3 xformOp:translate = (691000.123, 5334000.456, 0)
+            uniform token[] xformOpOrder = ["xformOp:translate"]
+        }}""")
+    assert_allclose(world_corners(scene)[0, 0], [691000.123, 5334000.456, 0], rtol=0, atol=1e-4)
+
+
+@pytest.fixture(scope="module", params=["usda", "usdz"])
+def appearance(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("usd")
+    files = {"a.usda": (SAMPLES / "appearance.usda").read_bytes(), "paint.png": encode(TEXELS)}
+    with zipfile.ZipFile(folder / "a.usdz", "w") as package:
+        for name, contents in files.items():
+            if request.param == "usda":
+                write(folder / name, contents)
+            package.writestr(name, contents)
+    return convert(folder / f"a.{request.param}", folder / "a.sblob")
+
+
+def test_preview_surface(appearance):
+    material, = appearance.materials
+    assert material["base_colour"].tolist() == [0.5, 1, 1, 1] and material["flags"] == 1
+    assert (material["alpha_mode"], material["alpha_cutoff"]) == (1, 0.25)
+    assert (material["metallic"], material["roughness"], material["ior"]) == (0.75, 1, 1.25)
+    assert (material["emission"] * material["emission_strength"]).tolist() == [4, 2, 0]
+    assert np.array_equal(appearance.map(0, 0), TEXELS)
+    assert appearance.map(0, 1)[:, 0, 1].tolist() == [245, 215]
+    assert "clearcoat" in run(COMMAND, "dump", appearance.path, "--materials").stdout
+    assert appearance.messages.endswith("left out: 1 displacement input, 2 light shapes\n")
+
+
+def test_texture_coordinates(appearance):
+    colour, data = appearance.textures[appearance.materials[0]["textures"][:2]]
+    assert colour["wrap"].tolist() == [2, 0] and (colour["uv_set"], data["uv_set"]) == (0, 1)
+    # (0.25, 0.5) is scaled to (0.5, 1.5), turned to (-1.5, 0.5) and moved to (-1, 0.5).
+    assert_allclose(colour["transform"] @ [*appearance.array(0, "uv0")[0], 1], [-1, 0.5], atol=1e-6)
+    assert appearance.array(0, "uv1").tolist() == [[0, 1], [1, 1], [0, 0]]
+
+
+def test_cameras_and_lights(appearance):
+    lens, plan = appearance.cameras
+    assert_allclose([lens["height"], lens["aspect_ratio"]], [np.pi / 2, 2])
+    assert lens["to_scene"][2, 3] == 5 and (plan["kind"], plan["height"]) == (1, 6)
+    sun, bulb, panel, sky = appearance.lights
+    assert appearance.lights["kind"].tolist() == [2, 0, 1, 3]
+    assert_allclose(appearance.lights["intensity"], [4, 3 * np.pi * 2 ** 2, 4, 1], rtol=1e-6)
+    assert panel["colour"].tolist() == [1, 0.5, 0]
+    assert sky["image"] != NONE and sky["to_scene"].diagonal().tolist() == [-1, 1, -1]
+
+
+def test_materialx_files(tmp_path):
+    write(tmp_path / "looks/images/wood.png", encode(TEXELS))
+    write(tmp_path / "looks/wood.mtlx", """<materialx version="1.38" fileprefix="images/">
+        <nodegraph name="g"><input name="map" type="filename" value="wood.png"/>
+          <image name="i" type="color3"><input name="file" type="filename" interfacename="map"/>
+          </image><output name="o" type="color3" nodename="i"/></nodegraph>
+        <standard_surface name="s" type="surfaceshader">
+          <input name="base_color" type="color3" nodegraph="g" output="o"/>
+          <input name="base" type="float" value="0.5"/></standard_surface>
+        <surfacematerial name="wood" type="material">
+          <input name="surfaceshader" type="surfaceshader" nodename="s"/></surfacematerial>
+        </materialx>""")
+    scene = read(tmp_path / "a.usda", f"""#usda 1.0
+        def "looks" (references = @looks/wood.mtlx@</MaterialX/Materials>) {{}}
+        def Mesh "face" {{
+            {FACE}
+            rel material:binding = </looks/wood>
+        }}""", "--strict")
+    material, = scene.materials
+    assert scene.name(material) == "wood" and np.array_equal(scene.map(0, 0), TEXELS)
+    assert_allclose([*material["base_colour"], material["roughness"]], [0.5, 0.5, 0.5, 1, 0.2])
+
+
+def test_composition_and_the_depfile(tmp_path):
+    write(tmp_path / "parts/Part.usda", "\ufeff" + PART.replace("\n", "\r\n"))
+    write(tmp_path / "parts/set.usda", """#usda 1.0
+        def "chair" (variantSets = "size"; variants = {string size = "none"}) {
+            variantSet "size" = {
+                "none" {}
+                "one" (payload = @./part.usda@) {}
+            }
+        }""")
+    scene = read(tmp_path / "a.usd", """#usda 1.0
+        (subLayers = [@parts/set.usda@, @absent.usda@])
+        over "chair" (variants = {string size = "one"}) {}""", "--depfile", tmp_path / "a.d")
+    assert [placement["names"] for placement in scene.placements()] == [("chair",)]
+    assert all(name in (tmp_path / "a.d").read_text() for name in ("set.usda", "Part.usda"))
+    assert scene.messages.count("absent.usda") == 1 and "is missing" in scene.messages
+
+
+def test_named_files_stay_in_the_scenes_folder(tmp_path):
+    outside = tmp_path / "private"
+    write(outside / "one.usda", PART)
+    write(outside / "paint.png", encode(TEXELS))
+    with zipfile.ZipFile(outside / "two.usdz", "w") as package:
+        package.writestr("part.usda", PART)
+        package.writestr("paint.png", encode(TEXELS))
+    (tmp_path / "scene").mkdir()
+    os.symlink(outside / "one.usda", tmp_path / "scene/link.usda")
+    text = f"""#usda 1.0
+        (subLayers = [@../private/one.usda@])
+        def "a" (references = @{outside}/one.usda@) {{}}
+        def "b" (payload = @../private/two.usdz[part.usda]@) {{}}
+        def "c" (references = @link.usda@) {{}}
+        def DomeLight "d" {{ asset inputs:texture:file = @../private/paint.png@
+        }}
+        def DomeLight "e" {{ asset inputs:texture:file = @../private/two.usdz[paint.png]@
+        }}"""
+    scene = read(tmp_path / "scene/a.usda", text)
+    assert not scene.placements() and len(scene.images) == 0 and "--allow-folder" in scene.messages
+    scene = read(tmp_path / "scene/a.usda", text, "--allow-folder", outside, "--strict")
+    assert len(scene.placements()) == 4 and (scene.lights["image"] != NONE).all()
+
+
+def test_bad_input_is_named(tmp_path):
+    assert "a.usda:3" in refusal(tmp_path / "a.usda", '#usda 1.0\ndef "a" {\n???\n}')
+    assert "OpenUSD cannot read" in refusal(tmp_path / "a.usdc", b"PXR-USDC" + bytes(range(200)))
+    scene = read(tmp_path / "a.usda", PART.replace("[0, 1, 2]", "[0, 1, 3]")
+                 + 'def Volume "fog" {}\ndef "loop" (references = </loop>) {}')
+    assert "mesh part is left out" in scene.messages and "1 volume" in scene.messages
+    assert "ycle" in scene.messages and "0x" not in scene.messages
+
+
+def test_without_the_module_the_message_names_the_package(tmp_path):
+    errors = run(shutil.copy(COMMAND, tmp_path), "convert", SAMPLES / "geometry.usda", "-o",
+                 "a.sblob", cwd=tmp_path, status=1).stderr
+    assert "openusd" in errors and "USD_PREFIX" in errors
