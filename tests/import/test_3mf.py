@@ -83,7 +83,9 @@ def test_copies_share_a_mesh_and_units_are_recorded(tmp_path):
         ("</build>", '<item objectid="2" transform="0 1 0 -1 0 0 0 0 1 0 0 5"/></build>')))
     first, second = scene.placements()
     assert len(scene.meshes) == 1 and second["names"] == ("Wheel",)
-    assert np.array_equal(second["world"][:3], [[0, -1, 0, 0], [1, 0, 0, 0], [0, 0, 1, 5]])
+    # The part in the other file is still in millimetres.
+    assert_allclose(second["world"][:3] * [25.4, 25.4, 25.4, 1],
+                    [[0, -1, 0, 0], [1, 0, 0, 0], [0, 0, 1, 5]], rtol=1e-6)
     report = run(COMMAND, "dump", scene.path, "--json").stdout
     assert '"metres_per_unit": 0.0253999' in report and '"+z"' in report
 
