@@ -87,8 +87,9 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
         {0}};
     const cli_syntax syntax = {
         "INPUT... -o OUTPUT.sblob [OPTION]...",
-        "Reads glTF, FBX, OBJ, PLY, STL, OFF, DXF, pbrt and .sblob, gzipped or not, and COLLADA\n"
-        "and more through assimp. Builds the BVH and writes one file. Several inputs make one scene.",
+        "Reads glTF, USD, FBX, OBJ, PLY, STL, 3MF, OFF, DXF, pbrt and .sblob, gzipped or not, and\n"
+        "COLLADA and more through assimp. Builds the BVH and writes one file. Several inputs\n"
+        "make one scene.",
         options, 0, INT32_MAX};
     if (!cli_parse(&syntax, &argc, argv, exit_status))
         return false;

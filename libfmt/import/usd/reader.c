@@ -66,9 +66,7 @@ scb_status import_usd(import_context *context, const import_file *file)
 {
     static const char *const settings[] = {
         /* A studio's resolvers would fetch what a scene names, past the rule for named files. */
-        "PXR_AR_DISABLE_PLUGIN_URI_RESOLVERS=1", "PXR_AR_DISABLE_PLUGIN_RESOLVER=0",
-        /* Older exporters bind materials without declaring the schema. */
-        "USD_SHADE_MATERIAL_BINDING_API_CHECK=allowMissingAPI", NULL};
+        "PXR_AR_DISABLE_PLUGIN_URI_RESOLVERS=1", "PXR_AR_DISABLE_PLUGIN_RESOLVER=0", NULL};
     static const helper_program openusd = {
         "usd-helper", "OpenUSD", "openusd (from conda-forge; give make its folder as USD_PREFIX)",
         "USD", settings};

@@ -2,7 +2,6 @@
 #include "import/modules/assimp/describe.h"
 
 #include <assimp/cimport.h>
-#include <assimp/version.h>
 
 #include <math.h>
 
@@ -25,25 +24,16 @@ static void emit_placed(assimp_record *record, struct aiMatrix4x4 m)
 static void describe_list(const struct aiScene *scene, const struct aiNode *node,
                           struct aiMatrix4x4 transform);
 
-/* Gives the number of instances made. FBX pivots come as a chain of nodes that the source does not
- * have, so their transforms are handed down instead. */
-static uint64_t describe_node(const struct aiScene *scene, const struct aiNode *node,
-                              struct aiMatrix4x4 pivots)
+static void describe_node(const struct aiScene *scene, const struct aiNode *node,
+                          struct aiMatrix4x4 above)
 {
-    struct aiMatrix4x4 transform = multiply(pivots, node->mTransformation);
-    if (node->mNumMeshes == 0 && strstr(node->mName.data, "_$AssimpFbx$_")) {
-        uint64_t count = 0;
-        for (unsigned i = 0; i < node->mNumChildren; i++)
-            count += describe_node(scene, node->mChildren[i], transform);
-        return count;
-    }
+    struct aiMatrix4x4 transform = multiply(above, node->mTransformation);
     assimp_record record = named_record(ASSIMP_INSTANCE, node->mName.data);
     record.instance.of_list = node->mNumChildren > 0 || node->mNumMeshes > 1;
     record.instance.mesh = node->mNumMeshes == 1 ? node->mMeshes[0] : SCB_NONE;
     if (record.instance.of_list)
         describe_list(scene, node, identity);
     emit_placed(&record, transform);
-    return 1;
 }
 
 static void describe_list(const struct aiScene *scene, const struct aiNode *node,
@@ -55,9 +45,9 @@ static void describe_list(const struct aiScene *scene, const struct aiNode *node
         record.instance.mesh = node->mMeshes[i];
         emit_placed(&record, transform);
     }
-    list.count = node->mNumMeshes;
+    list.count = (uint64_t)node->mNumMeshes + node->mNumChildren;
     for (unsigned i = 0; i < node->mNumChildren; i++)
-        list.count += describe_node(scene, node->mChildren[i], transform);
+        describe_node(scene, node->mChildren[i], transform);
     emit(&list);
 }
 
@@ -173,10 +163,8 @@ static scb_camera flat_camera(const flat_lens *lens)
 static void describe_camera(const struct aiScene *scene, const struct aiCamera *camera,
                             struct aiMatrix4x4 node, const flat_lens *flat)
 {
-    /* Whatever assimp's header says, its importers give the whole angle; FBX's did until 5.3. */
-    bool halved =
-        is_from(scene, "Autodesk FBX") && 100 * aiGetVersionMajor() + aiGetVersionMinor() >= 503;
-    float half_angle = camera->mHorizontalFOV / (halved ? 1.0F : 2.0F);
+    /* Whatever assimp's header says, its importers give the whole angle. */
+    float half_angle = camera->mHorizontalFOV / 2;
     float aspect = camera->mAspect > 0 && isfinite(camera->mAspect) ? camera->mAspect : 0;
     assimp_record record = named_record(ASSIMP_CAMERA, camera->mName.data);
     record.camera.aspect_ratio = aspect;

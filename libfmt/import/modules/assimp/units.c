@@ -27,20 +27,6 @@ static scb_units units_of_root(const struct aiMatrix4x4 *root)
                        .up_axis = (up[axis] < 0 ? SCB_AXIS_MINUS_X : SCB_AXIS_X) + axis};
 }
 
-static scb_units units_of_fbx(const struct aiScene *scene)
-{
-    const int32_t *axis = find_fact(scene, "UpAxis", AI_INT32);
-    const int32_t *sign = find_fact(scene, "UpAxisSign", AI_INT32);
-    const float *narrow = find_fact(scene, "UnitScaleFactor", AI_FLOAT);
-    const double *wide = find_fact(scene, "UnitScaleFactor", AI_DOUBLE);
-    scb_units units = {0};
-    if (narrow || wide)
-        units.metres_per_unit = as_written((wide ? *wide : *narrow) / 100); /* From centimetres. */
-    if (axis && *axis >= 0 && *axis < 3)
-        units.up_axis = (sign && *sign < 0 ? SCB_AXIS_MINUS_X : SCB_AXIS_X) + (uint32_t)*axis;
-    return units;
-}
-
 /* False unless the importer uses the root's transform only to change axes and units. */
 static bool read_root(const struct aiScene *scene, scb_units *out)
 {
@@ -49,10 +35,6 @@ static bool read_root(const struct aiScene *scene, scb_units *out)
     *out = units_of_root(&scene->mRootNode->mTransformation);
     if (is_from(scene, "Collada") || is_from(scene, "Industry Foundation"))
         return true;
-    if (is_from(scene, "Autodesk FBX")) {
-        *out = units_of_fbx(scene);
-        return true;
-    }
     out->metres_per_unit = 0;
     for (size_t i = 0; i < sizeof turning / sizeof *turning; i++)
         if (is_from(scene, turning[i]))

@@ -107,6 +107,9 @@ class Messages final : public TfDiagnosticMgr::Delegate
         /* What follows names the stage by its address, which differs from run to run. */
         string text = message.GetCommentary();
         text = text.substr(0, std::min(text.find('\n'), text.find(" (instantiating stage")));
+        /* Older exporters bind materials so, and the bindings count. */
+        if (text.find("MaterialBindingAPI is not applied") != string::npos)
+            return;
         for (const string &name : unopened)
             if (text.find("@" + name + "@") != string::npos)
                 return;
