@@ -98,7 +98,7 @@ static inline void fbx_store(fbx_type type, void *items, size_t index, double nu
 /* Reading the tree. A NULL record is an empty one, and what is missing is zeroed. */
 
 #define FBX_EACH_CHILD(child, parent)                                                              \
-    for (const fbx_record *child = fbx_first_child(parent); child;                                 \
+    for (const fbx_record *(child) = fbx_first_child(parent); child;                               \
          (child) = fbx_next_child(parent, child))
 
 static inline const fbx_record *fbx_first_child(const fbx_record *parent)

@@ -49,6 +49,14 @@ static float positive(double value)
     return (float)fmin(fmax(value, 0), FLT_MAX);
 }
 
+static bool lie_alike(const scb_texture *a, const scb_texture *b)
+{
+    bool alike = a->uv_set == b->uv_set && a->wrap[0] == b->wrap[0] && a->wrap[1] == b->wrap[1];
+    for (int i = 0; i < 6; i++)
+        alike &= a->transform[i / 3][i % 3] == b->transform[i / 3][i % 3];
+    return alike;
+}
+
 /* The images of a slot are sampled as the first of them is. */
 static void place_image(fbx_reader *r, draft *d, const struct placement *place,
                         const sampled_image *image, image_request *request)
@@ -59,8 +67,7 @@ static void place_image(fbx_reader *r, draft *d, const struct placement *place,
         return;
     if (is_first)
         map->texture = image->sampling;
-    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): both are made alike. */
-    else if (memcmp(&map->texture, &image->sampling, sizeof map->texture) != 0)
+    else if (!lie_alike(&map->texture, &image->sampling))
         import_leave_out(r->context, "texture placement", 1);
     d->mapped_inputs |= (uint64_t)1 << place->input;
     request->space = place->space;
@@ -70,7 +77,7 @@ static void place_image(fbx_reader *r, draft *d, const struct placement *place,
     }
     image_channel channel = {image->source, IMAGE_GREY, 0};
     if (place->input == FBX_OPACITY)
-        channel.part = !is_first && strcmp(request->source.path, image->source.path) == 0
+        channel.part = request->source.path && strcmp(request->source.path, image->source.path) == 0
                            ? IMAGE_ALPHA
                            : IMAGE_OPACITY;
     if ((place->input == FBX_ROUGHNESS && d->surface.has_glossiness) ||

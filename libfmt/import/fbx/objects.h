@@ -92,7 +92,7 @@ static inline const fbx_link *fbx_seek(const fbx_link *link, fbx_kind kind)
 }
 
 #define FBX_EACH_LINK(link, target, kind)                                                          \
-    for (const fbx_link *link = fbx_seek((target)->first_in, kind); link;                          \
+    for (const fbx_link *(link) = fbx_seek((target)->first_in, kind); link;                        \
          (link) = fbx_seek((link)->next_in, kind))
 
 /* The first, or NULL. */

@@ -151,8 +151,8 @@ scb_status fbx_read_tracks(fbx_reader *r, const fbx_object *stack)
         if (!layer)
             return import_fail_memory(r->context);
         double mode = fbx_number(g, object, "BlendMode", 0);
-        *layer = (fbx_layer){object, object == fbx_source(stack, FBX_LAYER), mode == 0, mode == 1,
-                             .percent = fbx_number(g, object, "Weight", 100)};
+        *layer = (fbx_layer){object, link == fbx_seek(stack->first_in, FBX_LAYER), mode == 0,
+                             mode == 1, .percent = fbx_number(g, object, "Weight", 100)};
         layer->composes[FBX_ROTATION] = fbx_number(g, object, "RotationAccumulationMode", 0) == 0;
         layer->composes[FBX_SCALE] = fbx_number(g, object, "ScaleAccumulationMode", 0) == 0;
         if (fbx_number(g, object, "Mute", 0) == 0)
