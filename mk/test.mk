@@ -11,8 +11,9 @@ SUPPORT_LIBRARY = $(BUILD)/libsupport.a
 C_TESTS = $(notdir $(basename $(TEST_SOURCES)))
 PYTHON_TESTS = $(notdir $(wildcard tests/*/test_*.py))
 
+# With no cache to remember its verdict, every process would test the device again.
 TEST_ENVIRONMENT = SCB_BUILD='$(abspath $(BUILD))' SCB_SHARED='$(abspath ../shared)' CC='$(CC)' \
-    SCENEBLOB_CACHE=off
+    SCENEBLOB_CACHE=off SCENEBLOB_DEVICE_TEST=off
 PYTEST = $(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 .PHONY: test test-c test-python test-programs $(C_TESTS) $(PYTHON_TESTS)

@@ -15,7 +15,7 @@ COMMAND = BUILD / "sceneblob"
 VERSION = re.search(r"^VERSION = (.*)", (ROOT / "mk/flags.mk").read_text(), re.M)[1]
 MODULES = BUILD / f"sceneblob-{VERSION}"
 # Never the user's own cache, also when pytest is run by hand.
-os.environ["SCENEBLOB_CACHE"] = "off"
+os.environ["SCENEBLOB_CACHE"] = os.environ["SCENEBLOB_DEVICE_TEST"] = "off"
 # The package as built, here and in the programs that the tests start.
 sys.path.insert(0, str(BUILD / "python"))
 os.environ["PYTHONPATH"] = str(BUILD / "python")

@@ -13,6 +13,14 @@ static const char *kind_of(const scb_cl_device *device)
                                                : "other";
 }
 
+/* `why` is left empty for a device that passes. */
+static const char *test_result(const scb_cl_device *device, scb_error *why)
+{
+    *why = (scb_error){0};
+    scb_status status = scb_cl_check_device(device->id, why);
+    return status == SCB_OK ? "passed" : status == SCB_ERR_UNSUPPORTED ? "failed" : "not run";
+}
+
 static void print_device(const scb_cl_device *device, uint32_t number, bool is_default)
 {
     const double gib = 1 << 30;
@@ -26,6 +34,12 @@ static void print_device(const scb_cl_device *device, uint32_t number, bool is_d
            device->compute_units, (double)device->memory_bytes / gib,
            device->shares_host_memory ? "shared" : "its own",
            (double)device->max_buffer_bytes / gib);
+    fflush(stdout); /* A first test takes seconds. */
+    scb_error why;
+    const char *result = test_result(device, &why);
+    printf("   known-answer test %s%s", result, *why.message ? ": " : "");
+    cli_put_text(stdout, why.message);
+    putchar('\n');
 }
 
 static int print_json(const scb_cl_device *devices, uint32_t count, cl_device_id default_id)
@@ -33,13 +47,16 @@ static int print_json(const scb_cl_device *devices, uint32_t count, cl_device_id
     json_t *list = json_array();
     for (uint32_t i = 0; list && i < count; i++) {
         const scb_cl_device *device = &devices[i];
+        scb_error why;
+        const char *result = test_result(device, &why);
         json_t *entry =
-            json_pack("{si ss ss ss ss si sI sI sb sb}", "number", (int)i, "name", device->name,
-                      "type", kind_of(device), "platform", device->platform, "driver",
+            json_pack("{si ss ss ss ss si sI sI sb sb ss ss}", "number", (int)i, "name",
+                      device->name, "type", kind_of(device), "platform", device->platform, "driver",
                       device->driver, "compute_units", (int)device->compute_units, "memory_bytes",
                       (json_int_t)device->memory_bytes, "max_buffer_bytes",
                       (json_int_t)device->max_buffer_bytes, "shares_host_memory",
-                      (int)device->shares_host_memory, "default", device->id == default_id);
+                      (int)device->shares_host_memory, "default", device->id == default_id, "test",
+                      result, "test_message", why.message);
         if (json_array_append_new(list, entry) != 0) {
             json_decref(list);
             list = NULL;
@@ -54,8 +71,9 @@ int command_devices(int argc, char **argv)
     const cli_option options[] = {{"json", NULL, "Print the list as JSON", .flag = &json}, {0}};
     const cli_syntax syntax = {
         "[--json]",
-        "Lists the OpenCL devices by the numbers that --device takes. The default is\n"
-        "$SCENEBLOB_DEVICE (cpu, gpu or a number), else the best GPU, else a CPU device.",
+        "Lists the OpenCL devices by the numbers that --device takes, and tests that each\n"
+        "gives right answers. The default is $SCENEBLOB_DEVICE (cpu, gpu or a number),\n"
+        "else the best GPU, else a CPU device, passing over any that fails the test.",
         options, 0, 0};
     int status = CLI_SUCCESS;
     if (!cli_parse(&syntax, &argc, argv, &status))
@@ -67,7 +85,7 @@ int command_devices(int argc, char **argv)
         return cli_report(NULL, &err);
     count = count < MAX_DEVICES ? count : MAX_DEVICES;
     if (device_choose(NULL, &chosen, &err) != SCB_OK)
-        cli_warning("SCENEBLOB_DEVICE: %s", err.message);
+        cli_warning("no default device: %s", err.message);
     if (json)
         return print_json(devices, count, chosen.id);
     for (uint32_t i = 0; i < count; i++)

@@ -35,12 +35,15 @@ SCB_INLINE uint scb_bit_count(uint bits)
     return (uint)__builtin_popcount(bits);
 }
 
-/* OpenCL's own prefetch may do nothing, and clang's takes no address space. */
+/* OpenCL's own prefetch may do nothing, and clang's takes no address space. SPIR-V has no form for
+ * it, and Mesa's translator ends the process over that. Intel's compiler names no processor. */
+#if defined(__x86_64__) || defined(__aarch64__) || defined(cl_intel_vec_len_hint)
 #define scb_prefetch scb_prefetch
 SCB_INLINE void scb_prefetch(global const uchar *bytes)
 {
     __builtin_prefetch((const void *)(size_t)bytes);
 }
+#endif
 #endif
 
 #ifdef __x86_64__

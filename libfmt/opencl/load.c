@@ -1,4 +1,6 @@
 /* Loading and unloading: decides what a scene needs on a device, and puts it there. */
+#include "opencl/load.h"
+
 #include "bvh/layout/roots.h"
 #include "container/residuals.h"
 #include "opencl/batches/pace.h"
@@ -7,6 +9,7 @@
 #include "opencl/memory/user_tables.h"
 #include "opencl/programs/programs.h"
 #include "opencl/update/update.h"
+#include "opencl/verdicts.h"
 #include "scene/image.h"
 
 #include <string.h>
@@ -115,14 +118,9 @@ static scb_status load(scb_cl_scene *gpu, cl_command_queue queue,
     return scb_cl_write_directory(gpu, err);
 }
 
-scb_status scb_cl_load(const scb_scene *scene, cl_command_queue queue,
-                       const scb_cl_load_options *options, scb_cl_scene **out, scb_error *err)
+static scb_status create(const scb_scene *scene, cl_command_queue queue,
+                         const scb_cl_load_options *options, scb_cl_scene **out, scb_error *err)
 {
-    scb_cl_load_options chosen = options ? *options : (scb_cl_load_options){0};
-    *out = NULL;
-    if (!scene || !queue)
-        return scb_fail(err, SCB_ERR_ARGUMENT, "the scene or the queue is NULL");
-    SCB_TRY(check_options(scene, &chosen, err));
     scb_cl_scene *gpu = calloc(1, sizeof *gpu);
     if (!gpu)
         return scb_fail_memory(err);
@@ -132,12 +130,33 @@ scb_status scb_cl_load(const scb_scene *scene, cl_command_queue queue,
     pthread_mutex_init(&gpu->lock, &recursive);
     pthread_mutexattr_destroy(&recursive);
     gpu->scene = scb_retain(scene);
-    scb_status status = load(gpu, queue, &chosen, err);
+    scb_status status = load(gpu, queue, options, err);
     if (status == SCB_OK)
         *out = gpu;
     else
         scb_cl_unload(gpu);
     return status;
+}
+
+scb_status scb_cl_load_unchecked(const scb_scene *scene, cl_command_queue queue, scb_cl_scene **out,
+                                 scb_error *err)
+{
+    return create(scene, queue, &(scb_cl_load_options){0}, out, err);
+}
+
+scb_status scb_cl_load(const scb_scene *scene, cl_command_queue queue,
+                       const scb_cl_load_options *options, scb_cl_scene **out, scb_error *err)
+{
+    scb_cl_load_options chosen = options ? *options : (scb_cl_load_options){0};
+    *out = NULL;
+    if (!scene || !queue)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "the scene or the queue is NULL");
+    SCB_TRY(check_options(scene, &chosen, err));
+    cl_device_id id = NULL;
+    cl_int code = clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, NULL);
+    SCB_TRY(scb_cl_check(code, "use the queue", err));
+    SCB_TRY(scb_cl_admit_device(id, err));
+    return create(scene, queue, &chosen, out, err);
 }
 
 void scb_cl_unload(scb_cl_scene *gpu)

@@ -37,8 +37,13 @@ SCB_API scb_status scb_cl_list_devices(scb_cl_device *devices, uint32_t capacity
                                        scb_error *err);
 
 /* `choice` is "cpu", "gpu", a position in the list, or NULL or "" for the best GPU on any
- * platform, else a CPU device. */
+ * platform, else a CPU device. Only a position can choose a device that is refused. */
 SCB_API scb_status scb_cl_choose_device(const char *choice, scb_cl_device *out, scb_error *err);
+
+/* Tests the device and its driver on rays whose hits are known, unless the verdict is remembered.
+ * SCB_ERR_UNSUPPORTED: its answers are wrong, and scb_cl_load refuses it. Any other error: the test
+ * could not run this time. Choosing and loading call this themselves. */
+SCB_API scb_status scb_cl_check_device(cl_device_id device, scb_error *err);
 
 /* For programs with no context of their own: an in-order queue with profiling, in a new context.
  * Release both. */

@@ -1,14 +1,12 @@
-/* Listing and choosing devices. */
+/* Listing and describing devices. */
 #include "opencl/core/loaded.h"
 
 #include <CL/cl_ext.h>
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-enum { MAX_PLATFORMS = 32, MAX_DEVICES = 128, MAX_DRIVER_TEXT = 1024 };
+enum { MAX_PLATFORMS = 32, MAX_DRIVER_TEXT = 1024 };
 
 /* Drivers pad some names with spaces. */
 static void copy_name(char *out, size_t capacity, const char *text)
@@ -21,7 +19,7 @@ static void copy_name(char *out, size_t capacity, const char *text)
     out[length] = '\0';
 }
 
-static scb_status describe_device(cl_device_id id, scb_cl_device *out, scb_error *err)
+scb_status scb_cl_describe_device(cl_device_id id, scb_cl_device *out, scb_error *err)
 {
     char name[MAX_DRIVER_TEXT] = "", driver[MAX_DRIVER_TEXT] = "", platform[MAX_DRIVER_TEXT] = "";
     cl_platform_id platform_id = NULL;
@@ -53,7 +51,8 @@ static scb_status describe_device(cl_device_id id, scb_cl_device *out, scb_error
     return SCB_OK;
 }
 
-static scb_status find_devices(cl_device_id ids[MAX_DEVICES], uint32_t *count, scb_error *err)
+static scb_status find_devices(cl_device_id ids[SCB_CL_MAX_DEVICES], uint32_t *count,
+                               scb_error *err)
 {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count = 0;
@@ -64,8 +63,9 @@ static scb_status find_devices(cl_device_id ids[MAX_DEVICES], uint32_t *count, s
     /* PoCL sets up its devices on the first call, and gives them half made to any other thread. */
     static pthread_mutex_t first_call = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&first_call);
-    for (cl_uint i = 0; i < platform_count && i < MAX_PLATFORMS && *count < MAX_DEVICES; i++) {
-        cl_uint room = MAX_DEVICES - *count, found = 0;
+    for (cl_uint i = 0; i < platform_count && i < MAX_PLATFORMS && *count < SCB_CL_MAX_DEVICES;
+         i++) {
+        cl_uint room = SCB_CL_MAX_DEVICES - *count, found = 0;
         /* One driver without its hardware must not hide the others. */
         if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, room, ids + *count, &found) ==
             CL_SUCCESS)
@@ -82,61 +82,11 @@ static scb_status find_devices(cl_device_id ids[MAX_DEVICES], uint32_t *count, s
 scb_status scb_cl_list_devices(scb_cl_device *devices, uint32_t capacity, uint32_t *count,
                                scb_error *err)
 {
-    cl_device_id ids[MAX_DEVICES];
+    cl_device_id ids[SCB_CL_MAX_DEVICES];
     SCB_TRY(find_devices(ids, count, err));
     for (uint32_t i = 0; i < *count && i < capacity; i++)
-        SCB_TRY(describe_device(ids[i], &devices[i], err));
+        SCB_TRY(scb_cl_describe_device(ids[i], &devices[i], err));
     return SCB_OK;
-}
-
-/* A discrete GPU, then an integrated one, then a CPU; among equals the most compute units. */
-static uint64_t merit(const scb_cl_device *device)
-{
-    uint64_t kind = device->type & CL_DEVICE_TYPE_CPU ? 2 : 1;
-    if (device->type & CL_DEVICE_TYPE_GPU)
-        kind = device->shares_host_memory ? 3 : 4;
-    return kind << 32 | device->compute_units;
-}
-
-static scb_status choose_best(const cl_device_id *ids, uint32_t count, cl_device_type type,
-                              scb_cl_device *out, scb_error *err)
-{
-    uint64_t best = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        scb_cl_device device;
-        SCB_TRY(describe_device(ids[i], &device, err));
-        if ((device.type & type) && merit(&device) > best) {
-            best = merit(&device);
-            *out = device;
-        }
-    }
-    if (best > 0)
-        return SCB_OK;
-    return scb_fail(err, SCB_ERR_OPENCL, "no OpenCL %s",
-                    type == CL_DEVICE_TYPE_GPU
-                        ? "GPU found: install your GPU's OpenCL driver"
-                        : "CPU device found: install PoCL (the package pocl-opencl-icd)");
-}
-
-scb_status scb_cl_choose_device(const char *choice, scb_cl_device *out, scb_error *err)
-{
-    cl_device_type type = !choice || !*choice              ? CL_DEVICE_TYPE_ALL
-                          : strcasecmp(choice, "gpu") == 0 ? CL_DEVICE_TYPE_GPU
-                          : strcasecmp(choice, "cpu") == 0 ? CL_DEVICE_TYPE_CPU
-                                                           : 0;
-    if (type == 0 && choice[strspn(choice, "0123456789")] != '\0')
-        return scb_fail(err, SCB_ERR_ARGUMENT, "a device is cpu, gpu or a number, not '%s'",
-                        choice);
-    cl_device_id ids[MAX_DEVICES];
-    uint32_t count;
-    SCB_TRY(find_devices(ids, &count, err));
-    if (type != 0)
-        return choose_best(ids, count, type, out, err);
-    unsigned long long position = strtoull(choice, NULL, 10);
-    if (position >= count)
-        return scb_fail(err, SCB_ERR_OPENCL, "there is no OpenCL device %s: the last is %u", choice,
-                        count - 1);
-    return describe_device(ids[position], out, err);
 }
 
 scb_status scb_cl_create_queue(cl_device_id device, cl_context *context, cl_command_queue *queue,
@@ -211,7 +161,7 @@ scb_status scb_cl_adopt_queue(scb_cl_scene *gpu, cl_command_queue queue,
     gpu->queue = queue;
 
     scb_cl_device *device = &gpu->device;
-    SCB_TRY(describe_device(id, device, err));
+    SCB_TRY(scb_cl_describe_device(id, device, err));
     if (options->max_buffer_bytes && options->max_buffer_bytes < device->max_buffer_bytes)
         device->max_buffer_bytes = options->max_buffer_bytes;
     if (options->max_device_bytes && options->max_device_bytes < device->memory_bytes)

@@ -50,6 +50,10 @@ struct scb_cl_scene {
     struct scb_cl_motion *motion; /* NULL if nothing can move. */
 };
 
+enum { SCB_CL_MAX_DEVICES = 128 }; /* No more are listed. */
+
+scb_status scb_cl_describe_device(cl_device_id id, scb_cl_device *out, scb_error *err);
+
 /* Fills the fields from `queue` to `sub_group_options`. */
 scb_status scb_cl_adopt_queue(scb_cl_scene *gpu, cl_command_queue queue,
                               const scb_cl_load_options *options, scb_error *err);

@@ -12,7 +12,7 @@ static void mix(scb_cache_key *key, const char *text)
     *key = (scb_cache_key){mixed.low64, mixed.high64};
 }
 
-bool scb_cl_program_key(const scb_cl_scene *gpu, const char *source, const char *options,
+bool scb_cl_program_key(const scb_cl_device *device, const char *source, const char *options,
                         scb_cache_key *out)
 {
     if (strstr(options, "-cl-kernel-arg-info") || strstr(options, "-include") ||
@@ -20,19 +20,14 @@ bool scb_cl_program_key(const scb_cl_scene *gpu, const char *source, const char 
         return false;
     char device_version[1024] = "", platform_version[1024] = "";
     cl_platform_id platform = NULL;
-    cl_device_id id = gpu->device.id;
+    cl_device_id id = device->id;
     if (clGetDeviceInfo(id, CL_DEVICE_VERSION, sizeof device_version, device_version, NULL) ||
         clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL) ||
         clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof platform_version, platform_version,
                           NULL))
         return false;
-    const char *texts[] = {gpu->device.platform,
-                           platform_version,
-                           gpu->device.name,
-                           device_version,
-                           gpu->device.driver,
-                           options,
-                           source};
+    const char *texts[] = {device->platform, platform_version, device->name, device_version,
+                           device->driver,   options,          source};
     *out = (scb_cache_key){0};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         mix(out, texts[i]);
@@ -121,8 +116,9 @@ static void write_entry(const scb_cl_scene *gpu, const scb_disk_cache *cache, sc
     /* A program has a place for each device of its context, built or not. */
     enum { MAX_DEVICES = 64 };
     cl_device_id devices[MAX_DEVICES] = {0};
-    size_t sizes[MAX_DEVICES] = {0}, place = 0;
-    if (clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof devices, (void *)devices, NULL) ||
+    size_t sizes[MAX_DEVICES] = {0}, place = 0, list_bytes = 0;
+    if (clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof devices, (void *)devices,
+                         &list_bytes) ||
         clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, NULL))
         return;
     while (place < MAX_DEVICES && devices[place] != gpu->device.id)
@@ -133,8 +129,9 @@ static void write_entry(const scb_cl_scene *gpu, const scb_disk_cache *cache, sc
     size_t log_bytes = strlen(log) + 1,
            entry_bytes = binary_bytes + log_bytes + sizeof binary_bytes;
     unsigned char *binaries[MAX_DEVICES] = {0}, *entry = binaries[place] = malloc(entry_bytes);
+    /* Mesa's rusticl ends the process if this list is longer than that of the devices. */
     if (entry &&
-        !clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binaries, (void *)binaries, NULL)) {
+        !clGetProgramInfo(program, CL_PROGRAM_BINARIES, list_bytes, (void *)binaries, NULL)) {
         memcpy(entry + binary_bytes, log, log_bytes);
         memcpy(entry + binary_bytes + log_bytes, &binary_bytes, sizeof binary_bytes);
         scb_write_cached(cache, key, entry, entry_bytes);

@@ -7,7 +7,7 @@
 
 /* Sums up the device, its driver, the options and a source that includes nothing. False if the
  * build depends on more than that, or gives more than a binary holds. */
-bool scb_cl_program_key(const scb_cl_scene *gpu, const char *source, const char *options,
+bool scb_cl_program_key(const scb_cl_device *device, const char *source, const char *options,
                         scb_cache_key *out);
 
 /* A built program for the caller to release, or NULL. Unless NULL, `log` then receives that of the

@@ -107,7 +107,7 @@ static scb_status find_or_build(scb_cl_scene *gpu, const char *source, bool incl
                                 const char *options, char **log, cl_program *out, scb_error *err)
 {
     scb_cache_key key;
-    bool has_key = !includes_others && scb_cl_program_key(gpu, source, options, &key);
+    bool has_key = !includes_others && scb_cl_program_key(&gpu->device, source, options, &key);
     if (has_key && (*out = scb_cl_find_program(gpu, key, options, log)))
         return SCB_OK;
     cl_program program = NULL;
