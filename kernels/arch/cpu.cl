@@ -17,6 +17,10 @@
 #endif
 
 #ifdef __clang__
+/* How vectors that are wider than the CPU's are passed does not matter within one program. */
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#pragma clang diagnostic ignored "-Wpsabi"
+
 #define scb_highest_bit scb_highest_bit
 SCB_INLINE uint scb_highest_bit(uint bits)
 {
@@ -72,4 +76,11 @@ SCB_INLINE uint scb_vector_mask(int8 lanes)
 {
     return (uint)__builtin_ia32_movmskps256(as_float8(lanes));
 }
+#endif
+
+/* scb_vector_mask for sixteen components. */
+#ifdef __AVX512DQ__
+#define scb_wide_mask(lanes) ((uint)__builtin_ia32_cvtd2mask512(lanes))
+#else
+#define scb_wide_mask(lanes) (scb_vector_mask((lanes).lo) | scb_vector_mask((lanes).hi) << 8)
 #endif

@@ -28,6 +28,34 @@ kernel void scb_batch_occluded(SCB_BATCH_ARGS, SCB_SCENE_ARGS)
 #include "batches/persistent.cl"
 #else
 #include "batches/interleaved.cl"
+#include "batches/vector_packet.cl"
+
+/* Traces the rays from number `next` on as packets, while that pays. Gives the first one left. */
+SCB_INLINE uint scb_trace_packets(scb_scene scene, const scb_batch *batch, uint next, uint end,
+                                  scb_traversal *states, scb_siblings (*stacks)[SCB_STACK_SIZE],
+                                  scb_goal goal)
+{
+    for (int gain = 0; gain >= 0 && next + SCB_PACKET_RAYS <= end; next += SCB_PACKET_RAYS) {
+        scb_vector_packet packet;
+        uint rows[SCB_PACKET_RAYS];
+        uint lanes = 0;
+#pragma unroll 1
+        for (uint i = 0; i < SCB_PACKET_RAYS; i++) {
+            rows[i] = scb_batch_row(batch, next + i - (uint)get_global_offset(0));
+            scb_start_row(scene, batch, rows[i], &states[i], stacks[i]);
+            scb_fill_lane(&packet, i, &states[i]);
+            lanes |= (uint)scb_is_traversing(&states[i]) << i;
+        }
+        if (scb_is_scattered(&packet, lanes))
+            break;
+        /* Recent packets say most about the next. */
+        gain = gain / 2 + scb_trace_vector_packet(scene, &packet, states, stacks, goal, lanes);
+#pragma unroll 1
+        for (uint i = 0; i < SCB_PACKET_RAYS; i++)
+            scb_finish_row(batch, rows[i], &states[i], goal);
+    }
+    return next;
+}
 
 SCB_INLINE void scb_interleave_rows(scb_scene scene, const scb_batch *batch, scb_goal goal)
 {
@@ -35,6 +63,8 @@ SCB_INLINE void scb_interleave_rows(scb_scene scene, const scb_batch *batch, scb
     uint end = min(next + SCB_INTERLEAVED_ROWS, batch->end);
     scb_traversal states[SCB_INTERLEAVED_RAYS];
     scb_siblings stacks[SCB_INTERLEAVED_RAYS][SCB_STACK_SIZE];
+    if (!SCB_IS_FAR) /* A packet has no residuals. */
+        next = scb_trace_packets(scene, batch, next, end, states, stacks, goal);
     uint rows[SCB_INTERLEAVED_RAYS];
     uint in_use = 0;
     scb_next_steps needs = {0, 0};

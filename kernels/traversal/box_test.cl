@@ -14,6 +14,8 @@
 
 #ifdef SCB_TESTS_BOXES_AS_VECTORS
 
+#define SCB_BOX_MARGIN 0x1p-19f /* Of the distance to the farthest corner of the node. */
+
 typedef struct scb_box_ray {
     float3 slope;    /* 1 over the direction. */
     uint3 near_side; /* SCB_LOW_PLANES or SCB_HIGH_PLANES. */
@@ -36,7 +38,7 @@ SCB_INLINE uint scb_test_boxes(const scb_node *node, float3 corner, float3 d,
     float cell = scb_cell_size(node);
     float3 extent = fabs(corner);
     extent += extent.yzx + (extent.zxy + 256 * cell);
-    float3 margin = extent * (fabs(ray->slope) * 0x1p-19f);
+    float3 margin = extent * (fabs(ray->slope) * SCB_BOX_MARGIN);
     float3 near_offset = corner * ray->slope - margin;
     float3 far_offset = corner * ray->slope + margin;
     float3 step = cell * ray->slope;

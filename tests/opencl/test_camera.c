@@ -1,4 +1,4 @@
-/* The camera batch, and with its coherent rays the packets and persistent warps of a GPU. An
+/* The camera batch, and with its coherent rays packets and the persistent warps of a GPU. An
  * argument selects tests by name. */
 #include "opencl/programs/programs.h"
 #include "support/draw.h"
@@ -155,6 +155,58 @@ static void of_coincident_surfaces_the_first_placement_is_hit(void **state)
     model_free(&m);
 }
 
+/* Turned instances within turned instances, so that a packet's rays part and meet again. */
+static model nested_balls(void)
+{
+    uint64_t seed = 9;
+    model m = {0};
+    scb_instance_input part = model_add_mesh(&m, shape_ball(&seed, 12, 16, 0.1));
+    for (int level = 0; level < 3; level++) {
+        scb_instance_input copies[4];
+        for (int i = 0; i < 4; i++) {
+            copies[i] = model_place(part, &seed, (double[]){0.6, 0.5, i ? 0.6 : -0.6},
+                                    (double[]){i % 2 - 0.5, (i & 2) * 0.4 - 0.4, 0.1 * i});
+            copies[i].flags |= SCB_INPUT_MASK | (i == 1 ? SCB_INSTANCE_MOVABLE : 0);
+            copies[i].mask = i == 3 ? 1 : 3;
+        }
+        part = model_add_list(&m, copies, 4);
+    }
+    return m;
+}
+
+static void a_ray_has_the_same_hit_in_a_packet_as_alone(void **state)
+{
+    enum { APART = 32 }; /* Rows from one ray to the next; the others have no direction. */
+    static picture p;
+    static scb_ray alone[PIXELS][APART];
+    static scb_hit hits_alone[PIXELS][APART];
+    static uint8_t occluded[PIXELS], occluded_alone[PIXELS][APART];
+    model m = nested_balls();
+    scb_scene *scene = model_build(&m, NULL);
+    scb_cl_scene *gpu = load_for_warps(*state, scene);
+    scb_cl_view view = make_view(SCB_CAMERA_PERSPECTIVE, 0.1F);
+    take_picture(*state, gpu, &view, &p);
+    judge_picture(*state, gpu, &m, &p);
+    for (uint32_t i = 0; i < PIXELS; i++) {
+        p.rays[i].tmin = i % 5 ? 0 : 5.8F;
+        p.rays[i].tmax = i % 7 ? INFINITY : 6;
+        p.rays[i].origin[0] = i % 53 ? EYE[0] : NAN;
+        alone[i][0] = p.rays[i];
+    }
+    rig_trace(*state, gpu, ROUTE_BATCH, p.rays, PIXELS, 2, p.hits, occluded);
+    rig_trace(*state, gpu, ROUTE_BATCH, *alone, PIXELS * APART, 2, *hits_alone, *occluded_alone);
+    uint32_t hit_count = 0;
+    for (uint32_t i = 0; i < PIXELS; i++) {
+        assert_memory_equal(&p.hits[i], hits_alone[i], sizeof(scb_hit));
+        assert_int_equal(occluded[i], occluded_alone[i][0]);
+        hit_count += occluded[i];
+    }
+    assert_in_range(hit_count, PIXELS / 8, PIXELS - 1);
+    scb_cl_unload(gpu);
+    scb_close(scene);
+    model_free(&m);
+}
+
 static void a_batch_that_does_not_fit_the_view_is_refused(void **state)
 {
     trial t = trial_begin(*state, model_of_mesh(shape_cube(1)), NULL);
@@ -189,6 +241,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(warps_find_the_hits_of_a_picture),
         cmocka_unit_test(each_kind_of_camera_gives_its_rays_and_hits),
         cmocka_unit_test(of_coincident_surfaces_the_first_placement_is_hit),
+        cmocka_unit_test(a_ray_has_the_same_hit_in_a_packet_as_alone),
         cmocka_unit_test(a_batch_that_does_not_fit_the_view_is_refused),
     };
     if (argc > 1)
