@@ -96,6 +96,12 @@ static inline float export_clamp(float value)
     return value > 0 ? fminf(value, 1) : 0;
 }
 
+/* The nearest float32, or 0 if that is not finite. */
+static inline float export_finite(double value)
+{
+    return isfinite((float)value) ? (float)value : 0;
+}
+
 /* A material with its parameters. */
 typedef struct export_material {
     scb_material record; /* Its `textures` are also the first of those below. */

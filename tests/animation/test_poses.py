@@ -51,7 +51,8 @@ def aim_at(expected):
 def at_hits(expected, placement, triangle, u, v):
     starts = np.cumsum([0, *map(len, expected)])
     corners = np.vstack(expected)[starts[placement] + triangle]
-    return np.einsum("nk,nkc->nc", np.column_stack([1 - u - v, u, v]), corners)
+    edges = corners[:, 1:] - corners[:, :1]
+    return corners[:, 0] + u[:, None] * edges[:, 0] + v[:, None] * edges[:, 1]
 
 
 def assert_hits(expected, origins, directions, t, *where):

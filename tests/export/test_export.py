@@ -1,15 +1,14 @@
 """export: converting its output gives the scene back, and the Khronos validator accepts it."""
 
 import os
-import shutil
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from conftest import BUILD, COMMAND, ROOT, run
+from conftest import BUILD, COMMAND, run
 from device_scene import CAMERA, LIGHT, OF_LIST, Builder, filled
-from gltf_files import NONE, TRIANGLE, Gltf, Stored, convert, glb_json
+from gltf_files import NONE, TRIANGLE, Gltf, Stored, convert, glb_json, validate
 from spec_writer import Draft
 from specimens import specimen
 
@@ -26,13 +25,6 @@ def export(stored, name, *options):
 def round_trip(stored, name):
     path, _ = export(stored, name)
     return convert(path, path.with_name("again.sblob"))
-
-
-def validate(*paths):
-    probe = ("node", "-e", "require('gltf-validator')")
-    if not shutil.which("node") or run(*probe, status=None).returncode:
-        pytest.skip("needs node, and NODE_PATH leading to the npm package gltf-validator")
-    run("node", ROOT / "tests/support/validate_gltf.js", *paths)
 
 
 def solid_placements(stored, scene=None):

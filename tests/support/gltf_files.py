@@ -3,12 +3,14 @@
 import base64
 import io
 import json
+import shutil
 import struct
 
 import numpy as np
+import pytest
 from PIL import Image
 
-from conftest import COMMAND, run
+from conftest import COMMAND, ROOT, run
 from device_scene import FLOAT, NONE, OF_LIST, UINT
 import sceneblob
 
@@ -177,3 +179,10 @@ class Stored:
 def convert(source, output, *options):
     result = run(COMMAND, "convert", source, "-o", output, "--quality", "fast", *options)
     return Stored(output, result.stderr)
+
+
+def validate(*paths):
+    probe = ("node", "-e", "require('gltf-validator')")
+    if not shutil.which("node") or run(*probe, status=None).returncode:
+        pytest.skip("needs node, and NODE_PATH leading to the npm package gltf-validator")
+    run("node", ROOT / "tests/support/validate_gltf.js", *paths)

@@ -1,5 +1,5 @@
 /* Gathers a GLB's JSON and binary chunk, and writes them. */
-#include "export/glb/glb.h"
+#include "export/glb/rig.h"
 
 #include <stdio.h>
 
@@ -91,7 +91,7 @@ scb_status glb_add_view(glb_writer *glb, glb_view view, uint32_t *index)
 
 export_text *glb_begin_accessor(glb_writer *glb, glb_accessor accessor)
 {
-    static const char *const types[] = {"SCALAR", "VEC2", "VEC3", "VEC4"};
+    static const char *const types[] = {"SCALAR", "VEC2", "VEC3", "VEC4", [15] = "MAT4"};
     export_text *json = glb_begin(glb, GLB_ACCESSORS);
     json_put_integer(json, "componentType", accessor.component_type);
     json_put_integer(json, "count", accessor.count);
@@ -100,8 +100,36 @@ export_text *glb_begin_accessor(glb_writer *glb, glb_accessor accessor)
     return json;
 }
 
-/* Moves the elements into an array of `json`, unless there are none. */
-static void move_array(export_text *json, const char *key, export_text *elements)
+static void put_bounds(export_text *accessor, const float *values, size_t count, size_t width)
+{
+    float min[3] = {INFINITY, INFINITY, INFINITY};
+    float max[3] = {-INFINITY, -INFINITY, -INFINITY};
+    for (const float *p = values; p < values + width * count; p += width) {
+        for (size_t k = 0; k < width && k < 3; k++) {
+            min[k] = p[k] < min[k] ? p[k] : min[k];
+            max[k] = p[k] > max[k] ? p[k] : max[k];
+        }
+    }
+    json_put_floats(accessor, "min", min, width);
+    json_put_floats(accessor, "max", max, width);
+}
+
+scb_status glb_add_accessor(glb_writer *glb, glb_accessor accessor, const void *values,
+                            uint32_t flags, uint32_t *index)
+{
+    if (!values)
+        return scb_fail_memory(glb->job->err);
+    size_t number_bytes = accessor.component_type == GLTF_FLOAT ? sizeof(float) : sizeof(uint16_t);
+    glb_view view = {values, number_bytes * accessor.components * accessor.count,
+                     .target = flags & GLB_OF_VERTICES ? GLTF_VERTEX_BUFFER : 0};
+    SCB_TRY(glb_add_view(glb, view, &accessor.view));
+    export_text *json = glb_begin_accessor(glb, accessor);
+    if (flags & GLB_WITH_BOUNDS)
+        put_bounds(json, values, accessor.count, accessor.components);
+    return glb_end(glb, GLB_ACCESSORS, index);
+}
+
+void glb_move_array(export_text *json, const char *key, export_text *elements)
 {
     if (elements->chars.count == 0)
         return;
@@ -119,7 +147,7 @@ static void put_root_extensions(glb_writer *glb, export_text *json)
     json_open(json, "extensions", "{");
     if (glb->counts[GLB_LIGHTS]) {
         glb_open_extension(glb, json, "KHR_lights_punctual");
-        move_array(json, "lights", &glb->texts[GLB_LIGHTS]);
+        glb_move_array(json, "lights", &glb->texts[GLB_LIGHTS]);
         text_put(json, "}");
     }
     glb_put_variants(glb, json);
@@ -128,9 +156,9 @@ static void put_root_extensions(glb_writer *glb, export_text *json)
 
 static scb_status make_document(glb_writer *glb, export_text *json)
 {
-    static const char *const keys[GLB_LIGHTS] = {"scenes",    "nodes",      "meshes", "materials",
-                                                 "textures",  "samplers",   "images", "cameras",
-                                                 "accessors", "bufferViews"};
+    static const char *const keys[GLB_LIGHTS] = {
+        "scenes", "nodes",   "meshes", "materials",  "textures",  "samplers",
+        "images", "cameras", "skins",  "animations", "accessors", "bufferViews"};
     const export_job *job = glb->job;
     text_put(json, "{\"asset\":{\"version\":\"2.0\",\"generator\":\"sceneblob " SCB_VERSION "\"");
     glb_put_extras(glb, json, SCB_EXTRAS_OF_ASSET, 0, NULL);
@@ -145,12 +173,12 @@ static scb_status make_document(glb_writer *glb, export_text *json)
     }
     put_root_extensions(glb, json);
     SCB_TRY(text_check(&glb->extensions, job->err));
-    move_array(json, "extensionsUsed", &glb->extensions);
+    glb_move_array(json, "extensionsUsed", &glb->extensions);
     /* Ignoring any other extension changes the look, but not the geometry. */
     if (glb->has_instancing)
         json_open(json, "extensionsRequired", "[\"" GLB_INSTANCING "\"]");
     for (int i = 0; i < GLB_LIGHTS; i++)
-        move_array(json, keys[i], &glb->texts[i]);
+        glb_move_array(json, keys[i], &glb->texts[i]);
     text_put(json, "}");
     text_append(json, "   ", padding_of(json->chars.count));
     return text_check(json, job->err);
@@ -188,10 +216,13 @@ static scb_status write_glb(glb_writer *glb, export_text *document, scb_output *
     for (uint32_t i = 0; i < job->counts[SCB_TABLE_USER_TABLES]; i++)
         SCB_TRY(scb_get_user_table(job->scene, i, &glb->tables[i].view, job->err));
     SCB_TRY(glb_plan_materials(glb));
+    SCB_TRY(glb_plan_rig(glb));
     /* Meshes come first and in order, so that they keep their numbers. */
     for (uint32_t i = 0; job->only_scene == SCB_NONE && i < job->counts[SCB_TABLE_MESHES]; i++)
-        SCB_TRY(glb_add_mesh(glb, i, SCB_NONE, &(uint32_t){0}));
+        SCB_TRY(glb_add_mesh(glb, i, SCB_NONE, false, &(uint32_t){0}));
     SCB_TRY(glb_add_scenes(glb));
+    SCB_TRY(glb_add_skins(glb));
+    SCB_TRY(glb_add_clips(glb));
     SCB_TRY(glb_add_materials(glb));
     SCB_TRY(make_document(glb, document));
     glb_report_tables(glb);
@@ -204,6 +235,7 @@ scb_status export_glb(const export_job *job)
     export_text document = {0};
     scb_output *output = NULL;
     scb_status status = write_glb(&glb, &document, &output);
+    glb_free_rig(&glb);
     for (int i = 0; i < GLB_ARRAY_COUNT; i++)
         free(glb.texts[i].chars.items);
     for (size_t i = 0; i < glb.owned.count; i++)

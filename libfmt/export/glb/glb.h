@@ -20,6 +20,8 @@ typedef enum glb_array {
     GLB_SAMPLERS,
     GLB_IMAGES,
     GLB_CAMERAS,
+    GLB_SKINS,
+    GLB_ANIMATIONS,
     GLB_ACCESSORS,
     GLB_VIEWS,
     GLB_LIGHTS, /* In an extension; those above are members of the root. */
@@ -73,7 +75,10 @@ typedef struct glb_writer {
     scb_png *pngs;
     glb_table *tables;
     glb_material *materials;
+    struct glb_rig *rig; /* NULL without animation. */
     bool uses_default_material;
+    const scb_scene_record *scene; /* The one being written, and its unit. */
+    double metres_per_unit;
     export_text attributes; /* Of the mesh being written. */
     /* For each instance, the length of the instanced run that starts there, or 0. */
     uint32_t *run_lengths;
@@ -90,6 +95,12 @@ export_text *glb_begin_accessor(glb_writer *glb, glb_accessor accessor);
 /* Closes the element. `index`, unless NULL, receives its index. */
 scb_status glb_end(glb_writer *glb, glb_array array, uint32_t *index);
 scb_status glb_add_view(glb_writer *glb, glb_view view, uint32_t *index);
+enum { GLB_OF_VERTICES = 1, GLB_WITH_BOUNDS = 2 };
+/* Adds packed floats or uint16 with a view of their own. NULL values mean that memory ran out. */
+scb_status glb_add_accessor(glb_writer *glb, glb_accessor accessor, const void *values,
+                            uint32_t flags, uint32_t *index);
+/* Moves the elements into an array of `json`, unless there are none. */
+void glb_move_array(export_text *json, const char *key, export_text *elements);
 
 void glb_put_name(const glb_writer *glb, export_text *json, uint32_t name);
 /* Opens a member of an "extensions" object, and lists the extension as used. */
@@ -105,6 +116,11 @@ enum {
     GLB_KEY_IMAGE,
     GLB_KEY_SAMPLER,
     GLB_KEY_TEXTURE,
+    GLB_KEY_SHAPE,
+    GLB_KEY_INFLUENCES,
+    GLB_KEY_INVERSE_BINDS,
+    GLB_KEY_TIMES,
+    GLB_KEY_CHANNEL,
     GLB_KEY_FLAT_NORMALS
 };
 typedef struct glb_key {
@@ -135,8 +151,10 @@ scb_status glb_add_materials(glb_writer *glb);
 /* glTF's colours end at 1. Gives the factor by which `colour` is brighter than `out`. */
 float glb_split_colour(const float colour[3], float out[3]);
 
-/* meshes.c. Gives the index of the mesh under a material override, or SCB_NONE if it is empty. */
-scb_status glb_add_mesh(glb_writer *glb, uint32_t id, uint32_t override, uint32_t *out);
+/* meshes.c. Gives the index of the mesh under a material override, or SCB_NONE if it is empty.
+ * If `is_still` it has its stored pose, in place of any skin and morph targets. */
+scb_status glb_add_mesh(glb_writer *glb, uint32_t id, uint32_t override, bool is_still,
+                        uint32_t *out);
 
 /* tables.c. The typed tables of a mesh's vertices, or of a run of instances, as attributes. */
 scb_status glb_add_vertex_tables(glb_writer *glb, uint32_t mesh, export_text *attributes);

@@ -1,6 +1,6 @@
 /* Meshes: a primitive for each material group, all on the same vertices. Arrays are borrowed from
  * the scene unless they hold a value that glTF forbids. */
-#include "export/glb/glb.h"
+#include "export/glb/rig.h"
 
 #include <math.h>
 #include <string.h>
@@ -115,18 +115,12 @@ static const float *make_allowed(glb_writer *glb, const scb_mesh *mesh, attribut
     return copy;
 }
 
-static void put_bounds(export_text *accessor, const float *positions, size_t count)
+static scb_status add_values(glb_writer *glb, const scb_mesh *mesh, attribute kind,
+                             const float *values, uint32_t *out)
 {
-    float min[3] = {INFINITY, INFINITY, INFINITY};
-    float max[3] = {-INFINITY, -INFINITY, -INFINITY};
-    for (const float *p = positions; p < positions + 3 * count; p += 3) {
-        for (int k = 0; k < 3; k++) {
-            min[k] = p[k] < min[k] ? p[k] : min[k];
-            max[k] = p[k] > max[k] ? p[k] : max[k];
-        }
-    }
-    json_put_floats(accessor, "min", min, 3);
-    json_put_floats(accessor, "max", max, 3);
+    glb_accessor accessor = {GLTF_FLOAT, component_counts[kind], mesh->vertex_count, 0};
+    return glb_add_accessor(glb, accessor, values ? make_allowed(glb, mesh, kind, values) : NULL,
+                            GLB_OF_VERTICES | (kind == POSITION ? GLB_WITH_BOUNDS : 0), out);
 }
 
 /* A `first` of SCB_NONE gives zeros. */
@@ -136,21 +130,11 @@ static scb_status add_accessor(glb_writer *glb, const scb_mesh *mesh, attribute 
     const export_job *job = glb->job;
     const float *tables[] = {job->positions, job->normals, job->tangents,
                              job->uvs,       job->colours, job->position_residuals};
-    uint32_t count = mesh->vertex_count;
     size_t components = component_counts[kind];
     const float *values = first == SCB_NONE
-                              ? glb_allocate(glb, count, components * sizeof(float))
-                              : make_allowed(glb, mesh, kind, tables[kind] + first * components);
-    if (!values)
-        return scb_fail_memory(job->err);
-    uint32_t view;
-    size_t size_bytes = count * components * sizeof(float);
-    SCB_TRY(glb_add_view(glb, (glb_view){values, size_bytes, .target = GLTF_VERTEX_BUFFER}, &view));
-    export_text *json =
-        glb_begin_accessor(glb, (glb_accessor){GLTF_FLOAT, component_counts[kind], count, view});
-    if (kind == POSITION)
-        put_bounds(json, values, count);
-    return glb_end(glb, GLB_ACCESSORS, out);
+                              ? glb_allocate(glb, mesh->vertex_count, components * sizeof(float))
+                              : tables[kind] + first * components;
+    return add_values(glb, mesh, kind, values, out);
 }
 
 static scb_status add_attribute(glb_writer *glb, const scb_mesh *mesh, const char *name,
@@ -199,20 +183,43 @@ static bool has_residuals(const export_job *job, const scb_mesh *mesh)
     return false;
 }
 
-/* Fills glb->attributes. */
-static scb_status add_attributes(glb_writer *glb, uint32_t id, uint32_t override)
+static scb_status add_stored_pose(glb_writer *glb, const scb_mesh *mesh, bool has_tangents)
 {
-    const scb_mesh *mesh = &glb->job->meshes[id];
-    bool has_tangents = has_all_tangents(glb->job, mesh);
-    uint32_t uv_set_count = count_uv_sets(glb, mesh, override, has_tangents);
-    glb->attributes.chars.count = 0;
     SCB_TRY(add_attribute(glb, mesh, "POSITION", POSITION, mesh->first_vertex));
     if (has_residuals(glb->job, mesh))
         SCB_TRY(add_attribute(glb, mesh, GLTF_POSITION_RESIDUAL, RESIDUAL, mesh->first_vertex));
     if (mesh->first_normal != SCB_NONE)
         SCB_TRY(add_attribute(glb, mesh, "NORMAL", NORMAL, mesh->first_normal));
-    if (has_tangents)
-        SCB_TRY(add_attribute(glb, mesh, "TANGENT", TANGENT, mesh->first_tangent));
+    return has_tangents ? add_attribute(glb, mesh, "TANGENT", TANGENT, mesh->first_tangent)
+                        : SCB_OK;
+}
+
+static scb_status add_bind_pose(glb_writer *glb, const scb_mesh *mesh, uint32_t deformer,
+                                bool has_tangents)
+{
+    static const char *const names[] = {"POSITION", "NORMAL", "TANGENT"};
+    attribute last = has_tangents ? TANGENT : mesh->first_normal != SCB_NONE ? NORMAL : POSITION;
+    for (attribute kind = POSITION; kind <= last; kind++) {
+        glb_key key = {GLB_KEY_SHAPE, {deformer, 0, kind}};
+        uint32_t accessor;
+        if (!glb_recall(glb, key, &accessor)) {
+            SCB_TRY(add_values(glb, mesh, kind, glb_copy_shape(glb, deformer, 0, kind), &accessor));
+            SCB_TRY(glb_remember(glb, key, accessor));
+        }
+        json_put_integer(&glb->attributes, names[kind], accessor);
+    }
+    return glb_add_influences(glb, deformer);
+}
+
+/* Fills glb->attributes. `deformer` may be SCB_NONE. */
+static scb_status add_attributes(glb_writer *glb, uint32_t id, uint32_t override, uint32_t deformer,
+                                 bool has_tangents)
+{
+    const scb_mesh *mesh = &glb->job->meshes[id];
+    uint32_t uv_set_count = count_uv_sets(glb, mesh, override, has_tangents);
+    glb->attributes.chars.count = 0;
+    SCB_TRY(deformer == SCB_NONE ? add_stored_pose(glb, mesh, has_tangents)
+                                 : add_bind_pose(glb, mesh, deformer, has_tangents));
     if (uv_set_count > 0)
         SCB_TRY(add_attribute(glb, mesh, "TEXCOORD_0", UV, mesh->first_uv[0]));
     if (uv_set_count > 1)
@@ -283,13 +290,16 @@ static scb_status add_round_indices(glb_writer *glb, const scb_mesh *mesh, trian
     return glb_end(glb, GLB_ACCESSORS, out);
 }
 
-scb_status glb_add_mesh(glb_writer *glb, uint32_t id, uint32_t override, uint32_t *out)
+scb_status glb_add_mesh(glb_writer *glb, uint32_t id, uint32_t override, bool is_still,
+                        uint32_t *out)
 {
     const scb_mesh *mesh = &glb->job->meshes[id];
-    glb_key key = {GLB_KEY_MESH, {id, override}};
+    uint32_t deformer = is_still ? SCB_NONE : glb_deformer_of(glb, id);
+    glb_key key = {GLB_KEY_MESH, {id, override, deformer}};
     if (glb_recall(glb, key, out) || mesh->triangle_count == 0)
         return SCB_OK;
-    SCB_TRY(add_attributes(glb, id, override));
+    bool has_tangents = has_all_tangents(glb->job, mesh);
+    SCB_TRY(add_attributes(glb, id, override, deformer, has_tangents));
     export_text *json = glb_begin(glb, GLB_MESHES);
     json_open(json, "primitives", "[");
     triangle_run run;
@@ -306,12 +316,17 @@ scb_status glb_add_mesh(glb_writer *glb, uint32_t id, uint32_t override, uint32_
         if (SCB_MESH_IS_ROUND(*mesh))
             json_put_integer(json, "mode",
                              mesh->flags & SCB_MESH_SPHERES ? GLTF_POINTS : GLTF_LINES);
+        if (deformer != SCB_NONE)
+            SCB_TRY(glb_put_targets(glb, deformer, has_tangents, json));
         glb_put_binding(glb, json, run.material);
         text_put(json, "}");
     }
     text_put(json, "]");
     glb_put_name(glb, json, mesh->name);
-    glb_put_extras(glb, json, SCB_TABLE_MESHES, id, NULL);
+    export_text extras = {0};
+    if (deformer != SCB_NONE)
+        glb_put_weights(glb, deformer, json, &extras);
+    glb_put_extras(glb, json, SCB_TABLE_MESHES, id, &extras);
     SCB_TRY(glb_end(glb, GLB_MESHES, out));
     return glb_remember(glb, key, *out);
 }

@@ -1,6 +1,6 @@
 /* Scenes and nodes. A glTF node has one parent, so a shared list is written once for each place.
  * Children are written before their parent, which then knows their indices. */
-#include "export/glb/glb.h"
+#include "export/glb/rig.h"
 
 #include "base/parallel.h"
 #include "base/trs.h"
@@ -17,6 +17,7 @@ typedef struct node {
     uint32_t name;
     scb_affine transform;
     uint32_t mesh;
+    uint32_t deformer; /* Of the mesh, or SCB_NONE. */
     size_t first_child;
     size_t first_member;
     const scb_instance *instance; /* Or NULL. */
@@ -105,6 +106,21 @@ static void put_hidden(glb_writer *glb, export_text *json)
     text_put(json, "}}");
 }
 
+/* Notes the node that is being written as one that holds a deformed mesh. */
+static scb_status put_deformer(glb_writer *glb, export_text *json, uint32_t id)
+{
+    glb_rig *rig = glb->rig;
+    glb_skin skin = {id, (uint32_t)rig->deformers[id].nodes.count};
+    if (rig->deformer_records[id].node != SCB_NONE) {
+        json_put_integer(json, "skin", rig->skins.count);
+        if (!SCB_PUSH(&rig->skins, skin))
+            return scb_fail_memory(glb->job->err);
+    }
+    return SCB_PUSH(&rig->deformers[id].nodes, glb->counts[GLB_NODES])
+               ? SCB_OK
+               : scb_fail_memory(glb->job->err);
+}
+
 /* Writes the node, which takes its children's place on the stack. */
 static scb_status push_node(glb_writer *glb, const node *made, const scb_trs *transform)
 {
@@ -114,6 +130,8 @@ static scb_status push_node(glb_writer *glb, const node *made, const scb_trs *tr
     put_transform(glb->job, json, *transform);
     if (made->mesh != SCB_NONE)
         json_put_integer(json, "mesh", made->mesh);
+    if (made->mesh != SCB_NONE && made->deformer != SCB_NONE)
+        SCB_TRY(put_deformer(glb, json, made->deformer));
     pop_children(glb, json, "children", made->first_child);
     if (made->instance && has_extras(glb->job, made->instance))
         put_extras(glb, json, made->instance);
@@ -125,20 +143,25 @@ static scb_status push_node(glb_writer *glb, const node *made, const scb_trs *tr
     return glb_end(glb, GLB_NODES, NULL);
 }
 
-/* Under shear, the contents go into an inner node. */
+/* With an `inner` transform, the contents go into a node of their own, just before this one. */
+static scb_status push_nodes(glb_writer *glb, node made, const scb_trs *outer, const scb_trs *inner)
+{
+    if (inner) {
+        node contents = made;
+        contents.name = 0;
+        contents.instance = NULL;
+        SCB_TRY(push_node(glb, &contents, inner));
+        made.mesh = SCB_NONE;
+    }
+    return push_node(glb, &made, outer);
+}
+
 static scb_status add_node(glb_writer *glb, node made)
 {
     scb_trs outer;
     scb_trs inner;
     scb_trs_split(&made.transform, &outer, &inner);
-    if (scb_trs_is_sheared(&made.transform)) {
-        node contents = made;
-        contents.name = 0;
-        contents.instance = NULL;
-        SCB_TRY(push_node(glb, &contents, &inner));
-        made.mesh = SCB_NONE;
-    }
-    return push_node(glb, &made, &outer);
+    return push_nodes(glb, made, &outer, scb_trs_is_sheared(&made.transform) ? &inner : NULL);
 }
 
 static scb_status add_aimed_node(glb_writer *glb, node made)
@@ -154,6 +177,7 @@ static node start_node(const glb_writer *glb, uint32_t name, scb_affine transfor
     node made = {.name = name,
                  .transform = transform,
                  .mesh = SCB_NONE,
+                 .deformer = SCB_NONE,
                  .first_child = glb->children.count,
                  .first_member = glb->members.chars.count};
     if (outer)
@@ -162,10 +186,12 @@ static node start_node(const glb_writer *glb, uint32_t name, scb_affine transfor
 }
 
 /* Whether the instance is nothing but a mesh and a transform. */
-static bool is_bare(const export_job *job, const scb_instance *instance)
+static bool is_bare(const glb_writer *glb, const scb_instance *instance)
 {
-    return instance->name == 0 && !has_extras(job, instance) &&
-           SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH &&
+    const export_job *job = glb->job;
+    return instance->name == 0 &&
+           glb_rig_node_of(glb, (uint32_t)(instance - job->instances)) == SCB_NONE &&
+           !has_extras(job, instance) && SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH &&
            job->meshes[instance->target].triangle_count > 0;
 }
 
@@ -178,15 +204,16 @@ static bool needs_float64(const export_job *job, uint32_t instance)
     return false;
 }
 
-static uint32_t measure_run(const export_job *job, uint32_t first, uint32_t end)
+static uint32_t measure_run(const glb_writer *glb, uint32_t first, uint32_t end)
 {
+    const export_job *job = glb->job;
     const scb_instance *leader = &job->instances[first];
     uint32_t i = first;
     for (; i < end; i++) {
         const scb_instance *instance = &job->instances[i];
         scb_affine transform = scb_widen_transform(&job->transforms[i]);
         if (instance->target != leader->target || instance->material != leader->material ||
-            !is_bare(job, instance) || scb_trs_is_sheared(&transform) || needs_float64(job, i))
+            !is_bare(glb, instance) || scb_trs_is_sheared(&transform) || needs_float64(job, i))
             break;
     }
     return i - first;
@@ -201,7 +228,7 @@ static void plan_lists(glb_writer *glb, double *node_counts)
         uint32_t end = job->lists[id].first_instance + job->lists[id].instance_count;
         for (uint32_t i = job->lists[id].first_instance; i < end;) {
             const scb_instance *instance = &job->instances[i];
-            uint32_t length = measure_run(job, i, end);
+            uint32_t length = measure_run(glb, i, end);
             glb->run_lengths[i] = length >= min_run ? length : 0;
             node_counts[id] += length >= min_run || length == 0 ? 1 : length;
             if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST)
@@ -248,10 +275,7 @@ static scb_status add_run_transforms(glb_writer *glb, uint32_t first, uint32_t c
         scb_parallel_for(split_transforms, &run, count, 8192, job->options.thread_count, job->err));
     for (size_t i = 0; i < 3; i++) {
         glb_accessor accessor = {GLTF_FLOAT, i == 1 ? 4 : 3, count, .view = SCB_NONE};
-        glb_view view = {run.parts[i], .size_bytes = sizeof(float) * accessor.components * count};
-        SCB_TRY(glb_add_view(glb, view, &accessor.view));
-        glb_begin_accessor(glb, accessor);
-        SCB_TRY(glb_end(glb, GLB_ACCESSORS, NULL));
+        SCB_TRY(glb_add_accessor(glb, accessor, run.parts[i], 0, NULL));
     }
     return SCB_OK;
 }
@@ -285,13 +309,40 @@ static uint32_t instances_in_node(const glb_writer *glb, uint32_t first)
     return glb->run_lengths[first] ? glb->run_lengths[first] : 1;
 }
 
+/* glTF puts a skinned mesh where its joints are, so only the deformer's own node can show it. */
+static bool can_deform(const glb_writer *glb, uint32_t deformer, uint32_t instance)
+{
+    const export_job *job = glb->job;
+    uint32_t rig_node = glb->rig->deformer_records[deformer].node;
+    if (rig_node == SCB_NONE || glb->rig->records[rig_node].instance == instance)
+        return true;
+    const scb_instance *owner = &job->instances[glb->rig->records[rig_node].instance];
+    return SCB_TARGET_KIND(*owner) == SCB_TARGET_LIST &&
+           instance - job->lists[owner->target].first_instance <
+               job->lists[owner->target].instance_count;
+}
+
 /* Gives the node the mesh of an instance, or of the run that starts there. */
 static scb_status hold_mesh(glb_writer *glb, uint32_t first, uint32_t override, node *holder)
 {
     const scb_instance *instance = &glb->job->instances[first];
     uint32_t material = export_override(override, instance);
-    SCB_TRY(glb_add_mesh(glb, instance->target, material, &holder->mesh));
+    holder->deformer = glb_deformer_of(glb, instance->target);
+    bool is_still = holder->deformer != SCB_NONE && !can_deform(glb, holder->deformer, first);
+    if (is_still) {
+        export_warn(glb->job, "left out: the animation of a further instance of a skinned mesh");
+        holder->deformer = SCB_NONE;
+    }
+    SCB_TRY(glb_add_mesh(glb, instance->target, material, is_still, &holder->mesh));
     return glb->run_lengths[first] ? push_instancing(glb, first) : SCB_OK;
+}
+
+static bool is_identity(const scb_affine *map)
+{
+    for (int i = 0; i < 12; i++)
+        if (map->rows[i / 4][i % 4] != (i / 4 == i % 4))
+            return false;
+    return true;
 }
 
 /* The importer makes such a list of a node that has both a mesh and children or copies. */
@@ -300,12 +351,98 @@ static bool starts_with_own_mesh(const glb_writer *glb, const scb_list *list)
     if (list->instance_count < 2)
         return false;
     uint32_t first = list->first_instance;
-    bool is_identity = true;
-    for (int i = 0; i < 3; i++)
-        for (int j = 0; j < 4; j++)
-            is_identity = is_identity && glb->job->transforms[first].rows[i][j] == (float)(i == j);
+    scb_affine transform = scb_widen_transform(&glb->job->transforms[first]);
     return glb->run_lengths[first] ||
-           (is_identity && is_bare(glb->job, &glb->job->instances[first]));
+           (is_identity(&transform) && is_bare(glb, &glb->job->instances[first]));
+}
+
+/* glTF ignores the scale of a camera's or light's node, so lengths change in the records. */
+static node start_unscaled_node(const glb_writer *glb, uint32_t name, scb_affine transform,
+                                const scb_affine *outer)
+{
+    node made = start_node(glb, name, transform, outer);
+    double inverse = 1 / glb->metres_per_unit;
+    scb_affine undo = scb_scaling(inverse, inverse, inverse);
+    made.transform = scb_chain_affine(&made.transform, &undo);
+    return made;
+}
+
+static scb_status add_camera(glb_writer *glb, uint32_t id, scb_affine transform,
+                             const scb_affine *outer)
+{
+    const scb_camera *camera = &glb->job->cameras[id];
+    node made = start_unscaled_node(glb, camera->name, transform, outer);
+    SCB_TRY(glb_add_camera(glb, glb->scene, camera, glb->metres_per_unit, &glb->members));
+    return add_aimed_node(glb, made);
+}
+
+static scb_status add_light(glb_writer *glb, uint32_t id, scb_affine transform,
+                            const scb_affine *outer)
+{
+    scb_light light = glb->job->lights[id];
+    if (light.kind == SCB_LIGHT_ENVIRONMENT) {
+        export_warn(glb->job, "left out: an environment light, which glTF cannot hold");
+        return SCB_OK;
+    }
+    light.range *= (float)glb->metres_per_unit;
+    if (light.kind != SCB_LIGHT_DIRECTIONAL) /* So that surfaces stay as bright. */
+        light.intensity *= (float)(glb->metres_per_unit * glb->metres_per_unit);
+    node made = start_unscaled_node(glb, light.name, transform, outer);
+    SCB_TRY(glb_add_light(glb, id, &light, &glb->members));
+    return add_aimed_node(glb, made);
+}
+
+/* Pushes the scene's cameras and lights that move with a rig node. */
+static scb_status add_attached(glb_writer *glb, const glb_rig_node *carrier, const double origin[3])
+{
+    const glb_rig *rig = glb->rig;
+    scb_affine outer = scb_translation(-origin[0], -origin[1], -origin[2]), to_node;
+    if (carrier->first_attachment != SCB_NONE && rig->list_uses[carrier->list] > 1) {
+        export_warn(glb->job, "left out: the motion of cameras and lights in a shared list");
+        return SCB_OK;
+    }
+    for (uint32_t i = carrier->first_attachment; i != SCB_NONE; i = rig->next_attachment[i]) {
+        const scb_attachment *row = &rig->attachments[i];
+        memcpy(&to_node, row->to_node, sizeof to_node);
+        if (row->camera - glb->scene->first_camera < glb->scene->camera_count) {
+            rig->is_carried[row->camera] = true;
+            SCB_TRY(add_camera(glb, row->camera, to_node, &outer));
+        } else if (row->light - glb->scene->first_light < glb->scene->light_count) {
+            rig->is_carried[(size_t)glb->job->counts[SCB_TABLE_CAMERAS] + row->light] = true;
+            SCB_TRY(add_light(glb, row->light, to_node, &outer));
+        }
+    }
+    return SCB_OK;
+}
+
+/* Its keys know no origins, so that of its target goes into an inner node. */
+static scb_status add_animated_node(glb_writer *glb, uint32_t id, node made, const double origin[3])
+{
+    const scb_rig_node *record = &glb->rig->records[id];
+    scb_trs outer, inner = {{origin[0], origin[1], origin[2]}, {0, 0, 0, 1}, {1, 1, 1}};
+    for (int k = 0; k < 3; k++)
+        outer.translation[k] =
+            record->translation[k] - glb->job->lists[glb->rig->nodes[id].list].origin[k];
+    memcpy(outer.rotation, record->rotation, sizeof outer.rotation);
+    memcpy(outer.scale, record->scale, sizeof outer.scale);
+    glb_normalise_rotation(outer.rotation);
+    if (scb_trs_is_sheared(&made.transform))
+        export_warn(glb->job, "left out: the shear that an animated node has at rest");
+    return push_nodes(glb, made, &outer, scb_is_zero(origin) ? NULL : &inner);
+}
+
+static scb_status add_rig_node(glb_writer *glb, uint32_t id, node made)
+{
+    glb_rig_node *rig_node = &glb->rig->nodes[id];
+    const double *origin = glb_target_origin(glb->job, glb->rig->records[id].instance);
+    SCB_TRY(add_attached(glb, rig_node, origin));
+    glb_rig_copy copy = {.first_double = glb->counts[GLB_NODES]};
+    for (uint32_t i = 0; i < rig_node->double_count; i++)
+        SCB_TRY(add_node(glb, start_node(glb, 0, SCB_IDENTITY, NULL)));
+    copy.contents = glb->counts[GLB_NODES];
+    SCB_TRY(rig_node->is_animated ? add_animated_node(glb, id, made, origin) : add_node(glb, made));
+    copy.animated = glb->counts[GLB_NODES] - 1;
+    return SCB_PUSH(&rig_node->copies, copy) ? SCB_OK : scb_fail_memory(glb->job->err);
 }
 
 /* Pushes the nodes of a list's instances, but for the first `skipped`. A scene's origin and units
@@ -334,65 +471,54 @@ static scb_status add_instances(glb_writer *glb, const scb_list *list, uint32_t 
         } else if (SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH) {
             SCB_TRY(hold_mesh(glb, i, override, &made));
         }
-        SCB_TRY(add_node(glb, made));
+        uint32_t rig_node = glb_rig_node_of(glb, i);
+        SCB_TRY(rig_node == SCB_NONE ? add_node(glb, made) : add_rig_node(glb, rig_node, made));
     }
     return SCB_OK;
 }
 
-/* glTF ignores the scale of a camera's or light's node, so lengths change in the records. */
-static node start_unscaled_node(const glb_writer *glb, uint32_t name, const scb_transform *to_scene,
-                                const scb_affine *to_gltf, double scale)
+/* Those that no rig node has carried. */
+static scb_status add_cameras_and_lights(glb_writer *glb, const scb_affine *to_gltf)
 {
-    node made = start_node(glb, name, scb_widen_transform(to_scene), to_gltf);
-    scb_affine undo = scb_scaling(1 / scale, 1 / scale, 1 / scale);
-    made.transform = scb_chain_affine(&made.transform, &undo);
-    return made;
-}
-
-static scb_status add_cameras(glb_writer *glb, const scb_scene_record *scene,
-                              const scb_affine *to_gltf, double scale)
-{
-    for (uint32_t i = 0; i < scene->camera_count; i++) {
-        const scb_camera *camera = &glb->job->cameras[scene->first_camera + i];
-        node made = start_unscaled_node(glb, camera->name, &camera->to_scene, to_gltf, scale);
-        SCB_TRY(glb_add_camera(glb, scene, camera, scale, &glb->members));
-        SCB_TRY(add_aimed_node(glb, made));
+    const export_job *job = glb->job;
+    const bool *is_carried = glb->rig ? glb->rig->is_carried : NULL;
+    for (uint32_t i = 0; i < glb->scene->camera_count; i++) {
+        uint32_t id = glb->scene->first_camera + i;
+        if (!is_carried || !is_carried[id])
+            SCB_TRY(add_camera(glb, id, scb_widen_transform(&job->cameras[id].to_scene), to_gltf));
+    }
+    for (uint32_t i = 0; i < glb->scene->light_count; i++) {
+        uint32_t id = glb->scene->first_light + i;
+        if (!is_carried || !is_carried[(size_t)job->counts[SCB_TABLE_CAMERAS] + id])
+            SCB_TRY(add_light(glb, id, scb_widen_transform(&job->lights[id].to_scene), to_gltf));
     }
     return SCB_OK;
 }
 
-static scb_status add_lights(glb_writer *glb, const scb_scene_record *scene,
-                             const scb_affine *to_gltf, double scale)
+/* A clip replaces a node's whole transform, so a scene with a rig has `to_gltf` in a new root. */
+static scb_status add_roots(glb_writer *glb, const scb_affine *to_gltf)
 {
-    for (uint32_t i = 0; i < scene->light_count; i++) {
-        scb_light light = glb->job->lights[scene->first_light + i];
-        if (light.kind == SCB_LIGHT_ENVIRONMENT) {
-            export_warn(glb->job, "left out: an environment light, which glTF cannot hold");
-            continue;
-        }
-        light.range *= (float)scale;
-        if (light.kind != SCB_LIGHT_DIRECTIONAL) /* So that surfaces stay as bright. */
-            light.intensity *= (float)(scale * scale);
-        node made = start_unscaled_node(glb, light.name, &light.to_scene, to_gltf, scale);
-        SCB_TRY(glb_add_light(glb, scene->first_light + i, &light, &glb->members));
-        SCB_TRY(add_aimed_node(glb, made));
-    }
-    return SCB_OK;
+    const scb_list *root = &glb->job->lists[glb->scene->list];
+    if (!glb->rig)
+        return add_instances(glb, root, 0, SCB_NONE, to_gltf);
+    glb_count_list_uses(glb, glb->scene->list);
+    node made = start_node(glb, 0, *to_gltf, NULL);
+    SCB_TRY(add_instances(glb, root, 0, SCB_NONE, NULL));
+    return is_identity(to_gltf) && !glb->rig->needs_one_root ? SCB_OK : add_node(glb, made);
 }
 
 static scb_status add_scene(glb_writer *glb, uint32_t index)
 {
-    const scb_scene_record *scene = &glb->job->scenes[index];
+    const scb_scene_record *scene = glb->scene = &glb->job->scenes[index];
     const scb_list *root = &glb->job->lists[scene->list];
     scb_units units;
     scb_get_units(glb->job->scene, index, &units);
-    double scale = units.metres_per_unit > 0 ? units.metres_per_unit : 1;
+    glb->metres_per_unit = units.metres_per_unit > 0 ? units.metres_per_unit : 1;
     scb_affine turn = scb_convert_units(units, SCB_METRES_Y_UP);
     scb_affine shift = scb_translation(root->origin[0], root->origin[1], root->origin[2]);
     scb_affine to_gltf = scb_chain_affine(&turn, &shift);
-    SCB_TRY(add_instances(glb, root, 0, SCB_NONE, &to_gltf));
-    SCB_TRY(add_cameras(glb, scene, &to_gltf, scale));
-    SCB_TRY(add_lights(glb, scene, &to_gltf, scale));
+    SCB_TRY(add_roots(glb, &to_gltf));
+    SCB_TRY(add_cameras_and_lights(glb, &to_gltf));
     export_text *json = glb_begin(glb, GLB_SCENES);
     glb_put_name(glb, json, scene->name);
     glb_put_extras(glb, json, SCB_TABLE_LISTS, scene->list, NULL);
