@@ -1,20 +1,29 @@
 /* sceneblob render: draws a scene into a PNG, EXR or PFM file. */
 #include "base/affine.h"
+#include "base/error.h"
 #include "base/text.h"
 #include "cli.h"
 #include "device.h"
 
+#include <sceneblob/animation.h>
 #include <sceneblob/render.h>
 
 #include <ctype.h>
 #include <jansson.h>
 #include <string.h>
 
+enum { MAX_FRAMES = 1000000 };
+
 typedef struct settings {
     const char *input;
     const char *output;
     const char *size;
     scb_render_options render;
+    uint32_t frame_count;
+    double frames_per_second;
+    bool has_time;
+    bool has_shutter;
+    bool has_fps;
     bool has_eye;
     bool has_target;
     bool has_up;
@@ -51,10 +60,21 @@ static bool holds_floats(const char *path)
     return scb_ends_with(path, ".exr") || scb_ends_with(path, ".pfm");
 }
 
+static const char *time_fault(const settings *s)
+{
+    if ((s->render.animation || s->has_shutter) && !s->has_time && !s->frame_count)
+        return "--animation and --shutter need --time or --frames";
+    if (s->has_fps && !(s->frame_count && s->frames_per_second > 0))
+        return "--fps needs --frames, and must be positive";
+    return s->render.shutter_seconds < 0 ? "--shutter cannot be negative" : NULL;
+}
+
 static int check_arguments(const char *command, settings *s)
 {
     scb_render_options *render = &s->render;
     const double *eye = render->eye, *target = render->target;
+    if (time_fault(s))
+        return cli_usage_error(command, "%s", time_fault(s));
     if (s->size && !parse_size(s->size, render))
         return cli_usage_error(command, "--size must be WIDTHxHEIGHT or one side, from 1 to %u",
                                SCB_RENDER_MAX_SIDE);
@@ -108,6 +128,13 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
          .choice = &render->lighting},
         {"exposure", "STOPS", "Multiply radiance by 2^STOPS (default: metered)",
          .numbers = &render->exposure_stops, .given = &s->has_exposure},
+        CLI_POSE_OPTIONS(&render->time, &s->has_time, &render->animation),
+        {"frames", "N", "Write OUT.0000.png and so on, from --time or the clip's start",
+         .integer = &s->frame_count, .min = 1, .max = MAX_FRAMES},
+        {"fps", "RATE", "Frames in a second (default: they span the clip)",
+         .numbers = &s->frames_per_second, .given = &s->has_fps},
+        {"shutter", "SECONDS", "Blur the motion over this long from a picture's time",
+         .numbers = &render->shutter_seconds, .given = &s->has_shutter},
         {"no-denoise", NULL, "Keep the grain of fewer than 128 samples", .flag = &s->keeps_grain},
         {"device", "cpu|gpu|N", DEVICE_OPTION_HELP, .text = &render->device},
         {"json", NULL, "Print the settings used and the speed", .flag = &s->json},
@@ -138,14 +165,54 @@ static scb_render_options options_for_mode(const settings *s)
         render.lighting = render.bounces = 0;
         render.exposure_stops = 0;
     }
-    if (render.mode >= SCB_RENDER_DEPTH)
+    if (render.mode >= SCB_RENDER_DEPTH) {
         render.samples = 0;
+        render.shutter_seconds = 0;
+    }
+    render.flags |= s->has_time || s->frame_count ? SCB_RENDER_TIME : 0U;
     return render;
+}
+
+/* Puts the frame's number before the output's extension. */
+static scb_status save_frame(void *user, uint32_t index, const scb_picture *picture, scb_error *err)
+{
+    const char *output = ((const settings *)user)->output, *extension = strrchr(output, '.');
+    if (!extension || strchr(extension, '/'))
+        extension = output + strlen(output);
+    size_t size_bytes = strlen(output) + sizeof ".4294967295";
+    char *path = malloc(size_bytes);
+    if (!path)
+        return scb_fail_memory(err);
+    snprintf(path, size_bytes, "%.*s.%04u%s", (int)(extension - output), output, index, extension);
+    scb_status status = scb_save_picture(picture, path, err);
+    free(path);
+    return status;
+}
+
+static scb_status plan_frames(const settings *s, const scb_scene *scene,
+                              scb_render_options *options, scb_error *err)
+{
+    double start, end;
+    SCB_TRY(scb_get_animation_span(scene, options->animation, &start, &end, err));
+    options->time = s->has_time ? options->time : start;
+    options->frame_count = s->frame_count;
+    options->frame_seconds =
+        s->has_fps ? 1 / s->frames_per_second : fmax(end - options->time, 0) / s->frame_count;
+    options->frame = save_frame;
+    options->user = (void *)s;
+    if (options->frame_seconds == 0 && s->frame_count > 1)
+        cli_warning("nothing moves from %g s on, so all frames are the same", options->time);
+    return SCB_OK;
 }
 
 static int print_report(const settings *s, const scb_picture *picture)
 {
     double seconds = picture->device_seconds;
+    if (!s->json && s->frame_count) {
+        cli_note("%u frames of %ux%u, samples: %u, the last %.2f s on %s", s->frame_count,
+                 picture->width, picture->height, picture->samples, seconds, picture->device);
+        return CLI_SUCCESS;
+    }
     if (!s->json) {
         cli_note("%s: %ux%u, samples: %u, %.2f s on %s", s->output, picture->width, picture->height,
                  picture->samples, seconds, picture->device);
@@ -167,8 +234,10 @@ static int render_scene(const char *command, const settings *s, const scb_scene 
     scb_error err;
     if (device_choose(options.device, &device, &err) == SCB_ERR_ARGUMENT)
         return cli_usage_error(command, "%s", err.message);
+    if (s->frame_count && plan_frames(s, scene, &options, &err) != SCB_OK)
+        return cli_report(s->input, &err);
     scb_status status = scb_render(scene, &options, &picture, &err);
-    if (status == SCB_OK)
+    if (status == SCB_OK && !s->frame_count)
         status = scb_save_picture(&picture, s->output, &err);
     int exit_status = status == SCB_OK ? print_report(s, &picture) : cli_report(NULL, &err);
     scb_free_picture(&picture);

@@ -6,7 +6,7 @@
 enum {
     AIMING_FLAGS = SCB_RENDER_EYE | SCB_RENDER_TARGET,
     PATH_FLAGS = SCB_RENDER_EXPOSURE | SCB_RENDER_BOUNCES | SCB_RENDER_NO_DENOISE,
-    KNOWN_FLAGS = AIMING_FLAGS | PATH_FLAGS | SCB_RENDER_LINEAR
+    KNOWN_FLAGS = AIMING_FLAGS | PATH_FLAGS | SCB_RENDER_LINEAR | SCB_RENDER_TIME
 };
 
 /* Says what is wrong with the options that place the camera, or gives NULL. */
@@ -54,12 +54,30 @@ static const char *picture_fault(const scb_render_options *options)
     return NULL;
 }
 
+static const char *time_fault(const scb_render_options *options)
+{
+    if (!(options->flags & SCB_RENDER_TIME) && (options->time != 0 || options->animation ||
+                                                options->shutter_seconds != 0 || options->frame))
+        return "time, animation, shutter_seconds and frame need SCB_RENDER_TIME";
+    if (!isfinite(options->time + options->shutter_seconds + options->frame_seconds) ||
+        options->shutter_seconds < 0)
+        return "times must be finite, and shutter_seconds not negative";
+    if (options->shutter_seconds > 0 && render_is_survey(options->mode))
+        return "this mode takes one sample, so it has no shutter";
+    if (options->frame ? options->frame_count == 0 || options->frame_count > UINT32_MAX
+                       : options->frame_count > 0 || options->frame_seconds != 0)
+        return "a sequence needs `frame`, and a frame_count that fits 32 bits";
+    return NULL;
+}
+
 scb_status render_check_options(const scb_render_options *options, scb_error *err)
 {
     SCB_TRY(SCB_CHECK_SPARE(options, "scb_render_options", err));
     const char *fault = picture_fault(options);
     if (!fault)
         fault = view_fault(options);
+    if (!fault)
+        fault = time_fault(options);
     return fault ? scb_fail(err, SCB_ERR_ARGUMENT, "scb_render_options: %s", fault) : SCB_OK;
 }
 

@@ -63,11 +63,34 @@ static scb_status draw_film(tracer *t, const render_frame *frame, double exposur
     return status;
 }
 
+/* The scene is in the pose of the first. */
+static scb_status draw_frames(tracer *t, render_frame *frame, double exposure, scb_picture *out)
+{
+    const scb_render_options *options = t->options;
+    t->shutter_seconds = options->shutter_seconds;
+    for (uint32_t i = 0; i == 0 || i < options->frame_count; i++) {
+        t->time = options->time + i * options->frame_seconds;
+        if (i > 0 && t->shutter_seconds == 0) {
+            SCB_TRY(tracer_pose(t, t->time));
+            SCB_TRY(tracer_follow_camera(t, frame));
+        }
+        SCB_TRY(render_is_survey(frame->mode) ? draw_survey(t, frame, out)
+                                              : draw_film(t, frame, exposure, out));
+        out->ray_count = t->ray_count;
+        out->device_seconds = t->seconds;
+        if (options->frame)
+            SCB_TRY(options->frame(options->user, i, out, t->err));
+    }
+    return SCB_OK;
+}
+
 static scb_status draw(tracer *t, scb_picture *out)
 {
     const scb_render_options *options = t->options;
     const scb_camera *camera = NULL;
     SCB_TRY(render_find_camera(t->info.scene, t->record, options, &camera, t->err));
+    if (options->flags & SCB_RENDER_TIME)
+        SCB_TRY(tracer_pose(t, options->time));
     SCB_TRY(tracer_build(t));
     render_frame frame = size_frame(t, camera);
     double exposure = 1;
@@ -93,11 +116,7 @@ static scb_status draw(tracer *t, scb_picture *out)
     memcpy(out->device, t->info.device->name, sizeof out->device);
     if (!out->srgb || (wants_linear && !out->linear))
         return scb_fail_memory(t->err);
-    SCB_TRY(render_is_survey(frame.mode) ? draw_survey(t, &frame, out)
-                                         : draw_film(t, &frame, exposure, out));
-    out->ray_count = t->ray_count;
-    out->device_seconds = t->seconds;
-    return SCB_OK;
+    return draw_frames(t, &frame, exposure, out);
 }
 
 static scb_status render_loaded(scb_cl_scene *gpu, const scb_render_options *options,

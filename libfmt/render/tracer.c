@@ -12,13 +12,15 @@
 /* A wave's buffers take at most this share of the device's memory. */
 #define MEMORY_DIVISOR 8U
 #define MAX_WAVE_SAMPLES 64U
+/* While the shutter is open the scene is posed this often, or once for each sample if less. */
+#define SHUTTER_POSES 64U
 
 #define WAVE_ROW_BYTES(name, row) sizeof(row),
 static const size_t row_bytes[BUFFER_COUNT] = {EACH_WAVE_BUFFER(WAVE_ROW_BYTES)};
 
 tracer tracer_start(scb_cl_scene *gpu, const scb_render_options *options, scb_error *err)
 {
-    tracer t = {.gpu = gpu, .options = options, .err = err};
+    tracer t = {.gpu = gpu, .options = options, .err = err, .camera = SCB_NONE};
     scb_cl_get_info(gpu, &t.info);
     const scb_scene_record *records = scb_get_table(t.info.scene, SCB_TABLE_SCENES, NULL);
     t.record = &records[t.info.scene_index];
@@ -71,10 +73,13 @@ static scb_status make_room(tracer *t, int buffer, size_t size_bytes)
     return tracer_check(t, code, "allocate the renderer's buffers");
 }
 
-static scb_status run_waves(tracer *t, const render_frame *frame)
+static scb_status run_waves(tracer *t, render_frame *frame)
 {
     uint32_t pixel_count = frame->width * frame->height;
     uint32_t samples = (uint32_t)scb_smaller(frame->sample_count, MAX_WAVE_SAMPLES);
+    if (t->shutter_seconds > 0)
+        samples =
+            (uint32_t)scb_smaller(scb_block_count(frame->sample_count, SHUTTER_POSES), samples);
     /* Waves of equal size, since a short one runs slowly. */
     uint32_t parts = (uint32_t)scb_block_count(pixel_count, most_paths(t) / samples);
     uint32_t pixels = (uint32_t)scb_block_count(pixel_count, parts);
@@ -88,6 +93,11 @@ static scb_status run_waves(tracer *t, const render_frame *frame)
         render_wave wave = {.first_sample = done,
                             .sample_count =
                                 (uint32_t)scb_smaller(samples, frame->sample_count - done)};
+        if (t->shutter_seconds > 0) {
+            double middle = (done + 0.5 * wave.sample_count) / frame->sample_count;
+            SCB_TRY(tracer_pose(t, t->time + middle * t->shutter_seconds));
+            SCB_TRY(tracer_follow_camera(t, frame));
+        }
         for (; wave.first_pixel < pixel_count; wave.first_pixel += pixels) {
             float part = (float)wave.sample_count * (float)wave.first_pixel / (float)pixel_count;
             float fraction = ((float)done + part) / (float)frame->sample_count;

@@ -40,6 +40,9 @@ typedef struct tracer {
     scb_cl_info info;
     const scb_scene_record *record;
     scene_traits traits;
+    uint32_t camera; /* The row of the scene's camera that is in use, or SCB_NONE. */
+    double time;     /* Of the picture. It and the shutter are 0 for trial pictures. */
+    double shutter_seconds;
     cl_context context;
     cl_program programs[PROGRAM_COUNT];
     cl_kernel kernels[KERNEL_COUNT];
@@ -79,6 +82,12 @@ scb_status tracer_build(tracer *t);
 
 /* Traces the wave's paths into the film, and waits for them. The buffers must have room. */
 scb_status tracer_run_wave(tracer *t, const render_frame *frame, render_wave wave);
+
+/* ---- time.c ---- */
+
+scb_status tracer_pose(const tracer *t, double time);
+/* Moves the frame's camera to where the device has it, if it is one of the scene's. */
+scb_status tracer_follow_camera(const tracer *t, render_frame *frame);
 
 /* ---- tracer.c ---- */
 

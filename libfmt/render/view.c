@@ -241,6 +241,7 @@ static scb_status aim_camera(tracer *t, vector up, render_frame *frame)
         if (!has_target)
             SCB_TRY(search_views(&s, &whole, busy));
     }
+    t->camera = SCB_NONE;
     frame->camera = s.best;
     frame->lens = (scb_lens){0};
     return SCB_OK;
@@ -281,13 +282,15 @@ static scb_status sees_something(tracer *t, const render_frame *frame, bool *out
     return SCB_OK;
 }
 
-static scb_status use_camera(const tracer *t, const scb_camera *own, render_frame *frame)
+static scb_status use_camera(tracer *t, const scb_camera *own, render_frame *frame)
 {
     frame->camera = *own;
     if (own->kind == SCB_CAMERA_PERSPECTIVE && t->options->fov_degrees > 0)
         frame->camera.height = (float)fov_radians(t, 0);
     const scb_camera *cameras = scb_get_table(t->info.scene, SCB_TABLE_CAMERAS, NULL);
-    return scb_get_lens(t->info.scene, (uint32_t)(own - cameras), &frame->lens, t->err);
+    t->camera = (uint32_t)(own - cameras);
+    SCB_TRY(tracer_follow_camera(t, frame));
+    return scb_get_lens(t->info.scene, t->camera, &frame->lens, t->err);
 }
 
 scb_status choose_view(tracer *t, const scb_camera *own, render_frame *frame)
@@ -301,7 +304,8 @@ scb_status choose_view(tracer *t, const scb_camera *own, render_frame *frame)
     bool uses_own = own;
     if (own)
         SCB_TRY(use_camera(t, own, frame));
-    if (own && !options->camera && t->record->triangle_count > 0)
+    /* In a sequence, things may yet come into view. */
+    if (own && !options->camera && !options->frame && t->record->triangle_count > 0)
         SCB_TRY(sees_something(t, frame, &uses_own));
     if (own && !uses_own && options->warning)
         options->warning(options->user,

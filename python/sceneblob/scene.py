@@ -375,15 +375,20 @@ class Scene:
                target: Sequence[float] | None = None, up: Sequence[float] | None = None,
                fov_degrees: float = 0, lighting: str = "auto", bounces: int | None = None,
                exposure_stops: float | None = None, denoise: bool = True,
-               linear: bool = False) -> Array:
+               linear: bool = False, shutter: float = 0) -> Array:
         """A picture of shape (height, width, 3): sRGB uint8, or if `linear` float32. The options
-        are those of `sceneblob render`, and what is 0 or None is chosen for you."""
+        are those of `sceneblob render`, and what is 0 or None is chosen for you. The shutter opens
+        at the time of set_time."""
         members = pictures.render_options(
             linear, denoise, width=width, height=height, samples=samples, fov_degrees=fov_degrees,
             mode=constant("SCB_RENDER_", mode), lighting=constant("SCB_LIGHTING_", lighting),
             camera=None if camera is None else encode(str(camera)), eye=eye, target=target, up=up,
             bounces=bounces, exposure_stops=exposure_stops)
-        pixels, messages = self._run(pictures.render, members)
+        if shutter:
+            _, time, animation = self._changes.get("time", (None, None, None))
+            pixels, messages = self._run(_animation.render_blurred, members, time, animation, shutter)
+        else:
+            pixels, messages = self._run(pictures.render, members)
         for message in messages:
             warn(message)
         return pixels

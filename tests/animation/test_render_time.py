@@ -57,10 +57,10 @@ def test_a_time_a_sequence_and_a_shutter(tmp_path, node):
 def test_a_posed_scene_is_drawn_from_its_posed_camera(tmp_path):
     scene = sb.load(sliding(tmp_path, 1))
     scene.set_time(2)
-    assert_allclose(np.isfinite(scene.render(WIDTH, mode="depth", linear=True)[4, :, 0]), covered(2))
-    blurred = scene.render(WIDTH, mode="normals", linear=True, samples=64, time=1, shutter=2)
-    assert_allclose(blurred[4, :, 2], covered(*np.linspace(1, 3, 1000)), atol=0.05)
-    assert_allclose(np.isfinite(scene.render(WIDTH, mode="depth", linear=True)[4, :, 0]), covered(2))
+    blurred = scene.render(WIDTH, mode="normals", linear=True, samples=64, shutter=1)
+    assert_allclose(blurred[4, :, 2], covered(*np.linspace(2, 3, 1000)), atol=0.05)
+    depths = scene.render(WIDTH, mode="depth", linear=True)[4, :, 0]
+    assert_allclose(np.isfinite(depths), covered(2))
 
 
 @pytest.mark.parametrize("options", [("--shutter", 1), ("--animation", 0), ("--time", 1, "--fps", 9),

@@ -69,6 +69,16 @@ static void convert(const scb_scene *scene, bool is_valid)
     scb_builder_destroy(builder);
 }
 
+static void pose(const scb_scene *scene, bool is_valid)
+{
+    scb_scene *posed = NULL;
+    scb_error err;
+    if (!scb_pose_scene(scene, &(scb_pose){.time = 0.75}, &(scb_build_options){.thread_count = 1},
+                        &posed, NULL))
+        require(!scb_validate(posed, &err) || (!is_valid && !strncmp(err.rule, "VAL", 3)));
+    scb_close(posed);
+}
+
 static void use(const scb_scene *scene)
 {
     uint64_t scene_count;
@@ -82,6 +92,11 @@ static void use(const scb_scene *scene)
     bool is_valid = scb_validate(scene, NULL) == SCB_OK;
     if (lists[scenes[scb_default_scene(scene)].list].placement_count <= MAX_REBUILT_PLACEMENTS)
         convert(scene, is_valid);
+    bool is_small = true;
+    for (uint32_t i = 0; i < scene_count; i++)
+        is_small &= lists[scenes[i].list].placement_count <= MAX_REBUILT_PLACEMENTS;
+    if (is_small && scb_get_table(scene, SCB_TABLE_CLIPS, NULL))
+        pose(scene, is_valid);
 }
 
 /* As an upload does it. */

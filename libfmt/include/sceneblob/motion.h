@@ -61,6 +61,10 @@ SCB_API scb_status scb_cl_move_instances_host(scb_cl_scene *gpu, const scb_cl_ho
  * the stored one. If the device fails, the scene may be partly posed until a call succeeds. */
 SCB_API scb_status scb_cl_pose(scb_cl_scene *gpu, const scb_pose *pose, scb_error *err);
 
+/* A row of the cameras table as the device now has it. */
+SCB_API scb_status scb_cl_get_camera(scb_cl_scene *gpu, uint32_t row, scb_camera *out,
+                                     scb_error *err);
+
 /* ---- Adding and removing ---- */
 
 /* Adds movable instances, without names, to the root list. A target needs a tree of its own, as

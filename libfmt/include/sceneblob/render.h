@@ -31,13 +31,36 @@ enum {
      * rare bright samples that are otherwise dimmed, so that the picture can serve as a reference.
      */
     SCB_RENDER_NO_DENOISE = 16,
-    SCB_RENDER_LINEAR = 32 /* Also gives float pixels. */
+    SCB_RENDER_LINEAR = 32, /* Also gives float pixels. */
+    /* Poses the scene at `time`. A loaded scene stays in the last pose that was drawn. */
+    SCB_RENDER_TIME = 64
 };
 
 #define SCB_RENDER_MAX_SIDE 8192U
 #define SCB_RENDER_MAX_SAMPLES 0x100000U
 #define SCB_RENDER_MAX_BOUNCES 256U
 #define SCB_RENDER_MAX_STOPS 100
+
+/* Pixels are red, green and blue, in rows from the top with no padding. */
+typedef struct scb_picture {
+    uint32_t width;
+    uint32_t height;
+    uint8_t *srgb;
+    float *linear; /* NULL without SCB_RENDER_LINEAR. */
+
+    /* What was used, and what it took. */
+    uint32_t samples;
+    uint32_t lighting; /* SCB_LIGHTING_SCENE or SCB_LIGHTING_STUDIO. */
+    double exposure_stops;
+    uint64_t ray_count;    /* Shadow rays count. */
+    double device_seconds; /* By device events; 0 on a queue without profiling. */
+    char device[128];
+    uint64_t spare[16];
+} scb_picture;
+
+/* Receives each picture of a sequence, until it returns. A failure ends the sequence. */
+typedef scb_status scb_frame_fn(void *user, uint32_t index, const scb_picture *picture,
+                                scb_error *err);
 
 /* NULL and {0} select the defaults. Lighting, bounces, exposure and denoising are for
  * SCB_RENDER_PATH only, and samples for the first three modes. */
@@ -64,25 +87,18 @@ typedef struct scb_render_options {
     scb_progress_fn *progress;
     void *user;
     scb_interrupt_fn *interrupt; /* Asked before each wave of paths. Or NULL. */
-    uint64_t spare[15];
+
+    /* The rest needs SCB_RENDER_TIME. The first two are as in scb_pose. */
+    double time;
+    const char *animation;
+    double shutter_seconds; /* The samples are spread over this long from a picture's time. */
+    /* A sequence keeps the exposure of its first picture, and any view that was chosen for you. The
+     * call's own picture is the last. */
+    uint64_t frame_count; /* 0: one picture, and no call of `frame`. */
+    double frame_seconds; /* From one picture to the next. */
+    scb_frame_fn *frame;
+    uint64_t spare[9];
 } scb_render_options;
-
-/* Pixels are red, green and blue, in rows from the top with no padding. */
-typedef struct scb_picture {
-    uint32_t width;
-    uint32_t height;
-    uint8_t *srgb;
-    float *linear; /* NULL without SCB_RENDER_LINEAR. */
-
-    /* What was used, and what it took. */
-    uint32_t samples;
-    uint32_t lighting; /* SCB_LIGHTING_SCENE or SCB_LIGHTING_STUDIO. */
-    double exposure_stops;
-    uint64_t ray_count;    /* Shadow rays count. */
-    double device_seconds; /* By device events; 0 on a queue without profiling. */
-    char device[128];
-    uint64_t spare[16];
-} scb_picture;
 
 /* Opens a device, loads the scene and draws it. On failure *out is zeroed. */
 SCB_API scb_status scb_render(const scb_scene *scene, const scb_render_options *options,

@@ -179,3 +179,11 @@ scb_status scb_cl_pose(scb_cl_scene *gpu, const scb_pose *pose, scb_error *err)
     scb_free_posed_rig(&rig);
     return status;
 }
+
+scb_status scb_cl_get_camera(scb_cl_scene *gpu, uint32_t row, scb_camera *out, scb_error *err)
+{
+    if (!gpu || !out || row >= gpu->tables->cameras.count)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "there is no camera %u, or no place for it", row);
+    return scb_cl_read(gpu, gpu->directory.table_address[SCB_TABLE_CAMERAS] + row * sizeof *out,
+                       out, sizeof *out, err);
+}
