@@ -50,4 +50,4 @@ check-kernels: $(foreach branch,$(KERNEL_BRANCHES),$(KERNEL_FEATURES:%=$(BUILD)/
 $(BUILD)/kernels/%.s: $(KERNEL_FILES)
 	$(call show,CL) clang -x cl -cl-std=CL1.2 -O0 -S -Werror -Ikernels $($(*D)_FLAGS) \
 	    -D__OPENCL_VERSION__=120 -DSCB_FEATURES=$(*F) \
-	    $(addprefix -include ,kernels/sceneblob.cl $(addprefix kernels/,batches/rays.cl batches/queries.cl batches/all_hits.cl batches/fields.cl building/motion.cl)) /dev/null -o $@
+	    $(addprefix -include ,kernels/sceneblob.cl $(addprefix kernels/,batches/rays.cl batches/queries.cl batches/all_hits.cl batches/fields.cl building/motion.cl building/skinning.cl)) /dev/null -o $@
