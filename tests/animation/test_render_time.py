@@ -12,16 +12,19 @@ WIDTH = 64  # Pixels, for 8 units.
 
 
 def sliding(folder, node):
-    """A white square of side 2 is at x = -3 to -1. From 1 to 3 s, a node goes 4 to the right."""
+    """A white square of side 2 is at x = -3 to -1. From 1 to 3 s it goes 4 to the right, or
+    the camera 4 to the left."""
     gltf = Gltf(scenes=[{"nodes": [0, 1]}], materials=[{}],
                 nodes=[{"mesh": 0}, {"camera": 0, "translation": [0, 0, 0]}])
     square = np.float32([[-3, -1, -5], [-1, -1, -5], [-1, 1, -5], [-3, 1, -5]])
     gltf.mesh(POSITION=square, indices=np.uint16([0, 1, 2, 0, 2, 3]), material=0)
     gltf.add("cameras", type="orthographic", orthographic=dict(xmag=4, ymag=0.5, znear=0, zfar=9))
-    end = [4, 0, 0] if node == 0 else [-4, 0, 0]
-    sampler = gltf.accessors({"input": np.float32([1, 3]), "output": np.float32([[0, 0, 0], end])})
-    gltf.add("animations", samplers=[sampler],
-             channels=[{"sampler": 0, "target": {"node": node, "path": "translation"}}])
+    # The other node has keys too, so that both cases need the same kernels.
+    samplers = [gltf.accessors({"input": np.float32([1, 3]),
+                                "output": np.float32([[0, 0, 0], [shift * (i == node), 0, 0]])})
+                for i, shift in enumerate((4, -4))]
+    gltf.add("animations", samplers=samplers, channels=[
+        {"sampler": i, "target": {"node": i, "path": "translation"}} for i in (0, 1)])
     run(COMMAND, "convert", gltf.save(folder / "a.glb"), "-o", folder / "a.sblob")
     return folder / "a.sblob"
 

@@ -57,8 +57,7 @@ def write_tubes(path, low, high, is_animated):
 def rows(bench):
     for town in (scene for scene in ("sponza", "tangle") if scene in bench.scenes):
         still = bench.convert(town)
-        summary = bench.summary(still)
-        low, high = np.array(summary["bounds_min"]), np.array(summary["bounds_max"])
+        low, high = (np.array(bench.summary(still)["bounds"][key]) for key in ("min", "max"))
         blobs = [bench.work / f"{town}-tubes-{kind}.sblob" for kind in ("still", "animated")]
         for is_animated, blob in enumerate(blobs):
             tubes = make_file(blob.with_suffix(".gltf"), write_tubes, low, high, is_animated)
