@@ -20,12 +20,15 @@ fuzzers: ## Build a libFuzzer program for each tests/fuzz/fuzz_*.c, in build/san
 	+@$(SANITIZE_MAKE) fuzz-programs
 
 fuzz_readers_LIBS = -Wl,--wrap=import_open_named
+fuzz_helpers_LIBS = $(fuzz_readers_LIBS) -lzip -lexpat
+$(BUILD)/tests/fuzz/fuzz_helpers: $(call objects_of,$(call sources_of_module,3mf) \
+    $(addprefix libfmt/import/modules/,helper/output.c usd/materialx.c))
 
 fuzz-programs: $(FUZZERS)
 
 $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects_of,$(FUZZ_HELPER_SOURCES)) \
     $(SUPPORT_LIBRARY) $(TOOL_LIBRARY) $(STATIC_LIBRARY)
-	$(LINK) -fsanitize=fuzzer $($(@F)_LIBS) $(TEST_LIBS)
+	$(LINK) $(filter %.a,$^) -fsanitize=fuzzer $($(@F)_LIBS) $(TEST_LIBS)
 
 # Short seeded runs, for: make sanitize GOALS=fuzz-quick
 .PHONY: fuzz-quick fuzz-quick-container fuzz-quick-readers
@@ -39,6 +42,11 @@ fuzz-quick-container: $(BUILD)/tests/fuzz/fuzz_container $(BUILD)/tests/programs
 	    -timeout=60 -print_final_stats=1 $(CONTAINER_FUZZ)
 fuzz-quick-readers: $(BUILD)/tests/fuzz/fuzz_readers
 	@$(PYTHON) tests/fuzz/readers.py $(BUILD) -seed=1 -runs=4000 -verbosity=0
+
+.PHONY: fuzz-quick-helpers
+fuzz-quick: fuzz-quick-helpers
+fuzz-quick-helpers: $(BUILD)/tests/fuzz/fuzz_helpers
+	@$(PYTHON) tests/fuzz/helpers.py $(BUILD) -seed=1 -runs=4000 -verbosity=0
 
 .PHONY: fuzz-quick-npy
 fuzz-quick: fuzz-quick-npy

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import sceneblob
 from conftest import COMMAND, MODULES, need, run
 from gltf_files import NONE, convert, encode
 from reader_checks import read, refusal, source_faces, world_corners, write
@@ -90,6 +91,52 @@ def test_solids_are_closed_and_have_their_volumes(tmp_path):
         assert kind == "Plane" or edges == {(*edge[3:], *edge[:3]) for edge in edges}
 
 
+def test_points_and_curves(tmp_path):
+    hook = "point3f[] points = [(0, 0, 0), (0, 6, 0), (6, 6, 0), (6, 0, 0)]"
+    kinds = [("linear", "bezier", "periodic"), ("cubic", "bezier", "nonperiodic"),
+             ("cubic", "bspline", "pinned"), ("cubic", "catmullRom", "nonperiodic")]
+    scene = read(tmp_path / "a.usda", f"""#usda 1.0
+        def Points "dots" {{
+            {hook}
+            float[] widths = [1, 2, 3, 4]
+        }}\n""" + "".join(f"""def BasisCurves "curve{i}" {{
+            {hook}
+            int[] curveVertexCounts = [4]
+            token type = "{kind}"; token basis = "{basis}"; token wrap = "{wrap}"
+            float[] widths = [2, 4, 6, 8] (interpolation = "varying")
+        }}\n""" for i, (kind, basis, wrap) in enumerate(kinds)), "--strict")
+    dots, loop, bezier, pinned, catmull = (scene.array(i, "positions")[:, :2] for i in range(5))
+    assert loop.tolist() == [*dots.tolist(), [0, 0]]
+    assert bezier[::2].tolist() == [[0, 0], [3, 4.5], [6, 0]]
+    assert_allclose(pinned[::4], [[0, 0], [1, 5], [5, 5], [6, 0]], atol=1e-6)
+    assert catmull[::2].tolist() == [[0, 6], [3, 6.75], [6, 6]]
+    radii = sceneblob.load(scene.path).records("radii").view("<f4")
+    assert np.abs(radii[:14]).tolist() == [0.5, 1, 1.5, 2, 1, 2, 3, 4, 1, 1, 1.25, 1.5, 1.75, 2]
+
+
+def test_colours_along_a_curve(tmp_path):
+    scene = convert(SAMPLES / "curves.usda", tmp_path / "a.sblob", "--strict")
+    assert scene.array(0, "colours")[:5:2, :3].tolist() == [[1, 0, 0], [0.5, 0.5, 0], [0, 1, 0]]
+
+
+def test_transforms_over_time(tmp_path):
+    scene = read(tmp_path / "a.usda", f"""#usda 1.0
+        (startTimeCode = 10; endTimeCode = 58; timeCodesPerSecond = 24)
+        def Xform "still" {{
+            def Cube "first" {{}}
+            def Mesh "turning" {{
+                {FACE}
+                float xformOp:rotateZ.timeSamples = {{10: 0, 58: 360}}
+                double3 xformOp:translate.timeSamples = {{10: (0, 0, 0), 58: (0, 0, 8)}}
+                uniform token[] xformOpOrder = ["xformOp:translate", "xformOp:rotateZ"]
+            }}
+        }}""", "--strict")
+    run(COMMAND, "export", scene.path, "-o", tmp_path / "b.obj", "--time", 0.5)
+    posed = world_corners(convert(tmp_path / "b.obj", tmp_path / "b.sblob"))
+    assert_allclose(posed[-1], [[0, 0, 2], [0, 1, 2], [-1, 0, 2]], atol=1e-6)
+    assert np.abs(posed[:-1]).tolist() == np.ones((12, 3, 3)).tolist()
+
+
 def test_far_coordinates_keep_their_digits(tmp_path):
     scene = read(tmp_path / "a.usda", f"""#usda 1.0
         def Mesh "tile" {{
@@ -145,16 +192,7 @@ def test_cameras_and_lights(appearance):
 
 def test_materialx_files(tmp_path):
     write(tmp_path / "looks/images/wood.png", encode(TEXELS))
-    write(tmp_path / "looks/wood.mtlx", """<materialx version="1.38" fileprefix="images/">
-        <nodegraph name="g"><input name="map" type="filename" value="wood.png"/>
-          <image name="i" type="color3"><input name="file" type="filename" interfacename="map"/>
-          </image><output name="o" type="color3" nodename="i"/></nodegraph>
-        <standard_surface name="s" type="surfaceshader">
-          <input name="base_color" type="color3" nodegraph="g" output="o"/>
-          <input name="base" type="float" value="0.5"/></standard_surface>
-        <surfacematerial name="wood" type="material">
-          <input name="surfaceshader" type="surfaceshader" nodename="s"/></surfacematerial>
-        </materialx>""")
+    write(tmp_path / "looks/wood.mtlx", (SAMPLES / "wood.mtlx").read_text())
     scene = read(tmp_path / "a.usda", f"""#usda 1.0
         def "looks" (references = @looks/wood.mtlx@</MaterialX/Materials>) {{}}
         def Mesh "face" {{

@@ -14,6 +14,11 @@ static scb_status append(usd_reader *reader, instance_array *contents, scb_insta
     return SCB_PUSH(contents, instance) ? SCB_OK : import_fail_memory(reader->context);
 }
 
+static bool has_keys(const usd_reader *reader, const usd_prim *prim)
+{
+    return prim && usd_find(reader, prim, "keyTimes", USD_DOUBLES).count > 0;
+}
+
 static scb_status gather_points(usd_reader *reader, const usd_prim *prim, instance_array *contents)
 {
     usd_property prototypes = usd_find(reader, prim, "prototypes", USD_LINKS);
@@ -37,6 +42,9 @@ static scb_status gather_points(usd_reader *reader, const usd_prim *prim, instan
             hide(&instance);
         SCB_TRY(append(reader, contents, instance));
     }
+    for (size_t i = 0; i < prototypes.count; i++)
+        import_leave_out(reader->context, "prototype animation",
+                         has_keys(reader, usd_target(reader, &prototypes, i)));
     import_leave_out(reader->context, "broken point instance", broken_count);
     return SCB_OK;
 }
@@ -48,17 +56,22 @@ static scb_status gather_children(usd_reader *reader, const usd_prim *prim,
     usd_property children = usd_find(reader, prototype ? prototype : prim, "children", USD_LINKS);
     for (size_t i = 0; i < children.count; i++) {
         const usd_prim *child = usd_target(reader, &children, i);
-        if (child && child->placed.name)
-            SCB_TRY(append(reader, contents, child->placed));
+        if (!child || !child->placed.name)
+            continue;
+        /* `contents` is the next list that the builder gets. */
+        usd_moving moving = {child,
+                             scb_builder_count(reader->context->builder, SCB_TABLE_INSTANCES) +
+                                 (uint32_t)contents->count};
+        if (has_keys(reader, child) && !SCB_PUSH(&reader->moving, moving))
+            return import_fail_memory(reader->context);
+        SCB_TRY(append(reader, contents, child->placed));
     }
     return SCB_OK;
 }
 
 static void report_unread(usd_reader *reader, const usd_prim *prim)
 {
-    static const char *const unread[][2] = {{"Points", "point set"},
-                                            {"BasisCurves", "curve set"},
-                                            {"NurbsCurves", "curve set"},
+    static const char *const unread[][2] = {{"NurbsCurves", "curve set"},
                                             {"HermiteCurves", "curve set"},
                                             {"NurbsPatch", "NURBS patch"},
                                             {"TetMesh", "tetrahedral mesh"},
@@ -76,14 +89,16 @@ static void report_unread(usd_reader *reader, const usd_prim *prim)
  * computed. */
 static bool is_stand_in(const usd_reader *reader, const usd_prim *prim)
 {
-    return usd_says(reader, prim, "purpose", "proxy") || usd_says(reader, prim, "purpose", "guide");
+    const char *purpose = usd_find(reader, prim, "purpose", USD_STRING).text;
+    return purpose[0] && strcmp(purpose, "default") != 0 && strcmp(purpose, "render") != 0;
 }
 
 /* Sets what the prim's instance places: its mesh alone, its prototype, or a list of its own. */
 static scb_status choose_target(usd_reader *reader, usd_prim *prim, instance_array *contents)
 {
     scb_instance_input own = {.name = prim->name};
-    SCB_TRY(usd_add_mesh(reader, prim, &own.target));
+    bool is_round = usd_is(prim, "Points") || usd_is(prim, "BasisCurves");
+    SCB_TRY((is_round ? usd_add_round_mesh : usd_add_mesh)(reader, prim, &own.target));
     const usd_prim *prototype = usd_follow(reader, prim, "prototype");
     bool needs_list = usd_is_camera_or_light(prim);
     if (prototype && own.target == SCB_NONE && !needs_list) {

@@ -25,6 +25,7 @@ static scb_status make_scene(usd_reader *reader)
         SCB_TRY(
             import_add_material(context, reader->images, material->name, &material->whole, NULL));
     }
+    SCB_TRY(usd_add_clip(reader));
     import_set_units(context, usd_number(reader, root, "metersPerUnit", 0), reader->up_axis);
     if (!(root->placed.flags & SCB_INSTANCE_OF_LIST))
         return mesh_add_scene(context, reader->file, NULL, 0);
@@ -45,6 +46,7 @@ scb_status usd_replay(helper_transcript *transcript, const helper_program *progr
     images_destroy(reader.images);
     free(reader.prims.items);
     free(reader.properties.items);
+    free(reader.moving.items);
     free(reader.surfaces.items);
     free(reader.materials.items);
     scb_dict_free(&reader.packaged);

@@ -9,6 +9,7 @@
  *     tint          a light's colour temperature, as RGB      material            a link
  *     transforms    of a point instancer's instances          prototypes          links
  *     mask          0 for each instance that is hidden        metersPerUnit, upAxis   of the root
+ *     keyTimes      in seconds from the start                 keyTransforms       at those times
  */
 #ifndef SCB_IMPORT_USD_RECORDS_H
 #define SCB_IMPORT_USD_RECORDS_H

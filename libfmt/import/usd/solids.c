@@ -87,12 +87,13 @@ static void revolve(solid *s, const profile *p)
         }
     for (uint32_t row = 0; row + 1 < p->count; row++) {
         const ring *lower = &p->rings[row], *upper = lower + 1;
-        if (lower->radius == upper->radius && (lower->height == upper->height || !lower->radius))
+        if (lower->radius == upper->radius &&
+            (lower->height == upper->height || lower->radius == 0))
             continue;
         for (uint32_t column = 0; column < SEGMENTS; column++) {
             uint32_t low = row * (SEGMENTS + 1) + column, high = low + SEGMENTS + 1;
-            add_face(s, (uint32_t[]){low, lower->radius ? low + 1 : SCB_NONE, high + 1,
-                                     upper->radius ? high : SCB_NONE});
+            add_face(s, (uint32_t[]){low, lower->radius > 0 ? low + 1 : SCB_NONE, high + 1,
+                                     upper->radius > 0 ? high : SCB_NONE});
         }
     }
 }

@@ -20,7 +20,7 @@ typedef struct model {
     input base, base_colour, opacity, metallic, roughness, ior, normal, occlusion;
     input emission, emission_colour, coat, coat_roughness, specular, specular_colour;
     input transmission, transmission_colour, sheen, sheen_colour, sheen_roughness, thin_walled;
-    const char *unread[4]; /* Reported if they are not 0. */
+    input unread[6]; /* Reported unless they have their fallback, which has no effect. */
 } model;
 
 static const model models[] = {
@@ -29,7 +29,7 @@ static const model models[] = {
      .ior = {"ior", 1.5F}, .normal = {"normal", 0}, .occlusion = {"occlusion", 1},
      .emission = {NULL, 1}, .emission_colour = {"emissiveColor", 0}, .coat = {"clearcoat", 0},
      .coat_roughness = {"clearcoatRoughness", 0.01F}, .specular = {NULL, 1},
-     .specular_colour = {NULL, 1}, .unread = {"displacement"}},
+     .specular_colour = {NULL, 1}, .unread = {{"displacement", 0}}},
     {"ND_standard_surface",
      .base = {"base", 1},
      .base_colour = {"base_color", 0.8F},
@@ -50,7 +50,12 @@ static const model models[] = {
      .sheen_colour = {"sheen_color", 1},
      .sheen_roughness = {"sheen_roughness", 0.3F},
      .thin_walled = {"thin_walled", 0},
-     .unread = {"subsurface", "specular_anisotropy", "thin_film_thickness", "transmission_depth"}},
+     .unread = {{"subsurface", 0},
+                {"specular_anisotropy", 0},
+                {"thin_film_thickness", 0},
+                {"transmission_depth", 0},
+                {"transmission_dispersion", 0},
+                {"coat_color", 1}}},
     {"ND_open_pbr_surface",
      .base = {"base_weight", 1},
      .base_colour = {"base_color", 0.8F},
@@ -71,8 +76,12 @@ static const model models[] = {
      .sheen_colour = {"fuzz_color", 1},
      .sheen_roughness = {"fuzz_roughness", 0.5F},
      .thin_walled = {"geometry_thin_walled", 0},
-     .unread = {"subsurface_weight", "specular_roughness_anisotropy", "thin_film_weight",
-                "transmission_depth"}}};
+     .unread = {{"subsurface_weight", 0},
+                {"specular_roughness_anisotropy", 0},
+                {"thin_film_weight", 0},
+                {"transmission_depth", 0},
+                {"transmission_dispersion_scale", 0},
+                {"coat_color", 1}}}};
 
 static float unit(float value)
 {
@@ -315,6 +324,18 @@ static scb_status map_emission(const surface *s, const model *m)
     return SCB_OK;
 }
 
+static void report_unread(const surface *s, const model *m)
+{
+    for (size_t i = 0; i < sizeof m->unread / sizeof *m->unread && m->unread[i].name; i++) {
+        input each = m->unread[i];
+        float usual = each.fallback, values[3] = {usual, usual, usual};
+        usd_vector(s->reader, s->shader, each.name, values, 3);
+        if (usd_follow(s->reader, s->shader, each.name) || values[0] != usual ||
+            values[1] != usual || values[2] != usual)
+            leave_out_input(s, each.name);
+    }
+}
+
 static scb_status map_surface(const surface *s, const model *m)
 {
     scb_material *record = &s->out->whole.record;
@@ -327,9 +348,7 @@ static scb_status map_surface(const surface *s, const model *m)
     SCB_TRY(map_emission(s, m));
     SCB_TRY(map_layers(s, m));
     SCB_TRY(map_number(s, m->occlusion, SCB_MAP_OCCLUSION, 0, &(float){0}));
-    for (size_t i = 0; i < sizeof m->unread / sizeof *m->unread && m->unread[i]; i++)
-        if (read_constant(s, (input){m->unread[i], 0}) > 0)
-            leave_out_input(s, m->unread[i]);
+    report_unread(s, m);
     return SCB_OK;
 }
 

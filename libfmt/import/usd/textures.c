@@ -42,6 +42,8 @@ static void read_coordinates(usd_reader *reader, const usd_prim *image, usd_sign
     float scale[2] = {1, 1}, offset[2] = {0, 0};
     usd_vector(reader, image, "uvtiling", scale, 2);
     usd_vector(reader, image, "uvoffset", offset, 2);
+    import_leave_out(reader->context, "real-world texture size",
+                     usd_find(reader, image, "realworldtilesize", USD_DOUBLES).count > 0);
     scb_affine map = uv_map(scale, 0, (float[]){-offset[0], -offset[1]});
     const usd_prim *node =
         usd_follow(reader, image, is_node(image, "UsdUVTexture") ? "st" : "texcoord");

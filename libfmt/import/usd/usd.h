@@ -40,6 +40,12 @@ typedef struct usd_material {
     usd_needs needs;
 } usd_material;
 
+/* A prim with keys, and one instance that places it. */
+typedef struct usd_moving {
+    const usd_prim *prim;
+    uint32_t instance;
+} usd_moving;
+
 typedef struct usd_reader {
     import_context *context;
     const import_file *file;
@@ -53,6 +59,7 @@ typedef struct usd_reader {
     SCB_ARRAY(usd_material) materials;
     uint32_t first_material;
     scb_dict known_materials;
+    SCB_ARRAY(usd_moving) moving;
 } usd_reader;
 
 static inline bool usd_is(const usd_prim *prim, const char *type)
@@ -93,6 +100,12 @@ scb_status usd_place(usd_reader *reader, usd_prim *prim);
 
 /* meshes.c: gives SCB_NONE for a prim that has no faces. */
 scb_status usd_add_mesh(usd_reader *reader, const usd_prim *prim, uint32_t *out_mesh);
+
+/* curves.c: the same for points and basis curves. */
+scb_status usd_add_round_mesh(usd_reader *reader, const usd_prim *prim, uint32_t *out_mesh);
+
+/* animation.c: comes after all lists. */
+scb_status usd_add_clip(usd_reader *reader);
 
 /* solids.c: leaves `out` alone unless the prim is a cube, plane, sphere, cylinder, cone or capsule.
  */

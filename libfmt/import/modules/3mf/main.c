@@ -141,7 +141,7 @@ void helper_describe(const import_file *input)
     /* The limits suit a file's text, which is several times as long as the package. */
     enum { USUAL_EXPANSION = 4 };
     helper_raise_limits(USUAL_EXPANSION * input->size);
-    static package p;
+    package p = {0};
     zip_error_t error;
     zip_error_init(&error);
     zip_source_t *source = zip_source_buffer_create(input->data, input->size, 0, &error);

@@ -7,6 +7,11 @@
 #include "import/import.h"
 #include "import/modules/helper/output.h"
 
+#include <stdio.h>
+
+/* The transcript. */
+FILE *helper_stream(void);
+
 /* Each helper defines this. */
 void helper_describe(const import_file *input);
 

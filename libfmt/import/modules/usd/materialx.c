@@ -58,6 +58,20 @@ static const char *usd_type(const char *type)
     return "string";
 }
 
+/* Commas or spaces lie between them, and one number can stand for all. */
+static void write_numbers(FILE *out, int count, const char *text)
+{
+    double value = 0;
+    fputs(count > 1 ? " = (" : " = ", out);
+    for (int i = 0; i < count; i++) {
+        text += strspn(text, ", ");
+        const char *end = parse_double(text, text + strlen(text), &value);
+        text = end ? end : text;
+        fprintf(out, "%s%.9g", i ? ", " : "", value);
+    }
+    fputs(count > 1 ? ")" : "", out);
+}
+
 static void write_value(const translation *t, const char *type, const char *value)
 {
     FILE *out = t->nodes;
@@ -70,8 +84,9 @@ static void write_value(const translation *t, const char *type, const char *valu
     } else if (strcmp(type, "bool") == 0) {
         fprintf(out, " = %d", strcmp(value, "true") == 0);
     } else if (value[0]) {
-        int length = (int)strspn(value, "0123456789+-eE., ");
-        fprintf(out, strchr(value, ',') ? " = (%.*s)" : " = %.*s", length, value);
+        write_numbers(
+            out, isdigit((unsigned char)type[strlen(type) - 1]) ? type[strlen(type) - 1] - '0' : 1,
+            value);
     }
 }
 

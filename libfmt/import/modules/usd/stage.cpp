@@ -123,7 +123,6 @@ class Walk
         emit_value("metersPerUnit", VtValue(UsdGeomGetStageMetersPerUnit(stage)));
         emit_value("upAxis", VtValue(UsdGeomGetStageUpAxis(stage)));
         emit_prim("", "", links);
-        helper_leave_out("animation", is_animated);
     }
 
   private:
@@ -133,7 +132,6 @@ class Walk
     UsdShadeMaterialBindingAPI::CollectionQueryCache collections;
     std::unordered_map<string, uint32_t> shared;
     std::set<string> packaged;
-    bool is_animated = false;
 
     /* A prim that leads back to itself gets a broken link. */
     uint32_t once(const string &key, const std::function<uint32_t()> &describe)
@@ -190,7 +188,7 @@ class Walk
         VtValue value;
         if (!attribute.Get(&value, time))
             return;
-        is_animated = is_animated || attribute.ValueMightBeTimeVarying();
+        helper_leave_out("animated value", name != "extent" && attribute.ValueMightBeTimeVarying());
         if (value.IsHolding<SdfAssetPath>())
             emit_asset(name, attribute, value.UncheckedGet<SdfAssetPath>());
         else if (value != VtValue(UsdGeomTokens->inherited))
@@ -312,13 +310,42 @@ class Walk
         return links;
     }
 
+    /* A key at each sample, and between them at each frame, since a turn may pass 180 degrees. */
+    void emit_keys(const UsdPrim &prim, bool resets)
+    {
+        constexpr double max_frames = 10000;
+        UsdGeomXformable::XformQuery query{UsdGeomXformable(prim)};
+        std::vector<double> samples, seconds;
+        query.GetTimeSamples(&samples);
+        helper_leave_out("animated value", resets || samples.empty());
+        if (resets || samples.empty())
+            return;
+        UsdStageWeakPtr stage = prim.GetStage();
+        double rate = stage->GetTimeCodesPerSecond();
+        double frame = std::max(rate / stage->GetFramesPerSecond(),
+                                (samples.back() - samples[0]) / max_frames);
+        std::vector<GfMatrix4d> matrices;
+        for (size_t i = 0; i < samples.size(); i++) {
+            double gap = i + 1 < samples.size() ? samples[i + 1] - samples[i] : 0;
+            int steps = (int)std::fmin(std::fmax(std::round(gap / frame), 1), max_frames);
+            for (int step = 0; step < steps; step++) {
+                double code = samples[i] + gap * step / steps;
+                query.GetLocalTransformation(&matrices.emplace_back(1), code);
+                seconds.push_back((code - stage->GetStartTimeCode()) / rate);
+            }
+        }
+        emit_numbers<double>("keyTimes", seconds.data(), seconds.size());
+        emit_numbers<double>("keyTransforms", matrices.data(), matrices.size());
+    }
+
     void emit_transform(const UsdPrim &prim)
     {
         bool resets = false;
         GfMatrix4d local = transforms.GetLocalTransformation(prim, &resets);
         if (resets)
             local *= transforms.GetParentToWorldTransform(prim).GetInverse();
-        is_animated = is_animated || transforms.TransformMightBeTimeVarying(prim);
+        if (transforms.TransformMightBeTimeVarying(prim))
+            emit_keys(prim, resets);
         if (local != GfMatrix4d(1))
             emit_numbers<double>("transform", &local, 1);
     }
@@ -362,7 +389,8 @@ class Walk
         for (const UsdAttribute &attribute : prim.GetAttributes()) {
             const string &name = attribute.GetName();
             TfToken text;
-            if (name == "normals" && !attribute.GetMetadata(UsdGeomTokens->interpolation, &text))
+            if ((name == "normals" || name == "widths") &&
+                !attribute.GetMetadata(UsdGeomTokens->interpolation, &text))
                 text = UsdGeomTokens->vertex;
             if (name == "inputs:colorTemperature")
                 emit_light(prim, attribute);
