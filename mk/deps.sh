@@ -7,7 +7,8 @@ required="gcc g++ libc6-dev pkg-config zlib1g-dev libdeflate-dev libxxhash-dev
     libutf8proc-dev libexpat1-dev
     rapidjson-dev pocl-opencl-icd libcmocka-dev python3-pytest python3-numpy python3-pil"
 # The build does without these, and says so when a file needs one.
-optional="libjpeg-dev libstb-dev libmeshoptimizer-dev libdraco-dev libassimp-dev libzip-dev"
+optional="libjpeg-dev libstb-dev libmeshoptimizer-dev libdraco-dev libassimp-dev libzip-dev
+    libopenexr-dev libtiff-dev libwebp-dev"
 if [ "${1:-}" = all ]; then
     required="$required clang clang-format clang-tidy flake8 mypy cmake
         python3-pip python3-setuptools python3-venv python3-wheel

@@ -19,10 +19,11 @@ IO_INTERNAL_LIBRARY = $(BUILD)/libio-internal.a
 # whole scene are helper programs.
 sources_of_module = $(wildcard $(addprefix libfmt/import/modules/$(1),.c .cpp /*.c /*.cpp))
 HELPERS = $(filter 3mf assimp usd,$(FOUND))
-MODULE_SOURCES = $(foreach name,helper $(HELPERS) $(filter draco meshoptimizer,$(FOUND)), \
+LOADED_MODULES = $(filter draco meshoptimizer $(IMAGE_MODULES),$(FOUND))
+MODULE_SOURCES = $(foreach name,helper $(HELPERS) $(LOADED_MODULES), \
     $(call sources_of_module,$(name)))
 MODULE_FOLDER = sceneblob-$(VERSION)
-SHARED_MODULES = $(patsubst %,$(BUILD)/$(MODULE_FOLDER)/%.so,$(filter draco meshoptimizer,$(FOUND)))
+SHARED_MODULES = $(patsubst %,$(BUILD)/$(MODULE_FOLDER)/%.so,$(LOADED_MODULES))
 HELPER_MODULES = $(HELPERS:%=$(BUILD)/$(MODULE_FOLDER)/%-helper)
 MODULES = $(SHARED_MODULES) $(HELPER_MODULES)
 
@@ -71,9 +72,9 @@ $(BUILD)/libsceneblob-io.so: $(IO_SHARED_LIBRARY)
 $(foreach module,$(SHARED_MODULES),$(eval \
     $(module): $(call objects_of,$(call sources_of_module,$(basename $(notdir $(module)))))))
 
-$(BUILD)/$(MODULE_FOLDER)/draco.so: MODULE_LIBS = -lstdc++
+$(BUILD)/$(MODULE_FOLDER)/draco.so $(BUILD)/$(MODULE_FOLDER)/openexr.so: MODULE_LIBS = -lstdc++
 $(SHARED_MODULES): $(BUILD)/$(MODULE_FOLDER)/%.so:
-	$(LINK) -shared $(or $(call package_libs,$*),-l$*) $(MODULE_LIBS) -lm
+	$(LINK) -shared $(or $(call package_libs,$(or $($*_PACKAGE),$*)),-l$*) $(MODULE_LIBS) -lm
 
 USD_SHIM = $(filter %.cpp,$(call sources_of_module,usd))
 $(call objects_of,$(USD_SHIM)) $(USD_SHIM:%=tidy/%): SCB_CPPFLAGS += $(USD_CPPFLAGS) -Wno-deprecated

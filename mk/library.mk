@@ -2,7 +2,7 @@
 
 sources_under = $(sort $(shell find $(1) -name '*.c' -o -name '*.cpp'))
 
-LIBRARY_SOURCES := $(call sources_under,$(addprefix libfmt/,base container bvh verify scene builder opencl))
+LIBRARY_SOURCES := $(call sources_under,$(addprefix libfmt/,base container texels bvh verify scene builder opencl))
 LIBRARY_OBJECTS = $(call objects_of,$(LIBRARY_SOURCES))
 LIBRARY_CPPFLAGS = -DSCB_BUILDING_LIBRARY
 

@@ -16,10 +16,17 @@ USD_LIBS = -L$(USD_FOLDER)/lib -Wl,-rpath,$(USD_FOLDER)/lib $(addprefix -lusd_,u
     $(wildcard $(USD_FOLDER)/lib/libusd_python.so $(USD_FOLDER)/lib/libpython3.*.so) \
     $(or $(wildcard $(USD_FOLDER)/lib/libstdc++.so.6),-lstdc++)
 
+# Image formats in modules, and their names in pkg-config. libtiff 4.5 added errors for each file.
+IMAGE_MODULES = openexr tiff webp
+openexr_PACKAGE = 'OpenEXR >= 3'
+tiff_PACKAGE = 'libtiff-4 >= 4.5'
+webp_PACKAGE = libwebp
+
 # Meshoptimizer and Embree install no pkg-config file.
 FOUND := $(filter-out $(WITHOUT), \
     $(foreach name,libjpeg stb assimp draco,$(shell $(PKG_CONFIG) --exists $(name) 2>/dev/null && echo $(name))) \
     $(if $(call has_header,zip.h),3mf) $(if $(USD_PREFIX),usd) \
+    $(foreach name,$(IMAGE_MODULES),$(shell $(PKG_CONFIG) --exists $($(name)_PACKAGE) 2>/dev/null && echo $(name))) \
     $(if $(call has_header,meshoptimizer.h),meshoptimizer) \
     $(if $(call has_header,embree4/rtcore_config.h),embree4, \
         $(if $(call has_header,embree3/rtcore_config.h),embree3)))
@@ -36,6 +43,7 @@ LIBRARY_LIBS = $(CORE_LIBS) $(OPENCL_LIBS)
 
 TOOL_PACKAGES = $(filter libjpeg stb,$(FOUND))
 MODULE_PACKAGES = $(filter assimp draco,$(FOUND))
+MODULE_PACKAGES += $(foreach name,$(filter $(IMAGE_MODULES),$(FOUND)),$($(name)_PACKAGE))
 TOOL_CPPFLAGS := -Itools $(call package_cflags,libpng jansson $(TOOL_PACKAGES) $(MODULE_PACKAGES)) \
     $(call if_found,libjpeg,-DSCB_HAVE_JPEG) $(call if_found,stb,-DSCB_HAVE_STB)
 IO_LIBS := $(strip -lpng -lutf8proc $(call package_libs,$(TOOL_PACKAGES)) -ldl)

@@ -28,6 +28,8 @@ typedef struct settings {
     bool fresh_bvh; /* Without --quality, a .sblob input keeps its trees. */
     bool compress;
     bool no_textures;
+    bool compress_textures;
+    bool plain_textures;
     bool strict;
 } settings;
 
@@ -71,7 +73,11 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
          .numbers = &s->radii[1], .given = &s->has_radius[1]},
         {"max-texture-size", "N", "Halve images until no side is longer than N",
          .integer = &s->build.max_texture_size, .min = 1},
-        {"no-textures", NULL, "Read no images", .flag = &s->no_textures},
+        {"no-textures", NULL, "Keep only the mean colour of each image", .flag = &s->no_textures},
+        {"compress-textures", NULL, "Store images as BC blocks, which loses some detail",
+         .flag = &s->compress_textures},
+        {"plain-textures", NULL, "Store images as RGBA bytes or floats",
+         .flag = &s->plain_textures},
         {"variant", "NAME", "Use the materials of this variant", .text = &s->build.variant},
         {"table", "NAME[:KIND]=FILE.npy", "Add a typed table; may be repeated",
          .repeated = &s->tables},
@@ -107,6 +113,9 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
         *exit_status = cli_usage_error(
             argv[0], "convert writes .sblob files, not '%s'; 'export' writes GLB and OBJ",
             s->output);
+    else if (s->no_textures + s->compress_textures + s->plain_textures > 1)
+        *exit_status = cli_usage_error(
+            argv[0], "give only one of --no-textures, --compress-textures and --plain-textures");
     else if (scb_ends_with(s->output, ".gz"))
         *exit_status = cli_usage_error(argv[0], "convert does not write gzip; use --compress");
     else
@@ -210,7 +219,9 @@ static int convert(const settings *s)
     options.quality = qualities[s->quality];
     options.flags =
         (s->pin_origin ? SCB_BUILD_PIN_ORIGIN : 0U) | (s->fresh_bvh ? SCB_BUILD_FRESH_BVH : 0U) |
-        (s->no_textures ? SCB_BUILD_DROP_TEXTURES : 0U) | (s->strict ? SCB_BUILD_STRICT : 0U);
+        (s->no_textures ? SCB_BUILD_DROP_TEXTURES : 0U) |
+        (s->compress_textures ? SCB_BUILD_COMPRESS_TEXTURES : 0U) |
+        (s->plain_textures ? SCB_BUILD_PLAIN_TEXTURES : 0U) | (s->strict ? SCB_BUILD_STRICT : 0U);
     scb_builder *builder = NULL;
     scb_error err;
     if (scb_builder_create(&options, &builder, &err) != SCB_OK)

@@ -118,10 +118,43 @@ typedef struct scb_texture {
 } scb_texture;
 SCB_RECORD_SIZE(scb_texture, 48);
 
+/* All formats give RGBA. Alpha is linear, and 1 where it is not stored. */
 enum {
-    SCB_TEXELS_RGBA8_SRGB = 0, /* Alpha is linear. */
+    /* The plain formats. */
+    SCB_TEXELS_RGBA8_SRGB = 0,
     SCB_TEXELS_RGBA8_LINEAR = 1,
-    SCB_TEXELS_RGBA32F = 2
+    SCB_TEXELS_RGBA32F = 2,
+
+    /* Compact formats. GB is green and blue, as for roughness and metalness; red is 1. */
+    SCB_TEXELS_GREY8_SRGB = 0x110,
+    SCB_TEXELS_GREY8_LINEAR = 0x111,
+    SCB_TEXELS_GREY_ALPHA8_SRGB = 0x120,
+    SCB_TEXELS_GREY_ALPHA8_LINEAR = 0x121,
+    SCB_TEXELS_GB8_LINEAR = 0x123,
+    SCB_TEXELS_RGB8_SRGB = 0x130,
+    SCB_TEXELS_RGB8_LINEAR = 0x131,
+    SCB_TEXELS_GREY16F = 0x211,
+    SCB_TEXELS_RGB16F = 0x231,
+    SCB_TEXELS_RGBA16F = 0x241,
+    SCB_TEXELS_GREY32F = 0x311,
+    SCB_TEXELS_RGB32F = 0x331,
+
+    /* Blocks of 4 x 4 texels. BC4 is grey, and a normal's blue is what makes its length 1. */
+    SCB_TEXELS_BC1_SRGB = 0x440,
+    SCB_TEXELS_BC1_LINEAR = 0x441,
+    SCB_TEXELS_BC2_SRGB = 0x540,
+    SCB_TEXELS_BC2_LINEAR = 0x541,
+    SCB_TEXELS_BC3_SRGB = 0x640,
+    SCB_TEXELS_BC3_LINEAR = 0x641,
+    SCB_TEXELS_BC4_SRGB = 0x710,
+    SCB_TEXELS_BC4_LINEAR = 0x711,
+    SCB_TEXELS_BC5_GB = 0x823,
+    SCB_TEXELS_BC5_NORMAL = 0x831,
+    SCB_TEXELS_BC6H = 0x931,
+    SCB_TEXELS_BC7_RGB_SRGB = 0xa30,
+    SCB_TEXELS_BC7_RGB_LINEAR = 0xa31,
+    SCB_TEXELS_BC7_SRGB = 0xa40,
+    SCB_TEXELS_BC7_LINEAR = 0xa41
 };
 
 /* Levels follow one another, largest first, each in rows from the top. A level is half the one

@@ -12,6 +12,8 @@
 #define SCB_FEATURE_LEAF_CACHE 16U /* Leaves have a second copy, ready to test. */
 #define SCB_FEATURE_LAYERS 32U     /* Some material has a parameter, or is unlit. */
 #define SCB_FEATURE_FAR 64U        /* Positions or transforms have residuals. */
+#define SCB_FEATURE_COMPACT_TEXELS 128U /* Some image has fewer than four channels, or halves. */
+#define SCB_FEATURE_BLOCK_TEXELS 256U   /* Some image has BC blocks. */
 #define SCB_FEATURE_SPHERES 512U   /* Some mesh holds spheres. */
 #define SCB_FEATURE_SEGMENTS 1024U /* Some mesh holds round segments. */
 #define SCB_FEATURE_ALL 2047U

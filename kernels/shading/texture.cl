@@ -5,6 +5,11 @@
 #include "scene/hierarchy.cl"
 #include "sceneblob/appearance_records.h"
 
+#define SCB_HAS_ONLY_PLAIN_TEXELS (!SCB_HAS(COMPACT_TEXELS) && !SCB_HAS(BLOCK_TEXELS))
+#if !SCB_HAS_ONLY_PLAIN_TEXELS
+#include "shading/texel_formats.cl"
+#endif
+
 SCB_DEFINE_GETTER(scb_get_texture, scb_texture, SCB_TABLE_TEXTURES)
 SCB_DEFINE_GETTER(scb_get_image, scb_image, SCB_TABLE_IMAGES)
 
@@ -31,30 +36,87 @@ SCB_INLINE scb_image_level scb_get_level(const scb_image *image, uint level)
 {
     scb_image_level found = {(uint2)(image->width, image->height), image->format,
                              image->first_word};
-    uint texel_words = image->format == SCB_TEXELS_RGBA32F ? 4 : 1;
     for (uint i = min(level, image->level_count - 1); i > 0; i--) {
+#if SCB_HAS_ONLY_PLAIN_TEXELS
+        uint texel_words = image->format == SCB_TEXELS_RGBA32F ? 4 : 1;
         found.first_word += (ulong)found.size.x * found.size.y * texel_words;
+#else
+        found.first_word += scb_level_words(image->format, found.size.x, found.size.y);
+#endif
         found.size = max(found.size / 2, (uint2)1);
     }
     return found;
 }
 
-/* A texel, counted from the top left. One beyond the right or lower edge gives that edge's. */
-SCB_INLINE float4 scb_get_texel(scb_scene scene, const scb_image_level *level, uint2 texel)
+SCB_INLINE ulong scb_level_address(scb_scene scene, const scb_image_level *level)
+{
+    return scene->directory->table_address[SCB_TABLE_TEXELS] + 4 * level->first_word;
+}
+
+/* Each sRGB format has an even number. */
+SCB_INLINE float4 scb_linear_texel(const scb_image_level *level, float4 value)
+{
+    if (level->format % 2 == 0)
+        value.xyz = scb_srgb_to_linear(value.xyz);
+    return value;
+}
+
+/* scb_get_texel for the formats that have no blocks. */
+SCB_INLINE float4 scb_get_lone_texel(scb_scene scene, const scb_image_level *level, uint2 texel)
 {
     texel = min(texel, level->size - 1);
     ulong index = (ulong)texel.y * level->size.x + texel.x;
-    ulong address = scene->directory->table_address[SCB_TABLE_TEXELS] + 4 * level->first_word;
+    ulong address = scb_level_address(scene, level);
+    float4 value;
     if (level->format == SCB_TEXELS_RGBA32F) {
-        float4 value;
         SCB_READ(scene, address + 16 * index, &value);
         return value;
     }
-    uint word = *(global const scb_word *)scb_in_image(scene, address, 4 * index);
-    float4 value = convert_float4(as_uchar4(word)) * (1.0f / 255);
-    if (level->format == SCB_TEXELS_RGBA8_SRGB)
-        value.xyz = scb_srgb_to_linear(value.xyz);
-    return value;
+#if SCB_HAS(COMPACT_TEXELS)
+    if (!scb_is_plain_format(level->format))
+        value = scb_read_compact_texel(scene, level->format, address, index);
+    else
+#endif
+        value = convert_float4(*(global const uchar4 *)scb_in_image(scene, address, 4 * index)) *
+                (1.0f / 255);
+    return scb_linear_texel(level, value);
+}
+
+#if SCB_HAS(BLOCK_TEXELS)
+SCB_KERNEL_BODY float4 scb_get_block_texel(scb_scene scene, const scb_image_level *level,
+                                           uint2 texel)
+{
+    return scb_linear_texel(
+        level, scb_read_block_texel(scene, level->format, scb_level_address(scene, level),
+                                    level->size.x, min(texel, level->size - 1)));
+}
+
+/* A loop, so that a kernel has one copy of the decoders. Equal texels give exactly their value, as
+ * a cut-out with a cutoff of 1 needs. */
+SCB_INLINE float4 scb_filter_blocks(scb_scene scene, const scb_image_level *level, uint2 low,
+                                    uint2 high, float2 weight, bool is_nearest)
+{
+    float4 first = 0, sum = 0;
+#pragma unroll 1
+    for (uint i = 0; i < (is_nearest ? 1U : 4U); i++) {
+        uint2 texel = (uint2)(i & 1 ? high.x : low.x, i & 2 ? high.y : low.y);
+        float4 value = scb_get_block_texel(scene, level, texel);
+        float share = (i & 1 ? weight.x : 1 - weight.x) * (i & 2 ? weight.y : 1 - weight.y);
+        first = i == 0 ? value : first;
+        sum += share * (value - first);
+    }
+    return first + sum;
+}
+#endif
+
+/* A texel, counted from the top left. One beyond the right or lower edge gives that edge's. */
+SCB_INLINE float4 scb_get_texel(scb_scene scene, const scb_image_level *level, uint2 texel)
+{
+#if SCB_HAS(BLOCK_TEXELS)
+    if (scb_is_block_format(level->format))
+        return scb_get_block_texel(scene, level, texel);
+#endif
+    return scb_get_lone_texel(scene, level, texel);
 }
 
 /* Brings a coordinate into [0, 1]. */
@@ -72,8 +134,6 @@ SCB_KERNEL_BODY float4 scb_filter_level(scb_scene scene, const scb_image_level *
 {
     float2 at = (float2)(scb_wrap(uv.x, wrap.x), scb_wrap(uv.y, wrap.y));
     at *= convert_float2(level->size);
-    if (filter == SCB_FILTER_NEAREST)
-        return scb_get_texel(scene, level, convert_uint2(at));
 
     /* The next texel centre; the one before may lie beyond the other edge. */
     float2 next = floor(at + 0.5f);
@@ -82,10 +142,18 @@ SCB_KERNEL_BODY float4 scb_filter_level(scb_scene scene, const scb_image_level *
     int2 repeats = wrap == (uint2)SCB_WRAP_REPEAT;
     uint2 low = select(high - 1, select((uint2)0, level->size - 1, repeats), high == 0);
     high = select(high, (uint2)0, repeats & (high == level->size));
-    float4 top = mix(scb_get_texel(scene, level, low),
-                     scb_get_texel(scene, level, (uint2)(high.x, low.y)), weight.x);
-    float4 bottom = mix(scb_get_texel(scene, level, (uint2)(low.x, high.y)),
-                        scb_get_texel(scene, level, high), weight.x);
+    bool is_nearest = filter == SCB_FILTER_NEAREST;
+#if SCB_HAS(BLOCK_TEXELS)
+    if (scb_is_block_format(level->format))
+        return scb_filter_blocks(scene, level, is_nearest ? convert_uint2(at) : low, high, weight,
+                                 is_nearest);
+#endif
+    if (is_nearest)
+        return scb_get_lone_texel(scene, level, convert_uint2(at));
+    float4 top = mix(scb_get_lone_texel(scene, level, low),
+                     scb_get_lone_texel(scene, level, (uint2)(high.x, low.y)), weight.x);
+    float4 bottom = mix(scb_get_lone_texel(scene, level, (uint2)(low.x, high.y)),
+                        scb_get_lone_texel(scene, level, high), weight.x);
     return mix(top, bottom, weight.y);
 }
 

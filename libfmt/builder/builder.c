@@ -12,9 +12,12 @@
 static scb_status check_options(const scb_build_options *options, scb_error *err)
 {
     SCB_TRY(SCB_CHECK_SPARE(options, "scb_build_options", err));
-    if (options->flags & ~(uint32_t)(SCB_BUILD_PIN_ORIGIN | SCB_BUILD_FRESH_BVH |
-                                     SCB_BUILD_DROP_TEXTURES | SCB_BUILD_STRICT))
+    if (options->flags &
+        ~(uint32_t)(SCB_BUILD_PIN_ORIGIN | SCB_BUILD_FRESH_BVH | SCB_BUILD_DROP_TEXTURES |
+                    SCB_BUILD_COMPRESS_TEXTURES | SCB_BUILD_PLAIN_TEXTURES | SCB_BUILD_STRICT))
         return scb_fail(err, SCB_ERR_ARGUMENT, "unknown build flags 0x%x", options->flags);
+    if (options->flags & SCB_BUILD_COMPRESS_TEXTURES && options->flags & SCB_BUILD_PLAIN_TEXTURES)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "textures cannot be both compressed and plain");
     if (options->quality > SCB_QUALITY_BEST)
         return scb_fail(err, SCB_ERR_ARGUMENT, "unknown quality %u", options->quality);
     if (!scb_vector_fits(options->origin))

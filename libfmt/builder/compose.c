@@ -3,6 +3,7 @@
 
 #include "bvh/bvh.h"
 #include "container/fields.h"
+#include "records/texels.h"
 #include "scene/assemble.h"
 #include "scene/image.h"
 #include "scene/pose.h"
@@ -73,13 +74,15 @@ static scb_status copy_images(const copier *c, scb_dict *seen)
             scb_image record = ours->images.items[twin];
             SCB_TRY(scb_store_row(c->builder, SCB_TABLE_IMAGES, &record, c->err));
         } else {
-            if (__builtin_sub_overflow(texels_left, (uint64_t)key.width * key.height, &texels_left))
+            if (__builtin_sub_overflow(
+                    texels_left, scb_level_words(key.format, key.width, key.height), &texels_left))
                 return scb_fail(c->err, SCB_ERR_UNSUPPORTED,
                                 "differing images overlap in the texel table");
             scb_image_input input = {.format = key.format,
                                      .width = key.width,
                                      .height = key.height,
-                                     .texels = &c->theirs->texels.items[key.first_word]};
+                                     .texels = &c->theirs->texels.items[key.first_word],
+                                     .level_count = key.level_count};
             SCB_TRY(scb_builder_add_image(c->builder, &input, &twin, c->err));
             if (!scb_dict_set(seen, &key, sizeof key, twin))
                 return scb_fail_memory(c->err);
@@ -112,6 +115,8 @@ static scb_status copy_placed(const copier *c, uint32_t table, uint32_t first, u
     for (size_t id = first; id < (size_t)first + count; id++) {
         scb_camera_or_light item = {.list = root, .table = table, .carrier = SCB_NONE};
         memcpy(&item.record, (const char *)c->theirs->of[table].items + id * size, size);
+        if (table == SCB_TABLE_LIGHTS && c->ids.first[SCB_TABLE_IMAGES] == SCB_NONE)
+            SCB_TRY(scb_leave_light_mean(c->theirs, &item.record.light, c->err));
         scb_shift_ids(table, &item.record, 1, &c->ids);
         item.extras = scb_copied_extras(c->builder, c->scene, table, (uint32_t)id);
         if (table == SCB_TABLE_CAMERAS)
@@ -180,6 +185,8 @@ static scb_status copy_source(scb_builder *builder, scb_copied_scene *source, sc
     status = copy_all_cameras_and_lights(&c);
     scb_dict_free(&c.attachments);
     SCB_TRY(status);
+    if (drops_textures)
+        SCB_TRY(scb_leave_means(builder, source, err));
     SCB_TRY(scb_copy_extras(builder, source, err));
     SCB_TRY(scb_copy_user_tables(builder, source, err));
     return scb_carry_unknown_sections(source->scene, ours, err);

@@ -32,8 +32,8 @@ static double positive(double value)
 }
 
 /* `means` remembers each image's mean, and starts as zeros. */
-static double radiance_of(const scb_builder *builder, const scb_material *material,
-                          double (*means)[4])
+static scb_status find_radiance(const scb_builder *builder, const scb_material *material,
+                                double (*means)[4], double *out, scb_error *err)
 {
     static const double luminance[3] = {0.2126, 0.7152, 0.0722};
     double colour[3];
@@ -43,12 +43,13 @@ static double radiance_of(const scb_builder *builder, const scb_material *materi
     if (texture != SCB_NONE && scb_dot(colour, luminance) > 0) {
         uint32_t image = builder->tables.textures.items[texture].image;
         if (means[image][3] == 0)
-            scb_image_mean(builder, image, means[image]);
+            SCB_TRY(scb_image_mean(&builder->tables, image, means[image], err));
         means[image][3] = 1;
         for (int k = 0; k < 3; k++)
             colour[k] *= means[image][k];
     }
-    return scb_dot(colour, luminance) * (material->flags & SCB_MATERIAL_DOUBLE_SIDED ? 2 : 1);
+    *out = scb_dot(colour, luminance) * (material->flags & SCB_MATERIAL_DOUBLE_SIDED ? 2 : 1);
+    return SCB_OK;
 }
 
 static bool emits(const emitter_search *search, uint32_t material)
@@ -267,7 +268,8 @@ static scb_status list_in_scenes(emitter_search *search, double (*means)[4], scb
     scb_builder *builder = search->builder;
     bool any = false;
     for (uint32_t id = 0; id < SCB_COUNT_OF(builder, MATERIALS); id++) {
-        search->radiance[id] = radiance_of(builder, builder->tables.materials.items + id, means);
+        SCB_TRY(find_radiance(builder, builder->tables.materials.items + id, means,
+                              &search->radiance[id], err));
         any |= emits(search, id);
     }
     if (!any)

@@ -1,240 +1,198 @@
-/* Copies an image in, shrinks it to the size limit, and makes its mip levels. */
+/* Copies an image in: shrinks it to the size limit, chooses its format and makes its mip levels. */
 #include "builder/reduce.h"
 
-#include "base/colour.h"
+#include "base/sizes.h"
+#include "texels/texels.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
-#define MAX_IMAGE_SIDE 65536U
+/* The level in hand, on the way from the largest to the smallest. */
+typedef struct chain {
+    const scb_builder *builder;
+    scb_level level;
+    uint32_t given_count; /* Of the caller's levels, from this one on. */
+    uint8_t *scratch;     /* Holds the level, unless that is the caller's. */
+} chain;
 
-/* Fine enough that the darkest sRGB codes lie five steps apart. */
-enum { LINEAR_STEPS = 16383 };
-
-typedef struct scb_srgb {
-    float to_linear[256];
-    uint8_t from_linear[LINEAR_STEPS + 1];
-} scb_srgb;
-
-typedef float texel __attribute__((vector_size(16)));
-
-typedef struct level {
-    const uint8_t *texels;
-    uint32_t format;
-    uint32_t width;
-    uint32_t height;
-} level;
-
-static scb_srgb *make_srgb_tables(void)
+static uint32_t threads_for(const chain *c)
 {
-    scb_srgb *srgb = malloc(sizeof *srgb);
-    for (int code = 0, step = 0; srgb && code < 256; code++) {
-        srgb->to_linear[code] = (float)scb_srgb_to_linear(code / 255.0);
-        double end = scb_srgb_to_linear((code + 0.5) / 255) * LINEAR_STEPS;
-        for (; step <= LINEAR_STEPS && step < end; step++)
-            srgb->from_linear[step] = (uint8_t)code;
+    return scb_threads_for(c->builder, scb_texel_count(&c->level));
+}
+
+static void adopt(chain *c, scb_level level, uint8_t *texels)
+{
+    free(c->scratch);
+    level.texels = texels;
+    *c = (chain){c->builder, level, 0, texels};
+}
+
+static scb_status make_plain(chain *c, scb_error *err)
+{
+    const scb_level *from = &c->level;
+    if (scb_is_plain_format(from->format))
+        return SCB_OK;
+    scb_level plain = {NULL, scb_plain_format(from->format), from->width, from->height};
+    uint8_t *texels = scb_allocate(scb_words_of(&plain), 4);
+    if (!texels)
+        return scb_fail_memory(err);
+    scb_status status = scb_decode_texels(from->format, from->width, from->height, from->texels,
+                                          texels, threads_for(c), err);
+    adopt(c, plain, texels);
+    return status;
+}
+
+static scb_status go_down(chain *c, scb_error *err)
+{
+    if (c->given_count > 1) {
+        const uint8_t *texels = c->level.texels + 4 * scb_words_of(&c->level);
+        c->level = scb_halved(&c->level);
+        c->level.texels = texels;
+        c->given_count--;
+        return SCB_OK;
     }
-    return srgb;
-}
-
-static size_t texel_bytes(uint32_t format)
-{
-    return format == SCB_TEXELS_RGBA32F ? 16 : 4;
-}
-
-static uint64_t texel_count(const level *image)
-{
-    return (uint64_t)image->width * image->height;
-}
-
-/* Channels of 8 bits that are linear stay on their scale of 0 to 255. */
-static inline texel load_texel(const scb_srgb *srgb, const level *image, uint64_t index)
-{
-    const uint8_t *at = image->texels + index * texel_bytes(image->format);
-    if (image->format == SCB_TEXELS_RGBA8_SRGB)
-        return (texel){srgb->to_linear[at[0]], srgb->to_linear[at[1]], srgb->to_linear[at[2]],
-                       at[3]};
-    if (image->format == SCB_TEXELS_RGBA8_LINEAR)
-        return (texel){at[0], at[1], at[2], at[3]};
-    texel value;
-    memcpy(&value, at, sizeof value);
-    return value;
-}
-
-static inline void store_texel(const scb_srgb *srgb, uint32_t format, texel value, uint8_t *out)
-{
-    if (format == SCB_TEXELS_RGBA32F) {
-        memcpy(out, &value, sizeof value);
-        return;
-    }
-    for (int k = 0; k < 4; k++)
-        out[k] = format == SCB_TEXELS_RGBA8_SRGB && k < 3
-                     ? srgb->from_linear[lrintf(value[k] * LINEAR_STEPS)]
-                     : (uint8_t)lrintf(value[k]);
-}
-
-static uint32_t half_side(uint32_t side)
-{
-    return side > 1 ? side / 2 : 1;
-}
-
-static level halved(const level *image)
-{
-    return (level){NULL, image->format, half_side(image->width), half_side(image->height)};
-}
-
-/* The shares of texels 2 * at and onwards in a halved texel; returns their number. An odd side
- * needs three, so that every texel counts equally. */
-static inline uint32_t footprint(uint32_t side, uint32_t at, float weights[3])
-{
-    if (side % 2 == 0 || side == 1) {
-        weights[0] = weights[1] = side == 1 ? 1 : 0.5F;
-        return side == 1 ? 1 : 2;
-    }
-    uint32_t half = side / 2;
-    weights[0] = (float)(half - at) / (float)side;
-    weights[1] = (float)half / (float)side;
-    weights[2] = (float)(at + 1) / (float)side;
-    return 3;
-}
-
-static void halve_row(const scb_srgb *srgb, level from, uint32_t y, uint8_t *out)
-{
-    float down[3], across[3];
-    uint32_t rows = footprint(from.height, y, down);
-    uint64_t top = (uint64_t)2 * y * from.width;
-    for (uint32_t x = 0; x < half_side(from.width); x++, out += texel_bytes(from.format)) {
-        uint32_t columns = footprint(from.width, x, across);
-        uint64_t corner = top + 2 * x;
-        texel sum = {0};
-        if (rows == 2 && columns == 2)
-            sum = (load_texel(srgb, &from, corner) + load_texel(srgb, &from, corner + 1) +
-                   (load_texel(srgb, &from, corner + from.width) +
-                    load_texel(srgb, &from, corner + from.width + 1))) *
-                  0.25F;
-        else
-            for (uint32_t j = 0; j < rows; j++)
-                for (uint32_t i = 0; i < columns; i++)
-                    sum +=
-                        down[j] * across[i] * load_texel(srgb, &from, corner + j * from.width + i);
-        store_texel(srgb, from.format, sum, out);
-    }
-}
-
-typedef struct halving {
-    const scb_srgb *srgb;
-    level from;
-    uint8_t *out;
-} halving;
-
-static scb_status halve_rows(void *context, uint64_t first, uint64_t end, scb_error *err)
-{
-    (void)err;
-    const halving *job = context;
-    size_t row_bytes = half_side(job->from.width) * texel_bytes(job->from.format);
-    for (uint64_t y = first; y < end; y++)
-        halve_row(job->srgb, job->from, (uint32_t)y, job->out + y * row_bytes);
+    SCB_TRY(make_plain(c, err));
+    scb_level next = scb_halved(&c->level);
+    uint8_t *texels = scb_allocate(scb_words_of(&next), 4);
+    if (!texels)
+        return scb_fail_memory(err);
+    scb_halve(c->builder->srgb, &c->level, texels, threads_for(c));
+    adopt(c, next, texels);
     return SCB_OK;
 }
 
-static level halve(const scb_builder *builder, const level *from, uint8_t *out)
+static scb_status shrink_to_limit(chain *c, scb_error *err)
 {
-    level to = halved(from);
-    to.texels = out;
-    scb_parallel_for(halve_rows, &(halving){builder->srgb, *from, out}, to.height,
-                     SCB_BLOCK_ROWS / to.width + 1, scb_threads_for(builder, texel_count(from)),
-                     NULL);
-    return to;
-}
-
-/* Halves *image until it fits. The caller frees *scratch, which holds the result. */
-static scb_status shrink_to_limit(const scb_builder *builder, level *image, uint8_t **scratch,
-                                  scb_error *err)
-{
-    uint32_t limit = builder->options.max_texture_size;
-    while (limit && (image->width > limit || image->height > limit)) {
-        level next = halved(image);
-        uint8_t *texels = scb_allocate(texel_count(&next), texel_bytes(next.format));
-        if (!texels)
-            return scb_fail_memory(err);
-        *image = halve(builder, image, texels);
-        free(*scratch);
-        *scratch = texels;
-    }
+    uint32_t limit = c->builder->options.max_texture_size;
+    while (limit && (c->level.width > limit || c->level.height > limit))
+        SCB_TRY(go_down(c, err));
     return SCB_OK;
 }
 
-static level top_level(const scb_builder *builder, const scb_image *image)
+/* A compact format is chosen before shrinking, since the means of halves are no halves. */
+static scb_status shrink_and_choose(chain *c, bool may_compact, uint32_t *format, scb_error *err)
 {
-    return (level){(const uint8_t *)&builder->tables.texels.items[image->first_word], image->format,
-                   image->width, image->height};
+    uint32_t flags = c->builder->options.flags;
+    *format = c->level.format;
+    bool compresses = flags & SCB_BUILD_COMPRESS_TEXTURES && !scb_is_block_format(*format);
+    if (flags & SCB_BUILD_PLAIN_TEXTURES)
+        *format = scb_plain_format(*format);
+    else if (scb_is_plain_format(*format) && (may_compact || compresses))
+        *format = scb_compact_format(&c->level);
+    SCB_TRY(shrink_to_limit(c, err));
+    if (compresses || *format != c->level.format)
+        SCB_TRY(make_plain(c, err));
+    if (compresses)
+        *format = scb_block_format(&c->level, *format);
+    return SCB_OK;
 }
 
-/* Whether an earlier image has these texels; if so, `record` takes its place in the table. */
-static bool share_texels(scb_builder *builder, uint64_t hash, scb_image *record)
+static scb_status write_level(const chain *c, uint32_t format, uint32_t *out, scb_error *err)
+{
+    const scb_level *level = &c->level;
+    if (level->format != format)
+        return scb_encode_texels(format, level->width, level->height, level->texels, out,
+                                 threads_for(c), err);
+    scb_copy_bytes(c->builder, out, level->texels, 4 * scb_words_of(level));
+    return SCB_OK;
+}
+
+static uint64_t word_count_of(const scb_image *image)
+{
+    uint64_t total = 0;
+    scb_level level = {NULL, image->format, image->width, image->height};
+    for (uint32_t i = 0; i < image->level_count; i++, level = scb_halved(&level))
+        total += scb_words_of(&level);
+    return total;
+}
+
+/* The earlier image whose largest level is that of `record`, or NULL. */
+static const scb_image *find_twin(const scb_builder *builder, uint64_t hash,
+                                  const scb_image *record)
 {
     uint32_t id = scb_index_find(&builder->images, hash);
     if (id >= SCB_COUNT_OF(builder, IMAGES))
-        return false;
-    const scb_image *earlier = &builder->tables.images.items[id];
-    level old = top_level(builder, earlier), new = top_level(builder, record);
-    if (old.format != new.format || old.width != new.width || old.height != new.height ||
-        memcmp(old.texels, new.texels, texel_count(&new) * texel_bytes(new.format)) != 0)
-        return false;
-    builder->tables.texels.count = record->first_word;
-    record->first_word = earlier->first_word;
-    return true;
+        return NULL;
+    const scb_image *twin = &builder->tables.images.items[id];
+    const uint32_t *words = builder->tables.texels.items;
+    bool is_equal = twin->format == record->format && twin->width == record->width &&
+                    twin->height == record->height &&
+                    memcmp(words + twin->first_word, words + record->first_word,
+                           scb_level_bytes(twin->format, twin->width, twin->height)) == 0;
+    return is_equal ? twin : NULL;
 }
 
-static scb_status store_levels(scb_builder *builder, level image, scb_image *record, scb_error *err)
+static scb_status store_levels(scb_builder *builder, chain *c, scb_image *record, scb_error *err)
 {
     scb_rows *table = &builder->tables.of[SCB_TABLE_TEXELS];
-    size_t size = texel_bytes(image.format);
-    *record = (scb_image){0, image.format, image.width, image.height, 1, 0, table->count};
-    uint64_t total = 1;
-    for (level next = image; texel_count(&next) > 1; next = halved(&next), record->level_count++)
-        total += texel_count(&next);
-    uint8_t *out = scb_append(table, total * size / 4, 4);
+    uint64_t old_count = table->count;
+    record->width = c->level.width;
+    record->height = c->level.height;
+    record->level_count = scb_full_level_count(record->width, record->height);
+    record->first_word = scb_round_up(old_count, scb_word_alignment(record->format));
+    uint64_t padding = record->first_word - old_count;
+    uint32_t *out = scb_append(table, padding + word_count_of(record), 4);
     if (!out)
         return scb_fail_memory(err);
+    memset(out, 0, 4 * padding);
+    out += padding;
+    SCB_TRY(write_level(c, record->format, out, err));
     uint64_t hash =
-        scb_pack_rows(builder, out, (scb_array){image.texels, 0}, texel_count(&image), size);
-    hash += (uint64_t)image.width * 4 + image.format;
-    if (share_texels(builder, hash, record))
+        XXH3_64bits_withSeed(out, scb_level_bytes(record->format, record->width, record->height),
+                             (uint64_t)record->format << 32 | record->width);
+    const scb_image *twin = find_twin(builder, hash, record);
+    if (twin) {
+        table->count = old_count;
+        record->first_word = twin->first_word;
         return SCB_OK;
-    while (texel_count(&image) > 1) {
-        out += texel_count(&image) * size;
-        image = halve(builder, &image, out);
+    }
+    for (uint32_t i = 1; i < record->level_count; i++) {
+        out += scb_level_words(record->format, c->level.width, c->level.height);
+        SCB_TRY(go_down(c, err));
+        SCB_TRY(write_level(c, record->format, out, err));
     }
     bool stored = scb_index_store(&builder->images, hash, SCB_COUNT_OF(builder, IMAGES));
     return stored ? SCB_OK : scb_fail_memory(err);
 }
 
-static scb_status add_image(scb_builder *builder, const scb_image_input *input, scb_error *err)
+static scb_status check_input(const scb_image_input *input, scb_error *err)
 {
-    if (!input || !input->texels || input->format > SCB_TEXELS_RGBA32F || !input->width ||
+    const char *name = scb_name_or_empty(input->name);
+    if (!input->texels || scb_plain_format(input->format) == SCB_NONE || !input->width ||
         !input->height)
         return scb_fail(err, SCB_ERR_ARGUMENT,
-                        "image \"%s\" needs texels, a size and a known format",
-                        input ? scb_name_or_empty(input->name) : "");
+                        "image \"%s\" needs texels, a size and a known format", name);
     SCB_TRY(SCB_CHECK_SPARE(input, "scb_image_input", err));
-    if (input->width > MAX_IMAGE_SIDE || input->height > MAX_IMAGE_SIDE)
-        return scb_fail(
-            err, SCB_ERR_LIMIT, "image \"%s\" is %u by %u texels; the limit is %u a side",
-            scb_name_or_empty(input->name), input->width, input->height, MAX_IMAGE_SIDE);
+    if (input->flags & ~(uint32_t)SCB_IMAGE_COMPACT ||
+        input->level_count > scb_full_level_count(input->width, input->height))
+        return scb_fail(err, SCB_ERR_ARGUMENT, "image \"%s\" has unknown flags or too many levels",
+                        name);
+    if (input->width > SCB_MAX_IMAGE_SIDE || input->height > SCB_MAX_IMAGE_SIDE)
+        return scb_fail(err, SCB_ERR_LIMIT,
+                        "image \"%s\" is %u by %u texels; the limit is %d a side", name,
+                        input->width, input->height, SCB_MAX_IMAGE_SIDE);
+    return SCB_OK;
+}
+
+static scb_status add_image(scb_builder *builder, const scb_image_input *given, scb_error *err)
+{
+    const scb_image_input input = given ? *given : (scb_image_input){0};
+    SCB_TRY(check_input(&input, err));
     if (!builder->srgb)
-        builder->srgb = make_srgb_tables();
+        builder->srgb = scb_make_srgb_tables();
     if (!builder->srgb)
         return scb_fail_memory(err);
-    level image = {input->texels, input->format, input->width, input->height};
-    scb_image record;
-    uint8_t *scratch = NULL;
-    scb_status status = shrink_to_limit(builder, &image, &scratch, err);
+    chain c = {
+        builder, {input.texels, input.format, input.width, input.height}, input.level_count, NULL};
+    bool may_compact = input.flags & SCB_IMAGE_COMPACT;
+    scb_image record = {0};
+    scb_status status = shrink_and_choose(&c, may_compact, &record.format, err);
     if (status == SCB_OK)
-        status = store_levels(builder, image, &record, err);
-    free(scratch);
+        status = store_levels(builder, &c, &record, err);
+    free(c.scratch);
     SCB_TRY(status);
-    SCB_TRY(scb_add_name(builder, input->name, &record.name, err));
+    SCB_TRY(scb_add_name(builder, input.name, &record.name, err));
     return scb_store_row(builder, SCB_TABLE_IMAGES, &record, err);
 }
 
@@ -247,16 +205,9 @@ scb_status scb_builder_add_image(scb_builder *builder, const scb_image_input *im
 }
 
 /* From the top level: the smallest one may have rounded a few bright texels away. */
-void scb_image_mean(const scb_builder *builder, uint32_t image, double mean[3])
+scb_status scb_image_mean(const scb_tables *tables, uint32_t image, double mean[4], scb_error *err)
 {
-    level top = top_level(builder, builder->tables.images.items + image);
-    double sum[3] = {0};
-    for (uint64_t i = 0; i < texel_count(&top); i++) {
-        texel value = load_texel(builder->srgb, &top, i);
-        for (int k = 0; k < 3; k++)
-            sum[k] += value[k] > 0 && isfinite(value[k]) ? value[k] : 0;
-    }
-    for (int k = 0; k < 3; k++)
-        mean[k] =
-            sum[k] / (double)texel_count(&top) / (top.format == SCB_TEXELS_RGBA8_LINEAR ? 255 : 1);
+    const scb_image *row = &tables->images.items[image];
+    return scb_mean_texel(row->format, row->width, row->height,
+                          tables->texels.items + row->first_word, mean, err);
 }

@@ -75,7 +75,7 @@ static const char *fault_of(const draft *d, const scb_field_info *field, const c
     case SCB_FIELD_NAME:
         return value == 0 || d->name ? NULL : "cannot be read from the record; pass it as text";
     case SCB_FIELD_ENUM:
-        return value < field->value_count ? NULL : "has an unknown value";
+        return scb_enum_has(field, value) ? NULL : "has an unknown value";
     case SCB_FIELD_FLAGS:
         for (uint32_t i = 0; i < field->value_count; i++)
             value &= ~field->values[i].value;

@@ -225,8 +225,15 @@ scb_status scb_build_with_donors(scb_builder *builder, scb_error *err);
 
 /* image.c */
 
-/* The mean of a stored image's red, green and blue, in linear light. */
-void scb_image_mean(const scb_builder *builder, uint32_t image, double mean[3]);
+/* scb_mean_texel of a stored image. */
+scb_status scb_image_mean(const scb_tables *tables, uint32_t image, double mean[4], scb_error *err);
+
+/* means.c */
+
+/* Multiplies the means of a source's textures, which were not copied, into its materials. */
+scb_status scb_leave_means(scb_builder *builder, const scb_copied_scene *source, scb_error *err);
+/* The same for one of the lights of `tables`. */
+scb_status scb_leave_light_mean(const scb_tables *tables, scb_light *light, scb_error *err);
 
 /* parameters.c */
 

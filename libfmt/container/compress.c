@@ -57,15 +57,17 @@ static uint32_t deflate_all(const uint8_t *bytes, uint32_t size_bytes, uint32_t 
     return (uint32_t)(stream.next_out - out);
 }
 
-scb_status scb_deflate_chunk(const scb_chunk *chunk, const uint8_t *bytes, bool is_mild,
-                             scb_packed_chunk *packed, uint8_t **stored, scb_error *err)
+scb_status scb_deflate_chunk(const scb_chunk *chunk, const uint8_t *bytes, uint32_t file_flags,
+                             bool is_mild, scb_packed_chunk *packed, uint8_t **stored,
+                             scb_error *err)
 {
     uint32_t size_bytes = chunk->row_count * chunk->stride_bytes;
     uint8_t *filtered = malloc((size_t)size_bytes + SCB_MAX_PACKED_BYTES);
     if (!filtered)
         return scb_fail_memory(err);
     uint8_t *deflated = filtered + size_bytes;
-    packed->filter = scb_choose_filter(chunk->table);
+    packed->filter =
+        scb_choose_filter(chunk->table, bytes, size_bytes, file_flags & SCB_FILE_NEW_VALUES);
     scb_apply_filter(packed->filter, bytes, chunk->row_count, chunk->stride_bytes, filtered);
     /* A filter leaves a plane of `row_count` bytes for each byte of a row. */
     bool has_planes =

@@ -159,7 +159,23 @@ static const scb_field_info images[] = {
     {NAME, .rule = "STR-2"},
     {SCB_MEMBER(format), .rule = "IMG-1",
      SCB_IS_ENUM({"rgba8_srgb", SCB_TEXELS_RGBA8_SRGB, 0},
-                 {"rgba8_linear", SCB_TEXELS_RGBA8_LINEAR, 0}, {"rgba32f", SCB_TEXELS_RGBA32F, 0})},
+                 {"rgba8_linear", SCB_TEXELS_RGBA8_LINEAR, 0}, {"rgba32f", SCB_TEXELS_RGBA32F, 0},
+                 {"grey8_srgb", SCB_TEXELS_GREY8_SRGB, 1},
+                 {"grey8_linear", SCB_TEXELS_GREY8_LINEAR, 1},
+                 {"grey_alpha8_srgb", SCB_TEXELS_GREY_ALPHA8_SRGB, 1},
+                 {"grey_alpha8_linear", SCB_TEXELS_GREY_ALPHA8_LINEAR, 1},
+                 {"gb8_linear", SCB_TEXELS_GB8_LINEAR, 1}, {"rgb8_srgb", SCB_TEXELS_RGB8_SRGB, 1},
+                 {"rgb8_linear", SCB_TEXELS_RGB8_LINEAR, 1}, {"grey16f", SCB_TEXELS_GREY16F, 1},
+                 {"rgb16f", SCB_TEXELS_RGB16F, 1}, {"rgba16f", SCB_TEXELS_RGBA16F, 1},
+                 {"grey32f", SCB_TEXELS_GREY32F, 1}, {"rgb32f", SCB_TEXELS_RGB32F, 1},
+                 {"bc1_srgb", SCB_TEXELS_BC1_SRGB, 1}, {"bc1_linear", SCB_TEXELS_BC1_LINEAR, 1},
+                 {"bc2_srgb", SCB_TEXELS_BC2_SRGB, 1}, {"bc2_linear", SCB_TEXELS_BC2_LINEAR, 1},
+                 {"bc3_srgb", SCB_TEXELS_BC3_SRGB, 1}, {"bc3_linear", SCB_TEXELS_BC3_LINEAR, 1},
+                 {"bc4_srgb", SCB_TEXELS_BC4_SRGB, 1}, {"bc4_linear", SCB_TEXELS_BC4_LINEAR, 1},
+                 {"bc5_gb", SCB_TEXELS_BC5_GB, 1}, {"bc5_normal", SCB_TEXELS_BC5_NORMAL, 1},
+                 {"bc6h", SCB_TEXELS_BC6H, 1}, {"bc7_rgb_srgb", SCB_TEXELS_BC7_RGB_SRGB, 1},
+                 {"bc7_rgb_linear", SCB_TEXELS_BC7_RGB_LINEAR, 1},
+                 {"bc7_srgb", SCB_TEXELS_BC7_SRGB, 1}, {"bc7_linear", SCB_TEXELS_BC7_LINEAR, 1})},
     {SCB_MEMBER(width)},
     {SCB_MEMBER(height)},
     {SCB_MEMBER(level_count)},
@@ -368,5 +384,8 @@ const char *scb_value_name(uint32_t table, size_t offset, uint32_t value)
     const scb_field_info *field = scb_fields_of(table);
     while (field->offset != offset)
         field++;
-    return value < field->value_count ? field->values[value].name : NULL;
+    for (uint32_t i = 0; i < field->value_count; i++)
+        if (field->values[i].value == value)
+            return field->values[i].name;
+    return NULL;
 }

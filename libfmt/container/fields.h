@@ -23,6 +23,15 @@ typedef struct scb_id_map {
  * nothing, or to a table that is left out, becomes SCB_NONE. */
 void scb_shift_ids(uint32_t table, void *rows, uint64_t count, const scb_id_map *map);
 
+/* Most enums count from 0, but one may have gaps. */
+static inline bool scb_enum_has(const scb_field_info *field, uint32_t value)
+{
+    bool is_known = value < field->value_count && field->values[value].value == value;
+    for (uint32_t i = 0; !is_known && i < field->value_count; i++)
+        is_known = field->values[i].value == value;
+    return is_known;
+}
+
 /* Raises the header's `minor`, and sets SCB_FILE_NEW_VALUES, as far as these rows need. */
 void scb_note_version(scb_file_header *header, uint32_t table, const scb_rows *rows);
 /* The part of that which one field's enum values or flags need. */

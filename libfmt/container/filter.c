@@ -2,18 +2,63 @@
 
 #include <sceneblob/format.h>
 
+#include <stdlib.h>
 #include <string.h>
 
 /* All but the first store byte 0 of every row, then byte 1, and so on, which puts like with like.
  * Before that, the last two replace each word or byte by its difference from the row above. */
 enum { FILTER_NONE = 0, FILTER_PLANES = 1, FILTER_WORD_STEPS = 2, FILTER_BYTE_STEPS = 3 };
 
-uint32_t scb_choose_filter(uint32_t table)
+/* For texels of three channels, which no row's length fits: planes and steps of bytes, as if rows
+ * had 3, 6 or 12 of them. */
+enum { FILTER_RGB8 = 4, FILTER_RGB16 = 5, FILTER_RGB32 = 6 };
+
+static size_t period_of(uint32_t filter)
+{
+    return filter < FILTER_RGB8 ? sizeof(uint32_t) : (size_t)3 << (filter - FILTER_RGB8);
+}
+
+/* The filter whose steps are smallest, in a sample of the bytes. */
+static uint32_t choose_for_texels(const uint8_t *bytes, size_t size_bytes)
+{
+    enum { SAMPLE_STRIDE = 61 };
+    uint32_t best = FILTER_BYTE_STEPS;
+    uint64_t least = UINT64_MAX;
+    for (uint32_t filter = FILTER_BYTE_STEPS; filter <= FILTER_RGB32; filter++) {
+        uint64_t cost = 0;
+        for (size_t i = period_of(FILTER_RGB32); i < size_bytes; i += SAMPLE_STRIDE) {
+            uint32_t step = (uint32_t)abs(bytes[i] - bytes[i - period_of(filter)]);
+            cost += (uint32_t)(32 - __builtin_clz(2 * step + 1));
+        }
+        best = cost < least ? filter : best;
+        least = cost < least ? cost : least;
+    }
+    return best;
+}
+
+static void apply_byte_steps(size_t period, const uint8_t *bytes, size_t size_bytes, uint8_t *out)
+{
+    for (size_t plane = 0; plane < period; plane++)
+        for (size_t i = plane; i < size_bytes; i += period)
+            *out++ = (uint8_t)(bytes[i] - (i < period ? 0 : bytes[i - period]));
+}
+
+static void undo_byte_steps(size_t period, const uint8_t *steps, size_t size_bytes, uint8_t *out)
+{
+    for (size_t plane = 0; plane < period; plane++) {
+        uint8_t value = 0;
+#pragma GCC unroll 8
+        for (size_t i = plane; i < size_bytes; i += period)
+            out[i] = value += *steps++;
+    }
+}
+
+uint32_t scb_choose_filter(uint32_t table, const uint8_t *bytes, size_t size_bytes, bool may_be_new)
 {
     if (scb_table_stride(table) < sizeof(uint32_t))
         return FILTER_NONE;
     if (table == SCB_TABLE_TEXELS)
-        return FILTER_BYTE_STEPS;
+        return may_be_new ? choose_for_texels(bytes, size_bytes) : FILTER_BYTE_STEPS;
     /* Each node has its own grid, so its planes say nothing about the next one's. */
     return table == SCB_TABLE_BVH_NODES ? FILTER_PLANES : FILTER_WORD_STEPS;
 }
@@ -21,7 +66,7 @@ uint32_t scb_choose_filter(uint32_t table)
 bool scb_filter_fits(uint32_t filter, uint32_t stride_bytes)
 {
     return filter == FILTER_NONE ||
-           (filter <= FILTER_BYTE_STEPS && stride_bytes % sizeof(uint32_t) == 0);
+           (filter <= FILTER_RGB32 && stride_bytes % sizeof(uint32_t) == 0);
 }
 
 #define HIGH_BITS 0x80808080U
@@ -50,6 +95,10 @@ void scb_apply_filter(uint32_t filter, const uint8_t *rows, uint32_t row_count,
 {
     if (filter == FILTER_NONE) {
         memcpy(out, rows, (size_t)row_count * stride_bytes);
+        return;
+    }
+    if (filter >= FILTER_RGB8) {
+        apply_byte_steps(period_of(filter), rows, (size_t)row_count * stride_bytes, out);
         return;
     }
     for (size_t column = 0; column < stride_bytes; column += sizeof(uint32_t)) {
@@ -96,6 +145,10 @@ void scb_undo_filter(uint32_t filter, const uint8_t *filtered, uint32_t row_coun
 {
     if (filter == FILTER_NONE) {
         memcpy(out, filtered, (size_t)row_count * stride_bytes);
+        return;
+    }
+    if (filter >= FILTER_RGB8) {
+        undo_byte_steps(period_of(filter), filtered, (size_t)row_count * stride_bytes, out);
         return;
     }
     for (size_t row = 0; row < row_count; row += BLOCK_ROWS)

@@ -22,8 +22,9 @@ static scb_status deflate_chunks(void *context, uint64_t first, uint64_t end, sc
         scb_chunk chunk = scb_find_chunk(work->container, i);
         free(work->stored[i]);
         work->stored[i] = NULL;
-        SCB_TRY(scb_deflate_chunk(&chunk, work->container->image + chunk.offset, work->is_mild,
-                                  &scb_head_packed_chunks(work->head)[i], &work->stored[i], err));
+        SCB_TRY(scb_deflate_chunk(&chunk, work->container->image + chunk.offset, work->head->flags,
+                                  work->is_mild, &scb_head_packed_chunks(work->head)[i],
+                                  &work->stored[i], err));
     }
     return SCB_OK;
 }

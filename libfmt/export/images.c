@@ -5,6 +5,8 @@
 #include "base/parallel.h"
 #include "io/gltf_material.h"
 
+#include <sceneblob/texels.h>
+
 size_t export_png_of(const export_job *job, uint32_t texture, uint32_t slot)
 {
     size_t image = job->textures[texture].image;
@@ -17,7 +19,8 @@ static uint8_t to_byte(float linear, bool as_srgb)
     return (uint8_t)lrintf(255 * (as_srgb ? (float)scb_linear_to_srgb(value) : value));
 }
 
-/* For texels that are floats, or bytes on the other curve. Alpha is always linear. */
+/* For texels that are floats, or bytes on the other curve. Alpha is always linear. Works in place.
+ */
 static void convert(const void *texels, uint32_t format, size_t count, bool as_srgb, uint8_t *out)
 {
     if (format == SCB_TEXELS_RGBA32F) {
@@ -37,18 +40,20 @@ static scb_status encode(const export_job *job, size_t png, scb_png *out, scb_er
 {
     const scb_image *image = &job->images[png / 2];
     bool as_srgb = png % 2;
-    const void *texels = job->texels + image->first_word;
-    scb_png_pixels pixels = {texels, image->width, image->height, 4};
-    if (image->format == (as_srgb ? SCB_TEXELS_RGBA8_SRGB : SCB_TEXELS_RGBA8_LINEAR))
-        return scb_encode_png(&pixels, out, err);
+    uint32_t plain = scb_plain_format(image->format);
     size_t count = (size_t)image->width * image->height;
-    uint8_t *converted = scb_allocate(count, 4);
-    if (!converted)
+    uint8_t *texels = scb_allocate(count, plain == SCB_TEXELS_RGBA32F ? 16 : 4);
+    if (!texels)
         return scb_fail_memory(err);
-    convert(texels, image->format, count, as_srgb, converted);
-    pixels.bytes = converted;
-    scb_status status = scb_encode_png(&pixels, out, err);
-    free(converted);
+    scb_status status =
+        scb_decode_texels(image->format, image->width, image->height,
+                          job->texels + image->first_word, texels, job->options.thread_count, err);
+    if (status == SCB_OK && plain != (as_srgb ? SCB_TEXELS_RGBA8_SRGB : SCB_TEXELS_RGBA8_LINEAR))
+        convert(texels, plain, count, as_srgb, texels);
+    if (status == SCB_OK)
+        status =
+            scb_encode_png(&(scb_png_pixels){texels, image->width, image->height, 4}, out, err);
+    free(texels);
     return status;
 }
 
@@ -61,7 +66,8 @@ static void mark_used(const export_job *job, uint64_t slots, bool *is_used)
                 is_used[export_png_of(job, material.textures[slot], slot)] = true;
     }
     for (size_t i = 0; i < job->counts[SCB_TABLE_IMAGES]; i++)
-        if (job->images[i].format == SCB_TEXELS_RGBA32F && (is_used[2 * i] || is_used[2 * i + 1]))
+        if (scb_plain_format(job->images[i].format) == SCB_TEXELS_RGBA32F &&
+            (is_used[2 * i] || is_used[2 * i + 1]))
             export_warn(job, "image %s is clamped to 8 bits",
                         scb_get_name(job->scene, job->images[i].name));
 }

@@ -1,5 +1,7 @@
 #include "import/material.h"
 
+#include "base/mean_factors.h"
+
 import_material import_default_material(void)
 {
     import_material material = {0};
@@ -27,13 +29,18 @@ scb_status import_add_material(import_context *context, image_set *images, const
                                const import_material *material, uint32_t *out_id)
 {
     scb_material record = material->record;
-    for (size_t slot = 0; slot < SCB_MAP_COUNT; slot++)
-        SCB_TRY(images_add_texture(images, &material->maps[slot], &record.textures[slot]));
+    SCB_TRY(images_apply_maps(images, material->maps, &record));
     scb_parameter items[2 * SCB_PARAMETER_COUNT];
     scb_parameters parameters = {.items = items};
     for (uint32_t id = 0; id < SCB_PARAMETER_COUNT; id++) {
         const scb_parameter_info *info = scb_describe_parameter(id);
-        const float *value = material->parameters[id], *usual = info->default_value;
+        const float *usual = info->default_value;
+        float value[3];
+        memcpy(value, material->parameters[id], sizeof value);
+        image_result found;
+        SCB_TRY(images_get(images, material->maps[SCB_MAP_COUNT + id].ticket, &found));
+        if (found.image == IMAGE_MEAN_ONLY)
+            scb_fold_parameter_map(value, id, found.mean);
         if (value[0] != usual[0] || value[1] != usual[1] || value[2] != usual[2])
             items[parameters.count++] =
                 (scb_parameter){info->name, info->count, {value[0], value[1], value[2]}};

@@ -10,6 +10,7 @@
 #include "opencl/programs/programs.h"
 #include "opencl/update/update.h"
 #include "opencl/verdicts.h"
+#include "records/texels.h"
 #include "scene/image.h"
 
 #include <string.h>
@@ -57,6 +58,12 @@ static uint32_t needed_features(const scb_tables *tables)
     }
     if (tables->material_parameters.count > 0)
         features |= SCB_FEATURE_LAYERS;
+    for (uint64_t i = 0; i < tables->images.count; i++) {
+        uint32_t format = tables->images.items[i].format;
+        if (!scb_is_plain_format(format))
+            features |=
+                scb_is_block_format(format) ? SCB_FEATURE_BLOCK_TEXELS : SCB_FEATURE_COMPACT_TEXELS;
+    }
     for (uint64_t i = 0; i < tables->materials.count; i++) {
         if (tables->materials.items[i].alpha_mode == SCB_ALPHA_MASK)
             features |= SCB_FEATURE_CUTOUTS;

@@ -9,13 +9,17 @@ from typing import Any, NamedTuple, Sequence
 from . import _c as c
 from ._library import Handle, Path, constant, encode, lib, pointer, texts
 from ._waiting import Messages, wait_for
-from .errors import FileError, MissingFileError
+from .errors import ArgumentError, FileError, MissingFileError
 
 
 def build_options(messages: Messages, quality: str = "balanced", strict: bool = False,
-                  textures: bool = True, max_texture_size: int = 0,
+                  textures: bool | str = True, max_texture_size: int = 0,
                   origin: Sequence[float] | None = None, variant: str | None = None) -> Any:
-    flags = (c.SCB_BUILD_STRICT * bool(strict) | c.SCB_BUILD_DROP_TEXTURES * (not textures) |
+    storage = {True: 0, False: c.SCB_BUILD_DROP_TEXTURES, "plain": c.SCB_BUILD_PLAIN_TEXTURES,
+               "compressed": c.SCB_BUILD_COMPRESS_TEXTURES}
+    if textures not in storage:
+        raise ArgumentError('textures must be True, False, "compressed" or "plain"')
+    flags = (c.SCB_BUILD_STRICT * bool(strict) | storage[textures] |
              c.SCB_BUILD_PIN_ORIGIN * (origin is not None))
     return c.scb_build_options(flags=flags, quality=constant("SCB_QUALITY_", quality),
                                max_texture_size=max_texture_size, warning=messages.callback,

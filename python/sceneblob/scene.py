@@ -415,7 +415,7 @@ def _given(**options: Any) -> dict[str, Any]:
 def load(paths: Path | Iterable[Path], *, device: Device = None, scene: str | int | None = None,
          spare_instances: int = 0, movable: str | Sequence[str] = (), scale: float | None = None,
          up: str | None = None, allowed_folders: Path | Sequence[Path] = (),
-         quality: str | None = None, strict: bool = False, textures: bool = True,
+         quality: str | None = None, strict: bool = False, textures: bool | str = True,
          max_texture_size: int = 0, origin: Sequence[float] | None = None,
          variant: str | None = None, point_radius: float | None = None,
          line_radius: float | None = None) -> Scene:
@@ -428,7 +428,8 @@ def load(paths: Path | Iterable[Path], *, device: Device = None, scene: str | in
     importing = _given(movable=_files.as_list(movable) or None, scale=scale, up=up,
                        allowed_folders=folders or None, point_radius=point_radius,
                        line_radius=line_radius)
-    building = _given(quality=quality, strict=strict or None, textures=None if textures else False,
+    building = _given(quality=quality, strict=strict or None,
+                      textures=None if textures is True else textures,
                       max_texture_size=max_texture_size or None, origin=origin, variant=variant)
     messages = Messages()
     loaded = Scene(*_files.read(_files.as_list(paths), building, importing, messages),

@@ -400,7 +400,7 @@ def with_draco(gltf):
 BROKEN = [
     (lambda g: g.update(asset={"version": "1.0"}), "version 1.0"),
     (lambda g: g.update(extensionsRequired=["X_odd"]), "required extension X_odd"),
-    (lambda g: g.update(extensionsRequired=["EXT_texture_webp"]), "--no-textures"),
+    (lambda g: g.update(extensionsRequired=["EXT_texture_avif"]), "--no-textures"),
     (lambda g: g.update(nodes=[{"mesh": 5}]), 'nodes[0]: "mesh" refers to meshes[5]'),
     (lambda g: g.update(nodes=[{"children": [0]}]), "cycle"),
     (lambda g: g.update(nodes=[{"scale": [1, 1]}]), '"scale" is not an array of 3'),

@@ -10,21 +10,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from gltf_files import Gltf, convert, data_uri, encode
+from image_files import load_images
 
 TEXELS = np.random.default_rng(3).integers(0, 256, (13, 22, 4), np.uint8)
 PICTURE = Image.fromarray(TEXELS)
-
-
-def load_images(tmp_path, files, *options):
-    """A material for each file; None stands for one that does not exist."""
-    gltf = Gltf()
-    for index, data in enumerate(files):
-        if data is not None:
-            (tmp_path / f"{index}.image").write_bytes(data)
-        texture = gltf.add("textures", source=gltf.add("images", uri=f"{index}.image"))
-        gltf.add("materials", pbrMetallicRoughness=dict(baseColorFactor=[0.5, 1, 1, 1],
-                                                        baseColorTexture={"index": texture}))
-    return convert(gltf.save(tmp_path / "images.gltf"), tmp_path / "images.sblob", *options)
 
 
 def png_chunk(kind, data):
@@ -51,6 +40,20 @@ def test_formats_match_pillow(tmp_path):
         image = Image.open(io.BytesIO(data))
         assert_allclose(stored.map(index, 0).astype(int), np.asarray(image.convert("RGBA")),
                         atol=image.format == "JPEG", err_msg=f"{image.format} {image.mode}")
+
+
+@pytest.mark.parametrize("channel_count", [3, 4])
+def test_each_png_filter_on_any_bytes(tmp_path, channel_count):
+    rows = np.random.default_rng(4).integers(0, 256, (100, 1 + 99 * channel_count), np.uint8)
+    rows[:, 0] = [4, 4, 3, 2, 1, 0, 4, 3, 4, 4] * 10
+    rows[50:, 1:] %= 3  # Ties.
+    header = struct.pack(">IIBBBBB", 99, 100, 8, 2 if channel_count == 3 else 6, 0, 0, 0)
+    stream = zlib.compress(rows.tobytes())
+    data = (b"\x89PNG\r\n\x1a\n" + png_chunk(b"IHDR", header) + png_chunk(b"IDAT", stream[:9]) +
+            png_chunk(b"IDAT", stream[9:]) + png_chunk(b"IEND", b""))
+    stored = load_images(tmp_path, [data, data[:500] + bytes([data[500] ^ 1]) + data[501:]])
+    assert_array_equal(stored.map(0, 0), Image.open(io.BytesIO(data)).convert("RGBA"))
+    assert stored.map(1, 0) is None and "damaged PNG" in stored.messages
 
 
 def test_deep_png_ignores_gamma_and_tga_an_unused_alpha(tmp_path):

@@ -6,7 +6,8 @@ from collections import defaultdict
 from conftest import BUILD, ROOT, run
 
 # Lowest first. A file belongs to the longest of these that its path starts with.
-CORE = ["libfmt/base", "libfmt/container", "libfmt/bvh/build", "libfmt/bvh/layout", "libfmt/bvh",
+CORE = ["libfmt/base", "libfmt/container", "libfmt/texels",
+        "libfmt/bvh/build", "libfmt/bvh/layout", "libfmt/bvh",
         "libfmt/verify/structure", "libfmt/verify/geometry", "libfmt/verify", "libfmt/scene",
         "libfmt/builder", "libfmt/opencl/core", "libfmt/opencl/memory", "libfmt/opencl/programs",
         "libfmt/opencl/batches", "libfmt/opencl/host", "libfmt/opencl/update", "libfmt/opencl"]

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from conftest import COMMAND, ROOT, run
-from device_scene import FLOAT, NONE, OF_LIST, UINT
+from device_scene import FLOAT, NONE, OF_LIST, UINT, call, library
 import sceneblob
 
 COMPONENTS = {"int8": 5120, "uint8": 5121, "int16": 5122, "uint16": 5123, "uint32": 5125,
@@ -129,11 +129,17 @@ class Stored:
     def corners(self, mesh, name="positions"):
         return self.array(mesh, name)[self.array(mesh, "triangles")]
 
-    def image(self, index):
-        """The largest level, as rows of RGBA."""
+    def image(self, index, level=0):
+        """One level, as rows of RGBA."""
         row = self.images[index]
-        words = self.texels[row["first_word"]:].view(FLOAT if row["format"] == 2 else "u1")
-        return words[:4 * row["width"] * row["height"]].reshape(row["height"], row["width"], 4)
+        kind, width, height, at = (int(row[key]) for key in ("format", "width", "height",
+                                                             "first_word"))
+        for _ in range(level):
+            at += library.scb_level_bytes(kind, width, height) // 4
+            width, height = max(width // 2, 1), max(height // 2, 1)
+        rgba = np.zeros((height, width, 4), FLOAT if library.scb_plain_format(kind) == 2 else "u1")
+        call("scb_decode_texels", kind, width, height, self.texels[at:], rgba, 1)
+        return rgba
 
     def map(self, material, slot):
         texture = self.materials[material]["textures"][slot]

@@ -135,6 +135,12 @@ class Head:
 def unfilter(stream, kind, row_count, stride):
     if kind == 0:
         return stream
+    if kind >= 4:
+        period, steps = 3 << kind - 4, np.frombuffer(stream, "u1")
+        plain = np.empty_like(steps)
+        for plane in (plain[first::period] for first in range(period)):
+            plane[:], steps = np.cumsum(steps[:len(plane)], dtype="u1"), steps[len(plane):]
+        return plain.tobytes()
     rows = np.frombuffer(stream, "u1").reshape(stride, row_count).T.copy()
     if kind == 2:
         codes = rows.view("<u4")

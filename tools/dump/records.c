@@ -63,8 +63,9 @@ static json_t *name_element(const scb_field_info *field, uint64_t value)
 {
     if (field->role == SCB_FIELD_FLAGS)
         return name_flags(field, value);
-    if (field->role == SCB_FIELD_ENUM && value < field->value_count)
-        return json_string(field->values[value].name);
+    for (uint32_t i = 0; field->role == SCB_FIELD_ENUM && i < field->value_count; i++)
+        if (field->values[i].value == value)
+            return json_string(field->values[i].name);
     return field->flags & SCB_FIELD_OPTIONAL && value == SCB_NONE ? json_null() : dump_count(value);
 }
 

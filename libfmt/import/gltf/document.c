@@ -10,6 +10,7 @@
 static const char *const known_extensions[] = {"CESIUM_RTC",
                                                "EXT_mesh_gpu_instancing",
                                                "EXT_meshopt_compression",
+                                               "EXT_texture_webp",
                                                "KHR_draco_mesh_compression",
                                                "KHR_lights_punctual",
                                                "KHR_materials_pbrSpecularGlossiness",
@@ -18,7 +19,9 @@ static const char *const known_extensions[] = {"CESIUM_RTC",
                                                "KHR_mesh_quantization",
                                                "KHR_meshopt_compression",
                                                "KHR_node_visibility",
-                                               "KHR_texture_transform"};
+                                               "KHR_texture_basisu",
+                                               "KHR_texture_transform",
+                                               "MSFT_texture_dds"};
 
 static uint32_t word_at(const uint8_t *bytes)
 {

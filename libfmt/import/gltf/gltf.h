@@ -165,6 +165,7 @@ typedef struct gltf_reader {
     gltf_pool scratch; /* Freed after each mesh and list. */
     SCB_ARRAY(import_file) files;
     scb_dict seen;             /* Buffer files and instance attributes that have been counted. */
+    bool has_bad_textures;     /* Only under --no-textures, which then reads none. */
     bool has_meshopt_fallback; /* Compressed views are also there uncompressed. */
     uint64_t input_bytes;
     uint64_t expanded_bytes;

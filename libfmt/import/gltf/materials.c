@@ -67,32 +67,61 @@ static void read_sampling(gltf_reader *reader, gltf_item reference, gltf_item te
     memcpy(out->transform, rows, sizeof rows);
 }
 
+static scb_status get_source(const material_reader *materials, uint32_t image, image_source *out)
+{
+    gltf_reader *reader = materials->reader;
+    scb_status status = SCB_OK;
+    if (!materials->sources[image].path)
+        status =
+            find_image(reader, gltf_at(reader, GLTF_IMAGES, image), &materials->sources[image]);
+    *out = materials->sources[image];
+    return status == SCB_ERR_MEMORY || !reader->context->options.no_textures ? status : SCB_OK;
+}
+
+/* An extension's image if it can be read, or else the fallback. Basis Universal never can, and is
+ * chosen last, for the message that it gets. */
+static scb_status choose_image(const material_reader *materials, gltf_item texture, uint32_t *out)
+{
+    static const char *const extensions[] = {"EXT_texture_webp", "MSFT_texture_dds"};
+    *out = gltf_index(texture, "source");
+    for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++) {
+        uint32_t image = gltf_index(gltf_extension(texture, extensions[i]), "source");
+        image_source source;
+        bool is_readable = false;
+        if (image == SCB_NONE)
+            continue;
+        SCB_TRY(get_source(materials, image, &source));
+        SCB_TRY(images_can_read(materials->images, &source, &is_readable));
+        if (is_readable || *out == SCB_NONE)
+            *out = image;
+    }
+    if (*out == SCB_NONE)
+        *out = gltf_index(gltf_extension(texture, "KHR_texture_basisu"), "source");
+    return SCB_OK;
+}
+
 /* Gives the image under `key` and how it is sampled. Leaves *out alone if there is none. */
 static scb_status read_texture(const material_reader *materials, gltf_item parent, const char *key,
                                image_source *out, scb_texture *sampling)
 {
     gltf_reader *reader = materials->reader;
     gltf_item reference = gltf_child(parent, key);
-    if (!reference.json)
+    bool keeps_images = !reader->context->options.no_textures;
+    if (!reference.json || reader->has_bad_textures ||
+        (!keeps_images && !gltf_get(reference, "index")))
         return SCB_OK;
-    if (reader->context->options.no_textures) {
-        out->path = key; /* Never opened; it only shows that the material has such a map. */
-        return SCB_OK;
-    }
-    uint32_t index = 0;
+    uint32_t index = 0, image = SCB_NONE;
     SCB_TRY(gltf_required_index(reader, reference, "index", &index));
     gltf_item texture = gltf_at(reader, GLTF_TEXTURES, index);
-    uint32_t image = gltf_index(texture, "source");
+    SCB_TRY(choose_image(materials, texture, &image));
     read_sampling(reader, reference, texture, sampling);
-    if (image == SCB_NONE || sampling->uv_set > 1) {
+    if (keeps_images && (image == SCB_NONE || sampling->uv_set > 1))
         gltf_warn(reader, parent, "%s is left out: %s", key,
                   image == SCB_NONE ? "it has no image" : "only two UV sets are kept");
+    if (image == SCB_NONE)
         return SCB_OK;
-    }
-    if (!materials->sources[image].path)
-        SCB_TRY(
-            find_image(reader, gltf_at(reader, GLTF_IMAGES, image), &materials->sources[image]));
-    *out = materials->sources[image];
+    SCB_TRY(get_source(materials, image, out));
+    out->is_dropped = sampling->uv_set > 1;
     return SCB_OK;
 }
 
@@ -177,15 +206,16 @@ static scb_status keep_map_extras(const material_reader *materials, gltf_item re
 {
     gltf_reader *reader = materials->reader;
     gltf_item texture = gltf_at(reader, GLTF_TEXTURES, gltf_index(reference, "index"));
-    gltf_item image = gltf_at(reader, GLTF_IMAGES, gltf_index(texture, "source"));
-    uint32_t id;
+    uint32_t id, index;
     image_result result;
     SCB_TRY(images_add_texture(materials->images, map, &id));
     SCB_TRY(images_get(materials->images, map->ticket, &result));
     if (id == SCB_NONE)
         return SCB_OK;
     SCB_TRY(gltf_keep_extras(reader, texture, SCB_TABLE_TEXTURES, id));
-    return gltf_keep_extras(reader, image, SCB_TABLE_IMAGES, result.image);
+    SCB_TRY(choose_image(materials, texture, &index));
+    return gltf_keep_extras(reader, gltf_at(reader, GLTF_IMAGES, index), SCB_TABLE_IMAGES,
+                            result.image);
 }
 
 /* Adds the file's material `index`, or for SCB_NONE a stand-in for the lack of one. */

@@ -113,8 +113,10 @@ static const rule light[] = {
 
 static const rule image[] = {NAME, TYPED("uri", STRING), VIEW, {0}};
 static const rule sampler[] = {UINT32("wrapS"), UINT32("wrapT"), UINT32("magFilter"), {0}};
+static const rule other_image[] = {REFERENCE("source", GLTF_IMAGES), {0}};
 static const rule texture[] = {
-    REFERENCE("source", GLTF_IMAGES), REFERENCE("sampler", GLTF_SAMPLERS), {0}};
+    REFERENCE("source", GLTF_IMAGES), REFERENCE("sampler", GLTF_SAMPLERS),
+    EXTENSIONS({"EXT_texture_webp", OBJECT, .rules = other_image}, {"KHR_texture_basisu", OBJECT, .rules = other_image}, {"MSFT_texture_dds", OBJECT, .rules = other_image}), {0}};
 static const rule texture_info[] = {
     REFERENCE("index", GLTF_TEXTURES), UINT32("texCoord"),
     EXTENSIONS({"KHR_texture_transform", OBJECT, RULES(UINT32("texCoord"),
@@ -187,13 +189,12 @@ static bool is_whole(const gltf_json *value, uint64_t max)
            value->number == (double)(uint64_t)value->number;
 }
 
-static scb_status verify_index(gltf_reader *reader, gltf_item item, const char *key,
+static scb_status follow_index(gltf_reader *reader, gltf_item item, const char *key,
                                const gltf_json *value, gltf_array target)
 {
     gltf_top_array *array = &reader->arrays[target];
-    /* These two are never followed. */
-    if ((target == GLTF_TEXTURES && reader->context->options.no_textures) ||
-        (target == GLTF_SCENES && array->count == 0))
+    /* This one is never followed. */
+    if (target == GLTF_SCENES && array->count == 0)
         return SCB_OK;
     if (value->type != GLTF_JSON_NUMBER)
         return gltf_fail(reader, item, "\"%s\" is not an index", key);
@@ -201,6 +202,18 @@ static scb_status verify_index(gltf_reader *reader, gltf_item item, const char *
         return gltf_fail(reader, item, "\"%s\" refers to %s[%.17g], but the file has %u", key,
                          array->name, value->number, array->count);
     return gltf_verify_element(reader, target, (uint32_t)value->number);
+}
+
+/* --no-textures also serves to read a file whose textures are broken. */
+static scb_status verify_index(gltf_reader *reader, gltf_item item, const char *key,
+                               const gltf_json *value, gltf_array target)
+{
+    scb_status status = follow_index(reader, item, key, value, target);
+    if (status != SCB_ERR_INVALID || target != GLTF_TEXTURES ||
+        !reader->context->options.no_textures)
+        return status;
+    reader->has_bad_textures = true;
+    return SCB_OK;
 }
 
 static scb_status require(gltf_reader *reader, gltf_item item, const gltf_json *value, bool holds,

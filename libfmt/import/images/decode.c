@@ -7,13 +7,13 @@ static const struct image_format {
     bool (*recognise)(const uint8_t *bytes, size_t size);
     image_decoder *decode;
 } formats[] = {
-    {"\x89PNG", NULL, image_decode_png},
-    {"\xff\xd8\xff", NULL, image_decode_jpeg},
-    {"PF", NULL, image_decode_pfm},
-    {"Pf", NULL, image_decode_pfm},
-    {"BM", NULL, image_decode_with_stb},
-    {"#?R", NULL, image_decode_with_stb},
-    {NULL, image_is_tga, image_decode_with_stb},
+    {"\x89PNG", NULL, image_decode_png},     {"\xff\xd8\xff", NULL, image_decode_jpeg},
+    {"RIFF", NULL, image_decode_webp},       {"v/1\x01", NULL, image_decode_exr},
+    {"II*", NULL, image_decode_tiff},        {"II+", NULL, image_decode_tiff},
+    {"MM", NULL, image_decode_tiff},         {"DDS ", NULL, image_decode_dds},
+    {"\xabKTX 20", NULL, image_decode_ktx2}, {"PF", NULL, image_decode_pfm},
+    {"Pf", NULL, image_decode_pfm},          {"BM", NULL, image_decode_with_stb},
+    {"#?R", NULL, image_decode_with_stb},    {NULL, image_is_tga, image_decode_with_stb},
 };
 
 static bool has_format(const image_decoding *job, const struct image_format *format)
@@ -58,5 +58,6 @@ scb_status picture_decode(const uint8_t *bytes, size_t size_bytes, bool header_o
         }
         return status;
     }
-    return image_fail(&job, "it is not a PNG, JPEG, TGA, BMP, HDR or PFM image");
+    return image_fail(
+        &job, "it is not a PNG, JPEG, WebP, TIFF, TGA, BMP, DDS, KTX2, EXR, HDR or PFM image");
 }

@@ -14,12 +14,17 @@
 
 typedef struct image_set image_set;
 
-/* A PNG, JPEG, TGA, BMP, HDR or PFM file, known by its contents. Zeroed: absent. */
+/* An image file, known by its contents. Zeroed: absent. A path with <UDIM> or <UVTILE> in it stands
+ * for all its tiles, which become one image. */
 typedef struct image_source {
     const char *path;  /* As the scene file wrote it. With `bytes`, only a name. Copied. */
     const char *from;  /* The file that named it; NULL: the input. Copied. */
     const void *bytes; /* Borrowed until images_destroy, or NULL to read `path`. */
     size_t size_bytes;
+    const struct image_source *tiles; /* For a reader that finds the tiles itself. */
+    uint32_t tile_count;
+    uint32_t udim;   /* Of such a tile. */
+    bool is_dropped; /* The reader cannot place it, so only its mean is kept. */
 } image_source;
 
 /* How to understand 8- and 16-bit texels. HDR and PFM are always linear floats. */
@@ -67,11 +72,16 @@ typedef struct image_request {
     image_conversion conversion; /* With one, `space` is that of the result. */
 } image_request;
 
-/* Stands for a request. 0 is no image, which is all that --no-textures gives. */
+/* Stands for a request. 0 is no image. */
 typedef uint32_t image_ticket;
 
+/* An image that was read but is not stored, as under --no-textures. Treat it as present: adding the
+ * material multiplies its mean into the factor. */
+#define IMAGE_MEAN_ONLY (SCB_NONE - 1)
+
 typedef struct image_result {
-    uint32_t image;   /* The builder's id, or SCB_NONE. */
+    uint32_t image;   /* The builder's id, SCB_NONE or IMAGE_MEAN_ONLY. */
+    double mean[4];   /* For IMAGE_MEAN_ONLY. */
     bool transparent; /* Some alpha is below 1. */
     bool binary;      /* Nearly every alpha is close to 0 or 1, as in a cut-out. */
 } image_result;
@@ -94,12 +104,21 @@ scb_status images_request(image_set *set, const image_request *request, image_ti
 scb_status images_get(image_set *set, image_ticket ticket, image_result *out);
 
 /* Decodes one image for the caller: linear RGBA in rows from the top, to free(). Integer texels
- * are taken as sRGB. *rgba is NULL after a warning, and under --no-textures. */
+ * are taken as sRGB. *rgba is NULL if the image cannot be read. */
 scb_status images_read_linear(image_set *set, const image_source *given, float **rgba,
                               uint32_t *width, uint32_t *height);
 
+/* Gives a light such texels as its image, or under --no-textures their mean. `rgba` may be NULL. */
+scb_status images_add_environment(image_set *set, const char *name, const float *rgba,
+                                  uint32_t width, uint32_t height, scb_light *light);
+
 /* Gives the builder's id of a map's texture, or SCB_NONE if it has no image. */
 scb_status images_add_texture(image_set *set, const image_map *map, uint32_t *out_id);
+
+/* Sets a material's `textures`, and multiplies its factors by the means of images that are not
+ * kept. */
+scb_status images_apply_maps(image_set *set, const image_map maps[SCB_MAP_COUNT],
+                             scb_material *material);
 
 /* For a material with no parameters (see import/material.h):
  * scb_builder_add_material with `textures` made from those of `maps` that have an image. */

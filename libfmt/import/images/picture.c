@@ -36,6 +36,7 @@ static inline float get_part(const picture *image, size_t texel, image_part part
 
 bool picture_allocate(picture *image)
 {
+    image->blocks.bytes = NULL;
     image->texels = scb_allocate(picture_texel_count(image), picture_texel_bytes(image));
     return image->texels != NULL;
 }
@@ -101,13 +102,13 @@ bool picture_resize(picture *image, uint32_t width, uint32_t height)
     return allocated;
 }
 
-bool picture_to_linear(picture *image)
+bool picture_to_linear(picture *image, bool is_srgb)
 {
     if (image->is_float)
         return true;
     float linear[256];
     for (int i = 0; i < 256; i++)
-        linear[i] = (float)scb_srgb_to_linear(i / 255.0);
+        linear[i] = (float)(is_srgb ? scb_srgb_to_linear(i / 255.0) : i / 255.0);
     uint8_t *bytes = image->texels;
     image->is_float = true;
     bool allocated = picture_allocate(image);
@@ -133,6 +134,7 @@ void picture_convert(picture *image, const picture *second, const image_conversi
     for (int k = 0; k < 2; k++)
         for (int i = 0; i < 256; i++)
             curves[k][i] = (float)(how->is_srgb[k] ? scb_srgb_to_linear(i / 255.0) : i / 255.0);
+    image->blocks.bytes = NULL;
     to_srgb = to_srgb && !image->is_float;
     for (int i = 0; to_srgb && i <= STEPS; i++)
         encoded[i] = (float)scb_linear_to_srgb((double)i * i / STEPS / STEPS);
@@ -151,13 +153,28 @@ void picture_convert(picture *image, const picture *second, const image_conversi
     }
 }
 
+/* The number of texels at the start that are opaque, or a few less. */
+static size_t count_opaque(const picture *image)
+{
+    enum { RUN = 256 };
+    size_t count = 0;
+    for (; !image->is_float && count + RUN <= picture_texel_count(image); count += RUN) {
+        uint32_t common = UINT32_MAX;
+        for (size_t i = 0; i < RUN; i++)
+            common &= ((const uint32_t *)image->texels)[count + i];
+        if (common >> 24 != 255)
+            break;
+    }
+    return count;
+}
+
 void picture_classify_alpha(const picture *image, image_result *out)
 {
     size_t count = picture_texel_count(image);
     size_t below_one = 0;
     size_t between = 0;
     const uint8_t *bytes = image->texels;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = count_opaque(image); i < count; i++) {
         uint32_t alpha = bytes[4 * i + 3];
         if (image->is_float)
             alpha = (uint32_t)(255 * fmaxf(0, fminf(get(image, i, 3), 1)));
@@ -177,6 +194,7 @@ void picture_set_channel(picture *image, size_t channel, const picture *source,
         picture_classify_alpha(source, &alpha);
         part = alpha.transparent ? IMAGE_ALPHA : IMAGE_GREY;
     }
+    image->blocks.bytes = NULL;
     copy_part(image, channel, source, part, how->invert);
 }
 

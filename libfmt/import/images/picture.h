@@ -4,13 +4,28 @@
 
 #include "import/images/images.h"
 
+/* A file's own levels of BC blocks. */
+typedef struct picture_blocks {
+    const uint8_t *bytes; /* Borrowed from the file, or NULL. */
+    uint32_t format;      /* Never an sRGB one. */
+    uint32_t level_count;
+} picture_blocks;
+
 typedef struct picture {
     uint32_t width;
     uint32_t height;
     bool is_float;
     uint64_t source_texel_count; /* If it is shrunk while it is decoded; otherwise 0. */
     void *texels;                /* RGBA in bytes or floats, rows from the top; to free(). */
+    picture_blocks blocks;       /* While they still give `texels`. */
 } picture;
+
+static inline uint32_t picture_format(const picture *image, uint32_t space)
+{
+    if (image->is_float)
+        return SCB_TEXELS_RGBA32F;
+    return space == IMAGE_SRGB ? SCB_TEXELS_RGBA8_SRGB : SCB_TEXELS_RGBA8_LINEAR;
+}
 
 static inline size_t picture_texel_count(const picture *image)
 {
@@ -43,8 +58,8 @@ bool picture_allocate(picture *image);
 bool picture_resize(picture *image, uint32_t width, uint32_t height);
 void picture_set_channel(picture *image, size_t channel, const picture *source,
                          const image_channel *how);
-/* Turns sRGB bytes into linear floats, and leaves floats alone. */
-bool picture_to_linear(picture *image);
+/* Turns bytes into linear floats, and leaves floats alone. */
+bool picture_to_linear(picture *image, bool is_srgb);
 /* Turns a grey picture into the normal map of that height field, and leaves others alone. */
 bool picture_bump_to_normals(picture *image);
 /* Applies the formula to pictures of one size; `second` may have no texels. */

@@ -1,83 +1,15 @@
-/* Shares equal files, requests and textures, and decodes the requests in batches. */
-#include "import/images/picture.h"
+/* Shares equal requests and textures, and decodes the requests in batches. */
+#include "import/images/state.h"
 
-#include "base/hash_index.h"
+#include "base/mean_factors.h"
 #include "base/parallel.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <xxhash.h>
 
 /* Decoded texels that may wait for the builder, unless one request alone needs more. */
 #define BATCH_BYTES_PER_THREAD ((uint64_t)64 << 20)
 #define MAX_BATCH_BYTES ((uint64_t)1 << 30)
-
-/* A request's sources: one for each channel, a conversion's second, and the main one. */
-enum { SECOND = 4, MAIN = 5, PART_COUNT = 6 };
-
-/* Sources are numbered from 1, and 0 is absent or unreadable. */
-typedef struct source {
-    char *name;
-    import_file file;
-    const uint8_t *bytes;
-    size_t size_bytes;
-    picture header;
-    bool warned;
-} source;
-
-/* Has no padding, because its bytes are hashed. */
-typedef struct recipe {
-    image_formula *formula;
-    float constants[IMAGE_CONSTANT_COUNT];
-    uint32_t srgb_inputs; /* Bit 0: the first image. Bit 1: the second. */
-    uint32_t sources[PART_COUNT];
-    uint32_t space;
-    uint32_t parts[4];
-    float inverts[4];
-} recipe;
-
-typedef struct job {
-    recipe recipe;
-    picture made;
-    char *faults[PART_COUNT]; /* Why a source could not be decoded, or NULL. */
-    image_result result;
-} job;
-
-struct image_set {
-    import_context *context;
-    scb_dict known; /* From a key to a source, ticket or texture. */
-    SCB_ARRAY(source) sources;
-    SCB_ARRAY(job) jobs;
-    size_t done_count;
-    uint64_t texel_count;
-};
-
-/* A hash stands for the bytes, which may be a whole file's. */
-typedef struct key {
-    uint64_t kind;
-    XXH128_hash_t hash;
-} key;
-
-enum { BY_CONTENTS, BY_ADDRESS, BY_PATH, BY_RECIPE, BY_TEXTURE };
-
-static key make_key(uint64_t kind, const void *bytes, size_t size_bytes, uint64_t seed)
-{
-    return (key){kind, XXH3_128bits_withSeed(bytes, size_bytes, seed)};
-}
-
-static bool recall(const image_set *set, key name, uint32_t *out)
-{
-    uint32_t value = scb_dict_get(&set->known, &name, sizeof name);
-    if (value != SCB_NONE)
-        *out = value;
-    return value != SCB_NONE;
-}
-
-static scb_status remember(image_set *set, key name, uint32_t value)
-{
-    bool stored = scb_dict_set(&set->known, &name, sizeof name, value);
-    return stored ? SCB_OK : import_fail_memory(set->context);
-}
 
 scb_status images_create(import_context *context, image_set **out)
 {
@@ -94,6 +26,8 @@ void images_destroy(image_set *set)
         return;
     for (size_t i = 0; i < set->sources.count; i++) {
         free(set->sources.items[i].name);
+        free(set->sources.items[i].tiles);
+        free(set->sources.items[i].fault);
         import_close(&set->sources.items[i].file);
     }
     free(set->sources.items);
@@ -102,169 +36,63 @@ void images_destroy(image_set *set)
     free(set);
 }
 
-static picture_shrinking shrinking_of(const image_set *set, bool is_srgb)
-{
-    return (picture_shrinking){set->context->options.max_texture_size, is_srgb};
-}
-
-static void warn_unreadable(image_set *set, source *image, const char *reason)
-{
-    const char *input = set->context->input_path;
-    if (!image->warned)
-        import_warn(set->context, NULL, "%s%simage %s is left out: %s", input ? input : "",
-                    input ? ": " : "", image->name, reason);
-    image->warned = true;
-}
-
-/* Takes `file`, which is zeroed if the bytes are borrowed. */
-static scb_status add_source(image_set *set, const image_source *given, import_file *file,
-                             uint32_t *out)
-{
-    source image = {.file = *file,
-                    .bytes = given->bytes ? given->bytes : (const void *)file->data,
-                    .size_bytes = given->bytes ? given->size_bytes : file->size};
-    key contents = make_key(BY_CONTENTS, image.bytes, image.size_bytes, 0);
-    if (recall(set, contents, out)) {
-        import_close(file);
-        return SCB_OK;
-    }
-    image.name = scb_to_utf8(given->path, given->path ? strlen(given->path) : 0);
-    scb_error fault;
-    scb_status status = picture_decode(image.bytes, image.size_bytes, true,
-                                       shrinking_of(set, false), &image.header, &fault);
-    bool readable = status == SCB_OK;
-    if (!image.name || status == SCB_ERR_MEMORY || !SCB_PUSH(&set->sources, image)) {
-        free(image.name);
-        import_close(file);
-        return import_fail_memory(set->context);
-    }
-    if (!readable)
-        warn_unreadable(set, &image, fault.message);
-    *out = readable ? (uint32_t)set->sources.count : 0;
-    return remember(set, contents, *out);
-}
-
-static scb_status find_source(image_set *set, const image_source *given, uint32_t *out)
-{
-    *out = 0;
-    if (!given->bytes && !given->path)
-        return SCB_OK;
-    const char *from = given->from ? given->from : set->context->input_path;
-    import_file parent = {.path = (char *)(from ? from : "")};
-    key place = given->bytes ? make_key(BY_ADDRESS, (const void *)&given->bytes,
-                                        sizeof given->bytes, given->size_bytes)
-                             : make_key(BY_PATH, given->path, strlen(given->path),
-                                        XXH3_64bits(parent.path, strlen(parent.path)));
-    if (recall(set, place, out))
-        return SCB_OK;
-    import_file file = {0};
-    scb_status status =
-        given->bytes ? SCB_OK
-                     : import_open_named(set->context, &parent, given->path, IMPORT_IMAGE, &file);
-    if (status == SCB_ERR_MEMORY)
-        return status;
-    if (status == SCB_OK)
-        SCB_TRY(add_source(set, given, &file, out));
-    else
-        import_warn(set->context, NULL, "%s; the image is left out", set->context->err->message);
-    return remember(set, place, *out);
-}
-
-static source *source_of(const image_set *set, const recipe *wanted, size_t part)
-{
-    return wanted->sources[part] ? &set->sources.items[wanted->sources[part] - 1] : NULL;
-}
-
-/* The source with the most texels, whose size the result has; NULL if there is none. */
-static const picture *largest_header(const image_set *set, const recipe *wanted)
-{
-    const picture *largest = NULL;
-    for (size_t part = PART_COUNT; part-- > 0;) {
-        const source *image = source_of(set, wanted, part);
-        if (image &&
-            (!largest || picture_texel_count(&image->header) > picture_texel_count(largest)))
-            largest = &image->header;
-    }
-    return largest;
-}
-
 scb_status images_can_read(image_set *set, const image_source *given, bool *out)
 {
     uint32_t number = 0;
-    if (!set->context->options.no_textures)
-        SCB_TRY(find_source(set, given, &number));
+    SCB_TRY(sources_find(set, given, &number));
     *out = number != 0;
     return SCB_OK;
+}
+
+static scb_status find_part(image_set *set, const image_source *given, size_t part, recipe *wanted)
+{
+    wanted->is_mean_only |= given->is_dropped;
+    return sources_find(set, given, &wanted->sources[part]);
+}
+
+/* What decoding and storing it will cost. */
+static uint64_t texel_count_of(const image_set *set, const job *work)
+{
+    const picture *largest = recipe_largest(set, &work->recipe);
+    uint64_t count = largest ? picture_texel_count(largest) : 0;
+    return work->grid.count[0] ? count * work->grid.count[0] * work->grid.count[1] : count;
 }
 
 scb_status images_request(image_set *set, const image_request *request, image_ticket *out)
 {
     *out = 0;
-    if (set->context->options.no_textures)
-        return SCB_OK;
     const image_conversion *conversion = &request->conversion;
     recipe wanted = {.formula = conversion->formula,
-                     .srgb_inputs = conversion->is_srgb[0] + 2U * conversion->is_srgb[1],
+                     .srgb_inputs = (uint16_t)(conversion->is_srgb[0] + 2 * conversion->is_srgb[1]),
+                     .is_mean_only = set->context->options.no_textures,
                      .space = request->space};
     memcpy(wanted.constants, conversion->constants, sizeof wanted.constants);
-    SCB_TRY(find_source(set, &conversion->second, &wanted.sources[SECOND]));
-    SCB_TRY(find_source(set, &request->source, &wanted.sources[MAIN]));
+    SCB_TRY(find_part(set, &conversion->second, PART_SECOND, &wanted));
+    SCB_TRY(find_part(set, &request->source, PART_MAIN, &wanted));
     for (size_t i = 0; i < 4; i++) {
-        SCB_TRY(find_source(set, &request->channels[i].source, &wanted.sources[i]));
+        SCB_TRY(find_part(set, &request->channels[i].source, i, &wanted));
         wanted.parts[i] = wanted.sources[i] ? request->channels[i].part : 0;
         wanted.inverts[i] = wanted.sources[i] ? request->channels[i].invert : 0;
     }
-    const picture *largest = largest_header(set, &wanted);
     key name = make_key(BY_RECIPE, &wanted, sizeof wanted, 0);
-    if (!largest || recall(set, name, out))
+    if (!recipe_largest(set, &wanted) || recall(set, name, out))
         return SCB_OK;
-    set->texel_count += picture_texel_count(largest);
+    job work = {.recipe = wanted, .grid = tiles_find_grid(set, &wanted), .result.image = SCB_NONE};
+    set->texel_count += texel_count_of(set, &work);
     for (size_t part = 0; part < PART_COUNT; part++) {
-        const source *image = source_of(set, &wanted, part);
+        const source *image = source_at(set, wanted.sources[part]);
         set->texel_count += image ? image->header.source_texel_count : 0;
     }
+    if (set->texel_count > IMAGE_MAX_TOTAL_TEXELS && wanted.is_mean_only)
+        return SCB_OK;
     if (set->texel_count > IMAGE_MAX_TOTAL_TEXELS)
         return import_fail_as(set->context, SCB_ERR_LIMIT, NULL,
                               "the images have more than the limit of %" PRIu64 " texels in all",
                               IMAGE_MAX_TOTAL_TEXELS);
-    if (!SCB_PUSH(&set->jobs, (job){.recipe = wanted, .result.image = SCB_NONE}))
+    if (!SCB_PUSH(&set->jobs, work))
         return import_fail_memory(set->context);
     *out = (image_ticket)set->jobs.count;
     return remember(set, name, *out);
-}
-
-/* An absent or unreadable source gives no texels, and is no failure. */
-static scb_status decode_part(const image_set *set, job *work, size_t part, picture *out,
-                              scb_error *err)
-{
-    const source *image = source_of(set, &work->recipe, part);
-    scb_status status =
-        image ? picture_decode(image->bytes, image->size_bytes, false,
-                               shrinking_of(set, part == MAIN && work->recipe.space == IMAGE_SRGB),
-                               out, err)
-              : SCB_OK;
-    if (status == SCB_OK || status == SCB_ERR_MEMORY)
-        return status;
-    work->faults[part] = strdup(err->message);
-    return work->faults[part] ? SCB_OK : scb_fail_memory(err);
-}
-
-static scb_status convert(const image_set *set, job *work, const picture *size, scb_error *err)
-{
-    const recipe *wanted = &work->recipe;
-    image_conversion how = {.formula = wanted->formula,
-                            .is_srgb = {wanted->srgb_inputs & 1, wanted->srgb_inputs & 2}};
-    memcpy(how.constants, wanted->constants, sizeof how.constants);
-    picture second = {0};
-    SCB_TRY(decode_part(set, work, SECOND, &second, err));
-    if (!work->made.texels && !second.texels)
-        return SCB_OK;
-    bool resized = picture_resize(&work->made, size->width, size->height) &&
-                   (!second.texels || picture_resize(&second, size->width, size->height));
-    if (resized)
-        picture_convert(&work->made, &second, &how, wanted->space == IMAGE_SRGB);
-    free(second.texels);
-    return resized ? SCB_OK : scb_fail_memory(err);
 }
 
 static scb_status run_job(void *shared, uint64_t index, uint64_t end, scb_error *err)
@@ -272,49 +100,55 @@ static scb_status run_job(void *shared, uint64_t index, uint64_t end, scb_error 
     (void)end;
     const image_set *set = shared;
     job *work = &set->jobs.items[set->done_count + index];
-    const recipe *wanted = &work->recipe;
-    const picture *size = largest_header(set, wanted);
     picture *made = &work->made;
-    SCB_TRY(decode_part(set, work, MAIN, made, err));
-    for (size_t i = 0; i < 4 && size; i++) {
-        picture part = {0};
-        SCB_TRY(decode_part(set, work, i, &part, err));
-        if (!part.texels)
-            continue;
-        image_channel how = {.part = (image_part)wanted->parts[i], .invert = wanted->inverts[i]};
-        bool resized = picture_resize(made, size->width, size->height);
-        if (resized)
-            picture_set_channel(made, i, &part, &how);
-        free(part.texels);
-        if (!resized)
-            return scb_fail_memory(err);
-    }
-    if (wanted->formula && size)
-        SCB_TRY(convert(set, work, size, err));
-    if (made->texels && wanted->space == IMAGE_BUMP && !picture_bump_to_normals(made))
-        return scb_fail_memory(err);
-    if (made->texels)
+    SCB_TRY(work->grid.count[0] ? tiles_make(set, work, err)
+                                : recipe_make(set, &work->recipe, made, err));
+    if (!made->texels)
+        return SCB_OK;
+    if (!work->recipe.is_mean_only) {
         picture_classify_alpha(made, &work->result);
-    return SCB_OK;
+        return SCB_OK;
+    }
+    work->result.image = IMAGE_MEAN_ONLY;
+    return scb_mean_texel(picture_format(made, work->recipe.space), made->width, made->height,
+                          made->texels, work->result.mean, err);
+}
+
+/* False if it could not be decoded. */
+static bool report_faults(image_set *set, source *image)
+{
+    for (size_t i = 0; image->tiles && i < UDIM_COUNT; i++) {
+        source *tile = source_at(set, image->tiles[i]);
+        if (tile && tile->fault)
+            sources_warn(set, tile, tile->fault);
+    }
+    if (image->fault)
+        sources_warn(set, image, image->fault);
+    return !image->fault;
 }
 
 static scb_status deliver(image_set *set, job *work)
 {
     const picture *made = &work->made;
-    scb_image_input input = {.width = made->width, .height = made->height, .texels = made->texels};
+    scb_image_input input = {.format = picture_format(made, work->recipe.space),
+                             .width = made->width,
+                             .height = made->height,
+                             .texels = made->texels,
+                             .flags = SCB_IMAGE_COMPACT};
     for (size_t part = 0; part < PART_COUNT; part++) {
-        source *image = source_of(set, &work->recipe, part);
-        if (image && work->faults[part])
-            warn_unreadable(set, image, work->faults[part]);
-        else if (image)
+        source *image = source_at(set, work->recipe.sources[part]);
+        if (image && report_faults(set, image))
             input.name = image->name;
     }
-    if (!made->texels)
+    if (!made->texels || work->recipe.is_mean_only)
         return SCB_OK;
-    input.format =
-        work->recipe.space == IMAGE_SRGB ? SCB_TEXELS_RGBA8_SRGB : SCB_TEXELS_RGBA8_LINEAR;
-    if (made->is_float)
-        input.format = SCB_TEXELS_RGBA32F;
+    /* An sRGB format, where there is one, comes just before its linear one. */
+    uint32_t block_format = made->blocks.format - (input.format == SCB_TEXELS_RGBA8_SRGB);
+    if (made->blocks.bytes && scb_plain_format(block_format) == input.format) {
+        input.format = block_format;
+        input.texels = made->blocks.bytes;
+        input.level_count = made->blocks.level_count;
+    }
     return scb_builder_add_image(set->context->builder, &input, &work->result.image,
                                  set->context->err);
 }
@@ -326,8 +160,8 @@ static scb_status run_batch(image_set *set)
     size_t count = 0;
     uint64_t size_bytes = 0;
     for (; set->done_count + count < set->jobs.count; count++) {
-        const picture *size = largest_header(set, &jobs[count].recipe);
-        size_bytes += size ? picture_texel_count(size) * picture_texel_bytes(size) : 0;
+        const picture *size = recipe_largest(set, &jobs[count].recipe);
+        size_bytes += size ? texel_count_of(set, &jobs[count]) * picture_texel_bytes(size) : 0;
         if (count > 0 &&
             (size_bytes > BATCH_BYTES_PER_THREAD * thread_count || size_bytes > MAX_BATCH_BYTES))
             break;
@@ -337,8 +171,6 @@ static scb_status run_batch(image_set *set)
     for (size_t i = 0; i < count; i++) {
         status = status == SCB_OK ? deliver(set, &jobs[i]) : status;
         free(jobs[i].made.texels);
-        for (size_t part = 0; part < PART_COUNT; part++)
-            free(jobs[i].faults[part]);
     }
     set->done_count += count;
     return status;
@@ -360,21 +192,42 @@ scb_status images_read_linear(image_set *set, const image_source *given, float *
     uint32_t number = 0;
     picture made = {0};
     *rgba = NULL;
-    if (!set->context->options.no_textures)
-        SCB_TRY(find_source(set, given, &number));
-    if (number == 0)
+    SCB_TRY(sources_find(set, given, &number));
+    source *image = source_at(set, number);
+    if (image && image->tiles)
+        sources_warn(set, image, "a light cannot have tiles");
+    if (!image || image->tiles)
         return SCB_OK;
-    source *image = &set->sources.items[number - 1];
     scb_error fault;
     scb_status status = picture_decode(image->bytes, image->size_bytes, false,
                                        shrinking_of(set, true), &made, &fault);
-    if (status == SCB_ERR_MEMORY || (status == SCB_OK && !picture_to_linear(&made)))
+    if (status == SCB_ERR_MEMORY || (status == SCB_OK && !picture_to_linear(&made, true)))
         return import_fail_memory(set->context);
     if (status != SCB_OK)
-        warn_unreadable(set, image, fault.message);
+        sources_warn(set, image, fault.message);
     *rgba = made.texels;
     *width = made.width;
     *height = made.height;
+    return SCB_OK;
+}
+
+scb_status images_add_environment(image_set *set, const char *name, const float *rgba,
+                                  uint32_t width, uint32_t height, scb_light *light)
+{
+    import_context *context = set->context;
+    scb_image_input input = {.name = name,
+                             .format = SCB_TEXELS_RGBA32F,
+                             .width = width,
+                             .height = height,
+                             .texels = rgba,
+                             .flags = SCB_IMAGE_COMPACT};
+    if (!rgba)
+        return SCB_OK;
+    if (!context->options.no_textures)
+        return scb_builder_add_image(context->builder, &input, &light->image, context->err);
+    double mean[4];
+    SCB_TRY(scb_mean_texel(input.format, width, height, rgba, mean, context->err));
+    scb_scale_colour(light->colour, mean);
     return SCB_OK;
 }
 
@@ -383,10 +236,11 @@ scb_status images_add_texture(image_set *set, const image_map *map, uint32_t *ou
     image_result result;
     *out_id = SCB_NONE;
     SCB_TRY(images_get(set, map->ticket, &result));
-    if (result.image == SCB_NONE)
+    if (result.image == SCB_NONE || result.image == IMAGE_MEAN_ONLY)
         return SCB_OK;
     scb_texture texture = map->texture;
     texture.image = result.image;
+    tiles_place(&set->jobs.items[map->ticket - 1].grid, &texture);
     key name = make_key(BY_TEXTURE, &texture, sizeof texture, 0);
     if (recall(set, name, out_id))
         return SCB_OK;
@@ -394,12 +248,24 @@ scb_status images_add_texture(image_set *set, const image_map *map, uint32_t *ou
     return remember(set, name, *out_id);
 }
 
+scb_status images_apply_maps(image_set *set, const image_map maps[SCB_MAP_COUNT],
+                             scb_material *material)
+{
+    for (uint32_t slot = 0; slot < SCB_MAP_COUNT; slot++) {
+        image_result result;
+        SCB_TRY(images_get(set, maps[slot].ticket, &result));
+        if (result.image == IMAGE_MEAN_ONLY)
+            scb_fold_map(material, slot, result.mean);
+        SCB_TRY(images_add_texture(set, &maps[slot], &material->textures[slot]));
+    }
+    return SCB_OK;
+}
+
 scb_status images_add_material(image_set *set, const char *name, const scb_material *material,
                                const image_map maps[SCB_MAP_COUNT], uint32_t *out_id)
 {
     scb_material textured = *material;
-    for (size_t i = 0; i < SCB_MAP_COUNT; i++)
-        SCB_TRY(images_add_texture(set, &maps[i], &textured.textures[i]));
+    SCB_TRY(images_apply_maps(set, maps, &textured));
     return scb_builder_add_material(set->context->builder, name, &textured, out_id,
                                     set->context->err);
 }

@@ -119,14 +119,8 @@ scb_status pbrt_describe_environment(pbrt_reader *reader, const pbrt_parameters 
     double present = image.rgba && wanted > 0 ? illuminance(&image) : M_PI;
     if (wanted > 0 && present > 0)
         light->intensity = (float)fmin(light->intensity * wanted / present, FLT_MAX);
-    scb_image_input input = {.name = source.path,
-                             .format = SCB_TEXELS_RGBA32F,
-                             .width = image.width,
-                             .height = image.height,
-                             .texels = image.rgba};
-    scb_status status = SCB_OK;
-    if (image.rgba)
-        status = scb_builder_add_image(context->builder, &input, &light->image, context->err);
+    scb_status status = images_add_environment(reader->images, source.path, image.rgba, image.width,
+                                               image.height, light);
     free(image.rgba);
     return status;
 }

@@ -16,9 +16,12 @@ enum { SCB_QUALITY_BALANCED = 0, SCB_QUALITY_FAST = 1, SCB_QUALITY_BEST = 2 };
 enum {
     /* After any warning, importing and scb_builder_finish fail with SCB_ERR_INVALID. */
     SCB_BUILD_STRICT = 256,
-    SCB_BUILD_PIN_ORIGIN = 1,   /* Needed only to pin an origin of zero. */
-    SCB_BUILD_FRESH_BVH = 2,    /* Reuse no tree of an open scene. */
-    SCB_BUILD_DROP_TEXTURES = 4 /* Copy no texture or image of an open scene. */
+    SCB_BUILD_PIN_ORIGIN = 1, /* Needed only to pin an origin of zero. */
+    SCB_BUILD_FRESH_BVH = 2,  /* Reuse no tree of an open scene. */
+    /* Keep no texture or image of an open scene or an imported file, only their mean colours. */
+    SCB_BUILD_DROP_TEXTURES = 4,
+    SCB_BUILD_COMPRESS_TEXTURES = 512, /* Store images as BC blocks, which loses some detail. */
+    SCB_BUILD_PLAIN_TEXTURES = 1024    /* Store every image in one of the three plain formats. */
 };
 
 /* NULL and {0} select the defaults. */
@@ -146,13 +149,18 @@ SCB_API scb_status scb_builder_set_units(scb_builder *builder, uint32_t scene,
 SCB_API scb_status scb_builder_scale_lengths(scb_builder *builder, uint32_t table, uint32_t first,
                                              uint32_t count, double factor, scb_error *err);
 
+/* Lets the builder store plain texels in the smallest format that holds them exactly. */
+enum { SCB_IMAGE_COMPACT = 1 };
+
 typedef struct scb_image_input {
     const char *name;
     uint32_t format; /* SCB_TEXELS_* */
     uint32_t width;
     uint32_t height;
-    const void *texels; /* Packed rows from the top. The builder makes the smaller levels. */
-    uint64_t spare[8];
+    const void *texels; /* Packed rows from the top; scb_level_bytes for each level. */
+    uint32_t flags;
+    uint32_t level_count; /* In `texels`, largest first. 0: 1. The builder makes the rest. */
+    uint64_t spare[7];
 } scb_image_input;
 
 /* Identical images share their texels. */

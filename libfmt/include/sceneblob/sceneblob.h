@@ -11,5 +11,6 @@
 #include <sceneblob/materials.h>
 #include <sceneblob/scene.h>
 #include <sceneblob/tables.h>
+#include <sceneblob/texels.h>
 
 #endif

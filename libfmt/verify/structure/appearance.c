@@ -1,33 +1,24 @@
 /* Images and emitters (spec/appearance.md). */
 #include "container/descent.h"
+#include "texels/texels.h"
 #include "verify/structure/rules.h"
-
-enum { MAX_IMAGE_SIDE = 1 << 16, FLOAT_TEXEL_WORDS = 4 };
-
-/* Down to 1 x 1. Neither side is 0. */
-static uint32_t full_level_count(uint32_t width, uint32_t height)
-{
-    return 32 - (uint32_t)__builtin_clz(width | height);
-}
 
 static scb_status check_image(const scb_row_ref *at, const void *row)
 {
     const scb_image *image = row;
     uint32_t width = image->width;
     uint32_t height = image->height;
-    if (width == 0 || width > MAX_IMAGE_SIDE || height == 0 || height > MAX_IMAGE_SIDE ||
-        image->level_count == 0 || image->level_count > full_level_count(width, height))
+    if (width == 0 || width > SCB_MAX_IMAGE_SIDE || height == 0 || height > SCB_MAX_IMAGE_SIDE ||
+        image->level_count == 0 || image->level_count > scb_full_level_count(width, height))
         return scb_fail_row(at, "IMG-2", "%u x %u texels in %u levels are not allowed", width,
                             height, image->level_count);
-    uint64_t texel_count = 0;
-    for (uint32_t level = 0; level < image->level_count; level++) {
-        texel_count += (uint64_t)width * height;
-        width = width > 1 ? width / 2 : 1;
-        height = height > 1 ? height / 2 : 1;
-    }
-    uint32_t texel_words = image->format == SCB_TEXELS_RGBA32F ? FLOAT_TEXEL_WORDS : 1;
-    return scb_check_range(at, "IMG-3", image->first_word, texel_count * texel_words,
-                           SCB_TABLE_TEXELS);
+    if (image->first_word % scb_word_alignment(image->format) != 0)
+        return scb_fail_row(at, "IMG-4", "its blocks do not start at a multiple of 4 words");
+    uint64_t word_count = 0;
+    scb_level level = {NULL, image->format, width, height};
+    for (uint32_t i = 0; i < image->level_count; i++, level = scb_halved(&level))
+        word_count += scb_words_of(&level);
+    return scb_check_range(at, "IMG-3", image->first_word, word_count, SCB_TABLE_TEXELS);
 }
 
 static scb_run emitters_of(const void *row)

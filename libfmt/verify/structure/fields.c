@@ -58,6 +58,14 @@ static uint32_t find_unknown_flag(const column *words, const scb_field_info *fie
     return row;
 }
 
+static uint32_t find_unknown_value(const column *words, const scb_field_info *field)
+{
+    uint32_t row = 0;
+    while (row < words->count && scb_enum_has(field, word_at(words, row, words->offset)))
+        row++;
+    return row;
+}
+
 static uint32_t find_fault(const scb_tables *tables, const scb_field_info *field,
                            const column *words)
 {
@@ -68,7 +76,7 @@ static uint32_t find_fault(const scb_tables *tables, const scb_field_info *field
     case SCB_FIELD_FLAGS:
         return find_unknown_flag(words, field);
     case SCB_FIELD_ENUM:
-        return find_past_limit(words, field->value_count, false);
+        return find_unknown_value(words, field);
     default:
         return find_past_limit(words, (uint32_t)row_count, field->flags & SCB_FIELD_OPTIONAL);
     }

@@ -19,7 +19,8 @@ typedef struct image_decoding {
 /* Sets `is_float`, calls image_set_size and then, unless `header_only`, gives the picture its
  * texels. The caller frees them after a failure. Threads decode at once. */
 typedef scb_status image_decoder(image_decoding *job);
-image_decoder image_decode_jpeg, image_decode_pfm, image_decode_png, image_decode_with_stb;
+image_decoder image_decode_dds, image_decode_exr, image_decode_jpeg, image_decode_ktx2,
+    image_decode_tiff, image_decode_webp, image_decode_pfm, image_decode_png, image_decode_with_stb;
 
 /* Checks the limits. */
 scb_status image_set_size(const image_decoding *job, int64_t width, int64_t height);
@@ -28,6 +29,8 @@ scb_status image_set_size(const image_decoding *job, int64_t width, int64_t heig
 scb_status image_set_size_by_rows(image_decoding *job, int64_t width, int64_t height);
 uint8_t *image_row(const image_decoding *job, size_t y);
 void image_end_row(const image_decoding *job, size_t y);
+/* Gives the picture its texels. False for anything amiss, which libpng then forgives or names. */
+bool image_read_colour_png(const image_decoding *job, size_t first_chunk, size_t channel_count);
 bool image_is_tga(const uint8_t *bytes, size_t size);
 
 static inline scb_status image_fail(const image_decoding *job, const char *reason)
