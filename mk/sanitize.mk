@@ -40,7 +40,7 @@ fuzz-quick-container: $(BUILD)/tests/fuzz/fuzz_container $(BUILD)/tests/programs
 	@mkdir -p $(CONTAINER_CORPUS) && $(word 2,$^) $(CONTAINER_CORPUS)
 	@$< $(CONTAINER_CORPUS) -artifact_prefix=$(dir $(CONTAINER_CORPUS)) -max_len=24000 \
 	    -timeout=60 -print_final_stats=1 $(CONTAINER_FUZZ)
-fuzz-quick-readers: $(BUILD)/tests/fuzz/fuzz_readers
+fuzz-quick-readers: $(BUILD)/tests/fuzz/fuzz_readers $(BUILD)/tests/fuzz/fuzz_images
 	@$(PYTHON) tests/fuzz/readers.py $(BUILD) -seed=1 -runs=4000 -verbosity=0
 
 .PHONY: fuzz-quick-helpers

@@ -9,9 +9,9 @@ enum { SCB_BC6H_MAX_RUNS = 24, SCB_BC6H_FIRST_WHOLE_MODE = 10, SCB_BC6H_MODE_COU
 /* The endpoints are stored in runs of bits. A run's hexadecimal digits are its endpoint, its
  * channel, its lowest bit in that channel, and its length. */
 typedef struct scb_bc6h_mode {
-    unsigned char base_bits;
-    unsigned char other_bits[3]; /* If fewer, the other endpoints are steps from the first. */
-    unsigned short runs[SCB_BC6H_MAX_RUNS];
+    scb_u8 base_bits;
+    scb_u8 other_bits[3]; /* If fewer, the other endpoints are steps from the first. */
+    scb_u16 runs[SCB_BC6H_MAX_RUNS];
 } scb_bc6h_mode;
 
 /* Ten modes with two subsets, then four with one. */

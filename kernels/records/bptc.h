@@ -26,7 +26,7 @@ SCB_SHARED scb_u32 scb_widen_to_byte(scb_u32 value, scb_u32 bits)
 }
 
 /* The subset of each texel, in one bit and in two. */
-SCB_SHARED_TABLE unsigned short scb_partitions_of_two[64] = {
+SCB_SHARED_TABLE scb_u16 scb_partitions_of_two[64] = {
     0xcccc, 0x8888, 0xeeee, 0xecc8, 0xc880, 0xfeec, 0xfec8, 0xec80, 0xc800, 0xffec, 0xfe80,
     0xe800, 0xffe8, 0xff00, 0xfff0, 0xf000, 0xf710, 0x008e, 0x7100, 0x08ce, 0x008c, 0x7310,
     0x3100, 0x8cce, 0x088c, 0x3110, 0x6666, 0x366c, 0x17e8, 0x0ff0, 0x718e, 0x399c, 0xaaaa,
@@ -44,7 +44,7 @@ SCB_SHARED_TABLE scb_u32 scb_partitions_of_three[64] = {
     0xaaaa1414, 0xa05050a0, 0xa0a5a5a0, 0x96000000, 0x40804080, 0xa9a8a9a8, 0xaaaaaa44, 0x2a4a5254};
 /* The hexadecimal digits are the anchor texels of the second of two subsets, and of the second and
  * third of three. */
-SCB_SHARED_TABLE unsigned short scb_partition_anchors[64] = {
+SCB_SHARED_TABLE scb_u16 scb_partition_anchors[64] = {
     0xf3f, 0xf38, 0xff8, 0xff3, 0xf8f, 0xf3f, 0xff3, 0xff8, 0xf8f, 0xf8f, 0xf6f, 0xf6f, 0xf6f,
     0xf5f, 0xf3f, 0xf38, 0xf3f, 0x238, 0x88f, 0x2f3, 0x23f, 0x838, 0x86f, 0xfa8, 0x253, 0x88f,
     0x286, 0x26a, 0x88f, 0x85f, 0x2fa, 0x2f8, 0xf8f, 0xff3, 0x63f, 0x85a, 0x26a, 0x8a8, 0xf89,
@@ -88,8 +88,16 @@ SCB_SHARED scb_u32 scb_read_weight(scb_block block, scb_u32 at, scb_u32 bits, sc
 
 /* The number of subsets, and of bits in each field. */
 typedef struct scb_bc7_mode {
-    unsigned char subsets, partition, rotation, selector, colour, alpha;
-    unsigned char endpoint_p, subset_p, index, second_index;
+    scb_u8 subsets;
+    scb_u8 partition;
+    scb_u8 rotation;
+    scb_u8 selector;
+    scb_u8 colour;
+    scb_u8 alpha;
+    scb_u8 endpoint_p;
+    scb_u8 subset_p;
+    scb_u8 index;
+    scb_u8 second_index;
 } scb_bc7_mode;
 
 SCB_SHARED_TABLE scb_bc7_mode scb_bc7_modes[8] = {
@@ -155,8 +163,9 @@ SCB_SHARED scb_u32 scb_bc7_gather(scb_u64 bits)
 
 /* Modes 5 and 6 are all that the builder writes. They take one short path, so that the lanes of a
  * GPU stay together. */
-SCB_SHARED scb_u32 scb_bc7_mode_5_or_6(scb_block block, bool is_5, scb_u32 texel)
+SCB_SHARED scb_u32 scb_bc7_mode_5_or_6(scb_block block, scb_u32 texel)
 {
+    bool is_5 = ((scb_u32)block.low & 0x20) != 0;
     scb_u64 fields = block.low >> (is_5 ? 8 : 7);
     scb_u32 first = scb_bc7_gather(fields), second = scb_bc7_gather(fields >> 7);
     scb_u32 top = (scb_u32)(block.low >> 32), rest = (scb_u32)block.high;
@@ -173,11 +182,16 @@ SCB_SHARED scb_u32 scb_bc7_mode_5_or_6(scb_block block, bool is_5, scb_u32 texel
                          is_5 ? (scb_u32)block.low >> 6 & 3 : 0);
 }
 
+SCB_SHARED bool scb_is_mode_5_or_6(scb_block block)
+{
+    return ((scb_u32)block.low & 0x1f) == 0 && ((scb_u32)block.low & 0x60) != 0;
+}
+
 SCB_SHARED scb_u32 scb_bc7_texel(scb_block block, scb_u32 texel)
 {
     scb_u32 code = (scb_u32)block.low & 255, number = 0;
-    if ((code & 0x1f) == 0 && (code & 0x60) != 0)
-        return scb_bc7_mode_5_or_6(block, (code & 0x20) != 0, texel);
+    if (scb_is_mode_5_or_6(block))
+        return scb_bc7_mode_5_or_6(block, texel);
     if (code == 0)
         return 0;
     while ((code >> number & 1) == 0)

@@ -5,13 +5,12 @@
 #include "sceneblob/appearance_records.h"
 
 /* For code that both the host and kernels compile. */
-#ifdef SCB_INLINE
-#define SCB_SHARED SCB_INLINE
+#define SCB_SHARED static inline __attribute__((always_inline))
+#ifdef __OPENCL_VERSION__
 #define SCB_SHARED_TABLE static constant
 #define SCB_KEEP_LOOP _Pragma("unroll 1")
 #else
 #include <stdbool.h>
-#define SCB_SHARED static inline __attribute__((always_inline))
 #define SCB_SHARED_TABLE static const
 #define SCB_KEEP_LOOP
 #endif

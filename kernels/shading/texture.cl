@@ -74,7 +74,10 @@ SCB_INLINE float4 scb_get_lone_texel(scb_scene scene, const scb_image_level *lev
     }
 #if SCB_HAS(COMPACT_TEXELS)
     if (!scb_is_plain_format(level->format))
-        value = scb_read_compact_texel(scene, level->format, address, index);
+        value =
+            scb_encoding_of(level->format) == SCB_ENCODING_BYTES
+                ? scb_bytes_to_texel(scb_read_compact_bytes(scene, level->format, address, index))
+                : scb_read_compact_floats(scene, level->format, address, index);
     else
 #endif
         value = convert_float4(*(global const uchar4 *)scb_in_image(scene, address, 4 * index)) *
@@ -119,6 +122,41 @@ SCB_INLINE float4 scb_get_texel(scb_scene scene, const scb_image_level *level, u
     return scb_get_lone_texel(scene, level, texel);
 }
 
+#if !SCB_HAS_ONLY_PLAIN_TEXELS
+/* The four texels of a bilinear filter, in rows, for the formats that are most used. */
+SCB_INLINE bool scb_read_corners(scb_scene scene, const scb_image_level *level, uint2 low,
+                                 uint2 high, uint4 *bytes)
+{
+    uint4 x = min((uint2)(low.x, high.x), level->size.x - 1).xyxy;
+    uint4 y = min((uint2)(low.y, high.y), level->size.y - 1).xxyy;
+    ulong address = scb_level_address(scene, level);
+#if SCB_HAS(COMPACT_TEXELS)
+    if (scb_encoding_of(level->format) == SCB_ENCODING_BYTES) {
+        uint4 index = y * level->size.x + x;
+        *bytes = (uint4)(scb_read_compact_bytes(scene, level->format, address, index.x),
+                         scb_read_compact_bytes(scene, level->format, address, index.y),
+                         scb_read_compact_bytes(scene, level->format, address, index.z),
+                         scb_read_compact_bytes(scene, level->format, address, index.w));
+        return true;
+    }
+#endif
+#if SCB_HAS(BLOCK_TEXELS)
+    return scb_read_simple_bc7(scene, level->format, address, level->size.x, x, y, bytes);
+#else
+    return false;
+#endif
+}
+
+SCB_INLINE float4 scb_blend_corners(const scb_image_level *level, uint4 bytes, float2 weight)
+{
+    float4 top = mix(scb_linear_texel(level, scb_bytes_to_texel(bytes.x)),
+                     scb_linear_texel(level, scb_bytes_to_texel(bytes.y)), weight.x);
+    float4 bottom = mix(scb_linear_texel(level, scb_bytes_to_texel(bytes.z)),
+                        scb_linear_texel(level, scb_bytes_to_texel(bytes.w)), weight.x);
+    return mix(top, bottom, weight.y);
+}
+#endif
+
 /* Brings a coordinate into [0, 1]. */
 SCB_INLINE float scb_wrap(float u, uint wrap)
 {
@@ -143,6 +181,11 @@ SCB_KERNEL_BODY float4 scb_filter_level(scb_scene scene, const scb_image_level *
     uint2 low = select(high - 1, select((uint2)0, level->size - 1, repeats), high == 0);
     high = select(high, (uint2)0, repeats & (high == level->size));
     bool is_nearest = filter == SCB_FILTER_NEAREST;
+#if !SCB_HAS_ONLY_PLAIN_TEXELS
+    uint4 corners;
+    if (!is_nearest && scb_read_corners(scene, level, low, high, &corners))
+        return scb_blend_corners(level, corners, weight);
+#endif
 #if SCB_HAS(BLOCK_TEXELS)
     if (scb_is_block_format(level->format))
         return scb_filter_blocks(scene, level, is_nearest ? convert_uint2(at) : low, high, weight,

@@ -110,8 +110,16 @@ def textured_rows(bench):
     wrong = len(found) != count or any(
         np.abs(np.asarray(a, np.int16) - np.asarray(b)).max() > 2 for a, b in zip(expected, found))
     yield Row(f"convert {count} textures of {SIDE} x {SIDE}", ours, "s", f"Pillow {peer:.3g}",
-              peer / ours, note="same texels; the peer writes no file", wrong=wrong)
+              peer / ours, at_least=1.5, note="same texels; the peer writes no file", wrong=wrong)
     yield Row("export them to GLB", export, "s")
+    yield Row("their file", blob.stat().st_size / 1e6, "MB")
+    seconds = bench.wall_seconds(bench.command, "convert", source, "-o", blob,
+                                 "--compress-textures")
+    bench.run(bench.command, "export", blob, "-o", exported)
+    first = np.asarray(decode_with_levels(embedded_images(exported)[0]), np.float32)
+    psnr = 10 * np.log10(255 ** 2 / np.mean((first - np.asarray(expected[0]))[..., :3] ** 2))
+    yield Row("convert them with --compress-textures", seconds, "s",
+              note=f"{blob.stat().st_size / 1e6:.0f} MB; PSNR {psnr:.1f} dB", wrong=psnr < 38)
 
 
 def reader_row(bench, work, node_count, triangle_count):

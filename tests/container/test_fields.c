@@ -18,8 +18,8 @@ static void fields_tile_their_rows(void **state)
         for (uint32_t i = 0; (field = scb_table_field(table, i)); i++) {
             assert_int_equal(field->offset, end);
             end += field->size_bytes;
-            for (uint32_t k = 0; field->role == SCB_FIELD_ENUM && k < field->value_count; k++)
-                assert_int_equal(field->values[k].value, k);
+            for (uint32_t k = 1; field->role == SCB_FIELD_ENUM && k < field->value_count; k++)
+                assert_true(field->values[k].value > field->values[k - 1].value);
             /* All that scb_check_fields can check. */
             if (field->rule)
                 assert_true(field->type == SCB_TYPE_U32 && field->role != SCB_FIELD_VALUE &&

@@ -1,4 +1,4 @@
-"""Runs fuzz_readers on seeds made from the project's own cases.
+"""Runs fuzz_readers and fuzz_images on seeds made from the project's own cases.
 
   make fuzzers
   python3 tests/fuzz/readers.py build/sanitize obj ply -max_total_time=900
@@ -18,9 +18,10 @@ TESTS = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(TESTS / "support"))
 
 import fbx_files  # noqa: E402
+import image_samples  # noqa: E402
 import reader_samples as samples  # noqa: E402
 
-FORMATS = ["obj", "mtl", "ply", "stl", "off", "dxf", "fbx", "gltf", "glb", "pbrt"]
+FORMATS = ["obj", "mtl", "ply", "stl", "off", "dxf", "fbx", "gltf", "glb", "pbrt", "images"]
 SCENE_SUFFIXES = [".obj", ".gltf", ".glb", ".gz", ".tsv"]
 
 
@@ -59,6 +60,8 @@ def made_seeds(kind):
 
 
 def seeds(kind):
+    if kind == "images":
+        yield from image_samples.fuzz_seeds()
     yield from made_seeds(kind)
     for path in sorted((TESTS / "cases").rglob("*")) + sorted((TESTS / "fuzz/seeds").glob("*")):
         if path.suffix.lower() == f".{kind}":
@@ -73,7 +76,8 @@ def fuzz(build, kind, options):
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(seeds(kind)):
         (corpus / f"seed-{number}").write_bytes(seed)
-    command = [build / "tests/fuzz/fuzz_readers", corpus, f"-artifact_prefix={work}/",
+    program = "fuzz_images" if kind == "images" else "fuzz_readers"
+    command = [build / "tests/fuzz" / program, corpus, f"-artifact_prefix={work}/",
                "-max_len=8192", "-timeout=60", "-print_final_stats=1", *options]
     print(f"fuzzing {kind}", flush=True)
     return subprocess.run(command, env={**os.environ, "SCB_FUZZ_FORMAT": kind}).returncode

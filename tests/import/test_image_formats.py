@@ -9,9 +9,8 @@ from PIL import Image
 
 from conftest import MODULES, ROOT, need
 from device_scene import c
-from gltf_files import Gltf, convert, data_uri, encode
-from image_files import (BLOCKS, dds_file, exr_file, ktx2_file, load_images, random_blocks,
-                         tiled_tiff_file)
+from gltf_files import Gltf, convert, data_uri, encode, load_images
+from image_samples import BLOCKS, dds_file, exr_file, ktx2_file, random_blocks, tiled_tiff_file
 
 CASES = ROOT / "tests/import/images"
 TEXELS = np.random.default_rng(3).integers(1, 256, (21, 38, 4), np.uint8)

@@ -9,8 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from gltf_files import Gltf, convert, data_uri, encode
-from image_files import load_images
+from gltf_files import Gltf, convert, data_uri, encode, load_images
 
 TEXELS = np.random.default_rng(3).integers(0, 256, (13, 22, 4), np.uint8)
 PICTURE = Image.fromarray(TEXELS)

@@ -32,7 +32,9 @@ def random_level(rng, kind, width, height):
     data = rng.integers(0, 256, library.scb_level_bytes(kind, width, height), "B")
     rgba = np.zeros((height, width, 4), FLOAT if plain == ref.FLOAT_TEXELS else "B")
     if kind >> 8 == c.SCB_TEXELS_BC7_SRGB >> 8:
-        data[::16] = (data[::16] | 1) << np.arange(len(data) // 16) % 9 & 255
+        # Modes 5 and 6 have a path of their own, where four texels all have them.
+        modes = np.arange(len(data) // 16) % 9 if kind % 2 else rng.integers(5, 7, len(data) // 16)
+        data[::16] = (data[::16] | 1) << modes & 255
     if plain == ref.FLOAT_TEXELS and kind != c.SCB_TEXELS_BC6H:
         call("scb_encode_texels", kind, width, height, rng.random(rgba.shape, FLOAT), data, 1)
     call("scb_decode_texels", kind, width, height, data, rgba, 1)

@@ -192,3 +192,16 @@ def validate(*paths):
     if not shutil.which("node") or run(*probe, status=None).returncode:
         pytest.skip("needs node, and NODE_PATH leading to the npm package gltf-validator")
     run("node", ROOT / "tests/support/validate_gltf.js", *paths)
+
+
+def load_images(tmp_path, files, *options, as_normals=False):
+    """A material for each file; None stands for one that does not exist."""
+    gltf = Gltf()
+    for index, data in enumerate(files):
+        if data is not None:
+            (tmp_path / f"{index}.image").write_bytes(data)
+        texture = gltf.add("textures", source=gltf.add("images", uri=f"{index}.image"))
+        colour = dict(baseColorFactor=[0.5, 1, 1, 1], baseColorTexture={"index": texture})
+        gltf.add("materials", **(dict(normalTexture={"index": texture}) if as_normals else
+                                 dict(pbrMetallicRoughness=colour)))
+    return convert(gltf.save(tmp_path / "images.gltf"), tmp_path / "images.sblob", *options)

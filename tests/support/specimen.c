@@ -90,6 +90,19 @@ static scb_status add_meshes(scb_builder *builder, uint32_t ground_side, scb_err
         NULL, err);
 }
 
+/* Their bytes are arbitrary. */
+static scb_status add_newer_images(scb_builder *builder, scb_error *err)
+{
+    static const uint32_t formats[] = {SCB_TEXELS_BC7_SRGB, SCB_TEXELS_RGB8_SRGB,
+                                       SCB_TEXELS_GREY16F, SCB_TEXELS_BC1_LINEAR};
+    static const char bytes[32] = "0123456789:;<=>?@ABCDEFGHIJKLMN";
+    for (uint32_t i = 0; i < COUNT(formats); i++) {
+        scb_image_input image = {.format = formats[i], .width = 5, .height = 2, .texels = bytes};
+        SCB_TRY(scb_builder_add_image(builder, &image, NULL, err));
+    }
+    return SCB_OK;
+}
+
 static scb_status add_materials(scb_builder *builder, scb_error *err)
 {
     static const uint32_t paint[] = {0xff0000ff, 0xff00ff00, 0xffff0000, 0xffffffff};
@@ -256,6 +269,7 @@ static scb_status fill(scb_builder *builder, specimen_size size, scb_scene **out
     SCB_TRY(add_materials(builder, err));
     SCB_TRY(add_meshes(builder, size.ground_side, err));
     if (size.origin != 0) {
+        SCB_TRY(add_newer_images(builder, err));
         static const double corners[3][3] = {{0.1, 0, 0}, {0, 0.1, 0}, {0, 0, 0.1}};
         scb_mesh_input wide = {.vertex_count = 3,
                                .triangle_count = 1,

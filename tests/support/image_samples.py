@@ -1,28 +1,15 @@
-"""Writes the image formats that Pillow cannot, and converts images."""
+"""Writes the image formats that Pillow cannot."""
 
+import io
 import struct
 import zlib
 
 import numpy as np
-
-from gltf_files import Gltf, convert
+from PIL import Image
 
 # Block formats: the DXGI number, and the bytes of a block.
 BLOCKS = dict(bc1=(71, 8), bc2=(74, 16), bc3=(77, 16), bc4=(80, 8), bc5=(83, 16), bc6h=(95, 16),
               bc7=(98, 16))
-
-
-def load_images(tmp_path, files, *options, as_normals=False):
-    """A material for each file; None stands for one that does not exist."""
-    gltf = Gltf()
-    for index, data in enumerate(files):
-        if data is not None:
-            (tmp_path / f"{index}.image").write_bytes(data)
-        texture = gltf.add("textures", source=gltf.add("images", uri=f"{index}.image"))
-        colour = dict(baseColorFactor=[0.5, 1, 1, 1], baseColorTexture={"index": texture})
-        gltf.add("materials", **(dict(normalTexture={"index": texture}) if as_normals else
-                                 dict(pbrMetallicRoughness=colour)))
-    return convert(gltf.save(tmp_path / "images.gltf"), tmp_path / "images.sblob", *options)
 
 
 def dds_file(code, width, height, data, level_count=1, caps2=0):
@@ -87,3 +74,18 @@ def tiled_tiff_file(texels, is_planar, orientation=1):
             struct.pack(">H", len(tags)) +
             b"".join(struct.pack(">HHII", tag, 4, len(tiles) if tag in (324, 325) else 1, value)
                      for tag, value in tags.items()) + bytes(4))
+
+
+def fuzz_seeds():
+    noise = np.random.default_rng(1).integers(0, 256, (17, 18, 4), np.uint8)
+    for name, (dxgi, _) in BLOCKS.items():
+        yield dds_file(dxgi, 17, 16, random_blocks(name, 28), level_count=3)
+    for code in b"BC5S", b"q\0\0\0", 2, 28:
+        yield dds_file(code, 6, 5, noise)
+    for vulkan_format in 9, 37, 145:
+        yield ktx2_file(vulkan_format, 18, 17, noise.tobytes())
+    for kind, channel_count in ("DDS", 4), ("PNG", 3), ("PNG", 4):
+        file = io.BytesIO()
+        Image.fromarray(noise[..., :channel_count].copy()).save(file, kind)
+        yield file.getvalue()
+    yield b"PF\n16 16\n-1\n" + (noise[:16, :16, :3] / 9).astype("<f4").tobytes()
