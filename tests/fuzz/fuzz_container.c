@@ -103,7 +103,8 @@ static void use(const scb_scene *scene)
 static scb_status open_chunk_by_chunk(const uint8_t *bytes, size_t size)
 {
     static _Alignas(64) uint8_t buffer[SCB_MAX_CHUNK_BYTES];
-    scb_open_options options = {SCB_OPEN_CHECK_ON_USE, 1, MAX_HEAP_BYTES};
+    scb_open_options options = {
+        .flags = SCB_OPEN_CHECK_ON_USE, .thread_count = 1, .max_heap_bytes = MAX_HEAP_BYTES};
     scb_scene *scene;
     scb_status status = scb_open_memory(bytes, size, &options, &scene, NULL);
     for (uint32_t left = scene ? scb_chunk_count(scene) : 0; status == SCB_OK && left--;)
@@ -119,8 +120,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     memcpy(bytes, data, size);
     tamper_reseal(bytes, size);
     scb_scene *scene;
-    scb_status status =
-        scb_open_memory(bytes, size, &(scb_open_options){0, 1, MAX_HEAP_BYTES}, &scene, NULL);
+    scb_status status = scb_open_memory(
+        bytes, size, &(scb_open_options){.thread_count = 1, .max_heap_bytes = MAX_HEAP_BYTES},
+        &scene, NULL);
     require((status == SCB_OK) == (open_chunk_by_chunk(bytes, size) == SCB_OK));
     if (scene)
         use(scene);

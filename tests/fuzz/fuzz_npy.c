@@ -33,7 +33,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         write(file, data, size) < 0 || scb_builder_create(NULL, &builder, NULL) != SCB_OK)
         abort();
     scb_scene *scene = NULL;
-    if (table_add_npy(builder, &(table_source){name, path, NULL, SCB_NONE}, NULL) == SCB_OK) {
+    if (table_add_npy(builder, &(table_source){.name = name, .path = path, .kind = SCB_NONE},
+                      NULL) == SCB_OK) {
         if (scb_builder_finish(builder, &scene, NULL) != SCB_OK)
             abort();
         use(scene);

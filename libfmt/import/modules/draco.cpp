@@ -1,7 +1,7 @@
 /* Draco has no C API. */
-#include "io/gltf_constants.h"
 #include "import/module.h"
 #include "import/modules/draco_module.h"
+#include "io/gltf_constants.h"
 
 #include <draco/compression/decode.h>
 
