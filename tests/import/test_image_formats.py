@@ -118,11 +118,13 @@ def test_dds_and_ktx2_without_blocks(tmp_path):
     files = [encode(PICTURE, "DDS"), dds_file(29, 38, 21, rgba), ktx2_file(43, 38, 21, rgba),
              dds_file(87, 38, 21, TEXELS[..., [2, 1, 0, 3]].tobytes()),
              dds_file(b"q\0\0\0", 38, 21, HALVES.tobytes()),
-             dds_file(b"BC4S", 4, 4, bytes([127, 129, 8, 0, 0, 0, 0, 0]))]
+             dds_file(b"BC4S", 4, 4, bytes([127, 129, 8, 0, 0, 0, 0, 0])),
+             ktx2_file(29, 1, 1, b"abc")]
     stored = load_images(tmp_path, files)
     for index, expected in enumerate([TEXELS] * 4 + [HALVES]):
         assert_array_equal(stored.map(index, 0), expected)
     assert_allclose(stored.map(5, 0)[0, :2, 0], [255, 0], atol=1)
+    assert stored.map(6, 0).tobytes() == b"abc\xff"
 
 
 def test_what_cannot_be_read_is_named(tmp_path):

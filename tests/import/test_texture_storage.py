@@ -168,3 +168,14 @@ def test_blocks_are_exported_as_they_decode(tmp_path, painted, sceneblob):
                        stored.map(0, 0))
     sceneblob("convert", painted, "-o", tmp_path / "b.sblob", "--compress-textures",
               "--plain-textures", status=2)
+
+
+def test_a_projected_pbrt_texture_leaves_its_mean(tmp_path):
+    (tmp_path / "a.png").write_bytes(encode(COLOUR))
+    (tmp_path / "a.pbrt").write_text("""WorldBegin
+        Texture "t" "spectrum" "imagemap" "string filename" "a.png" "string mapping" "spherical"
+        Material "diffuse" "texture reflectance" "t" Shape "disk" """)
+    stored = convert(tmp_path / "a.pbrt", tmp_path / "a.sblob")
+    assert len(stored.images) == 0 and "texture projection" in stored.messages
+    assert_allclose(stored.materials[-1]["base_colour"], ref.decode(ref.SRGB, COLOUR).mean((0, 1)),
+                    rtol=1e-5)

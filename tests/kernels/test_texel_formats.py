@@ -60,7 +60,7 @@ def test_every_format_filter_and_level(max_buffer_bytes):
     scene, expected = swatches()
     uv = np.random.default_rng(2).uniform(-0.2, 1.2, (300, 2)).astype(FLOAT)
     questions = np.float32([[*at, level, row] for row in range(len(expected))
-                       for level in range(len(SIZES)) for at in uv]).reshape(-1, 4)
+                            for level in range(len(SIZES)) for at in uv]).reshape(-1, 4)
     device = Device(SOURCE, "", 0, max_buffer_bytes)
     answers = device.run(scene, "sample", questions, (FLOAT, 4))
     assert len(FORMATS) == 30

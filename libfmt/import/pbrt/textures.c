@@ -153,6 +153,7 @@ static scb_status describe(pbrt_reader *reader, const pbrt_parameters *list, boo
         import_leave_out(reader->context, "texture projection", 1);
     if (pbrt_is_kind(list, "imagemap")) {
         *out = image_map_texture(list);
+        out->source.is_dropped = !uses_uvs;
         import_leave_out(reader->context, "black texture border",
                          strcasecmp(pbrt_string(list, "wrap", ""), "black") == 0);
     } else if (pbrt_is_kind(list, "checkerboard") && uses_uvs) {

@@ -1,6 +1,8 @@
 /* Cameras, and UsdLux's lights. */
 #include "import/usd/usd.h"
 
+#include "base/mean_factors.h"
+
 static scb_status add_camera(usd_reader *reader, const usd_prim *prim, uint32_t list)
 {
     /* Apertures and focal lengths are in tenths of a unit. */
@@ -104,7 +106,10 @@ static scb_status describe_dome(usd_reader *reader, const usd_prim *prim, scb_li
     image_result result;
     SCB_TRY(images_request(reader->images, &request, &ticket));
     SCB_TRY(images_get(reader->images, ticket, &result));
-    light->image = result.image;
+    if (result.image == IMAGE_MEAN_ONLY)
+        scb_scale_colour(light->colour, result.mean);
+    else
+        light->image = result.image;
     return SCB_OK;
 }
 
@@ -116,6 +121,7 @@ static scb_status add_light(usd_reader *reader, const usd_prim *prim, uint32_t l
     double intensity = usd_number(reader, prim, "inputs:intensity", 1) *
                        exp2(usd_number(reader, prim, "inputs:exposure", 0));
     bool is_normalised = usd_number(reader, prim, "inputs:normalize", 0) != 0;
+    usd_vector(reader, prim, "inputs:color", light.colour, 3);
     if (usd_starts(prim->type, "DomeLight")) {
         SCB_TRY(describe_dome(reader, prim, &light, &frame));
     } else if (usd_is(prim, "DistantLight")) {
@@ -128,7 +134,6 @@ static scb_status add_light(usd_reader *reader, const usd_prim *prim, uint32_t l
     float tint[3] = {1, 1, 1};
     if (usd_number(reader, prim, "inputs:enableColorTemperature", 0) != 0)
         usd_vector(reader, prim, "tint", tint, 3);
-    usd_vector(reader, prim, "inputs:color", light.colour, 3);
     for (int i = 0; i < 3; i++)
         light.colour[i] = fmaxf(light.colour[i] * tint[i], 0);
     light.intensity = (float)fmax(intensity, 0);

@@ -15,13 +15,20 @@ static scb_status decode_signed(image_decoding *job, uint32_t format, const uint
     return status;
 }
 
+/* A file does not pad its texels to whole words, as a scene does. */
+static uint64_t bytes_in_file(uint32_t format, uint32_t width, uint32_t height)
+{
+    return format >= SCB_TEXELS_BC1_SRGB ? scb_level_bytes(format, width, height)
+                                         : scb_level_bytes(format, 4, height) / 4 * width;
+}
+
 /* Of the levels that the file claims, those that it has. */
 static uint32_t whole_level_count(const image_decoding *job, gpu_levels levels)
 {
     uint32_t count = 0, width = job->out->width, height = job->out->height;
     for (uint64_t left = job->size - levels.offset;
          (width | height) && (!count || count < levels.count); count++, width /= 2, height /= 2) {
-        uint64_t size = scb_level_bytes(levels.format, width ? width : 1, height ? height : 1);
+        uint64_t size = bytes_in_file(levels.format, width ? width : 1, height ? height : 1);
         if (size > left)
             break;
         left -= size;
