@@ -1,69 +1,14 @@
 /* Times updates of movable instances, and the tracing that follows beside a fresh conversion's.
  *     bench_motion all SCENE REPEAT RAYS.npy    gives every movable instance its own transform
  *     bench_motion cars SCENE REPEAT RAYS.npy   drives 1,000 cars through the scene */
-#include "bench/measure.h"
-#include "device.h"
-#include "npy.h"
+#include "bench/updating.h"
 #include "opencl/memory/buffers.h"
 
 #include <sceneblob/motion.h>
 
-#include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 enum { CAR_COUNT = 1000, FRAME_COUNT = 1000, FRAMES_PER_CHECK = 250, CAR_SIDES = 16 };
-
-typedef struct rig {
-    device_session session;
-    scb_scene *scene;
-    npy_array rays;
-    size_t repeat_count;
-    double *seconds; /* Room for two series of times. */
-} rig;
-
-static scb_cl_scene *load(const rig *r, const scb_scene *scene)
-{
-    scb_cl_scene *gpu;
-    MUST(scb_cl_load(scene, r->session.queue, NULL, &gpu, &err));
-    return gpu;
-}
-
-/* Gives the kernels' time. */
-static double trace(const rig *r, scb_cl_scene *gpu, scb_hit *hits)
-{
-    double seconds;
-    scb_cl_host_rays rays = {
-        .rays = r->rays.data, .count = r->rays.shape[0], .device_seconds = &seconds};
-    MUST(scb_cl_intersect_host(gpu, &rays, hits, &err));
-    return seconds;
-}
-
-/* The two take turns, so that a busy machine slows both alike. The first turn is not timed. */
-static void compare(const rig *r, scb_cl_scene *moved, const scb_scene *fresh_scene)
-{
-    uint64_t count = r->rays.shape[0], differences = 0;
-    scb_hit *ours = must_allocate(count, sizeof *ours);
-    scb_hit *expected = must_allocate(count, sizeof *expected);
-    scb_cl_scene *fresh = load(r, fresh_scene);
-    double *fresh_times = r->seconds + r->repeat_count + 1;
-    for (size_t i = 0; i <= r->repeat_count; i++) {
-        r->seconds[i] = trace(r, moved, ours);
-        fresh_times[i] = trace(r, fresh, expected);
-    }
-    double seconds = median(r->seconds + 1, r->repeat_count);
-    double fresh_seconds = median(fresh_times + 1, r->repeat_count);
-    for (uint64_t i = 0; i < count; i++)
-        differences +=
-            ours[i].t != expected[i].t && !(fabsf(ours[i].t / expected[i].t - 1) < 1e-4F);
-    printf("{\"speed\": %g, \"fresh_speed\": %g, \"rays\": %" PRIu64 ", \"differences\": %" PRIu64
-           "}\n",
-           (double)count * 1e-6 / seconds, (double)count * 1e-6 / fresh_seconds, count,
-           differences);
-    scb_cl_unload(fresh);
-    free(ours);
-    free(expected);
-}
 
 static void time_updates(const rig *r, scb_cl_scene *gpu, const scb_cl_host_moves *host)
 {
@@ -107,7 +52,7 @@ static void move_all(const rig *r)
         }
     scb_cl_scene *gpu = load(r, r->scene);
     time_updates(r, gpu, &moves);
-    compare(r, gpu, r->scene);
+    compare_with_file(r, gpu, r->scene);
     scb_cl_unload(gpu);
     free(rows);
     free(transforms);
@@ -195,7 +140,7 @@ static void drive_cars(const rig *r)
         calls[frame - 1] = scb_os_seconds() - start;
         if (frame % FRAMES_PER_CHECK == 0) {
             scb_scene *fresh = convert_with_cars(r, transforms);
-            compare(r, gpu, fresh);
+            compare_with_file(r, gpu, fresh);
             scb_close(fresh);
         }
     }
@@ -208,16 +153,8 @@ static void drive_cars(const rig *r)
 int main(int argc, char **argv)
 {
     require(argc == 5, "usage: bench_motion all|cars SCENE REPEAT RAYS.npy");
-    rig r = {.repeat_count = strtoul(argv[3], NULL, 10)};
-    require(r.repeat_count > 0, "REPEAT must be positive");
-    r.seconds = must_allocate(2 * (r.repeat_count + 1), sizeof *r.seconds);
-    MUST(device_open(NULL, &r.session, &err));
-    MUST(scb_open(argv[2], NULL, &r.scene, &err));
-    MUST(npy_read(argv[4], &r.rays, &err));
+    rig r = open_rig(argv + 2);
     (strcmp(argv[1], "all") == 0 ? move_all : drive_cars)(&r);
-    free(r.seconds);
-    npy_close(&r.rays);
-    scb_close(r.scene);
-    device_close(&r.session);
+    close_rig(&r);
     return 0;
 }

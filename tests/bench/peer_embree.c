@@ -1,5 +1,5 @@
 /* Times Embree on a scene's triangles, and judges our results against its own, ray by ray.
- *     peer_embree SCENE build medium|high
+ *     peer_embree SCENE build low|medium|high|refit
  *     peer_embree SCENE REPEAT (closest|any RAYS.npy OUR_CLOSEST_HITS)...
  * Tracing is in robust mode, on a medium build, one ray a call. */
 #include "bench/measure.h"
@@ -86,24 +86,43 @@ static void measure(const peer *p, bool any, const char *rays_path, const char *
     npy_close(&array);
 }
 
+/* Of a scene of one mesh, which has been built. Gives the time of the second refit. */
+static double time_refit(RTCScene embree)
+{
+    RTCGeometry mesh = rtcGetGeometry(embree, 0);
+    rtcSetGeometryBuildQuality(mesh, RTC_BUILD_QUALITY_REFIT);
+    double start = 0;
+    for (int run = 0; run < 2; run++) {
+        start = scb_os_seconds();
+        rtcUpdateGeometryBuffer(mesh, RTC_BUFFER_TYPE_VERTEX, 0);
+        rtcCommitGeometry(mesh);
+        rtcCommitScene(embree);
+    }
+    return scb_os_seconds() - start;
+}
+
 int main(int argc, char **argv)
 {
     bool only_builds = argc == 4 && strcmp(argv[2], "build") == 0;
     require(only_builds || (argc >= 6 && argc % 3 == 0),
-            "usage: peer_embree SCENE build medium|high\n"
+            "usage: peer_embree SCENE build low|medium|high|refit\n"
             "       peer_embree SCENE REPEAT (closest|any RAYS.npy OUR_CLOSEST_HITS)...");
     scb_scene *scene;
     MUST(scb_open(argv[1], NULL, &scene, &err));
     RTCDevice device = rtcNewDevice(NULL);
     require(device, "cannot start Embree");
-    RTCScene embree = embree_make_scene(
-        device, scene, only_builds ? RTC_SCENE_FLAG_NONE : RTC_SCENE_FLAG_ROBUST,
-        strcmp(argv[3], "high") == 0 ? RTC_BUILD_QUALITY_HIGH : RTC_BUILD_QUALITY_MEDIUM);
+    bool refits = strcmp(argv[3], "refit") == 0, is_low = refits || strcmp(argv[3], "low") == 0;
+    enum RTCSceneFlags flags = is_low ? RTC_SCENE_FLAG_DYNAMIC : RTC_SCENE_FLAG_NONE;
+    enum RTCBuildQuality quality = is_low ? RTC_BUILD_QUALITY_LOW : RTC_BUILD_QUALITY_MEDIUM;
+    RTCScene embree =
+        embree_make_scene(device, scene, only_builds ? flags : RTC_SCENE_FLAG_ROBUST,
+                          strcmp(argv[3], "high") == 0 ? RTC_BUILD_QUALITY_HIGH : quality);
     double start = scb_os_seconds();
     rtcCommitScene(embree);
+    double seconds = refits ? time_refit(embree) : scb_os_seconds() - start;
     require(rtcGetDeviceError(device) == RTC_ERROR_NONE, "Embree failed");
     if (only_builds)
-        printf("{\"seconds\": %g}\n", scb_os_seconds() - start);
+        printf("{\"seconds\": %g}\n", seconds);
 
     peer p = {scene, embree, strtoul(argv[2], NULL, 10)};
     for (int i = 3; i + 2 < argc; i += 3)
