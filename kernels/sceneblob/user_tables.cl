@@ -80,13 +80,11 @@ SCB_INLINE ulong scb_find_user_row(scb_scene scene, uint table, uint kind, const
     scb_hit_info info;
     if (!scb_resolve_hit(scene, hit, &info) || corner > 2)
         return SCB_NO_ROW;
-    if (kind == SCB_ROWS_PER_MESH)
-        return info.placement.mesh;
-    /* An instance that was added after loading has no row. */
-    if (kind == SCB_ROWS_PER_INSTANCE)
-        return info.placement.instance < scb_get_user_table(scene, table).row_count
-                   ? info.placement.instance
-                   : SCB_NO_ROW;
+    if (kind == SCB_ROWS_PER_MESH || kind == SCB_ROWS_PER_INSTANCE) {
+        uint owner = kind == SCB_ROWS_PER_MESH ? info.placement.mesh : info.placement.instance;
+        /* One that was added after loading has no row. */
+        return owner < scb_get_user_table(scene, table).row_count ? owner : SCB_NO_ROW;
+    }
     if (kind == SCB_ROWS_PER_MATERIAL)
         return info.material == SCB_NONE ? SCB_NO_ROW : info.material;
     uint row = hit->triangle;

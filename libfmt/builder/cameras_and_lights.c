@@ -41,13 +41,6 @@ static scb_status store(scb_builder *builder, scb_camera_or_light *item, const c
     SCB_TRY(scb_complete_record(builder, item->table, what, name, parameters, &item->record,
                                 &item->lens, err));
     const char *fault = take_transform(item, transform);
-    const scb_light *light = item->table == SCB_TABLE_LIGHTS ? &item->record.light : NULL;
-    if (light && light->kind != SCB_LIGHT_ENVIRONMENT && light->image != SCB_NONE)
-        fault = "only an environment has an image";
-    if (item->lens.lens_radius < 0 || item->lens.focus_distance < 0)
-        fault = "`lens_radius` and `focus_distance` cannot be negative";
-    if (item->lens.lens_radius > 0 && item->lens.focus_distance == 0)
-        fault = "`lens_radius` needs a `focus_distance`";
     if (item->list >= SCB_COUNT_OF(builder, LISTS))
         fault = "its list has not been added";
     if (fault)

@@ -1,13 +1,19 @@
-/* From a caller's description of an instance to its record. */
+/* From a caller's description of an instance, material, texture, camera or light to its record. */
 #ifndef SCB_BUILDER_INPUT_H
 #define SCB_BUILDER_INPUT_H
 
 #include "base/affine.h"
 #include "base/error.h"
+#include "container/tables.h"
 
 #include <sceneblob/builder.h>
 
 #include <string.h>
+
+/* scb_complete_record (builder/state.h) against any tables, and without storing the name. */
+scb_status scb_check_record(const scb_tables *tables, uint32_t table, const char *what,
+                            const char *name, const scb_parameters *parameters, void *record,
+                            void *side, scb_error *err);
 
 /* Returns what is wrong with the input, or NULL. */
 static inline const char *scb_read_instance_fields(const scb_instance_input *input,

@@ -1,13 +1,14 @@
 /* Sets and checks the fields of a material, texture, camera or light, from their description. */
 #include "builder/state.h"
 
+#include "builder/input.h"
 #include "container/fields.h"
 
 #include <string.h>
 
 /* A record on its way into a table. Each of its elements is a float or a uint32_t. */
 typedef struct draft {
-    scb_builder *builder;
+    const scb_tables *tables;
     uint32_t table;
     const char *what;
     const char *name;
@@ -81,7 +82,7 @@ static const char *fault_of(const draft *d, const scb_field_info *field, const c
             value &= ~field->values[i].value;
         return value == 0 ? NULL : "has an unknown flag";
     case SCB_FIELD_ROW:
-        if (value < scb_builder_count(d->builder, field->table) ||
+        if (value < d->tables->of[field->table].count ||
             (value == SCB_NONE && field->flags & SCB_FIELD_OPTIONAL))
             return NULL;
         return strcmp(field->name, "textures") == 0
@@ -128,21 +129,47 @@ static scb_status set_parameters(const draft *d, const scb_parameters *parameter
     return SCB_OK;
 }
 
-scb_status scb_complete_record(scb_builder *builder, uint32_t table, const char *what,
-                               const char *name, const scb_parameters *parameters, void *record,
-                               void *side, scb_error *err)
+/* What is wrong between the fields of a camera or light, or NULL. */
+static const char *find_conflict(const draft *d)
 {
-    draft d = {builder, table, what, name, record, side};
+    const scb_light *light = d->table == SCB_TABLE_LIGHTS ? (const void *)d->record : NULL;
+    const scb_lens *lens = d->table == SCB_TABLE_CAMERAS ? d->side : NULL;
+    if (light && light->kind != SCB_LIGHT_ENVIRONMENT && light->image != SCB_NONE)
+        return "only an environment has an image";
+    if (lens && (lens->lens_radius < 0 || lens->focus_distance < 0))
+        return "`lens_radius` and `focus_distance` cannot be negative";
+    if (lens && lens->lens_radius > 0 && lens->focus_distance == 0)
+        return "`lens_radius` needs a `focus_distance`";
+    return NULL;
+}
+
+scb_status scb_check_record(const scb_tables *tables, uint32_t table, const char *what,
+                            const char *name, const scb_parameters *parameters, void *record,
+                            void *side, scb_error *err)
+{
+    draft d = {tables, table, what, name, record, side};
     if (parameters)
         SCB_TRY(set_parameters(&d, parameters, err));
-    for (const scb_field_info *field = scb_fields_of(table); field->name; field++) {
+    for (const scb_field_info *field = scb_fields_of(table); field->name; field++)
         for (size_t at = field->offset; at < field->offset + field->size_bytes; at += 4) {
             const char *fault = fault_of(&d, field, d.record + at);
             if (fault)
                 return refuse(&d, SCB_ERR_ARGUMENT, field->name, fault, err);
         }
+    const char *conflict = find_conflict(&d);
+    if (!conflict)
+        return SCB_OK;
+    return scb_fail(err, SCB_ERR_ARGUMENT, "%s \"%s\": %s", what, scb_name_or_empty(name),
+                    conflict);
+}
+
+scb_status scb_complete_record(scb_builder *builder, uint32_t table, const char *what,
+                               const char *name, const scb_parameters *parameters, void *record,
+                               void *side, scb_error *err)
+{
+    SCB_TRY(scb_check_record(&builder->tables, table, what, name, parameters, record, side, err));
+    for (const scb_field_info *field = scb_fields_of(table); field->name; field++)
         if (field->role == SCB_FIELD_NAME)
-            SCB_TRY(scb_add_name(builder, name, (uint32_t *)(d.record + field->offset), err));
-    }
+            SCB_TRY(scb_add_name(builder, name, (uint32_t *)((char *)record + field->offset), err));
     return SCB_OK;
 }

@@ -15,10 +15,13 @@
 
 #include <string.h>
 
+enum { EDITABLE_FLAGS = SCB_CL_LOAD_EDITABLE | SCB_CL_LOAD_EDITABLE_TEXELS };
+
 static scb_status check_options(const scb_scene *scene, const scb_cl_load_options *options,
                                 scb_error *err)
 {
-    const uint32_t known = SCB_CL_LOAD_SCENE_INDEX | SCB_CL_LOAD_STREAM | SCB_CL_LOAD_NO_MOTION;
+    const uint32_t known =
+        SCB_CL_LOAD_SCENE_INDEX | SCB_CL_LOAD_STREAM | SCB_CL_LOAD_NO_MOTION | EDITABLE_FLAGS;
     SCB_TRY(SCB_CHECK_SPARE(options, "scb_cl_load_options", err));
     if (options->flags & ~known)
         return scb_fail(err, SCB_ERR_ARGUMENT, "flags has a bit that is no SCB_CL_LOAD_*");
@@ -90,8 +93,8 @@ static void describe_scene(scb_cl_scene *gpu, const scb_cl_load_options *options
     memcpy(gpu->origin, tables->lists.items[gpu->root_list].origin, sizeof gpu->origin);
     gpu->image_bytes = scb_image_size(gpu->scene);
     gpu->in_place = gpu->device.shares_host_memory && !(options->flags & SCB_CL_LOAD_STREAM);
-    /* A pose writes to the cameras and lights, so they must not be the file's own. */
-    gpu->in_place &= tables->attachments.count == 0;
+    /* Edits and poses write to the device's image, so it must not be the host's. */
+    gpu->in_place &= !gpu->editable && tables->attachments.count == 0;
     gpu->features = needed_features(tables) | options->extra_features;
     gpu->is_far = scb_is_far(tables);
     if (gpu->features & SCB_FEATURE_MOTION)
@@ -109,6 +112,8 @@ static scb_status load(scb_cl_scene *gpu, cl_command_queue queue,
                        const scb_cl_load_options *options, scb_error *err)
 {
     SCB_TRY(scb_cl_adopt_queue(gpu, queue, options, err));
+    if (options->flags & EDITABLE_FLAGS)
+        SCB_TRY(scb_cl_make_editable(gpu, options->flags, err));
     describe_scene(gpu, options);
 
     SCB_TRY(scb_cl_start_lanes(gpu, err));
@@ -175,6 +180,7 @@ void scb_cl_unload(scb_cl_scene *gpu)
     scb_cl_release_programs(gpu);
     scb_cl_release_skinning(gpu);
     scb_cl_release_motion(gpu);
+    free(gpu->editable);
     free(gpu->user_tables);
     scb_cl_release_regions(gpu);
     if (gpu->queue)

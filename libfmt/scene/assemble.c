@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "bvh/bvh.h"
+#include "scene/rewrite.h"
 #include "scene/state.h"
 
 #include <string.h>
@@ -115,4 +116,29 @@ scb_status scb_rebuild_bvh(const scb_scene *old, uint64_t max_heap_bytes, scb_sc
             free(tables.of[table].items);
     free(tables.unknown.items);
     return status;
+}
+
+scb_status scb_copy_scene(const scb_scene *old, const scb_tables *tables, scb_scene **out,
+                          scb_error *err)
+{
+    scb_tables borrowed = *tables;
+    scb_status status = keep_unknown_sections(&old->container, false, &borrowed, err);
+    if (status == SCB_OK)
+        status = assemble(*old->container.header, &borrowed, false, old->thread_count, out, err);
+    free(borrowed.unknown.items);
+    return status;
+}
+
+void scb_overwrite_image(scb_scene *copy, uint64_t offset, const void *bytes, uint64_t size_bytes)
+{
+    scb_container *container = &copy->container;
+    scb_file_header *head = (scb_file_header *)container->header;
+    memcpy((uint8_t *)container->image + offset, bytes, size_bytes);
+    for (uint32_t number = 0; number < head->chunk_count; number++) {
+        scb_chunk chunk = scb_find_chunk(container, number);
+        if (chunk.offset < offset + size_bytes && offset < chunk.offset + chunk.size_bytes)
+            scb_head_checksums(head)[number] =
+                scb_checksum(container->image + chunk.offset, chunk.size_bytes);
+    }
+    head->checksum = scb_head_checksum(head);
 }

@@ -27,7 +27,7 @@ static void of_loading_and_building(void **state)
     } cases[] = {
         {{.flags = SCB_CL_LOAD_SCENE_INDEX, .scene_index = 9}, "no scene 9"},
         {{.scene_index = 1}, "SCB_CL_LOAD_SCENE_INDEX"},
-        {{.flags = 8}, "flags"},
+        {{.flags = 1 << 20}, "flags"},
         {{.leaf_cache = 3}, "leaf_cache"},
         {{.extra_features = 1U << 20}, "extra_features"},
         {{.leaf_cache = SCB_LEAF_CACHE_OFF, .extra_features = SCB_FEATURE_LEAF_CACHE}, "is off"},

@@ -57,7 +57,10 @@ typedef struct scb_cl_scene scb_cl_scene;
 enum {
     SCB_CL_LOAD_SCENE_INDEX = 1, /* Trace `scene_index` rather than the default scene. */
     SCB_CL_LOAD_STREAM = 2,      /* Copy the scene even to a device that could use it in place. */
-    SCB_CL_LOAD_NO_MOTION = 4    /* Keep no room for changing instances or meshes. */
+    SCB_CL_LOAD_NO_MOTION = 4,   /* Keep no room for changing instances or meshes. */
+    SCB_CL_LOAD_EDITABLE = 8,    /* Copy the file, for the calls of editing.h. */
+    /* The same, and give each image texels of its own, as RGBA, so that they can be set. */
+    SCB_CL_LOAD_EDITABLE_TEXELS = 16
 };
 
 /* The leaf cache spends 64 bytes of device memory a leaf on faster tracing. AUTO: on discrete

@@ -47,7 +47,8 @@ struct scb_cl_scene {
     struct scb_cl_pace *paces;
     struct scb_cl_lanes *lanes;
     struct scb_cl_skinning *skinning;
-    struct scb_cl_motion *motion; /* NULL if nothing can move. */
+    struct scb_cl_editable *editable; /* NULL unless `scene` is its own copy. */
+    struct scb_cl_motion *motion;     /* NULL if nothing can move. */
 };
 
 enum { SCB_CL_MAX_DEVICES = 128 }; /* No more are listed. */

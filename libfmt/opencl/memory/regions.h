@@ -26,7 +26,7 @@ scb_cl_pinned *scb_cl_upload_ring(scb_cl_scene *gpu);
 uint64_t scb_cl_work_address(const scb_cl_scene *gpu, uint64_t offset);
 
 /* These take device addresses, span pages, and block on the scene's queue. Kernels may be reading
- * the image, so after the upload only the work region may be written. */
+ * the image, so after the upload it may be written only by an edit. */
 scb_status scb_cl_write(scb_cl_scene *gpu, uint64_t address, const void *bytes, uint64_t size_bytes,
                         scb_error *err);
 scb_status scb_cl_read(scb_cl_scene *gpu, uint64_t address, void *bytes, uint64_t size_bytes,

@@ -5,11 +5,24 @@
 
 #include <string.h>
 
+scb_status scb_pause_scene(scb_cl_scene *gpu, scb_error *err)
+{
+    pthread_mutex_lock(&gpu->lock);
+    scb_status status = scb_cl_check(clFinish(gpu->queue), "finish a device's work", err);
+    if (status == SCB_OK)
+        status = scb_cl_finish_lanes(gpu, err);
+    return status == SCB_OK ? SCB_OK : scb_resume_scene(gpu, status);
+}
+
+scb_status scb_resume_scene(scb_cl_scene *gpu, scb_status status)
+{
+    pthread_mutex_unlock(&gpu->lock);
+    return status;
+}
+
 static scb_status make_ready(scb_cl_scene *gpu, scb_error *err)
 {
     scb_cl_motion *m = gpu->motion;
-    SCB_TRY(scb_cl_check(clFinish(gpu->queue), "finish a device's work", err));
-    SCB_TRY(scb_cl_finish_lanes(gpu, err));
     if (!m->started)
         SCB_TRY(scb_start_motion(gpu, err));
     if (m->is_broken) {
@@ -29,7 +42,7 @@ scb_status scb_begin_change(scb_cl_scene *gpu, scb_error *err)
                         "nothing in this scene can change: mark instances SCB_INSTANCE_MOVABLE "
                         "(convert --movable) or meshes SCB_MESH_DEFORMABLE (convert --deformable), "
                         "and load it without SCB_CL_LOAD_NO_MOTION");
-    pthread_mutex_lock(&gpu->lock);
+    SCB_TRY(scb_pause_scene(gpu, err));
     gpu->motion->has_written = false;
     scb_status status = make_ready(gpu, err);
     return status == SCB_OK ? SCB_OK : scb_end_change(gpu, status);
@@ -44,8 +57,7 @@ scb_status scb_end_change(scb_cl_scene *gpu, scb_status status)
         gpu->directory.added_count = 0;
         scb_cl_write_directory(gpu, NULL);
     }
-    pthread_mutex_unlock(&gpu->lock);
-    return status;
+    return scb_resume_scene(gpu, status);
 }
 
 scb_status scb_open_stage(scb_cl_scene *gpu, scb_stage *stage, uint64_t size_bytes, void **bytes,

@@ -5,8 +5,12 @@
 #include "base/parallel.h"
 #include "opencl/core/loaded.h"
 
-/* Takes the scene's lock and waits for its queue. Unless that fails, call scb_end_change with the
- * change's status, which it returns. */
+/* Takes the scene's lock and waits for its queues. Unless that fails, call scb_resume_scene with
+ * the status of what was done, which it returns. */
+scb_status scb_pause_scene(scb_cl_scene *gpu, scb_error *err);
+scb_status scb_resume_scene(scb_cl_scene *gpu, scb_status status);
+
+/* The same for a change to instances or meshes, whose room it makes ready. */
 scb_status scb_begin_change(scb_cl_scene *gpu, scb_error *err);
 scb_status scb_end_change(scb_cl_scene *gpu, scb_status status);
 

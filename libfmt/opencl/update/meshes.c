@@ -1,7 +1,10 @@
 /* Deforming, replacing and adding meshes from device buffers. Whatever can be refused is checked
  * before the first row is stored. */
 #include "base/sizes.h"
+#include "container/user_schema.h"
 #include "opencl/update/state.h"
+
+#include <sceneblob/tables.h>
 
 #include <inttypes.h>
 #include <string.h>
@@ -262,6 +265,25 @@ static scb_status check_triangles(update *u, const scb_cl_geometry *geometry, sc
                     ~counters[SCB_COUNTER_BAD_ROW], geometry->vertex_count);
 }
 
+/* Rows that go with the file's vertices or triangles would not fit others. */
+static scb_status check_can_replace(const scb_cl_scene *gpu, uint32_t id, scb_error *err)
+{
+    const scb_tables *tables = gpu->tables;
+    for (size_t i = 0; i < tables->deformers.count; i++)
+        if (tables->deformers.items[i].mesh == id)
+            return scb_fail(err, SCB_ERR_ARGUMENT,
+                            "mesh %u has a skin or morph targets, so it cannot be replaced", id);
+    for (uint32_t i = 0; id < tables->meshes.count && i < tables->user_tables.count; i++) {
+        scb_table_view view;
+        SCB_TRY(scb_get_user_table(gpu->scene, i, &view, err));
+        if (scb_has_run_per_mesh(view.kind) && view.runs[id].row_count > 0)
+            return scb_fail(err, SCB_ERR_ARGUMENT,
+                            "mesh %u has rows in table \"%s\", so it cannot be replaced", id,
+                            view.name);
+    }
+    return SCB_OK;
+}
+
 /* What a mesh is between its old geometry and its new, and stays if the driver fails. */
 static scb_live_mesh emptied(const scb_cl_scene *gpu, uint32_t id)
 {
@@ -295,6 +317,7 @@ static scb_status set_geometry(update *u, uint32_t id, const scb_cl_geometry *ge
                                    .normals = geometry->normals,
                                    .tangents = geometry->tangents};
     scb_live_mesh mesh = emptied(gpu, id);
+    SCB_TRY(check_can_replace(gpu, id, err));
     SCB_TRY(check_vertices(gpu, &vertices, geometry->vertex_count, err));
     SCB_TRY(
         scb_find_room(u->pool, id, geometry->vertex_count, geometry->triangle_count, &mesh, err));

@@ -4,6 +4,9 @@
 
 #include "opencl/core/loaded.h"
 
+/* Swaps gpu->scene for a copy that edits may overwrite, as the SCB_CL_LOAD_* `flags` ask. */
+scb_status scb_cl_make_editable(scb_cl_scene *gpu, uint32_t flags, scb_error *err);
+
 scb_status scb_cl_reserve_motion(scb_cl_scene *gpu, const scb_cl_load_options *options,
                                  scb_error *err);
 /* Fills in the directory's addresses, once the regions exist. */
