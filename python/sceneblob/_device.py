@@ -88,10 +88,9 @@ def create(function: Any, release: Any, action: str, *arguments: Any) -> Handle:
 class Loaded:
     """A scb_cl_scene of this process."""
 
-    def __init__(self, scene: Handle, scene_index: int, device: Device,
-                 spare_instances: int) -> None:
-        options = c.scb_cl_load_options(flags=c.SCB_CL_LOAD_SCENE_INDEX, scene_index=scene_index,
-                                        spare_instances=spare_instances)
+    def __init__(self, scene: Handle, scene_index: int, device: Device, **members: int) -> None:
+        options = c.scb_cl_load_options(scene_index=scene_index, **members)
+        options.flags |= c.SCB_CL_LOAD_SCENE_INDEX
         self.handle = device_handle(lib.scb_cl_unload)
         lib.scb_cl_load(scene, open_queue(device), options, byref(self.handle))
         self.scene, self.info = scene, c.scb_cl_info()

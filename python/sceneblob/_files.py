@@ -33,7 +33,7 @@ def as_list(items: Any) -> list[Any]:
 
 def import_options(scale: float | None = None, up: str = "y", movable: str | Sequence[str] = (),
                    allowed_folders: Path | Sequence[Path] = (), point_radius: float | None = None,
-                   line_radius: float | None = None) -> Any:
+                   line_radius: float | None = None, deformable: str | Sequence[str] = ()) -> Any:
     options = c.scb_import_options(up=constant("SCB_UP_", up))
     for name, radius in ("point_radius", point_radius), ("line_radius", line_radius):
         if radius is not None:
@@ -42,6 +42,8 @@ def import_options(scale: float | None = None, up: str = "y", movable: str | Seq
         options.scale = scale or -1  # To C, 0 means 1.
     if globs := as_list(movable):
         options.movable, options.movable_count = pointer(texts(globs)), len(globs)
+    if globs := as_list(deformable):
+        options.deformable, options.deformable_count = pointer(texts(globs)), len(globs)
     if folders := as_list(allowed_folders):
         options.allowed_folders = pointer(texts(folders))
         options.allowed_folder_count = len(folders)

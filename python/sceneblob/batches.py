@@ -55,7 +55,11 @@ class Batches:
         if _forked.driver_is_lost:
             raise DeviceError("pyopencl cannot work in a forked child of a process that used "
                               "OpenCL; pass numpy arrays, or use multiprocessing's spawn")
-        self._gpu = scene._loaded()
+        self._scene = scene
+
+    @property
+    def _gpu(self) -> Loaded:
+        return self._scene._loaded()
 
     @property
     def queue(self) -> Any:

@@ -63,6 +63,16 @@ def describe_parameters(values: dict[str, ArrayLike]) -> Any:
     return c.scb_parameters(pointer(items) if values else None, len(values))
 
 
+def rgba_texels(pixels: ArrayLike) -> Array:
+    texels = np.asarray(pixels)
+    is_float = texels.dtype.kind == "f"
+    if texels.ndim != 3 or texels.shape[2] not in (3, 4) or not (is_float or texels.dtype == "B"):
+        raise ArgumentError("pixels must be uint8 or floats of shape (height, width, 3 or 4)")
+    if texels.shape[2] == 3:
+        texels = np.insert(texels, 3, 1 if is_float else 255, axis=2)
+    return np.ascontiguousarray(texels, np.float32 if is_float else np.uint8)
+
+
 def _groups(material: ArrayLike, triangle_count: int) -> Array:
     """Rows of scb_group."""
     materials = _inputs.ids(material, "materials")
@@ -121,15 +131,8 @@ class Builder:
     def add_texture(self, pixels: ArrayLike, *, srgb: bool = True, name: str | None = None,
                     **parameters: ArrayLike) -> int:
         """From rows of RGB or RGBA, the top one first: uint8, or linear floats."""
-        texels = np.asarray(pixels)
-        is_float = texels.dtype.kind == "f"
-        if texels.ndim != 3 or texels.shape[2] not in (3, 4) or not (is_float or
-                                                                     texels.dtype == "B"):
-            raise ArgumentError("pixels must be uint8 or floats of shape (height, width, 3 or 4)")
-        if texels.shape[2] == 3:
-            texels = np.insert(texels, 3, 1 if is_float else 255, axis=2)
-        texels = np.ascontiguousarray(texels, np.float32 if is_float else np.uint8)
-        kind = (c.SCB_TEXELS_RGBA32F if is_float else
+        texels = rgba_texels(pixels)
+        kind = (c.SCB_TEXELS_RGBA32F if texels.dtype.kind == "f" else
                 c.SCB_TEXELS_RGBA8_SRGB if srgb else c.SCB_TEXELS_RGBA8_LINEAR)
         image = c.scb_image_input(encode(name), kind, *texels.shape[1::-1], address(texels))
         texture = c.scb_texture()
@@ -144,13 +147,14 @@ class Builder:
     def add_mesh(self, vertices: ArrayLike, faces: ArrayLike | None = None, *,
                  name: str | None = None, material: ArrayLike | None = None,
                  normals: ArrayLike | None = None, uvs: ArrayLike | None = None,
-                 colours: ArrayLike | None = None) -> int:
+                 colours: ArrayLike | None = None, deformable: bool = False) -> int:
         """`faces` has three vertex numbers for each triangle; without it, each three vertices are
         one. `material` is one id, or one for each face."""
         positions = np.ascontiguousarray(_inputs.vectors(vertices, "vertices")).reshape(-1, 3)
         mesh = c.scb_mesh_input(encode(name), len(positions), len(positions) // 3,
                                 _inputs.FLOAT_TYPES[positions.dtype])
         mesh.positions.data = address(positions)
+        mesh.flags = c.SCB_MESH_DEFORMABLE * bool(deformable)
         if faces is not None:
             triangles = np.ascontiguousarray(_inputs.ids(faces, "faces"))
             if triangles.size and triangles.shape[-1] != 3:
@@ -204,13 +208,13 @@ class Builder:
         return Group(name)
 
     def add_file(self, path: Path, **options: Any) -> Group:
-        """A file's scene, to be placed. Takes load's scale, up, movable and allowed_folders."""
+        """A file's scene, to be placed. Takes load's options from movable to allowed_folders."""
         return Group(None, self._add(lib.scb_import_list, encode(path),
                                      _files.import_options(**options)))
 
     def add_scene(self, scene: "Scene") -> Group:
-        """A scene as it was loaded or built, to be placed."""
-        scene._warn_of_changes("the copy")
+        """A scene as it is now, to be placed."""
+        scene = scene.snapshot()
         return Group(None, self._add(lib.scb_builder_add_open_scene, scene._handle, scene.index))
 
     def add_instance(self, target: int | Group, pose: ArrayLike | None = None, *,

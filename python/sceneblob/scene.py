@@ -11,15 +11,16 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _c as c
-from . import _animation, _device, _files, _forked, _inputs, _motion, _queries, pictures
+from . import (_animation, _device, _editing, _files, _forked, _inputs, _meshes, _motion, _queries,
+               pictures)
 from . import tables as _tables
 from ._animation import Animation
 from ._device import Device, DeviceInfo
 from ._library import NONE, Array, Handle, Path, constant, encode, lib
 from ._waiting import Messages, wait_for, warn
 from .batches import Batches
-from .builder import Builder, instance_inputs
-from .errors import ArgumentError
+from .builder import Builder, instance_inputs, rgba_texels
+from .errors import ArgumentError, LimitError
 from .hits import AllHits, ClosestPoints, Hits
 from .kernels import Kernel
 
@@ -37,7 +38,8 @@ class Scene:
                  device: Device = None, spare_instances: int = 0) -> None:
         self._handle, self._source = handle, source
         self.index: int = lib.scb_default_scene(handle) if index is None else index
-        self._device, self._spare_instances = device, spare_instances
+        self._device = device
+        self._load_options = dict(flags=0, spare_instances=spare_instances)
         self._gpu: Any = None
         # The operations that lead from the file's state to the present one: see _remember.
         self._changes: dict[object, tuple[Any, ...]] = {}
@@ -47,10 +49,12 @@ class Scene:
     def from_arrays(vertices: ArrayLike, faces: ArrayLike | None = None, *,
                     normals: ArrayLike | None = None, uvs: ArrayLike | None = None,
                     colours: ArrayLike | None = None, quality: str = "balanced",
-                    up: str | None = None, device: Device = None) -> "Scene":
+                    up: str | None = None, deformable: bool = False,
+                    device: Device = None) -> "Scene":
         """A scene of one mesh. Builder makes others."""
         builder = Builder(quality=quality)
-        builder.add_mesh(vertices, faces, normals=normals, uvs=uvs, colours=colours)
+        builder.add_mesh(vertices, faces, normals=normals, uvs=uvs, colours=colours,
+                         deformable=deformable)
         return builder.finish(up=up, device=device)
 
     # ---- The device ----
@@ -63,10 +67,20 @@ class Scene:
         return self._gpu
 
     def _load(self) -> _device.Loaded:
-        gpu = _device.Loaded(self._handle, self.index, self._device, self._spare_instances)
+        gpu = _device.Loaded(self._handle, self.index, self._device, **self._load_options)
         for change in self._changes.values():
             gpu.run(*change)
         return gpu
+
+    def _load_again(self, **options: int) -> None:
+        """With other members of scb_cl_load_options. Hold the lock."""
+        before, gpu = self._load_options, self._gpu
+        self._load_options, self._gpu = before | options, None
+        try:
+            self._loaded()
+        except BaseException:
+            self._load_options, self._gpu = before, gpu
+            raise
 
     def _run(self, operation: Callable[..., Any], *arguments: Any) -> Any:
         return self._loaded().run(operation, *arguments)
@@ -88,13 +102,10 @@ class Scene:
         self._changes.pop(key, None)
         self._changes[key] = change
 
-    def _warn_of_changes(self, result: str) -> None:
-        if self._changes:
-            warn(f"{result} has the scene as it was loaded or built, without the changes since")
-
     def _derive(self, handle: Handle, source: _files.Source | None, device: Device) -> "Scene":
-        scene = Scene(handle, source, self.index, device, self._spare_instances)
+        scene = Scene(handle, source, self.index, device)
         with _forked.lock:
+            scene._load_options = self._load_options
             scene._changes = copy.deepcopy(self._changes)
         return scene
 
@@ -110,13 +121,13 @@ class Scene:
         device = None if _device.is_queue(self._device) else self._device
         with _forked.lock:
             changes = copy.deepcopy(self._changes)
-        return (_files.pack(self._handle, self._source), self.index, device, self._spare_instances,
+        return (_files.pack(self._handle, self._source), self.index, device, self._load_options,
                 changes)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        packed, index, device, spare_instances, changes = state
-        Scene.__init__(self, *_files.unpack(packed), index, device, spare_instances)
-        self._changes = changes
+        packed, index, device, load_options, changes = state
+        Scene.__init__(self, *_files.unpack(packed), index, device)
+        self._load_options, self._changes = load_options, changes
 
     @property
     def device(self) -> DeviceInfo:
@@ -225,8 +236,10 @@ class Scene:
                       material: ArrayLike | None = None, user_id: ArrayLike | None = None) -> Array:
         """Places what the movable instance `like` places, again at each pose. Gives the new ids."""
         model = self.records("instances")[self._instance_ids(like)]
-        inputs = instance_inputs(model["target"], int(model["flags"]), poses, mask, material,
-                                 user_id)
+        return self._add_instances(instance_inputs(model["target"], int(model["flags"]), poses,
+                                                   mask, material, user_id))
+
+    def _add_instances(self, inputs: Array) -> Array:
         with _forked.lock:
             added = self._change((), _motion.add, inputs)
             self._remember(object(), _motion.add, inputs)
@@ -267,7 +280,95 @@ class Scene:
     def at_time(self, time: float, animation: str | int | None = None) -> "Scene":
         """A static copy of the file's scene in that pose, with the same ids. It builds a BVH."""
         return Scene(_animation.freeze(self._handle, time, animation), None, self.index,
-                     self._device, self._spare_instances)
+                     self._device, self._load_options["spare_instances"])
+
+    # ---- Meshes. The arrays may all be pyopencl's, relative to the mesh's origin. ----
+
+    def _row(self, table: str, row: str | int) -> int:
+        return self.find(table, row) if isinstance(row, str) else int(_inputs.ids(row, table))
+
+    def _mesh_origin(self, row: int) -> Array:
+        meshes = self.records("meshes")
+        return np.array(meshes[row]["origin"] if row < len(meshes) else (0.0, 0.0, 0.0))
+
+    def deform(self, mesh: str | int, vertices: ArrayLike, *,
+               normals: ArrayLike | None = None) -> None:
+        """Moves the vertices of a deformable mesh. Without `normals`, it is shaded flat."""
+        row = self._row("meshes", mesh)
+        geometry = _meshes.take(vertices, normals, None, self._mesh_origin(row))
+        with _forked.lock:
+            self._change(_GEOMETRIC_FIELDS, _meshes.deform, row, geometry)
+            self._remember(("vertices", row), _meshes.deform, row, geometry)
+
+    def _store_mesh(self, mesh: int | None, geometry: _meshes.Geometry) -> int:
+        """Loads the scene again if it has too little room."""
+        fields = () if mesh is None else _queries.hit_fields()
+        room = self._load_options
+        try:
+            if mesh is not None or "spare_meshes" in room:
+                return self._change(fields, _meshes.store, mesh, geometry)
+        except LimitError:
+            pass
+        needed = dict(spare_vertices=geometry.vertex_count, spare_triangles=geometry.triangle_count,
+                      spare_meshes=32)
+        self._load_again(**{name: min(2 * (room.get(name, 0) + count), NONE)
+                            for name, count in needed.items()})
+        return self._change(fields, _meshes.store, mesh, geometry)
+
+    def replace_mesh(self, mesh: str | int, vertices: ArrayLike, faces: ArrayLike | None = None, *,
+                     normals: ArrayLike | None = None) -> None:
+        """Gives a deformable mesh any other vertices and faces."""
+        row = self._row("meshes", mesh)
+        geometry = _meshes.take(vertices, normals, faces, self._mesh_origin(row))
+        with _forked.lock:
+            self._store_mesh(row, geometry)
+            self._changes.pop(("vertices", row), None)
+            self._remember(("faces", row), _meshes.store, row, geometry)
+
+    def add_mesh(self, vertices: ArrayLike, faces: ArrayLike | None = None, *,
+                 normals: ArrayLike | None = None) -> int:
+        """Adds a deformable mesh, for place_mesh to show. Gives its id."""
+        geometry = _meshes.take(vertices, normals, faces, 0)
+        with _forked.lock:
+            row = self._store_mesh(None, geometry)
+            self._remember(object(), _meshes.store, None, geometry)
+        return row
+
+    def place_mesh(self, mesh: str | int, poses: ArrayLike | None = None, *,
+                   mask: ArrayLike | None = None, material: ArrayLike | None = None,
+                   user_id: ArrayLike | None = None) -> Array:
+        """Adds a movable instance of a mesh at each pose. Gives the new ids."""
+        return self._add_instances(instance_inputs(self._row("meshes", mesh), 0, poses, mask,
+                                                   material, user_id))
+
+    # ---- Editing. The first edit loads the scene again. ----
+
+    def _edit(self, flag: int, key: object, *change: Any) -> None:
+        with _forked.lock:
+            if not self._load_options["flags"] & flag:
+                self._load_again(flags=self._load_options["flags"] | flag)
+            self._run(*change)
+            self._remember(key, *change)
+
+    def edit(self, table: str, row: str | int, **parameters: ArrayLike) -> None:
+        """Sets fields of one of the "materials", "textures", "lights" or "cameras" by name, such as
+        roughness=0.3."""
+        row = self._row(table, row)
+        values = {name: np.array(value) for name, value in parameters.items()}
+        key = table, row, *((name, value.size) for name, value in values.items())
+        self._edit(c.SCB_CL_LOAD_EDITABLE, key, _editing.set_parameters, table, row, values)
+
+    def paint(self, image: str | int, pixels: ArrayLike, *, x: int = 0, y: int = 0) -> None:
+        """Sets a rectangle of an image, from rows of RGB or RGBA as Builder.add_texture takes."""
+        row, texels = self._row("images", image), rgba_texels(pixels).copy()
+        self._edit(c.SCB_CL_LOAD_EDITABLE_TEXELS, ("images", row, x, y, texels.shape),
+                   _editing.set_texels, row, texels, x, y)
+
+    def snapshot(self) -> "Scene":
+        """The scene as it is now, with all changes in its records and its BVH."""
+        if not self._changes:
+            return copy.copy(self)
+        return Scene(self._run(_editing.snapshot)._handle, device=self._device)
 
     # ---- Contents ----
 
@@ -353,14 +454,16 @@ class Scene:
         if os.path.splitext(path)[1] and not _files.is_blob(path):
             raise ArgumentError(f"{os.fspath(path)}: a scene is saved as .sblob, or exported "
                                 "uncompressed as .glb or .obj")
-        self._warn_of_changes("the file")
+        if self._changes:
+            return self.snapshot().save(path, compress=compress)
         options = c.scb_save_options(flags=c.SCB_SAVE_COMPRESS * bool(compress))
         wait_for(lib.scb_save, self._handle, encode(path), options)
         self._source = _files.saved_source(path) or self._source
 
     def export(self, path: Path, *, strict: bool = False) -> None:
         """Writes a .glb or an .obj. If `strict`, a warning is an error and nothing is written."""
-        self._warn_of_changes("the file")
+        if self._changes:
+            return self.snapshot().export(path, strict=strict)
         messages = Messages()
         options = c.scb_export_options(c.SCB_EXPORT_STRICT * bool(strict),
                                        warning=messages.callback)
@@ -413,7 +516,8 @@ def _given(**options: Any) -> dict[str, Any]:
 
 
 def load(paths: Path | Iterable[Path], *, device: Device = None, scene: str | int | None = None,
-         spare_instances: int = 0, movable: str | Sequence[str] = (), scale: float | None = None,
+         spare_instances: int = 0, movable: str | Sequence[str] = (),
+         deformable: str | Sequence[str] = (), scale: float | None = None,
          up: str | None = None, allowed_folders: Path | Sequence[Path] = (),
          quality: str | None = None, strict: bool = False, textures: bool | str = True,
          max_texture_size: int = 0, origin: Sequence[float] | None = None,
@@ -427,7 +531,7 @@ def load(paths: Path | Iterable[Path], *, device: Device = None, scene: str | in
     folders = [os.path.abspath(folder) for folder in _files.as_list(allowed_folders)]
     importing = _given(movable=_files.as_list(movable) or None, scale=scale, up=up,
                        allowed_folders=folders or None, point_radius=point_radius,
-                       line_radius=line_radius)
+                       line_radius=line_radius, deformable=_files.as_list(deformable) or None)
     building = _given(quality=quality, strict=strict or None,
                       textures=None if textures is True else textures,
                       max_texture_size=max_texture_size or None, origin=origin, variant=variant)

@@ -159,8 +159,8 @@ def test_changes_follow_a_copy(tmp_path):
     scene.set_mask("truck", 0)
     assert heights(scene, [11, 20.5, 30.5]) == [NOTHING, NOTHING, 4]
     assert heights(other, [11, 20.5, 30.5]) == [4, NOTHING, 4]
-    with pytest.warns(sb.SceneWarning, match="without the changes"):
-        scene.save(tmp_path / "a.sblob")
+    scene.save(tmp_path / "a.sblob")
+    assert heights(sb.load(tmp_path / "a.sblob"), [11, 20.5, 30.5]) == [NOTHING, NOTHING, 4]
 
 
 def test_structured_tables(tmp_path):

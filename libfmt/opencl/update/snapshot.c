@@ -133,7 +133,8 @@ static scb_status gather_mesh_rows(draft *d, const mesh_field *field, scb_dict *
         scb_mesh *mesh = &d->tables.meshes.items[i];
         uint32_t *first = word_at(mesh, field->first_offset);
         scb_row_range range = {*first, *word_at(mesh, field->count_offset)};
-        if (range.first == SCB_NONE)
+        if (range.first == SCB_NONE ||
+            (field->table == SCB_TABLE_TRIANGLES && SCB_MESH_IS_ROUND(*mesh)))
             continue;
         *first = scb_dict_get(seen, &range, sizeof range);
         if (*first != SCB_NONE)
