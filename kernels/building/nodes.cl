@@ -24,7 +24,8 @@ SCB_INLINE uint scb_morton_split(scb_scene scene, scb_motion_layout layout, uint
     return scb_find_key(scene, layout, run.x + 1, run.y - 1, last);
 }
 
-/* The child to split next, or SCB_NONE: the longest run if `at_median`, else the greatest area. */
+/* The child to split next, or SCB_NONE: the longest run if `at_median`, else the greatest area.
+ * A run that fits one node is split only if all its leaves fit here, which spares that node. */
 SCB_INLINE uint scb_child_to_split(const scb_children *children, bool at_median)
 {
     uint widest = SCB_NONE;
@@ -33,7 +34,8 @@ SCB_INLINE uint scb_child_to_split(const scb_children *children, bool at_median)
         float3 size = -children->boxes[i].s456 - children->boxes[i].s012;
         uint length = SCB_RUN_SIZE(children->runs[i]);
         float weight = at_median ? (float)length : dot(size, size.yzx);
-        if (length > 1 && weight > most) {
+        bool fits_here = children->count - 1 + length <= SCB_BVH_MIXED_WIDTH;
+        if (length > 1 && (length > SCB_BVH_WIDTH || fits_here) && weight > most) {
             most = weight;
             widest = i;
         }
@@ -49,7 +51,8 @@ SCB_INLINE uint scb_leaf_count(const scb_children *children)
     return count;
 }
 
-/* Gives seven or eight children, or only leaves. Returns the length of the longest. */
+/* Gives seven or eight children, or only such as fit one node. Returns the length of the longest.
+ */
 SCB_INLINE uint scb_split_run(scb_scene scene, scb_motion_layout layout, uint2 whole,
                               bool at_median, scb_children *children)
 {
@@ -57,6 +60,8 @@ SCB_INLINE uint scb_split_run(scb_scene scene, scb_motion_layout layout, uint2 w
     children->boxes[0] = 0;
     for (children->count = 1; children->count < SCB_BVH_WIDTH;) {
         uint widest = scb_child_to_split(children, at_median);
+        if (widest == SCB_NONE)
+            break;
         uint2 run = children->runs[widest];
         uint split = at_median ? (run.x + run.y) / 2 : scb_morton_split(scene, layout, run);
         /* Nodes and leaves together need slot 7 for an index. */

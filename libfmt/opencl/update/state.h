@@ -107,8 +107,8 @@ static inline uint64_t scb_motion_mesh_count(const scb_cl_motion *m)
 
 /* ---- room.c ---- */
 
-/* A node with child nodes has at least seven children; any other has at least two leaves. So this
- * many nodes, and one more, serve any tree over that many leaves. */
+/* A node has at least seven children, or two that are leaves, or else so many leaves below it that
+ * it needs fewer nodes than either. So this many nodes, and one more, serve any tree. */
 enum { SCB_NODES_PER_BLOCK = 7, SCB_LEAVES_PER_BLOCK = 12 };
 static inline uint64_t scb_nodes_for(uint64_t leaf_count)
 {

@@ -15,6 +15,8 @@ scb_status scb_check_depth(uint32_t path_count, uint32_t bottom_stack_size, scb_
 /* Twice the fewest leaves room for unevenly spread instances, and each level costs a launch. */
 static uint32_t choose_level_count(const scb_cl_motion *m)
 {
+    if (m->layout.item_count <= SCB_BVH_WIDTH)
+        return 1;
     uint32_t wanted = 2 * scb_fewest_levels(m->layout.item_count);
     uint32_t allowed = SCB_BVH_MAX_STACK - SCB_BVH_INSTANCE_STACK - m->stack_size;
     return wanted < allowed ? wanted : allowed;
