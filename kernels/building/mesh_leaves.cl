@@ -167,6 +167,7 @@ kernel void scb_fill_mesh_leaves(scb_motion_layout layout, scb_mesh_layout mesh,
     SCB_WORK(scb_box, layout.boxes, row) =
         scb_make_mesh_leaf(scene, &mesh, SCB_WORK(uint4, mesh.leaf_corners, row),
                            SCB_WORK(scb_leaf_ids, mesh.leaf_ids, row), &leaf);
+    leaf.placement = mesh.placement;
     scb_store_leaf(scene, scene->directory->motion_leaves_address, layout.first_leaf + row, &leaf);
 }
 

@@ -2,7 +2,7 @@
 #ifndef SCB_BUILDING_PATHS_CL
 #define SCB_BUILDING_PATHS_CL
 
-#include "building/work.cl"
+#include "building/encode.cl"
 
 /* As far as the builder lets geometry lie from its origin. */
 #define SCB_FARTHEST 1e18f
@@ -115,6 +115,15 @@ kernel void scb_bound_paths(scb_motion_layout layout, SCB_SCENE_ARGS)
     scb_store_item_box(scene, layout, row, is_live ? box : SCB_EMPTY_BOX);
 }
 
+SCB_INLINE bool scb_changes_nothing(const scb_leaf *instance, const scb_transform *transform)
+{
+    bool is_same = instance->placement == 0 && instance->mask == SCB_MASK_ALL;
+#pragma unroll
+    for (uint i = 0; i < 12; i++)
+        is_same &= transform->rows[i / 4][i % 4] == (i / 4 == i % 4 ? 1 : 0);
+    return is_same;
+}
+
 kernel void scb_make_instance_leaves(scb_motion_layout layout, SCB_SCENE_ARGS)
 {
     scb_scene scene = SCB_SCENE;
@@ -129,6 +138,13 @@ kernel void scb_make_instance_leaves(scb_motion_layout layout, SCB_SCENE_ARGS)
     scb_store_transform(scene, scene->directory->motion_transforms_address, row, &to_scene.rounded);
     if (SCB_MOVES_FAR)
         scb_store_transform(scene, layout.residuals, row, &to_scene.residual);
+    /* The tree of a lone, untransformed instance, such as a cloth in a room, takes the place of the
+     * top level. Entering an instance would cost rays a third of their speed. */
+    if (!SCB_MOVES_FAR && SCB_WORK(uint, layout.counters, SCB_COUNTER_LEAVES) == 1 &&
+        scb_changes_nothing(&leaf, &to_scene.rounded)) {
+        scb_node root = scb_fetch_node(scene, path.root);
+        scb_store_node(scene, 0, &root);
+    }
 }
 
 #endif

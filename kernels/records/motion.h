@@ -10,7 +10,7 @@ typedef struct scb_path {
     scb_u32 instance;  /* The last. */
     scb_u32 parent;    /* The path before it, which is an earlier row, or SCB_NONE. */
     scb_u32 root;      /* Of its target's tree, or SCB_NONE. */
-    scb_u32 placement; /* The first below it. */
+    scb_u32 placement; /* The first below it, less what its target's leaves add. */
 } scb_path;
 SCB_RECORD_SIZE(scb_path, 16);
 
@@ -62,10 +62,12 @@ typedef struct scb_mesh_layout {
     scb_u32 triangle_count;
     scb_u32 has_cutouts;
     scb_u32 mesh;
-    scb_u32 kind;                                  /* SCB_MESH_KIND */
+    scb_u32 kind;      /* SCB_MESH_KIND */
+    scb_u32 placement; /* For its leaves. The paths to the mesh leave that much out. */
+    scb_u32 reserved;
     scb_u32 level_starts[SCB_MAX_MESH_LEVELS + 1]; /* Nodes, counted from the root. */
 } scb_mesh_layout;
-SCB_RECORD_SIZE(scb_mesh_layout, 144);
+SCB_RECORD_SIZE(scb_mesh_layout, 152);
 
 /* Rows of a caller's buffer, and where they go. */
 typedef struct scb_row_copy {

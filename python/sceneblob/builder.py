@@ -166,18 +166,22 @@ class Builder:
 
     def add_spheres(self, centres: ArrayLike, radii: ArrayLike, *, name: str | None = None,
                     material: ArrayLike | None = None, normals: ArrayLike | None = None,
-                    uvs: ArrayLike | None = None, colours: ArrayLike | None = None) -> int:
+                    uvs: ArrayLike | None = None, colours: ArrayLike | None = None,
+                    deformable: bool = False) -> int:
         """A mesh of spheres. `radii` and `material` are one for all, or one for each."""
         mesh, _arrays = _round_input(c.SCB_MESH_SPHERES, name, centres, radii)
+        mesh.flags |= c.SCB_MESH_DEFORMABLE * bool(deformable)
         return self._add_with_attributes(mesh, mesh.vertex_count, material, normals, uvs, colours)
 
     def add_curves(self, vertices: ArrayLike, radii: ArrayLike, sizes: ArrayLike | None = None, *,
                    name: str | None = None, material: ArrayLike | None = None,
-                   uvs: ArrayLike | None = None, colours: ArrayLike | None = None) -> int:
+                   uvs: ArrayLike | None = None, colours: ArrayLike | None = None,
+                   deformable: bool = False) -> int:
         """A mesh of round segments, from vertices of the shape (curves, length, 3), or of the
         shape (n, 3) with the number in each curve as `sizes`. `radii` broadcast over the vertices.
         `material` is one id, or one for each curve."""
         mesh, (positions, _radii) = _round_input(c.SCB_MESH_SEGMENTS, name, vertices, radii)
+        mesh.flags |= c.SCB_MESH_DEFORMABLE * bool(deformable)
         if sizes is None:
             sizes = np.full(positions.shape[:-2], positions.shape[-2:-1] or 1)
         counts = np.ascontiguousarray(_inputs.ids(sizes, "sizes")).reshape(-1)

@@ -264,6 +264,32 @@ static void test_a_static_scene_takes_new_meshes(void **state)
     trial_end(&t);
 }
 
+/* While it is untransformed, its tree stands in for the top level. */
+static void test_a_lone_instance_moves_away_and_back(void **state)
+{
+    model m = {.deformable = 1};
+    scb_instance_input ball = model_add_mesh(&m, shape_ball(&(uint64_t){1}, 8, 12, 0.1));
+    scb_instance_input both[] = {model_place(model_add_mesh(&m, shape_cube(2)), NULL,
+                                             (double[]){1, 1, 1}, (double[]){4, 0, 0}),
+                                 ball};
+    model_add_list(&m, both, 2);
+    trial t = trial_begin(*state, m, NULL);
+    for (int frame = 0; frame < 3; frame++) {
+        twist(&t.model.meshes[0], 0.2, 0);
+        scb_cl_host_deformation shape_now = deformation_of(&t, 0);
+        scb_instance_input *placed = &t.model.lists[0].instances[1];
+        *placed = model_place(ball, NULL, (double[]){1, 1, 1}, (double[]){0, frame == 1, 0});
+        scb_cl_host_moves move = {
+            .transforms = placed->transform, .first_instance = 1, .count = 1, .type = SCB_FLOAT64};
+        for (route way = 0; way < ROUTE_COUNT; way++) {
+            assert_ok(scb_cl_deform_meshes_host(t.loaded[way], &shape_now, 1, NULL, &err));
+            assert_ok(scb_cl_move_instances_host(t.loaded[way], &move, &err));
+        }
+        trial_judge_aimed(&t, RAYS, 3);
+    }
+    trial_end(&t);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -271,6 +297,7 @@ int main(void)
         cmocka_unit_test(test_no_ray_leaves_a_deformed_ball),
         cmocka_unit_test(test_bad_positions_take_only_their_triangles),
         cmocka_unit_test(test_replacing_changes_the_topology),
+        cmocka_unit_test(test_a_lone_instance_moves_away_and_back),
         cmocka_unit_test(test_refusals_change_nothing),
         cmocka_unit_test(test_a_static_scene_takes_new_meshes)};
     return cmocka_run_group_tests(tests, rig_set_up, rig_tear_down);

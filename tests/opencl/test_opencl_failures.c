@@ -5,7 +5,8 @@
 #include "support/specimen.h"
 #include "support/testing.h"
 
-#include <sceneblob/motion.h>
+#include <sceneblob/editing.h>
+#include <sceneblob/meshes.h>
 #include <sceneblob/queries.h>
 
 #include <math.h>
@@ -282,6 +283,7 @@ static void loading_may_fail(void **state)
 {
     static const scb_cl_load_options ways[] = {
         {.max_buffer_bytes = 8192},
+        {.flags = SCB_CL_LOAD_EDITABLE_TEXELS},
         {.flags = SCB_CL_LOAD_STREAM, .leaf_cache = SCB_LEAF_CACHE_ON, .thread_count = 1},
         {.flags = SCB_CL_LOAD_STREAM, .max_buffer_bytes = 8192, .thread_count = 3}};
     for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
@@ -405,6 +407,36 @@ static void changing_instances_may_fail(void **state)
                    "#include \"sceneblob/private/building/motion.cl\"\n", add_and_remove);
 }
 
+static scb_status add_a_mesh(const stage *on, scb_error *err)
+{
+    static const float corners[3][3] = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}};
+    const scb_mesh_input input = {
+        .vertex_count = 3, .triangle_count = 1, .positions = {corners, 0}};
+    return scb_cl_add_mesh_host(on->gpu, &input, NULL, NULL, err);
+}
+
+static scb_status edit_and_keep(const stage *on, scb_error *err)
+{
+    scb_material material;
+    scb_scene *snapshot;
+    scb_default_material(&material);
+    SCB_TRY(scb_cl_set_material(on->gpu, 0, &material, err));
+    SCB_TRY(scb_cl_snapshot(on->gpu, NULL, &snapshot, err));
+    scb_close(snapshot);
+    return SCB_OK;
+}
+
+static void changing_meshes_and_materials_may_fail(void **state)
+{
+    sweep_prebuilt(
+        *state,
+        &(scb_cl_load_options){.spare_instances = 8, .spare_vertices = 3, .spare_triangles = 1},
+        "#include \"sceneblob/private/building/motion.cl\"\n"
+        "#include \"sceneblob/private/building/meshes.cl\"\n",
+        add_a_mesh);
+    sweep(*state, &(scb_cl_load_options){.flags = SCB_CL_LOAD_EDITABLE}, edit_and_keep, NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -414,6 +446,7 @@ int main(void)
         cmocka_unit_test(the_first_batch_may_fail),
         cmocka_unit_test(queries_may_fail),
         cmocka_unit_test(changing_instances_may_fail),
+        cmocka_unit_test(changing_meshes_and_materials_may_fail),
         cmocka_unit_test(a_scene_that_cannot_be_wrapped_is_streamed),
     };
     return cmocka_run_group_tests(tests, rig_set_up, rig_tear_down);

@@ -69,6 +69,17 @@ def test_new_geometry_is_saved_and_pickled(sceneblob, tmp_path):
         assert hits.material[:2].tolist() == [red, red]
 
 
+def test_moved_spheres_are_saved():
+    builder = sb.Builder()
+    builder.add_mesh(SQUARE, HALVES)
+    builder.add_spheres([[5, 0.3, 0], [8, 0.3, 0]], [1, 0.5], deformable=True)
+    scene = builder.finish()
+    scene.deform(1, [[5, 0.3, 2], [9, 0.3, 0]])
+    for either in (scene, scene.snapshot()):
+        assert_allclose(heights(either, [0, 5, 8, 9]), [0, 3, NOTHING, 0.5], atol=1e-4)
+        assert either.cast_rays([5, 0.3, 9], DOWN).mesh == 1
+
+
 def test_rows_for_vertices_forbid_replacing():
     scene = cube(deformable=True).with_table("heat", np.arange(8.0), "per-vertex")
     with pytest.raises(sb.ArgumentError, match='rows in table "heat"'):

@@ -32,6 +32,7 @@ static layouts locate(const scb_cl_scene *gpu, uint32_t id)
          .triangle_count = mesh->record.triangle_count,
          .has_cutouts = mesh->has_cutouts,
          .mesh = id,
+         .placement = mesh->leaf_placement,
          .kind = SCB_MESH_KIND(mesh->record)}};
     memcpy(both.mesh.level_starts, mesh->level_starts, sizeof mesh->level_starts);
     both.tree.item_count = mesh->leaf_count;

@@ -64,6 +64,7 @@ static scb_status start_update(scb_cl_scene *gpu, const scb_cl_update_options *o
                                scb_error *err)
 {
     *u = (update){.steps.chain.gpu = gpu, .pool = &gpu->motion->pool};
+    gpu->motion->layout.stamp = gpu->motion->layout.stamp % UINT32_MAX + 1;
     if (!options)
         return SCB_OK;
     SCB_TRY(SCB_CL_CHECK_GIVEN(options, "scb_cl_update_options", err));
@@ -83,7 +84,15 @@ static scb_status end_update(update *u, const scb_cl_update_options *options, sc
 {
     if (options && options->build_count)
         *options->build_count = u->build_count;
-    return scb_finish_steps(&u->steps, status, err);
+    status = scb_finish_steps(&u->steps, status, err);
+    /* A mesh that was half changed is out of use until it is given again. */
+    const scb_cl_motion *m = u->steps.chain.gpu->motion;
+    for (uint32_t id = 0; status != SCB_OK && m->has_written && id < u->pool->mesh_count; id++)
+        if (u->pool->meshes[id].stamp == m->layout.stamp) {
+            u->pool->meshes[id].tree.root_node = SCB_NONE;
+            u->pool->meshes[id].leaf_count = 0;
+        }
+    return status;
 }
 
 static scb_row_copy describe_copy(const scb_cl_scene *gpu, const scb_cl_array *array,
@@ -132,7 +141,9 @@ static scb_status store_vertices(update *u, const scb_cl_deformation *given, scb
 
 static scb_status fit(update *u, uint32_t id, scb_error *err)
 {
-    const scb_live_mesh *mesh = &u->pool->meshes[id];
+    scb_live_mesh *mesh = &u->pool->meshes[id];
+    u->has_moved_a_tree |= mesh->leaf_placement != mesh->some_placement;
+    mesh->leaf_placement = mesh->some_placement;
     u->build_count += mesh->leaf_count == 0 && mesh->record.triangle_count > 0;
     SCB_TRY(scb_fit_mesh(&u->steps, id, err));
     u->has_moved_a_tree |= mesh->tree.root_node != mesh->sent_tree.root_node ||
@@ -196,7 +207,6 @@ static scb_status check_deformations(scb_cl_scene *gpu, const scb_cl_deformation
                                      uint32_t count, scb_error *err)
 {
     scb_cl_motion *m = gpu->motion;
-    m->layout.stamp = m->layout.stamp % UINT32_MAX + 1;
     for (uint32_t i = 0; i < count; i++) {
         SCB_TRY(SCB_CL_CHECK_GIVEN(given ? &given[i] : given, "scb_cl_deformation", err));
         SCB_TRY(scb_check_can_change(gpu, given[i].mesh, err));
@@ -305,6 +315,7 @@ static scb_live_mesh emptied(const scb_cl_scene *gpu, uint32_t id)
     record->first_normal = record->first_tangent = SCB_NONE;
     mesh.tree.root_node = SCB_NONE;
     mesh.tree.can_be_instanced = true;
+    mesh.stamp = gpu->motion->layout.stamp;
     return mesh;
 }
 

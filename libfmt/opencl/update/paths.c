@@ -59,6 +59,11 @@ static scb_status append_paths(const scb_cl_motion *m, path_table *table, uint32
         if (tree->stack_size > table->stack_size)
             table->stack_size = tree->stack_size;
     }
+    if (kind == SCB_TARGET_MESH && m->pool.meshes) {
+        scb_live_mesh *mesh = &m->pool.meshes[instance->target];
+        mesh->some_placement = path.placement;
+        path.placement -= mesh->leaf_placement; /* It may wrap, as the traversal's sum then does. */
+    }
     uint32_t row = table->first_row + table->count;
     table->rows[table->count++] = path;
     if (kind != SCB_TARGET_LIST)

@@ -27,6 +27,10 @@ typedef struct scb_live_mesh {
     uint32_t leaf_count; /* Of its tree in the pool; 0 if that must be built. */
     uint32_t level_count;
     uint32_t level_starts[SCB_MAX_MESH_LEVELS + 1];
+    /* That of one of its instances, and the one that its leaves hold. If they are equal, the tree
+     * can do without an instance leaf. */
+    uint32_t some_placement;
+    uint32_t leaf_placement;
     float least_cost; /* Since it was built. */
     uint32_t stamp;   /* Of the last call that named it. */
     bool can_change;
