@@ -81,7 +81,8 @@ int main(void)
             check(clEnqueueNDRangeKernel(s.queue, fall, 1, NULL, &(size_t){VERTEX_COUNT}, NULL, 0,
                                          NULL, NULL));
         }
-        scb_cl_deformation cloth = {.mesh = CLOTH, .positions = {buffers[0], 0, sizeof(cl_float3)}};
+        scb_cl_deformation cloth = {
+            .mesh = CLOTH, .positions = {.buffer = buffers[0], .stride_bytes = sizeof(cl_float3)}};
         check(scb_cl_deform_meshes(s.gpu, &cloth, 1, NULL, &err));
         check(clEnqueueNDRangeKernel(s.queue, measure, 1, NULL, &(size_t){2}, NULL, 0, NULL, NULL));
         if (frame % 10 == 0) {

@@ -195,7 +195,7 @@ static void test_refusals_change_nothing(void **state)
 
     cl_mem buffer =
         rig_buffer(t.rig, other.positions, other.vertex_count * sizeof *other.positions);
-    scb_cl_deformation shifted = {.mesh = BALL, .positions = {buffer, 4}};
+    scb_cl_deformation shifted = {.mesh = BALL, .positions = {buffer, .offset_bytes = 4}};
     assert_fails(scb_cl_deform_meshes(gpu, &shifted, 1, NULL, &err), SCB_ERR_ARGUMENT, "too few");
     shifted.positions.offset_bytes = 2;
     assert_fails(scb_cl_deform_meshes(gpu, &shifted, 1, NULL, &err), SCB_ERR_ARGUMENT,
@@ -227,9 +227,9 @@ static uint32_t add_from_buffers(const trial *t, scb_cl_scene *gpu, const shape 
         .vertex_count = mesh->vertex_count,
         .triangle_count = mesh->triangle_count,
         .positions = {rig_buffer(t->rig, padded, (mesh->vertex_count + 1) * sizeof *padded),
-                      sizeof *padded, sizeof *padded},
-        .triangles = {
-            rig_buffer(t->rig, mesh->triangles, mesh->triangle_count * sizeof *mesh->triangles)}};
+                      .offset_bytes = sizeof *padded, .stride_bytes = sizeof *padded},
+        .triangles = {.buffer = rig_buffer(t->rig, mesh->triangles,
+                                           mesh->triangle_count * sizeof *mesh->triangles)}};
     uint32_t id = SCB_NONE;
     assert_ok(scb_cl_add_mesh(gpu, &geometry, NULL, &id, &err));
     clReleaseMemObject(geometry.positions.buffer);
