@@ -4,7 +4,7 @@
 
 typedef int32_t whole_quad __attribute__((vector_size(16)));
 
-#define EACH(index) _Pragma("GCC unroll 4") for (int index = 0; index < 4; index++)
+#define UNROLLED _Pragma("GCC unroll 4")
 
 static inline float total(quad q)
 {
@@ -26,7 +26,9 @@ static inline quad clamp(quad q, float limit)
 static inline quad project(const block_texels *texels, int row, quad origin, quad direction)
 {
     quad sum = {0};
-    EACH(k) sum += (texels->rows[k][row] - origin[k]) * direction[k];
+    UNROLLED
+    for (int k = 0; k < 4; k++)
+        sum += (texels->rows[k][row] - origin[k]) * direction[k];
     return sum;
 }
 
@@ -44,23 +46,30 @@ static quad principal_axis(const block_texels *texels, quad mean)
 {
     quad axis = {0};
     float most = 0;
-    EACH(k)
-    {
+    UNROLLED
+    for (int k = 0; k < 4; k++) {
         quad squares = {0};
-        EACH(row) squares += (texels->rows[k][row] - mean[k]) * (texels->rows[k][row] - mean[k]);
+        UNROLLED
+        for (int row = 0; row < 4; row++)
+            squares += (texels->rows[k][row] - mean[k]) * (texels->rows[k][row] - mean[k]);
         if (total(squares) > most) {
             most = total(squares);
-            axis = (quad){k == 0, k == 1, k == 2, k == 3};
+            axis = (quad){0};
+            axis[k] = 1;
         }
     }
     for (int pass = 0; most > 0 && pass < 2; pass++) {
         quad sums[4] = {0};
-        EACH(row)
-        {
+        UNROLLED
+        for (int row = 0; row < 4; row++) {
             quad at = project(texels, row, mean, axis);
-            EACH(k) sums[k] += (texels->rows[k][row] - mean[k]) * at;
+            UNROLLED
+            for (int k = 0; k < 4; k++)
+                sums[k] += (texels->rows[k][row] - mean[k]) * at;
         }
-        EACH(k) axis[k] = total(sums[k]);
+        UNROLLED
+        for (int k = 0; k < 4; k++)
+            axis[k] = total(sums[k]);
         axis /= sqrtf(total(axis * axis)) + 1e-20F;
     }
     return axis;
@@ -69,37 +78,41 @@ static quad principal_axis(const block_texels *texels, quad mean)
 static line refine(const block_texels *texels, quad mean, line along, int step_count)
 {
     quad sum = {0}, squares = {0}, products[4] = {0}, slope;
-    EACH(row)
-    {
+    UNROLLED
+    for (int row = 0; row < 4; row++) {
         quad steps = __builtin_convertvector(nearest_steps(texels, row, &along, step_count), quad);
         sum += steps;
         squares += steps * steps;
-        EACH(k) products[k] += (texels->rows[k][row] - mean[k]) * steps;
+        UNROLLED
+        for (int k = 0; k < 4; k++)
+            products[k] += (texels->rows[k][row] - mean[k]) * steps;
     }
     float middle = total(sum) / 16, spread = total(squares) - middle * total(sum);
     if (spread < 0.5F)
         return along;
-    EACH(k) slope[k] = total(products[k]) / spread;
+    UNROLLED
+    for (int k = 0; k < 4; k++)
+        slope[k] = total(products[k]) / spread;
     return (line){{mean - slope * middle, mean + slope * ((float)step_count - middle)}};
 }
 
 line scb_fit_line(const block_texels *texels, int step_count, float limit)
 {
     quad mean;
-    EACH(k)
-    mean[k] = total((texels->rows[k][0] + texels->rows[k][1]) +
-                    (texels->rows[k][2] + texels->rows[k][3])) /
-              16;
+    UNROLLED
+    for (int k = 0; k < 4; k++)
+        mean[k] = total((texels->rows[k][0] + texels->rows[k][1]) +
+                        (texels->rows[k][2] + texels->rows[k][3])) /
+                  16;
     quad axis = principal_axis(texels, mean), lows = {0}, highs = {0};
-    EACH(row)
-    {
+    UNROLLED
+    for (int row = 0; row < 4; row++) {
         quad at = project(texels, row, mean, axis);
         lows = choose(at < lows, at, lows);
         highs = choose(at > highs, at, highs);
     }
     float low = 0, high = 0;
-    EACH(i)
-    {
+    for (int i = 0; i < 4; i++) {
         low = lows[i] < low ? lows[i] : low;
         high = highs[i] > high ? highs[i] : high;
     }
@@ -111,12 +124,12 @@ float scb_choose_steps(const block_texels *texels, const line *along, int step_c
                        uint8_t steps[16])
 {
     quad slope = (along->ends[1] - along->ends[0]) / (float)step_count, error = {0};
-    EACH(row)
-    {
+    UNROLLED
+    for (int row = 0; row < 4; row++) {
         whole_quad nearest = nearest_steps(texels, row, along, step_count);
         quad at = __builtin_convertvector(nearest, quad);
-        EACH(k)
-        {
+        UNROLLED
+        for (int k = 0; k < 4; k++) {
             quad miss = texels->rows[k][row] - (along->ends[0][k] + slope[k] * at);
             error += miss * miss;
             steps[4 * row + k] = (uint8_t)nearest[k];

@@ -154,7 +154,7 @@ static void copy_piece(const tiff_reader *reader, const void *piece, size_t left
 static bool read_pieces(const tiff_reader *reader, void *piece)
 {
     TIFF *tiff = reader->tiff;
-    size_t sample_count = colour_count(reader) + reader->has_alpha;
+    uint16_t sample_count = (uint16_t)(colour_count(reader) + reader->has_alpha);
     for (uint32_t top = 0; top < reader->image->height; top += reader->piece_height)
         for (uint32_t left = 0; left < reader->image->width; left += reader->piece_width)
             for (uint16_t sample = 0; sample < sample_count; sample++) {

@@ -24,26 +24,26 @@ enum { IS_CUBE_OR_VOLUME = 0x200200, DX10_IS_CUBE = 4, DX10_VOLUME = 4 };
 /* A range of DXGI formats is one layout: typeless, then linear, then sRGB. */
 static const struct dds_format {
     char four_cc[5];
-    uint32_t first_dxgi;
-    uint32_t last_dxgi;
-    uint32_t format;
+    uint8_t first_dxgi;
+    uint8_t last_dxgi;
     bool is_signed;
-} formats[] = {{"DXT1", 70, 72, SCB_TEXELS_BC1_LINEAR, false},
-               {"DXT3", 73, 75, SCB_TEXELS_BC2_LINEAR, false},
-               {"DXT5", 76, 78, SCB_TEXELS_BC3_LINEAR, false},
-               {"ATI1", 79, 80, SCB_TEXELS_BC4_LINEAR, false},
-               {"BC4U", 79, 80, SCB_TEXELS_BC4_LINEAR, false},
-               {"BC4S", 81, 81, SCB_TEXELS_BC4_LINEAR, true},
-               {"ATI2", 82, 83, SCB_TEXELS_BC5_NORMAL, false},
-               {"BC5U", 82, 83, SCB_TEXELS_BC5_NORMAL, false},
-               {"BC5S", 84, 84, SCB_TEXELS_BC5_NORMAL, true},
-               {"BC6H", 94, 95, SCB_TEXELS_BC6H, false},
-               {"BC7L", 97, 99, SCB_TEXELS_BC7_LINEAR, false},
+    uint32_t format;
+} formats[] = {{"DXT1", 70, 72, false, SCB_TEXELS_BC1_LINEAR},
+               {"DXT3", 73, 75, false, SCB_TEXELS_BC2_LINEAR},
+               {"DXT5", 76, 78, false, SCB_TEXELS_BC3_LINEAR},
+               {"ATI1", 79, 80, false, SCB_TEXELS_BC4_LINEAR},
+               {"BC4U", 79, 80, false, SCB_TEXELS_BC4_LINEAR},
+               {"BC4S", 81, 81, true, SCB_TEXELS_BC4_LINEAR},
+               {"ATI2", 82, 83, false, SCB_TEXELS_BC5_NORMAL},
+               {"BC5U", 82, 83, false, SCB_TEXELS_BC5_NORMAL},
+               {"BC5S", 84, 84, true, SCB_TEXELS_BC5_NORMAL},
+               {"BC6H", 94, 95, false, SCB_TEXELS_BC6H},
+               {"BC7L", 97, 99, false, SCB_TEXELS_BC7_LINEAR},
                /* Direct3D 9 has plain numbers for floats. */
-               {"\x6f", 54, 54, SCB_TEXELS_GREY16F, false},
-               {"\x71", 10, 10, SCB_TEXELS_RGBA16F, false},
-               {"\x72", 41, 41, SCB_TEXELS_GREY32F, false},
-               {"\x74", 2, 2, SCB_TEXELS_RGBA32F, false}};
+               {"\x6f", 54, 54, false, SCB_TEXELS_GREY16F},
+               {"\x71", 10, 10, false, SCB_TEXELS_RGBA16F},
+               {"\x72", 41, 41, false, SCB_TEXELS_GREY32F},
+               {"\x74", 2, 2, false, SCB_TEXELS_RGBA32F}};
 
 /* Texels of whole bytes, with a mask for each of red, green, blue and alpha. */
 typedef struct masked_format {
