@@ -99,7 +99,8 @@ static scb_status trace_mutant(tracer *t, scb_scene *mutant, scb_error *err)
     scb_cl_load_options options = {
         .leaf_cache = t->leaf_cache,
         .extra_features = SCB_FEATURE_LINKS | SCB_FEATURE_CUTOUTS | SCB_FEATURE_MOTION |
-                          SCB_FEATURE_COMPACT_TEXELS | SCB_FEATURE_BLOCK_TEXELS};
+                          SCB_FEATURE_COMPACT_TEXELS | SCB_FEATURE_BLOCK_TEXELS |
+                          SCB_FEATURE_SPHERES | SCB_FEATURE_SEGMENTS};
     scb_cl_scene *gpu;
     scb_status status = scb_cl_load(mutant, t->session.queue, &options, &gpu, err);
     if (status == SCB_OK)
