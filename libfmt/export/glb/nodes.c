@@ -1,9 +1,8 @@
 /* Scenes and nodes. A glTF node has one parent, so a shared list is written once for each place.
  * Children are written before their parent, which then knows their indices. */
-#include "export/glb/rig.h"
+#include "export/glb/node.h"
 
 #include "base/parallel.h"
-#include "base/trs.h"
 #include "base/units.h"
 
 #include <string.h>
@@ -12,186 +11,13 @@
 /* Shorter runs stay nodes, which every program reads. */
 #define MIN_INSTANCED_RUN 1024U
 
-/* A node in the making. Its children and further members lie on the writer's two stacks. */
-typedef struct node {
-    uint32_t name;
-    scb_affine transform;
-    uint32_t mesh;
-    uint32_t deformer; /* Of the mesh, or SCB_NONE. */
-    size_t first_child;
-    size_t first_member;
-    const scb_instance *instance; /* Or NULL. */
-} node;
-
-static void put_vector(export_text *json, const char *key, const double *values,
-                       const double *defaults, size_t count)
-{
-    bool is_default = true;
-    for (size_t i = 0; i < count; i++)
-        is_default = is_default && values[i] == defaults[i];
-    if (is_default)
-        return;
-    char text[5 * DECIMAL_MAX_BYTES] = "[";
-    char *at = text + 1;
-    for (size_t i = 0; i < count; i++) {
-        at = decimal_write_exact(at, isfinite(values[i]) ? values[i] : 0);
-        *at++ = i + 1 < count ? ',' : ']';
-    }
-    *at = 0;
-    json_open(json, key, text);
-}
-
-/* In a far scene, rounding a rotation to float32 would move what lies below it by centimetres. */
-static void put_transform(const export_job *job, export_text *json, scb_trs parts)
-{
-    if (!export_has_residuals(job)) {
-        for (int i = 0; i < 4; i++)
-            parts.rotation[i] = scb_nearest_float(parts.rotation[i]) + 0.0;
-        for (int i = 0; i < 3; i++)
-            parts.scale[i] = scb_nearest_float(parts.scale[i]);
-    }
-    put_vector(json, "translation", parts.translation, (double[3]){0}, 3);
-    put_vector(json, "rotation", parts.rotation, (double[]){0, 0, 0, 1}, 4);
-    put_vector(json, "scale", parts.scale, (double[]){1, 1, 1}, 3);
-}
-
-static void pop_children(glb_writer *glb, export_text *json, const char *key, size_t first)
-{
-    if (first == glb->children.count)
-        return;
-    json_open(json, key, "[");
-    for (size_t i = first; i < glb->children.count; i++)
-        json_put_integer(json, NULL, glb->children.items[i]);
-    text_put(json, "]");
-    glb->children.count = first;
-}
-
-static void pop_members(glb_writer *glb, export_text *json, size_t first)
-{
-    if (first == glb->members.chars.count)
-        return;
-    /* A comma parts them from any that lie below. */
-    size_t start = first > 0 ? first + 1 : 0;
-    json_open(json, NULL, "");
-    text_append(json, glb->members.chars.items + start, glb->members.chars.count - start);
-    glb->members.chars.count = first;
-}
-
-static bool has_extras(const export_job *job, const scb_instance *instance)
-{
-    return instance->mask != SCB_MASK_ALL || instance->user_id != SCB_NONE ||
-           (instance->flags & SCB_INSTANCE_MOVABLE) ||
-           (job->counts[SCB_TABLE_EXTRAS] &&
-            scb_get_extras(job->scene, SCB_TABLE_INSTANCES, (uint32_t)(instance - job->instances)));
-}
-
-static void put_extras(glb_writer *glb, export_text *json, const scb_instance *instance)
-{
-    export_text own = {0};
-    if (instance->mask != SCB_MASK_ALL)
-        json_put_integer(&own, GLTF_EXTRA_MASK, instance->mask);
-    if (instance->user_id != SCB_NONE)
-        json_put_integer(&own, GLTF_EXTRA_USER_ID, instance->user_id);
-    if (instance->flags & SCB_INSTANCE_MOVABLE)
-        json_open(&own, GLTF_EXTRA_MOVABLE, "true");
-    glb_put_extras(glb, json, SCB_TABLE_INSTANCES, (uint32_t)(instance - glb->job->instances),
-                   &own);
-}
-
-static void put_hidden(glb_writer *glb, export_text *json)
-{
-    json_open(json, "extensions", "{");
-    glb_open_extension(glb, json, "KHR_node_visibility");
-    json_open(json, "visible", "false");
-    text_put(json, "}}");
-}
-
-/* Notes the node that is being written as one that holds a deformed mesh. */
-static scb_status put_deformer(glb_writer *glb, export_text *json, uint32_t id)
-{
-    glb_rig *rig = glb->rig;
-    glb_skin skin = {id, (uint32_t)rig->deformers[id].nodes.count};
-    if (rig->deformer_records[id].node != SCB_NONE) {
-        json_put_integer(json, "skin", rig->skins.count);
-        if (!SCB_PUSH(&rig->skins, skin))
-            return scb_fail_memory(glb->job->err);
-    }
-    return SCB_PUSH(&rig->deformers[id].nodes, glb->counts[GLB_NODES])
-               ? SCB_OK
-               : scb_fail_memory(glb->job->err);
-}
-
-/* Writes the node, which takes its children's place on the stack. */
-static scb_status push_node(glb_writer *glb, const node *made, const scb_trs *transform)
-{
-    SCB_TRY(text_check(&glb->members, glb->job->err));
-    export_text *json = glb_begin(glb, GLB_NODES);
-    glb_put_name(glb, json, made->name);
-    put_transform(glb->job, json, *transform);
-    if (made->mesh != SCB_NONE)
-        json_put_integer(json, "mesh", made->mesh);
-    if (made->mesh != SCB_NONE && made->deformer != SCB_NONE)
-        SCB_TRY(put_deformer(glb, json, made->deformer));
-    pop_children(glb, json, "children", made->first_child);
-    if (made->instance && has_extras(glb->job, made->instance))
-        put_extras(glb, json, made->instance);
-    if (made->instance && made->instance->mask == 0)
-        put_hidden(glb, json);
-    pop_members(glb, json, made->first_member);
-    if (!SCB_PUSH(&glb->children, glb->counts[GLB_NODES]))
-        return scb_fail_memory(glb->job->err);
-    return glb_end(glb, GLB_NODES, NULL);
-}
-
-/* With an `inner` transform, the contents go into a node of their own, just before this one. */
-static scb_status push_nodes(glb_writer *glb, node made, const scb_trs *outer, const scb_trs *inner)
-{
-    if (inner) {
-        node contents = made;
-        contents.name = 0;
-        contents.instance = NULL;
-        SCB_TRY(push_node(glb, &contents, inner));
-        made.mesh = SCB_NONE;
-    }
-    return push_node(glb, &made, outer);
-}
-
-static scb_status add_node(glb_writer *glb, node made)
-{
-    scb_trs outer;
-    scb_trs inner;
-    scb_trs_split(&made.transform, &outer, &inner);
-    return push_nodes(glb, made, &outer, scb_trs_is_sheared(&made.transform) ? &inner : NULL);
-}
-
-static scb_status add_aimed_node(glb_writer *glb, node made)
-{
-    scb_trs aimed;
-    return scb_trs_aim(&made.transform, &aimed) ? push_node(glb, &made, &aimed)
-                                                : add_node(glb, made);
-}
-
-static node start_node(const glb_writer *glb, uint32_t name, scb_affine transform,
-                       const scb_affine *outer)
-{
-    node made = {.name = name,
-                 .transform = transform,
-                 .mesh = SCB_NONE,
-                 .deformer = SCB_NONE,
-                 .first_child = glb->children.count,
-                 .first_member = glb->members.chars.count};
-    if (outer)
-        made.transform = scb_chain_affine(outer, &made.transform);
-    return made;
-}
-
 /* Whether the instance is nothing but a mesh and a transform. */
 static bool is_bare(const glb_writer *glb, const scb_instance *instance)
 {
     const export_job *job = glb->job;
     return instance->name == 0 &&
            glb_rig_node_of(glb, (uint32_t)(instance - job->instances)) == SCB_NONE &&
-           !has_extras(job, instance) && SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH &&
+           !glb_has_extras(job, instance) && SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH &&
            job->meshes[instance->target].triangle_count > 0;
 }
 
@@ -323,7 +149,7 @@ static bool can_deform(const glb_writer *glb, uint32_t deformer, uint32_t instan
 }
 
 /* Gives the node the mesh of an instance, or of the run that starts there. */
-static scb_status hold_mesh(glb_writer *glb, uint32_t first, uint32_t override, node *holder)
+static scb_status hold_mesh(glb_writer *glb, uint32_t first, uint32_t override, glb_node *holder)
 {
     const scb_instance *instance = &glb->job->instances[first];
     uint32_t material = export_override(override, instance);
@@ -356,95 +182,6 @@ static bool starts_with_own_mesh(const glb_writer *glb, const scb_list *list)
            (is_identity(&transform) && is_bare(glb, &glb->job->instances[first]));
 }
 
-/* glTF ignores the scale of a camera's or light's node, so lengths change in the records. */
-static node start_unscaled_node(const glb_writer *glb, uint32_t name, scb_affine transform,
-                                const scb_affine *outer)
-{
-    node made = start_node(glb, name, transform, outer);
-    double inverse = 1 / glb->metres_per_unit;
-    scb_affine undo = scb_scaling(inverse, inverse, inverse);
-    made.transform = scb_chain_affine(&made.transform, &undo);
-    return made;
-}
-
-static scb_status add_camera(glb_writer *glb, uint32_t id, scb_affine transform,
-                             const scb_affine *outer)
-{
-    const scb_camera *camera = &glb->job->cameras[id];
-    node made = start_unscaled_node(glb, camera->name, transform, outer);
-    SCB_TRY(glb_add_camera(glb, glb->scene, camera, glb->metres_per_unit, &glb->members));
-    return add_aimed_node(glb, made);
-}
-
-static scb_status add_light(glb_writer *glb, uint32_t id, scb_affine transform,
-                            const scb_affine *outer)
-{
-    scb_light light = glb->job->lights[id];
-    if (light.kind == SCB_LIGHT_ENVIRONMENT) {
-        export_warn(glb->job, "left out: an environment light, which glTF cannot hold");
-        return SCB_OK;
-    }
-    light.range *= (float)glb->metres_per_unit;
-    if (light.kind != SCB_LIGHT_DIRECTIONAL) /* So that surfaces stay as bright. */
-        light.intensity *= (float)(glb->metres_per_unit * glb->metres_per_unit);
-    node made = start_unscaled_node(glb, light.name, transform, outer);
-    SCB_TRY(glb_add_light(glb, id, &light, &glb->members));
-    return add_aimed_node(glb, made);
-}
-
-/* Pushes the scene's cameras and lights that move with a rig node. */
-static scb_status add_attached(glb_writer *glb, const glb_rig_node *carrier, const double origin[3])
-{
-    const glb_rig *rig = glb->rig;
-    scb_affine outer = scb_translation(-origin[0], -origin[1], -origin[2]), to_node;
-    if (carrier->first_attachment != SCB_NONE && rig->list_uses[carrier->list] > 1) {
-        export_warn(glb->job, "left out: the motion of cameras and lights in a shared list");
-        return SCB_OK;
-    }
-    for (uint32_t i = carrier->first_attachment; i != SCB_NONE; i = rig->next_attachment[i]) {
-        const scb_attachment *row = &rig->attachments[i];
-        memcpy(&to_node, row->to_node, sizeof to_node);
-        if (row->camera - glb->scene->first_camera < glb->scene->camera_count) {
-            rig->is_carried[row->camera] = true;
-            SCB_TRY(add_camera(glb, row->camera, to_node, &outer));
-        } else if (row->light - glb->scene->first_light < glb->scene->light_count) {
-            rig->is_carried[(size_t)glb->job->counts[SCB_TABLE_CAMERAS] + row->light] = true;
-            SCB_TRY(add_light(glb, row->light, to_node, &outer));
-        }
-    }
-    return SCB_OK;
-}
-
-/* Its keys know no origins, so that of its target goes into an inner node. */
-static scb_status add_animated_node(glb_writer *glb, uint32_t id, node made, const double origin[3])
-{
-    const scb_rig_node *record = &glb->rig->records[id];
-    scb_trs outer, inner = {{origin[0], origin[1], origin[2]}, {0, 0, 0, 1}, {1, 1, 1}};
-    for (int k = 0; k < 3; k++)
-        outer.translation[k] =
-            record->translation[k] - glb->job->lists[glb->rig->nodes[id].list].origin[k];
-    memcpy(outer.rotation, record->rotation, sizeof outer.rotation);
-    memcpy(outer.scale, record->scale, sizeof outer.scale);
-    glb_normalise_rotation(outer.rotation);
-    if (scb_trs_is_sheared(&made.transform))
-        export_warn(glb->job, "left out: the shear that an animated node has at rest");
-    return push_nodes(glb, made, &outer, scb_is_zero(origin) ? NULL : &inner);
-}
-
-static scb_status add_rig_node(glb_writer *glb, uint32_t id, node made)
-{
-    glb_rig_node *rig_node = &glb->rig->nodes[id];
-    const double *origin = glb_target_origin(glb->job, glb->rig->records[id].instance);
-    SCB_TRY(add_attached(glb, rig_node, origin));
-    glb_rig_copy copy = {.first_double = glb->counts[GLB_NODES]};
-    for (uint32_t i = 0; i < rig_node->double_count; i++)
-        SCB_TRY(add_node(glb, start_node(glb, 0, SCB_IDENTITY, NULL)));
-    copy.contents = glb->counts[GLB_NODES];
-    SCB_TRY(rig_node->is_animated ? add_animated_node(glb, id, made, origin) : add_node(glb, made));
-    copy.animated = glb->counts[GLB_NODES] - 1;
-    return SCB_PUSH(&rig_node->copies, copy) ? SCB_OK : scb_fail_memory(glb->job->err);
-}
-
 /* Pushes the nodes of a list's instances, but for the first `skipped`. A scene's origin and units
  * go into its root nodes, as `outer`; the lists below stay relative to their own origins. */
 static scb_status add_instances(glb_writer *glb, const scb_list *list, uint32_t skipped,
@@ -454,9 +191,9 @@ static scb_status add_instances(glb_writer *glb, const scb_list *list, uint32_t 
     uint32_t end = list->first_instance + list->instance_count;
     for (uint32_t i = list->first_instance + skipped; i < end; i += instances_in_node(glb, i)) {
         const scb_instance *instance = &job->instances[i];
-        node made =
-            start_node(glb, instance->name,
-                       glb->run_lengths[i] ? SCB_IDENTITY : export_transform(job, i), outer);
+        glb_node made =
+            glb_start_node(glb, instance->name,
+                           glb->run_lengths[i] ? SCB_IDENTITY : export_transform(job, i), outer);
         made.instance = instance;
         if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST) {
             const scb_list *inner = &job->lists[instance->target];
@@ -472,25 +209,8 @@ static scb_status add_instances(glb_writer *glb, const scb_list *list, uint32_t 
             SCB_TRY(hold_mesh(glb, i, override, &made));
         }
         uint32_t rig_node = glb_rig_node_of(glb, i);
-        SCB_TRY(rig_node == SCB_NONE ? add_node(glb, made) : add_rig_node(glb, rig_node, made));
-    }
-    return SCB_OK;
-}
-
-/* Those that no rig node has carried. */
-static scb_status add_cameras_and_lights(glb_writer *glb, const scb_affine *to_gltf)
-{
-    const export_job *job = glb->job;
-    const bool *is_carried = glb->rig ? glb->rig->is_carried : NULL;
-    for (uint32_t i = 0; i < glb->scene->camera_count; i++) {
-        uint32_t id = glb->scene->first_camera + i;
-        if (!is_carried || !is_carried[id])
-            SCB_TRY(add_camera(glb, id, scb_widen_transform(&job->cameras[id].to_scene), to_gltf));
-    }
-    for (uint32_t i = 0; i < glb->scene->light_count; i++) {
-        uint32_t id = glb->scene->first_light + i;
-        if (!is_carried || !is_carried[(size_t)job->counts[SCB_TABLE_CAMERAS] + id])
-            SCB_TRY(add_light(glb, id, scb_widen_transform(&job->lights[id].to_scene), to_gltf));
+        SCB_TRY(rig_node == SCB_NONE ? glb_add_node(glb, made)
+                                     : glb_add_rig_node(glb, rig_node, made));
     }
     return SCB_OK;
 }
@@ -502,9 +222,9 @@ static scb_status add_roots(glb_writer *glb, const scb_affine *to_gltf)
     if (!glb->rig)
         return add_instances(glb, root, 0, SCB_NONE, to_gltf);
     glb_count_list_uses(glb, glb->scene->list);
-    node made = start_node(glb, 0, *to_gltf, NULL);
+    glb_node made = glb_start_node(glb, 0, *to_gltf, NULL);
     SCB_TRY(add_instances(glb, root, 0, SCB_NONE, NULL));
-    return is_identity(to_gltf) && !glb->rig->needs_one_root ? SCB_OK : add_node(glb, made);
+    return is_identity(to_gltf) && !glb->rig->needs_one_root ? SCB_OK : glb_add_node(glb, made);
 }
 
 static scb_status add_scene(glb_writer *glb, uint32_t index)
@@ -518,11 +238,11 @@ static scb_status add_scene(glb_writer *glb, uint32_t index)
     scb_affine shift = scb_translation(root->origin[0], root->origin[1], root->origin[2]);
     scb_affine to_gltf = scb_chain_affine(&turn, &shift);
     SCB_TRY(add_roots(glb, &to_gltf));
-    SCB_TRY(add_cameras_and_lights(glb, &to_gltf));
+    SCB_TRY(glb_add_cameras_and_lights(glb, &to_gltf));
     export_text *json = glb_begin(glb, GLB_SCENES);
     glb_put_name(glb, json, scene->name);
     glb_put_extras(glb, json, SCB_TABLE_LISTS, scene->list, NULL);
-    pop_children(glb, json, "nodes", 0);
+    glb_pop_children(glb, json, "nodes", 0);
     return glb_end(glb, GLB_SCENES, NULL);
 }
 
