@@ -66,7 +66,8 @@ def test_a_posed_scene_is_drawn_from_its_posed_camera(tmp_path):
     assert_allclose(np.isfinite(depths), covered(2))
 
 
-@pytest.mark.parametrize("options", [("--shutter", 1), ("--animation", 0), ("--time", 1, "--fps", 9),
-                                     ("--frames", 2, "--fps", 0), ("--time", 1, "--shutter", -1)])
+@pytest.mark.parametrize("options", [
+    ("--shutter", 1), ("--animation", 0), ("--time", 1, "--fps", 9), ("--frames", 2, "--fps", 0),
+    ("--time", 1, "--shutter", -1)])
 def test_options_that_would_be_ignored(tmp_path, options):
     render(tmp_path / "a.sblob", "a.png", *options, status=2)

@@ -61,7 +61,8 @@ def rows(bench):
         blobs = [bench.work / f"{town}-tubes-{kind}.sblob" for kind in ("still", "animated")]
         for is_animated, blob in enumerate(blobs):
             tubes = make_file(blob.with_suffix(".gltf"), write_tubes, low, high, is_animated)
-            bench.run(bench.command, "convert", still, tubes, "-o", blob, "--quality", bench.quality)
+            bench.run(bench.command, "convert", still, tubes, "-o", blob, "--quality",
+                      bench.quality)
         twin, animated = (bench.trace_workload(blob, town) for blob in blobs)
         yield Row(f"{town} and {TUBES} tubes, never posed", mean_speed(animated), "Mrays/s",
                   f"static {mean_speed(twin):.4g}", speed_ratio(animated, twin), at_least=0.8,

@@ -94,7 +94,8 @@ class Document:
         skin = self.json["skins"][node["skin"]]
         joints = np.array([nodes[joint]["world"] for joint in skin["joints"]])
         if "inverseBindMatrices" in skin:
-            joints = joints @ self.read(skin["inverseBindMatrices"]).reshape(-1, 4, 4).swapaxes(1, 2)
+            columns = self.read(skin["inverseBindMatrices"]).reshape(-1, 4, 4)
+            joints = joints @ columns.swapaxes(1, 2)
         indices, weights = (np.hstack([self.read(accessor) for name, accessor in attributes.items()
                                        if name.startswith(kind)]) for kind in ("JOINTS", "WEIGHTS"))
         weights = weights / weights.sum(axis=1, keepdims=True)
