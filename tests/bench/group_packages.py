@@ -36,7 +36,8 @@ def write_3mf(path, points, faces):
     triangles = "".join('<triangle v1="%d" v2="%d" v3="%d"/>' % tuple(f) for f in faces)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as package:
         package.writestr("_rels/.rels", """<Relationships><Relationship Id="a" Target="/3D/a.model"
-            Type="http://schemas.microsoft.com/3dmanufacturing/2013/01/3dmodel"/></Relationships>""")
+            Type="http://schemas.microsoft.com/3dmanufacturing/2013/01/3dmodel"/>
+            </Relationships>""")
         package.writestr("3D/a.model", f"""<model><resources><object id="1"><mesh>
             <vertices>{vertices}</vertices><triangles>{triangles}</triangles></mesh></object>
             </resources><build><item objectid="1"/></build></model>""")

@@ -5,7 +5,6 @@ import shutil
 import zipfile
 from pathlib import Path
 
-import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
@@ -91,8 +90,9 @@ def test_copies_share_a_mesh_and_units_are_recorded(tmp_path):
 
 
 def test_parts_may_use_the_same_ids(tmp_path):
-    scene = read(tmp_path / "a.3mf", edited("production_partial.3mf", ('id="3"', 'id="1"'),
-                                            ('<vertex x="0" y="0" z="1"', '<vertex x="0" y="0" z="7"')))
+    scene = read(tmp_path / "a.3mf", edited(
+        "production_partial.3mf", ('id="3"', 'id="1"'),
+        ('<vertex x="0" y="0" z="1"', '<vertex x="0" y="0" z="7"')))
     assert [scene.world_corners(p).max((0, 1)).tolist() for p in scene.placements()] == [
         [6, 1, 1], [1, 1, 7]]
 
@@ -118,7 +118,8 @@ def test_collapsed_triangles_decimal_commas_and_far_coordinates(tmp_path):
 
 def test_what_is_not_read_is_reported(tmp_path):
     scene = read(tmp_path / "a.3mf", edited(
-        "colorgroup.3mf", ('v3="1"', 'v3="1" paint_color="8"'), ("</mesh>", "<b:beamlattice/></mesh>"),
+        "colorgroup.3mf", ('v3="1"', 'v3="1" paint_color="8"'),
+        ("</mesh>", "<b:beamlattice/></mesh>"),
         (' pid="1"', ' pid="5"'), ("<object", '<m:multiproperties id="5" pids="1 1">'
                                    '<m:multi pindices="0 0"/></m:multiproperties><object')))
     assert "1 layered colour, 1 beam lattice, 1 slicer-painted triangle" in scene.messages

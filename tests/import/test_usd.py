@@ -107,16 +107,22 @@ def test_points_and_curves(tmp_path):
         }}\n""" for i, (kind, basis, wrap) in enumerate(kinds)), "--strict")
     dots, loop, bezier, pinned, catmull = (scene.array(i, "positions")[:, :2] for i in range(5))
     assert loop.tolist() == [*dots.tolist(), [0, 0]]
-    assert bezier[::2].tolist() == [[0, 0], [3, 4.5], [6, 0]]
-    assert_allclose(pinned[::4], [[0, 0], [1, 5], [5, 5], [6, 0]], atol=1e-6)
-    assert catmull[::2].tolist() == [[0, 6], [3, 6.75], [6, 6]]
+    for curve, points in ((bezier, [[0, 0], [3, 4.5], [6, 0]]),
+                          (pinned, [[0, 0], [1, 5], [5, 5], [6, 0]]),
+                          (catmull, [[0, 6], [3, 6.75], [6, 6]])):
+        assert_allclose(curve[[0, -1]], [points[0], points[-1]], atol=1e-6)
+        dense = np.linspace(curve[:-1], curve[1:], 200).reshape(-1, 1, 2)
+        assert np.linalg.norm(dense - points, axis=2).min(0).max() < 0.25
     radii = sceneblob.load(scene.path).records("radii").view("<f4")
-    assert np.abs(radii[:14]).tolist() == [0.5, 1, 1.5, 2, 1, 2, 3, 4, 1, 1, 1.25, 1.5, 1.75, 2]
+    assert np.abs(radii[:9]).tolist() == [0.5, 1, 1.5, 2, 1, 2, 3, 4, 1]
+    assert_allclose(np.abs(radii[9:9 + len(bezier)]), np.linspace(1, 2, len(bezier)), rtol=1e-6)
 
 
 def test_colours_along_a_curve(tmp_path):
     scene = convert(SAMPLES / "curves.usda", tmp_path / "a.sblob", "--strict")
-    assert scene.array(0, "colours")[:5:2, :3].tolist() == [[1, 0, 0], [0.5, 0.5, 0], [0, 1, 0]]
+    colours = scene.array(0, "colours")[:, :3]
+    assert_allclose(colours[[0, len(colours) // 2, -1]], [[1, 0, 0], [0, 1, 0], [1, 0, 0]],
+                    atol=1e-6)
 
 
 def test_transforms_over_time(tmp_path):
@@ -188,6 +194,14 @@ def test_cameras_and_lights(appearance):
     assert_allclose(appearance.lights["intensity"], [4, 3 * np.pi * 2 ** 2, 4, 1], rtol=1e-6)
     assert panel["colour"].tolist() == [1, 0.5, 0]
     assert sky["image"] != NONE and sky["to_scene"].diagonal().tolist() == [-1, 1, -1]
+
+
+def test_udim_tiles(tmp_path):
+    for tile, grey in (1001, 50), (1002, 200):
+        write(tmp_path / f"t.{tile}.png", encode(np.uint8([[[grey, grey, 9, 255]]])))
+    text = (SAMPLES / "appearance.usda").read_text().replace("./paint.png", "./t.<UDIM>.png")
+    texels = read(tmp_path / "a.usda", text).map(0, 0)
+    assert {50, 200} <= set(texels[..., 0].ravel().tolist())
 
 
 def test_materialx_files(tmp_path):

@@ -1,15 +1,14 @@
 /* Points as spheres, and basis curves as round segments. */
+#include "import/round.h"
 #include "import/usd/usd.h"
 
-enum { STEPS_PER_CUBIC = 4 };
-
-/* Where a new vertex lies, in the terms of each interpolation of primvars. */
+/* Where a vertex or a Bezier control point lies, in the terms of each interpolation of primvars. */
 typedef struct site {
     uint32_t curve;
     uint32_t controls[4];
-    float weights[4];
+    double weights[4];
     uint32_t ends[2]; /* Of its segment. */
-    float along;
+    double along;
 } site;
 
 typedef enum basis { LINEAR, BEZIER, B_SPLINE, CATMULL_ROM } basis;
@@ -23,27 +22,28 @@ typedef struct curve_job {
     bool is_pinned;
     SCB_ARRAY(site) sites;
     SCB_ARRAY(uint32_t) sizes;
+    curve_set curves;
     uint32_t first_control; /* Of the next curve. */
     uint32_t first_end;
 } curve_job;
 
-static void weigh(basis kind, float t, float out[4])
+/* The weights of a segment's control points in its point `step`. */
+static void weigh(basis kind, uint32_t step, double out[4])
 {
-    /* Each control point's weight, as a cubic in t, highest power first. */
-    static const float cubics[][4][4] = {
-        [LINEAR] = {{0, 0, -1, 1}, {0, 0, 1, 0}},
-        [BEZIER] = {{-1, 3, -3, 1}, {3, -6, 3, 0}, {-3, 3, 0, 0}, {1, 0, 0, 0}},
-        [B_SPLINE] = {{-1, 3, -3, 1}, {3, -6, 0, 4}, {-3, 3, 3, 1}, {1, 0, 0, 0}},
-        [CATMULL_ROM] = {{-1, 2, -1, 0}, {3, -5, 0, 2}, {-3, 4, 1, 0}, {1, -1, 0, 0}}};
-    static const float divisors[] = {[LINEAR] = 1, [BEZIER] = 1, [B_SPLINE] = 6, [CATMULL_ROM] = 2};
-    for (int i = 0; i < 4; i++) {
-        const float *c = cubics[kind][i];
-        out[i] = (((c[0] * t + c[1]) * t + c[2]) * t + c[3]) / divisors[kind];
-    }
+    for (uint32_t i = 0; i < 4; i++)
+        out[i] = i == step;
+    if (kind == B_SPLINE || kind == CATMULL_ROM)
+        memcpy(out, (kind == B_SPLINE ? curve_bspline_basis : curve_catmull_rom_basis)[step],
+               4 * sizeof *out);
+}
+
+static uint32_t steps_per_segment(const curve_job *job)
+{
+    return job->basis == LINEAR ? 1 : 3;
 }
 
 /* A pinned curve has one more control point at each end: the next but one, mirrored in the end. */
-static void fold_phantom(float *weights, ptrdiff_t inward)
+static void fold_phantom(double *weights, ptrdiff_t inward)
 {
     weights[inward] += 2 * weights[0];
     weights[2 * inward] -= weights[0];
@@ -60,12 +60,12 @@ static int64_t count_segments(const curve_job *job, int64_t size)
     return size < 4 ? 0 : (size - 4) / stride + 1;
 }
 
-static site locate(const curve_job *job, uint32_t size, uint32_t segment, float along)
+static site locate(const curve_job *job, uint32_t size, uint32_t segment, uint32_t step)
 {
     uint32_t end_count = (uint32_t)count_segments(job, size) + !job->is_periodic;
     site at = {.ends = {job->first_end + segment, job->first_end + (segment + 1) % end_count},
-               .along = along};
-    weigh(job->basis, along, at.weights);
+               .along = (double)step / steps_per_segment(job)};
+    weigh(job->basis, step, at.weights);
     uint64_t first = (uint64_t)segment * (job->basis == BEZIER ? 3 : 1) + size - job->is_pinned;
     for (uint32_t i = 0; i < 4; i++)
         at.controls[i] = job->first_control + (uint32_t)((first + i) % size);
@@ -79,7 +79,7 @@ static site locate(const curve_job *job, uint32_t size, uint32_t segment, float 
 static scb_status add_curve(curve_job *job, uint32_t curve, uint32_t size)
 {
     int64_t segment_count = count_segments(job, size);
-    uint32_t steps = job->basis == LINEAR ? 1 : STEPS_PER_CUBIC;
+    uint32_t steps = steps_per_segment(job);
     import_leave_out(job->reader->context, "incomplete curve", segment_count < 1);
     if (segment_count >= 1) {
         size_t count = (size_t)segment_count * steps + 1;
@@ -87,8 +87,7 @@ static scb_status add_curve(curve_job *job, uint32_t curve, uint32_t size)
             return import_fail_memory(job->reader->context);
         for (size_t i = 0; i < count; i++) {
             size_t segment = (i - (i + 1 == count)) / steps;
-            site at =
-                locate(job, size, (uint32_t)segment, (float)(i - segment * steps) / (float)steps);
+            site at = locate(job, size, (uint32_t)segment, (uint32_t)(i - segment * steps));
             at.curve = curve;
             job->sites.items[job->sites.count++] = at;
         }
@@ -150,8 +149,7 @@ static void sample(const usd_property *values, const usd_property *indices, site
         if (row >= values->count || values->width < width)
             return;
         for (uint32_t k = 0; k < width; k++)
-            sum[k] +=
-                (double)at.weights[i] * ((const float *)values->data)[row * values->width + k];
+            sum[k] += at.weights[i] * ((const float *)values->data)[row * values->width + k];
     }
     for (uint32_t k = 0; k < width; k++)
         out[k] = (float)sum[k];
@@ -174,6 +172,32 @@ static scb_status resample(curve_job *job, const char *name, uint32_t width, uin
     return SCB_OK;
 }
 
+/* Replaces Bezier control points with the ends of straight segments. */
+static scb_status flatten(curve_job *job, scb_mesh_input *mesh)
+{
+    const float *positions = mesh->positions.data, *radii = mesh->radii.data,
+                *colours = mesh->colours.data;
+    job->curves = (curve_set){.has_radii = radii, .has_colours = colours};
+    bool is_whole = true;
+    for (size_t curve = 0, first = 0; curve < job->sizes.count;
+         first += job->sizes.items[curve++]) {
+        is_whole = is_whole && curves_begin(&job->curves);
+        for (size_t span = first; span + 1 < first + job->sizes.items[curve]; span += 3) {
+            curve_vertex control[4] = {0};
+            for (size_t i = 0; i < 4; i++) {
+                mesh_read_vector((scb_array){positions, 3 * sizeof *positions}, SCB_FLOAT32,
+                                 span + i, control[i].position);
+                control[i].radius = radii ? radii[span + i] : 0;
+                if (colours)
+                    memcpy(control[i].colour, colours + 4 * (span + i), sizeof control[i].colour);
+            }
+            is_whole = is_whole && curves_add_bezier(&job->curves, control);
+        }
+    }
+    *mesh = curves_as_mesh(&job->curves);
+    return is_whole ? SCB_OK : import_fail_memory(job->reader->context);
+}
+
 static scb_status add_round_mesh(curve_job *job, uint32_t *out_mesh)
 {
     usd_reader *reader = job->reader;
@@ -191,8 +215,10 @@ static scb_status add_round_mesh(curve_job *job, uint32_t *out_mesh)
         return SCB_OK;
     float *positions = NULL, *radii = NULL, *colours = NULL;
     SCB_TRY(resample(job, "points", 3, 3, count, &positions));
-    SCB_TRY(resample(job, "widths", 1, 1, count, &radii));
-    for (size_t i = 0; i < count; i++)
+    if (usd_primvar(reader, job->prim, "widths", "", USD_FLOATS).count > 0 ||
+        usd_find(reader, job->prim, "widths", USD_FLOATS).count > 0)
+        SCB_TRY(resample(job, "widths", 1, 1, count, &radii));
+    for (size_t i = 0; radii && i < count; i++)
         radii[i] = isfinite(radii[i]) && radii[i] > 0 ? radii[i] / 2 : 0;
     uint32_t index = SCB_NONE;
     SCB_TRY(usd_bind(reader, job->prim, usd_follow(reader, job->prim, "material"), &index));
@@ -200,17 +226,19 @@ static scb_status add_round_mesh(curve_job *job, uint32_t *out_mesh)
     if (needs.colour)
         SCB_TRY(resample(job, needs.colour, 3, 4, count, &colours));
     import_leave_out(reader->context, "surplus primvar", needs.uvs[0] || needs.opacity);
-    scb_mesh_input mesh = {.name = job->prim->name,
-                           .flags = are_curves ? SCB_MESH_SEGMENTS : SCB_MESH_SPHERES,
+    scb_mesh_input mesh = {.flags = are_curves ? SCB_MESH_SEGMENTS : SCB_MESH_SPHERES,
                            .vertex_count = (uint32_t)count,
                            .positions.data = positions,
                            .radii.data = radii,
                            .colours.data = colours,
                            .curve_count = (uint32_t)job->sizes.count,
-                           .curve_sizes = job->sizes.items,
-                           .groups = &(scb_group){0, reader->first_material + index},
-                           .group_count = index != SCB_NONE};
-    return scb_builder_add_mesh(reader->context->builder, &mesh, out_mesh, reader->context->err);
+                           .curve_sizes = job->sizes.items};
+    if (job->basis != LINEAR)
+        SCB_TRY(flatten(job, &mesh));
+    mesh.name = job->prim->name;
+    mesh.groups = &(scb_group){0, reader->first_material + index};
+    mesh.group_count = index != SCB_NONE;
+    return import_add_round_mesh(reader->context, reader->file, mesh, out_mesh);
 }
 
 scb_status usd_add_round_mesh(usd_reader *reader, const usd_prim *prim, uint32_t *out_mesh)
@@ -218,6 +246,7 @@ scb_status usd_add_round_mesh(usd_reader *reader, const usd_prim *prim, uint32_t
     curve_job job = {.reader = reader, .prim = prim, .space.context = reader->context};
     *out_mesh = SCB_NONE;
     scb_status status = add_round_mesh(&job, out_mesh);
+    curves_free(&job.curves);
     free(job.sites.items);
     free(job.sizes.items);
     workspace_free(&job.space);

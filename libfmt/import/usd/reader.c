@@ -1,17 +1,6 @@
 /* Reads USD layers and packages. */
 #include "import/usd/usd.h"
 
-static scb_status read_prims(usd_reader *reader, helper_transcript *transcript,
-                             const helper_program *program)
-{
-    for (helper_record record; helper_next_record(transcript, &record);) {
-        if (record.kind == HELPER_FAILURE)
-            return helper_fail(transcript, program, record.parts[0].data);
-        SCB_TRY(usd_read_record(reader, &record));
-    }
-    return reader->prims.count > 0 ? SCB_OK : helper_fail(transcript, program, "");
-}
-
 static scb_status make_scene(usd_reader *reader)
 {
     import_context *context = reader->context;
@@ -32,6 +21,17 @@ static scb_status make_scene(usd_reader *reader)
     return import_add_scene(context, reader->file->stem, root->placed.target, true);
 }
 
+static scb_status replay(usd_reader *reader, helper_transcript *transcript,
+                         const helper_program *program)
+{
+    for (helper_record record; helper_next_record(transcript, &record);) {
+        if (record.kind == HELPER_FAILURE)
+            return helper_fail(transcript, program, record.parts[0].data);
+        SCB_TRY(usd_read_record(reader, &record));
+    }
+    return reader->prims.count > 0 ? make_scene(reader) : helper_fail(transcript, program, "");
+}
+
 scb_status usd_replay(helper_transcript *transcript, const helper_program *program)
 {
     import_context *context = transcript->context;
@@ -40,9 +40,7 @@ scb_status usd_replay(helper_transcript *transcript, const helper_program *progr
         .file = transcript->file,
         .first_material = scb_builder_count(context->builder, SCB_TABLE_MATERIALS),
     };
-    scb_status status = read_prims(&reader, transcript, program);
-    if (status == SCB_OK)
-        status = make_scene(&reader);
+    scb_status status = replay(&reader, transcript, program);
     images_destroy(reader.images);
     free(reader.prims.items);
     free(reader.properties.items);

@@ -6,17 +6,34 @@
 /* Of <model>, <resources> and what those hold. */
 enum { RESOURCE_DEPTH = 3 };
 
+/* These two are loops, because calls cost more than names of a few letters. */
 static const char *local_name(const char *name)
 {
-    const char *colon = strchr(name, ':');
-    return colon ? colon + 1 : name;
+    for (const char *c = name; *c; c++)
+        if (*c == ':')
+            return c + 1;
+    return name;
+}
+
+static bool is_same(const char *a, const char *b)
+{
+    while (*a && *a == *b)
+        a++, b++;
+    return *a == *b;
+}
+
+static const char *after_spaces(const char *text)
+{
+    while (*text == ' ')
+        text++;
+    return text;
 }
 
 static const char *text_of(const char **attributes, const char *name)
 {
     for (; *attributes; attributes += 2)
-        if (strcmp(local_name(attributes[0]), name) == 0)
-            return attributes[1] + strspn(attributes[1], " ");
+        if (is_same(local_name(attributes[0]), name))
+            return after_spaces(attributes[1]);
     return "";
 }
 
@@ -28,7 +45,7 @@ static uint32_t index_of(const package *p, const char **attributes, const char *
         return SCB_NONE;
     int64_t value = 0;
     const char *end = parse_integer(text, text + strlen(text), &value);
-    if (!end || end[strspn(end, " ")] || value < 0 || value >= SCB_NONE)
+    if (!end || *after_spaces(end) || value < 0 || value >= SCB_NONE)
         refuse(p, "%s is \"%.40s\", which is no index", name, text);
     return (uint32_t)value;
 }
@@ -39,7 +56,7 @@ static void read_numbers(package *p, const char **attributes, const char *name, 
     const char *text = text_of(attributes, name), *at = text, *end = text + strlen(text);
     for (int i = 0; i < count && at; i++) {
         at = scan_coordinate(at, end, &out[i], needs_double);
-        at = at ? at + strspn(at, " ") : NULL;
+        at = at ? after_spaces(at) : NULL;
     }
     if (at != end)
         refuse(p, "%s is \"%.200s\", not %d number%s", name, text, count, count > 1 ? "s" : "");

@@ -148,7 +148,8 @@ void helper_describe(const import_file *input)
     p.archive = source ? zip_open_from_source(source, ZIP_RDONLY, &error) : NULL;
     if (!p.archive)
         refuse(&p, "%s", zip_error_strerror(&error));
-    parse_part(&p, part_number(&p, "_rels/.rels"));
+    helper_check(SCB_PUSH(&p.parts, (part){"_rels/.rels", 0}));
+    parse_part(&p, RELATIONSHIPS_PART);
     if (p.parts.count <= ROOT_PART)
         refuse(&p, "%s names no model", p.parts.items[RELATIONSHIPS_PART].path);
     parse_part(&p, ROOT_PART);

@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-static const import_file *input;
+static const import_file *scene_file;
 static char *input_name; /* What assimp calls the input: without its folder and ".gz". */
 
 void emit(const assimp_record *record)
@@ -28,7 +28,8 @@ bool open_bytes(const char *name, helper_part *out)
 {
     while (strncmp(name, "./", 2) == 0)
         name += 2;
-    const import_file *file = strcmp(name, input_name) == 0 ? input : helper_open(input, name);
+    const import_file *file =
+        strcmp(name, input_name) == 0 ? scene_file : helper_open(scene_file, name);
     if (!file)
         return false;
     if (is_gltf(file)) {
@@ -42,10 +43,10 @@ bool open_bytes(const char *name, helper_part *out)
     return true;
 }
 
-void helper_describe(const import_file *file)
+void helper_describe(const import_file *input)
 {
-    const char *name = basename(file->path);
-    input = file;
+    const char *name = basename(input->path);
+    scene_file = input;
     input_name = strndup(name, strlen(name) - (scb_ends_with(name, ".gz") ? 3 : 0));
     if (!input_name)
         helper_exit(HELPER_OUT_OF_MEMORY);
