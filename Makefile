@@ -7,6 +7,7 @@ all: command library io-library samples
 
 include mk/flags.mk
 include mk/packages.mk
+include mk/setup.mk
 include mk/embed.mk
 include mk/library.mk
 include mk/io.mk
@@ -19,8 +20,9 @@ include mk/demo.mk
 include mk/sanitize.mk
 include mk/lint.mk
 include mk/portability.mk
+include mk/emulated.mk
+include mk/intel.mk
 include mk/install.mk
-include mk/setup.mk
 
 help: ## This list
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile mk/*.mk | \

@@ -13,7 +13,8 @@ if [ "${1:-}" = all ]; then
     required="$required clang clang-format clang-tidy flake8 mypy cmake
         python3-pip python3-setuptools python3-venv python3-wheel
         git man-db gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-        gcc-mingw-w64-x86-64 libz-mingw-w64-dev"
+        gcc-mingw-w64-x86-64 libz-mingw-w64-dev
+        qemu-user wine wine64 dpkg-dev"
     optional="$optional assimp-testmodels libembree-dev libtinyobjloader-dev mono-mcs oclgrind
         python3-pyopencl python3-distributed libclang-rt-dev locales"
 fi

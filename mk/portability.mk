@@ -1,4 +1,4 @@
-# Code for machines that are not at hand: it is compiled, and not run.
+# Code for machines that are not at hand: it is compiled here, and emulated.mk runs some of it.
 
 .PHONY: check-portability check-aarch64 check-windows check-kernels dll
 check-portability: check-aarch64 check-windows check-kernels ## Cross-compile libfmt; compile each vendor's kernels
@@ -10,13 +10,15 @@ $(NEUTRAL_HEADERS):
 
 cross_make = $(MAKE) BUILD=$(BUILD)/$(1) CC=$(1)-gcc AR=$(1)-ar NM=$(1)-nm DLLTOOL=$(1)-dlltool \
     CPPFLAGS='-isystem $(NEUTRAL_HEADERS) -DXXH_INLINE_ALL'
+AARCH64_MAKE = $(call cross_make,aarch64-linux-gnu) LIBRARY_LIBS=-lm
+# MinGW's own isfinite() sets off -Wfloat-conversion.
+WINDOWS_MAKE = $(call cross_make,x86_64-w64-mingw32) CFLAGS='$(CFLAGS) -Wno-float-conversion'
 
 check-aarch64: | $(NEUTRAL_HEADERS)
-	+@$(call cross_make,aarch64-linux-gnu) LIBRARY_LIBS=-lm library
+	+@$(AARCH64_MAKE) library
 
-# MinGW's own isfinite() sets off -Wfloat-conversion.
 check-windows: | $(NEUTRAL_HEADERS)
-	+@$(call cross_make,x86_64-w64-mingw32) CFLAGS='$(CFLAGS) -Wno-float-conversion' dll
+	+@$(WINDOWS_MAKE) dll
 
 dll: $(BUILD)/sceneblob.dll
 

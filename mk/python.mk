@@ -16,13 +16,14 @@ python: $(PYTHON_PACKAGE)/_c.py command io-library ## The Python package, in the
 	@for name in $(CARRIED); do \
 	    [ -e $(PYTHON_PACKAGE)/lib/$$name ] || ln -s ../../../$$name $(PYTHON_PACKAGE)/lib; done
 
-# Open3D, the peer of the package's tests and benchmark.
-OPEN3D ?= $(BUILD)/open3d
+# Open3D, the peer of the package's tests and benchmark. OPEN3D may name an environment of your own.
+CACHED_OPEN3D = $(TEST_CACHE)/open3d
+OPEN3D ?= $(CACHED_OPEN3D)
 export SCB_OPEN3D_PYTHON = $(abspath $(OPEN3D))/bin/python
 
 .PHONY: open3d
-open3d: ## Install Open3D from conda-forge in OPEN3D, for the tests and the benchmark
-	@test -x '$(SCB_OPEN3D_PYTHON)' || micromamba create -q -y -p '$(abspath $(OPEN3D))' -c conda-forge open3d
+open3d: ## Install Open3D with micromamba, if missing, for the tests and the benchmark
+	@$(call conda_environment,$(CACHED_OPEN3D),open3d)
 
 all: $(if $(shell command -v '$(PYTHON)'),python)
 

@@ -6,6 +6,10 @@
 #include <xxh_x86dispatch.h>
 #endif
 
+#if XXH_VERSION_NUMBER < 800
+#error "xxHash 0.8.0 or later is needed: XXH3 gave other checksums before."
+#endif
+
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "A file's records are used in place, so the host must be little-endian."
 #endif

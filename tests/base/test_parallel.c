@@ -6,8 +6,10 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/wait.h>
 #include <unistd.h>
+#ifndef SCB_EMULATED
+#include <sys/wait.h>
+#endif
 
 enum { ITEM_COUNT = 10007, THREAD_LIMIT = 3 };
 
@@ -100,6 +102,8 @@ static void one_block_or_one_thread_still_binds_nested_loops(void **state)
     busy_count = 0;
 }
 
+/* Windows cannot fork, and qemu 7.2 aborts when a forked child starts a thread. */
+#ifndef SCB_EMULATED
 static void a_forked_child_runs_loops_with_or_without_threads(void **state)
 {
     (void)state;
@@ -116,6 +120,7 @@ static void a_forked_child_runs_loops_with_or_without_threads(void **state)
         assert_int_equal(status, 0);
     }
 }
+#endif
 
 int main(void)
 {
@@ -123,6 +128,9 @@ int main(void)
         cmocka_unit_test(each_item_is_done_once), cmocka_unit_test(the_lowest_failure_is_reported),
         cmocka_unit_test(nested_loops_share_the_outermost_threads),
         cmocka_unit_test(one_block_or_one_thread_still_binds_nested_loops),
-        cmocka_unit_test(a_forked_child_runs_loops_with_or_without_threads)};
+#ifndef SCB_EMULATED
+        cmocka_unit_test(a_forked_child_runs_loops_with_or_without_threads),
+#endif
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,7 +5,6 @@
 #include "support/tamper.h"
 #include "support/testing.h"
 
-#include <fcntl.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -122,7 +121,7 @@ static void every_way_of_opening_gives_the_scene_back(void **state)
         assert_same_files("scratch", paths[way / 16 * 2]);
         scb_close(scene);
     }
-    assert_true(scb_chunk_count(large) >= SCB_TABLE_COUNT + 4);
+    assert_true(scb_chunk_count(large) >= scb_chunk_count(tiny) + 4);
     assert_ok(scb_validate(large, &err));
 }
 
@@ -257,12 +256,12 @@ static void rewrite(uint32_t table)
     uint8_t *bytes = specimen_copy_image(tiny, &size_bytes);
     memset(bytes + scb_table_address(tiny, table), 0x7f, scb_table_stride(table));
     tamper_reseal(bytes, size_bytes);
-    int file = open("scratch", O_WRONLY);
-    assert_int_equal(write(file, bytes, size_bytes), size_bytes);
-    close(file);
+    FILE *file = fopen("scratch", "r+b");
+    assert_true(file && fwrite(bytes, 1, size_bytes, file) == size_bytes && fclose(file) == 0);
     free(bytes);
 }
 
+#ifndef _WIN32 /* Which lets nobody truncate a mapped file. */
 static void a_rewritten_file_cannot_reach_an_upload(void **state)
 {
     (void)state;
@@ -285,6 +284,7 @@ static void a_rewritten_file_cannot_reach_an_upload(void **state)
     scb_close(mapped);
     scb_close(copied);
 }
+#endif
 
 static void a_put_off_check_guards_the_table(void **state)
 {
@@ -375,6 +375,7 @@ static void placements_are_numbered_depth_first(void **state)
     assert_int_equal(scb_get_placement(large, 2, 0, &info, NULL, 0, NULL), SCB_ERR_ARGUMENT);
 }
 
+#ifndef _WIN32 /* Which has no FIFOs, and other words for the rest. */
 static void only_regular_files_open(void **state)
 {
     (void)state;
@@ -389,6 +390,7 @@ static void only_regular_files_open(void **state)
     }
     unlink("pipe");
 }
+#endif
 
 int main(void)
 {
@@ -403,13 +405,17 @@ int main(void)
         cmocka_unit_test_prestate(every_flipped_byte_is_caught, "tiny"),
         cmocka_unit_test_prestate(every_flipped_byte_is_caught, "tiny.z"),
         cmocka_unit_test(a_bad_index_in_any_chunk_is_found),
+#ifndef _WIN32
         cmocka_unit_test(a_rewritten_file_cannot_reach_an_upload),
+#endif
         cmocka_unit_test(a_put_off_check_guards_the_table),
         cmocka_unit_test(saving_leaves_an_open_file_undisturbed),
         cmocka_unit_test_prestate(threads_share_a_scene_that_is_checked_on_use, "large"),
         cmocka_unit_test_prestate(threads_share_a_scene_that_is_checked_on_use, "large.z"),
         cmocka_unit_test(placements_are_numbered_depth_first),
+#ifndef _WIN32
         cmocka_unit_test(only_regular_files_open),
+#endif
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
