@@ -16,17 +16,21 @@ USD_LIBS = -L$(USD_FOLDER)/lib -Wl,-rpath,$(USD_FOLDER)/lib $(addprefix -lusd_,u
     $(wildcard $(USD_FOLDER)/lib/libusd_python.so $(USD_FOLDER)/lib/libpython3.*.so) \
     $(or $(wildcard $(USD_FOLDER)/lib/libstdc++.so.6),-lstdc++)
 
-# Image formats in modules, and their names in pkg-config. libtiff 4.5 added errors for each file.
 IMAGE_MODULES = openexr tiff webp
+# What pkg-config is asked for. libtiff 4.5 added errors for each file.
+libjpeg_PACKAGE = 'libjpeg >= 2'
+stb_PACKAGE = stb
+assimp_PACKAGE = 'assimp >= 5.2'
+draco_PACKAGE = 'draco >= 1.5'
 openexr_PACKAGE = 'OpenEXR >= 3'
 tiff_PACKAGE = 'libtiff-4 >= 4.5'
-webp_PACKAGE = libwebp
+webp_PACKAGE = 'libwebp >= 1'
 
 # Meshoptimizer and Embree install no pkg-config file.
 FOUND := $(filter-out $(WITHOUT), \
-    $(foreach name,libjpeg stb assimp draco,$(shell $(PKG_CONFIG) --exists $(name) 2>/dev/null && echo $(name))) \
     $(if $(call has_header,zip.h),3mf) $(if $(USD_PREFIX),usd) \
-    $(foreach name,$(IMAGE_MODULES),$(shell $(PKG_CONFIG) --exists $($(name)_PACKAGE) 2>/dev/null && echo $(name))) \
+    $(foreach name,libjpeg stb assimp draco $(IMAGE_MODULES), \
+        $(shell $(PKG_CONFIG) --exists $($(name)_PACKAGE) 2>/dev/null && echo $(name))) \
     $(if $(call has_header,meshoptimizer.h),meshoptimizer) \
     $(if $(call has_header,embree4/rtcore_config.h),embree4, \
         $(if $(call has_header,embree3/rtcore_config.h),embree3)))

@@ -125,7 +125,8 @@ static void a_forked_child_runs_loops_with_or_without_threads(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_item_is_done_once), cmocka_unit_test(the_lowest_failure_is_reported),
+        cmocka_unit_test(each_item_is_done_once),
+        cmocka_unit_test(the_lowest_failure_is_reported),
         cmocka_unit_test(nested_loops_share_the_outermost_threads),
         cmocka_unit_test(one_block_or_one_thread_still_binds_nested_loops),
 #ifndef SCB_EMULATED
