@@ -80,13 +80,19 @@ SCB_INLINE float scb_packet_far(scb_warp *warp, const scb_traversal *state, scb_
     return scb_warp_largest(warp, is_done ? 0 : fabs(scb_depth_at(state, state->hit.t)));
 }
 
+SCB_INLINE float3 scb_origin_distances(const scb_traversal *state, float3 point)
+{
+    float3 distances = fabs(state->origin - point);
+    return SCB_IS_FAR ? distances + fabs(scb_precise_origin(state).residual.xyz) : distances;
+}
+
 SCB_INLINE scb_packet scb_make_packet(scb_warp *warp, const scb_traversal *state)
 {
     float3 origin;
     origin.x = scb_middle_lane(warp, state->origin.x);
     origin.y = scb_middle_lane(warp, state->origin.y);
     origin.z = scb_middle_lane(warp, state->origin.z);
-    float3 radius = scb_warp_largest3(warp, fabs(state->origin - origin));
+    float3 radius = scb_warp_largest3(warp, scb_origin_distances(state, origin));
     float3 size = fabs(state->direction);
     /* A finite slope keeps 0 * infinity out; it bends a ray by far less than the margin. */
     float3 per_depth = fmax(size * scb_reciprocal(scb_largest(size)), 0x1p-40f);

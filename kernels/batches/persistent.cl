@@ -114,8 +114,7 @@ SCB_INLINE void scb_trace_rows(scb_scene scene, const scb_batch *batch, global u
     scb_warp warp = scb_start_warp(&memory->words[0]);
     scb_supply supply = {claimed, scb_batch_count(batch), 0, 0};
     scb_siblings stack[SCB_STACK_SIZE];
-    /* A packet's bounds know no residuals. */
-    const bool has_packets = SCB_IS_FAR ? false : SCB_WARP_SIZE % SCB_BVH_WIDTH == 0;
+    const bool has_packets = SCB_WARP_SIZE % SCB_BVH_WIDTH == 0;
     do {
         int pause = INT_MAX;
         if (has_packets) {

@@ -1,4 +1,5 @@
 /* Closest-hit and any-hit for buffers of rays. */
+#define SCB_STRICT_MATH
 #include "batches/batch.cl"
 #include "traversal/stealing.cl"
 
@@ -63,8 +64,7 @@ SCB_INLINE void scb_interleave_rows(scb_scene scene, const scb_batch *batch, scb
     uint end = min(next + SCB_INTERLEAVED_ROWS, batch->end);
     scb_traversal states[SCB_INTERLEAVED_RAYS];
     scb_siblings stacks[SCB_INTERLEAVED_RAYS][SCB_STACK_SIZE];
-    if (!SCB_IS_FAR) /* A packet has no residuals. */
-        next = scb_trace_packets(scene, batch, next, end, states, stacks, goal);
+    next = scb_trace_packets(scene, batch, next, end, states, stacks, goal);
     uint rows[SCB_INTERLEAVED_RAYS];
     uint in_use = 0;
     scb_next_steps needs = {0, 0};

@@ -9,6 +9,7 @@ enum { SCB_PACKET_RAYS = 16 };
 /* A lane for each ray. Those that are traced together share an octant and their main axis. */
 typedef struct scb_vector_packet {
     float origin[3][SCB_PACKET_RAYS];
+    float residual[3][SCB_PACKET_RAYS]; /* Of the origin, in a far scene. */
     float slope[3][SCB_PACKET_RAYS];
     float shear[2][SCB_PACKET_RAYS];
     float near[SCB_PACKET_RAYS];
@@ -29,6 +30,11 @@ SCB_INLINE void scb_fill_lane(scb_vector_packet *packet, uint lane, const scb_tr
     packet->origin[0][lane] = state->origin.x;
     packet->origin[1][lane] = state->origin.y;
     packet->origin[2][lane] = state->origin.z;
+#if SCB_IS_FAR
+    packet->residual[0][lane] = state->origin_residual.x;
+    packet->residual[1][lane] = state->origin_residual.y;
+    packet->residual[2][lane] = state->origin_residual.z;
+#endif
     packet->slope[0][lane] = state->box_ray.slope.x;
     packet->slope[1][lane] = state->box_ray.slope.y;
     packet->slope[2][lane] = state->box_ray.slope.z;
@@ -60,9 +66,10 @@ SCB_INLINE uint scb_test_packet_boxes(const scb_vector_packet *packet, uint lane
 {
     const float3 low = scb_node_corner(node);
     const float cell = scb_cell_size(node);
-    const float16 corner[3] = {low.x - SCB_LANES(packet->origin[0]),
-                               low.y - SCB_LANES(packet->origin[1]),
-                               low.z - SCB_LANES(packet->origin[2])};
+    float16 corner[3] = {low.x - SCB_LANES(packet->origin[0]), low.y - SCB_LANES(packet->origin[1]),
+                         low.z - SCB_LANES(packet->origin[2])};
+    for (int axis = 0; SCB_IS_FAR && axis < 3; axis++)
+        corner[axis] -= SCB_LANES(packet->residual[axis]);
     float16 extent = fabs(corner[0]) + fabs(corner[1]) + (fabs(corner[2]) + 256 * cell);
     float16 step[3], near_offset[3], far_offset[3];
     /* Volatile, because a plane is spread over a vector faster from memory than from a register. */

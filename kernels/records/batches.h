@@ -6,12 +6,13 @@
 #include "sceneblob/device_records.h"
 
 /* Of the persistent-warp kernels. On NVIDIA one group fills a compute unit, so its size sets how
- * many registers the compiler may use: 72 for a plain scene, else 80. */
+ * many registers the compiler may use: 72 for a plain scene, 96 for a far one, else 80. */
 #define SCB_NVIDIA_GROUP_SIZE(features)                                                            \
     (((features) & ~(SCB_FEATURE_LAYERS | SCB_FEATURE_COMPACT_TEXELS |                             \
                      SCB_FEATURE_BLOCK_TEXELS)) == SCB_FEATURE_LEAF_CACHE                          \
          ? 896U                                                                                    \
-         : 768U)
+     : (features)&SCB_FEATURE_FAR ? 640U                                                           \
+                                  : 768U)
 #define SCB_SUB_GROUP_GROUP_SIZE 64U
 #define SCB_PORTABLE_GROUP_SIZE 32U
 

@@ -33,24 +33,33 @@ SCB_INLINE float4 scb_opaque(scb_scene scene, float4 x)
     return as_float4(as_uint4(x) | scene->hot.node_count >> 31);
 }
 
+/* scb_opaque for a term of a sum. A program that is never built with fast-math can do without. */
+SCB_INLINE float4 scb_term(scb_scene scene, float4 x)
+{
+#ifdef SCB_STRICT_MATH
+    return x;
+#else
+    return scb_opaque(scene, x);
+#endif
+}
+
 /* Exact. */
 SCB_INLINE scb_precise scb_two_sum(scb_scene scene, float4 a, float4 b)
 {
-    a = scb_opaque(scene, a);
-    b = scb_opaque(scene, b);
-    float4 sum = scb_opaque(scene, a + b);
-    float4 b_share = scb_opaque(scene, sum - a);
-    float4 a_share = scb_opaque(scene, sum - b_share);
-    float4 error = scb_opaque(scene, a - a_share) + scb_opaque(scene, b - b_share);
-    return (scb_precise){sum, scb_opaque(scene, error)};
+    a = scb_term(scene, a);
+    b = scb_term(scene, b);
+    float4 sum = scb_term(scene, a + b);
+    float4 b_share = scb_term(scene, sum - a);
+    float4 a_share = scb_term(scene, sum - b_share);
+    float4 error = scb_term(scene, a - a_share) + scb_term(scene, b - b_share);
+    return (scb_precise){sum, scb_term(scene, error)};
 }
 
 /* `rounded` is the float nearest the sum, however the terms are split. */
 SCB_INLINE scb_precise scb_precise_sum(scb_scene scene, scb_precise a, scb_precise b)
 {
     scb_precise sum = scb_two_sum(scene, a.rounded, b.rounded);
-    return scb_two_sum(scene, sum.rounded,
-                       sum.residual + scb_opaque(scene, a.residual + b.residual));
+    return scb_two_sum(scene, sum.rounded, sum.residual + scb_term(scene, a.residual + b.residual));
 }
 
 SCB_INLINE scb_precise scb_precise_column(const scb_precise_transform *m, uint column)

@@ -20,6 +20,9 @@
 
 /* The device memory that the leaf cache takes for each leaf. */
 #define SCB_CACHED_LEAF_BYTES 64U
+#define SCB_CACHED_RESIDUAL_BYTES 48U /* More, if positions have residuals. */
+#define SCB_CACHE_BYTES_PER_LEAF(has_residuals)                                                    \
+    (SCB_CACHED_LEAF_BYTES + ((has_residuals) ? SCB_CACHED_RESIDUAL_BYTES : 0))
 
 /* A ray that starts at `ray.origin` + `residual`, which together are as precise as 48 bits. */
 typedef struct scb_far_ray {

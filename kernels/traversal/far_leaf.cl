@@ -53,32 +53,21 @@ SCB_INLINE scb_precise scb_point_within(scb_scene scene, uint index, const scb_l
 }
 
 /* The residuals of the corners of leaf `index`, as rows in the order of scb_permute. */
-SCB_INLINE void scb_gather_residuals(scb_scene scene, uint index, uint axis, float4 rows[3])
+SCB_INLINE void scb_fetch_residuals(scb_scene scene, uint index, uint axis, float4 rows[3])
 {
     rows[0] = rows[1] = rows[2] = 0;
-    if (!SCB_HAS(FAR))
+    if (!scb_leaves_have_residuals(scene))
         return;
     if (SCB_HAS(MOTION) && index >= scene->hot.leaf_count)
         return; /* A changed mesh has none. */
-    scb_bvh_leaf stored;
-    SCB_READ_ROW(scene, SCB_TABLE_BVH_LEAVES, index, &stored);
-    uint authored_count = (uint)scb_row_count(scene, SCB_TABLE_POSITIONS);
-    float3 corners[4];
-#pragma unroll
-    for (int i = 0; i < 4; i++) {
-        uint row = stored.words[i];
-        corners[i] = scb_permute(
-            row < authored_count
-                ? scb_read_residual(scene, SCB_TABLE_POSITION_RESIDUALS, row)
-                : scb_read_residual(scene, SCB_TABLE_BVH_POSITION_RESIDUALS, row - authored_count),
-            axis);
+    if (SCB_HAS(LEAF_CACHE)) {
+        rows[0] = *scb_locate_cached_residuals(scene, index, SCB_PICK(axis, 1, 2, 0));
+        rows[1] = *scb_locate_cached_residuals(scene, index, SCB_PICK(axis, 2, 0, 1));
+        rows[2] = *scb_locate_cached_residuals(scene, index, axis);
+        return;
     }
-    rows[0] = (float4)(corners[0].x, corners[1].x, corners[2].x, corners[3].x);
-    rows[1] = (float4)(corners[0].y, corners[1].y, corners[2].y, corners[3].y);
-    rows[2] = (float4)(corners[0].z, corners[1].z, corners[2].z, corners[3].z);
+    scb_gather_residuals(scene, index, axis, rows);
 }
-
-enum { SCB_UNPERMUTED_AXIS = 2 };
 
 /* The corners of leaf `index` minus `point`, as rows in the order of scb_permute, which is the
  * order that the leaf's must have. Each is the float nearest the exact difference, so a vertex
@@ -87,7 +76,7 @@ SCB_INLINE void scb_corners_from(scb_scene scene, uint index, const scb_leaf *le
                                  scb_precise point, scb_precise rows[3])
 {
     float4 residuals[3];
-    scb_gather_residuals(scene, index, axis, residuals);
+    scb_fetch_residuals(scene, index, axis, residuals);
     scb_precise back = scb_precise_point(-scb_permute(point.rounded.xyz, axis),
                                          -scb_permute(point.residual.xyz, axis));
 #pragma unroll

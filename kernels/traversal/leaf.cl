@@ -2,6 +2,7 @@
 #ifndef SCB_TRAVERSAL_LEAF_CL
 #define SCB_TRAVERSAL_LEAF_CL
 
+#include "scene/precise.cl"
 #include "traversal/round_leaf.cl"
 
 #define SCB_IS_INSTANCE_LEAF(leaf) (SCB_HAS(LINKS) && (leaf).info == SCB_INSTANCE_LEAF)
@@ -160,6 +161,46 @@ SCB_INLINE scb_leaf scb_fetch_leaf(scb_scene scene, uint index, uint3 axes)
     return (scb_leaf){{rows[axes.x], rows[axes.y], rows[axes.z]}, ids.x, ids.y, ids.z, ids.w};
 }
 
+SCB_INLINE bool scb_leaves_have_residuals(scb_scene scene)
+{
+    return SCB_HAS(FAR) ? (scb_row_count(scene, SCB_TABLE_POSITION_RESIDUALS) |
+                           scb_row_count(scene, SCB_TABLE_BVH_POSITION_RESIDUALS)) != 0
+                        : false;
+}
+
+enum { SCB_UNPERMUTED_AXIS = 2 };
+
+/* Collects the residuals of a stored leaf's corners, as rows in the order of scb_permute. */
+SCB_INLINE void scb_gather_residuals(scb_scene scene, uint index, uint axis, float4 rows[3])
+{
+    scb_bvh_leaf stored;
+    SCB_READ_ROW(scene, SCB_TABLE_BVH_LEAVES, index, &stored);
+    uint authored_count = (uint)scb_row_count(scene, SCB_TABLE_POSITIONS);
+    float3 corners[4];
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        uint row = stored.words[i];
+        corners[i] = scb_permute(
+            row < authored_count
+                ? scb_read_residual(scene, SCB_TABLE_POSITION_RESIDUALS, row)
+                : scb_read_residual(scene, SCB_TABLE_BVH_POSITION_RESIDUALS, row - authored_count),
+            axis);
+    }
+    rows[0] = (float4)(corners[0].x, corners[1].x, corners[2].x, corners[3].x);
+    rows[1] = (float4)(corners[0].y, corners[1].y, corners[2].y, corners[3].y);
+    rows[2] = (float4)(corners[0].z, corners[1].z, corners[2].z, corners[3].z);
+}
+
+/* One axis of a leaf's residuals. If leaves have any, they follow all of the leaf cache's leaves.
+ */
+SCB_INLINE global float4 *scb_locate_cached_residuals(scb_scene scene, uint index, uint axis)
+{
+    ulong start =
+        scene->hot.leaf_cache_address + scene->hot.leaf_count * (ulong)sizeof(scb_ready_leaf);
+    return (global float4 *)scb_in_work(
+        scene, start, index * (ulong)SCB_CACHED_RESIDUAL_BYTES + axis * (uint)sizeof(float4));
+}
+
 /* Prefetches a stored leaf or, once that has arrived, its corners. */
 SCB_INLINE void scb_prefetch_leaf(scb_scene scene, uint index, bool corners)
 {
@@ -207,6 +248,13 @@ kernel void scb_fill_leaf_cache(SCB_SCENE_ARGS)
         return;
     scb_leaf leaf = scb_gather_leaf(scene, (uint)index, SCB_UNPERMUTED);
     scb_store_leaf(scene, scene->directory->leaf_cache_address, index, &leaf);
+    if (!scb_leaves_have_residuals(scene) || SCB_IS_INSTANCE_LEAF(leaf) || SCB_IS_ROUND_LEAF(leaf))
+        return;
+    float4 residuals[3];
+    scb_gather_residuals(scene, (uint)index, SCB_UNPERMUTED_AXIS, residuals);
+#pragma unroll
+    for (uint axis = 0; axis < 3; axis++)
+        *scb_locate_cached_residuals(scene, (uint)index, axis) = residuals[axis];
 }
 #endif
 

@@ -74,7 +74,7 @@ SCB_INLINE float3 scb_from_origin(scb_scene scene, const scb_traversal *state, f
 {
     if (!SCB_IS_FAR)
         return point - state->origin;
-    float4 offset = scb_opaque(scene, (float4)(point - state->origin, 0));
+    float4 offset = scb_term(scene, (float4)(point - state->origin, 0));
     return (offset - scb_precise_origin(state).residual).xyz;
 }
 

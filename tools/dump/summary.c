@@ -117,7 +117,10 @@ json_t *dump_summary(const dump_file *file)
                   "file_bytes", dump_count(header->file_bytes), "compressed",
                   header->flags & SCB_FILE_COMPRESSED, "plain_bytes",
                   dump_count(header->image_bytes), "bvh_layout", dump_count(header->bvh_layout));
-    uint64_t cache_bytes = count_rows(file, SCB_TABLE_BVH_LEAVES) * SCB_CACHED_LEAF_BYTES;
+    bool has_residuals = count_rows(file, SCB_TABLE_POSITION_RESIDUALS) ||
+                         count_rows(file, SCB_TABLE_BVH_POSITION_RESIDUALS);
+    uint64_t cache_bytes =
+        count_rows(file, SCB_TABLE_BVH_LEAVES) * SCB_CACHE_BYTES_PER_LEAF(has_residuals);
     report = dump_set(report, "gpu_bytes", dump_count(header->image_bytes + cache_bytes));
     if (file->scene)
         report = add_units(add_scene(report, file), file);

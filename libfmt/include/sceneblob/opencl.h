@@ -63,8 +63,8 @@ enum {
     SCB_CL_LOAD_EDITABLE_TEXELS = 16
 };
 
-/* The leaf cache spends 64 bytes of device memory a leaf on faster tracing. AUTO: on discrete
- * GPUs, if it fits. */
+/* The leaf cache spends 64 bytes of device memory a leaf on faster tracing, or 112 if positions
+ * have residuals. AUTO: on discrete GPUs, if it fits. */
 enum { SCB_LEAF_CACHE_AUTO = 0, SCB_LEAF_CACHE_ON = 1, SCB_LEAF_CACHE_OFF = 2 };
 
 /* NULL and {0} select the defaults. */

@@ -21,7 +21,9 @@ scb_status scb_cl_start_programs(scb_cl_scene *gpu, const scb_cl_load_options *o
     if (!gpu->programs)
         return scb_fail_memory(err);
     pthread_mutex_init(&gpu->programs->recent_lock, NULL);
-    uint64_t cache_bytes = gpu->tables->bvh_leaves.count * sizeof(scb_ready_leaf);
+    const scb_tables *tables = gpu->tables;
+    bool has_residuals = tables->position_residuals.count || tables->bvh_position_residuals.count;
+    uint64_t cache_bytes = tables->bvh_leaves.count * SCB_CACHE_BYTES_PER_LEAF(has_residuals);
     if (options->leaf_cache == SCB_LEAF_CACHE_ON ||
         (options->leaf_cache == SCB_LEAF_CACHE_AUTO && leaf_cache_pays(gpu, cache_bytes)))
         gpu->features |= SCB_FEATURE_LEAF_CACHE;
