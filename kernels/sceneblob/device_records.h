@@ -14,8 +14,8 @@
 #define SCB_FEATURE_FAR 64U        /* Positions or transforms have residuals. */
 #define SCB_FEATURE_COMPACT_TEXELS 128U /* Some image has fewer than four channels, or halves. */
 #define SCB_FEATURE_BLOCK_TEXELS 256U   /* Some image has BC blocks. */
-#define SCB_FEATURE_SPHERES 512U   /* Some mesh holds spheres. */
-#define SCB_FEATURE_SEGMENTS 1024U /* Some mesh holds round segments. */
+#define SCB_FEATURE_SPHERES 512U        /* Some mesh holds spheres. */
+#define SCB_FEATURE_SEGMENTS 1024U      /* Some mesh holds round segments. */
 #define SCB_FEATURE_ALL 2047U
 
 /* The device memory that the leaf cache takes for each leaf. */

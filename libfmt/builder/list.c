@@ -172,7 +172,7 @@ static scb_status add_list(scb_builder *builder, const char *name, const scb_ins
         SCB_TRY(scb_parallel_for(subtract_origin, &list, count, SCB_BLOCK_ROWS,
                                  scb_threads_for(builder, count), err));
     }
-    summary->has_far_translation = totals.max >= SCB_MAP_DISTANCE;
+    summary->largest_translation = totals.max;
     SCB_TRY(scb_add_name(builder, name, &list.record.name, err));
     return scb_store_row(builder, SCB_TABLE_LISTS, &list.record, err);
 }

@@ -147,10 +147,12 @@ scb_status scb_set_scene_origins(scb_builder *builder, scb_error *err)
 
 static bool is_far(const scb_builder *builder)
 {
+    const double far_distance = scb_far_distance(&builder->tables);
+    const double map_distance = far_distance / SCB_FAR_DISTANCE * SCB_MAP_DISTANCE;
     for (uint32_t id = 0; id < SCB_COUNT_OF(builder, LISTS); id++) {
         const scb_summary *summary = &builder->notes.lists.items[id];
-        if (summary->has_far_translation ||
-            (summary->is_root && scb_box_distance(&summary->box) >= SCB_FAR_DISTANCE))
+        if (summary->largest_translation >= map_distance ||
+            (summary->is_root && scb_box_distance(&summary->box) >= far_distance))
             return true;
     }
     return scb_has_far_origins(&builder->tables);

@@ -18,12 +18,12 @@ typedef struct scb_summary {
     scb_box box;       /* Relative to its origin. A mesh's is tight. */
     scb_box exact_box; /* A mesh's, with the residuals. It becomes `box` if they are kept. */
     uint64_t triangle_count;
-    uint32_t depth;           /* Lists on the longest path down. */
-    bool has_origin;          /* Itself, or something below it. */
-    bool has_far_translation; /* Its box need not show one, since what lies below may cancel it. */
-    bool is_root;             /* Of a scene. */
-    bool is_placed;           /* By an instance. Set only when the builder finishes. */
-    bool is_flattened;        /* Its own cameras and lights include all those below it. */
+    uint32_t depth;             /* Lists on the longest path down. */
+    bool has_origin;            /* Itself, or something below it. */
+    double largest_translation; /* Its box need not show it, since what lies below may cancel it. */
+    bool is_root;               /* Of a scene. */
+    bool is_placed;             /* By an instance. Set only when the builder finishes. */
+    bool is_flattened;          /* Its own cameras and lights include all those below it. */
 } scb_summary;
 
 /* A camera or light, before the list that holds it is placed. */

@@ -71,7 +71,8 @@ static scb_status summarise_list(scb_builder *builder, uint32_t id, scb_error *e
         scb_affine map = scb_exact_transform(&builder->tables, i);
         finite &= scb_affine_fits(&map);
         for (int k = 0; k < 3; k++)
-            summary.has_far_translation |= fabs(map.rows[k][3]) >= SCB_MAP_DISTANCE;
+            summary.largest_translation =
+                scb_greater(fabs(map.rows[k][3]), summary.largest_translation);
         if (instances[i].target == SCB_NONE)
             continue;
         const scb_summary *target = scb_summary_of(builder, &instances[i]);

@@ -9,6 +9,10 @@
 /* From here out, rounding to float32 moves a coordinate in metres by half a millimetre. */
 #define SCB_FAR_DISTANCE 8192
 
+/* SCB_FAR_DISTANCE in the tables' own numbers: larger if every scene states a unit under a metre.
+ */
+double scb_far_distance(const scb_tables *tables);
+
 /* A row of a table of residuals, or NULL. */
 #define SCB_RESIDUAL(table, row) ((row) < (table).count ? &(table).items[row] : NULL)
 
@@ -42,7 +46,7 @@ static inline bool scb_bvh_is_rounded(const scb_tables *tables)
  * for its own detail, and that does not count. */
 bool scb_has_far_origins(const scb_tables *tables);
 
-/* Whether a scene's bounds reach SCB_FAR_DISTANCE from its origin. */
+/* Whether a scene's bounds reach scb_far_distance from its origin. */
 bool scb_reaches_far(const scb_tables *tables);
 
 /* Whether float32 alone is too coarse for the scenes, or for the rays that meet them. */

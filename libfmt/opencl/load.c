@@ -96,6 +96,7 @@ static void describe_scene(scb_cl_scene *gpu, const scb_cl_load_options *options
     /* Edits and poses write to the device's image, so it must not be the host's. */
     gpu->in_place &= !gpu->editable && tables->attachments.count == 0;
     gpu->features = needed_features(tables) | options->extra_features;
+    gpu->far_distance = scb_far_distance(tables);
     gpu->is_far = scb_is_far(tables);
     if (gpu->features & SCB_FEATURE_MOTION)
         gpu->features |= SCB_FEATURE_LINKS;

@@ -438,10 +438,68 @@ static void kernels_are_precise_around_an_anchor_with_fast_math(void **state)
     free(w);
 }
 
+static void a_scene_in_small_units_is_far_only_from_8_km(void **state)
+{
+    const struct {
+        double metres_per_unit, size;
+        bool is_far;
+    } cases[] = {{0, 9e3, true},     {1, 9e3, true},    {1000, 7e3, false},  {1000, 9e3, true},
+                 {0.01, 7e5, false}, {0.01, 9e5, true}, {0.001, 7e6, false}, {0.001, 9e6, true}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        world *w = new_world(1);
+        tile ground = {ZERO, cases[i].size / 3.01, {0, 0}, 3};
+        scb_instance_input instance = place_tile(w, &ground, &SCB_IDENTITY);
+        uint32_t list;
+        assert_ok(scb_builder_add_list(w->builder, NULL, &instance, 1, &list, &err));
+        assert_ok(scb_builder_add_scene(w->builder, NULL, list, 0, NULL, &err));
+        assert_ok(scb_builder_set_units(w->builder, 0, cases[i].metres_per_unit, 0, &err));
+        scb_scene *scene = finish_checked(w->builder, SCB_NONE);
+        scb_cl_scene *gpu;
+        assert_ok(scb_cl_load(scene, ((rig *)*state)->session.queue, NULL, &gpu, &err));
+        scb_cl_info info;
+        scb_cl_get_info(gpu, &info);
+        assert_int_equal((info.features & SCB_FEATURE_FAR) != 0, cases[i].is_far);
+        scb_cl_unload(gpu);
+        scb_close(scene);
+        free(w);
+    }
+}
+
+/* In packets, and with the residuals in the leaf cache. */
+static void neighbouring_rays_are_precise_with_the_leaf_cache(void **state)
+{
+    world *w = new_world(8);
+    tile terrain = {UTM, 200000.0 / MAX_SIDE, {0, 0}, MAX_SIDE};
+    place_tile(w, &terrain, &SCB_IDENTITY);
+    scb_scene *scene = finish_checked(w->builder, SCB_NONE);
+    scb_cl_load_options options = {.leaf_cache = SCB_LEAF_CACHE_ON};
+    scb_cl_scene *gpu;
+    assert_ok(scb_cl_load(scene, ((rig *)*state)->session.queue, &options, &gpu, &err));
+    double rays[RAY_COUNT][6], target[3], normal[3];
+    for (uint32_t i = 0; i < RAY_COUNT; i++) {
+        if (i % 80 == 0)
+            draw_target(w, target, normal);
+        for (int k = 0; k < 3; k++) {
+            rays[i][3 + k] = k == 2 ? -1 : draw_between(&w->seed, 0.1, 0.4);
+            rays[i][k] = target[k] - 50 * rays[i][3 + k];
+        }
+    }
+    scb_cl_host_rays rows = rows_of(rays);
+    scb_hit hits[RAY_COUNT];
+    assert_ok(scb_cl_intersect_host(gpu, &rows, hits, &err));
+    for (uint32_t i = 0; i < RAY_COUNT; i++)
+        assert_near(hits[i].t, 50, MILLIMETRE / 10);
+    scb_cl_unload(gpu);
+    scb_close(scene);
+    free(w);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_mesh_of_200_km_is_precise),
+        cmocka_unit_test(a_scene_in_small_units_is_far_only_from_8_km),
+        cmocka_unit_test(neighbouring_rays_are_precise_with_the_leaf_cache),
         cmocka_unit_test(tiles_do_not_leak),
         cmocka_unit_test(rotated_tiles_are_precise_and_stay_so_when_composed),
         cmocka_unit_test(inside_is_right_a_millimetre_from_the_wall),

@@ -86,7 +86,7 @@ static scb_status take_inputs(scb_cl_scene *gpu, const addition *a, scb_error *e
         scb_shift_by_origins(gpu, SCB_NONE, &a->instances[i], 1, &map);
         a->transforms[i] = scb_round_affine(&map);
         a->residuals[i] = scb_affine_residual(&map);
-        if (scb_translates_far(&map))
+        if (scb_translates_far(gpu, &map))
             SCB_TRY(scb_start_far_motion(gpu, err));
     }
     return SCB_OK;

@@ -118,7 +118,7 @@ static scb_status convert_transforms(void *context, uint64_t first, uint64_t end
     bool goes_far = false;
     for (uint64_t row = first; row < end; row++) {
         scb_affine map = read_move(job->gpu, &moves, row);
-        goes_far |= scb_translates_far(&map);
+        goes_far |= scb_translates_far(job->gpu, &map);
         ((scb_transform *)job->rows)[row] = scb_round_affine(&map);
     }
     if (goes_far)
@@ -145,7 +145,7 @@ static scb_status stage_transforms(scb_cl_scene *gpu, const scb_cl_host_moves *h
     if (host->type == SCB_FLOAT32 && !m->has_origins) {
         for (uint64_t row = 0; !m->is_far && row < count; row++) {
             scb_affine map = scb_widen_transform((const scb_transform *)host->transforms + row);
-            if (scb_translates_far(&map))
+            if (scb_translates_far(gpu, &map))
                 SCB_TRY(scb_start_far_motion(gpu, err));
         }
         return scb_stage_words(gpu, &m->staged_transforms, host->transforms,

@@ -125,10 +125,10 @@ scb_status scb_start_motion(scb_cl_scene *gpu, scb_error *err);
 /* From now on, moves keep their residuals. */
 scb_status scb_start_far_motion(scb_cl_scene *gpu, scb_error *err);
 
-static inline bool scb_translates_far(const scb_affine *map)
+static inline bool scb_translates_far(const scb_cl_scene *gpu, const scb_affine *map)
 {
-    return fabs(map->rows[0][3]) >= SCB_FAR_DISTANCE || fabs(map->rows[1][3]) >= SCB_FAR_DISTANCE ||
-           fabs(map->rows[2][3]) >= SCB_FAR_DISTANCE;
+    return fabs(map->rows[0][3]) >= gpu->far_distance ||
+           fabs(map->rows[1][3]) >= gpu->far_distance || fabs(map->rows[2][3]) >= gpu->far_distance;
 }
 
 /* ---- paths.c ---- */
