@@ -24,6 +24,9 @@ typedef struct settings {
     scb_build_options build;
     scb_import_options import;
     uint32_t quality;
+    uint32_t up; /* Counted from SCB_UP_Y. */
+    bool has_up;
+    bool has_scale;
     bool pin_origin;
     bool fresh_bvh; /* Without --quality, a .sblob input keeps its trees. */
     bool compress;
@@ -63,8 +66,9 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
         {"threads", "N", "Threads to use (default: one for each core)",
          .integer = &s->build.thread_count, .max = CLI_MAX_THREADS},
         {"scale", "FACTOR", "Scale the scene, as 0.001 turns mm into m",
-         .numbers = &s->import.scale},
-        {"up", "y|z|x", "The input's up axis, which is turned to +y", .choice = &s->import.up},
+         .numbers = &s->import.scale, .given = &s->has_scale},
+        {"up", "y|z|x", "The input's up axis, which is turned to +y", .choice = &s->up,
+         .given = &s->has_up},
         {"origin", "X,Y,Z", "Store coordinates relative to this point", .numbers = s->build.origin,
          .given = &s->pin_origin},
         {"point-radius", "R", "Make points spheres of this radius, also beside triangles",
@@ -104,7 +108,7 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
     const char *output_format = scb_import_format(s->output);
     if (s->input_count == 0 && s->tables.count == 0)
         *exit_status = cli_usage_error(argv[0], "no input file is given");
-    else if (!is_positive_float(s->import.scale))
+    else if (s->has_scale && !is_positive_float(s->import.scale))
         *exit_status = cli_usage_error(argv[0], "--scale must be a positive float32 number");
     else if ((s->has_radius[0] && !is_positive_float(s->radii[0])) ||
              (s->has_radius[1] && !is_positive_float(s->radii[1])))
@@ -136,6 +140,7 @@ static void note_source(void *user, const char *path)
 static int read_inputs(scb_builder *builder, const settings *s, source_list *sources)
 {
     scb_import_options options = s->import;
+    options.up = s->has_up ? SCB_UP_Y + s->up : SCB_UP_AS_STATED;
     options.point_radius = (float)s->radii[0];
     options.line_radius = (float)s->radii[1];
     options.movable_count = s->movable.count;
@@ -243,9 +248,7 @@ static int convert(const settings *s)
 
 int command_convert(int argc, char **argv)
 {
-    settings s = {.build = {.warning = cli_on_warning, .progress = cli_on_progress},
-                  .import = {.scale = 1},
-                  .quality = 1};
+    settings s = {.build = {.warning = cli_on_warning, .progress = cli_on_progress}, .quality = 1};
     int status = CLI_SUCCESS;
     return parse_arguments(argc, argv, &s, &status) ? convert(&s) : status;
 }

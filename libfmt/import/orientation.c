@@ -5,10 +5,11 @@
 /* What the options say of the input. Their defaults say nothing. */
 static scb_units units_in_options(const scb_import_options *options)
 {
-    static const uint32_t axes[] = {
-        [SCB_UP_Y] = SCB_AXIS_UNSTATED, [SCB_UP_Z] = SCB_AXIS_Z, [SCB_UP_X] = SCB_AXIS_X};
-    return (scb_units){.metres_per_unit = options->scale == 1 ? 0 : options->scale,
-                       .up_axis = axes[options->up]};
+    static const uint32_t axes[] = {[SCB_UP_AS_STATED] = SCB_AXIS_UNSTATED,
+                                    [SCB_UP_Y] = SCB_AXIS_Y,
+                                    [SCB_UP_Z] = SCB_AXIS_Z,
+                                    [SCB_UP_X] = SCB_AXIS_X};
+    return (scb_units){.metres_per_unit = options->scale, .up_axis = axes[options->up]};
 }
 
 scb_units orientation_join(const scb_import_options *options, scb_units so_far, scb_units next)

@@ -31,15 +31,16 @@ def as_list(items: Any) -> list[Any]:
     return [items] if isinstance(items, (str, bytes, os.PathLike)) else list(items)
 
 
-def import_options(scale: float | None = None, up: str = "y", movable: str | Sequence[str] = (),
+def import_options(scale: float | None = None, up: str | None = None,
+                   movable: str | Sequence[str] = (),
                    allowed_folders: Path | Sequence[Path] = (), point_radius: float | None = None,
                    line_radius: float | None = None, deformable: str | Sequence[str] = ()) -> Any:
-    options = c.scb_import_options(up=constant("SCB_UP_", up))
+    options = c.scb_import_options(up=0 if up is None else constant("SCB_UP_", up))
     for name, radius in ("point_radius", point_radius), ("line_radius", line_radius):
         if radius is not None:
             setattr(options, name, radius or -1)  # To C, 0 means none.
     if scale is not None:
-        options.scale = scale or -1  # To C, 0 means 1.
+        options.scale = scale or -1  # To C, 0 means none.
     if globs := as_list(movable):
         options.movable, options.movable_count = pointer(texts(globs)), len(globs)
     if globs := as_list(deformable):

@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-enum { SCB_UP_Y = 0, SCB_UP_Z = 1, SCB_UP_X = 2 };
+enum { SCB_UP_AS_STATED = 0, SCB_UP_Y = 1, SCB_UP_Z = 2, SCB_UP_X = 3 };
 
 /* Receives a path, which is valid during the call. */
 typedef void scb_path_fn(void *user, const char *path);
@@ -20,7 +20,7 @@ typedef struct scb_import_options {
     /* Quality, origin, textures, threads, warnings and progress. For the calls that take a
      * builder it must be zero, since the builder's own options apply. */
     scb_build_options build;
-    double scale; /* 0.001 turns millimetres into metres. 0: 1. */
+    double scale; /* 0.001 turns millimetres into metres. 0: the unit stays as stated. */
     uint32_t up;  /* The input's up axis, which is turned to +y. */
     uint32_t movable_count;
     const char *const *movable; /* Globs. Instances whose names match get SCB_INSTANCE_MOVABLE. */
