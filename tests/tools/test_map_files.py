@@ -87,3 +87,19 @@ def test_a_view_far_from_the_origin_is_rendered_as_one_near_it(sceneblob, tmp_pa
         return np.asarray(Image.open(tmp_path / "a.png"), float)
     near, far = render("691000,5334000,500"), render("0,0,0")
     assert near.std() > 10 and np.abs(near - far).mean() < 0.5
+
+
+def test_a_stored_camera_far_from_the_origin_sees_as_one_near_it(sceneblob, tmp_path):
+    def render(place):
+        (tmp_path / "a.pbrt").write_text(
+            f"LookAt {place} {place} 4  {place} {place} 0  0 1 0\n"
+            'Camera "perspective" "float fov" 40\nWorldBegin\n'
+            f'AttributeBegin Translate {-place} {-place} -9 Shape "sphere" AttributeEnd\n'
+            f'Translate {place} {place} 0 Shape "sphere"\n'
+            'Translate 0 0 -1 Shape "disk" "float radius" 3\n')
+        sceneblob("convert", tmp_path / "a.pbrt", "-o", tmp_path / "a.sblob")
+        sceneblob("render", tmp_path / "a.sblob", "-o", tmp_path / "a.png", "--size", "32x32",
+                  "--samples", "4")
+        return np.asarray(Image.open(tmp_path / "a.png"), float)
+    near, far = render(2**12), render(2**22)
+    assert near.std() > 10 and np.abs(near - far).mean() < 0.1
