@@ -128,8 +128,10 @@ static void a_redirected_stream_is_appended_to(void **state)
     char path[32];
     snprintf(path, sizeof path, "/dev/fd/%d", stream);
     assert_ok(scb_write_file(path, "er", 2, &err));
+    snprintf(path, sizeof path, "/proc/self/fd/%d", stream);
+    assert_ok(scb_write_file(path, " yet", 4, &err));
     close(stream);
-    assert_holds("out", "older");
+    assert_holds("out", "older yet");
 }
 
 static void a_bad_path_is_named(void **state)

@@ -15,7 +15,9 @@ enum { MAX_LINK_HOPS = 40 };
 /* Such a file is the shell's, which may be appending to it. */
 static bool names_a_descriptor(const char *path)
 {
-    return strcmp(path, "/dev/stdout") == 0 || strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0;
+    return strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/stderr") == 0 ||
+           strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 ||
+           strncmp(path, "/proc/self/fd/", strlen("/proc/self/fd/")) == 0;
 }
 
 /* The path that a chain of symbolic links ends at, which need not exist. */
