@@ -256,6 +256,17 @@ def test_clip_moves_a_skin(load, form):
     assert_allclose(posed(stored, 0.5), [[1, -1, 0], [1, 0, 0], [0, 1, 0]], atol=1e-5)
 
 
+@pytest.mark.parametrize("application, shift, key, is_reported", [
+    ("Maya", 0, 0, False), ("Maya", 7, 0, True), ("Maya", 0, 7, True), ("3ds Max", 7, 7, False)])
+def test_a_skin_that_maya_would_move_twice(load, application, shift, key, is_reported):
+    fbx = Fbx(application=application)
+    group = fbx.model("group")
+    geometry = fbx.mesh("a", {"Lcl Translation": (0, 0, shift)}, group)[1]
+    fbx.skin(geometry, [(fbx.model("bone"), np.eye(4), {0: 1})])
+    fbx.clip("a", 1, ({}, (group, "Lcl Translation", "X", {0: 0, 1: key}, LINEAR)))
+    assert ("1 double transform" in load(fbx).messages) == is_reported
+
+
 @pytest.mark.parametrize("flags, x", [(LINEAR, 1), (HELD, 0), (HELD | 0x100, 4), (FLAT, 0.625)])
 def test_kinds_of_key(load, flags, x):
     fbx = Fbx(settings={"TimeMode": 11})

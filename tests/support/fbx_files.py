@@ -100,11 +100,12 @@ def polygons(points, faces):
 class Fbx:
     """Each method that adds an object gives its id. Properties come as a dict."""
 
-    def __init__(self, version=7400, order=None, creator="tests", settings=None):
+    def __init__(self, version=7400, order=None, creator="tests", settings=None, application=""):
         self.version, self.order, self.creator = version, order, creator
         self.objects, self.links, self.takes = [], [], []
         self.root = Id(0) if version >= 7000 else Name(("Model", "Scene"))
         self.settings = self.properties(settings or {})
+        self.facts = self.properties({"Original|ApplicationName": application})
 
     def properties(self, given):
         outer, inner, types = (("Properties70", "P", ("", "")) if self.version >= 7000
@@ -160,7 +161,8 @@ class Fbx:
             self.link(model, self.add("Deformer", f"cluster {number}", "Cluster", None, [
                 record("Indexes", np.int32(list(weights))),
                 record("Weights", np.float64(list(weights.values()))),
-                record("Transform", np.float64(inverse_bind).T)], skin))
+                record("Transform", np.float64(inverse_bind).T),
+                record("TransformLink", np.linalg.inv(inverse_bind).T)], skin))
 
     def blend_channel(self, geometry, percent, shapes):
         """`shapes` leads from a percentage to the offset of vertex 0. Version 7 only."""
@@ -204,7 +206,8 @@ class Fbx:
     def contents(self):
         records = [
             record("FBXHeaderExtension", children=[record("FBXVersion", self.version),
-                                                   record("Creator", self.creator)]),
+                                                   record("Creator", self.creator),
+                                                   record("SceneInfo", children=[self.facts])]),
             record("GlobalSettings", children=[self.settings]),
             record("Objects", children=self.objects), record("Connections", children=self.links),
             record("Takes", children=[record("Current", ""), *self.takes])]

@@ -148,6 +148,8 @@ static scb_status keep_samples(sampler *s, fbx_samples samples)
         workspace_release(&s->r->graph.space, rows);
         return SCB_OK;
     }
+    if (samples.node != SCB_NONE)
+        s->r->nodes.items[samples.node].is_moved = true;
     SCB_TRY(WORKSPACE_NEW(&s->r->graph.space, samples.times, count));
     for (size_t i = 0; i < count; i++) {
         const double *row = rows + i * width;

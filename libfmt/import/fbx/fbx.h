@@ -44,6 +44,7 @@ typedef struct fbx_node {
     scb_affine geometric; /* Places its mesh, but not its children. */
     fbx_pose pose;        /* As saved. */
     bool is_hidden;
+    bool is_moved;        /* By a clip. */
     bool shows_something; /* It or a descendant is not hidden. */
     uint32_t list;        /* Or SCB_NONE. */
     uint32_t instance;
@@ -60,6 +61,7 @@ typedef enum fbx_loss {
     FBX_LOST_HOLE,
     FBX_LOST_CACHE,
     FBX_LOST_DEFORMER,
+    FBX_LOST_DOUBLE_TRANSFORM,
     FBX_LOST_FACE,
     FBX_LOSS_COUNT
 } fbx_loss;
@@ -122,6 +124,7 @@ typedef struct fbx_reader {
     const import_file *file;
     fbx_writer writer;
     bool has_principled_materials; /* Blender's, from 2.8. */
+    bool is_by_maya;
     double metres_per_unit;
     double up[3];
     SCB_ARRAY(fbx_node) nodes;

@@ -306,6 +306,7 @@ scb_status fbx_finish_meshes(fbx_reader *r)
         [FBX_LOST_HOLE] = "hole layer",
         [FBX_LOST_CACHE] = "vertex cache",
         [FBX_LOST_DEFORMER] = "unusable deformer",
+        [FBX_LOST_DOUBLE_TRANSFORM] = "double transform",
         [FBX_LOST_FACE] = "incomplete face"};
     for (size_t i = 0; i < r->meshes.count; i++) {
         fbx_mesh *mesh = &r->meshes.items[i];

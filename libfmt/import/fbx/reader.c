@@ -34,10 +34,13 @@ static void identify_writer(fbx_reader *r)
         mentions(fbx_child_value(d, d->records.items, "Creator").text, "Blender"))
         r->writer = FBX_BY_BLENDER;
     const fbx_record *facts = fbx_child(fbx_child(header, "SceneInfo"), "Properties70");
-    FBX_EACH_CHILD (fact, facts)
-        if (fbx_is(fbx_value_at(d, fact, 0).text, "Original|ApplicationName") &&
-            mentions(fbx_value_at(d, fact, 4).text, "3ds Max"))
+    FBX_EACH_CHILD (fact, facts) {
+        if (!fbx_is(fbx_value_at(d, fact, 0).text, "Original|ApplicationName"))
+            continue;
+        if (mentions(fbx_value_at(d, fact, 4).text, "3ds Max"))
             r->writer = FBX_BY_MAX;
+        r->is_by_maya = mentions(fbx_value_at(d, fact, 4).text, "Maya");
+    }
 }
 
 static void read_units(fbx_reader *r)

@@ -33,6 +33,26 @@ static fbx_joint read_joint(const fbx_reader *r, const fbx_node *owner, const fb
     return joint;
 }
 
+/* Maya moves such a mesh by its joints, and once more by its own model. */
+static bool moves_after_binding(const fbx_reader *r, const fbx_node *owner,
+                                const fbx_object *object)
+{
+    for (const fbx_node *at = owner; at->parent != SCB_NONE; at = &r->nodes.items[at->parent])
+        if (at->is_moved)
+            return true;
+    scb_affine to_bone, to_world;
+    if (!read_matrix(&r->graph.document, object, "Transform", &to_bone) ||
+        !read_matrix(&r->graph.document, object, "TransformLink", &to_world))
+        return false;
+    scb_affine bound = scb_chain_affine(&to_world, &to_bone);
+    for (int i = 0; i < 12; i++) {
+        double then = bound.rows[i / 4][i % 4], now = owner->pose.world.rows[i / 4][i % 4];
+        if (fabs(now - then) > 1e-3 * fmax(fabs(then), 1))
+            return true;
+    }
+    return false;
+}
+
 static cluster read_weights(const fbx_document *d, const fbx_object *object, const char *name)
 {
     fbx_array vertices = fbx_child_array(d, object->record, "Indexes");
@@ -115,9 +135,11 @@ scb_status fbx_read_skin(fbx_reader *r, fbx_mesh *mesh, fbx_skin *out)
             mesh->losses[FBX_LOST_DEFORMER]++;
             continue;
         }
+        const fbx_node *owner = &r->nodes.items[mesh->first_node];
+        mesh->losses[FBX_LOST_DOUBLE_TRANSFORM] |=
+            r->is_by_maya && moves_after_binding(r, owner, link->source);
         clusters[out->joint_count] = weights;
-        out->joints[out->joint_count++] =
-            read_joint(r, &r->nodes.items[mesh->first_node], link->source, bone->row);
+        out->joints[out->joint_count++] = read_joint(r, owner, link->source, bone->row);
     }
     SCB_TRY(sort_by_vertex(mesh, clusters, out));
     return read_dual_shares(r, mesh, first->source, out);
