@@ -2,6 +2,8 @@
  * vertices whose faces never came. */
 #include "import/obj/obj.h"
 
+#include "import/text/cut_index.h"
+
 static size_t count_slashes(text_span word)
 {
     size_t count = 0;
@@ -47,14 +49,40 @@ static bool uses_last_vertex(const obj_data *data)
     return false;
 }
 
+/* MeshLab counts the faces in a comment at the top, and closes the file with another. */
+static bool lacks_promised_faces(const obj_data *data, const import_file *file)
+{
+    enum { HEAD_BYTES = 512 };
+    static const char label[] = "\n# Faces: ", closing[] = "# End of File";
+    size_t size = file->size < HEAD_BYTES ? file->size : HEAD_BYTES;
+    const char *end = file->data + file->size;
+    const char *at = memmem(file->data, size, label, strlen(label));
+    int64_t promised = 0;
+    return at && parse_integer(at + strlen(label), end, &promised) &&
+           promised > data->polygons.face_count &&
+           !memmem(end - size, size, closing, strlen(closing));
+}
+
+/* What a cut at a line's end may leave to be seen, or NULL. */
+static const char *sign_of_lost_lines(const obj_data *data, const import_file *file,
+                                      bool misses_last)
+{
+    if (lacks_promised_faces(data, file))
+        return "there are fewer faces than the first comments say";
+    if (misses_last && data->polygons.face_count > 0)
+        return "no face uses the last vertex";
+    return misses_last && data->uvs ? "there are texture coordinates but no faces" : NULL;
+}
+
 scb_status obj_check_end(obj_data *data, const import_file *file, bool has_only_faces)
 {
     import_context *context = data->space.context;
     text_span line = scan_open_line(file);
     bool misses_last = has_only_faces && data->vertex_count > 0 && !uses_last_vertex(data);
     if (line.at == line.end || *line.at == '#') {
-        if (misses_last && data->polygons.face_count > 0)
-            import_warn(context, file, "no face uses the last vertex; the file may be truncated");
+        const char *sign = sign_of_lost_lines(data, file, misses_last);
+        if (sign)
+            import_warn(context, file, "%s; the file may be truncated", sign);
         return SCB_OK;
     }
     if (is_partial_face(line))
@@ -68,6 +96,8 @@ scb_status obj_check_end(obj_data *data, const import_file *file, bool has_only_
                               "the file seems to end early (truncated): this line has no end, and "
                               "%u vertices have no face; if it is whole, add a line end",
                               unused_count);
+    if (*line.at == 'f')
+        SCB_TRY(check_last_index(context, file, &data->polygons, data->vertex_count, 1));
     scan_warn_of_open_line(context, file);
     return SCB_OK;
 }

@@ -1,5 +1,6 @@
 /* Geomview's OFF, in text: a header, a line for each vertex, and a line for each face. */
 #include "import/mesh.h"
+#include "import/text/cut_index.h"
 #include "import/text/scan_numbers.h"
 
 /* A homogeneous position, a normal, a colour and a UV. */
@@ -217,6 +218,8 @@ static scb_status read_body(off *o)
     if (next_word(o) < o->text.end)
         return import_fail_at(o->context, o->file, next_word(o),
                               "more follows the %u faces that the header counts", o->face_count);
+    polygon_list polygons = {o->corners.items, o->starts, o->face_count};
+    SCB_TRY(check_last_index(o->context, o->file, &polygons, o->vertex_count, 0));
     scan_warn_of_open_line(o->context, o->file);
     return SCB_OK;
 }

@@ -1,6 +1,8 @@
 /* Makes a mesh of the columns that have a known meaning. */
 #include "import/ply/ply.h"
 
+#include "import/text/cut_index.h"
+
 enum { MAX_CHANNELS = 4 };
 
 /* One way to name an attribute's channels. Each list of them ends in an empty one. */
@@ -189,8 +191,13 @@ static scb_status read_faces(ply *p, const ply_element *faces, const ply_propert
         SCB_TRY(read_colours(p, faces, MESH_PER_FACE, &out->colours));
     ply_property *texcoords = ply_find_property(faces, "texcoord");
     bool has_uvs = texcoords && texcoords->count_type;
-    bool may_view = !has_uvs && out->colours.domain != MESH_PER_FACE;
+    bool may_be_cut =
+        p->encoding == PLY_ASCII && faces == &p->elements.items[p->elements.count - 1] &&
+        list == &faces->properties.items[faces->properties.count - 1] && !is_space(p->body.end[-1]);
+    bool may_view = !has_uvs && out->colours.domain != MESH_PER_FACE && !may_be_cut;
     SCB_TRY(ply_read_faces(p, list, faces->count, out->vertex_count, may_view, &out->polygons));
+    if (may_be_cut)
+        SCB_TRY(check_last_index(p->context, p->file, &out->polygons, out->vertex_count, 0));
     if (!has_uvs)
         return SCB_OK;
     texcoords->used = true;
