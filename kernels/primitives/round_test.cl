@@ -124,15 +124,40 @@ SCB_INLINE scb_span scb_meet_sphere(const scb_line *line, const scb_passing *cen
     return scb_finish_span(span);
 }
 
+/* Whether the segment from `start` to `start` + `edge` comes within `reach` of zero. */
+SCB_INLINE bool scb_comes_within(float3 start, float3 edge, float reach)
+{
+    float share =
+        clamp(-dot(start, edge) * scb_reciprocal(max(dot(edge, edge), FLT_MIN)), 0.0f, 1.0f);
+    float3 nearest = start + share * edge;
+    return dot(nearest, nearest) <= reach * reach;
+}
+
+/* False for most segments that the line misses, at a fraction of the cost. */
+SCB_INLINE bool scb_may_meet_segment(const scb_line *line, const scb_round *shape)
+{
+    float3 unit = line->direction * scb_inverse_length(line), origin = line->origin.rounded.xyz;
+    float3 start = shape->start.rounded.xyz - origin,
+           edge = (shape->end.rounded - shape->start.rounded).xyz;
+    float size = scb_largest(fabs(start) + fabs(edge) + (SCB_IS_FAR ? fabs(origin) : 0));
+    return scb_comes_within(cross(start, unit), cross(edge, unit),
+                            fma(max(shape->radii.x, shape->radii.y), 1.0001f, 0x1p-19f * size));
+}
+
 /* It holds the spans of both end spheres, so nothing slips through a joint. */
 SCB_INLINE scb_span scb_meet_segment(scb_scene scene, const scb_line *line, const scb_round *shape)
 {
     scb_span span = SCB_EMPTY_SPAN;
-    scb_passing end = scb_pass_by(scene, line, shape->end);
-    scb_add_sphere(&span, line, &end, shape->radii.y, 1);
+    float3 edge = scb_round_edge(scene, shape);
     scb_passing start = scb_pass_by(scene, line, shape->start);
+    float3 near_end = start.offset + scb_split_edge(line, edge).xyz;
+    float reach = fma(shape->radii.y, 1.001f, 0x1p-18f * scb_largest(fabs(edge)));
+    if (dot(near_end, near_end) <= reach * reach) {
+        scb_passing end = scb_pass_by(scene, line, shape->end);
+        scb_add_sphere(&span, line, &end, shape->radii.y, 1);
+    }
     scb_add_sphere(&span, line, &start, shape->radii.x, 0);
-    scb_add_side(&span, line, &start, scb_round_edge(scene, shape), shape->radii);
+    scb_add_side(&span, line, &start, edge, shape->radii);
     return scb_finish_span(span);
 }
 
@@ -176,7 +201,8 @@ SCB_INLINE uint scb_meet_curve(scb_scene scene, const scb_line *line, const scb_
         scb_span span = SCB_EMPTY_SPAN;
         if (scb_starts_segment(scene, mesh, next)) {
             scb_round shape = scb_get_ends(scene, mesh, next, next + 1);
-            span = scb_meet_segment(scene, line, &shape);
+            if (next == segment || scb_may_meet_segment(line, &shape))
+                span = scb_meet_segment(scene, line, &shape);
         }
         bool is_before = (int)(next - segment) < 0;
         if (next == segment) {

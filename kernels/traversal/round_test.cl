@@ -24,11 +24,8 @@ SCB_INLINE uint scb_may_hit_round(const scb_traversal *state, const scb_leaf *le
         return (bits.x | bits.y | bits.z | bits.w) & SCB_ROUND_COLUMNS(*leaf);
     }
     float3 start = (float3)(q.x.x, q.y.x, w.x), edge = (float3)(q.x.y, q.y.y, w.y) - start;
-    float share =
-        clamp(-dot(start, edge) * scb_reciprocal(max(dot(edge, edge), FLT_MIN)), 0.0f, 1.0f);
-    float3 nearest = start + share * edge;
-    float limit = reach + 0x1p-19f * (max(fabs(q.z.x), fabs(q.z.y)) + scb_largest(fabs(edge)));
-    return dot(nearest, nearest) <= limit * limit;
+    float size = max(fabs(q.z.x), fabs(q.z.y)) + scb_largest(fabs(edge));
+    return scb_comes_within(start, edge, fma(size, 0x1p-19f, reach));
 }
 
 SCB_INLINE scb_line scb_line_of(const scb_traversal *state)

@@ -15,6 +15,8 @@
     ROW("ply", "ply", import_ply)                                                                  \
     ROW("stl", "solid", import_stl)                                                                \
     ROW("off", "OFF", import_off)                                                                  \
+    ROW("xyz", NULL, import_xyz)                                                                   \
+    ROW("pts", NULL, import_xyz)                                                                   \
     ROW("dxf", "AutoCAD Binary DXF", import_dxf)                                                   \
     ROW("fbx", "Kaydara FBX Binary", import_fbx)                                                   \
     ROW("glb", "glTF", import_gltf)                                                                \

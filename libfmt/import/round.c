@@ -1,22 +1,14 @@
 /* Gives points and lines that have no width a radius. */
 #include "import/round.h"
 
-enum { SAMPLE_COUNT = 63, NEIGHBOUR_COUNT = 4 };
+enum { SAMPLE_COUNT = 63, NEIGHBOUR_COUNT = 4, SLICE_COUNT = 16 };
 
 static void read_point(const scb_mesh_input *input, size_t vertex, double out[3])
 {
-    bool is_double = input->position_type == SCB_FLOAT64;
-    size_t size = is_double ? sizeof(double[3]) : sizeof(float[3]);
-    size_t stride = input->positions.stride_bytes ? input->positions.stride_bytes : size;
-    const char *from = (const char *)input->positions.data + vertex * stride;
-    if (is_double) {
-        memcpy(out, from, sizeof(double[3]));
-        return;
-    }
-    float narrow[3];
-    memcpy(narrow, from, sizeof narrow);
-    for (int k = 0; k < 3; k++)
-        out[k] = narrow[k];
+    scb_array rows = input->positions;
+    rows.stride_bytes =
+        rows.stride_bytes ? rows.stride_bytes : mesh_position_bytes(input->position_type);
+    mesh_read_vector(rows, input->position_type, vertex, out);
 }
 
 /* Some points of a cloud, and the squared distances to the nearest few of all the others. */
@@ -66,50 +58,78 @@ static size_t sampled_vertex(const scb_mesh_input *input, int sample)
     return (size_t)(fmod(sample * 0.6180339887, 1) * input->vertex_count);
 }
 
-/* The median distance from a point to its fourth nearest neighbour, or 0 if it has no neighbours.
- * On a grid that is the grid's step. */
-static double point_spacing(const scb_mesh_input *input)
+/* Each slice of the vertices is measured by itself, so the threads cannot show. */
+typedef struct survey {
+    const scb_mesh_input *input;
+    samples slices[SLICE_COUNT];
+    scb_box boxes[SLICE_COUNT];
+} survey;
+
+static void pick_samples(const scb_mesh_input *input, samples *s)
 {
-    samples s = {0};
-    double point[3];
-    for (size_t i = 0; i == 0 || (i < input->vertex_count && !scb_vector_fits(s.origin)); i++)
-        read_point(input, i, s.origin);
+    *s = (samples){0};
+    for (size_t i = 0; i == 0 || (i < input->vertex_count && !scb_vector_fits(s->origin)); i++)
+        read_point(input, i, s->origin);
     for (int i = 0; i < SAMPLE_COUNT; i++) {
+        double point[3];
         read_point(input, sampled_vertex(input, i), point);
         for (int k = 0; k < 3; k++)
-            s.coordinates[k][i] = (float)(point[k] - s.origin[k]);
+            s->coordinates[k][i] = (float)(point[k] - s->origin[k]);
         for (int k = 0; k < NEIGHBOUR_COUNT; k++)
-            s.farthest[i] = s.nearest[i][k] = INFINITY;
+            s->farthest[i] = s->nearest[i][k] = INFINITY;
     }
-    for (size_t i = 0; i < input->vertex_count; i++) {
-        read_point(input, i, point);
-        offer_point(&s, point);
+}
+
+static scb_status survey_slices(void *shared, uint64_t first, uint64_t end, scb_error *err)
+{
+    (void)err;
+    survey *job = shared;
+    uint64_t count = job->input->vertex_count;
+    for (uint64_t slice = first; slice < end; slice++) {
+        samples found;
+        scb_box box = SCB_EMPTY_BOX;
+        pick_samples(job->input, &found);
+        for (uint64_t i = count * slice / SLICE_COUNT; i < count * (slice + 1) / SLICE_COUNT; i++) {
+            double point[3];
+            read_point(job->input, i, point);
+            if (scb_vector_fits(point))
+                scb_box_add_point(&box, point);
+            if (job->input->flags & SCB_MESH_SPHERES)
+                offer_point(&found, point);
+        }
+        job->slices[slice] = found;
+        job->boxes[slice] = box;
     }
+    return SCB_OK;
+}
+
+/* Gathers all in the first slice. */
+static void merge_slices(survey *job)
+{
+    for (int slice = 1; slice < SLICE_COUNT; slice++) {
+        scb_merge_boxes(job->boxes, &job->boxes[slice]);
+        for (int i = 0; i < SAMPLE_COUNT; i++)
+            for (int k = 0; k < NEIGHBOUR_COUNT; k++)
+                if (job->slices[slice].nearest[i][k] < job->slices->farthest[i])
+                    offer_neighbour(job->slices, i, job->slices[slice].nearest[i][k]);
+    }
+}
+
+/* The median distance from a point to its fourth nearest neighbour, or 0 if it has no neighbours.
+ * On a grid that is the grid's step. */
+static double point_spacing(const samples *s)
+{
+    float squares[SAMPLE_COUNT];
     size_t count = 0;
     for (int i = 0; i < SAMPLE_COUNT; i++) {
         int last = NEIGHBOUR_COUNT - 1;
-        while (last > 0 && isinf(s.nearest[i][last]))
+        while (last > 0 && isinf(s->nearest[i][last]))
             last--;
-        if (isfinite(s.nearest[i][last]))
-            s.farthest[count++] = s.nearest[i][last];
+        if (isfinite(s->nearest[i][last]))
+            squares[count++] = s->nearest[i][last];
     }
-    qsort(s.farthest, count, sizeof *s.farthest, by_size);
-    return count ? sqrtf(s.farthest[count / 2]) : 0;
-}
-
-static double extent_of(const scb_mesh_input *input)
-{
-    scb_box box = SCB_EMPTY_BOX;
-    for (size_t i = 0; i < input->vertex_count; i++) {
-        double point[3];
-        read_point(input, i, point);
-        if (scb_vector_fits(point))
-            scb_box_add_point(&box, point);
-    }
-    double extent = 0;
-    for (int k = 0; k < 3; k++)
-        extent = scb_greater(box.max[k] - box.min[k], extent);
-    return extent;
+    qsort(squares, count, sizeof *squares, by_size);
+    return count ? sqrtf(squares[count / 2]) : 0;
 }
 
 /* To two digits, so that the user can give the same again. */
@@ -121,11 +141,18 @@ static float rounded(double radius)
 
 /* Spheres of three quarters of the spacing close a scanned surface. A handful of points are no
  * surface, so the radius stays small beside their extent. */
-static float choose_radius(const scb_mesh_input *input)
+static float choose_radius(import_context *context, const scb_mesh_input *input)
 {
-    double extent = extent_of(input);
+    survey job = {.input = input};
+    scb_parallel_for(survey_slices, &job, SLICE_COUNT,
+                     input->vertex_count > WORKSPACE_ROWS_PER_BLOCK ? 1 : SLICE_COUNT,
+                     context->options.thread_count, NULL);
+    merge_slices(&job);
+    double extent = 0;
+    for (int k = 0; k < 3; k++)
+        extent = scb_greater(job.boxes->max[k] - job.boxes->min[k], extent);
     double radius = input->flags & SCB_MESH_SPHERES
-                        ? scb_lesser(0.75 * point_spacing(input), extent / 20)
+                        ? scb_lesser(0.75 * point_spacing(job.slices), extent / 20)
                         : extent / 1000;
     return radius > 0 && isnormal((float)radius) ? rounded(radius) : 1;
 }
@@ -137,7 +164,7 @@ float import_choose_radius(import_context *context, const import_file *file,
     float radius = is_points ? context->options.point_radius : context->options.line_radius;
     if (radius > 0 || input->vertex_count == 0)
         return radius;
-    radius = choose_radius(input);
+    radius = choose_radius(context, input);
     import_note(context, file,
                 is_points
                     ? "points get a radius of %g from their spacing; --point-radius sets another"

@@ -2,7 +2,7 @@
 #ifndef SCB_IMPORT_ROUND_H
 #define SCB_IMPORT_ROUND_H
 
-#include "import/import.h"
+#include "import/mesh.h"
 
 /* Whether points or lines that have no width of their own are wanted. Beside triangles they are
  * usually construction aids, so they are taken only if the user gave a radius. */
@@ -25,6 +25,20 @@ float import_choose_radius(import_context *context, const import_file *file,
  * gets that radius. */
 scb_status import_add_round_mesh(import_context *context, const import_file *file,
                                  scb_mesh_input input, uint32_t *out_mesh);
+
+/* Points or lines that name a file's vertices. Zero it, and set `kind`. */
+typedef struct indexed_set {
+    uint32_t kind; /* SCB_MESH_SPHERES or SCB_MESH_SEGMENTS */
+    SCB_ARRAY(uint32_t) vertices;
+    SCB_ARRAY(uint32_t) sizes; /* Of the curves. */
+} indexed_set;
+
+/* A line that starts where the last one ended continues its curve. False if memory ran out. */
+bool indexed_add_line(indexed_set *set, uint32_t from, uint32_t to);
+/* Turns an input that has all the file's vertices into the set's mesh. The indices must be in
+ * range. */
+scb_status indexed_make_mesh(const indexed_set *set, workspace *space, scb_mesh_input *mesh);
+void indexed_free(indexed_set *set);
 
 typedef struct curve_vertex {
     double position[3];

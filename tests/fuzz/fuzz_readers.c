@@ -1,6 +1,6 @@
-/* Fuzzes the reader that SCB_FUZZ_FORMAT names: obj, mtl, ply, stl, off, dxf, fbx, gltf, glb or
- * pbrt. Some of what it accepts must then build into a valid scene. readers.py makes the seeds and
- * runs it.
+/* Fuzzes the reader that SCB_FUZZ_FORMAT names: obj, mtl, ply, stl, off, xyz, dxf, fbx, gltf, glb
+ * or pbrt. Some of what it accepts must then build into a valid scene. readers.py makes the seeds
+ * and runs it.
  *
  * An input is the scene file, then the files that it may name, each after "\n#FILE name\n". The
  * linker sends import_open_named here, so that no input reaches the file system. */

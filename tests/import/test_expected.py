@@ -51,10 +51,10 @@ def test_row(sceneblob, tmp_path, path, row):
     assert result.returncode == 0, result.stderr
     sceneblob("validate", output)
     summary = json.loads(sceneblob("dump", output, "--json").stdout)
-    # Spheres have no one right count.
-    assert summary["triangles"] > 0 if row["triangles"] == "-" else (
+    round_count = summary.get("spheres", 0) + summary.get("segments", 0)
+    assert round_count > 0 if row["triangles"] == "-" else (
         summary["triangles"] == int(row["triangles"]))
-    if summary["triangles"] == 0:
+    if summary["triangles"] + round_count == 0:
         assert summary["bounds"] is None
     elif row["min_x"] != "-":
         expected = np.float64([[row[f"{end}_{axis}"] for axis in "xyz"] for end in ("min", "max")])

@@ -95,7 +95,7 @@ def test_orientation(tmp_path, state, normal, front, stored_normal):
 
 
 @pytest.mark.parametrize("shape, area, low, high", [
-    ('"sphere" "float radius" 2', 16 * np.pi, [-2, -2, -2], [2, 2, 2]),
+    ('"sphere" "float radius" 2 "float zmin" -1', 12 * np.pi, [-2, -2, -1], [2, 2, 2]),
     ('"sphere" "float zmin" 0 "float phimax" 90', np.pi / 2, [0, 0, 0], [1, 1, 1]),
     ('"disk" "float height" 3 "float radius" 2 "float innerradius" 1', 3 * np.pi, [-2, -2, 3],
      [2, 2, 3]),
@@ -114,8 +114,14 @@ def test_quadrics(tmp_path, state, shape, area, low, high):
     assert np.all(outward < 0 if state else outward > 0) and np.all(along_normals > 0)
 
 
-def test_spheres_share_one_closed_mesh(tmp_path):
+def test_whole_spheres_are_one_round_mesh(tmp_path):
     scene = read(tmp_path, 'Shape "sphere" "float radius" 0.3 Shape "sphere" "float radius" 7')
+    assert scene.meshes[["flags", "vertex_count"]].tolist() == [(2, 1)]
+    assert scene.scenes[0]["bounds_max"].tolist() == [7, 7, 7]
+
+
+def test_reversed_spheres_share_one_closed_mesh(tmp_path):
+    scene = read(tmp_path, 'ReverseOrientation Shape "sphere" Shape "sphere" "float radius" 7')
     edges = Counter((a.tobytes(), b.tobytes()) for corners in scene.corners(0)
                     for a, b in zip(corners, np.roll(corners, 1, axis=0)))
     assert len(scene.meshes) == 1

@@ -139,12 +139,6 @@ def test_spellings(tmp_path, respell):
     assert stored.messages == ""
 
 
-def test_point_cloud_becomes_tables(tmp_path):
-    stored = read(tmp_path / "a.ply", ply("ascii", vertex=SQUARE))
-    assert "left out: 4 points" in stored.messages
-    assert table(stored, "vertex_y").tolist() == [0, 0, 1, 1]
-
-
 @every_encoding
 @pytest.mark.parametrize("face, words", [([0, 1, 4], "face 1: vertex index 4 is out of range"),
                                          ([0, -1, 2, 3], "face 1: vertex index -1 is"),

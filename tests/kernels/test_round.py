@@ -31,7 +31,8 @@ def build(pose, spheres, curves, **materials):
     material = builder.add_material(**materials) if materials else None
     shades = np.linspace(0, 1, curves[..., 0].size)[:, None].repeat(3, 1)
     meshes = (builder.add_spheres(spheres[:, :3], spheres[:, 3], material=material),
-              builder.add_curves(curves[..., :3], curves[..., 3], colours=shades, material=material))
+              builder.add_curves(curves[..., :3], curves[..., 3], colours=shades,
+                                 material=material))
     for mesh, mask in zip(meshes, (SPHERES, CURVES)):
         builder.add_instance(mesh, pose, mask=mask, movable=True)
     return builder.finish()
@@ -192,7 +193,8 @@ kernel void probe(global const float *directions, global float *out, SCB_SCENE_A
     float2 random = (float2)((i + 0.5f) / get_global_size(0), (uint)i * 2654435769U * 0x1p-32f);
     float sampled = 0, traced = 0, again = 0, along = 0;
     scb_light_sample light;
-    if (scb_sample_emitters(SCB_SCENE, point, i * 3242174889U + (i * i >> 3) * 40503, random, &light) &&
+    uint pick = i * 3242174889U + (i * i >> 3) * 40503;
+    if (scb_sample_emitters(SCB_SCENE, point, pick, random, &light) &&
         !scb_occluded(SCB_SCENE, scb_make_ray(point, light.target - point, 0, 1)))
         sampled = light.radiance.x / light.pdf;
     scb_hit hit, next;

@@ -1,4 +1,4 @@
-/* A scene's triangles in Embree, as an independent tracer. Only with SCB_HAVE_EMBREE. */
+/* A scene's primitives in Embree, as an independent tracer. Only with SCB_HAVE_EMBREE. */
 #ifndef TESTS_SUPPORT_EMBREE_H
 #define TESTS_SUPPORT_EMBREE_H
 
@@ -29,7 +29,8 @@ typedef enum embree_verdict {
     EMBREE_IS_RIGHT  /* And we are not. */
 } embree_verdict;
 
-/* Judges our closest hit against Embree's. */
+/* Judges our closest hit against Embree's. A scene with round meshes must hold nothing else, and
+ * no transform. */
 embree_verdict embree_judge(const scb_scene *scene, const scb_ray *ray, const scb_hit *ours,
                             const scb_hit *theirs);
 

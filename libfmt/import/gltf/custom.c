@@ -91,11 +91,10 @@ static scb_status add_vertex_table(gltf_reader *reader, gltf_item item, const gl
     return add_column(reader, item, &table, SCB_ROWS_PER_VERTEX, mesh_id, vertex_count);
 }
 
-scb_status gltf_add_vertex_tables(gltf_reader *reader, uint32_t index, uint32_t mesh_id,
-                                  uint32_t vertex_count)
+scb_status gltf_add_vertex_tables(gltf_reader *reader, uint32_t index, const gltf_mesh *mesh,
+                                  uint32_t mesh_id, uint32_t vertex_count)
 {
     gltf_item item = gltf_at(reader, GLTF_MESHES, index);
-    const gltf_mesh *mesh = &reader->meshes[index];
     const char *added[GLTF_MAX_ATTRIBUTES];
     uint32_t added_count = 0;
     for (uint32_t i = 0; i < mesh->primitive_count; i++) {

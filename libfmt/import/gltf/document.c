@@ -219,6 +219,7 @@ static scb_status read_document(gltf_reader *reader)
     SCB_TRY(gltf_decode_draco(reader));
     SCB_TRY(gltf_add_materials(reader));
     SCB_TRY(gltf_add_meshes(reader));
+    SCB_TRY(gltf_add_round_meshes(reader));
     SCB_TRY(gltf_add_scenes(reader));
     SCB_TRY(gltf_add_animations(reader));
     SCB_TRY(gltf_finish_extras(reader));

@@ -71,7 +71,6 @@ typedef struct gltf_attribute {
     gltf_accessor accessor;
 } gltf_attribute;
 
-/* A primitive that has triangles. */
 typedef struct gltf_primitive {
     gltf_item item;
     gltf_attribute *attributes; /* POSITION is the first. */
@@ -97,6 +96,8 @@ typedef struct gltf_mesh {
     uint64_t cost_bytes;
     const struct gltf_mesh *twin; /* An earlier mesh that differs only in materials, or NULL. */
     uint32_t id;
+    uint32_t first_round; /* Each primitive of points or lines is a mesh of its own. */
+    uint32_t round_count;
 } gltf_mesh;
 
 typedef struct gltf_node {
@@ -329,9 +330,19 @@ uint32_t gltf_triangle_count(const gltf_primitive *primitive);
 /* Fails unless the primitive's accessors fit their uses and each other. */
 scb_status gltf_check_primitive(gltf_reader *reader, const gltf_primitive *primitive);
 
+/* Finds the accessors of a primitive that has positions. */
+scb_status gltf_describe_primitive(gltf_reader *reader, gltf_item item, gltf_primitive *out);
+
+/* round.c */
+
+/* Adds the points and lines of all meshes, or reports them as left out. */
+scb_status gltf_add_round_meshes(gltf_reader *reader);
+
 /* meshes.c */
 
 scb_status gltf_plan_poses(gltf_reader *reader);
+/* Reads the vertices of a mesh whose primitives know their part of it, into scratch arrays. */
+scb_status gltf_read_vertices(gltf_reader *reader, const gltf_mesh *mesh, scb_mesh_input *input);
 scb_status gltf_add_meshes(gltf_reader *reader);
 /* Gives the triangles, and packed copies of the positions, normals and tangents, in scratch. */
 scb_status gltf_read_bind_pose(gltf_reader *reader, uint32_t index, scb_mesh_input *out);
@@ -389,8 +400,8 @@ scb_status gltf_place_copies(gltf_reader *reader, gltf_item node, uint32_t mesh_
 
 /* custom.c */
 
-scb_status gltf_add_vertex_tables(gltf_reader *reader, uint32_t index, uint32_t mesh_id,
-                                  uint32_t vertex_count);
+scb_status gltf_add_vertex_tables(gltf_reader *reader, uint32_t index, const gltf_mesh *mesh,
+                                  uint32_t mesh_id, uint32_t vertex_count);
 scb_status gltf_add_instance_tables(gltf_reader *reader, gltf_item attributes,
                                     uint32_t first_instance);
 

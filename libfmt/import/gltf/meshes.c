@@ -217,6 +217,25 @@ static scb_status add_residuals(assembly *mesh)
     return SCB_OK;
 }
 
+static scb_status join_attributes(assembly *mesh, bool posed)
+{
+    scb_mesh_input *input = &mesh->input;
+    scb_array *arrays[GLTF_SLOT_COUNT] = {&input->positions, &input->normals, &input->tangents,
+                                          &input->uvs[0],    &input->uvs[1],  &input->colours};
+    for (gltf_slot slot = GLTF_POSITION; slot < GLTF_SLOT_COUNT; slot++)
+        SCB_TRY(join_attribute(mesh, slot, posed, arrays[slot]));
+    return SCB_OK;
+}
+
+scb_status gltf_read_vertices(gltf_reader *reader, const gltf_mesh *mesh, scb_mesh_input *input)
+{
+    assembly joined = {.reader = reader, .mesh = mesh, .input = *input};
+    SCB_TRY(join_attributes(&joined, false));
+    SCB_TRY(add_residuals(&joined));
+    *input = joined.input;
+    return SCB_OK;
+}
+
 static scb_status add_mesh(gltf_reader *reader, uint32_t index, uint32_t node, uint32_t *out_id)
 {
     assembly mesh = {.reader = reader,
@@ -234,10 +253,7 @@ static scb_status add_mesh(gltf_reader *reader, uint32_t index, uint32_t node, u
     if (!lend_triangles(&mesh))
         SCB_TRY(join_triangles(&mesh));
     bool posed = gltf_is_posed(reader, index, node);
-    scb_array *arrays[GLTF_SLOT_COUNT] = {&input->positions, &input->normals, &input->tangents,
-                                          &input->uvs[0],    &input->uvs[1],  &input->colours};
-    for (gltf_slot slot = GLTF_POSITION; slot < GLTF_SLOT_COUNT; slot++)
-        SCB_TRY(join_attribute(&mesh, slot, posed, arrays[slot]));
+    SCB_TRY(join_attributes(&mesh, posed));
     if (posed)
         SCB_TRY(gltf_apply_pose(reader, index, node, mesh.slots));
     else
@@ -245,7 +261,7 @@ static scb_status add_mesh(gltf_reader *reader, uint32_t index, uint32_t node, u
     SCB_TRY(gltf_blame(reader, mesh.item,
                        scb_builder_add_mesh(reader->context->builder, input, out_id, reader->err)));
     SCB_TRY(gltf_keep_extras(reader, mesh.item, SCB_TABLE_MESHES, *out_id));
-    SCB_TRY(gltf_add_vertex_tables(reader, index, *out_id, input->vertex_count));
+    SCB_TRY(gltf_add_vertex_tables(reader, index, mesh.mesh, *out_id, input->vertex_count));
     gltf_drain(&reader->scratch);
     return SCB_OK;
 }

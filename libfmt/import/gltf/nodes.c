@@ -140,16 +140,27 @@ static scb_status note_placing(gltf_reader *reader, gltf_node *node, gltf_placin
 
 static scb_status add_node_list(gltf_reader *reader, uint32_t index);
 
-/* The list of a node or scene: the copies of its mesh, if any, and the nodes under `key`. */
+/* The meshes of points and lines that a node places. A scene has none. */
+static gltf_mesh round_meshes_of(const gltf_reader *reader, gltf_item owner, uint32_t copy_count)
+{
+    return copy_count ? reader->meshes[gltf_index(owner, "mesh")] : (gltf_mesh){0};
+}
+
+/* The list of a node or scene: the copies of its mesh, if any, the nodes under `key`, and the
+ * copies again for each mesh of points or lines. */
 static scb_status add_list(gltf_reader *reader, gltf_item owner, const char *key, uint32_t mesh_id,
                            uint32_t copy_count, uint32_t *out_list)
 {
     uint32_t child_count = gltf_length(owner, key);
     for (uint32_t i = 0; i < child_count; i++)
         SCB_TRY(add_node_list(reader, gltf_index_at(owner, key, i)));
-    if (child_count >= SCB_NONE - copy_count)
+    gltf_mesh round = round_meshes_of(reader, owner, copy_count);
+    uint64_t round_count = (uint64_t)round.round_count * copy_count,
+             count = round_count + copy_count + child_count;
+    SCB_TRY(gltf_charge(reader, owner, round_count * sizeof(scb_instance_input)));
+    if (count >= SCB_NONE)
         return gltf_fail_as(reader, SCB_ERR_LIMIT, owner, "it has too many instances");
-    if (!SCB_RESERVE(&reader->instances, (size_t)copy_count + child_count + 1))
+    if (!SCB_RESERVE(&reader->instances, count + 1))
         return scb_fail_memory(reader->err);
     scb_instance_input *instances = reader->instances.items;
     if (copy_count)
@@ -158,12 +169,16 @@ static scb_status add_list(gltf_reader *reader, gltf_item owner, const char *key
     scb_instance_input *children = instances + copy_count;
     for (uint32_t i = 0; i < child_count; i++)
         SCB_TRY(make_instance(reader, gltf_index_at(owner, key, i), is_scene, &children[i]));
+    for (uint32_t i = 0; i < round_count; i++) {
+        children[child_count + i] = instances[i % copy_count];
+        children[child_count + i].target = round.first_round + i / copy_count;
+    }
     const char *name = NULL;
     SCB_TRY(gltf_name(reader, owner, NULL, &name));
     uint32_t first = scb_builder_count(reader->context->builder, SCB_TABLE_INSTANCES);
-    SCB_TRY(gltf_blame(
-        reader, owner,
-        import_add_list(reader->context, name, instances, copy_count + child_count, out_list)));
+    SCB_TRY(
+        gltf_blame(reader, owner,
+                   import_add_list(reader->context, name, instances, (uint32_t)count, out_list)));
     if (copy_count)
         SCB_TRY(gltf_add_instance_tables(reader, gltf_copy_attributes(owner), first));
     for (uint32_t i = 0; i < child_count; i++) {
@@ -183,7 +198,8 @@ static scb_status add_node_list(gltf_reader *reader, uint32_t index)
     gltf_node *node = &reader->nodes[index];
     gltf_item item = gltf_at(reader, GLTF_NODES, index);
     bool has_copies =
-        node->mesh != SCB_NONE && gltf_extension(item, "EXT_mesh_gpu_instancing").json;
+        node->mesh != SCB_NONE && (gltf_extension(item, "EXT_mesh_gpu_instancing").json ||
+                                   reader->meshes[node->mesh].round_count > 0);
     if (node->list != SCB_NONE || (node->height == 1 && !has_copies))
         return SCB_OK;
     return add_list(reader, item, "children", node->mesh_id, node->copy_count, &node->list);

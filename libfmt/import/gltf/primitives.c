@@ -109,21 +109,8 @@ static scb_status add_attributes(gltf_reader *reader, gltf_primitive *primitive,
     return SCB_OK;
 }
 
-static scb_status leave_out_points_or_lines(gltf_reader *reader, uint32_t mode, uint32_t accessor)
+scb_status gltf_describe_primitive(gltf_reader *reader, gltf_item item, gltf_primitive *out)
 {
-    uint64_t count = gltf_integer(gltf_at(reader, GLTF_ACCESSORS, accessor), "count", 0);
-    if (mode == GLTF_LINES)
-        count /= 2;
-    if (mode == GLTF_LINE_STRIP && count > 0)
-        count--;
-    import_leave_out(reader->context, mode == GLTF_POINTS ? "point" : "line", count);
-    return SCB_OK;
-}
-
-/* Adds nothing for a primitive that has no triangles to give. */
-static scb_status add_primitive(gltf_reader *reader, gltf_item item, gltf_mesh *mesh)
-{
-    gltf_primitive *out = &mesh->primitives[mesh->primitive_count];
     gltf_item attributes = gltf_child(item, "attributes");
     uint32_t indices = gltf_index(item, "indices");
     *out = (gltf_primitive){.item = item,
@@ -131,13 +118,6 @@ static scb_status add_primitive(gltf_reader *reader, gltf_item item, gltf_mesh *
                             .material = gltf_index(item, "material"),
                             .position_index = gltf_index(attributes, "POSITION"),
                             .owner = out};
-    if (out->position_index == SCB_NONE) {
-        import_leave_out(reader->context, "positionless primitive", 1);
-        return SCB_OK;
-    }
-    if (out->mode < GLTF_TRIANGLES)
-        return leave_out_points_or_lines(reader, out->mode,
-                                         indices == SCB_NONE ? out->position_index : indices);
     gltf_item draco = gltf_extension(item, "KHR_draco_mesh_compression");
     bool has_plain_copy =
         gltf_get(gltf_at(reader, GLTF_ACCESSORS, out->position_index), "bufferView");
@@ -147,7 +127,20 @@ static scb_status add_primitive(gltf_reader *reader, gltf_item item, gltf_mesh *
         SCB_TRY(out->draco.data ? gltf_describe_accessor(reader, indices, &out->indices)
                                 : gltf_get_accessor(reader, indices, &out->indices));
     SCB_TRY(add_attributes(reader, out, attributes));
-    SCB_TRY(gltf_check_primitive(reader, out));
+    return gltf_check_primitive(reader, out);
+}
+
+/* Adds nothing for a primitive that has no triangles to give. */
+static scb_status add_primitive(gltf_reader *reader, gltf_item item, gltf_mesh *mesh)
+{
+    if (gltf_index(gltf_child(item, "attributes"), "POSITION") == SCB_NONE) {
+        import_leave_out(reader->context, "positionless primitive", 1);
+        return SCB_OK;
+    }
+    if (gltf_integer(item, "mode", GLTF_TRIANGLES) < GLTF_TRIANGLES)
+        return SCB_OK;
+    gltf_primitive *out = &mesh->primitives[mesh->primitive_count];
+    SCB_TRY(gltf_describe_primitive(reader, item, out));
     mesh->primitive_count++;
     if (out->mode == GLTF_TRIANGLES && corner_count(out) % 3 != 0)
         import_leave_out(reader->context, "incomplete triangle", 1);

@@ -193,9 +193,11 @@ SCAN_INLINE const char *read_face(const obj_parser *p, obj_chunk *c, const char 
     return at;
 }
 
-static const char *keep_statement(obj_chunk *c, const char *at, size_t face)
+static const char *keep_statement(obj_chunk *c, const char *at, const size_t *counts)
 {
-    obj_statement statement = {{at, obj_skip_other(at, c->text.end)}, (uint32_t)face};
+    obj_statement statement = {{at, obj_skip_other(at, c->text.end)},
+                               (uint32_t)counts[KIND_FACE],
+                               (uint32_t)counts[OBJ_POSITION]};
     bool is_comment =
         *at == '#' && (scan_length(statement.line) < 5 || memcmp(at, "#MRGB", 5) != 0);
     if (!is_comment && !SCB_PUSH(&c->statements, statement))
@@ -224,7 +226,7 @@ scb_status obj_read_chunk(const obj_parser *shared, obj_chunk *c)
         else if (kind == OBJ_NORMAL)
             at = read_vertex(p, c, at, OBJ_NORMAL, counts[OBJ_NORMAL]++);
         else
-            at = keep_statement(c, at, counts[KIND_FACE]);
+            at = keep_statement(c, at, counts);
     }
     if (at && memcmp(counts, c[1].counts, sizeof counts) != 0)
         at = scan_fail(&c->log, NULL, "the file changed while it was read");

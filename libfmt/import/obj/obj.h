@@ -2,7 +2,7 @@
 #ifndef SCB_IMPORT_OBJ_OBJ_H
 #define SCB_IMPORT_OBJ_OBJ_H
 
-#include "import/mesh.h"
+#include "import/round.h"
 #include "import/text/scan.h"
 
 /* A corner's three indices, and the statements that they count. */
@@ -12,6 +12,7 @@ enum { OBJ_POSITION, OBJ_UV, OBJ_NORMAL, OBJ_INDEX_COUNT };
 typedef struct obj_statement {
     text_span line;
     uint32_t face;
+    uint32_t vertex_count; /* Before it. */
 } obj_statement;
 
 /* A file's vertices and faces as it numbers them, but from 0. */
@@ -58,5 +59,22 @@ typedef struct obj_run {
  * `data` up. */
 scb_status obj_add_mesh(obj_data *data, const char *name, const obj_run *runs, size_t run_count,
                         uint32_t *out_id);
+
+/* The points or the lines of one group, until they become a mesh. */
+typedef struct obj_elements {
+    indexed_set set;
+    SCB_ARRAY(scb_group) groups;
+    float radius; /* Of all the file's; 0 until it is needed. */
+} obj_elements;
+
+/* Takes the `indices` of a `p` or `l` statement. */
+scb_status obj_read_elements(const obj_data *data, const import_file *file,
+                             const obj_statement *statement, text_span indices, uint32_t material,
+                             obj_elements *elements);
+/* Adds them as a mesh, and empties them. If there are none, the mesh has every vertex as a point.
+ */
+scb_status obj_add_elements(const obj_data *data, const import_file *file, const char *name,
+                            obj_elements *elements, uint32_t *out_id);
+void obj_free_elements(obj_elements *elements);
 
 #endif

@@ -36,6 +36,9 @@ typedef struct reader {
     SCB_ARRAY(obj_run) runs; /* The `mesh` of each is a piece. */
     SCB_ARRAY(obj_smoothing) smooth_runs;
     obj_smoothing smoothing;
+    obj_elements points;
+    obj_elements lines;
+    instance_array round_parts; /* They follow all faces in the scene. */
     instance_array roots;
     instance_array parts;
     instance_array group_parts;
@@ -153,6 +156,34 @@ static bool use_material(reader *r, text_span name)
     return true;
 }
 
+static scb_status read_elements(reader *r, const obj_statement *statement, text_span indices,
+                                obj_elements *elements)
+{
+    r->has_other_elements = true;
+    if (r->current.material != SCB_NONE)
+        r->materials.materials.items[r->current.material - r->first_material].used = true;
+    return obj_read_elements(&r->data, r->file, statement, indices, r->current.material, elements);
+}
+
+static scb_status add_elements(reader *r, obj_elements *elements)
+{
+    const char *name = workspace_text(&r->names, r->group.at, scan_length(r->group));
+    if (!name)
+        return import_fail_memory(r->context);
+    name = name[0] ? name : r->objects.items[r->objects.count - 1];
+    scb_instance_input part = {.name = name[0] ? name : r->file->stem};
+    SCB_TRY(obj_add_elements(&r->data, r->file, part.name, elements, &part.target));
+    return SCB_PUSH(&r->round_parts, part) ? SCB_OK : import_fail_memory(r->context);
+}
+
+/* At the end of a group. */
+static scb_status end_elements(reader *r)
+{
+    if (r->points.set.vertices.count)
+        SCB_TRY(add_elements(r, &r->points));
+    return r->lines.set.vertices.count ? add_elements(r, &r->lines) : SCB_OK;
+}
+
 static scb_status leave_out(reader *r, text_span word, text_span rest)
 {
     r->has_other_elements |= scan_is_one_of(word, "p l curv surf");
@@ -183,7 +214,13 @@ static scb_status follow_statement(reader *r, const obj_statement *statement)
     text_span word;
     scan_word(&rest, &word);
     rest = scan_trim(rest);
-    bool done = true;
+    bool done = true, has_faces = r->data.polygons.face_count > 0;
+    if (scan_is(word, "p") && import_takes_points(r->context, has_faces))
+        return read_elements(r, statement, rest, &r->points);
+    if (scan_is(word, "l") && import_takes_lines(r->context, has_faces))
+        return read_elements(r, statement, rest, &r->lines);
+    if (scan_is(word, "o") || scan_is(word, "g"))
+        SCB_TRY(end_elements(r));
     if (scan_is(word, "o")) {
         done = end_run(r, statement->face) && start_object(r, rest);
     } else if (scan_is(word, "g")) {
@@ -221,6 +258,7 @@ static scb_status follow_statements(reader *r)
         SCB_TRY(follow_statement(r, &statements[i]));
     if (r->painted_count > 0)
         mesh_decode_colours(&r->data.space, r->data.colours, r->painted_count, 255);
+    SCB_TRY(end_elements(r));
     uint32_t face_count = r->data.polygons.face_count;
     bool done = end_run(r, face_count) && start_smoothing(r, face_count, nothing);
     return done ? SCB_OK : import_fail_memory(r->context);
@@ -302,11 +340,14 @@ static scb_status read_obj(reader *r)
     SCB_TRY(obj_check_end(&r->data, r->file, !r->has_other_elements));
     SCB_TRY(obj_smooth(&r->data, r->smooth_runs.items, r->smooth_runs.count));
     mesh_report_short_faces(r->context, &r->data.polygons);
-    if (r->data.polygons.face_count == 0 && r->context->omissions.count == 0)
-        import_leave_out(r->context, "point", r->data.vertex_count);
+    if (r->data.polygons.face_count == 0 && r->data.vertex_count > 0 && !r->has_other_elements)
+        SCB_TRY(add_elements(r, &r->points));
     SCB_TRY(add_meshes(r));
     workspace_free(&r->data.space);
     SCB_TRY(add_objects(r));
+    for (size_t i = 0; i < r->round_parts.count; i++)
+        if (!SCB_PUSH(&r->roots, r->round_parts.items[i]))
+            return import_fail_memory(r->context);
     SCB_TRY(mtl_add_materials(r->context, &r->materials));
     return mesh_add_scene(r->context, r->file, r->roots.items, r->roots.count);
 }
@@ -317,6 +358,8 @@ scb_status import_obj(import_context *context, const import_file *file)
                 .file = file,
                 .data.space.context = context,
                 .current.material = SCB_NONE,
+                .points.set.kind = SCB_MESH_SPHERES,
+                .lines.set.kind = SCB_MESH_SEGMENTS,
                 .first_material = scb_builder_count(context->builder, SCB_TABLE_MATERIALS)};
     scb_status status = read_obj(&r);
     workspace_free(&r.data.space);
@@ -330,6 +373,9 @@ scb_status import_obj(import_context *context, const import_file *file)
     free(r.runs.items);
     free(r.smooth_runs.items);
     free(r.group_parts.items);
+    obj_free_elements(&r.points);
+    obj_free_elements(&r.lines);
+    free(r.round_parts.items);
     free(r.roots.items);
     free(r.parts.items);
     return status;

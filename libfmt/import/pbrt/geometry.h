@@ -52,6 +52,11 @@ scb_status pbrt_subdivide(workspace *space, uint32_t level_count, bool faces_bac
 scb_status pbrt_add_inline_mesh(pbrt_reader *reader, bool follow_normals, pbrt_shape *shape);
 scb_status pbrt_add_ply_mesh(pbrt_reader *reader, bool follow_normals, pbrt_shape *shape);
 
+/* curves.c */
+scb_status pbrt_read_curve(pbrt_reader *reader, curve_set *curves);
+/* Gives the strands' shape its mesh, if there are any. */
+scb_status pbrt_finish_strands(pbrt_reader *reader);
+
 /* quadrics.c */
 /* Gives PBRT_NO_PROFILE for other shapes. `size` makes the unit surface the one described. */
 pbrt_quadric pbrt_describe_quadric(const pbrt_parameters *list, scb_affine *size, double *area);

@@ -141,6 +141,7 @@ static scb_status read_scene(pbrt_reader *reader)
         return PBRT_FAIL(reader, "the file ends early (truncated), inside an AttributeBegin, "
                                  "TransformBegin or ObjectBegin");
     SCB_TRY(pbrt_finish_materials(reader));
+    SCB_TRY(pbrt_finish_strands(reader));
     SCB_TRY(pbrt_finish_quadrics(reader));
     SCB_TRY(pbrt_finish_objects(reader));
     SCB_TRY(pbrt_finish_lights(reader));

@@ -1,4 +1,5 @@
-/* Spheres, disks, cylinders, cones and paraboloids as triangles, with pbrt's normals and UVs. */
+/* Spheres, disks, cylinders, cones and paraboloids as triangles, with pbrt's normals and UVs. A
+ * whole sphere that faces outwards stays a sphere, whose own UVs are pbrt's. */
 #include "import/pbrt/geometry.h"
 
 #include <math.h>
@@ -68,9 +69,15 @@ static uint32_t band_count(const pbrt_quadric *quadric)
     return curved ? CURVED_BANDS : 1;
 }
 
+static bool stays_round(const pbrt_quadric *quadric)
+{
+    return quadric->profile == PBRT_SPHERE && !quadric->reversed && quadric->sweep >= 2 * M_PI &&
+           quadric->end - quadric->start >= M_PI;
+}
+
 uint32_t pbrt_quadric_triangle_count(const pbrt_quadric *quadric)
 {
-    return 2 * SEGMENTS * band_count(quadric);
+    return stays_round(quadric) ? 0 : 2 * SEGMENTS * band_count(quadric);
 }
 
 static ring ring_at(const pbrt_quadric *quadric, double v)
@@ -137,6 +144,16 @@ static uint32_t make_triangles(const pbrt_quadric *quadric, tessellation *out)
 
 static scb_status add_quadric(pbrt_reader *reader, pbrt_shape *shape, tessellation *scratch)
 {
+    if (stays_round(&shape->quadric)) {
+        static const float centre[3];
+        scb_mesh_input sphere = {.name = shape->name,
+                                 .flags = SCB_MESH_SPHERES,
+                                 .vertex_count = 1,
+                                 .positions = {centre, 0},
+                                 .radius = 1};
+        return scb_builder_add_mesh(reader->context->builder, &sphere, &shape->mesh,
+                                    reader->context->err);
+    }
     uint32_t ring_count = band_count(&shape->quadric) + 1;
     for (uint32_t row = 0; row < ring_count; row++)
         make_ring(&shape->quadric, row, scratch);

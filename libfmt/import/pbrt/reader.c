@@ -39,6 +39,7 @@ bool pbrt_keep_name(pbrt_reader *reader, const char **out)
 void pbrt_reader_free(pbrt_reader *reader)
 {
     images_destroy(reader->images);
+    curves_free(&reader->strands.curves);
     for (size_t i = 0; i < reader->objects.count; i++)
         free(reader->objects.items[i].instances.items);
     for (size_t i = 0; i < reader->kept.count; i++)

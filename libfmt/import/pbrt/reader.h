@@ -8,7 +8,7 @@
 
 #include "import/images/images.h"
 #include "import/pbrt/parameters.h"
-#include "import/workspace.h"
+#include "import/round.h"
 
 /* What an Attribute directive gives defaults to. */
 typedef enum pbrt_target {
@@ -53,6 +53,15 @@ typedef struct pbrt_placed {
     scb_affine to_world;
 } pbrt_placed;
 
+/* Curves that follow one another with one material and transform, which become one mesh. */
+typedef struct pbrt_strands {
+    curve_set curves;
+    uint32_t shape;
+    uint32_t binding;
+    uint32_t object;
+    scb_affine transform;
+} pbrt_strands;
+
 typedef struct pbrt_reader {
     import_context *context;
     const import_file *file;
@@ -83,6 +92,7 @@ typedef struct pbrt_reader {
     scb_dict binding_keys;
 
     SCB_ARRAY(struct pbrt_shape) shapes;
+    pbrt_strands strands;
     scb_dict quadric_keys;
     scb_dict ply_keys;
     uint64_t tessellated_triangle_count;

@@ -29,10 +29,11 @@ scb_status pbrt_count_tessellated(pbrt_reader *reader, double triangle_count)
 {
     if (triangle_count + (double)reader->tessellated_triangle_count >
         PBRT_MAX_TESSELLATED_TRIANGLES)
-        return import_fail_as(reader->context, SCB_ERR_LIMIT, reader->file,
-                              "subdivision surfaces and quadrics of distinct shapes need more than "
-                              "the limit of %u triangles",
-                              PBRT_MAX_TESSELLATED_TRIANGLES);
+        return import_fail_as(
+            reader->context, SCB_ERR_LIMIT, reader->file,
+            "subdivision surfaces, curves and quadrics of distinct shapes need more than "
+            "the limit of %u triangles",
+            PBRT_MAX_TESSELLATED_TRIANGLES);
     reader->tessellated_triangle_count += (uint64_t)triangle_count;
     return SCB_OK;
 }
@@ -73,7 +74,7 @@ static scb_status find_ply_mesh(pbrt_reader *reader, uint32_t *out)
 /* Gives SCB_NONE for a shape that is left out. */
 static scb_status find_mesh(pbrt_reader *reader, uint32_t *out)
 {
-    static const char *const left_out[] = {"curve", "nurbs", "heightfield", "hyperboloid"};
+    static const char *const left_out[] = {"nurbs", "heightfield", "hyperboloid"};
     const pbrt_parameters *list = &reader->parameters;
     if (pbrt_is_kind(list, "plymesh"))
         return find_ply_mesh(reader, out);
@@ -92,9 +93,46 @@ static scb_status find_mesh(pbrt_reader *reader, uint32_t *out)
     return PBRT_FAIL(reader, "unknown shape \"%s\"", list->kind);
 }
 
+/* The curve is read already, since finding the binding may take the directive's parameters. */
+static scb_status join_strands(pbrt_reader *reader, const curve_set *curve)
+{
+    pbrt_strands *strands = &reader->strands;
+    const scb_affine *transform = &reader->state.transform;
+    uint32_t binding = 0;
+    SCB_TRY(pbrt_current_binding(reader, 0, &binding));
+    if (strands->curves.sizes.count == 0 || strands->binding != binding ||
+        strands->object != reader->open_object ||
+        memcmp((const char *)&strands->transform, (const char *)transform, sizeof *transform) !=
+            0) {
+        SCB_TRY(pbrt_finish_strands(reader));
+        *strands = (pbrt_strands){.curves = {.has_radii = true, .has_uvs = true},
+                                  .binding = binding,
+                                  .object = reader->open_object,
+                                  .transform = *transform};
+        SCB_TRY(add_shape(reader, (pbrt_shape){.name = "curve"}, &strands->shape));
+        SCB_TRY(pbrt_place_shape(reader, strands->shape, binding, &SCB_IDENTITY));
+    }
+    bool has_memory = curves_begin(&strands->curves);
+    for (size_t i = 0; has_memory && i < curve->vertices.count; i++)
+        has_memory = curves_add_vertex(&strands->curves, &curve->vertices.items[i]);
+    return has_memory ? SCB_OK : import_fail_memory(reader->context);
+}
+
+static scb_status add_curve(pbrt_reader *reader)
+{
+    curve_set curve = {.has_radii = true};
+    scb_status status = pbrt_read_curve(reader, &curve);
+    if (status == SCB_OK)
+        status = join_strands(reader, &curve);
+    curves_free(&curve);
+    return status;
+}
+
 scb_status pbrt_shape_directive(pbrt_reader *reader)
 {
     SCB_TRY(pbrt_read_kind(reader, PBRT_FOR_SHAPES));
+    if (pbrt_is_kind(&reader->parameters, "curve"))
+        return add_curve(reader);
     scb_affine size = SCB_IDENTITY;
     double area = 0;
     uint32_t shape = SCB_NONE;

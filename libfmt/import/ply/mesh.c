@@ -254,3 +254,45 @@ scb_status ply_make_mesh(ply *p, scb_mesh_input *mesh)
     mesh_report_short_faces(p->context, &source.polygons);
     return SCB_OK;
 }
+
+scb_status ply_make_points(ply *p, scb_mesh_input *mesh)
+{
+    static const spelling radius_names[] = {{"radius"}, {0}};
+    const ply_element *vertices = ply_find_element(p, "vertex");
+    if (find_channels(vertices, position_names, 3).row_count == 0)
+        return SCB_OK;
+    polygon_mesh source = {0};
+    mesh_attribute radii = {0};
+    SCB_TRY(read_vertices(p, vertices, &source));
+    SCB_TRY(view_or_pack(p, find_channels(vertices, radius_names, 1), SCB_TYPE_F32, &radii));
+    *mesh = (scb_mesh_input){.flags = SCB_MESH_SPHERES,
+                             .vertex_count = source.vertex_count,
+                             .position_type = source.position_type,
+                             .positions = source.positions.rows,
+                             .radii = radii.rows,
+                             .normals = source.normals.rows,
+                             .uvs = {source.uvs[0].rows},
+                             .colours = source.colours.rows};
+    return SCB_OK;
+}
+
+scb_status ply_make_lines(ply *p, scb_mesh_input *mesh)
+{
+    static const spelling end_names[] = {{"vertex1", "vertex2"}, {0}};
+    channels ends = find_channels(ply_find_element(p, "edge"), end_names, 2);
+    if (ends.row_count == 0)
+        return SCB_OK;
+    SCB_TRY(ply_make_points(p, mesh));
+    p->lines.kind = SCB_MESH_SEGMENTS;
+    for (size_t row = 0; row < ends.row_count; row++) {
+        double from = ply_item(ends.of[0], row, 0), to = ply_item(ends.of[1], row, 0);
+        if (!(from >= 0 && from < mesh->vertex_count && to >= 0 && to < mesh->vertex_count))
+            return import_fail(p->context, p->file,
+                               "edge %zu has an index that is out of range for %u vertices", row,
+                               mesh->vertex_count);
+        if (!indexed_add_line(&p->lines, (uint32_t)from, (uint32_t)to))
+            return import_fail_memory(p->context);
+    }
+    mesh->normals.data = NULL;
+    return indexed_make_mesh(&p->lines, &p->space, mesh);
+}

@@ -2,7 +2,7 @@
 #ifndef SCB_IMPORT_PLY_PLY_H
 #define SCB_IMPORT_PLY_PLY_H
 
-#include "import/mesh.h"
+#include "import/round.h"
 #include "import/text/scan.h"
 
 #include <sceneblob/tables.h>
@@ -42,6 +42,7 @@ typedef struct ply_storage {
     SCB_ARRAY(char *) textures;
     struct image_set *images;
     uint32_t first_material;
+    indexed_set lines;
     const uint32_t *vertex_sources; /* The file's row for each of the mesh's vertices, or NULL. */
 } ply;
 
@@ -55,6 +56,10 @@ scb_status ply_read_strips(ply *p, const ply_property *list, size_t count, uint3
                            polygon_list *out);
 /* Gives a mesh of no triangles for a point cloud. */
 scb_status ply_make_mesh(ply *p, scb_mesh_input *mesh);
+/* All vertices as spheres. It has no positions if they lack x, y or z. */
+scb_status ply_make_points(ply *p, scb_mesh_input *mesh);
+/* The edges as curves. It has no vertices if they name none. */
+scb_status ply_make_lines(ply *p, scb_mesh_input *mesh);
 
 /* NULL if absent. `names` are alternatives, parted by spaces. */
 ply_element *ply_find_element(const ply *p, const char *names);

@@ -44,6 +44,7 @@ void ply_free_mesh(ply_mesh *mesh)
     for (size_t i = 0; i < p->elements.count; i++)
         free(p->elements.items[i].properties.items);
     images_destroy(p->images);
+    indexed_free(&p->lines);
     workspace_free(&p->names);
     free(p->elements.items);
     free((void *)p->textures.items);
@@ -132,7 +133,7 @@ static scb_status add_tables(const ply *p, const scb_mesh_input *mesh, uint32_t 
         if (mesh_id != SCB_NONE && element == ply_find_element(p, "vertex"))
             target =
                 (table_target){SCB_ROWS_PER_VERTEX, mesh_id, p->vertex_sources, mesh->vertex_count};
-        if (mesh_id != SCB_NONE && element == ply_find_element(p, "face"))
+        if (mesh->triangle_count > 0 && element == ply_find_element(p, "face"))
             target =
                 (table_target){SCB_ROWS_PER_TRIANGLE, mesh_id, mesh->faces, mesh->triangle_count};
         for (size_t j = 0; element->count > 0 && j < element->properties.count; j++)
@@ -148,20 +149,35 @@ static uint64_t count_of(const ply *p, const char *element_name)
     return element ? element->count : 0;
 }
 
+/* The file's first mesh, which takes the tables, is its faces, else its edges, else its points. */
 static scb_status add_contents(ply *p, scb_mesh_input *mesh)
 {
     import_context *context = p->context;
-    scb_instance_input instance = {.name = p->file->stem, .target = SCB_NONE};
-    mesh->name = instance.name;
-    if (mesh->triangle_count > 0) {
+    const char *name = p->file->stem;
+    scb_instance_input instances[2] = {{.name = name, .target = SCB_NONE}, {.name = name}};
+    size_t count = 0;
+    bool has_triangles = mesh->triangle_count > 0;
+    if (has_triangles) {
+        mesh->name = name;
         SCB_TRY(add_materials(p));
-        SCB_TRY(scb_builder_add_mesh(context->builder, mesh, &instance.target, context->err));
-    } else {
-        import_leave_out(context, "point", count_of(p, "vertex"));
+        SCB_TRY(
+            scb_builder_add_mesh(context->builder, mesh, &instances[count++].target, context->err));
     }
-    import_leave_out(context, "line", count_of(p, "edge"));
-    SCB_TRY(add_tables(p, mesh, instance.target));
-    return mesh_add_scene(context, p->file, &instance, instance.target != SCB_NONE);
+    scb_mesh_input round = {0};
+    if (import_takes_lines(context, has_triangles))
+        SCB_TRY(ply_make_lines(p, &round));
+    import_leave_out(context, "line", round.vertex_count ? 0 : count_of(p, "edge"));
+    if (!has_triangles && !round.vertex_count)
+        SCB_TRY(ply_make_points(p, &round));
+    round.name = name;
+    if (round.vertex_count)
+        SCB_TRY(import_add_round_mesh(context, p->file, round, &instances[count++].target));
+    if (!has_triangles) {
+        p->vertex_sources = p->lines.vertices.items;
+        import_leave_out(context, "point", count ? 0 : count_of(p, "vertex"));
+    }
+    SCB_TRY(add_tables(p, has_triangles ? mesh : &round, instances[0].target));
+    return mesh_add_scene(context, p->file, instances, count);
 }
 
 scb_status import_ply(import_context *context, const import_file *file)
