@@ -223,7 +223,7 @@ static bool is_on_outside(const scb_scene *scene, const scb_ray *ray, const scb_
     bool is_outside = fabs(height_above(&placed, hit->triangle, ray, hit->t)) < ROUND_TOLERANCE;
     for (uint32_t other = hit->triangle - 1; other != hit->triangle + 3; other += 2)
         is_outside &= !starts_segment(&placed, other) ||
-                      height_above(&placed, other, ray, hit->t) > -ROUND_TOLERANCE;
+                      !(height_above(&placed, other, ray, hit->t) < -ROUND_TOLERANCE);
     return is_outside;
 }
 
