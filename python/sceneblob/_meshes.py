@@ -107,7 +107,8 @@ def deform(gpu: Loaded, mesh: int, geometry: Geometry) -> None:
 def store(gpu: Loaded, mesh: int | None, geometry: Geometry) -> int:
     """Replaces the mesh, or adds one. Gives its id."""
     if geometry.triangles is None and geometry.vertex_count % 3:
-        raise ArgumentError(f"{geometry.vertex_count} vertices without faces are not whole triangles")
+        raise ArgumentError(f"{geometry.vertex_count} vertices without faces are not whole "
+                            "triangles")
     on_device = is_device_array(geometry.positions)
     given = _describe(gpu, geometry, (c.scb_cl_geometry if on_device else c.scb_mesh_input)(
         vertex_count=geometry.vertex_count, triangle_count=geometry.triangle_count))

@@ -489,7 +489,8 @@ class Scene:
             bounces=bounces, exposure_stops=exposure_stops)
         if shutter:
             _, time, animation = self._changes.get("time", (None, None, None))
-            pixels, messages = self._run(_animation.render_blurred, members, time, animation, shutter)
+            pixels, messages = self._run(_animation.render_blurred, members, time, animation,
+                                         shutter)
         else:
             pixels, messages = self._run(pictures.render, members)
         for message in messages:

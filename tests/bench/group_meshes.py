@@ -32,7 +32,7 @@ def rows(bench):
                          f"OptiX {OPTIX_BUILD_MS}" * is_target)
         yield update_row("refit scan", refit, embree_refit, 3 if is_target else None)
         yield tracing_row("scan random after that", [check], at_least=0.75)
-    room = next((scene for scene in ("bathroom", "sponza", "tangle") if scene in bench.scenes), None)
+    room = next((name for name in ("bathroom", "sponza", "tangle") if name in bench.scenes), None)
     if room:
         *checks, update = bench.measure("bench_meshes", "sheet", bench.convert(room), 1000,
                                         bench.rays(room, "random"))

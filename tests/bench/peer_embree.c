@@ -117,6 +117,10 @@ int main(int argc, char **argv)
     RTCScene embree =
         embree_make_scene(device, scene, only_builds ? flags : RTC_SCENE_FLAG_ROBUST,
                           strcmp(argv[3], "high") == 0 ? RTC_BUILD_QUALITY_HIGH : quality);
+    if (is_low) { /* It then has a tree for each mesh, built at that mesh's own quality. */
+        rtcSetGeometryBuildQuality(rtcGetGeometry(embree, 0), quality);
+        rtcCommitGeometry(rtcGetGeometry(embree, 0));
+    }
     double start = scb_os_seconds();
     rtcCommitScene(embree);
     double seconds = refits ? time_refit(embree) : scb_os_seconds() - start;

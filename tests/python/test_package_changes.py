@@ -22,7 +22,8 @@ def test_queries_and_shading_see_a_deformation():
     assert not scene.contains([0.5, 0.5, 2])
     scene.deform(0, CUBE_VERTICES * [1, 1, 3], normals=np.tile([0.6, 0, 0.8], (8, 1)))
     hit = scene.cast_rays([0.5, 0.3, 9], DOWN)
-    assert_allclose([earlier.position[2], hit.position[2], *hit.shading_normal], [1, 3, 0.6, 0, 0.8])
+    assert_allclose([earlier.position[2], hit.position[2], *hit.shading_normal],
+                    [1, 3, 0.6, 0, 0.8])
     assert_allclose(scene.signed_distance([[0.5, 0.5, 2], [0.5, 0.5, 5]]), [-0.5, 2])
     assert scene.all_hits([0.5, 0.5, 9], DOWN).t.tolist() == [6, 9]
     scene.deform(0, CUBE_VERTICES)
@@ -94,7 +95,8 @@ def test_pyopencl_arrays_stay_on_the_device():
 
     scene = cube(deformable=True)
     queue = scene.batches.queue
-    scene.replace_mesh(0, to_device(queue, SQUARE.astype("f4")), to_device(queue, np.uint32(HALVES)))
+    scene.replace_mesh(0, to_device(queue, SQUARE.astype("f4")),
+                       to_device(queue, np.uint32(HALVES)))
     scene.deform(0, to_device(queue, (SQUARE + [0, 0, 7]).astype("f4")))
     assert heights(scene, [-0.5]) == heights(pickle.loads(pickle.dumps(scene)), [-0.5]) == [7]
 
@@ -138,7 +140,8 @@ def test_convert_marks_meshes_by_name(sceneblob, tmp_path):
                        "sail", cwd=tmp_path)
     assert "'sail' matches no mesh" in result.stderr
     scene = sb.load(tmp_path / "a.sblob")
-    assert dict(zip(scene.names("meshes"), scene.records("meshes")["flags"])) == dict(flag=1, pole=0)
+    flags = scene.records("meshes")["flags"]
+    assert dict(zip(scene.names("meshes"), flags)) == dict(flag=1, pole=0)
     with pytest.raises(sb.ArgumentError, match="not deformable"):
         scene.deform("pole", SQUARE[:3])
 
@@ -146,3 +149,15 @@ def test_convert_marks_meshes_by_name(sceneblob, tmp_path):
 def test_the_cloth_comes_to_rest_on_the_ball():
     lines = run(BUILD / "samples/cloth").stdout.splitlines()
     assert float(lines[0].split()[3]) > 0.6 and lines[-1] == "frame 60: heights 0.50 and 0.40"
+
+
+def test_cut_outs_follow_a_deformation_and_an_edit():
+    builder = sb.Builder()
+    leaf = builder.add_material("leaf", alpha_mode=1)
+    alphas = np.c_[np.ones((4, 3)), [0, 1, 1, 0]]
+    builder.add_mesh(SQUARE, HALVES, material=leaf, colours=alphas, deformable=True)
+    scene = builder.finish()
+    scene.deform(0, SQUARE + [5, 0, 1])
+    assert heights(scene, [4.5, 5.5]) == [NOTHING, 1]
+    scene.edit("materials", leaf, alpha_cutoff=0.1)
+    assert heights(scene, [4.5, 5.5]) == [1, 1]

@@ -101,14 +101,14 @@ static scb_status list_vertex_arrays(const scb_cl_host_deformation *host, const 
                                      packing jobs[VERTEX_ARRAY_COUNT], scb_error *err)
 {
     uint32_t count = host->vertex_count;
-    if (host->position_type != SCB_FLOAT32 && host->position_type != SCB_FLOAT64)
-        return scb_fail(err, SCB_ERR_ARGUMENT, "positions must be SCB_FLOAT32 or SCB_FLOAT64");
-    if (count > 0 && !host->positions.data)
-        return scb_fail(err, SCB_ERR_ARGUMENT, "%u vertices have no positions", count);
     jobs[0] = (packing){host->positions, count, SCB_TABLE_POSITIONS, host->position_type, origin,
                         out[0],          NULL};
     jobs[1] = (packing){host->normals, count, SCB_TABLE_NORMALS, .out = out[1]};
     jobs[2] = (packing){host->tangents, count, SCB_TABLE_TANGENTS, .out = out[2]};
+    if (host->position_type != SCB_FLOAT32 && host->position_type != SCB_FLOAT64)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "positions must be SCB_FLOAT32 or SCB_FLOAT64");
+    if (count > 0 && !host->positions.data)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "%u vertices have no positions", count);
     return SCB_OK;
 }
 
