@@ -35,7 +35,8 @@ def test_a_last_index_that_lost_digits(tmp_path, extension, face, lost):
 
 
 @pytest.mark.parametrize("extension", ["obj", "off", "ply"])
-@pytest.mark.parametrize("faces", [GRID, ending_in(0), ending_in(0)[:, ::-1], ending_in(3)[:, ::-1]],
+@pytest.mark.parametrize("faces",
+                         [GRID, ending_in(0), ending_in(0)[:, ::-1], ending_in(3)[:, ::-1]],
                          ids=["last", "corner", "unshared", "border"])
 def test_only_the_line_end_is_missing(tmp_path, extension, faces):
     stored = read(tmp_path / f"a.{extension}", mesh_text(extension, faces))
