@@ -1,5 +1,5 @@
 /* Closest-hit and any-hit for buffers of rays. */
-#define SCB_STRICT_MATH
+#define SCB_STRICT_MATH /* The library builds these kernels itself, without fast-math. */
 #include "batches/batch.cl"
 #include "traversal/stealing.cl"
 

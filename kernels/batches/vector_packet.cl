@@ -94,6 +94,7 @@ SCB_INLINE void scb_packet_leaf_step(scb_scene scene, scb_packet_traversal *t, u
         scb_packet_enter(scene, t, rays, index, &leaf);
         return;
     }
+    /* The packet's own test knows only triangles without residuals. */
     if (SCB_IS_FAR ? false : !SCB_IS_ROUND_LEAF(leaf))
         rays &= scb_packet_may_hit_quad(t->packet, axes, leaf.rows);
     SCB_FOR_BITS (i, rays) {

@@ -26,15 +26,16 @@ def rows(bench):
             faults = peer["we_are_wrong"] + result["differences"]
             yield Row(f"CPU batch {scene} {kind}", result["batch"], "Mrays/s",
                       f"Embree {peer['speed']:.3g}", result["batch"] / peer["speed"],
+                      at_least=0.8,
                       note=f"per ray {result['per_ray']:.3g}; {faults} wrong, {peer['excused']} "
                            f"excused, Embree wrong on {peer['embree_wrong']}",
                       wrong=faults > 0)
     if not cells:
         return
     embree = geometric_mean(cell["speed"] for cell in cells)
-    for work, key in (("CPU batch", "batch"), ("CPU per-ray call", "per_ray")):
+    for work, key, target in (("CPU batch", "batch", 1.3), ("CPU per-ray call", "per_ray", 0.8)):
         speed = geometric_mean(cell[key] for cell in cells)
         yield Row(f"{work}, mean of {len(cells)}", speed, "Mrays/s", f"Embree {embree:.3g}",
-                  speed / embree, at_least=0.8)
+                  speed / embree, at_least=target)
     yield Row("ties and grazing rays excused", sum(cell["excused"] for cell in cells), "rays",
               note=f"of {sum(cell['rays'] for cell in cells)} compared with Embree")

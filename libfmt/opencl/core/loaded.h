@@ -28,7 +28,7 @@ struct scb_cl_scene {
     uint32_t features;
     bool in_place;
     bool has_changing_meshes;
-    double far_distance;
+    double far_distance; /* See scb_far_distance. */
     _Atomic bool is_far; /* Host rays and points need their residuals. A move may set it. */
     uint64_t image_bytes;
     uint64_t work_bytes;
