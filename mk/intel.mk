@@ -8,10 +8,9 @@ intel-runtime: ## Install Intel's OpenCL runtime for CPUs with micromamba, if mi
 	@$(call conda_environment,$(TEST_CACHE)/intel-opencl-rt-2026.2,intel-opencl-rt=2026.2)
 
 INTEL_TESTS = kernels/test_rays opencl/test_loader opencl/test_batches
-# The runtime takes half a minute over the warps for some scenes, so these are few.
-PORTABLE_TESTS = opencl/test_camera
 
-test-intel: $(INTEL_TESTS:%=intel/%) $(PORTABLE_TESTS:%=intel-portable/%) ## Run device tests on that runtime
+.PHONY: intel-portable-rays intel-portable-camera
+test-intel: $(INTEL_TESTS:%=intel/%) intel-portable-rays intel-portable-camera ## Run device tests on that runtime
 
 # Embree would load the system's TBB, which is too old for the runtime.
 ON_INTEL = $(TEST_ENVIRONMENT) SCENEBLOB_CACHE='$(abspath $(BUILD))/intel-cache' SCENEBLOB_DEVICE= \
@@ -20,5 +19,10 @@ ON_INTEL = $(TEST_ENVIRONMENT) SCENEBLOB_CACHE='$(abspath $(BUILD))/intel-cache'
 
 intel/%: $(BUILD)/tests/%
 	@$(ON_INTEL) $<
-intel-portable/%: $(BUILD)/tests/%
-	@$(ON_INTEL) SCENEBLOB_TEST_PORTABLE=1 $<
+
+# These scenes have no instance leaves, with which the runtime is far slower to compile the warps.
+ON_PORTABLE = $(ON_INTEL) SCENEBLOB_TEST_PORTABLE=1
+intel-portable-rays: $(BUILD)/tests/kernels/test_rays
+	@$(ON_PORTABLE) $< 'a_mesh_*' && $(ON_PORTABLE) $< 'merged_*'
+intel-portable-camera: $(BUILD)/tests/opencl/test_camera
+	@$(ON_PORTABLE) $< 'warps_*' && $(ON_PORTABLE) $< 'of_coincident_*'

@@ -287,7 +287,7 @@ static void embree_agrees(void **state)
 #endif
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_mesh_agrees_at_every_quality),
@@ -301,5 +301,7 @@ int main(void)
         cmocka_unit_test(rays_with_nan_infinity_or_no_direction_miss),
         cmocka_unit_test(embree_agrees),
     };
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, rig_set_up, rig_tear_down);
 }
