@@ -43,7 +43,7 @@ static int tear_down(void **state)
     scb_close(tiny);
     scb_close(large);
     return unlink("tiny") || unlink("tiny.z") || unlink("large") || unlink("large.z") ||
-           unlink("scratch") || rmdir(folder);
+           unlink("scratch") || chdir("/") || rmdir(folder);
 }
 
 /* Exactly `size_bytes` of a file, so that a sanitizer sees any read past them. */

@@ -73,9 +73,10 @@ static void every_table_is_read_whole_under_any_limit(void **state)
                              &scene, &err));
     static const uint64_t limits[] = {0, 16384, 40000};
     for (int i = 0; i < 6; i++) {
-        scb_cl_load_options options = {.flags = i % 2 ? SCB_CL_LOAD_STREAM : 0,
-                                       .leaf_cache = SCB_LEAF_CACHE_OFF,
-                                       .max_buffer_bytes = limits[i / 2]};
+        /* With room for meshes, the rows past a table's last are not its padding. */
+        const uint32_t flags = SCB_CL_LOAD_NO_MOTION | (i % 2 ? SCB_CL_LOAD_STREAM : 0);
+        scb_cl_load_options options = {
+            .flags = flags, .leaf_cache = SCB_LEAF_CACHE_OFF, .max_buffer_bytes = limits[i / 2]};
         scb_cl_scene *gpu;
         scb_cl_info info;
         assert_ok(scb_cl_load(scene, r->session.queue, &options, &gpu, &err));

@@ -221,19 +221,21 @@ static scb_status add_tables(scb_builder *builder, scb_error *err)
 }
 
 /* The cart, which carries the sky light, and its wheel are the joints of a mesh. */
-static scb_status add_animation(scb_builder *builder, uint32_t mesh, scb_error *err)
+static scb_status add_animation(scb_builder *builder, uint32_t mesh, uint32_t crowd_side,
+                                scb_error *err)
 {
-    enum { WHEEL = 0, CART_IN_WORLD = 5 };
+    enum { WHEEL = 0 };
+    const uint32_t cart = 5 + crowd_side; /* In the world, whose instances follow the row's. */
     static const float lift[3][3] = {{0, 1, 0}};
     const scb_deformer_input deformer = {
         .mesh = mesh,
         .targets = &(scb_morph_target_input){.name = "lift", .positions = {lift, 0}},
         .target_count = 1,
         .joint_count = 2,
-        .joints = (const uint32_t[]){WHEEL, CART_IN_WORLD},
+        .joints = (const uint32_t[]){WHEEL, cart},
         .influences = (const scb_influence[]){{0, 1}, {1, 1}, {1, 0.5F}},
         .influences_per_vertex = 1,
-        .instance = CART_IN_WORLD};
+        .instance = cart};
     SCB_TRY(scb_builder_add_deformer(builder, &deformer, err));
     SCB_TRY(scb_builder_add_clip(builder, "roll", NULL, err));
     const double times[] = {0, 2}, turns[] = {0, 0, 0, 1, 0, 0, 1, 0}, rise[] = {0, 0, 1, 0, 1, 0};
@@ -242,7 +244,7 @@ static scb_status add_animation(scb_builder *builder, uint32_t mesh, scb_error *
         {mesh, SCB_CHANNEL_WEIGHTS, SCB_KEYS_CUBIC, 2, .times = times, .values = rise}};
     for (uint32_t i = 0; i < COUNT(channels); i++)
         SCB_TRY(scb_builder_add_channel(builder, &channels[i], err));
-    return scb_builder_attach(builder, CART_IN_WORLD, err);
+    return scb_builder_attach(builder, cart, err);
 }
 
 /* Two meshes, in the small scene "beads", so that the others hold only triangles. */
@@ -281,7 +283,8 @@ static scb_status fill(scb_builder *builder, specimen_size size, scb_scene **out
     SCB_TRY(add_fixtures(builder, err));
     SCB_TRY(add_tables(builder, err));
     if (size.origin != 0)
-        SCB_TRY(add_animation(builder, scb_builder_count(builder, SCB_TABLE_MESHES) - 1, err));
+        SCB_TRY(add_animation(builder, scb_builder_count(builder, SCB_TABLE_MESHES) - 1,
+                              size.crowd_side, err));
     if (size.origin != 0)
         SCB_TRY(add_round_scene(builder, err));
     SCB_TRY(scb_builder_set_units(builder, 0, 0.01, SCB_AXIS_Z, err));
