@@ -28,8 +28,8 @@ static placed_mesh get_placed_mesh(const scb_scene *scene, uint32_t placement)
     out.positions = positions + 3 * (size_t)out.mesh->first_vertex;
     const float *radii = scb_get_table(scene, SCB_TABLE_RADII, NULL);
     bool is_round = SCB_MESH_IS_ROUND(*out.mesh);
-    out.triangles = is_round ? NULL : triangles + 3 * (size_t)out.mesh->first_triangle;
-    out.radii = is_round ? radii + out.mesh->first_triangle : NULL;
+    out.triangles = is_round ? triangles : triangles + 3 * (size_t)out.mesh->first_triangle;
+    out.radii = is_round ? radii + out.mesh->first_triangle : radii;
     return out;
 }
 
@@ -69,7 +69,7 @@ static void attach_round(RTCDevice device, RTCScene scene, const placed_mesh *pl
 
 static void attach_mesh(RTCDevice device, RTCScene scene, const placed_mesh *placed, uint32_t id)
 {
-    if (placed->radii) {
+    if (SCB_MESH_IS_ROUND(*placed->mesh)) {
         attach_round(device, scene, placed, id);
         return;
     }
