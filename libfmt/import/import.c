@@ -208,6 +208,7 @@ static scb_status run_job(scb_builder *builder, import_job job, scb_error *err)
                                      .no_textures = build->flags & SCB_BUILD_DROP_TEXTURES,
                                      .point_radius = options->point_radius,
                                      .line_radius = options->line_radius,
+                                     .keeps_digits = job.path_count > 1 || job.out_list,
                                      .movable = options->movable,
                                      .movable_matched = movable_matched,
                                      .movable_count = options->movable_count,

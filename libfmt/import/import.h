@@ -24,6 +24,9 @@ typedef struct import_options {
     float point_radius; /* These two are 0 unless the user gave them. See round.h. */
     float line_radius;
     bool no_textures;
+    /* Read positions in text as float64, however short. Otherwise one tile might round a border
+     * vertex that its neighbour keeps. */
+    bool keeps_digits;
     const char *const *movable; /* Globs; see import_add_list. */
     bool *movable_matched;      /* For each glob, set once a name matches it. */
     uint32_t movable_count;

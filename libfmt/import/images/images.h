@@ -80,8 +80,8 @@ typedef uint32_t image_ticket;
 #define IMAGE_MEAN_ONLY (SCB_NONE - 1)
 
 typedef struct image_result {
-    uint32_t image;   /* The builder's id, SCB_NONE or IMAGE_MEAN_ONLY. */
     double mean[4];   /* For IMAGE_MEAN_ONLY. */
+    uint32_t image;   /* The builder's id, SCB_NONE or IMAGE_MEAN_ONLY. */
     bool transparent; /* Some alpha is below 1. */
     bool binary;      /* Nearly every alpha is close to 0 or 1, as in a cut-out. */
 } image_result;

@@ -56,7 +56,8 @@ static scb_status allocate_arrays(obj_parser *p)
     obj_data *data = p->data;
     workspace *space = &data->space;
     const size_t *counts = p->all.counts;
-    SCB_TRY(WORKSPACE_NEW_SIZED(space, p->positions, counts[OBJ_POSITION], 3 * sizeof(float)));
+    size_t position_bytes = p->all.needs_double ? sizeof(double[3]) : sizeof(float[3]);
+    SCB_TRY(WORKSPACE_NEW_SIZED(space, p->positions, counts[OBJ_POSITION], position_bytes));
     if (p->all.has_colours)
         SCB_TRY(WORKSPACE_NEW(space, data->colours, counts[OBJ_POSITION]));
     if (counts[OBJ_UV])
@@ -130,7 +131,8 @@ scb_status obj_parse(import_context *context, const import_file *file, obj_data 
 {
     text_span text = scan_text(file);
     text_spans texts = {0};
-    parse_job job = {.parser.data = data, .file = file};
+    parse_job job = {.parser = {.data = data, .all.needs_double = context->options.keeps_digits},
+                     .file = file};
     if (scan_split(text, scan_chunk_bytes(text), is_complete, &texts))
         job.chunks = calloc(texts.count + 1, sizeof *job.chunks);
     for (; job.chunks && job.chunk_count < texts.count; job.chunk_count++)

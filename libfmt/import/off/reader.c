@@ -238,7 +238,7 @@ static scb_status describe_mesh(off *o, polygon_mesh *out)
     if (o->colours)
         mesh_decode_colours(&o->space, o->colours, o->has_colours ? o->vertex_count : o->face_count,
                             o->brightest >= 2 ? 255 : 1);
-    if (o->needs_double || o->has_weights)
+    if (o->needs_double || o->has_weights || o->context->options.keeps_digits)
         return SCB_OK;
     float(*narrow)[3] = NULL;
     SCB_TRY(WORKSPACE_NEW(&o->space, narrow, o->vertex_count));

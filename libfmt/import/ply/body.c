@@ -198,7 +198,7 @@ static scb_status view_columns(body *b)
 /* Makes the positions doubles if their digits turned out to need that. True if it did. */
 static bool widen_positions(const body *b)
 {
-    bool needs_double = false;
+    bool needs_double = b->p->context->options.keeps_digits;
     for (size_t i = 0; i < b->blocks.count; i++)
         needs_double |= b->blocks.items[i].needs_double;
     bool changed = false;

@@ -81,7 +81,7 @@ static scb_status add_solid(stl *s, workspace *space, stl_piece **pieces, size_t
         vertex_count += pieces[i]->vertex_count;
         corner_count += pieces[i]->corners.count;
         coloured |= pieces[i]->coloured;
-        if (pieces[i]->needs_double)
+        if (pieces[i]->needs_double || (s->is_text && s->context->options.keeps_digits))
             to.position_type = SCB_FLOAT64;
     }
     if (corner_count > MESH_MAX_COUNT)
