@@ -248,7 +248,8 @@ kernel void scb_fill_leaf_cache(SCB_SCENE_ARGS)
         return;
     scb_leaf leaf = scb_gather_leaf(scene, (uint)index, SCB_UNPERMUTED);
     scb_store_leaf(scene, scene->directory->leaf_cache_address, index, &leaf);
-    if (!scb_leaves_have_residuals(scene) || SCB_IS_INSTANCE_LEAF(leaf) || SCB_IS_ROUND_LEAF(leaf))
+    bool holds_triangles = SCB_IS_INSTANCE_LEAF(leaf) ? false : !SCB_IS_ROUND_LEAF(leaf);
+    if (!scb_leaves_have_residuals(scene) || !holds_triangles)
         return;
     float4 residuals[3];
     scb_gather_residuals(scene, (uint)index, SCB_UNPERMUTED_AXIS, residuals);
