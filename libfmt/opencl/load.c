@@ -180,6 +180,7 @@ void scb_cl_unload(scb_cl_scene *gpu)
     scb_cl_release_paces(gpu);
     scb_cl_release_programs(gpu);
     scb_cl_release_skinning(gpu);
+    free(gpu->posed_nodes);
     scb_cl_release_motion(gpu);
     free(gpu->editable);
     free(gpu->user_tables);

@@ -127,6 +127,18 @@ def test_cameras_and_lights_follow_their_nodes(source, tmp_path):
                         atol=1e-4)
 
 
+def test_a_snapshot_of_a_pose_can_be_posed_again(source, tmp_path):
+    (tmp_path / "first").mkdir()
+    expected = frozen(sb.load(source), tmp_path / "first", 1.4, 2)
+    scene = sb.load(source)
+    scene.set_time(0.6, 2)
+    stored = frozen(scene.snapshot(), tmp_path, 1.4, 2)
+    for found, row in (stored.cameras[0], expected.cameras[0]), (stored.lights[0],
+                                                                 expected.lights[0]):
+        assert_allclose(np.ravel(found["to_scene"].tolist()), np.ravel(row["to_scene"].tolist()),
+                        atol=1e-4)
+
+
 def test_a_far_scene(tmp_path):
     assert_plays(puppet(tmp_path / "far.glb", offset=6e6 + 0.37), tmp_path, (0.4,))
 

@@ -48,8 +48,9 @@ struct scb_cl_scene {
     struct scb_cl_pace *paces;
     struct scb_cl_lanes *lanes;
     struct scb_cl_skinning *skinning;
-    struct scb_cl_editable *editable; /* NULL unless `scene` is its own copy. */
-    struct scb_cl_motion *motion;     /* NULL if nothing can move. */
+    struct scb_posed_node *posed_nodes; /* Of the latest pose, or NULL. */
+    struct scb_cl_editable *editable;   /* NULL unless `scene` is its own copy. */
+    struct scb_cl_motion *motion;       /* NULL if nothing can move. */
 };
 
 enum { SCB_CL_MAX_DEVICES = 128 }; /* No more are listed. */

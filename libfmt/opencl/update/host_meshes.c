@@ -178,11 +178,12 @@ static scb_status set_geometry(scb_cl_scene *gpu, uint32_t *mesh, const scb_mesh
                                         .tangents = input->tangents};
     scb_cl_geometry out = {.vertex_count = input->vertex_count,
                            .triangle_count = input->triangle_count};
-    packing jobs[1 + VERTEX_ARRAY_COUNT] = {{input->triangles, input->triangle_count,
-                                             SCB_TABLE_TRIANGLES, input->index_type,
-                                             .out = &out.triangles}};
+    packing jobs[VERTEX_ARRAY_COUNT + 1];
+    jobs[VERTEX_ARRAY_COUNT] =
+        (packing){input->triangles, input->triangle_count, SCB_TABLE_TRIANGLES, input->index_type,
+                  .out = &out.triangles};
     scb_cl_array *arrays[] = {&out.positions, &out.normals, &out.tangents};
-    SCB_TRY(list_vertex_arrays(&vertices, origin, arrays, jobs + 1, err));
+    SCB_TRY(list_vertex_arrays(&vertices, origin, arrays, jobs, err));
     SCB_TRY(stage_arrays(gpu, jobs, sizeof jobs / sizeof *jobs, err));
     return scb_set_geometry(gpu, mesh, &out, options, err);
 }

@@ -174,6 +174,11 @@ scb_status scb_cl_pose(scb_cl_scene *gpu, const scb_pose *pose, scb_error *err)
     if (status == SCB_OK) {
         pthread_mutex_lock(&gpu->lock);
         status = apply(gpu, &rig, err);
+        if (status == SCB_OK) {
+            free(gpu->posed_nodes);
+            gpu->posed_nodes = rig.nodes;
+            rig.nodes = NULL;
+        }
         pthread_mutex_unlock(&gpu->lock);
     }
     scb_free_posed_rig(&rig);

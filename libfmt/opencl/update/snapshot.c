@@ -2,8 +2,10 @@
  * takes in like any open scene, along with what was added. So bounds, emitters and the BVH are made
  * anew. */
 #include "base/hash_index.h"
+#include "container/descent.h"
 #include "opencl/memory/user_tables.h"
 #include "opencl/update/state.h"
+#include "scene/pose.h"
 #include "scene/rewrite.h"
 
 #include <sceneblob/editing.h>
@@ -70,6 +72,30 @@ static scb_status read_instances(draft *d)
         tables->transforms.items[i] = scb_round_affine(&map);
         if (m->is_far)
             tables->transform_residuals.items[i] = (scb_transform){0};
+    }
+    return SCB_OK;
+}
+
+/* A pose moves no instance that has nothing to hit, but its cameras and lights have followed it.
+ * The next pose starts from where they are, so the instance must be there too. */
+static scb_status pose_fixed_instances(draft *d)
+{
+    scb_tables *tables = &d->tables;
+    if (!d->is_own[SCB_TABLE_TRANSFORMS])
+        SCB_TRY(read_table(d, SCB_TABLE_TRANSFORMS, tables->transforms.count));
+    if (!d->is_own[SCB_TABLE_TRANSFORM_RESIDUALS] && tables->transform_residuals.count)
+        SCB_TRY(read_table(d, SCB_TABLE_TRANSFORM_RESIDUALS, tables->transform_residuals.count));
+    for (size_t i = 0; i < tables->rig_nodes.count; i++) {
+        uint32_t id = tables->rig_nodes.items[i].instance;
+        const scb_instance *instance = &tables->instances.items[id];
+        const scb_posed_node *node = &d->gpu->posed_nodes[i];
+        scb_affine map = node->local;
+        scb_shift_between_origins(tables, scb_list_of(tables, id), instance, 1, &map);
+        if (!node->is_animated || instance->flags & SCB_INSTANCE_MOVABLE || !scb_affine_fits(&map))
+            continue;
+        tables->transforms.items[id] = scb_round_affine(&map);
+        if (id < tables->transform_residuals.count)
+            tables->transform_residuals.items[id] = scb_affine_residual(&map);
     }
     return SCB_OK;
 }
@@ -261,6 +287,8 @@ static scb_status make_draft(draft *d, scb_scene **out)
     SCB_TRY(scb_check(d->gpu->scene, d->err));
     if (m && m->started)
         SCB_TRY(read_instances(d));
+    if (d->gpu->posed_nodes && d->tables.rig_nodes.count)
+        SCB_TRY(pose_fixed_instances(d));
     if (m && has_changed_a_mesh(m))
         SCB_TRY(read_meshes(d));
     SCB_TRY(read_table(d, SCB_TABLE_CAMERAS, d->tables.cameras.count));
