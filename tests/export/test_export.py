@@ -13,6 +13,7 @@ from spec_writer import Draft
 from specimens import specimen
 
 MOVABLE = 2
+DEFORMABLE = 1
 # These add time, not traits.
 LARGE = ("FlightHelmet", "MetalRoughSpheres", "living-room", "Lantern/glTF-")
 
@@ -48,8 +49,12 @@ def assert_same_materials(first, second):
 
 def assert_same_placement(first, a, second, b):
     for name in ("positions", "triangles", "uv0", "uv1", "colours"):
-        if first.array(a["mesh"], name) is not None:
-            assert np.array_equal(second.array(b["mesh"], name), first.array(a["mesh"], name))
+        before, after = first.array(a["mesh"], name), second.array(b["mesh"], name)
+        if name == "positions" and first.meshes[a["mesh"]]["flags"] & DEFORMABLE:
+            # A skin is exported unposed, and posed again through float32 matrices.
+            assert_allclose(after, before, 0, 1e-6 * np.abs(before).max())
+        elif before is not None:
+            assert np.array_equal(after, before)
     assert np.array_equal(second.triangle_materials(b), first.triangle_materials(a))
     assert all(a[key] == b[key] for key in ("names", "mask", "user_id", "movable"))
     error = np.abs(a["world"] - b["world"])[:3]

@@ -175,7 +175,7 @@ static void test_wrong_calls(void **state)
                  {{.build.spare[0] = 1}, SCB_ERR_UNSUPPORTED, "scb_build_options"},
                  {{.scale = -1}, SCB_ERR_ARGUMENT, "scale"},
                  {{.scale = NAN}, SCB_ERR_ARGUMENT, "scale"},
-                 {{.up = 3}, SCB_ERR_ARGUMENT, "up axis"},
+                 {{.up = SCB_UP_X + 1}, SCB_ERR_ARGUMENT, "up axis"},
                  {{.movable_count = 1}, SCB_ERR_ARGUMENT, "movable[0]"},
                  {{.allowed_folders = (const char *[]){"."}}, SCB_ERR_ARGUMENT, "count is 0"}};
     scb_scene *scene = NULL;

@@ -107,7 +107,8 @@ def test_a_seam_between_instances_counts_once():
     assert [len(hits) for hits in loaded.all_hits(rays)] == [1] * len(rays)
     answers = loaded.ask_rays(rays)
     assert (answers["count"] == 1).all() and (answers["first_count"] == 1).all()
-    assert not np.signbit(answers["all"]["u"]).any()
+    # The sign of v marks a hit on an edge, and must not reach the caller.
+    assert not np.signbit(answers["all"]["v"]).any() and (answers["all"]["u"] >= 0).all()
 
 
 def test_rays_along_the_faces_of_a_closed_mesh_cross_it_in_pairs():

@@ -38,6 +38,8 @@ def declared_records():
     text = re.sub(r"/\*.*?\*/", "", "".join(path.read_text() for path in HEADERS), flags=re.S)
     records = {}
     for name, body in re.findall(r"typedef struct (\w+) \{(.*?)\}", text, re.S):
+        if "*" in body:  # Pointers stay on the side that made them.
+            continue
         records[name] = re.findall(r"(\w+) (\w+)(?:\[[^\]]+\])*;", body)
         assert len(records[name]) == body.count(";") and "," not in body, name
     assert set(re.findall(r"SCB_RECORD_SIZE\((scb_\w+)", text)) <= set(records)

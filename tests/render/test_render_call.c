@@ -107,7 +107,7 @@ static void wrong_options_are_refused(void **state)
     const struct {
         scb_render_options options;
         const char *words;
-    } cases[] = {{{.flags = 64}, "unknown"},
+    } cases[] = {{{.flags = 1U << 31}, "unknown"},
                  {{.mode = 6}, "unknown"},
                  {{.lighting = 3}, "unknown"},
                  {{.width = 8193}, "MAX_SIDE"},
