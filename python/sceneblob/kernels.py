@@ -79,6 +79,15 @@ def _set_arguments(gpu: Loaded, kernel: Handle, arguments: Sequence[Any]) -> dic
     return buffers
 
 
+def _group_shape(sizes: tuple[int, ...]) -> list[int]:
+    """Small groups suit a traversal, and PoCL's own choice of thousands overflows its stack."""
+    shape, room = [], 64
+    for size in sizes:
+        shape.append(next(side for side in range(room, 0, -1) if size % side == 0))
+        room //= shape[-1]
+    return shape
+
+
 def launch(gpu: Loaded, key: tuple[str, str | None, str], sizes: tuple[int, ...],
            arguments: Sequence[Any], written: set[int]) -> dict[int, Array]:
     """An operation (see _device.py). Gives the arrays at the `written` positions afterwards."""
@@ -86,8 +95,9 @@ def launch(gpu: Loaded, key: tuple[str, str | None, str], sizes: tuple[int, ...]
     with _forked.lock:  # A kernel's arguments are shared by all threads.
         kernel = _find_kernel(gpu, *key)
         buffers = _set_arguments(gpu, kernel, arguments)
-        check(lib.clEnqueueNDRangeKernel(queue, kernel, len(sizes), None,
-                                         (c_size_t * len(sizes))(*sizes), None, 0, None, None),
+        shape = c_size_t * len(sizes)
+        check(lib.clEnqueueNDRangeKernel(queue, kernel, len(sizes), None, shape(*sizes),
+                                         shape(*_group_shape(sizes)), 0, None, None),
               "run the kernel")
     results = {index: arguments[index] for index in written if index in buffers}
     if not results:

@@ -226,7 +226,7 @@ def test_emission_and_the_next_ray(pose):
     spheres, curves = model()
     curves[..., 3] *= 3
     scene = build(pose, spheres[:3], curves[:5], emission=(1, 1, 1))
-    count, random = (1 << 17) - 1, np.random.default_rng(4)  # A prime: PoCL's groups stay small.
+    count, random = 1 << 17, np.random.default_rng(4)
     directions = random.normal(0, 1, (count, 2, 3)).astype("f4")
     heights, turns = random.uniform(-1, -0.6, count), random.uniform(0, 2 * np.pi, count)
     ring = np.sqrt(1 - heights**2)
