@@ -26,4 +26,5 @@ def test_the_package_and_its_command_work(tmp_path):
     has_types, *modules = files.split()
     assert has_types == "True" and modules
     if MODULES.is_dir():
-        assert modules == sorted(path.name for path in MODULES.iterdir())
+        # Only a build that was pointed at OpenUSD has that module.
+        assert set(modules) | {"usd-helper"} == {"usd-helper", *os.listdir(MODULES)}
