@@ -34,8 +34,9 @@ $(IMPORT_LIBRARIES): $(BUILD)/lib%.a: $(LIBRARY_OBJECTS)
 $(BUILD)/sceneblob.dll: $(LIBRARY_OBJECTS) $(IMPORT_LIBRARIES)
 	$(LINK) -shared -Wl,--out-implib,$(BUILD)/libsceneblob.dll.a -lz
 
-# No feature, some alone (motion needs links), and all: see kernels/sceneblob/device_records.h.
-KERNEL_FEATURES = 0 1 2 5 8 16 2047
+# No feature, some alone (motion needs links), and those together: see
+# kernels/sceneblob/device_records.h. With every feature, clang takes over a minute for each branch.
+KERNEL_FEATURES = 0 1 2 5 8 16 31
 KERNEL_BRANCHES = portable sub-groups cpu ptx61 ptx80 ptx90
 
 portable_FLAGS = -target spir64 -emit-llvm
