@@ -163,7 +163,7 @@ SCB_INLINE uint scb_start_packet(scb_warp *warp, local scb_warp_memory *memory,
                                  scb_traversal *state, const scb_siblings *stack)
 {
     scb_packet packet = scb_make_packet(warp, state);
-    uint count = 1 + (SCB_HAS(LINKS) ? scb_broadcast(warp, state->depth, 0) : 0);
+    uint count = 1 + (SCB_HAS_MOVABLE_ROOT ? scb_broadcast(warp, state->depth, 0) : 0);
     if (SCB_LANE == 0)
         memory->packet = packet;
     if (SCB_LANE < count)

@@ -153,7 +153,7 @@ SCB_INLINE int scb_trace_vector_packet(scb_scene scene, scb_vector_packet *packe
     scb_packet_level levels[SCB_STACK_SIZE + 1];
     scb_packet_traversal t = {packet, states, stacks, levels, .live = rays};
     const uint roots[2] = {scene->directory->movable_root, scene->directory->fixed_root};
-    for (int i = SCB_HAS(LINKS) ? 0 : 1; i < 2; i++)
+    for (int i = SCB_HAS_MOVABLE_ROOT ? 0 : 1; i < 2; i++)
         if (roots[i] != SCB_NONE)
             scb_push_tree(&t, roots[i], rays, 0);
     SCB_FOR_BITS (i, rays)

@@ -228,7 +228,7 @@ SCB_INLINE void scb_start_search(scb_scene scene, scb_search *search, scb_search
             SCB_EXPONENT_BITS ||
         scb_is_nan(max_distance) || radius < 0)
         return;
-    if (SCB_HAS(LINKS) && scene->directory->movable_root != SCB_NONE)
+    if (SCB_HAS_MOVABLE_ROOT && scene->directory->movable_root != SCB_NONE)
         stack[search->depth++] = (int2)(scene->directory->movable_root, 0);
     if (scene->directory->fixed_root != SCB_NONE)
         stack[search->depth++] = (int2)(scene->directory->fixed_root, 0);

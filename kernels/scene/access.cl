@@ -5,7 +5,13 @@
 #include "arch/arch.cl"
 #include "records/directory.h"
 
+/* The library has a second build of its batch kernels, for while no instance leaf is in use. */
+#ifdef SCB_WITHOUT_LINKS
+#define SCB_HAS(feature) ((SCB_FEATURES & ~SCB_FEATURE_LINKS & SCB_FEATURE_##feature) != 0)
+#else
 #define SCB_HAS(feature) ((SCB_FEATURES & SCB_FEATURE_##feature) != 0)
+#endif
+#define SCB_HAS_MOVABLE_ROOT ((SCB_FEATURES & (SCB_FEATURE_LINKS | SCB_FEATURE_MOTION)) != 0)
 #define SCB_HAS_ROUND ((SCB_FEATURES & (SCB_FEATURE_SPHERES | SCB_FEATURE_SEGMENTS)) != 0)
 
 /* Whether this program keeps residuals: the scene has some, or the program uses anchors. */

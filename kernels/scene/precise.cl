@@ -161,7 +161,8 @@ SCB_INLINE float3 scb_read_residual(scb_scene scene, uint table, ulong row)
 SCB_INLINE bool scb_bvh_is_rounded(scb_scene scene)
 {
     constant scb_u64 *rows = scene->directory->table_rows;
-    bool has_moved = SCB_HAS(MOTION) && scene->directory->movable_root == scene->hot.node_count;
+    uint root = scene->directory->movable_root;
+    bool has_moved = SCB_HAS(MOTION) && root >= scene->hot.node_count && root != SCB_NONE;
     return rows[SCB_TABLE_BVH_POSITIONS] != rows[SCB_TABLE_BVH_POSITION_RESIDUALS] ||
            rows[SCB_TABLE_BVH_TRANSFORMS] != rows[SCB_TABLE_BVH_TRANSFORM_RESIDUALS] ||
            (has_moved && !scene->directory->motion_residuals_address);

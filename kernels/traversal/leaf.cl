@@ -104,19 +104,23 @@ SCB_INLINE float4 scb_gather_row(scb_scene scene, const ulong corners[4], uint a
 #undef SCB_COORDINATE
 }
 
+SCB_INLINE scb_leaf scb_gather_instance_leaf(scb_scene scene, const scb_bvh_leaf *stored)
+{
+    scb_transform transform = scb_stored_leaf_transform(scene, stored);
+    scb_bvh_tree tree;
+    SCB_READ_ROW(scene, SCB_TABLE_BVH_TREES, stored->words[SCB_INSTANCE_LEAF_TREE], &tree);
+    return scb_make_instance_leaf(&transform, tree.first_node,
+                                  stored->words[SCB_INSTANCE_LEAF_PLACEMENT],
+                                  stored->words[SCB_INSTANCE_LEAF_MASK]);
+}
+
 /* Collects a stored leaf's data from the tables. */
 SCB_INLINE scb_leaf scb_gather_leaf(scb_scene scene, uint index, uint3 axes)
 {
     scb_bvh_leaf stored;
     SCB_READ_ROW(scene, SCB_TABLE_BVH_LEAVES, index, &stored);
-    if (SCB_IS_INSTANCE_LEAF(stored)) {
-        scb_transform transform = scb_stored_leaf_transform(scene, &stored);
-        scb_bvh_tree tree;
-        SCB_READ_ROW(scene, SCB_TABLE_BVH_TREES, stored.words[SCB_INSTANCE_LEAF_TREE], &tree);
-        return scb_make_instance_leaf(&transform, tree.first_node,
-                                      stored.words[SCB_INSTANCE_LEAF_PLACEMENT],
-                                      stored.words[SCB_INSTANCE_LEAF_MASK]);
-    }
+    if (SCB_IS_INSTANCE_LEAF(stored))
+        return scb_gather_instance_leaf(scene, &stored);
     scb_bvh_part part;
     SCB_READ_ROW(scene, SCB_TABLE_BVH_PARTS, SCB_LEAF_PART(stored.info), &part);
     if (SCB_IS_ROUND_LEAF(stored)) {
@@ -246,9 +250,14 @@ kernel void scb_fill_leaf_cache(SCB_SCENE_ARGS)
     ulong index = get_global_id(0);
     if (index >= scb_row_count(scene, SCB_TABLE_BVH_LEAVES))
         return;
-    scb_leaf leaf = scb_gather_leaf(scene, (uint)index, SCB_UNPERMUTED);
+    /* A program that never meets the file's instance leaves fills the cache for those that do. */
+    scb_bvh_leaf stored;
+    SCB_READ_ROW(scene, SCB_TABLE_BVH_LEAVES, index, &stored);
+    bool is_instance = SCB_HAS_MOVABLE_ROOT ? stored.info == SCB_INSTANCE_LEAF : false;
+    scb_leaf leaf = is_instance ? scb_gather_instance_leaf(scene, &stored)
+                                : scb_gather_leaf(scene, (uint)index, SCB_UNPERMUTED);
     scb_store_leaf(scene, scene->directory->leaf_cache_address, index, &leaf);
-    bool holds_triangles = SCB_IS_INSTANCE_LEAF(leaf) ? false : !SCB_IS_ROUND_LEAF(leaf);
+    bool holds_triangles = is_instance ? false : !SCB_IS_ROUND_LEAF(leaf);
     if (!scb_leaves_have_residuals(scene) || !holds_triangles)
         return;
     float4 residuals[3];

@@ -136,7 +136,7 @@ SCB_INLINE void scb_start_traversal(scb_scene scene, scb_traversal *state, scb_s
         scb_is_nan(ray.tmin) || scb_is_nan(ray.tmax))
         return;
     uint root = scene->directory->fixed_root;
-    uint other_root = SCB_HAS(LINKS) ? scene->directory->movable_root : SCB_NONE;
+    uint other_root = SCB_HAS_MOVABLE_ROOT ? scene->directory->movable_root : SCB_NONE;
     if (root == SCB_NONE)
         root = other_root;
     else if (other_root != SCB_NONE)

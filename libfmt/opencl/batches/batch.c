@@ -70,7 +70,8 @@ scb_status scb_cl_enqueue_batch(scb_cl_scene *gpu, const scb_cl_batch_kernel *ke
                             .group_size = kernel->group_size,
                             .queue = batch->queue,
                             .wait_list = batch->wait_list,
-                            .wait_count = batch->wait_count};
+                            .wait_count = batch->wait_count,
+                            .traverses = true};
     return scb_cl_enqueue(gpu, &launch, done, err);
 }
 

@@ -38,6 +38,8 @@ struct scb_cl_scene {
     /* Recursive. Held to enqueue a library kernel, and throughout a change to the scene. */
     pthread_mutex_t lock;
     double leaf_cache_seconds;    /* Under the lock. */
+    bool skips_links;             /* Under the lock. No ray can reach an instance leaf for now. */
+    _Atomic bool is_half_changed; /* The device failed during a change. That is for good. */
     bool has_closed_mask;         /* Under the lock. */
     _Atomic uint32_t closed_mask; /* As in scb_hot_fields. */
 
@@ -52,6 +54,15 @@ struct scb_cl_scene {
     struct scb_cl_editable *editable;   /* NULL unless `scene` is its own copy. */
     struct scb_cl_motion *motion;       /* NULL if nothing can move. */
 };
+
+/* For every call whose answer would be wrong in a scene that is half changed. */
+static inline scb_status scb_cl_check_whole(const scb_cl_scene *gpu, scb_error *err)
+{
+    if (!atomic_load(&gpu->is_half_changed))
+        return SCB_OK;
+    return scb_fail(err, SCB_ERR_OPENCL,
+                    "the device failed in the middle of a change to this scene: load it again");
+}
 
 enum { SCB_CL_MAX_DEVICES = 128 }; /* No more are listed. */
 

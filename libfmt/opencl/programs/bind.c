@@ -116,6 +116,7 @@ scb_status scb_cl_set_scene_args(scb_cl_scene *gpu, cl_kernel kernel, uint32_t f
     cl_context context = NULL;
     cl_uint parameter_count = 0;
     size_t names_bytes = 0;
+    SCB_TRY(scb_cl_check_whole(gpu, err));
     cl_int code = clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL);
     if (code == CL_SUCCESS)
         code = clGetKernelInfo(kernel, CL_KERNEL_CONTEXT, sizeof(cl_context), &context, NULL);

@@ -15,22 +15,29 @@ static uint32_t argument_count(const scb_cl_launch *launch)
     return count;
 }
 
+static bool skips_links(const scb_cl_scene *gpu, const scb_cl_launch *launch)
+{
+    return launch->traverses && gpu->skips_links;
+}
+
 static cl_kernel find_kernel(scb_cl_scene *gpu, const scb_cl_launch *launch)
 {
     for (size_t i = 0; i < gpu->programs->kernels.count; i++) {
         const scb_cl_library_kernel *entry = &gpu->programs->kernels.items[i];
-        if (strcmp(entry->name, launch->kernel) == 0 && strcmp(entry->file, launch->file) == 0)
+        if (strcmp(entry->name, launch->kernel) == 0 && strcmp(entry->file, launch->file) == 0 &&
+            entry->skips_links == skips_links(gpu, launch))
             return entry->kernel;
     }
     return NULL;
 }
 
 /* The scene keeps its recent programs, so the other kernels of this one cost no second build. */
-static scb_status build_for(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_program *out,
-                            scb_error *err)
+static scb_status build_for(scb_cl_scene *gpu, const scb_cl_launch *launch, bool without_links,
+                            cl_program *out, scb_error *err)
 {
     char source[128], *expanded;
-    snprintf(source, sizeof source, "#include \"" SCB_CL_PRIVATE_FOLDER "%s\"\n", launch->file);
+    snprintf(source, sizeof source, "%s#include \"" SCB_CL_PRIVATE_FOLDER "%s\"\n",
+             without_links ? "#define SCB_WITHOUT_LINKS\n" : "", launch->file);
     SCB_TRY(scb_cl_expand_source(source, NULL, &expanded, err));
     if (launch->built_kernels && !scb_cl_compiles_on_launch(gpu))
         scb_cl_drop_kernels(expanded, launch->built_kernels);
@@ -46,8 +53,9 @@ static scb_status add_kernel(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_
     *out = clCreateKernel(program, launch->kernel, &code);
     SCB_TRY(scb_cl_check(code, "create one of the library's kernels", err));
     scb_status status = scb_cl_set_scene_args(gpu, *out, argument_count(launch), err);
-    if (status == SCB_OK && !SCB_PUSH(&gpu->programs->kernels,
-                                      (scb_cl_library_kernel){launch->file, launch->kernel, *out}))
+    if (status == SCB_OK &&
+        !SCB_PUSH(&gpu->programs->kernels, (scb_cl_library_kernel){launch->file, launch->kernel,
+                                                                   skips_links(gpu, launch), *out}))
         status = scb_fail_memory(err);
     if (status != SCB_OK)
         clReleaseKernel(*out);
@@ -58,24 +66,34 @@ static scb_status add_kernel(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_
 static scb_status get_kernel(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_kernel *out,
                              scb_error *err)
 {
-    *out = find_kernel(gpu, launch);
-    if (*out)
-        return SCB_OK;
-    cl_program program;
-    pthread_mutex_unlock(&gpu->lock);
-    scb_status status = build_for(gpu, launch, &program, err);
+    scb_status status = SCB_OK;
+    while (status == SCB_OK && !(*out = find_kernel(gpu, launch))) {
+        cl_program program;
+        bool without_links = skips_links(gpu, launch);
+        pthread_mutex_unlock(&gpu->lock);
+        status = build_for(gpu, launch, without_links, &program, err);
+        pthread_mutex_lock(&gpu->lock);
+        SCB_TRY(status);
+        if (without_links == skips_links(gpu, launch) && !find_kernel(gpu, launch))
+            status = add_kernel(gpu, launch, program, out, err);
+        clReleaseProgram(program);
+    }
+    return status;
+}
+
+scb_status scb_cl_prepare_kernel(scb_cl_scene *gpu, const scb_cl_launch *launch, scb_error *err)
+{
+    cl_kernel kernel;
     pthread_mutex_lock(&gpu->lock);
-    SCB_TRY(status);
-    *out = find_kernel(gpu, launch);
-    if (!*out)
-        status = add_kernel(gpu, launch, program, out, err);
-    clReleaseProgram(program);
+    scb_status status = get_kernel(gpu, launch, &kernel, err);
+    pthread_mutex_unlock(&gpu->lock);
     return status;
 }
 
 scb_status scb_cl_enqueue_kernel(scb_cl_scene *gpu, cl_kernel kernel, const scb_cl_launch *launch,
                                  cl_event *done, scb_error *err)
 {
+    SCB_TRY(scb_cl_check_whole(gpu, err));
     cl_command_queue queue = launch->queue ? launch->queue : gpu->queue;
     const cl_event *wait_list = launch->wait_count ? launch->wait_list : NULL;
     if (launch->item_count == 0)

@@ -44,6 +44,7 @@ typedef struct scb_cl_launch {
     cl_command_queue queue; /* NULL: the scene's. */
     const cl_event *wait_list;
     uint32_t wait_count;
+    bool traverses; /* It gains from a second build, for while gpu->skips_links. */
 } scb_cl_launch;
 
 /* Enqueues a kernel, or with no items a marker. Each kernel is built on first use, and kept.
@@ -51,7 +52,10 @@ typedef struct scb_cl_launch {
 scb_status scb_cl_enqueue(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_event *done,
                           scb_error *err);
 
-/* The same for a kernel that has its scene arguments; `file` and `kernel` are not used. */
+/* Builds the kernel now, so that enqueuing it takes no memory and no compiler. */
+scb_status scb_cl_prepare_kernel(scb_cl_scene *gpu, const scb_cl_launch *launch, scb_error *err);
+
+/* scb_cl_enqueue for a kernel that has its scene arguments; `file` and `kernel` are not used. */
 scb_status scb_cl_enqueue_kernel(scb_cl_scene *gpu, cl_kernel kernel, const scb_cl_launch *launch,
                                  cl_event *done, scb_error *err);
 

@@ -9,6 +9,7 @@
 typedef struct scb_cl_library_kernel {
     const char *file;
     const char *name;
+    bool skips_links;
     cl_kernel kernel;
 } scb_cl_library_kernel;
 
