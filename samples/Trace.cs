@@ -15,7 +15,6 @@ unsafe struct Mesh
     public Strided positions, triangles, normals, tangents, uv0, uv1, colours;
     public IntPtr faces, groups;
     public uint groupCount;
-    public fixed ulong spare[16];
 }
 unsafe struct Instance
 {
@@ -23,7 +22,6 @@ unsafe struct Instance
     public IntPtr name;
     public uint target, flags, mask, userId, material, reserved;
     public fixed double transform[12];
-    public fixed ulong spare[2];
 }
 unsafe struct Device
 {
@@ -32,7 +30,7 @@ unsafe struct Device
     public uint computeUnits, sharesHostMemory;
     public fixed byte name[128], platform[128], driver[128];
 }
-unsafe struct HostRays { public void* rays, masks; public ulong count; public uint type, flags, mask, reserved; public double* deviceSeconds; public fixed ulong spare[16]; }
+unsafe struct HostRays { public void* rays, masks; public ulong count; public uint type, flags, mask, reserved; public double* deviceSeconds; }
 struct Hit { public float t, u, v; public uint triangle, placement; }
 unsafe struct Placement { public uint mesh, instance, mask, userId, material, depth; public fixed double toWorld[12]; }
 

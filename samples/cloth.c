@@ -50,11 +50,11 @@ static scb_scene *build_scene(cl_float3 *positions)
     const scb_mesh_input cloth = {.vertex_count = VERTEX_COUNT,
                                   .triangle_count = TRIANGLE_COUNT,
                                   .positions = {positions, sizeof *positions},
-                                  .triangles = {triangles, 0},
-                                  .flags = SCB_MESH_DEFORMABLE};
+                                  .triangles = {triangles, 0}};
     scb_builder *builder;
     check(scb_builder_create(NULL, &builder, &err));
     check(scb_builder_add_mesh(builder, &cloth, NULL, &err));
+    check(scb_builder_set_deformable(builder, 0, &err));
     return finish(builder);
 }
 

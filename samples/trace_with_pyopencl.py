@@ -32,7 +32,7 @@ class Error(ctypes.Structure):
                 ("offset", ctypes.c_uint64), ("message", ctypes.c_char * 1000)]
 
 
-def main(path: str, library_path: str = "libsceneblob.so.2") -> None:
+def main(path: str, library_path: str = "libsceneblob.so.1") -> None:
     library = ctypes.CDLL(library_path)
 
     def call(name: str, *arguments: object) -> None:

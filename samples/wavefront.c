@@ -42,7 +42,7 @@ static void aim_at(scb_cl_scene *gpu)
 {
     scb_cl_info info;
     scb_cl_get_info(gpu, &info);
-    const scb_scene_record *scenes = scb_get_table(info.scene, SCB_TABLE_SCENES, NULL);
+    const scb_scene_record *scenes = scb_get_table(scb_cl_get_scene(gpu), SCB_TABLE_SCENES, NULL);
     const double *low = scenes[info.scene_index].bounds_min,
                  *high = scenes[info.scene_index].bounds_max;
     for (int y = 0, i = 0; y < SIDE; y++) {
@@ -87,12 +87,9 @@ int main(int argc, char **argv)
     /* Nothing here waits for the device. The two queues swap places at each bounce. */
     for (cl_uint bounce = 0; bounce < BOUNCES; bounce++) {
         cl_uint swap = bounce % 2 * NEXT_RAYS;
-        scb_cl_batch batch = {.rays = buffers[RAYS ^ swap],
-                              .results = buffers[HITS],
-                              .count = PATHS,
-                              .counts = buffers[COUNTS],
-                              .count_index = bounce};
-        check(scb_cl_intersect(s.gpu, &batch, NULL, &err));
+        scb_cl_batch batch = {
+            .rays = buffers[RAYS ^ swap], .results = buffers[HITS], .count = PATHS};
+        check(scb_cl_intersect_counted(s.gpu, &batch, buffers[COUNTS], bounce, NULL, &err));
         for (cl_uint i = 0; i < BUFFER_COUNT; i++)
             check(clSetKernelArg(shade, i, sizeof(cl_mem), &buffers[i < HITS ? i ^ swap : i]));
         check(clSetKernelArg(shade, BUFFER_COUNT, sizeof bounce, &bounce));

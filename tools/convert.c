@@ -82,7 +82,7 @@ static bool parse_arguments(int argc, char **argv, settings *s, int *exit_status
          .flag = &s->compress_textures},
         {"plain-textures", NULL, "Store images as RGBA bytes or floats",
          .flag = &s->plain_textures},
-        {"variant", "NAME", "Use the materials of this variant", .text = &s->build.variant},
+        {"variant", "NAME", "Use the materials of this variant", .text = &s->import.variant},
         {"table", "NAME[:KIND]=FILE.npy", "Add a typed table; may be repeated",
          .repeated = &s->tables},
         {"movable", "GLOB", "Let instances so named move after loading; may be repeated",

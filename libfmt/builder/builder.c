@@ -11,7 +11,6 @@
 
 static scb_status check_options(const scb_build_options *options, scb_error *err)
 {
-    SCB_TRY(SCB_CHECK_SPARE(options, "scb_build_options", err));
     if (options->flags &
         ~(uint32_t)(SCB_BUILD_PIN_ORIGIN | SCB_BUILD_FRESH_BVH | SCB_BUILD_DROP_TEXTURES |
                     SCB_BUILD_COMPRESS_TEXTURES | SCB_BUILD_PLAIN_TEXTURES | SCB_BUILD_STRICT))
@@ -39,10 +38,7 @@ scb_status scb_builder_create(const scb_build_options *options, scb_builder **ou
     builder->options.thread_count = scb_os_thread_count(builder->options.thread_count);
     if (!scb_is_zero(builder->options.origin))
         builder->options.flags |= SCB_BUILD_PIN_ORIGIN;
-    builder->options.variant = given.variant ? strdup(given.variant) : NULL;
-    scb_status status = given.variant && !builder->options.variant
-                            ? scb_fail_memory(err)
-                            : scb_store_row(builder, SCB_TABLE_STRINGS, "", err);
+    scb_status status = scb_store_row(builder, SCB_TABLE_STRINGS, "", err);
     if (status == SCB_OK)
         *out = builder;
     else
@@ -75,7 +71,7 @@ void scb_builder_destroy(scb_builder *builder)
     free(builder->user_tables.slots);
     scb_free_rig_index(&builder->rig);
     free(builder->srgb);
-    free((void *)builder->options.variant);
+    free(builder->variant);
     free(builder);
 }
 

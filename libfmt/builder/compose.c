@@ -81,9 +81,9 @@ static scb_status copy_images(const copier *c, scb_dict *seen)
             scb_image_input input = {.format = key.format,
                                      .width = key.width,
                                      .height = key.height,
-                                     .texels = &c->theirs->texels.items[key.first_word],
-                                     .level_count = key.level_count};
-            SCB_TRY(scb_builder_add_image(c->builder, &input, &twin, c->err));
+                                     .texels = &c->theirs->texels.items[key.first_word]};
+            scb_image_options levels = {.level_count = key.level_count};
+            SCB_TRY(scb_builder_add_image_with(c->builder, &input, &levels, &twin, c->err));
             if (!scb_dict_set(seen, &key, sizeof key, twin))
                 return scb_fail_memory(c->err);
         }

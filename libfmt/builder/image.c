@@ -156,16 +156,17 @@ static scb_status store_levels(scb_builder *builder, chain *c, scb_image *record
     return stored ? SCB_OK : scb_fail_memory(err);
 }
 
-static scb_status check_input(const scb_image_input *input, scb_error *err)
+static scb_status check_input(const scb_image_input *input, const scb_image_options *options,
+                              scb_error *err)
 {
     const char *name = scb_name_or_empty(input->name);
     if (!input->texels || scb_plain_format(input->format) == SCB_NONE || !input->width ||
         !input->height)
         return scb_fail(err, SCB_ERR_ARGUMENT,
                         "image \"%s\" needs texels, a size and a known format", name);
-    SCB_TRY(SCB_CHECK_SPARE(input, "scb_image_input", err));
-    if (input->flags & ~(uint32_t)SCB_IMAGE_COMPACT ||
-        input->level_count > scb_full_level_count(input->width, input->height))
+    SCB_TRY(SCB_CHECK_SPARE(options, "scb_image_options", err));
+    if (options->flags & ~(uint32_t)SCB_IMAGE_COMPACT ||
+        options->level_count > scb_full_level_count(input->width, input->height))
         return scb_fail(err, SCB_ERR_ARGUMENT, "image \"%s\" has unknown flags or too many levels",
                         name);
     if (input->width > SCB_MAX_IMAGE_SIDE || input->height > SCB_MAX_IMAGE_SIDE)
@@ -175,17 +176,20 @@ static scb_status check_input(const scb_image_input *input, scb_error *err)
     return SCB_OK;
 }
 
-static scb_status add_image(scb_builder *builder, const scb_image_input *given, scb_error *err)
+static scb_status add_image(scb_builder *builder, const scb_image_input *given,
+                            const scb_image_options *options, scb_error *err)
 {
     const scb_image_input input = given ? *given : (scb_image_input){0};
-    SCB_TRY(check_input(&input, err));
+    SCB_TRY(check_input(&input, options, err));
     if (!builder->srgb)
         builder->srgb = scb_make_srgb_tables();
     if (!builder->srgb)
         return scb_fail_memory(err);
-    chain c = {
-        builder, {input.texels, input.format, input.width, input.height}, input.level_count, NULL};
-    bool may_compact = input.flags & SCB_IMAGE_COMPACT;
+    chain c = {builder,
+               {input.texels, input.format, input.width, input.height},
+               options->level_count,
+               NULL};
+    bool may_compact = options->flags & SCB_IMAGE_COMPACT;
     scb_image record = {0};
     scb_status status = shrink_and_choose(&c, may_compact, &record.format, err);
     if (status == SCB_OK)
@@ -196,12 +200,20 @@ static scb_status add_image(scb_builder *builder, const scb_image_input *given, 
     return scb_store_row(builder, SCB_TABLE_IMAGES, &record, err);
 }
 
-scb_status scb_builder_add_image(scb_builder *builder, const scb_image_input *image,
-                                 uint32_t *out_id, scb_error *err)
+scb_status scb_builder_add_image_with(scb_builder *builder, const scb_image_input *image,
+                                      const scb_image_options *options, uint32_t *out_id,
+                                      scb_error *err)
 {
     scb_checkpoint before;
     SCB_TRY(scb_begin_call(builder, &before, err));
-    return scb_end_call(builder, &before, add_image(builder, image, err), SCB_TABLE_IMAGES, out_id);
+    scb_status status = add_image(builder, image, options ? options : &(scb_image_options){0}, err);
+    return scb_end_call(builder, &before, status, SCB_TABLE_IMAGES, out_id);
+}
+
+scb_status scb_builder_add_image(scb_builder *builder, const scb_image_input *image,
+                                 uint32_t *out_id, scb_error *err)
+{
+    return scb_builder_add_image_with(builder, image, NULL, out_id, err);
 }
 
 /* From the top level: the smallest one may have rounded a few bright texels away. */

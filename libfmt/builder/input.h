@@ -56,7 +56,7 @@ static inline scb_status scb_read_instance_input(const scb_instance_input *input
     if (fault)
         return scb_fail(err, SCB_ERR_ARGUMENT, "instance %u (\"%s\") %s", index,
                         input->name ? input->name : "", fault);
-    return SCB_CHECK_SPARE(input, "scb_instance_input", err);
+    return SCB_OK;
 }
 
 #endif

@@ -7,6 +7,7 @@
 /* A mesh on its way into the tables. */
 typedef struct mesh_copy {
     const scb_mesh_input *input;
+    const scb_round_input *round; /* NULL for triangles. */
     scb_mesh record;
     uint32_t *corners;
     float *positions;
@@ -30,22 +31,15 @@ static scb_status check_groups(const scb_mesh_input *input, scb_error *err)
     return SCB_OK;
 }
 
-/* Gives a round mesh its `triangle_count`. */
-static scb_status check_input(scb_mesh_input *input, scb_error *err)
+static scb_status check_input(const scb_mesh_input *input, bool is_round, scb_error *err)
 {
-    SCB_TRY(SCB_CHECK_SPARE(input, "scb_mesh_input", err));
-    if (input->flags & ~(uint64_t)(SCB_MESH_DEFORMABLE | SCB_MESH_SPHERES | SCB_MESH_SEGMENTS))
-        return SCB_MESH_FAIL(input, err, "unknown flags 0x%llx", (unsigned long long)input->flags);
     if (input->position_type > SCB_FLOAT64)
         return SCB_MESH_FAIL(input, err, "unknown position type %u", input->position_type);
     if (input->index_type > SCB_INDEX16)
         return SCB_MESH_FAIL(input, err, "unknown index type %u", input->index_type);
     if (input->vertex_count && !input->positions.data)
         return SCB_MESH_FAIL(input, err, "%u vertices have no positions", input->vertex_count);
-    SCB_TRY(scb_check_round_input(input, err));
-    if (SCB_MESH_IS_ROUND(*input))
-        input->triangle_count = input->vertex_count;
-    else if (!input->triangles.data && input->triangle_count > input->vertex_count / 3)
+    if (!is_round && !input->triangles.data && input->triangle_count > input->vertex_count / 3)
         return SCB_MESH_FAIL(input, err, "%u triangles without indices need more than %u vertices",
                              input->triangle_count, input->vertex_count);
     return check_groups(input, err);
@@ -209,7 +203,7 @@ static scb_status copy_primitives(scb_builder *builder, mesh_copy *mesh, scb_err
     scb_mesh *record = &mesh->record;
     memset(mesh->used, SCB_MESH_IS_ROUND(*record), record->vertex_count);
     if (SCB_MESH_IS_ROUND(*record)) {
-        SCB_TRY(scb_add_radii(builder, mesh->input, record, err));
+        SCB_TRY(scb_add_radii(builder, mesh->round, record, err));
         mesh->hash = record->first_triangle;
         return SCB_OK;
     }
@@ -290,25 +284,25 @@ static scb_status copy_attributes(scb_builder *builder, mesh_copy *mesh, scb_err
     for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++)
         SCB_TRY(scb_add_run(builder, attributes[i].table, attributes[i].from, input->vertex_count,
                             attributes[i].first, err));
-    if (input->flags & SCB_MESH_SEGMENTS && input->vertex_count && !input->faces)
-        return scb_add_curve_faces(builder, input, record, err);
+    if (record->flags & SCB_MESH_SEGMENTS && input->vertex_count && !input->faces)
+        return scb_add_curve_faces(builder, record, err);
     return scb_add_run(builder, SCB_TABLE_FACES, (scb_array){input->faces, 0},
                        input->triangle_count, &record->first_face, err);
 }
 
-static scb_status add_mesh(scb_builder *builder, const scb_mesh_input *given, scb_error *err)
+static scb_status add_mesh(scb_builder *builder, const scb_mesh_input *input,
+                           const scb_round_input *round, scb_error *err)
 {
-    if (!given)
+    if (!input)
         return scb_fail(err, SCB_ERR_ARGUMENT, "no mesh");
-    scb_mesh_input checked = *given;
-    SCB_TRY(check_input(&checked, err));
-    const scb_mesh_input *input = &checked;
+    SCB_TRY(check_input(input, round != NULL, err));
     mesh_copy mesh = {.input = input,
+                      .round = round,
                       .record = {.first_vertex = SCB_COUNT_OF(builder, POSITIONS),
                                  .vertex_count = input->vertex_count,
                                  .first_triangle = SCB_COUNT_OF(builder, TRIANGLES),
                                  .triangle_count = input->triangle_count,
-                                 .flags = (uint32_t)input->flags}};
+                                 .flags = round ? round->kind : 0}};
     scb_summary *summary = SCB_APPEND(&builder->notes.meshes, 1);
     if (!summary)
         return scb_fail_memory(err);
@@ -325,7 +319,20 @@ scb_status scb_builder_add_mesh(scb_builder *builder, const scb_mesh_input *mesh
 {
     scb_checkpoint before;
     SCB_TRY(scb_begin_call(builder, &before, err));
-    return scb_end_call(builder, &before, add_mesh(builder, mesh, err), SCB_TABLE_MESHES, out_id);
+    return scb_end_call(builder, &before, add_mesh(builder, mesh, NULL, err), SCB_TABLE_MESHES,
+                        out_id);
+}
+
+scb_status scb_builder_add_round_mesh(scb_builder *builder, const scb_round_input *round,
+                                      uint32_t *out_id, scb_error *err)
+{
+    scb_checkpoint before;
+    SCB_TRY(scb_begin_call(builder, &before, err));
+    SCB_TRY(scb_check_round_input(round, err));
+    scb_mesh_input input = round->mesh;
+    input.triangle_count = input.vertex_count; /* Each vertex has a primitive's row. */
+    return scb_end_call(builder, &before, add_mesh(builder, &input, round, err), SCB_TABLE_MESHES,
+                        out_id);
 }
 
 static scb_status repeat_mesh(scb_builder *builder, uint32_t id, scb_mesh_input input,

@@ -4,56 +4,59 @@
 
 #include <xxhash.h>
 
-static scb_status check_curves(const scb_mesh_input *input, scb_error *err)
+static scb_status check_curves(const scb_round_input *input, scb_error *err)
 {
     if (!input->curve_count)
-        return input->vertex_count == 1 ? SCB_MESH_FAIL(input, err, "a curve needs %d vertices", 2)
-                                        : SCB_OK;
+        return input->mesh.vertex_count == 1
+                   ? SCB_MESH_FAIL(&input->mesh, err, "a curve needs %d vertices", 2)
+                   : SCB_OK;
     if (!input->curve_sizes)
-        return SCB_MESH_FAIL(input, err, "the sizes of %u curves are missing", input->curve_count);
+        return SCB_MESH_FAIL(&input->mesh, err, "the sizes of %u curves are missing",
+                             input->curve_count);
     uint64_t total = 0;
     for (uint32_t i = 0; i < input->curve_count; i++) {
         if (input->curve_sizes[i] < 2)
-            return SCB_MESH_FAIL(input, err, "curve %u has fewer than 2 vertices", i);
+            return SCB_MESH_FAIL(&input->mesh, err, "curve %u has fewer than 2 vertices", i);
         total += input->curve_sizes[i];
     }
-    if (total != input->vertex_count)
-        return SCB_MESH_FAIL(input, err, "the curves have %llu vertices in all, but there are %u",
-                             (unsigned long long)total, input->vertex_count);
+    if (total != input->mesh.vertex_count)
+        return SCB_MESH_FAIL(&input->mesh, err,
+                             "the curves have %llu vertices in all, but there are %u",
+                             (unsigned long long)total, input->mesh.vertex_count);
     return SCB_OK;
 }
 
-static const char *find_contradiction(const scb_mesh_input *input)
+static const char *find_contradiction(const scb_round_input *input)
 {
-    uint64_t kind = SCB_MESH_KIND(*input);
-    if (kind != SCB_MESH_SEGMENTS && (input->curve_count || input->curve_sizes))
-        return "curves need SCB_MESH_SEGMENTS, without SCB_MESH_SPHERES";
-    if (!kind)
-        return input->radii.data || input->radius != 0
-                   ? "radii need SCB_MESH_SPHERES or SCB_MESH_SEGMENTS"
-                   : NULL;
-    if (kind == (SCB_MESH_SPHERES | SCB_MESH_SEGMENTS))
-        return "it cannot hold both spheres and segments";
-    if (input->triangle_count || input->triangles.data || input->tangents.data)
+    if (input->kind != SCB_MESH_SPHERES && input->kind != SCB_MESH_SEGMENTS)
+        return "its kind must be SCB_MESH_SPHERES or SCB_MESH_SEGMENTS";
+    if (input->kind == SCB_MESH_SPHERES && (input->curve_count || input->curve_sizes))
+        return "curves need SCB_MESH_SEGMENTS";
+    if (input->reserved)
+        return "reserved must be 0";
+    if (input->mesh.triangle_count || input->mesh.triangles.data || input->mesh.tangents.data)
         return "spheres and segments have no triangles or tangents";
     if (input->radii.data)
         return input->radius != 0 ? "it has both radii and one radius" : NULL;
-    return input->vertex_count && !(input->radius > 0) ? "it needs radii, or a radius above 0"
-                                                       : NULL;
+    return input->mesh.vertex_count && !(input->radius > 0) ? "it needs radii, or a radius above 0"
+                                                            : NULL;
 }
 
-scb_status scb_check_round_input(const scb_mesh_input *input, scb_error *err)
+scb_status scb_check_round_input(const scb_round_input *input, scb_error *err)
 {
+    if (!input)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "no mesh");
+    SCB_TRY(SCB_CHECK_SPARE(input, "scb_round_input", err));
     const char *contradiction = find_contradiction(input);
     if (contradiction)
-        return SCB_MESH_FAIL(input, err, "%s", contradiction);
-    return input->flags & SCB_MESH_SEGMENTS ? check_curves(input, err) : SCB_OK;
+        return SCB_MESH_FAIL(&input->mesh, err, "%s", contradiction);
+    return input->kind == SCB_MESH_SEGMENTS ? check_curves(input, err) : SCB_OK;
 }
 
-scb_status scb_add_radii(scb_builder *builder, const scb_mesh_input *input, scb_mesh *record,
+scb_status scb_add_radii(scb_builder *builder, const scb_round_input *input, scb_mesh *record,
                          scb_error *err)
 {
-    size_t count = input->vertex_count;
+    size_t count = input->mesh.vertex_count;
     record->first_triangle = SCB_COUNT_OF(builder, RADII);
     if (!count)
         return SCB_OK;
@@ -64,11 +67,12 @@ scb_status scb_add_radii(scb_builder *builder, const scb_mesh_input *input, scb_
     for (size_t i = 0; i < count; i++) {
         float radius = input->radii.data ? radii[i] : input->radius;
         if (!(radius >= 0 && isfinite(radius)))
-            return SCB_MESH_FAIL(input, err, "vertex %zu has a radius of %g", i, (double)radius);
+            return SCB_MESH_FAIL(&input->mesh, err, "vertex %zu has a radius of %g", i,
+                                 (double)radius);
         radii[i] = fabsf(radius);
     }
     size_t end = 0;
-    for (uint32_t i = 0; input->flags & SCB_MESH_SEGMENTS && end < count; i++) {
+    for (uint32_t i = 0; input->kind == SCB_MESH_SEGMENTS && end < count; i++) {
         end += input->curve_count ? input->curve_sizes[i] : count;
         radii[end - 1] = -radii[end - 1];
     }
@@ -77,10 +81,9 @@ scb_status scb_add_radii(scb_builder *builder, const scb_mesh_input *input, scb_
                               err);
 }
 
-scb_status scb_add_curve_faces(scb_builder *builder, const scb_mesh_input *input, scb_mesh *record,
-                               scb_error *err)
+scb_status scb_add_curve_faces(scb_builder *builder, scb_mesh *record, scb_error *err)
 {
-    size_t count = input->vertex_count;
+    size_t count = record->vertex_count;
     uint32_t *faces, curve = 0;
     SCB_TRY(scb_grow_table(builder, SCB_TABLE_FACES, count, &faces, err));
     for (uint32_t i = 0; i < count; i++) {

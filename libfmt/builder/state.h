@@ -77,6 +77,7 @@ typedef struct scb_rig_index {
 
 struct scb_builder {
     scb_build_options options; /* With a thread count of at least 1. */
+    char *variant;             /* The name of the one to apply, or NULL. */
     char latest_warning[sizeof((scb_error *)0)->message];
     scb_tables tables;
     union {
@@ -152,14 +153,13 @@ static inline const char *scb_stored_name(const scb_builder *builder, uint32_t n
 
 /* round.c */
 
-/* Checks the fields of an input that tell round meshes from those of triangles. */
-scb_status scb_check_round_input(const scb_mesh_input *input, scb_error *err);
+/* Checks all that tells a round mesh from one of triangles. */
+scb_status scb_check_round_input(const scb_round_input *input, scb_error *err);
 /* Stores the radii, and sets the record's `first_triangle`. */
-scb_status scb_add_radii(scb_builder *builder, const scb_mesh_input *input, scb_mesh *record,
+scb_status scb_add_radii(scb_builder *builder, const scb_round_input *input, scb_mesh *record,
                          scb_error *err);
 /* Stores each vertex's curve as its face. */
-scb_status scb_add_curve_faces(scb_builder *builder, const scb_mesh_input *input, scb_mesh *record,
-                               scb_error *err);
+scb_status scb_add_curve_faces(scb_builder *builder, scb_mesh *record, scb_error *err);
 /* Sets the two boxes of the summary. */
 void scb_bound_round_mesh(const scb_builder *builder, const scb_mesh *mesh, scb_summary *summary);
 

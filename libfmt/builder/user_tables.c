@@ -139,7 +139,6 @@ static scb_status match_owners(const scb_builder *builder, const scb_table_input
 static scb_status check_input(const scb_builder *builder, const scb_table_input *input, piece *part,
                               scb_error *err)
 {
-    SCB_TRY(SCB_CHECK_SPARE(input, "scb_table_input", err));
     if (input->kind >= SCB_ROWS_KIND_COUNT || input->reserved ||
         input->flags & ~(uint32_t)(SCB_ROWS_RENAME | SCB_ROWS_COMPLETE))
         return scb_fail(err, SCB_ERR_ARGUMENT,

@@ -49,6 +49,20 @@ scb_status scb_builder_add_variant(scb_builder *builder, const char *name,
     return scb_end_call(builder, &before, status, SCB_TABLE_VARIANTS, out_id);
 }
 
+scb_status scb_builder_choose_variant(scb_builder *builder, const char *name, scb_error *err)
+{
+    scb_checkpoint before;
+    SCB_TRY(scb_begin_call(builder, &before, err));
+    if (!name)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "the variant's name is NULL");
+    char *copy = strdup(name);
+    if (!copy)
+        return scb_fail_memory(err);
+    free(builder->variant);
+    builder->variant = copy;
+    return SCB_OK;
+}
+
 static scb_status fail_unknown(const scb_builder *builder, scb_error *err)
 {
     char names[256] = "none";
@@ -58,7 +72,7 @@ static scb_status fail_unknown(const scb_builder *builder, scb_error *err)
             (size_t)snprintf(names + length, sizeof names - length, "%s\"%s\"", i ? ", " : "",
                              scb_stored_name(builder, builder->tables.variants.items[i].name));
     return scb_fail(err, SCB_ERR_ARGUMENT, "there is no variant \"%s\"; the scene has %s%s",
-                    builder->options.variant, names, length < sizeof names ? "" : "...");
+                    builder->variant, names, length < sizeof names ? "" : "...");
 }
 
 /* Fills in what each material becomes. Combined files may each have a variant of the name. */
@@ -71,7 +85,7 @@ static scb_status gather_replacements(const scb_builder *builder, uint32_t *beco
     uint64_t rows_left = tables->replacements.count;
     for (size_t id = 0; id < tables->variants.count; id++) {
         const scb_variant *variant = &tables->variants.items[id];
-        if (strcmp(scb_stored_name(builder, variant->name), builder->options.variant) != 0)
+        if (strcmp(scb_stored_name(builder, variant->name), builder->variant) != 0)
             continue;
         if (__builtin_sub_overflow(rows_left, variant->replacement_count, &rows_left))
             return scb_fail(err, SCB_ERR_UNSUPPORTED, "variants of one name share replacements");
@@ -108,7 +122,7 @@ static void drop_variants(scb_tables *tables)
 
 scb_status scb_apply_variant(scb_builder *builder, scb_error *err)
 {
-    if (!builder->options.variant)
+    if (!builder->variant)
         return SCB_OK;
     scb_tables *tables = &builder->tables;
     uint32_t *becomes = scb_allocate(tables->materials.count, sizeof *becomes);

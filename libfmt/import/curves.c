@@ -90,20 +90,21 @@ bool curves_add_span(curve_set *curves, const curve_vertex control[4], const dou
     return curves_add_bezier(curves, bezier);
 }
 
-scb_mesh_input curves_as_mesh(const curve_set *curves)
+scb_round_input curves_as_mesh(const curve_set *curves)
 {
     const curve_vertex *v = curves->vertices.items;
     if (!curves->vertices.count)
-        return (scb_mesh_input){.flags = SCB_MESH_SEGMENTS};
-    return (scb_mesh_input){.flags = SCB_MESH_SEGMENTS,
-                            .vertex_count = (uint32_t)curves->vertices.count,
-                            .position_type = SCB_FLOAT64,
-                            .positions = {v->position, sizeof *v},
-                            .radii = {curves->has_radii ? &v->radius : NULL, sizeof *v},
-                            .uvs = {{curves->has_uvs ? v->uv : NULL, sizeof *v}},
-                            .colours = {curves->has_colours ? v->colour : NULL, sizeof *v},
-                            .curve_count = (uint32_t)curves->sizes.count,
-                            .curve_sizes = curves->sizes.items};
+        return (scb_round_input){.kind = SCB_MESH_SEGMENTS};
+    return (scb_round_input){
+        .mesh = {.vertex_count = (uint32_t)curves->vertices.count,
+                 .position_type = SCB_FLOAT64,
+                 .positions = {v->position, sizeof *v},
+                 .uvs = {{curves->has_uvs ? v->uv : NULL, sizeof *v}},
+                 .colours = {curves->has_colours ? v->colour : NULL, sizeof *v}},
+        .kind = SCB_MESH_SEGMENTS,
+        .radii = {curves->has_radii ? &v->radius : NULL, sizeof *v},
+        .curve_count = (uint32_t)curves->sizes.count,
+        .curve_sizes = curves->sizes.items};
 }
 
 void curves_free(curve_set *curves)

@@ -196,6 +196,8 @@ static scb_status run_job(scb_builder *builder, import_job job, scb_error *err)
         return scb_fail(err, SCB_ERR_ARGUMENT, "the builder is NULL");
     const scb_import_options *options = job.options = job.options ? job.options : &default_options;
     SCB_TRY(check_job(&job, err));
+    if (options->variant)
+        SCB_TRY(scb_builder_choose_variant(builder, options->variant, err));
     const scb_build_options *build = scb_builder_options(builder);
     /* A reader fills the error also for what becomes a warning, so it does not get the caller's. */
     scb_error failure = {0};

@@ -61,6 +61,7 @@ static size_t sampled_vertex(const scb_mesh_input *input, int sample)
 /* Each slice of the vertices is measured by itself, so the threads cannot show. */
 typedef struct survey {
     const scb_mesh_input *input;
+    bool is_points;
     samples slices[SLICE_COUNT];
     scb_box boxes[SLICE_COUNT];
 } survey;
@@ -94,7 +95,7 @@ static scb_status survey_slices(void *shared, uint64_t first, uint64_t end, scb_
             read_point(job->input, i, point);
             if (scb_vector_fits(point))
                 scb_box_add_point(&box, point);
-            if (job->input->flags & SCB_MESH_SPHERES)
+            if (job->is_points)
                 offer_point(&found, point);
         }
         job->slices[slice] = found;
@@ -141,28 +142,27 @@ static float rounded(double radius)
 
 /* Spheres of three quarters of the spacing close a scanned surface. A handful of points are no
  * surface, so the radius stays small beside their extent. */
-static float choose_radius(import_context *context, const scb_mesh_input *input)
+static float choose_radius(import_context *context, const scb_round_input *input)
 {
-    survey job = {.input = input};
+    survey job = {.input = &input->mesh, .is_points = input->kind == SCB_MESH_SPHERES};
     scb_parallel_for(survey_slices, &job, SLICE_COUNT,
-                     input->vertex_count > WORKSPACE_ROWS_PER_BLOCK ? 1 : SLICE_COUNT,
+                     input->mesh.vertex_count > WORKSPACE_ROWS_PER_BLOCK ? 1 : SLICE_COUNT,
                      context->options.thread_count, NULL);
     merge_slices(&job);
     double extent = 0;
     for (int k = 0; k < 3; k++)
         extent = scb_greater(job.boxes->max[k] - job.boxes->min[k], extent);
-    double radius = input->flags & SCB_MESH_SPHERES
-                        ? scb_lesser(0.75 * point_spacing(job.slices), extent / 20)
-                        : extent / 1000;
+    double radius =
+        job.is_points ? scb_lesser(0.75 * point_spacing(job.slices), extent / 20) : extent / 1000;
     return radius > 0 && isnormal((float)radius) ? rounded(radius) : 1;
 }
 
 float import_choose_radius(import_context *context, const import_file *file,
-                           const scb_mesh_input *input)
+                           const scb_round_input *input)
 {
-    bool is_points = input->flags & SCB_MESH_SPHERES;
+    bool is_points = input->kind == SCB_MESH_SPHERES;
     float radius = is_points ? context->options.point_radius : context->options.line_radius;
-    if (radius > 0 || input->vertex_count == 0)
+    if (radius > 0 || input->mesh.vertex_count == 0)
         return radius;
     radius = choose_radius(context, input);
     import_note(context, file,
@@ -174,9 +174,9 @@ float import_choose_radius(import_context *context, const import_file *file,
 }
 
 scb_status import_add_round_mesh(import_context *context, const import_file *file,
-                                 scb_mesh_input input, uint32_t *out_mesh)
+                                 scb_round_input input, uint32_t *out_mesh)
 {
     if (!input.radii.data && input.radius == 0)
         input.radius = import_choose_radius(context, file, &input);
-    return scb_builder_add_mesh(context->builder, &input, out_mesh, context->err);
+    return scb_builder_add_round_mesh(context->builder, &input, out_mesh, context->err);
 }

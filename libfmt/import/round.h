@@ -19,12 +19,11 @@ static inline bool import_takes_lines(const import_context *context, bool has_tr
 /* The user's radius for such a mesh, or else one that suits its vertices, which the user is told.
  */
 float import_choose_radius(import_context *context, const import_file *file,
-                           const scb_mesh_input *input);
+                           const scb_round_input *input);
 
-/* scb_builder_add_mesh for a mesh with SCB_MESH_SPHERES or SCB_MESH_SEGMENTS. One without radii
- * gets that radius. */
+/* scb_builder_add_round_mesh, with that radius for a mesh that has none. */
 scb_status import_add_round_mesh(import_context *context, const import_file *file,
-                                 scb_mesh_input input, uint32_t *out_mesh);
+                                 scb_round_input input, uint32_t *out_mesh);
 
 /* Points or lines that name a file's vertices. Zero it, and set `kind`. */
 typedef struct indexed_set {
@@ -37,7 +36,7 @@ typedef struct indexed_set {
 bool indexed_add_line(indexed_set *set, uint32_t from, uint32_t to);
 /* Turns an input that has all the file's vertices into the set's mesh. The indices must be in
  * range. */
-scb_status indexed_make_mesh(const indexed_set *set, workspace *space, scb_mesh_input *mesh);
+scb_status indexed_make_mesh(const indexed_set *set, workspace *space, scb_round_input *round);
 void indexed_free(indexed_set *set);
 
 typedef struct curve_vertex {
@@ -68,7 +67,7 @@ bool curves_add_span(curve_set *curves, const curve_vertex control[4],
 extern const double curve_bspline_basis[4][4], curve_catmull_rom_basis[4][4];
 
 /* Borrows the set's arrays. The name and groups are for the caller to set. */
-scb_mesh_input curves_as_mesh(const curve_set *curves);
+scb_round_input curves_as_mesh(const curve_set *curves);
 void curves_free(curve_set *curves);
 
 #endif

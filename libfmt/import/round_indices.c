@@ -12,13 +12,14 @@ bool indexed_add_line(indexed_set *set, uint32_t from, uint32_t to)
     return SCB_PUSH(&set->vertices, to);
 }
 
-scb_status indexed_make_mesh(const indexed_set *set, workspace *space, scb_mesh_input *mesh)
+scb_status indexed_make_mesh(const indexed_set *set, workspace *space, scb_round_input *round)
 {
+    scb_mesh_input *mesh = &round->mesh;
     const struct {
         scb_array *rows;
         size_t row_bytes;
     } arrays[] = {{&mesh->positions, mesh_position_bytes(mesh->position_type)},
-                  {&mesh->radii, sizeof(float)},
+                  {&round->radii, sizeof(float)},
                   {&mesh->normals, sizeof(float[3])},
                   {&mesh->uvs[0], sizeof(float[2])},
                   {&mesh->uvs[1], sizeof(float[2])},
@@ -27,10 +28,10 @@ scb_status indexed_make_mesh(const indexed_set *set, workspace *space, scb_mesh_
         if (arrays[i].rows->data)
             SCB_TRY(workspace_gather(space, arrays[i].rows, arrays[i].row_bytes,
                                      set->vertices.items, set->vertices.count, 0));
-    mesh->flags = set->kind;
+    round->kind = set->kind;
     mesh->vertex_count = (uint32_t)set->vertices.count;
-    mesh->curve_count = (uint32_t)set->sizes.count;
-    mesh->curve_sizes = set->sizes.count ? set->sizes.items : NULL;
+    round->curve_count = (uint32_t)set->sizes.count;
+    round->curve_sizes = set->sizes.count ? set->sizes.items : NULL;
     return SCB_OK;
 }
 

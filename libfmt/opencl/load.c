@@ -17,12 +17,14 @@
 
 enum { EDITABLE_FLAGS = SCB_CL_LOAD_EDITABLE | SCB_CL_LOAD_EDITABLE_TEXELS };
 
+static const scb_cl_room no_room;
+
 static scb_status check_options(const scb_scene *scene, const scb_cl_load_options *options,
-                                scb_error *err)
+                                const scb_cl_room *room, scb_error *err)
 {
     const uint32_t known =
         SCB_CL_LOAD_SCENE_INDEX | SCB_CL_LOAD_STREAM | SCB_CL_LOAD_NO_MOTION | EDITABLE_FLAGS;
-    SCB_TRY(SCB_CHECK_SPARE(options, "scb_cl_load_options", err));
+    SCB_TRY(SCB_CHECK_SPARE(room, "scb_cl_room", err));
     if (options->flags & ~known)
         return scb_fail(err, SCB_ERR_ARGUMENT, "flags has a bit that is no SCB_CL_LOAD_*");
     uint64_t scene_count = scb_scene_tables(scene)->scenes.count;
@@ -41,7 +43,7 @@ static scb_status check_options(const scb_scene *scene, const scb_cl_load_option
                         "extra_features asks for the leaf cache, which is off");
     if (options->spare_instances && (options->flags & SCB_CL_LOAD_NO_MOTION))
         return scb_fail(err, SCB_ERR_ARGUMENT, "SCB_CL_LOAD_NO_MOTION leaves no spare_instances");
-    if ((options->spare_vertices || options->spare_triangles || options->spare_meshes) &&
+    if ((room->spare_vertices || room->spare_triangles || room->spare_meshes) &&
         (options->flags & SCB_CL_LOAD_NO_MOTION))
         return scb_fail(err, SCB_ERR_ARGUMENT, "SCB_CL_LOAD_NO_MOTION leaves no room for meshes");
     return SCB_OK;
@@ -110,7 +112,7 @@ static scb_cl_arch arch_of_device(const scb_cl_scene *gpu)
 }
 
 static scb_status load(scb_cl_scene *gpu, cl_command_queue queue,
-                       const scb_cl_load_options *options, scb_error *err)
+                       const scb_cl_load_options *options, const scb_cl_room *room, scb_error *err)
 {
     SCB_TRY(scb_cl_adopt_queue(gpu, queue, options, err));
     if (options->flags & EDITABLE_FLAGS)
@@ -119,7 +121,7 @@ static scb_status load(scb_cl_scene *gpu, cl_command_queue queue,
 
     SCB_TRY(scb_cl_start_lanes(gpu, err));
     SCB_TRY(scb_cl_reserve_user_tables(gpu, options, err));
-    SCB_TRY(scb_cl_reserve_motion(gpu, options, err));
+    SCB_TRY(scb_cl_reserve_motion(gpu, options, room, err));
     SCB_TRY(scb_cl_start_programs(gpu, options, err));
     SCB_TRY(scb_cl_create_regions(gpu, err));
 
@@ -132,7 +134,8 @@ static scb_status load(scb_cl_scene *gpu, cl_command_queue queue,
 }
 
 static scb_status create(const scb_scene *scene, cl_command_queue queue,
-                         const scb_cl_load_options *options, scb_cl_scene **out, scb_error *err)
+                         const scb_cl_load_options *options, const scb_cl_room *room,
+                         scb_cl_scene **out, scb_error *err)
 {
     scb_cl_scene *gpu = calloc(1, sizeof *gpu);
     if (!gpu)
@@ -143,7 +146,7 @@ static scb_status create(const scb_scene *scene, cl_command_queue queue,
     pthread_mutex_init(&gpu->lock, &recursive);
     pthread_mutexattr_destroy(&recursive);
     gpu->scene = scb_retain(scene);
-    scb_status status = load(gpu, queue, options, err);
+    scb_status status = load(gpu, queue, options, room, err);
     if (status == SCB_OK)
         *out = gpu;
     else
@@ -154,22 +157,30 @@ static scb_status create(const scb_scene *scene, cl_command_queue queue,
 scb_status scb_cl_load_unchecked(const scb_scene *scene, cl_command_queue queue, scb_cl_scene **out,
                                  scb_error *err)
 {
-    return create(scene, queue, &(scb_cl_load_options){0}, out, err);
+    return create(scene, queue, &(scb_cl_load_options){0}, &no_room, out, err);
+}
+
+scb_status scb_cl_load_with(const scb_scene *scene, cl_command_queue queue,
+                            const scb_cl_load_options *options, const scb_cl_room *room,
+                            scb_cl_scene **out, scb_error *err)
+{
+    scb_cl_load_options chosen = options ? *options : (scb_cl_load_options){0};
+    room = room ? room : &no_room;
+    *out = NULL;
+    if (!scene || !queue)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "the scene or the queue is NULL");
+    SCB_TRY(check_options(scene, &chosen, room, err));
+    cl_device_id id = NULL;
+    cl_int code = clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, NULL);
+    SCB_TRY(scb_cl_check(code, "use the queue", err));
+    SCB_TRY(scb_cl_admit_device(id, err));
+    return create(scene, queue, &chosen, room, out, err);
 }
 
 scb_status scb_cl_load(const scb_scene *scene, cl_command_queue queue,
                        const scb_cl_load_options *options, scb_cl_scene **out, scb_error *err)
 {
-    scb_cl_load_options chosen = options ? *options : (scb_cl_load_options){0};
-    *out = NULL;
-    if (!scene || !queue)
-        return scb_fail(err, SCB_ERR_ARGUMENT, "the scene or the queue is NULL");
-    SCB_TRY(check_options(scene, &chosen, err));
-    cl_device_id id = NULL;
-    cl_int code = clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, NULL);
-    SCB_TRY(scb_cl_check(code, "use the queue", err));
-    SCB_TRY(scb_cl_admit_device(id, err));
-    return create(scene, queue, &chosen, out, err);
+    return scb_cl_load_with(scene, queue, options, NULL, out, err);
 }
 
 void scb_cl_unload(scb_cl_scene *gpu)
@@ -203,9 +214,21 @@ void scb_cl_get_info(scb_cl_scene *gpu, scb_cl_info *out)
                          .scene_index = gpu->directory.scene,
                          .buffer_count = gpu->buffer_count,
                          .in_place = gpu->in_place,
-                         .leaf_cache_seconds = gpu->leaf_cache_seconds,
-                         .scene = gpu->scene,
-                         .queue = gpu->queue,
-                         .device = &gpu->device};
+                         .leaf_cache_seconds = gpu->leaf_cache_seconds};
     pthread_mutex_unlock(&gpu->lock);
+}
+
+const scb_scene *scb_cl_get_scene(const scb_cl_scene *gpu)
+{
+    return gpu->scene;
+}
+
+cl_command_queue scb_cl_get_queue(const scb_cl_scene *gpu)
+{
+    return gpu->queue;
+}
+
+const scb_cl_device *scb_cl_get_device(const scb_cl_scene *gpu)
+{
+    return &gpu->device;
 }

@@ -57,7 +57,7 @@ static double exposure_for(const reading *r)
 
 static void use_scene_lights(const tracer *t, render_frame *frame)
 {
-    const scb_light *lights = scb_get_table(t->info.scene, SCB_TABLE_LIGHTS, NULL);
+    const scb_light *lights = scb_get_table(t->scene, SCB_TABLE_LIGHTS, NULL);
     for (uint32_t i = t->record->light_count; i-- > 0;)
         if (lights[t->record->first_light + i].kind == SCB_LIGHT_ENVIRONMENT)
             frame->environment = t->record->first_light + i;

@@ -38,7 +38,7 @@ static box centre_box(const scb_box *bounds, box fallback)
 static bool find_placement(const tracer *t, uint32_t placement, scb_placement_info *out,
                            bool *has_moved)
 {
-    if (scb_get_placement(t->info.scene, t->info.scene_index, placement, out, NULL, 0, NULL))
+    if (scb_get_placement(t->scene, t->info.scene_index, placement, out, NULL, 0, NULL))
         return false;
     if (!(t->info.features & SCB_FEATURE_MOTION))
         return true;
@@ -53,10 +53,10 @@ static bool find_placement(const tracer *t, uint32_t placement, scb_placement_in
 /* Takes up to `wanted` corners of a placement. */
 static void sample_placement(const tracer *t, uint32_t placement, uint32_t wanted, sampling *out)
 {
-    const scb_mesh *meshes = scb_get_table(t->info.scene, SCB_TABLE_MESHES, NULL);
-    const uint32_t *triangles = scb_get_table(t->info.scene, SCB_TABLE_TRIANGLES, NULL);
-    const float *positions = scb_get_table(t->info.scene, SCB_TABLE_POSITIONS, NULL);
-    const float *radii = scb_get_table(t->info.scene, SCB_TABLE_RADII, NULL);
+    const scb_mesh *meshes = scb_get_table(t->scene, SCB_TABLE_MESHES, NULL);
+    const uint32_t *triangles = scb_get_table(t->scene, SCB_TABLE_TRIANGLES, NULL);
+    const float *positions = scb_get_table(t->scene, SCB_TABLE_POSITIONS, NULL);
+    const float *radii = scb_get_table(t->scene, SCB_TABLE_RADII, NULL);
     scb_placement_info info;
     if (!find_placement(t, placement, &info, &out->has_moved))
         return;
@@ -108,7 +108,7 @@ scb_status find_extents(const tracer *t, box *whole, box *busy)
     sampling *found = calloc(1, sizeof *found);
     if (!found)
         return scb_fail_memory(t->err);
-    const scb_list *lists = scb_get_table(t->info.scene, SCB_TABLE_LISTS, NULL);
+    const scb_list *lists = scb_get_table(t->scene, SCB_TABLE_LISTS, NULL);
     uint64_t placement_count = lists[t->record->list].placement_count;
     uint32_t visits = (uint32_t)scb_smaller(placement_count, PLACEMENT_SAMPLES);
     for (uint32_t i = 0; i < visits; i++)

@@ -53,7 +53,7 @@ static scene_traits find_traits(const tracer *t)
 {
     scene_traits traits = {.has_emitters = t->record->emitter_count > 0};
     uint64_t count;
-    const scb_material *materials = scb_get_table(t->info.scene, SCB_TABLE_MATERIALS, &count);
+    const scb_material *materials = scb_get_table(t->scene, SCB_TABLE_MATERIALS, &count);
     for (uint64_t i = 0; i < count; i++) {
         const scb_material *material = &materials[i];
         traits.has_single_sides |=
@@ -68,7 +68,7 @@ static scene_traits find_traits(const tracer *t)
             if (material->textures[slot] != SCB_NONE)
                 traits.maps |= READ_MAPS & 1U << slot;
     }
-    const scb_light *lights = scb_get_table(t->info.scene, SCB_TABLE_LIGHTS, NULL);
+    const scb_light *lights = scb_get_table(t->scene, SCB_TABLE_LIGHTS, NULL);
     for (uint32_t i = 0; i < t->record->light_count; i++) {
         const scb_light *light = &lights[t->record->first_light + i];
         traits.has_punctual_lights |= light->kind != SCB_LIGHT_ENVIRONMENT;
@@ -96,7 +96,7 @@ static void write_macros(const tracer *t, uint64_t program, char *text, size_t s
     bool scatters = t->options->mode == SCB_RENDER_PATH;
     /* On a CPU, compiling takes longer than a picture and unused code costs little, so general
      * programs, which are cached, serve all scenes. */
-    if (tracer_is_on_cpu(t->info.device)) {
+    if (tracer_is_on_cpu(t->device)) {
         has = (scene_traits){READ_MAPS, true, true, true, true, true, true, true, true, true};
         scatters = true;
     }
@@ -135,9 +135,9 @@ static scb_status build_batch(const tracer *t, bool of_shadows, scb_error *err)
     cl_mem buffer = clCreateBuffer(t->context, CL_MEM_COPY_HOST_PTR, sizeof zeros, &zeros, NULL);
     if (!buffer)
         return scb_fail_memory(err);
-    scb_cl_batch batch = {.rays = buffer, .results = buffer, .count = 1, .counts = buffer};
-    scb_status status =
-        (of_shadows ? scb_cl_occluded : scb_cl_intersect)(t->gpu, &batch, NULL, err);
+    scb_cl_batch batch = {.rays = buffer, .results = buffer, .count = 1};
+    scb_status status = (of_shadows ? scb_cl_occluded_counted : scb_cl_intersect_counted)(
+        t->gpu, &batch, buffer, 0, NULL, err);
     clReleaseMemObject(buffer);
     return status;
 }
@@ -155,8 +155,8 @@ scb_status tracer_build(tracer *t)
 {
     tracer_report(t, "Compiling", 0);
     t->traits = find_traits(t);
-    cl_int code = clGetCommandQueueInfo(t->info.queue, CL_QUEUE_CONTEXT, sizeof(cl_context),
-                                        &t->context, NULL);
+    cl_int code =
+        clGetCommandQueueInfo(t->queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &t->context, NULL);
     SCB_TRY(tracer_check(t, code, "find the context"));
     bool shades = !render_is_survey(t->options->mode);
     uint64_t part_count = shades ? PROGRAM_COUNT + 1 + (t->options->mode == SCB_RENDER_PATH) : 1;

@@ -30,7 +30,7 @@ static render_frame size_frame(const tracer *t, const scb_camera *camera)
         .mode = options->mode,
         .bounces = options->flags & SCB_RENDER_BOUNCES ? options->bounces : DEFAULT_BOUNCES,
         .sample_count =
-            options->samples ? options->samples : default_samples(options->mode, t->info.device)};
+            options->samples ? options->samples : default_samples(options->mode, t->device)};
     if (frame.height == 0) {
         double longer = frame.width;
         double shape = camera && camera->aspect_ratio > 0 ? camera->aspect_ratio : 4.0 / 3;
@@ -88,7 +88,7 @@ static scb_status draw(tracer *t, scb_picture *out)
 {
     const scb_render_options *options = t->options;
     const scb_camera *camera = NULL;
-    SCB_TRY(render_find_camera(t->info.scene, t->record, options, &camera, t->err));
+    SCB_TRY(render_find_camera(t->scene, t->record, options, &camera, t->err));
     if (options->flags & SCB_RENDER_TIME)
         SCB_TRY(tracer_pose(t, options->time));
     SCB_TRY(tracer_build(t));
@@ -113,7 +113,7 @@ static scb_status draw(tracer *t, scb_picture *out)
                          .samples = frame.sample_count,
                          .lighting = frame.studio ? SCB_LIGHTING_STUDIO : SCB_LIGHTING_SCENE,
                          .exposure_stops = log2(exposure)};
-    memcpy(out->device, t->info.device->name, sizeof out->device);
+    memcpy(out->device, t->device->name, sizeof out->device);
     if (!out->srgb || (wants_linear && !out->linear))
         return scb_fail_memory(t->err);
     return draw_frames(t, &frame, exposure, out);

@@ -20,9 +20,15 @@ static const size_t row_bytes[BUFFER_COUNT] = {EACH_WAVE_BUFFER(WAVE_ROW_BYTES)}
 
 tracer tracer_start(scb_cl_scene *gpu, const scb_render_options *options, scb_error *err)
 {
-    tracer t = {.gpu = gpu, .options = options, .err = err, .camera = SCB_NONE};
+    tracer t = {.gpu = gpu,
+                .scene = scb_cl_get_scene(gpu),
+                .device = scb_cl_get_device(gpu),
+                .queue = scb_cl_get_queue(gpu),
+                .options = options,
+                .err = err,
+                .camera = SCB_NONE};
     scb_cl_get_info(gpu, &t.info);
-    const scb_scene_record *records = scb_get_table(t.info.scene, SCB_TABLE_SCENES, NULL);
+    const scb_scene_record *records = scb_get_table(t.scene, SCB_TABLE_SCENES, NULL);
     t.record = &records[t.info.scene_index];
     return t;
 }
@@ -48,7 +54,7 @@ void tracer_report(const tracer *t, const char *stage, float fraction)
 
 static uint64_t most_paths(const tracer *t)
 {
-    const scb_cl_device *device = t->info.device;
+    const scb_cl_device *device = t->device;
     uint64_t path_bytes = 0;
     for (int i = 0; i < BUFFER_counts; i++)
         path_bytes += row_bytes[i];
@@ -115,7 +121,7 @@ static scb_status run_waves(tracer *t, render_frame *frame)
 static scb_status make_pixels(tracer *t, render_frame frame, size_t pixel_bytes, void **out)
 {
     size_t size_bytes = (size_t)frame.width * frame.height * pixel_bytes;
-    if (size_bytes > t->info.device->max_buffer_bytes)
+    if (size_bytes > t->device->max_buffer_bytes)
         return scb_fail(t->err, SCB_ERR_LIMIT,
                         "a picture of %ux%u needs a buffer of %zu MiB, past the device's limit",
                         frame.width, frame.height, size_bytes >> 20);
@@ -126,8 +132,8 @@ static scb_status make_pixels(tracer *t, render_frame frame, size_t pixel_bytes,
     void *pixels = scb_allocate(size_bytes, 1);
     if (!pixels)
         return scb_fail_memory(t->err);
-    cl_int code = clEnqueueReadBuffer(t->info.queue, t->buffers[BUFFER_film], CL_TRUE, 0,
-                                      size_bytes, pixels, 0, NULL, NULL);
+    cl_int code = clEnqueueReadBuffer(t->queue, t->buffers[BUFFER_film], CL_TRUE, 0, size_bytes,
+                                      pixels, 0, NULL, NULL);
     if (code == CL_SUCCESS)
         *out = pixels;
     else

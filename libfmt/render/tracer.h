@@ -38,6 +38,9 @@ typedef struct tracer {
     const scb_render_options *options;
     scb_error *err;
     scb_cl_info info;
+    const scb_scene *scene;
+    const scb_cl_device *device;
+    cl_command_queue queue;
     const scb_scene_record *record;
     scene_traits traits;
     uint32_t camera; /* The row of the scene's camera that is in use, or SCB_NONE. */

@@ -264,7 +264,7 @@ static vector nearest_up_axis(const scb_camera *camera)
 static vector scene_up_axis(const tracer *t, const scb_camera *own)
 {
     scb_units units;
-    scb_get_units(t->info.scene, t->info.scene_index, &units);
+    scb_get_units(t->scene, t->info.scene_index, &units);
     if (units.up_axis == SCB_AXIS_UNSTATED && own)
         return nearest_up_axis(own);
     scb_affine turn = scb_turn_to_y(units.up_axis);
@@ -287,10 +287,10 @@ static scb_status use_camera(tracer *t, const scb_camera *own, render_frame *fra
     frame->camera = *own;
     if (own->kind == SCB_CAMERA_PERSPECTIVE && t->options->fov_degrees > 0)
         frame->camera.height = (float)fov_radians(t, 0);
-    const scb_camera *cameras = scb_get_table(t->info.scene, SCB_TABLE_CAMERAS, NULL);
+    const scb_camera *cameras = scb_get_table(t->scene, SCB_TABLE_CAMERAS, NULL);
     t->camera = (uint32_t)(own - cameras);
     SCB_TRY(tracer_follow_camera(t, frame));
-    return scb_get_lens(t->info.scene, t->camera, &frame->lens, t->err);
+    return scb_get_lens(t->scene, t->camera, &frame->lens, t->err);
 }
 
 scb_status choose_view(tracer *t, const scb_camera *own, render_frame *frame)

@@ -35,13 +35,13 @@ static scb_status launch(const run *r, int which)
         code = clSetKernelArg(kernel, 1, sizeof *r->frame, r->frame);
     for (cl_uint i = 0; code == CL_SUCCESS && i < BUFFER_COUNT; i++)
         code = clSetKernelArg(kernel, 2 + i, sizeof(cl_mem), &r->buffers[i]);
-    bool is_cpu = tracer_is_on_cpu(t->info.device);
+    bool is_cpu = tracer_is_on_cpu(t->device);
     size_t group_size = is_cpu ? 1 : GPU_GROUP_SIZE;
-    size_t item_count = group_size * t->info.device->compute_units *
-                        (is_cpu ? CPU_ITEMS_PER_UNIT : GPU_GROUPS_PER_UNIT);
+    size_t item_count =
+        group_size * t->device->compute_units * (is_cpu ? CPU_ITEMS_PER_UNIT : GPU_GROUPS_PER_UNIT);
     cl_event done = NULL;
     if (code == CL_SUCCESS)
-        code = clEnqueueNDRangeKernel(t->info.queue, kernel, 1, NULL, &item_count, &group_size,
+        code = clEnqueueNDRangeKernel(t->queue, kernel, 1, NULL, &item_count, &group_size,
                                       t->last != NULL, t->last ? &t->last : NULL, &done);
     SCB_TRY(tracer_check(t, code, "start a kernel"));
     extend_chain(t, done);
@@ -62,12 +62,11 @@ static scb_status trace(const run *r, bool of_shadows)
                           .results = r->buffers[BUFFER_hits],
                           .count = r->wave.pixel_count * r->wave.sample_count,
                           .wait_list = &t->last,
-                          .wait_count = 1,
-                          .counts = r->buffers[BUFFER_counts],
-                          .count_index = of_shadows ? SHADOW_COUNT(r->wave.bounce)
-                                                    : RAY_COUNT(r->wave.bounce)};
+                          .wait_count = 1};
+    uint32_t count_index = of_shadows ? SHADOW_COUNT(r->wave.bounce) : RAY_COUNT(r->wave.bounce);
     cl_event done;
-    SCB_TRY((of_shadows ? scb_cl_occluded : scb_cl_intersect)(t->gpu, &batch, &done, t->err));
+    SCB_TRY((of_shadows ? scb_cl_occluded_counted : scb_cl_intersect_counted)(
+        t->gpu, &batch, r->buffers[BUFFER_counts], count_index, &done, t->err));
     extend_chain(t, done);
     return SCB_OK;
 }
@@ -103,7 +102,7 @@ static scb_status read_counts(const run *r, uint32_t first, uint32_t count, uint
 {
     const tracer *t = r->tracer;
     cl_int code =
-        clEnqueueReadBuffer(t->info.queue, r->buffers[BUFFER_counts], CL_TRUE, first * sizeof *out,
+        clEnqueueReadBuffer(t->queue, r->buffers[BUFFER_counts], CL_TRUE, first * sizeof *out,
                             count * sizeof *out, out, 1, &t->last, NULL);
     return tracer_check(t, code, "finish a kernel");
 }

@@ -39,7 +39,6 @@ static scb_status open_scene(const char *path, const void *bytes, size_t size_by
                              const scb_open_options *given, scb_scene **out, scb_error *err)
 {
     scb_open_options options = given ? *given : (scb_open_options){0};
-    SCB_TRY(SCB_CHECK_SPARE(&options, "scb_open_options", err));
     if (options.flags & ~(uint32_t)KNOWN_FLAGS)
         return scb_fail(err, SCB_ERR_ARGUMENT, "unknown open flags 0x%x", options.flags);
     if (options.flags & SCB_OPEN_MAP && (options.flags & SCB_OPEN_COPY || !path))

@@ -41,7 +41,6 @@ scb_status scb_save(const scb_scene *scene, const char *path, const scb_save_opt
                     scb_error *err)
 {
     scb_save_options chosen = options ? *options : (scb_save_options){0};
-    SCB_TRY(SCB_CHECK_SPARE(&chosen, "scb_save_options", err));
     if (!scene || !path || chosen.flags & ~(uint32_t)SCB_SAVE_COMPRESS)
         return scb_fail(err, SCB_ERR_ARGUMENT, "saving needs a scene, a path and known flags");
     SCB_TRY(scb_check(scene, err));

@@ -88,11 +88,14 @@ def create(function: Any, release: Any, action: str, *arguments: Any) -> Handle:
 class Loaded:
     """A scb_cl_scene of this process."""
 
-    def __init__(self, scene: Handle, scene_index: int, device: Device, **members: int) -> None:
-        options = c.scb_cl_load_options(scene_index=scene_index, **members)
-        options.flags |= c.SCB_CL_LOAD_SCENE_INDEX
+    def __init__(self, scene: Handle, scene_index: int, device: Device, flags: int = 0,
+                 spare_instances: int = 0, **room: int) -> None:
+        options = c.scb_cl_load_options(flags=flags | c.SCB_CL_LOAD_SCENE_INDEX,
+                                        scene_index=scene_index, spare_instances=spare_instances)
         self.handle = device_handle(lib.scb_cl_unload)
-        lib.scb_cl_load(scene, open_queue(device), options, byref(self.handle))
+        lib.scb_cl_load_with(scene, open_queue(device), options, c.scb_cl_room(**room),
+                             byref(self.handle))
+        self.queue: int = lib.scb_cl_get_queue(self.handle)
         self.scene, self.info = scene, c.scb_cl_info()
         lib.scb_cl_get_info(self.handle, self.info)
         self.cache: dict[object, Any] = {}  # For what operations keep between calls.
@@ -102,4 +105,4 @@ class Loaded:
 
 
 def describe_device(gpu: Loaded) -> DeviceInfo:
-    return _describe(c.scb_cl_device.from_address(gpu.info.device))
+    return _describe(lib.scb_cl_get_device(gpu.handle).contents)

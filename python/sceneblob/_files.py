@@ -14,7 +14,7 @@ from .errors import ArgumentError, FileError, MissingFileError
 
 def build_options(messages: Messages, quality: str = "balanced", strict: bool = False,
                   textures: bool | str = True, max_texture_size: int = 0,
-                  origin: Sequence[float] | None = None, variant: str | None = None) -> Any:
+                  origin: Sequence[float] | None = None) -> Any:
     storage = {True: 0, False: c.SCB_BUILD_DROP_TEXTURES, "plain": c.SCB_BUILD_PLAIN_TEXTURES,
                "compressed": c.SCB_BUILD_COMPRESS_TEXTURES}
     if textures not in storage:
@@ -23,8 +23,7 @@ def build_options(messages: Messages, quality: str = "balanced", strict: bool = 
              c.SCB_BUILD_PIN_ORIGIN * (origin is not None))
     return c.scb_build_options(flags=flags, quality=constant("SCB_QUALITY_", quality),
                                max_texture_size=max_texture_size, warning=messages.callback,
-                               origin=(0, 0, 0) if origin is None else tuple(origin),
-                               variant=encode(variant))
+                               origin=(0, 0, 0) if origin is None else tuple(origin))
 
 
 def as_list(items: Any) -> list[Any]:
@@ -34,8 +33,10 @@ def as_list(items: Any) -> list[Any]:
 def import_options(scale: float | None = None, up: str | None = None,
                    movable: str | Sequence[str] = (),
                    allowed_folders: Path | Sequence[Path] = (), point_radius: float | None = None,
-                   line_radius: float | None = None, deformable: str | Sequence[str] = ()) -> Any:
-    options = c.scb_import_options(up=0 if up is None else constant("SCB_UP_", up))
+                   line_radius: float | None = None, deformable: str | Sequence[str] = (),
+                   variant: str | None = None) -> Any:
+    options = c.scb_import_options(up=0 if up is None else constant("SCB_UP_", up),
+                                   variant=encode(variant))
     for name, radius in ("point_radius", point_radius), ("line_radius", line_radius):
         if radius is not None:
             setattr(options, name, radius or -1)  # To C, 0 means none.

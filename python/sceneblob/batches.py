@@ -27,7 +27,7 @@ def is_device_array(value: object) -> bool:
 def _queue(gpu: Loaded) -> Any:
     import pyopencl
 
-    return pyopencl.CommandQueue.from_int_ptr(gpu.info.queue)
+    return pyopencl.CommandQueue.from_int_ptr(gpu.queue)
 
 
 def check_context(gpu: Loaded, array: DeviceArray) -> None:

@@ -97,7 +97,7 @@ def _attribute_rows(attribute: _Attribute, vertex_count: int) -> Array:
 
 def _round_input(kind: int, name: str | None, vertices: ArrayLike,
                  radii: ArrayLike) -> tuple[Any, tuple[Array, Array]]:
-    """A scb_mesh_input, and the arrays that it borrows."""
+    """A scb_round_input, and the arrays that it borrows."""
     positions = np.ascontiguousarray(_inputs.vectors(vertices, "vertices"))
     given, shape = _inputs.reals(radii, "radii"), positions.shape[:-1]
     try:
@@ -106,10 +106,27 @@ def _round_input(kind: int, name: str | None, vertices: ArrayLike,
         raise ArgumentError(f"radii of the shape {given.shape} do not fit vertices of the shape "
                             f"{positions.shape}") from None
     each = np.ascontiguousarray(each, np.float32)
-    mesh = c.scb_mesh_input(encode(name), each.size, 0, _inputs.FLOAT_TYPES[positions.dtype],
-                            flags=kind)
-    mesh.positions.data, mesh.radii.data = address(positions), address(each)
-    return mesh, (positions, each)
+    round_input = c.scb_round_input(kind=kind, mesh=c.scb_mesh_input(
+        encode(name), each.size, 0, _inputs.FLOAT_TYPES[positions.dtype]))
+    round_input.mesh.positions.data, round_input.radii.data = address(positions), address(each)
+    return round_input, (positions, each)
+
+
+def _set_attributes(mesh: Any, primitive_count: int, material: ArrayLike | None,
+                    normals: ArrayLike | None, uvs: ArrayLike | None,
+                    colours: ArrayLike | None) -> list[Array]:
+    """Fills in a scb_mesh_input, and gives the arrays that it borrows."""
+    kept = []
+    for attribute in (_Attribute(mesh.normals, normals, "normals", 3),
+                      _Attribute(mesh.uvs[0], uvs, "uvs", 2),
+                      _Attribute(mesh.colours, colours, "colours", 4)):
+        if attribute.values is not None:
+            kept.append(_attribute_rows(attribute, mesh.vertex_count))
+            attribute.member.data = address(kept[-1])
+    if material is not None and len(groups := _groups(material, primitive_count)):
+        kept.append(groups)
+        mesh.groups, mesh.group_count = address(groups), len(groups)
+    return kept
 
 
 class Builder:
@@ -154,7 +171,6 @@ class Builder:
         mesh = c.scb_mesh_input(encode(name), len(positions), len(positions) // 3,
                                 _inputs.FLOAT_TYPES[positions.dtype])
         mesh.positions.data = address(positions)
-        mesh.flags = c.SCB_MESH_DEFORMABLE * bool(deformable)
         if faces is not None:
             triangles = np.ascontiguousarray(_inputs.ids(faces, "faces"))
             if triangles.size and triangles.shape[-1] != 3:
@@ -162,16 +178,18 @@ class Builder:
             mesh.triangles.data, mesh.triangle_count = address(triangles), triangles.size // 3
         elif len(positions) % 3:
             raise ArgumentError(f"{len(positions)} vertices without faces are not whole triangles")
-        return self._add_with_attributes(mesh, mesh.triangle_count, material, normals, uvs, colours)
+        kept = _set_attributes(mesh, mesh.triangle_count, material, normals, uvs, colours)
+        return self._add_mesh(lib.scb_builder_add_mesh, mesh, deformable, kept)
 
     def add_spheres(self, centres: ArrayLike, radii: ArrayLike, *, name: str | None = None,
                     material: ArrayLike | None = None, normals: ArrayLike | None = None,
                     uvs: ArrayLike | None = None, colours: ArrayLike | None = None,
                     deformable: bool = False) -> int:
         """A mesh of spheres. `radii` and `material` are one for all, or one for each."""
-        mesh, _arrays = _round_input(c.SCB_MESH_SPHERES, name, centres, radii)
-        mesh.flags |= c.SCB_MESH_DEFORMABLE * bool(deformable)
-        return self._add_with_attributes(mesh, mesh.vertex_count, material, normals, uvs, colours)
+        spheres, _arrays = _round_input(c.SCB_MESH_SPHERES, name, centres, radii)
+        kept = _set_attributes(spheres.mesh, spheres.mesh.vertex_count, material, normals, uvs,
+                               colours)
+        return self._add_mesh(lib.scb_builder_add_round_mesh, spheres, deformable, kept)
 
     def add_curves(self, vertices: ArrayLike, radii: ArrayLike, sizes: ArrayLike | None = None, *,
                    name: str | None = None, material: ArrayLike | None = None,
@@ -180,32 +198,25 @@ class Builder:
         """A mesh of round segments, from vertices of the shape (curves, length, 3), or of the
         shape (n, 3) with the number in each curve as `sizes`. `radii` broadcast over the vertices.
         `material` is one id, or one for each curve."""
-        mesh, (positions, _radii) = _round_input(c.SCB_MESH_SEGMENTS, name, vertices, radii)
-        mesh.flags |= c.SCB_MESH_DEFORMABLE * bool(deformable)
+        curves, (positions, _radii) = _round_input(c.SCB_MESH_SEGMENTS, name, vertices, radii)
         if sizes is None:
             sizes = np.full(positions.shape[:-2], positions.shape[-2:-1] or 1)
         counts = np.ascontiguousarray(_inputs.ids(sizes, "sizes")).reshape(-1)
-        mesh.curve_sizes, mesh.curve_count = address(counts), len(counts)
+        curves.curve_sizes, curves.curve_count = address(counts), len(counts)
         if material is not None and np.ndim(material):
             if np.size(material) != len(counts):
                 raise ArgumentError(f"there are {len(counts)} curves, but {np.size(material)} "
                                     "materials")
             material = np.repeat(material, counts)
-        return self._add_with_attributes(mesh, mesh.vertex_count, material, None, uvs, colours)
+        kept = _set_attributes(curves.mesh, curves.mesh.vertex_count, material, None, uvs, colours)
+        return self._add_mesh(lib.scb_builder_add_round_mesh, curves, deformable, kept)
 
-    def _add_with_attributes(self, mesh: Any, primitive_count: int, material: ArrayLike | None,
-                             normals: ArrayLike | None, uvs: ArrayLike | None,
-                             colours: ArrayLike | None) -> int:
-        kept = []
-        for attribute in (_Attribute(mesh.normals, normals, "normals", 3),
-                          _Attribute(mesh.uvs[0], uvs, "uvs", 2),
-                          _Attribute(mesh.colours, colours, "colours", 4)):
-            if attribute.values is not None:
-                kept.append(_attribute_rows(attribute, mesh.vertex_count))
-                attribute.member.data = address(kept[-1])
-        if material is not None and len(groups := _groups(material, primitive_count)):
-            mesh.groups, mesh.group_count = address(groups), len(groups)
-        return self._add(lib.scb_builder_add_mesh, mesh)
+    def _add_mesh(self, function: Any, described: Any, deformable: bool, _kept: object) -> int:
+        """`_kept` holds the arrays that the description borrows."""
+        mesh = self._add(function, described)
+        if deformable:
+            lib.scb_builder_set_deformable(self._handle, mesh)
+        return mesh
 
     def add_group(self, name: str | None = None) -> Group:
         """An empty group, to be the `parent` of some instances and then the target of others."""

@@ -52,7 +52,7 @@ def build(gpu: Loaded, source: str, name: str | None, options: str) -> None:
 
 def _upload(gpu: Loaded, array: Array) -> Handle:
     context = c_void_p()
-    check(lib.clGetCommandQueueInfo(gpu.info.queue, c.CL_QUEUE_CONTEXT, sizeof(context),
+    check(lib.clGetCommandQueueInfo(gpu.queue, c.CL_QUEUE_CONTEXT, sizeof(context),
                                     byref(context), None), "use the queue")
     return create(lib.clCreateBuffer, lib.clReleaseMemObject, "copy an array to the device",
                   context, c.CL_MEM_COPY_HOST_PTR, array.nbytes, array)
@@ -91,7 +91,7 @@ def _group_shape(sizes: tuple[int, ...]) -> list[int]:
 def launch(gpu: Loaded, key: tuple[str, str | None, str], sizes: tuple[int, ...],
            arguments: Sequence[Any], written: set[int]) -> dict[int, Array]:
     """An operation (see _device.py). Gives the arrays at the `written` positions afterwards."""
-    queue = gpu.info.queue
+    queue = gpu.queue
     with _forked.lock:  # A kernel's arguments are shared by all threads.
         kernel = _find_kernel(gpu, *key)
         buffers = _set_arguments(gpu, kernel, arguments)

@@ -73,7 +73,7 @@ class Scene:
         return gpu
 
     def _load_again(self, **options: int) -> None:
-        """With other members of scb_cl_load_options. Hold the lock."""
+        """With other members of scb_cl_load_options or scb_cl_room. Hold the lock."""
         before, gpu = self._load_options, self._gpu
         self._load_options, self._gpu = before | options, None
         try:
@@ -532,10 +532,11 @@ def load(paths: Path | Iterable[Path], *, device: Device = None, scene: str | in
     folders = [os.path.abspath(folder) for folder in _files.as_list(allowed_folders)]
     importing = _given(movable=_files.as_list(movable) or None, scale=scale, up=up,
                        allowed_folders=folders or None, point_radius=point_radius,
-                       line_radius=line_radius, deformable=_files.as_list(deformable) or None)
+                       line_radius=line_radius, deformable=_files.as_list(deformable) or None,
+                       variant=variant)
     building = _given(quality=quality, strict=strict or None,
                       textures=None if textures is True else textures,
-                      max_texture_size=max_texture_size or None, origin=origin, variant=variant)
+                      max_texture_size=max_texture_size or None, origin=origin)
     messages = Messages()
     loaded = Scene(*_files.read(_files.as_list(paths), building, importing, messages),
                    device=device, spare_instances=spare_instances)

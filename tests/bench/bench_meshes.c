@@ -49,9 +49,9 @@ static void build_and_refit(const rig *r)
     MUST(scb_builder_finish(builder, &empty, &err));
     scb_builder_destroy(builder);
     scb_cl_scene *gpu;
-    scb_cl_load_options room = {.spare_vertices = mesh->vertex_count,
-                                .spare_triangles = mesh->triangle_count};
-    MUST(scb_cl_load(empty, r->session.queue, &room, &gpu, &err));
+    scb_cl_room room = {.spare_vertices = mesh->vertex_count,
+                        .spare_triangles = mesh->triangle_count};
+    MUST(scb_cl_load_with(empty, r->session.queue, NULL, &room, &gpu, &err));
     scb_cl_geometry geometry = {
         .vertex_count = mesh->vertex_count,
         .triangle_count = mesh->triangle_count,
@@ -103,8 +103,7 @@ static scb_mesh_input describe_sheet(sheet *s)
     return (scb_mesh_input){.vertex_count = SHEET_VERTICES,
                             .triangle_count = SHEET_TRIANGLES,
                             .positions = {s->positions, 0},
-                            .triangles = {s->triangles, 0},
-                            .flags = SCB_MESH_DEFORMABLE};
+                            .triangles = {s->triangles, 0}};
 }
 
 /* Bit 1 of a ray's mask sees only the sheet. */
@@ -116,6 +115,7 @@ static scb_scene *hang_in_room(const rig *r, const scb_mesh_input *mesh, uint32_
     MUST(scb_builder_create(NULL, &builder, &err));
     MUST(scb_builder_add_open_scene(builder, r->scene, 0, &both[0].target, &err));
     MUST(scb_builder_add_mesh(builder, mesh, id, &err));
+    MUST(scb_builder_set_deformable(builder, *id, &err));
     both[1].target = *id;
     MUST(scb_builder_add_list(builder, NULL, both, 2, NULL, &err));
     MUST(scb_builder_finish(builder, &scene, &err));

@@ -76,16 +76,12 @@ static void fields_that_would_be_lost_are_refused(void **state)
 static void later_fields_are_refused(void **state)
 {
     (void)state;
-    scb_builder *builder;
-    assert_too_new(scb_builder_create(&(scb_build_options){.spare[14] = 1}, &builder, &err));
-    builder = with_square(NULL);
-    assert_too_new(scb_builder_add_mesh(builder, &(scb_mesh_input){.spare = {1}}, NULL, &err));
+    scb_builder *builder = with_square(NULL);
     assert_too_new(
-        scb_builder_add_list(builder, NULL, &(scb_instance_input){.spare[1] = 1}, 1, NULL, &err));
-    scb_image_input image = {.width = 1, .height = 1, .texels = zero, .spare = {1}};
-    assert_too_new(scb_builder_add_image(builder, &image, NULL, &err));
-    assert_too_new(
-        scb_builder_add_table(builder, &(scb_table_input){.name = "t", .spare = {1}}, NULL, &err));
+        scb_builder_add_round_mesh(builder, &(scb_round_input){.spare = {1}}, NULL, &err));
+    scb_image_input image = {.width = 1, .height = 1, .texels = zero};
+    assert_too_new(scb_builder_add_image_with(builder, &image, &(scb_image_options){.spare[7] = 1},
+                                              NULL, &err));
     assert_too_new(scb_builder_add_material_with(builder, NULL, NULL,
                                                  &(scb_parameters){.spare = {1}}, NULL, &err));
     scb_builder_destroy(builder);

@@ -157,17 +157,13 @@ static void a_trusted_file_with_newer_values_is_not_misread(void **state)
     free(image);
 }
 
-static void options_of_a_later_version_are_refused(void **state)
+static void unknown_flags_are_refused(void **state)
 {
     (void)state;
     scb_scene *scene;
-    assert_fails(scb_open("none", &(scb_open_options){.spare[7] = 1}, &scene, &err),
-                 SCB_ERR_UNSUPPORTED, "scb_open_options");
     assert_fails(scb_open_memory("", 0, &(scb_open_options){.flags = 1U << 31}, &scene, &err),
                  SCB_ERR_ARGUMENT, "flags");
     assert_ok(specimen_build(SPECIMEN_TINY, &scene, &err));
-    assert_fails(scb_save(scene, "", &(scb_save_options){.spare[0] = 1}, &err), SCB_ERR_UNSUPPORTED,
-                 "scb_save_options");
     assert_fails(scb_save(scene, "", &(scb_save_options){.flags = 2}, &err), SCB_ERR_ARGUMENT,
                  "flags");
     scb_close(scene);
@@ -181,7 +177,7 @@ int main(void)
         cmocka_unit_test(only_a_new_value_in_use_raises_the_version),
         cmocka_unit_test(saving_keeps_what_is_unknown_even_after_a_rebuild),
         cmocka_unit_test(a_trusted_file_with_newer_values_is_not_misread),
-        cmocka_unit_test(options_of_a_later_version_are_refused),
+        cmocka_unit_test(unknown_flags_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,16 +13,17 @@ static void store(const picture *image, bool compresses)
     scb_image_input plain = {.format = picture_format(image, IMAGE_LINEAR),
                              .width = image->width,
                              .height = image->height,
-                             .texels = image->texels,
-                             .flags = SCB_IMAGE_COMPACT};
+                             .texels = image->texels};
+    scb_image_options compact = {.flags = SCB_IMAGE_COMPACT}, levels = compact;
     scb_image_input blocks = plain;
     blocks.format = image->blocks.format;
     blocks.texels = image->blocks.bytes;
-    blocks.level_count = image->blocks.level_count;
+    levels.level_count = image->blocks.level_count;
     scb_builder *builder = NULL;
     if (scb_builder_create(&options, &builder, NULL) != SCB_OK ||
-        scb_builder_add_image(builder, &plain, NULL, NULL) != SCB_OK ||
-        (blocks.texels && scb_builder_add_image(builder, &blocks, NULL, NULL) != SCB_OK))
+        scb_builder_add_image_with(builder, &plain, &compact, NULL, NULL) != SCB_OK ||
+        (blocks.texels &&
+         scb_builder_add_image_with(builder, &blocks, &levels, NULL, NULL) != SCB_OK))
         abort();
     scb_builder_destroy(builder);
 }

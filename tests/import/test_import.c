@@ -172,7 +172,6 @@ static void test_wrong_calls(void **state)
         const char *words;
     } cases[] = {{{.spare[1] = 1}, SCB_ERR_UNSUPPORTED, "scb_import_options"},
                  {{.deformable_count = 1}, SCB_ERR_ARGUMENT, "deformable"},
-                 {{.build.spare[0] = 1}, SCB_ERR_UNSUPPORTED, "scb_build_options"},
                  {{.scale = -1}, SCB_ERR_ARGUMENT, "scale"},
                  {{.scale = NAN}, SCB_ERR_ARGUMENT, "scale"},
                  {{.up = SCB_UP_X + 1}, SCB_ERR_ARGUMENT, "up axis"},

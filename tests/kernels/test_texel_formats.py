@@ -47,8 +47,9 @@ def swatches():
     for kind in FORMATS:
         data, levels = zip(*(random_level(rng, kind, *size) for size in SIZES))
         data = np.concatenate(data)
-        image = c.scb_image_input(None, kind, *SIZES[0], data.ctypes.data, level_count=len(SIZES))
-        row = scene.add("image", scene.images, None, image)
+        image = c.scb_image_input(None, kind, *SIZES[0], data.ctypes.data)
+        row = scene.add("image_with", scene.images, None, image,
+                        c.scb_image_options(level_count=len(SIZES)))
         for is_nearest in 0, 1:
             scene.texture(row, wrap=(ref.REPEAT, ref.CLAMP), filter=is_nearest)
             expected.append((kind, is_nearest, levels))

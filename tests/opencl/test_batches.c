@@ -128,14 +128,17 @@ static void a_batch_takes_the_rays_that_a_kernel_queued(void **state)
     assert_ok(scb_cl_set_scene_args(f->gpu, kernel, 4, &err));
     clEnqueueNDRangeKernel(r->session.queue, kernel, 1, NULL, &(size_t){ROWS}, &(size_t){60}, 0,
                            NULL, NULL);
-    scb_cl_batch batch = {buffers[1], rig_buffer(r, NULL, ROWS * sizeof(scb_hit)),
-                          .counts = buffers[3]};
-    for (; batch.count_index < 3; batch.count_index++, batch.first += 1000) {
-        batch.count = batch.count_index == 2 ? 100 : 1000;
-        assert_ok(scb_cl_intersect(f->gpu, &batch, NULL, &err));
+    scb_cl_batch batch = {.rays = buffers[1],
+                          .results = rig_buffer(r, NULL, ROWS * sizeof(scb_hit))};
+    for (uint32_t queue = 0; queue < 3; queue++, batch.first += 1000) {
+        batch.count = queue == 2 ? 100 : 1000;
+        assert_ok(scb_cl_intersect_counted(f->gpu, &batch, buffers[3], queue, NULL, &err));
     }
     batch.first = 0;
-    assert_fails(scb_cl_intersect(f->gpu, &batch, NULL, &err), SCB_ERR_ARGUMENT, "counts holds 3");
+    assert_fails(scb_cl_intersect_counted(f->gpu, &batch, buffers[3], 3, NULL, &err),
+                 SCB_ERR_ARGUMENT, "counts holds 3");
+    assert_fails(scb_cl_occluded_counted(f->gpu, &batch, NULL, 0, NULL, &err), SCB_ERR_ARGUMENT,
+                 "counts");
     rig_take(r, batch.results, f->hits, ROWS * sizeof(scb_hit));
     rig_take(r, buffers[2], sources, sizeof sources);
     rig_take(r, buffers[3], counts, sizeof counts);

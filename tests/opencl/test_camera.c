@@ -220,7 +220,6 @@ static void a_batch_that_does_not_fit_the_view_is_refused(void **state)
         const char *words;
     } cases[] = {{view, {NULL, hits, .count = WIDTH}, "count 2178"},
                  {view, {NULL, hits, .first = 1, .count = PIXELS}, "first 0"},
-                 {view, {NULL, hits, .count = PIXELS, .counts = small}, "no counts"},
                  {view, {NULL, hits, .count = PIXELS, .flags = SCB_CL_FAR_ROWS}, "flags"},
                  {view, {small, hits, .count = PIXELS}, "rays holds 2 rows"},
                  {view, {NULL, small, .count = PIXELS}, "results holds 3 rows"},

@@ -248,10 +248,11 @@ static void test_a_static_scene_takes_new_meshes(void **state)
         all[i] = model_place(model_add_mesh(&t.model, shape_ball(&t.seed, 20, 25, 0.2)), &t.seed,
                              (double[]){1, 2, 1}, (double[]){5 * i, 0, 0});
     model_add_list(&t.model, all, 3);
-    scb_cl_load_options room = {
-        .leaf_cache = SCB_LEAF_CACHE_OFF, .spare_vertices = 1004, .spare_triangles = 2000};
+    scb_cl_load_options options = {.leaf_cache = SCB_LEAF_CACHE_OFF};
+    scb_cl_room room = {.spare_vertices = 1004, .spare_triangles = 2000};
     for (route way = 0; way < ROUTE_COUNT; way++) {
-        assert_ok(scb_cl_load(t.scene, t.rig->session.queue, &room, &t.loaded[way], &err));
+        assert_ok(
+            scb_cl_load_with(t.scene, t.rig->session.queue, &options, &room, &t.loaded[way], &err));
         for (uint32_t id = 1; id < 3; id++)
             assert_int_equal(add_from_buffers(&t, t.loaded[way], &t.model.meshes[id]), id);
         assert_ok(scb_cl_add_instances_host(t.loaded[way], all + 1, 2, NULL, &err));

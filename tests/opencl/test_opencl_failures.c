@@ -212,11 +212,21 @@ typedef struct stage {
 
 typedef scb_status step_fn(const stage *on, scb_error *err);
 
+/* A scene with room for instances also gets room for one triangle. */
+static scb_status load_with_room(const scb_scene *scene, const rig *r,
+                                 const scb_cl_load_options *load, scb_cl_scene **out,
+                                 scb_error *err)
+{
+    static const scb_cl_room room = {.spare_vertices = 3, .spare_triangles = 1};
+    return scb_cl_load_with(scene, r->session.queue, load, load->spare_instances ? &room : NULL,
+                            out, err);
+}
+
 /* Gives whether the step got as far as its call number `failing_call`. */
 static bool attempt(stage *on, const scb_cl_load_options *load, step_fn *step, long failing_call)
 {
     if (load)
-        assert_ok(scb_cl_load(on->scene, on->rig->session.queue, load, &on->gpu, &err));
+        assert_ok(load_with_room(on->scene, on->rig, load, &on->gpu, &err));
     scb_error failure = {0};
     calls_until_failure = failing_call;
     scb_status status = step(on, &failure);
@@ -337,7 +347,7 @@ static void sweep_prebuilt(const rig *r, const scb_cl_load_options *load, const 
     scb_cl_scene *gpu;
     cl_program program;
     assert_ok(specimen_build(SPECIMEN_TINY, &scene, &err));
-    assert_ok(scb_cl_load(scene, r->session.queue, load, &gpu, &err));
+    assert_ok(load_with_room(scene, r, load, &gpu, &err));
     assert_ok(scb_cl_build_program(gpu, source, NULL, &program, &err));
     scb_cl_unload(gpu);
     scb_close(scene);
@@ -428,12 +438,10 @@ static scb_status edit_and_keep(const stage *on, scb_error *err)
 
 static void changing_meshes_and_materials_may_fail(void **state)
 {
-    sweep_prebuilt(
-        *state,
-        &(scb_cl_load_options){.spare_instances = 8, .spare_vertices = 3, .spare_triangles = 1},
-        "#include \"sceneblob/private/building/motion.cl\"\n"
-        "#include \"sceneblob/private/building/meshes.cl\"\n",
-        add_a_mesh);
+    sweep_prebuilt(*state, &(scb_cl_load_options){.spare_instances = 8},
+                   "#include \"sceneblob/private/building/motion.cl\"\n"
+                   "#include \"sceneblob/private/building/meshes.cl\"\n",
+                   add_a_mesh);
     sweep(*state, &(scb_cl_load_options){.flags = SCB_CL_LOAD_EDITABLE}, edit_and_keep, NULL);
 }
 

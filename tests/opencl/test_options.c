@@ -33,18 +33,13 @@ static void of_loading_and_building(void **state)
         {{.leaf_cache = SCB_LEAF_CACHE_OFF, .extra_features = SCB_FEATURE_LEAF_CACHE}, "is off"},
         {{.flags = SCB_CL_LOAD_NO_MOTION, .spare_instances = 1}, "spare_instances"}};
     scb_cl_scene *gpu = load_specimen(*state), *other;
-    scb_cl_info info;
-    scb_cl_get_info(gpu, &info);
+    const scb_scene *scene = scb_cl_get_scene(gpu);
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
-        assert_refused(scb_cl_load(info.scene, queue, &cases[i].options, &other, &err),
-                       cases[i].words);
-    assert_refused(scb_cl_load(info.scene, NULL, NULL, &other, &err), "NULL");
+        assert_refused(scb_cl_load(scene, queue, &cases[i].options, &other, &err), cases[i].words);
+    assert_refused(scb_cl_load(scene, NULL, NULL, &other, &err), "NULL");
     assert_too_new(
-        scb_cl_load(info.scene, queue, &(scb_cl_load_options){.spare[13] = 1}, &other, &err));
+        scb_cl_load_with(scene, queue, NULL, &(scb_cl_room){.spare[7] = 1}, &other, &err));
     scb_cl_unload(other);
-    cl_program program;
-    assert_too_new(
-        scb_cl_build_program(gpu, "", &(scb_cl_build_options){.spare = {1}}, &program, &err));
     scb_cl_unload(gpu);
 }
 
@@ -74,8 +69,6 @@ static void of_batches(void **state)
         assert_refused(scb_cl_closest_point_host(gpu, rays, NULL, &err), words);
         assert_refused(scb_cl_inside_host(gpu, rays, 0, NULL, &err), words);
     }
-    assert_too_new(scb_cl_intersect(gpu, &(scb_cl_batch){.spare = {1}}, NULL, &err));
-    assert_too_new(scb_cl_intersect_host(gpu, &(scb_cl_host_rays){.spare = {1}}, NULL, &err));
     assert_refused(scb_cl_intersect(gpu, NULL, NULL, &err), "NULL");
     assert_refused(scb_cl_inside(gpu, &(scb_cl_batch){0}, 2, NULL, &err), "SCB_INSIDE_");
     scb_cl_unload(gpu);
@@ -86,10 +79,6 @@ static void of_changes(void **state)
     static const uint32_t id = 0;
     scb_cl_scene *gpu = load_specimen(*state);
     assert_refused(scb_cl_move_instances(gpu, &(scb_cl_moves){.reserved = 1}, &err), "reserved");
-    assert_too_new(scb_cl_move_instances(gpu, &(scb_cl_moves){.spare = {1}}, &err));
-    assert_too_new(scb_cl_move_instances_host(gpu, &(scb_cl_host_moves){.spare = {1}}, &err));
-    assert_too_new(
-        scb_cl_add_instances_host(gpu, &(scb_instance_input){.spare = {1}}, 1, NULL, &err));
     assert_refused(
         scb_cl_add_instances_host(gpu, &(scb_instance_input){.user_id = 3}, 1, NULL, &err),
         "SCB_INPUT_USER_ID");

@@ -35,7 +35,7 @@ static frame draw_frame(uint64_t seed)
     return f;
 }
 
-static scb_scene *build(const frame *f, uint64_t flags)
+static scb_scene *build(const frame *f, bool is_deformable)
 {
     uint64_t seed = 1;
     float radii[VERTEX_COUNT];
@@ -47,16 +47,18 @@ static scb_scene *build(const frame *f, uint64_t flags)
     scb_builder *builder;
     scb_scene *scene;
     assert_ok(scb_builder_create(NULL, &builder, &err));
-    scb_mesh_input mesh = {.vertex_count = VERTEX_COUNT,
-                           .positions = {f->positions[SPHERES], 0},
-                           .flags = flags | SCB_MESH_SPHERES,
-                           .radii = {radii, 0}};
-    assert_ok(scb_builder_add_mesh(builder, &mesh, NULL, &err));
-    mesh.positions.data = f->positions[CURVES];
-    mesh.flags = flags | SCB_MESH_SEGMENTS;
-    mesh.curve_count = CURVE_COUNT;
-    mesh.curve_sizes = sizes;
-    assert_ok(scb_builder_add_mesh(builder, &mesh, NULL, &err));
+    scb_round_input round = {
+        .mesh = {.vertex_count = VERTEX_COUNT, .positions = {f->positions[SPHERES], 0}},
+        .kind = SCB_MESH_SPHERES,
+        .radii = {radii, 0}};
+    assert_ok(scb_builder_add_round_mesh(builder, &round, NULL, &err));
+    round.mesh.positions.data = f->positions[CURVES];
+    round.kind = SCB_MESH_SEGMENTS;
+    round.curve_count = CURVE_COUNT;
+    round.curve_sizes = sizes;
+    assert_ok(scb_builder_add_round_mesh(builder, &round, NULL, &err));
+    for (uint32_t mesh = SPHERES; is_deformable && mesh <= CURVES; mesh++)
+        assert_ok(scb_builder_set_deformable(builder, mesh, &err));
     assert_ok(scb_builder_finish(builder, &scene, &err));
     scb_builder_destroy(builder);
     assert_ok(scb_validate(scene, &err));
@@ -106,7 +108,7 @@ static void judge(rig *r, scb_cl_scene *gpu, route way, const scb_scene *scene)
 static void test_each_route_agrees_with_embree(void **state)
 {
     frame f = draw_frame(3);
-    scb_scene *scene = build(&f, 0);
+    scb_scene *scene = build(&f, false);
     for (route way = 0; way < ROUTE_COUNT; way++) {
         scb_cl_scene *gpu = rig_load(*state, scene, way);
         judge(*state, gpu, way, scene);
@@ -118,7 +120,7 @@ static void test_each_route_agrees_with_embree(void **state)
 static void test_deforming_gives_what_building_would(void **state)
 {
     frame f = draw_frame(3);
-    scb_scene *rest = build(&f, SCB_MESH_DEFORMABLE);
+    scb_scene *rest = build(&f, true);
     scb_cl_scene *gpu = rig_load(*state, rest, ROUTE_BATCH);
     for (uint64_t seed = 4; seed < 6; seed++) {
         f = draw_frame(seed);
@@ -128,7 +130,7 @@ static void test_deforming_gives_what_building_would(void **state)
             both[mesh] = (scb_cl_host_deformation){
                 .mesh = mesh, .vertex_count = VERTEX_COUNT, .positions = {f.positions[mesh], 0}};
         assert_ok(scb_cl_deform_meshes_host(gpu, both, MESH_COUNT, NULL, &err));
-        scb_scene *moved = build(&f, 0);
+        scb_scene *moved = build(&f, false);
         judge(*state, gpu, ROUTE_BATCH, moved);
         scb_close(moved);
     }

@@ -92,7 +92,7 @@ def test_importers_link_statically(prefix, project):
 def test_sample_builds_through_pkg_config(prefix, project):
     run(*CC, "depth.c", "-o", "depth", *pkg_config(prefix, "--cflags", "--libs"),
         f"-Wl,-rpath,{prefix}/lib", cwd=project)
-    assert "[libsceneblob.so.2]" in run("readelf", "-d", project / "depth").stdout
+    assert "[libsceneblob.so.1]" in run("readelf", "-d", project / "depth").stdout
     assert_draws_pyramid(project / "depth", project)
 
 

@@ -79,9 +79,10 @@ scb_scene *model_build(const model *m, const scb_build_options *options)
         scb_mesh_input input = {.vertex_count = mesh->vertex_count,
                                 .triangle_count = mesh->triangle_count,
                                 .positions = {mesh->positions, 0},
-                                .triangles = {mesh->triangles, 0},
-                                .flags = m->deformable >> i & 1 ? SCB_MESH_DEFORMABLE : 0};
+                                .triangles = {mesh->triangles, 0}};
         assert_ok(scb_builder_add_mesh(builder, &input, NULL, &err));
+        if (m->deformable >> i & 1)
+            assert_ok(scb_builder_set_deformable(builder, i, &err));
     }
     for (uint32_t i = 0; i < m->list_count; i++)
         assert_ok(scb_builder_add_list(builder, NULL, m->lists[i].instances, m->lists[i].count,

@@ -251,16 +251,15 @@ static scb_status add_animation(scb_builder *builder, uint32_t mesh, uint32_t cr
 static scb_status add_round_scene(scb_builder *builder, scb_error *err)
 {
     static const float points[][3] = {{0, 0, 0}, {1, 0, 0}, {1, 1, 0}, {0, 1, 1}, {2, 2, 2}};
-    scb_mesh_input mesh = {.vertex_count = COUNT(points),
-                           .positions = {points, 0},
-                           .flags = SCB_MESH_SPHERES,
-                           .radius = 0.25F};
+    scb_round_input mesh = {.mesh = {.vertex_count = COUNT(points), .positions = {points, 0}},
+                            .kind = SCB_MESH_SPHERES,
+                            .radius = 0.25F};
     scb_instance_input placed[2] = {{.name = "beads"}, place("string", 0, 0, 2, 0, 1, 0)};
-    SCB_TRY(scb_builder_add_mesh(builder, &mesh, &placed[0].target, err));
-    mesh.flags = SCB_MESH_SEGMENTS;
+    SCB_TRY(scb_builder_add_round_mesh(builder, &mesh, &placed[0].target, err));
+    mesh.kind = SCB_MESH_SEGMENTS;
     mesh.curve_count = 2;
     mesh.curve_sizes = (const uint32_t[]){3, 2};
-    SCB_TRY(scb_builder_add_mesh(builder, &mesh, &placed[1].target, err));
+    SCB_TRY(scb_builder_add_round_mesh(builder, &mesh, &placed[1].target, err));
     uint32_t list;
     SCB_TRY(scb_builder_add_list(builder, "beads", placed, COUNT(placed), &list, err));
     return scb_builder_add_scene(builder, "beads", list, 0, NULL, err);

@@ -47,19 +47,19 @@ static scb_status add_mesh(gltf_reader *reader, uint32_t index, gltf_primitive *
     const gltf_mesh own = {.primitives = primitive, .primitive_count = 1};
     scb_group group = {
         0, primitive->material == SCB_NONE ? SCB_NONE : reader->material_ids[primitive->material]};
-    scb_mesh_input input = {.flags = set->kind,
-                            .vertex_count = primitive->vertex_count,
-                            .curve_count = (uint32_t)set->sizes.count,
-                            .curve_sizes = set->sizes.items,
-                            .groups = &group,
-                            .group_count = group.material != SCB_NONE};
-    SCB_TRY(gltf_name(reader, item, NULL, &input.name));
-    SCB_TRY(gltf_read_vertices(reader, &own, &input));
-    input.tangents.data = NULL;
+    scb_round_input input = {.mesh = {.vertex_count = primitive->vertex_count,
+                                      .groups = &group,
+                                      .group_count = group.material != SCB_NONE},
+                             .kind = set->kind,
+                             .curve_count = (uint32_t)set->sizes.count,
+                             .curve_sizes = set->sizes.items};
+    SCB_TRY(gltf_name(reader, item, NULL, &input.mesh.name));
+    SCB_TRY(gltf_read_vertices(reader, &own, &input.mesh));
+    input.mesh.tangents.data = NULL;
     uint32_t id = 0;
     SCB_TRY(
         gltf_blame(reader, item, import_add_round_mesh(reader->context, reader->file, input, &id)));
-    SCB_TRY(gltf_add_vertex_tables(reader, index, &own, id, input.vertex_count));
+    SCB_TRY(gltf_add_vertex_tables(reader, index, &own, id, input.mesh.vertex_count));
     if (gltf_length(primitive->item, "targets") || gltf_find_attribute(primitive, "JOINTS_0"))
         import_leave_out(reader->context, "point or line deformer", 1);
     reader->meshes[index].round_count++;

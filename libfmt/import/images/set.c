@@ -133,8 +133,8 @@ static scb_status deliver(image_set *set, job *work)
     scb_image_input input = {.format = picture_format(made, work->recipe.space),
                              .width = made->width,
                              .height = made->height,
-                             .texels = made->texels,
-                             .flags = SCB_IMAGE_COMPACT};
+                             .texels = made->texels};
+    scb_image_options options = {.flags = SCB_IMAGE_COMPACT};
     for (size_t part = 0; part < PART_COUNT; part++) {
         source *image = source_at(set, work->recipe.sources[part]);
         if (image && report_faults(set, image))
@@ -147,10 +147,10 @@ static scb_status deliver(image_set *set, job *work)
     if (made->blocks.bytes && scb_plain_format(block_format) == input.format) {
         input.format = block_format;
         input.texels = made->blocks.bytes;
-        input.level_count = made->blocks.level_count;
+        options.level_count = made->blocks.level_count;
     }
-    return scb_builder_add_image(set->context->builder, &input, &work->result.image,
-                                 set->context->err);
+    return scb_builder_add_image_with(set->context->builder, &input, &options, &work->result.image,
+                                      set->context->err);
 }
 
 static scb_status run_batch(image_set *set)
@@ -219,12 +219,13 @@ scb_status images_add_environment(image_set *set, const char *name, const float 
                              .format = SCB_TEXELS_RGBA32F,
                              .width = width,
                              .height = height,
-                             .texels = rgba,
-                             .flags = SCB_IMAGE_COMPACT};
+                             .texels = rgba};
+    scb_image_options options = {.flags = SCB_IMAGE_COMPACT};
     if (!rgba)
         return SCB_OK;
     if (!context->options.no_textures)
-        return scb_builder_add_image(context->builder, &input, &light->image, context->err);
+        return scb_builder_add_image_with(context->builder, &input, &options, &light->image,
+                                          context->err);
     double mean[4];
     SCB_TRY(scb_mean_texel(input.format, width, height, rgba, mean, context->err));
     scb_scale_colour(light->colour, mean);

@@ -57,25 +57,25 @@ scb_status obj_add_elements(const obj_data *data, const import_file *file, const
                             obj_elements *elements, uint32_t *out_id)
 {
     import_context *context = data->space.context;
-    scb_mesh_input mesh = {.name = name,
-                           .flags = elements->set.kind,
-                           .vertex_count = data->vertex_count,
-                           .position_type = data->position_type,
-                           .positions = {data->positions, 0},
-                           .colours = {data->colours, 0},
-                           .groups = elements->groups.items,
-                           .group_count = (uint32_t)elements->groups.count};
+    scb_round_input round = {.mesh = {.name = name,
+                                      .vertex_count = data->vertex_count,
+                                      .position_type = data->position_type,
+                                      .positions = {data->positions, 0},
+                                      .colours = {data->colours, 0},
+                                      .groups = elements->groups.items,
+                                      .group_count = (uint32_t)elements->groups.count},
+                             .kind = elements->set.kind};
     if (elements->radius == 0)
-        elements->radius = import_choose_radius(context, file, &mesh);
-    mesh.radius = elements->radius;
+        elements->radius = import_choose_radius(context, file, &round);
+    round.radius = elements->radius;
     if (elements->set.kind == SCB_MESH_SPHERES && data->normal_count == data->vertex_count &&
         data->polygons.face_count == 0)
-        mesh.normals.data = data->normals;
+        round.mesh.normals.data = data->normals;
     workspace space = {.context = context};
     scb_status status =
-        elements->set.vertices.count ? indexed_make_mesh(&elements->set, &space, &mesh) : SCB_OK;
+        elements->set.vertices.count ? indexed_make_mesh(&elements->set, &space, &round) : SCB_OK;
     if (status == SCB_OK)
-        status = import_add_round_mesh(context, file, mesh, out_id);
+        status = import_add_round_mesh(context, file, round, out_id);
     workspace_free(&space);
     elements->set.vertices.count = elements->set.sizes.count = elements->groups.count = 0;
     return status;

@@ -83,9 +83,9 @@ scb_status pbrt_finish_strands(pbrt_reader *reader)
     if (strands->curves.sizes.count == 0)
         return SCB_OK;
     pbrt_shape *shape = &reader->shapes.items[strands->shape];
-    scb_mesh_input mesh = curves_as_mesh(&strands->curves);
-    mesh.name = shape->name;
-    scb_status status = import_add_round_mesh(reader->context, reader->file, mesh, &shape->mesh);
+    scb_round_input round = curves_as_mesh(&strands->curves);
+    round.mesh.name = shape->name;
+    scb_status status = import_add_round_mesh(reader->context, reader->file, round, &shape->mesh);
     curves_free(&strands->curves);
     return status;
 }

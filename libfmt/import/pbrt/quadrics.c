@@ -146,13 +146,12 @@ static scb_status add_quadric(pbrt_reader *reader, pbrt_shape *shape, tessellati
 {
     if (stays_round(&shape->quadric)) {
         static const float centre[3];
-        scb_mesh_input sphere = {.name = shape->name,
-                                 .flags = SCB_MESH_SPHERES,
-                                 .vertex_count = 1,
-                                 .positions = {centre, 0},
-                                 .radius = 1};
-        return scb_builder_add_mesh(reader->context->builder, &sphere, &shape->mesh,
-                                    reader->context->err);
+        scb_round_input sphere = {
+            .mesh = {.name = shape->name, .vertex_count = 1, .positions = {centre, 0}},
+            .kind = SCB_MESH_SPHERES,
+            .radius = 1};
+        return scb_builder_add_round_mesh(reader->context->builder, &sphere, &shape->mesh,
+                                          reader->context->err);
     }
     uint32_t ring_count = band_count(&shape->quadric) + 1;
     for (uint32_t row = 0; row < ring_count; row++)

@@ -255,7 +255,7 @@ scb_status ply_make_mesh(ply *p, scb_mesh_input *mesh)
     return SCB_OK;
 }
 
-scb_status ply_make_points(ply *p, scb_mesh_input *mesh)
+scb_status ply_make_points(ply *p, scb_round_input *round)
 {
     static const spelling radius_names[] = {{"radius"}, {0}};
     const ply_element *vertices = ply_find_element(p, "vertex");
@@ -265,24 +265,26 @@ scb_status ply_make_points(ply *p, scb_mesh_input *mesh)
     mesh_attribute radii = {0};
     SCB_TRY(read_vertices(p, vertices, &source));
     SCB_TRY(view_or_pack(p, find_channels(vertices, radius_names, 1), SCB_TYPE_F32, &radii));
-    *mesh = (scb_mesh_input){.flags = SCB_MESH_SPHERES,
-                             .vertex_count = source.vertex_count,
-                             .position_type = source.position_type,
-                             .positions = source.positions.rows,
-                             .radii = radii.rows,
-                             .normals = source.normals.rows,
-                             .uvs = {source.uvs[0].rows},
-                             .colours = source.colours.rows};
+    *round = (scb_round_input){.mesh = {.vertex_count = source.vertex_count,
+                                        .position_type = source.position_type,
+                                        .positions = source.positions.rows,
+
+                                        .normals = source.normals.rows,
+                                        .uvs = {source.uvs[0].rows},
+                                        .colours = source.colours.rows},
+                               .kind = SCB_MESH_SPHERES,
+                               .radii = radii.rows};
     return SCB_OK;
 }
 
-scb_status ply_make_lines(ply *p, scb_mesh_input *mesh)
+scb_status ply_make_lines(ply *p, scb_round_input *round)
 {
     static const spelling end_names[] = {{"vertex1", "vertex2"}, {0}};
     channels ends = find_channels(ply_find_element(p, "edge"), end_names, 2);
     if (ends.row_count == 0)
         return SCB_OK;
-    SCB_TRY(ply_make_points(p, mesh));
+    SCB_TRY(ply_make_points(p, round));
+    scb_mesh_input *mesh = &round->mesh;
     p->lines.kind = SCB_MESH_SEGMENTS;
     for (size_t row = 0; row < ends.row_count; row++) {
         double from = ply_item(ends.of[0], row, 0), to = ply_item(ends.of[1], row, 0);
@@ -294,5 +296,5 @@ scb_status ply_make_lines(ply *p, scb_mesh_input *mesh)
             return import_fail_memory(p->context);
     }
     mesh->normals.data = NULL;
-    return indexed_make_mesh(&p->lines, &p->space, mesh);
+    return indexed_make_mesh(&p->lines, &p->space, round);
 }

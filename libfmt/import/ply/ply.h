@@ -57,9 +57,9 @@ scb_status ply_read_strips(ply *p, const ply_property *list, size_t count, uint3
 /* Gives a mesh of no triangles for a point cloud. */
 scb_status ply_make_mesh(ply *p, scb_mesh_input *mesh);
 /* All vertices as spheres. It has no positions if they lack x, y or z. */
-scb_status ply_make_points(ply *p, scb_mesh_input *mesh);
+scb_status ply_make_points(ply *p, scb_round_input *round);
 /* The edges as curves. It has no vertices if they name none. */
-scb_status ply_make_lines(ply *p, scb_mesh_input *mesh);
+scb_status ply_make_lines(ply *p, scb_round_input *round);
 
 /* NULL if absent. `names` are alternatives, parted by spaces. */
 ply_element *ply_find_element(const ply *p, const char *names);

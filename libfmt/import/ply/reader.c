@@ -163,20 +163,20 @@ static scb_status add_contents(ply *p, scb_mesh_input *mesh)
         SCB_TRY(
             scb_builder_add_mesh(context->builder, mesh, &instances[count++].target, context->err));
     }
-    scb_mesh_input round = {0};
+    scb_round_input round = {0};
     if (import_takes_lines(context, has_triangles))
         SCB_TRY(ply_make_lines(p, &round));
-    import_leave_out(context, "line", round.vertex_count ? 0 : count_of(p, "edge"));
-    if (!has_triangles && !round.vertex_count)
+    import_leave_out(context, "line", round.mesh.vertex_count ? 0 : count_of(p, "edge"));
+    if (!has_triangles && !round.mesh.vertex_count)
         SCB_TRY(ply_make_points(p, &round));
-    round.name = name;
-    if (round.vertex_count)
+    round.mesh.name = name;
+    if (round.mesh.vertex_count)
         SCB_TRY(import_add_round_mesh(context, p->file, round, &instances[count++].target));
     if (!has_triangles) {
         p->vertex_sources = p->lines.vertices.items;
         import_leave_out(context, "point", count ? 0 : count_of(p, "vertex"));
     }
-    SCB_TRY(add_tables(p, has_triangles ? mesh : &round, instances[0].target));
+    SCB_TRY(add_tables(p, has_triangles ? mesh : &round.mesh, instances[0].target));
     return mesh_add_scene(context, p->file, instances, count);
 }
 

@@ -173,10 +173,10 @@ static scb_status resample(curve_job *job, const char *name, uint32_t width, uin
 }
 
 /* Replaces Bezier control points with the ends of straight segments. */
-static scb_status flatten(curve_job *job, scb_mesh_input *mesh)
+static scb_status flatten(curve_job *job, scb_round_input *round)
 {
-    const float *positions = mesh->positions.data, *radii = mesh->radii.data,
-                *colours = mesh->colours.data;
+    const float *positions = round->mesh.positions.data, *radii = round->radii.data,
+                *colours = round->mesh.colours.data;
     job->curves = (curve_set){.has_radii = radii, .has_colours = colours};
     bool is_whole = true;
     for (size_t curve = 0, first = 0; curve < job->sizes.count;
@@ -194,7 +194,7 @@ static scb_status flatten(curve_job *job, scb_mesh_input *mesh)
             is_whole = is_whole && curves_add_bezier(&job->curves, control);
         }
     }
-    *mesh = curves_as_mesh(&job->curves);
+    *round = curves_as_mesh(&job->curves);
     return is_whole ? SCB_OK : import_fail_memory(job->reader->context);
 }
 
@@ -226,19 +226,19 @@ static scb_status add_round_mesh(curve_job *job, uint32_t *out_mesh)
     if (needs.colour)
         SCB_TRY(resample(job, needs.colour, 3, 4, count, &colours));
     import_leave_out(reader->context, "surplus primvar", needs.uvs[0] || needs.opacity);
-    scb_mesh_input mesh = {.flags = are_curves ? SCB_MESH_SEGMENTS : SCB_MESH_SPHERES,
-                           .vertex_count = (uint32_t)count,
-                           .positions.data = positions,
-                           .radii.data = radii,
-                           .colours.data = colours,
-                           .curve_count = (uint32_t)job->sizes.count,
-                           .curve_sizes = job->sizes.items};
+    scb_round_input round = {.mesh = {.vertex_count = (uint32_t)count,
+                                      .positions.data = positions,
+                                      .colours.data = colours},
+                             .kind = are_curves ? SCB_MESH_SEGMENTS : SCB_MESH_SPHERES,
+                             .radii.data = radii,
+                             .curve_count = (uint32_t)job->sizes.count,
+                             .curve_sizes = job->sizes.items};
     if (job->basis != LINEAR)
-        SCB_TRY(flatten(job, &mesh));
-    mesh.name = job->prim->name;
-    mesh.groups = &(scb_group){0, reader->first_material + index};
-    mesh.group_count = index != SCB_NONE;
-    return import_add_round_mesh(reader->context, reader->file, mesh, out_mesh);
+        SCB_TRY(flatten(job, &round));
+    round.mesh.name = job->prim->name;
+    round.mesh.groups = &(scb_group){0, reader->first_material + index};
+    round.mesh.group_count = index != SCB_NONE;
+    return import_add_round_mesh(reader->context, reader->file, round, out_mesh);
 }
 
 scb_status usd_add_round_mesh(usd_reader *reader, const usd_prim *prim, uint32_t *out_mesh)

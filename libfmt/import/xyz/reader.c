@@ -79,7 +79,6 @@ static scb_status read_cloud(workspace *space, const import_file *file)
     xyz_rows rows = {0};
     SCB_TRY(xyz_parse(space, file, &rows));
     scb_mesh_input mesh = {.name = file->stem,
-                           .flags = SCB_MESH_SPHERES,
                            .vertex_count = rows.row_count,
                            .position_type = rows.needs_double ? SCB_FLOAT64 : SCB_FLOAT32,
                            .positions = {rows.numbers, rows.column_count * sizeof(double)}};
@@ -88,7 +87,8 @@ static scb_status read_cloud(workspace *space, const import_file *file)
     bool is_used[XYZ_MAX_COLUMNS] = {true, true, true};
     SCB_TRY(read_attributes(space, &rows, is_used, &mesh));
     scb_instance_input instance = {.name = file->stem};
-    SCB_TRY(import_add_round_mesh(context, file, mesh, &instance.target));
+    scb_round_input round = {.mesh = mesh, .kind = SCB_MESH_SPHERES};
+    SCB_TRY(import_add_round_mesh(context, file, round, &instance.target));
     for (uint32_t column = 0; column < rows.column_count; column++)
         if (!is_used[column])
             SCB_TRY(add_column(context, &rows, column, instance.target));

@@ -34,9 +34,6 @@ typedef struct scb_build_options {
     scb_warning_fn *warning;
     scb_progress_fn *progress;
     void *user;
-    /* The name of a material variant to apply. The scene then has no variants. NULL: none. */
-    const char *variant;
-    uint64_t spare[15];
 } scb_build_options;
 
 SCB_API scb_status scb_builder_create(const scb_build_options *options, scb_builder **out,
@@ -73,20 +70,28 @@ typedef struct scb_mesh_input {
     const uint32_t *faces; /* The source face of each triangle, or NULL. */
     const scb_group *groups;
     uint32_t group_count;
-    uint64_t flags; /* SCB_MESH_* */
-    /* With SCB_MESH_SPHERES or SCB_MESH_SEGMENTS, a mesh has radii and no triangles or tangents.
-     * `faces` and `groups` then count its vertices. Without `faces`, a segment's face is its curve.
-     */
-    scb_array radii; /* A float for each vertex. Absent: all are `radius`. */
-    float radius;
-    uint32_t curve_count;        /* 0: all vertices form one curve. */
-    const uint32_t *curve_sizes; /* Each curve takes this many vertices, at least 2, in order. */
-    uint64_t spare[11];
 } scb_mesh_input;
 
 /* Meshes with identical data keep their own ids and names, and are stored once. */
 SCB_API scb_status scb_builder_add_mesh(scb_builder *builder, const scb_mesh_input *mesh,
                                         uint32_t *out_id, scb_error *err);
+
+/* A mesh of spheres, or of curves that are made of round segments. */
+typedef struct scb_round_input {
+    /* Has no triangles or tangents. `faces` and `groups` count its vertices. Without `faces`, a
+     * segment's face is its curve. */
+    scb_mesh_input mesh;
+    uint32_t kind;               /* SCB_MESH_SPHERES or SCB_MESH_SEGMENTS. */
+    float radius;                /* Of all vertices, if there are no `radii`. */
+    scb_array radii;             /* A float for each vertex. */
+    const uint32_t *curve_sizes; /* Each curve takes this many vertices, at least 2, in order. */
+    uint32_t curve_count;        /* 0: all vertices form one curve. */
+    uint32_t reserved;
+    uint64_t spare[8];
+} scb_round_input;
+
+SCB_API scb_status scb_builder_add_round_mesh(scb_builder *builder, const scb_round_input *round,
+                                              uint32_t *out_id, scb_error *err);
 
 /* Adds a mesh with the vertices and triangles of an earlier one, at no cost, but with its own name
  * and material groups. */
@@ -123,7 +128,6 @@ typedef struct scb_instance_input {
     uint32_t material;
     uint32_t reserved;
     double transform[3][4]; /* As scb_transform, in the source's coordinates. */
-    uint64_t spare[2];
 } scb_instance_input;
 
 /* The instances get consecutive ids, after those of earlier lists. */
@@ -149,23 +153,31 @@ SCB_API scb_status scb_builder_set_units(scb_builder *builder, uint32_t scene,
 SCB_API scb_status scb_builder_scale_lengths(scb_builder *builder, uint32_t table, uint32_t first,
                                              uint32_t count, double factor, scb_error *err);
 
-/* Lets the builder store plain texels in the smallest format that holds them exactly. */
-enum { SCB_IMAGE_COMPACT = 1 };
-
 typedef struct scb_image_input {
     const char *name;
     uint32_t format; /* SCB_TEXELS_* */
     uint32_t width;
     uint32_t height;
     const void *texels; /* Packed rows from the top; scb_level_bytes for each level. */
-    uint32_t flags;
-    uint32_t level_count; /* In `texels`, largest first. 0: 1. The builder makes the rest. */
-    uint64_t spare[7];
 } scb_image_input;
 
 /* Identical images share their texels. */
 SCB_API scb_status scb_builder_add_image(scb_builder *builder, const scb_image_input *image,
                                          uint32_t *out_id, scb_error *err);
+
+/* Lets the builder store plain texels in the smallest format that holds them exactly. */
+enum { SCB_IMAGE_COMPACT = 1 };
+
+/* NULL and {0} select the defaults. */
+typedef struct scb_image_options {
+    uint32_t flags;
+    uint32_t level_count; /* In `texels`, largest first. 0: 1. The builder makes the rest. */
+    uint64_t spare[8];
+} scb_image_options;
+
+SCB_API scb_status scb_builder_add_image_with(scb_builder *builder, const scb_image_input *image,
+                                              const scb_image_options *options, uint32_t *out_id,
+                                              scb_error *err);
 
 /* glTF's defaults, with no texture. */
 SCB_API void scb_default_material(scb_material *out);
@@ -232,6 +244,11 @@ SCB_API scb_status scb_builder_add_light_with(scb_builder *builder, uint32_t lis
  * version does not know is kept if it is marked safe to copy, and is otherwise an error. */
 SCB_API scb_status scb_builder_add_open_scene(scb_builder *builder, const scb_scene *scene,
                                               uint32_t scene_index, uint32_t *out_list,
+                                              scb_error *err);
+
+/* Makes scb_builder_finish apply the material variant of this name. The scene then has no variants.
+ */
+SCB_API scb_status scb_builder_choose_variant(scb_builder *builder, const char *name,
                                               scb_error *err);
 
 /* Builds the BVH and gives a scene to load or save. Afterwards the builder can only be destroyed.

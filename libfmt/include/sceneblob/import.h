@@ -36,7 +36,8 @@ typedef struct scb_import_options {
      * out beside triangles, and otherwise get a radius from their spacing. */
     float point_radius;
     float line_radius;
-    uint64_t spare[13];
+    const char *variant; /* For scb_builder_choose_variant, or NULL. */
+    uint64_t spare[12];
 } scb_import_options;
 
 /* Reads a file and builds its BVH. On failure *out is NULL. */

@@ -82,7 +82,7 @@ typedef struct scb_cl_geometry {
 
 /* Gives a deformable or added mesh other vertices and triangles. It keeps its name, its origin and
  * the material of its first triangle, and loses its UVs, colours and faces. To outgrow the file's
- * mesh it needs `spare_vertices` and `spare_triangles` in the load options. */
+ * mesh it needs `spare_vertices` and `spare_triangles` from scb_cl_load_with. */
 SCB_API scb_status scb_cl_replace_mesh(scb_cl_scene *gpu, uint32_t mesh,
                                        const scb_cl_geometry *geometry,
                                        const scb_cl_update_options *options, scb_error *err);

@@ -32,12 +32,15 @@ typedef struct scb_cl_moves {
     uint32_t reserved;
     /* Unless NULL, receives the kernels' time by device events. The queue needs profiling. */
     double *device_seconds;
-    cl_mem residuals; /* scb_transform: what float32 lost of each of `transforms`. NULL: zero. */
-    uint64_t spare[7];
 } scb_cl_moves;
 
 SCB_API scb_status scb_cl_move_instances(scb_cl_scene *gpu, const scb_cl_moves *moves,
                                          scb_error *err);
+
+/* The same to the precision of double. `residuals` has an scb_transform for each of `transforms`,
+ * with what float32 lost of it. NULL: zeros. */
+SCB_API scb_status scb_cl_move_instances_far(scb_cl_scene *gpu, const scb_cl_moves *moves,
+                                             cl_mem residuals, scb_error *err);
 
 /* The same from host arrays, in the source's coordinates. */
 typedef struct scb_cl_host_moves {
@@ -49,7 +52,6 @@ typedef struct scb_cl_host_moves {
     uint32_t type; /* SCB_FLOAT32 or SCB_FLOAT64. */
     uint32_t reserved;
     double *device_seconds;
-    uint64_t spare[8];
 } scb_cl_host_moves;
 
 SCB_API scb_status scb_cl_move_instances_host(scb_cl_scene *gpu, const scb_cl_host_moves *moves,

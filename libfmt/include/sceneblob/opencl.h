@@ -82,11 +82,6 @@ typedef struct scb_cl_load_options {
     uint64_t max_device_bytes; /* Lowers the device's memory size. */
     /* The typed tables that get a copy of their own to change: names, then NULL. Or NULL. */
     const char *const *writable_tables;
-    /* Room for meshes that are added or grow (meshes.h), beyond what the deformable ones have. */
-    uint32_t spare_vertices;
-    uint32_t spare_triangles;
-    uint64_t spare_meshes; /* 0: 64 if there are spare triangles. */
-    uint64_t spare[14];
 } scb_cl_load_options;
 
 /* Loads the scene on the device of `queue`, which also runs whatever later calls give no queue
@@ -95,6 +90,20 @@ typedef struct scb_cl_load_options {
 SCB_API scb_status scb_cl_load(const scb_scene *scene, cl_command_queue queue,
                                const scb_cl_load_options *options, scb_cl_scene **out,
                                scb_error *err);
+
+/* Room for meshes that are added or grow (meshes.h), beyond what the deformable ones have. */
+typedef struct scb_cl_room {
+    uint32_t spare_vertices;
+    uint32_t spare_triangles;
+    uint64_t spare_meshes; /* 0: 64 if there are spare triangles. */
+    uint64_t spare[8];
+} scb_cl_room;
+
+/* scb_cl_load with that room, or with none for NULL. */
+SCB_API scb_status scb_cl_load_with(const scb_scene *scene, cl_command_queue queue,
+                                    const scb_cl_load_options *options, const scb_cl_room *room,
+                                    scb_cl_scene **out, scb_error *err);
+
 /* Kernels that are already enqueued finish unharmed. */
 SCB_API void scb_cl_unload(scb_cl_scene *gpu);
 
@@ -107,15 +116,14 @@ typedef struct scb_cl_info {
     uint32_t in_place; /* 1: the device reads the scene's own memory. */
     /* Spent so far on filling the leaf cache, which waits for the first bound kernel. */
     double leaf_cache_seconds;
-    /* These three are valid until scb_cl_unload. The device's limits are as the options set them.
-     */
-    const scb_scene *scene;
-    cl_command_queue queue;
-    const scb_cl_device *device;
-    uint64_t spare[16];
 } scb_cl_info;
 
 SCB_API void scb_cl_get_info(scb_cl_scene *gpu, scb_cl_info *out);
+
+/* These are valid until scb_cl_unload. The device's limits are as the load options set them. */
+SCB_API const scb_scene *scb_cl_get_scene(const scb_cl_scene *gpu);
+SCB_API cl_command_queue scb_cl_get_queue(const scb_cl_scene *gpu);
+SCB_API const scb_cl_device *scb_cl_get_device(const scb_cl_scene *gpu);
 
 /* ---- Your own kernels ---- */
 
@@ -124,7 +132,6 @@ typedef struct scb_cl_build_options {
     const char *source_name;      /* Names the source in the log. */
     /* Unless NULL, receives the compiler's whole log, or NULL. Release it with scb_cl_free_text. */
     char **log;
-    uint64_t spare[8];
 } scb_cl_build_options;
 
 /* Builds `source`, which may #include "sceneblob.cl" and the files in "sceneblob/". The program
@@ -182,11 +189,6 @@ typedef struct scb_cl_batch {
     const cl_event *wait_list;
     uint32_t wait_count;
     uint32_t reserved;
-    /* For rays: unless NULL, a buffer of uint32_t. When the batch runs, it takes as many rows as
-     * row `count_index` of this buffer says, and `count` is only the most that it may take. */
-    cl_mem counts;
-    uint64_t count_index;
-    uint64_t spare[14];
 } scb_cl_batch;
 
 /* These enqueue and return; the first call builds the kernels. `done` may be NULL. */
@@ -194,6 +196,15 @@ SCB_API scb_status scb_cl_intersect(scb_cl_scene *gpu, const scb_cl_batch *batch
                                     scb_error *err);
 SCB_API scb_status scb_cl_occluded(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_event *done,
                                    scb_error *err);
+
+/* The same for a queue of rays whose length lies on the device. When the batch runs, it takes as
+ * many rows as the uint32_t in row `count_index` of `counts` says, but at most its own `count`. */
+SCB_API scb_status scb_cl_intersect_counted(scb_cl_scene *gpu, const scb_cl_batch *batch,
+                                            cl_mem counts, uint32_t count_index, cl_event *done,
+                                            scb_error *err);
+SCB_API scb_status scb_cl_occluded_counted(scb_cl_scene *gpu, const scb_cl_batch *batch,
+                                           cl_mem counts, uint32_t count_index, cl_event *done,
+                                           scb_error *err);
 
 /* A picture whose rays the device makes itself, as scb_lens_ray does. */
 typedef struct scb_cl_view {
@@ -227,7 +238,6 @@ typedef struct scb_cl_host_rays {
     uint32_t mask;
     uint32_t reserved;
     double *device_seconds; /* As in scb_cl_arrays. */
-    uint64_t spare[16];
 } scb_cl_host_rays;
 
 /* These return when the results are there. */

@@ -31,7 +31,6 @@ typedef struct scb_open_options {
     /* Bounds what a file may inflate to, or expand to if its BVH must be rebuilt.
      * 0: 256 MiB and 64 times the file's size. */
     uint64_t max_heap_bytes;
-    uint64_t spare[8];
 } scb_open_options;
 
 /* On failure *out is NULL. Paths are UTF-8. */
@@ -49,7 +48,6 @@ enum { SCB_SAVE_COMPRESS = 1 };
 typedef struct scb_save_options {
     uint32_t flags;
     uint32_t thread_count;
-    uint64_t spare[8];
 } scb_save_options;
 
 /* The file appears whole or not at all, and programs that have the old one open keep it. */

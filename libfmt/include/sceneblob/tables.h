@@ -44,7 +44,6 @@ typedef struct scb_table_input {
     const uint64_t *offsets; /* Ragged only: run_count + 1, rising from 0 to row_count. */
     uint32_t run_count;
     uint32_t reserved;
-    uint64_t spare[8];
 } scb_table_input;
 
 /* Add a table's owners before it. An attached table may come in several calls, with the same

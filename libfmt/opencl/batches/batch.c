@@ -13,22 +13,11 @@ scb_status scb_cl_check_flags(uint32_t flags, uint32_t allowed, uint32_t mask, s
     return SCB_OK;
 }
 
-static scb_status check_counts(const scb_cl_batch *batch, bool of_points, scb_error *err)
-{
-    if (!batch->counts && batch->count_index == 0)
-        return SCB_OK;
-    if (of_points)
-        return scb_fail(err, SCB_ERR_ARGUMENT, "only a batch of rays takes counts");
-    uint64_t rows = batch->count_index < UINT64_MAX ? batch->count_index + 1 : UINT64_MAX;
-    return scb_cl_check_rows(batch->counts, rows, sizeof(uint32_t), "counts", err);
-}
-
 scb_status scb_cl_check_batch(const scb_cl_batch *batch, bool of_points, size_t result_bytes,
                               scb_error *err)
 {
-    SCB_TRY(SCB_CL_CHECK_GIVEN(batch, "scb_cl_batch", err));
+    SCB_TRY(SCB_CL_CHECK_RESERVED(batch, "scb_cl_batch", err));
     SCB_TRY(scb_cl_check_flags(batch->flags, SCB_CL_USE_MASK | SCB_CL_FAR_ROWS, batch->mask, err));
-    SCB_TRY(check_counts(batch, of_points, err));
     return scb_cl_check_batch_rows(batch, of_points, true, result_bytes, err);
 }
 
@@ -57,8 +46,8 @@ scb_status scb_cl_enqueue_batch(scb_cl_scene *gpu, const scb_cl_batch_kernel *ke
         SCB_CL_VALUE(end),
         SCB_CL_VALUE(mask),
         SCB_CL_BUFFER(batch->masks),
-        SCB_CL_BUFFER(batch->counts),
-        SCB_CL_VALUE(batch->count_index)};
+        SCB_CL_BUFFER(kernel->counts),
+        SCB_CL_VALUE(kernel->count_index)};
     memcpy(&arguments[kernel->takes_counts ? 7 : 5], kernel->extras, sizeof kernel->extras);
     scb_cl_launch launch = {.file = kernel->file,
                             .kernel = kernel->name,

@@ -19,6 +19,8 @@ typedef struct scb_cl_batch_kernel {
     size_t item_count;   /* With a group size. */
     scb_cl_argument extras[4];
     bool takes_counts; /* As SCB_BATCH_ARGS does. */
+    cl_mem counts;     /* NULL: all of the batch's rows are taken. */
+    uint64_t count_index;
 } scb_cl_batch_kernel;
 
 /* The size of a ray or point in a batch with these flags. */

@@ -95,7 +95,7 @@ scb_status scb_cl_enqueue_paced(scb_cl_scene *gpu, const char *name, scb_cl_enqu
                                 const void *query, const scb_cl_batch *batch, cl_event *done,
                                 scb_error *err)
 {
-    if (!gpu->has_watchdog || batch->counts)
+    if (!gpu->has_watchdog)
         return enqueue(gpu, query, batch, done, err);
     scb_cl_pace *pace = find_pace(gpu, name);
     if (!pace)

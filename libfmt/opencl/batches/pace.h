@@ -9,7 +9,7 @@ typedef scb_status scb_cl_enqueue_fn(scb_cl_scene *gpu, const void *query,
                                      const scb_cl_batch *batch, cl_event *done, scb_error *err);
 
 /* Calls `enqueue` for each piece of a valid batch. `name` stands for the query, and must outlive
- * the scene. A batch with counts stays whole, since those are relative to its first row. */
+ * the scene. */
 scb_status scb_cl_enqueue_paced(scb_cl_scene *gpu, const char *name, scb_cl_enqueue_fn *enqueue,
                                 const void *query, const scb_cl_batch *batch, cl_event *done,
                                 scb_error *err);

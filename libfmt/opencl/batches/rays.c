@@ -19,19 +19,22 @@ static const ray_kernels ANY_HIT = {sizeof(uint8_t), "scb_batch_occluded",
 typedef struct ray_query {
     const ray_kernels *kernels;
     const scb_cl_view *view; /* NULL if the rays are given. */
+    cl_mem counts;           /* NULL if the host knows their number. */
+    uint32_t count_index;
 } ray_query;
 
 /* Work-items that keep any compute unit busy. */
 enum { ITEMS_PER_UNIT = 2048 };
 
-static bool takes_persistent_warps(const scb_cl_scene *gpu, const scb_cl_batch *batch)
+static bool takes_persistent_warps(const scb_cl_scene *gpu, const ray_query *query,
+                                   const scb_cl_batch *batch)
 {
     /* PoCL takes minutes to compile the barriers of the portable warps. */
     if (gpu->arch == SCB_CL_CPU || scb_cl_compiles_on_launch(gpu))
         return false;
     /* In a short batch, warps would find no new rays to take. A counted one may have any length,
      * and keeps to one kernel so that only one is built. */
-    return batch->counts || batch->count / ITEMS_PER_UNIT >= gpu->device.compute_units;
+    return query->counts || batch->count / ITEMS_PER_UNIT >= gpu->device.compute_units;
 }
 
 static void size_persistent_warps(const scb_cl_scene *gpu, scb_cl_batch_kernel *kernel)
@@ -55,7 +58,9 @@ static scb_status enqueue_launch(scb_cl_scene *gpu, const void *context, const s
     const scb_cl_view *view = query->view;
     scb_cl_batch_kernel kernel = {.file = SCB_CL_BATCH_FILE(batch, "rays.cl"),
                                   .name = query->kernels->plain,
-                                  .takes_counts = true};
+                                  .takes_counts = true,
+                                  .counts = query->counts,
+                                  .count_index = query->count_index};
     scb_cl_argument *extra = kernel.extras;
     scb_picture picture;
     if (view) {
@@ -65,7 +70,7 @@ static scb_status enqueue_launch(scb_cl_scene *gpu, const void *context, const s
         *extra++ = (scb_cl_argument)SCB_CL_BUFFER(view->samples);
     }
     cl_mem counter = NULL;
-    if (takes_persistent_warps(gpu, batch)) {
+    if (takes_persistent_warps(gpu, query, batch)) {
         SCB_TRY(scb_cl_create_counter(gpu, &counter, err));
         kernel.name = query->kernels->persistent;
         *extra = (scb_cl_argument)SCB_CL_BUFFER(counter);
@@ -83,22 +88,31 @@ static scb_status enqueue_rays(scb_cl_scene *gpu, const ray_kernels *kernels,
                                const scb_cl_batch *batch, cl_event *done, scb_error *err)
 {
     SCB_TRY(scb_cl_check_batch(batch, false, kernels->result_bytes, err));
-    return scb_cl_enqueue_paced(gpu, kernels->plain, enqueue_launch, &(ray_query){kernels, NULL},
-                                batch, done, err);
+    return scb_cl_enqueue_paced(gpu, kernels->plain, enqueue_launch,
+                                &(ray_query){.kernels = kernels}, batch, done, err);
+}
+
+/* Pacing would cut the batch, but its count is relative to its first row. */
+static scb_status enqueue_counted(scb_cl_scene *gpu, ray_query query, const scb_cl_batch *batch,
+                                  cl_event *done, scb_error *err)
+{
+    SCB_TRY(scb_cl_check_batch(batch, false, query.kernels->result_bytes, err));
+    SCB_TRY(
+        scb_cl_check_rows(query.counts, query.count_index + 1ULL, sizeof(uint32_t), "counts", err));
+    return enqueue_launch(gpu, &query, batch, done, err);
 }
 
 static scb_status check_camera_batch(const scb_cl_view *view, const scb_cl_batch *batch,
                                      scb_error *err)
 {
     SCB_TRY(SCB_CL_CHECK_GIVEN(view, "scb_cl_view", err));
-    SCB_TRY(SCB_CL_CHECK_GIVEN(batch, "scb_cl_batch", err));
+    SCB_TRY(SCB_CL_CHECK_RESERVED(batch, "scb_cl_batch", err));
     if (view->camera.kind != SCB_CAMERA_PERSPECTIVE && view->camera.kind != SCB_CAMERA_ORTHOGRAPHIC)
         return scb_fail(err, SCB_ERR_ARGUMENT, "there is no camera kind %u", view->camera.kind);
     uint64_t pixel_count = (uint64_t)view->width * view->height;
-    if (batch->first != 0 || batch->count != pixel_count || batch->counts)
+    if (batch->first != 0 || batch->count != pixel_count)
         return scb_fail(err, SCB_ERR_ARGUMENT,
-                        "a camera batch of %u x %u pixels has first 0, count %" PRIu64
-                        " and no counts",
+                        "a camera batch of %u x %u pixels has first 0 and count %" PRIu64,
                         view->width, view->height, pixel_count);
     SCB_TRY(scb_cl_check_flags(batch->flags, SCB_CL_USE_MASK, batch->mask, err));
     SCB_TRY(scb_cl_check_rows(view->samples, view->samples ? pixel_count : 0, 4 * sizeof(float),
@@ -110,8 +124,9 @@ scb_status scb_cl_intersect_camera(scb_cl_scene *gpu, const scb_cl_view *view,
                                    const scb_cl_batch *batch, cl_event *done, scb_error *err)
 {
     SCB_TRY(check_camera_batch(view, batch, err));
-    return scb_cl_enqueue_paced(gpu, "camera", enqueue_launch, &(ray_query){&CLOSEST_HIT, view},
-                                batch, done, err);
+    return scb_cl_enqueue_paced(gpu, "camera", enqueue_launch,
+                                &(ray_query){.kernels = &CLOSEST_HIT, .view = view}, batch, done,
+                                err);
 }
 
 scb_status scb_cl_intersect(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_event *done,
@@ -124,4 +139,17 @@ scb_status scb_cl_occluded(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_even
                            scb_error *err)
 {
     return enqueue_rays(gpu, &ANY_HIT, batch, done, err);
+}
+
+scb_status scb_cl_intersect_counted(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_mem counts,
+                                    uint32_t count_index, cl_event *done, scb_error *err)
+{
+    return enqueue_counted(gpu, (ray_query){&CLOSEST_HIT, NULL, counts, count_index}, batch, done,
+                           err);
+}
+
+scb_status scb_cl_occluded_counted(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_mem counts,
+                                   uint32_t count_index, cl_event *done, scb_error *err)
+{
+    return enqueue_counted(gpu, (ray_query){&ANY_HIT, NULL, counts, count_index}, batch, done, err);
 }

@@ -17,11 +17,15 @@ static inline scb_status scb_cl_check(cl_int code, const char *action, scb_error
     return SCB_ERR_OPENCL;
 }
 
-/* An error unless a public struct was given, with zeros in its `reserved` and `spare`. */
-#define SCB_CL_CHECK_GIVEN(given, name, err)                                                       \
+/* An error unless a public struct was given, with zero in its `reserved`. */
+#define SCB_CL_CHECK_RESERVED(given, name, err)                                                    \
     (!(given)            ? scb_fail(err, SCB_ERR_ARGUMENT, "the %s is NULL", name)                 \
      : (given)->reserved ? scb_fail(err, SCB_ERR_ARGUMENT, "%s: reserved must be 0", name)         \
-                         : SCB_CHECK_SPARE(given, name, err))
+                         : SCB_OK)
+/* The same for one that ends in `spare`. */
+#define SCB_CL_CHECK_GIVEN(given, name, err)                                                       \
+    (!(given) || (given)->reserved ? SCB_CL_CHECK_RESERVED(given, name, err)                       \
+                                   : SCB_CHECK_SPARE(given, name, err))
 
 /* Waits for the events that are not NULL, releases them and sets them to NULL. Adds their time on
  * the device to *seconds unless NULL. `status` is that of the work that made them, and the first

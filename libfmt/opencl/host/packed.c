@@ -7,7 +7,7 @@
 static scb_status as_arrays(const scb_cl_host_rays *given, bool of_points, scb_cl_arrays *out,
                             scb_error *err)
 {
-    SCB_TRY(SCB_CL_CHECK_GIVEN(given, "scb_cl_host_rays", err));
+    SCB_TRY(SCB_CL_CHECK_RESERVED(given, "scb_cl_host_rays", err));
     if (given->type != SCB_FLOAT32 && given->type != SCB_FLOAT64)
         return scb_fail(err, SCB_ERR_ARGUMENT, "rays must be SCB_FLOAT32 or SCB_FLOAT64");
     SCB_TRY(

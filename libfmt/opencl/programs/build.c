@@ -148,7 +148,6 @@ scb_status scb_cl_build_program(scb_cl_scene *gpu, const char *source,
     *out = NULL;
     if (chosen.log)
         *chosen.log = NULL;
-    SCB_TRY(SCB_CHECK_SPARE(&chosen, "scb_cl_build_options", err));
     char *expanded;
     bool includes_others;
     SCB_TRY(scb_cl_expand(source, chosen.source_name, &expanded, &includes_others, err));

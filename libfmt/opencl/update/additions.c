@@ -81,7 +81,6 @@ static scb_status take_inputs(scb_cl_scene *gpu, const addition *a, scb_error *e
         const char *fault = scb_read_instance_fields(&a->inputs[i], &a->instances[i], &map);
         if (fault)
             return scb_fail(err, SCB_ERR_ARGUMENT, "added instance %u %s", i, fault);
-        SCB_TRY(SCB_CHECK_SPARE(&a->inputs[i], "scb_instance_input", err));
         SCB_TRY(check_instance(gpu->motion, &a->instances[i], i, err));
         scb_shift_by_origins(gpu, SCB_NONE, &a->instances[i], 1, &map);
         a->transforms[i] = scb_round_affine(&map);
@@ -211,7 +210,7 @@ static scb_status remove_rows(scb_cl_scene *gpu, const uint32_t *rows, uint32_t 
         return SCB_OK;
     scb_cl_moves moves = {.count = count};
     SCB_TRY(scb_stage_words(gpu, &m->staged_ids, rows, count, &moves.instances, err));
-    SCB_TRY(scb_store_moves(gpu, &moves, true, err));
+    SCB_TRY(scb_store_moves(gpu, &moves, NULL, true, err));
     for (uint32_t i = 0; i < count; i++)
         if (rows[i] >= m->file_instance_count)
             m->spare[rows[i] - m->file_instance_count].flags = 0;

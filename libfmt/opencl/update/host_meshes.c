@@ -152,10 +152,8 @@ static scb_status check_input(const scb_mesh_input *input, scb_error *err)
 {
     if (!input)
         return scb_fail(err, SCB_ERR_ARGUMENT, "the scb_mesh_input is NULL");
-    SCB_TRY(SCB_CHECK_SPARE(input, "scb_mesh_input", err));
     if (input->name || input->uvs[0].data || input->uvs[1].data || input->colours.data ||
-        input->faces || input->group_count || input->radii.data || input->radius != 0 ||
-        input->curve_count || input->flags & ~(uint64_t)SCB_MESH_DEFORMABLE)
+        input->faces || input->group_count)
         return scb_fail(
             err, SCB_ERR_ARGUMENT,
             "after loading, a mesh takes only positions, triangles, normals and tangents");

@@ -19,28 +19,28 @@ static scb_status explain_refusal(scb_cl_scene *gpu, const scb_cl_moves *moves, 
     return scb_refuse_fixed(gpu->scene, id, err);
 }
 
-static scb_status check_moves(const scb_cl_moves *moves, scb_error *err)
+static scb_status check_moves(const scb_cl_moves *moves, cl_mem residuals, scb_error *err)
 {
     uint32_t count = moves->count;
     if (moves->instances && moves->first_instance)
         return scb_fail(err, SCB_ERR_ARGUMENT, "give instances or first_instance, not both");
     SCB_TRY(scb_cl_check_rows(moves->instances, moves->instances ? count : 0, sizeof(uint32_t),
                               "instances", err));
-    if (moves->residuals && !moves->transforms)
+    if (residuals && !moves->transforms)
         return scb_fail(err, SCB_ERR_ARGUMENT, "residuals need transforms");
-    SCB_TRY(scb_cl_check_rows(moves->residuals, moves->residuals ? count : 0, sizeof(scb_transform),
-                              "residuals", err));
+    SCB_TRY(scb_cl_check_rows(residuals, residuals ? count : 0, sizeof(scb_transform), "residuals",
+                              err));
     SCB_TRY(scb_cl_check_rows(moves->transforms, moves->transforms ? count : 0,
                               sizeof(scb_transform), "transforms", err));
     return scb_cl_check_rows(moves->masks, moves->masks ? count : 0, sizeof(uint32_t), "masks",
                              err);
 }
 
-scb_status scb_store_moves(scb_cl_scene *gpu, const scb_cl_moves *moves, bool removes,
-                           scb_error *err)
+scb_status scb_store_moves(scb_cl_scene *gpu, const scb_cl_moves *moves, cl_mem residuals,
+                           bool removes, scb_error *err)
 {
-    SCB_TRY(check_moves(moves, err));
-    if (moves->residuals)
+    SCB_TRY(check_moves(moves, residuals, err));
+    if (residuals)
         SCB_TRY(scb_start_far_motion(gpu, err));
     scb_motion_layout *layout = &gpu->motion->layout;
     layout->stamp = layout->stamp % UINT32_MAX + 1; /* Never 0. */
@@ -57,7 +57,7 @@ scb_status scb_store_moves(scb_cl_scene *gpu, const scb_cl_moves *moves, bool re
         status = scb_motion_step(
             &steps, "scb_store_changes", moves->count,
             SCB_CL_ARGUMENTS(all, ids, first, count, SCB_CL_BUFFER(moves->transforms),
-                             SCB_CL_BUFFER(moves->residuals), SCB_CL_BUFFER(moves->masks),
+                             SCB_CL_BUFFER(residuals), SCB_CL_BUFFER(moves->masks),
                              SCB_CL_VALUE(removes_word)),
             err);
     SCB_TRY(scb_finish_steps(&steps, status, err));
@@ -67,7 +67,8 @@ scb_status scb_store_moves(scb_cl_scene *gpu, const scb_cl_moves *moves, bool re
     return bad ? explain_refusal(gpu, moves, ~bad, err) : SCB_OK;
 }
 
-static scb_status move(scb_cl_scene *gpu, const scb_cl_moves *moves, scb_error *err)
+static scb_status move(scb_cl_scene *gpu, const scb_cl_moves *moves, cl_mem residuals,
+                       scb_error *err)
 {
     if (moves->device_seconds)
         *moves->device_seconds = 0;
@@ -76,17 +77,23 @@ static scb_status move(scb_cl_scene *gpu, const scb_cl_moves *moves, scb_error *
                              "finish a device's work", err));
     if (moves->count == 0)
         return SCB_OK;
-    SCB_TRY(scb_store_moves(gpu, moves, false, err));
+    SCB_TRY(scb_store_moves(gpu, moves, residuals, false, err));
     return scb_rebuild(gpu, moves->device_seconds, err);
+}
+
+scb_status scb_cl_move_instances_far(scb_cl_scene *gpu, const scb_cl_moves *moves, cl_mem residuals,
+                                     scb_error *err)
+{
+    SCB_TRY(SCB_CL_CHECK_RESERVED(moves, "scb_cl_moves", err));
+    if (moves->wait_count && !moves->wait_list)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "wait_count needs a wait_list");
+    SCB_TRY(scb_begin_change(gpu, err));
+    return scb_end_change(gpu, move(gpu, moves, residuals, err));
 }
 
 scb_status scb_cl_move_instances(scb_cl_scene *gpu, const scb_cl_moves *moves, scb_error *err)
 {
-    SCB_TRY(SCB_CL_CHECK_GIVEN(moves, "scb_cl_moves", err));
-    if (moves->wait_count && !moves->wait_list)
-        return scb_fail(err, SCB_ERR_ARGUMENT, "wait_count needs a wait_list");
-    SCB_TRY(scb_begin_change(gpu, err));
-    return scb_end_change(gpu, move(gpu, moves, err));
+    return scb_cl_move_instances_far(gpu, moves, NULL, err);
 }
 
 /* A row's transform between origins. One for no instance is taken as it is, and refused later. */
@@ -138,7 +145,7 @@ static scb_status convert_residuals(void *context, uint64_t first, uint64_t end,
 }
 
 static scb_status stage_transforms(scb_cl_scene *gpu, const scb_cl_host_moves *host,
-                                   scb_cl_moves *moves, scb_error *err)
+                                   scb_cl_moves *moves, cl_mem *residuals, scb_error *err)
 {
     scb_cl_motion *m = gpu->motion;
     uint64_t count = host->count;
@@ -156,7 +163,7 @@ static scb_status stage_transforms(scb_cl_scene *gpu, const scb_cl_host_moves *h
     SCB_TRY(scb_stage_rows(gpu, &m->staged_transforms, &(conversion){host, &goes_far}, count,
                            sizeof(scb_transform), convert_transforms, &moves->transforms, err));
     return scb_stage_rows(gpu, &m->staged_residuals, goes_far ? host : NULL, count,
-                          sizeof(scb_transform), convert_residuals, &moves->residuals, err);
+                          sizeof(scb_transform), convert_residuals, residuals, err);
 }
 
 static scb_status move_from_host(scb_cl_scene *gpu, const scb_cl_host_moves *host, scb_error *err)
@@ -168,15 +175,16 @@ static scb_status move_from_host(scb_cl_scene *gpu, const scb_cl_host_moves *hos
                           .device_seconds = host->device_seconds};
     SCB_TRY(scb_stage_words(gpu, &m->staged_ids, host->instances, count, &moves.instances, err));
     SCB_TRY(scb_stage_words(gpu, &m->staged_masks, host->masks, count, &moves.masks, err));
+    cl_mem residuals = NULL;
     if (host->transforms)
-        SCB_TRY(stage_transforms(gpu, host, &moves, err));
-    return move(gpu, &moves, err);
+        SCB_TRY(stage_transforms(gpu, host, &moves, &residuals, err));
+    return move(gpu, &moves, residuals, err);
 }
 
 scb_status scb_cl_move_instances_host(scb_cl_scene *gpu, const scb_cl_host_moves *moves,
                                       scb_error *err)
 {
-    SCB_TRY(SCB_CL_CHECK_GIVEN(moves, "scb_cl_host_moves", err));
+    SCB_TRY(SCB_CL_CHECK_RESERVED(moves, "scb_cl_host_moves", err));
     if (moves->type != SCB_FLOAT32 && moves->type != SCB_FLOAT64)
         return scb_fail(err, SCB_ERR_ARGUMENT, "transforms must be SCB_FLOAT32 or SCB_FLOAT64");
     SCB_TRY(scb_begin_change(gpu, err));

@@ -48,11 +48,11 @@ static scb_status check_capacity(const scb_mesh_pool *pool, const scb_tables *ta
                     MAX_MESH_TRIANGLES);
 }
 
-scb_status scb_plan_pool(scb_cl_motion *m, const scb_cl_load_options *options, scb_error *err)
+scb_status scb_plan_pool(scb_cl_motion *m, const scb_cl_room *room, scb_error *err)
 {
     const scb_tables *tables = m->tables;
-    uint64_t spare_meshes = options->spare_meshes;
-    if (spare_meshes == 0 && options->spare_triangles)
+    uint64_t spare_meshes = room->spare_meshes;
+    if (spare_meshes == 0 && room->spare_triangles)
         spare_meshes = DEFAULT_SPARE_MESHES;
     if (spare_meshes > MAX_SPARE_MESHES || tables->meshes.count + spare_meshes >= SCB_NONE)
         return scb_fail(err, SCB_ERR_LIMIT, "spare_meshes may be at most %d", MAX_SPARE_MESHES);
@@ -76,11 +76,11 @@ scb_status scb_plan_pool(scb_cl_motion *m, const scb_cl_load_options *options, s
         pool->triangle_capacity += rows;
         pool->most_triangles = scb_larger(pool->most_triangles, mesh->record.triangle_count);
     }
-    pool->vertex_capacity += options->spare_vertices;
+    pool->vertex_capacity += room->spare_vertices;
     /* Rounding up to blocks takes nothing from what the caller asked for. */
     pool->triangle_capacity +=
-        triangle_rows_for(options->spare_triangles) + spare_meshes * 2 * SCB_LEAVES_PER_BLOCK;
-    pool->most_triangles += options->spare_triangles;
+        triangle_rows_for(room->spare_triangles) + spare_meshes * 2 * SCB_LEAVES_PER_BLOCK;
+    pool->most_triangles += room->spare_triangles;
     return check_capacity(pool, tables, err);
 }
 

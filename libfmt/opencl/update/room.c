@@ -85,7 +85,7 @@ static scb_status check_counts(const scb_cl_scene *gpu, scb_error *err)
 }
 
 scb_status scb_cl_reserve_motion(scb_cl_scene *gpu, const scb_cl_load_options *options,
-                                 scb_error *err)
+                                 const scb_cl_room *room, scb_error *err)
 {
     if (options->flags & SCB_CL_LOAD_NO_MOTION)
         return SCB_OK;
@@ -97,7 +97,7 @@ scb_status scb_cl_reserve_motion(scb_cl_scene *gpu, const scb_cl_load_options *o
     m->file_instance_count = (uint32_t)tables->instances.count;
     scb_count_paths(m);
     m->file_path_count = m->paths_below[gpu->root_list];
-    SCB_TRY(scb_plan_pool(m, options, err));
+    SCB_TRY(scb_plan_pool(m, room, err));
     gpu->has_changing_meshes = m->pool.meshes != NULL;
     if (m->file_path_count == 0 && options->spare_instances == 0 && !m->pool.meshes) {
         scb_cl_release_motion(gpu);

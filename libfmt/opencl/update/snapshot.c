@@ -215,10 +215,12 @@ static scb_status add_mesh(const draft *d, scb_builder *builder, scb_mesh record
                             .positions.data = rows[0].items,
                             .triangles.data = rows[1].items,
                             .normals.data = rows[2].items,
-                            .tangents.data = rows[3].items,
-                            .flags = SCB_MESH_DEFORMABLE};
+                            .tangents.data = rows[3].items};
+    uint32_t id;
     if (status == SCB_OK)
-        status = scb_builder_add_mesh(builder, &input, NULL, d->err);
+        status = scb_builder_add_mesh(builder, &input, &id, d->err);
+    if (status == SCB_OK)
+        status = scb_builder_set_deformable(builder, id, d->err);
     for (size_t i = 0; i < MESH_FIELD_COUNT; i++)
         free(rows[i].items);
     return status;

@@ -191,7 +191,7 @@ scb_status scb_rebuild(scb_cl_scene *gpu, double *seconds, scb_error *err);
 /* ---- pool.c ---- */
 
 /* Decides which meshes can change, and sizes the pool. */
-scb_status scb_plan_pool(scb_cl_motion *m, const scb_cl_load_options *options, scb_error *err);
+scb_status scb_plan_pool(scb_cl_motion *m, const scb_cl_room *room, scb_error *err);
 
 /* Completes the meshes, once their trees are known. */
 void scb_start_pool(scb_cl_scene *gpu);
@@ -228,8 +228,8 @@ scb_status scb_set_geometry(scb_cl_scene *gpu, uint32_t *mesh, const scb_cl_geom
 /* ---- moves.c ---- */
 
 /* Stores the changes, or refuses them all. */
-scb_status scb_store_moves(scb_cl_scene *gpu, const scb_cl_moves *moves, bool removes,
-                           scb_error *err);
+scb_status scb_store_moves(scb_cl_scene *gpu, const scb_cl_moves *moves, cl_mem residuals,
+                           bool removes, scb_error *err);
 
 /* ---- lookup.c ---- */
 

@@ -8,7 +8,7 @@
 scb_status scb_cl_make_editable(scb_cl_scene *gpu, uint32_t flags, scb_error *err);
 
 scb_status scb_cl_reserve_motion(scb_cl_scene *gpu, const scb_cl_load_options *options,
-                                 scb_error *err);
+                                 const scb_cl_room *room, scb_error *err);
 /* Fills in the directory's addresses, once the regions exist. */
 void scb_cl_place_motion(scb_cl_scene *gpu);
 void scb_cl_release_motion(scb_cl_scene *gpu);
