@@ -3,6 +3,7 @@
 #ifndef SCB_SCENE_HIERARCHY_CL
 #define SCB_SCENE_HIERARCHY_CL
 
+#include "records/inheritance.h"
 #include "scene/precise.cl"
 
 #define SCB_DEFINE_GETTER(name, record, table)                                                     \
@@ -123,10 +124,8 @@ SCB_INLINE void scb_append_to_path(scb_scene scene, uint row, const scb_instance
     info->mesh = instance->target;
     info->instance = row;
     info->mask &= instance->mask;
-    if (instance->user_id != SCB_NONE)
-        info->user_id = instance->user_id;
-    if (info->material == SCB_NONE)
-        info->material = instance->material;
+    info->user_id = scb_inherit_user_id(info->user_id, instance);
+    info->material = scb_inherit_material(info->material, instance);
     info->depth++;
 }
 

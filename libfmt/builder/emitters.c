@@ -1,6 +1,7 @@
 /* Each scene's placed emissive triangles, and an alias table that picks them by power. */
 #include "builder/state.h"
 #include "container/round.h"
+#include "records/inheritance.h"
 
 #include <stdlib.h>
 
@@ -182,7 +183,7 @@ static void visit_list(emitter_search *search, uint32_t id, const path *at)
     const scb_transform *transforms = search->builder->tables.transforms.items;
     for (uint32_t i = list->first_instance; i < list->first_instance + list->instance_count; i++) {
         const scb_instance *instance = &instances[i];
-        uint32_t material = at->material != SCB_NONE ? at->material : instance->material;
+        uint32_t material = scb_inherit_material(at->material, instance);
         if (!(at->mask & instance->mask) || tally_of(search, instance, material).emitters == 0)
             continue;
         scb_affine map = scb_widen_transform(&transforms[i]);

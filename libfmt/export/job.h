@@ -84,12 +84,6 @@ typedef struct triangle_run {
 triangle_run export_run(const export_job *job, const scb_mesh *mesh, uint32_t override,
                         uint32_t *next);
 
-/* The outermost override wins. */
-static inline uint32_t export_override(uint32_t outer, const scb_instance *instance)
-{
-    return outer != SCB_NONE ? outer : instance->material;
-}
-
 /* Into 0 to 1, with NaN as 0. */
 static inline float export_clamp(float value)
 {

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "container/residuals.h"
+#include "records/inheritance.h"
 #include "scene/state.h"
 
 #include <string.h>
@@ -17,10 +18,8 @@ static void extend_placement(scb_placement_info *info, uint32_t index, const scb
     info->mesh = instance->target;
     info->instance = index;
     info->mask &= instance->mask;
-    if (instance->user_id != SCB_NONE)
-        info->user_id = instance->user_id;
-    if (info->material == SCB_NONE)
-        info->material = instance->material;
+    info->user_id = scb_inherit_user_id(info->user_id, instance);
+    info->material = scb_inherit_material(info->material, instance);
     info->depth++;
 }
 

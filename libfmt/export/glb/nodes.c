@@ -1,6 +1,7 @@
 /* Scenes and nodes. A glTF node has one parent, so a shared list is written once for each place.
  * Children are written before their parent, which then knows their indices. */
 #include "export/glb/node.h"
+#include "records/inheritance.h"
 
 #include "base/parallel.h"
 #include "base/units.h"
@@ -152,7 +153,7 @@ static bool can_deform(const glb_writer *glb, uint32_t deformer, uint32_t instan
 static scb_status hold_mesh(glb_writer *glb, uint32_t first, uint32_t override, glb_node *holder)
 {
     const scb_instance *instance = &glb->job->instances[first];
-    uint32_t material = export_override(override, instance);
+    uint32_t material = scb_inherit_material(override, instance);
     holder->deformer = glb_deformer_of(glb, instance->target);
     bool is_still = holder->deformer != SCB_NONE && !can_deform(glb, holder->deformer, first);
     if (is_still) {
@@ -197,7 +198,7 @@ static scb_status add_instances(glb_writer *glb, const scb_list *list, uint32_t 
         made.instance = instance;
         if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST) {
             const scb_list *inner = &job->lists[instance->target];
-            uint32_t material = export_override(override, instance);
+            uint32_t material = scb_inherit_material(override, instance);
             uint32_t held = 0;
             /* A node has one "extensions" member, which a hidden one needs for itself. */
             if (instance->mask != 0 && starts_with_own_mesh(glb, inner)) {

@@ -1,6 +1,7 @@
 /* Writes each placement of a scene as an OBJ object. Lines are queued in pieces, each with
  * room for its longest text, and a batch of pieces is formatted in parallel. */
 #include "export/obj/obj.h"
+#include "records/inheritance.h"
 
 #include "base/parallel.h"
 
@@ -167,7 +168,7 @@ static scb_status queue_list(obj_writer *obj, const scb_list *list, const scb_af
         scb_affine local = export_transform(job, list->first_instance + i);
         scb_affine world = scb_chain_affine(to_world, &local);
         uint32_t inner_name = instance->name ? instance->name : name;
-        uint32_t material = export_override(override, instance);
+        uint32_t material = scb_inherit_material(override, instance);
         if (!(mask & instance->mask))
             skip_hidden(obj, instance);
         else if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST)
