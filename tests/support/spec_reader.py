@@ -181,7 +181,7 @@ class Scene:
         self.default_scene = int(head.header["default_scene"])
         found = {kind: (count, at) for kind, _, at, _, count, _, _ in head.sections.tolist()}
         for kind, (name, dtype) in enumerate(TABLES.items()):
-            is_known = kind < 24 or head.header["bvh_layout"] == 1
+            is_known = not name.startswith("bvh_") or head.header["bvh_layout"] == 1
             place = found[kind] if is_known and kind in found else (0, 0)
             setattr(self, name, np.frombuffer(self.image, dtype, *place))
 

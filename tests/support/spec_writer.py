@@ -13,6 +13,7 @@ class Draft:
         for name in TABLES:
             setattr(self, name, getattr(scene, name).copy())
         self.default_scene, self.bvh_layout, self.minor = scene.default_scene, 1, 0
+        self.section_flags = dict(Head(scene.image).sections[["type", "flags"]].tolist())
         self.extra_sections = []  # Each is a type, flags and rows.
 
     def drop_bvh(self, layout):
@@ -23,7 +24,8 @@ class Draft:
 
     def write(self):
         """A plain file. Each table must fit one chunk."""
-        tables = [(kind, 0, getattr(self, name)) for kind, name in enumerate(TABLES)]
+        tables = [(kind, self.section_flags.get(kind, 0), getattr(self, name))
+                  for kind, name in enumerate(TABLES)]
         tables = [table for table in tables + self.extra_sections if len(table[2])]
         data = bytearray(-(-(64 + 48 * len(tables)) // 64) * 64)
         sections = []
