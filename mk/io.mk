@@ -34,7 +34,8 @@ io-library: $(BUILD)/folders/installed.o
 $(IO_OBJECTS) $(call objects_of,$(MODULE_SOURCES)): SCB_CPPFLAGS += $(TOOL_CPPFLAGS)
 $(IO_OBJECTS): $(BUILD)/packages
 # The library needs no C++ runtime.
-$(IO_OBJECTS): SCB_CXXFLAGS += -fno-exceptions -fno-rtti -DNDEBUG
+$(IO_OBJECTS) $(call objects_of,$(call sources_of_module,3mf)): \
+    SCB_CXXFLAGS += -fno-exceptions -fno-rtti -DNDEBUG
 # objcopy cannot hide a name in an object that still awaits link-time optimisation.
 $(IO_OBJECTS) $(BASE_OBJECTS): SCB_LAST_FLAGS = -fno-lto
 

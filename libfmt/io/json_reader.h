@@ -12,4 +12,40 @@
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
 
+namespace
+{
+
+/* The reader recurses, and a caller's thread may have a small stack. */
+struct json_depth_limit : rapidjson::BaseReaderHandler<> {
+    int levels_left = 500;
+
+    bool StartObject()
+    {
+        return --levels_left >= 0;
+    }
+    bool StartArray()
+    {
+        return StartObject();
+    }
+    bool EndObject(rapidjson::SizeType /*count*/)
+    {
+        levels_left++;
+        return true;
+    }
+    bool EndArray(rapidjson::SizeType count)
+    {
+        return EndObject(count);
+    }
+};
+
+/* False unless the text, which is overwritten, is one JSON value. */
+template <typename Events> bool json_parse(char *text, Events &events)
+{
+    constexpr unsigned flags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag;
+    rapidjson::InsituStringStream stream(text);
+    return !rapidjson::Reader().Parse<flags>(stream, events).IsError();
+}
+
+} // namespace
+
 #endif

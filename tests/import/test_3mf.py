@@ -1,10 +1,12 @@
 """3MF packages."""
 
 import io
+import json
 import shutil
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
@@ -126,10 +128,137 @@ def test_what_is_not_read_is_reported(tmp_path):
     assert triangle_colours(scene).tolist() == [[1, 0, 0]] * 4
 
 
-def test_a_modifier_is_hidden(tmp_path):
+def test_an_object_of_another_type_is_hidden(tmp_path):
     scene = read(tmp_path / "a.3mf", edited("production_partial.3mf", ('"model"', '"other"'),
                                             part="3D/Objects/a.model"), "--strict")
     assert [placement["mask"] != 0 for placement in scene.placements()] == [False, True]
+
+
+CORNERS = np.array([[0, 0, 0], [4, 0, 0], [0, 4, 0], [0, 0, 4]])
+FACES = np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])
+RED, GREEN, BLUE, WHITE = [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1]
+PRUSA_COLOURS = {"Metadata/Slic3r_PE.config": (
+    '; extruder_colour = "";"";#0000FF\r\n; filament_colour = #FF0000;#00FF00;#123456\r\n')}
+BAMBU_COLOURS = {"Metadata/project_settings.config": json.dumps({
+    "default_filament_colour": ["#123456"], "filament_type": ["#123456"],
+    "filament_colour": ["#FF0000", "#00FF0000", "#0000FF", *["#000000"] * 15, "#FFFFFF"]})}
+
+
+def tetrahedra(count=1, paint=""):
+    """A mesh of them, 10 apart along x. The first face gets the attribute `paint`."""
+    points = np.concatenate([CORNERS + [10 * i, 0, 0] for i in range(count)])
+    faces = np.concatenate([FACES + 4 * i for i in range(count)])
+    return ("<mesh><vertices>" + "".join('<vertex x="%d" y="%d" z="%d"/>' % (*p,) for p in points)
+            + "</vertices><triangles>"
+            + "".join('<triangle v1="%d" v2="%d" v3="%d" %s/>' % (*face, paint * (i == 0))
+                      for i, face in enumerate(faces)) + "</triangles></mesh>")
+
+
+def package(objects, items, others):
+    """`objects` has the contents of those with ids from 1."""
+    result = io.BytesIO()
+    with zipfile.ZipFile(SAMPLES / "part.3mf") as old, zipfile.ZipFile(result, "w") as new:
+        new.writestr("_rels/.rels", old.read("_rels/.rels"))
+        new.writestr(ROOT_PART, "<model><resources>" + "".join(
+            f'<object id="{i + 1}">{each}</object>' for i, each in enumerate(objects))
+            + f"</resources><build>{items}</build></model>")
+        for name, contents in others.items():
+            new.writestr(name, contents)
+    return result.getvalue()
+
+
+def settings(**values):
+    return "".join(f'<metadata key="{key}" value="{value}"/>' for key, value in values.items())
+
+
+def parts_of(scene):
+    """The names, least x and colour of each mesh that is shown."""
+    return [(p["names"], scene.world_corners(p)[..., 0].min(),
+             scene.materials[scene.triangle_materials(p)[0]]["base_colour"].tolist())
+            for p in scene.placements() if p["mask"]]
+
+
+def test_prusa_slicers_volumes(tmp_path):
+    volumes = [dict(name="body", volume_type="ModelPart", extruder=0), dict(modifier=1),
+               dict(volume_type="SupportBlocker"), dict(name="lid", extruder=3),
+               dict(volume_type="SupportEnforcer"), dict(volume_type="NegativeVolume"),
+               dict(modifier=1, volume_type="ParameterModifier", extruder=1)]
+    config = '<config><object id="1">' + settings(name="box", extruder=2) + "".join(
+        f'<volume firstid="{4 * i}" lastid="{4 * i + 3}">{settings(**each)}<mesh/></volume>'
+        for i, each in enumerate(volumes)) + "</object></config>"
+    objects = [tetrahedra(len(volumes)), '<components><component objectid="1"/></components>']
+    items = ('<item objectid="1" printable="1"/><item objectid="2" printable="0"/>'
+             '<item objectid="2" transform="1 0 0 0 1 0 0 0 1 100 0 0"/>')
+    files = {"Metadata/Slic3r_PE_model.config": config, **PRUSA_COLOURS}
+    scene = read(tmp_path / "a.3mf", package(objects, items, files))
+    assert parts_of(scene) == [
+        (("box", name), x + shift, [*colour, 1]) for shift in (0, 100)
+        for name, x, colour in (("body", 0, GREEN), ("lid", 30, BLUE))]
+    assert scene.meshes["vertex_count"].tolist() == [4, 4]
+    assert scene.messages.endswith("1 negative volume, 1 modifier colour, 1 unprinted object\n")
+    scene = read(tmp_path / "a.3mf", package([tetrahedra(2)], '<item objectid="1"/>', files))
+    assert len(world_corners(scene)) == 8 and "1 outdated volume list" in scene.messages
+
+
+def test_bambu_studios_parts(tmp_path):
+    parts = [("normal_part", dict(name="body")), ("modifier_part", dict(extruder=0)),
+             ("support_blocker", {}), ("normal_part", dict(name="lid", extruder=2)),
+             ("support_enforcer", {})]
+    config = '<config><object id="2">' + settings(name="box", extruder=3) + "".join(
+        f'<part id="1" subtype="{kind}">{settings(**values)}</part>' for kind, values in parts
+    ) + f"</object><plate>{settings(name='plate', extruder=1)}</plate></config>"
+    assembly = "<components>" + "".join(
+        f'<component objectid="1" transform="1 0 0 0 1 0 0 0 1 {10 * i} 0 0"/>'
+        for i in range(len(parts))) + "</components>"
+
+    def saved(text):
+        return package([tetrahedra(), assembly], '<item objectid="2"/>',
+                       {"Metadata/model_settings.config": text, **BAMBU_COLOURS})
+    scene = read(tmp_path / "a.3mf", saved(config), "--strict")
+    assert parts_of(scene) == [(("box", "body"), 0, [*BLUE, 1]), (("box", "lid"), 30, [*GREEN, 1])]
+    scene = read(tmp_path / "a.3mf", saved(config.replace("support_blocker", "negative_part")))
+    assert len(scene.placements()) == 2 and scene.messages.endswith(": 1 negative volume\n")
+    assert "model_settings.config: line 1" in refusal(tmp_path / "b.3mf", saved(config[:-3]))
+
+
+def test_curas_settings(tmp_path):
+    def current(name, value):
+        return f'<metadatagroup><metadata name="cura:{name}">{value}</metadata></metadatagroup>'
+    objects = [current("infill_mesh", False), current("infill_mesh", True),
+               current("anti_overhang_mesh", True), current("extruder_nr", 0),
+               '<settings><setting key="cutting_mesh">True</setting></settings>',
+               current("support_mesh", True), current("extruder_nr", 1)]
+    scene = read(tmp_path / "a.3mf", package([each + tetrahedra() for each in objects], "".join(
+        f'<item objectid="{i}" transform="1 0 0 0 1 0 0 0 1 {i} 0 0"/>' for i in range(1, 8)), {}))
+    assert [placement["world"][0, 3] for placement in scene.placements()] == [1, 4, 7]
+    assert scene.messages.endswith("left out: 1 extruder colour, 1 support mesh\n")
+
+
+# The painted face runs from (0, 0) to (0, 4) to (4, 0). Each colour has an area and a centroid.
+@pytest.mark.parametrize("code, patches", [
+    ("8", [(GREEN, 8, [4 / 3, 4 / 3])]), ("1FC", [(WHITE, 8, [4 / 3, 4 / 3])]),
+    ("80C1", [(GREEN, 4, [2 / 3, 2]), (BLUE, 4, [2, 2 / 3])]),
+    ("80C46", [(GREEN, 2, [2 / 3, 8 / 3]), (BLUE, 2, [2, 4 / 3])]),
+    ("0" "80003" "00C3", [(GREEN, 0.5, [1 / 3, 7 / 3]), (BLUE, 2, [4 / 3, 4 / 3])])])
+def test_paint(tmp_path, code, patches):
+    scene = read(tmp_path / "a.3mf", package([tetrahedra(paint=f'paint_color="{code}"')],
+                                             '<item objectid="1"/>', BAMBU_COLOURS), "--strict")
+    corners, colours = world_corners(scene), triangle_colours(scene)
+    areas = np.linalg.norm(np.cross(*(corners[:, 1:] - corners[:, :1]).swapaxes(0, 1)), axis=1) / 2
+    for colour, area, centroid in patches:
+        chosen = (colours == colour).all(1)
+        assert areas[chosen].sum() == area
+        assert_allclose(areas[chosen] @ corners[chosen].mean(1) / area, [*centroid, 0])
+    assert_allclose(areas[(colours == RED).all(1)].sum(),
+                    24 + 8 * 3**0.5 - sum(area for _, area, _ in patches))
+    edges = {(*face[i], *face[i - 1]) for face in corners for i in range(3)}
+    assert edges == {(*edge[3:], *edge[:3]) for edge in edges} and areas.all()
+
+
+def test_damaged_paint_is_reported(tmp_path):
+    scene = read(tmp_path / "a.3mf", package([tetrahedra(paint='s:mmu_segmentation="83"')],
+                                             '<item objectid="1"/>', PRUSA_COLOURS))
+    assert (triangle_colours(scene) == RED).all() and "1 damaged paint code" in scene.messages
 
 
 def test_damaged_packages_are_refused(tmp_path):

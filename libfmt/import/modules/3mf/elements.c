@@ -29,7 +29,7 @@ static const char *after_spaces(const char *text)
     return text;
 }
 
-static const char *text_of(const char **attributes, const char *name)
+const char *text_of(const char **attributes, const char *name)
 {
     for (; *attributes; attributes += 2)
         if (is_same(local_name(attributes[0]), name))
@@ -37,8 +37,7 @@ static const char *text_of(const char **attributes, const char *name)
     return "";
 }
 
-/* SCB_NONE if it is absent. */
-static uint32_t index_of(const package *p, const char **attributes, const char *name)
+uint32_t index_of(const package *p, const char **attributes, const char *name)
 {
     const char *text = text_of(attributes, name);
     if (!text[0])
@@ -62,13 +61,22 @@ static void read_numbers(package *p, const char **attributes, const char *name, 
         refuse(p, "%s is \"%.200s\", not %d number%s", name, text, count, count > 1 ? "s" : "");
 }
 
-static uint32_t colour_of(const package *p, const char *text)
+bool parse_colour(const char *text, uint32_t *out)
 {
     size_t digits = text[0] == '#' ? strspn(text + 1, "0123456789abcdefABCDEF") : 0;
     if (digits != 6 && digits != 8)
-        refuse(p, "\"%.40s\" is no colour", text);
+        return false;
     uint32_t value = (uint32_t)strtoul(text + 1, NULL, 16);
-    return digits == 6 ? value << 8 | 0xff : value;
+    *out = digits == 6 ? value << 8 | 0xff : value;
+    return true;
+}
+
+static uint32_t colour_of(const package *p, const char *text)
+{
+    uint32_t rgba = 0;
+    if (!parse_colour(text, &rgba))
+        refuse(p, "\"%.40s\" is no colour", text);
+    return rgba;
 }
 
 static void read_unit(package *p, const char *unit)
@@ -89,8 +97,10 @@ static void read_unit(package *p, const char *unit)
 static component read_component(package *p, const char **attributes)
 {
     const char *path = text_of(attributes, "path");
-    component read = {
-        path[0] ? part_number(p, path) : p->part, index_of(p, attributes, "objectid"), {0}};
+    const char *printable = text_of(attributes, "printable");
+    component read = {.part = path[0] ? part_number(p, path) : p->part,
+                      .object = index_of(p, attributes, "objectid"),
+                      .is_printed = !is_same(printable, "0") && !is_same(printable, "false")};
     double given[12] = {1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0};
     if (text_of(attributes, "transform")[0])
         read_numbers(p, attributes, "transform", given, 12, &(bool){false});
@@ -99,10 +109,27 @@ static component read_component(package *p, const char **attributes)
     return read;
 }
 
+/* Bambu Studio and PrusaSlicer have the same code under different names. */
+static void read_paint(package *p, const char **attributes)
+{
+    const char *code = text_of(attributes, "paint_color");
+    code = code[0] ? code : text_of(attributes, "mmu_segmentation");
+    if (!code[0])
+        return;
+    mesh *m = &p->open->mesh;
+    size_t size_bytes = strlen(code) + 1;
+    extend_indices(&m->paint, m->corners.count / 3 - 1);
+    helper_check(p->paint.count < SCB_NONE && SCB_PUSH(&m->paint, (uint32_t)p->paint.count) &&
+                 SCB_RESERVE(&p->paint, size_bytes));
+    memcpy(p->paint.items + p->paint.count, code, size_bytes);
+    p->paint.count += size_bytes;
+}
+
 static void read_triangle(package *p, const char **attributes)
 {
     static const char *const corners[] = {"v1", "v2", "v3"}, *const indices[] = {"p1", "p2", "p3"};
-    mesh *m = &p->mesh;
+    resource *object = p->open;
+    mesh *m = &object->mesh;
     for (int i = 0; i < 3; i++) {
         uint32_t vertex = index_of(p, attributes, corners[i]);
         if (vertex >= m->points.count / 3)
@@ -110,7 +137,7 @@ static void read_triangle(package *p, const char **attributes)
                    m->points.count / 3);
         helper_check(SCB_PUSH(&m->corners, vertex));
     }
-    uint32_t group = SCB_NONE, chosen[3] = {m->index, m->index, m->index};
+    uint32_t group = SCB_NONE, chosen[3] = {object->index, object->index, object->index};
     /* Most triangles have only their three corners. */
     if (attributes[6]) {
         group = index_of(p, attributes, "pid");
@@ -118,16 +145,46 @@ static void read_triangle(package *p, const char **attributes)
             uint32_t index = index_of(p, attributes, indices[i]);
             chosen[i] = index == SCB_NONE ? chosen[0] : index;
         }
-        m->painted_count +=
-            text_of(attributes, "paint_color")[0] || text_of(attributes, "mmu_segmentation")[0];
+        read_paint(p, attributes);
     }
-    if (group != SCB_NONE || m->group != SCB_NONE)
-        paint_triangle(p, group == SCB_NONE ? m->group : group, chosen);
+    if (group != SCB_NONE || object->group != SCB_NONE)
+        apply_properties(p, group == SCB_NONE ? object->group : group, chosen);
+}
+
+static void read_setting_value(void *user, const char *text, int length)
+{
+    package *p = user;
+    const char *at = skip_space(text, text + length);
+    if (at == text + length)
+        return;
+    XML_SetCharacterDataHandler(p->parser, NULL);
+    if (p->setting == PRINTED)
+        helper_leave_out("extruder colour", *at >= '1' && *at <= '9');
+    else if (*at == 'T' || *at == 't')
+        p->open->role = p->setting;
+}
+
+/* Cura's settings lie in the object. Its colours do not, so a second extruder is only reported. */
+static void open_setting(package *p, const char *name)
+{
+    static const struct {
+        const char *name;
+        role role;
+    } known[] = {{"anti_overhang_mesh", MODIFIER},
+                 {"cutting_mesh", MODIFIER},
+                 {"infill_mesh", MODIFIER},
+                 {"support_mesh", SUPPORT},
+                 {"extruder_nr", PRINTED}};
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (is_same(local_name(name), known[i].name)) {
+            p->setting = known[i].role;
+            XML_SetCharacterDataHandler(p->parser, read_setting_value);
+        }
 }
 
 static void read_object_member(package *p, const char *name, const char **attributes)
 {
-    mesh *m = &p->mesh;
+    mesh *m = &p->open->mesh;
     if (strcmp(name, "triangle") == 0) {
         read_triangle(p, attributes);
     } else if (strcmp(name, "vertex") == 0) {
@@ -138,6 +195,8 @@ static void read_object_member(package *p, const char *name, const char **attrib
     } else if (strcmp(name, "component") == 0) {
         helper_check(SCB_PUSH(&p->components, read_component(p, attributes)));
         p->open->count++;
+    } else if (strcmp(name, "metadata") == 0 || strcmp(name, "setting") == 0) {
+        open_setting(p, text_of(attributes, name[0] == 'm' ? "name" : "key"));
     } else if (strcmp(name, "beamlattice") == 0) {
         helper_leave_out("beam lattice", 1);
     } else if (strcmp(name, "displacementmesh") == 0) {
@@ -198,17 +257,19 @@ static void open_resource(package *p, const char *name, const char **attributes)
     resource_kind kind = OTHER;
     for (resource_kind each = OBJECT; each <= LAYERS; each++)
         kind = strcmp(name, kinds[each]) == 0 ? each : kind;
-    resource opened = {
-        .kind = kind,
-        .name = helper_copy(text_of(attributes, kind == TEXTURE ? "path" : "name")),
-        .first = kind == OBJECT ? p->components.count : p->properties.count,
-        .prim = SCB_NONE,
-        .group = first_of(attributes, kind == LAYERS ? "pids" : "texid"),
-        .wrap = {wrap_of(text_of(attributes, "tilestyleu")),
-                 wrap_of(text_of(attributes, "tilestylev"))},
-        .is_nearest = strcmp(text_of(attributes, "filter"), "nearest") == 0,
-        /* Slicers give this type to modifiers and negative volumes, which are not printed. */
-        .is_hidden = strcmp(text_of(attributes, "type"), "other") == 0};
+    resource opened = {.kind = kind,
+                       .name = helper_copy(text_of(attributes, kind == TEXTURE ? "path" : "name")),
+                       .first = kind == OBJECT ? p->components.count : p->properties.count,
+                       .material = SCB_NONE,
+                       .group = kind == OBJECT
+                                    ? index_of(p, attributes, "pid")
+                                    : first_of(attributes, kind == LAYERS ? "pids" : "texid"),
+                       .index = first_of(attributes, "pindex"),
+                       .wrap = {wrap_of(text_of(attributes, "tilestyleu")),
+                                wrap_of(text_of(attributes, "tilestylev"))},
+                       .is_nearest = strcmp(text_of(attributes, "filter"), "nearest") == 0,
+                       /* The specification keeps objects of this type out of the print. */
+                       .is_hidden = strcmp(text_of(attributes, "type"), "other") == 0};
     uint32_t key[] = {p->part, index_of(p, attributes, "id")};
     if (key[1] != SCB_NONE && find_resource(p, key[0], key[1]))
         refuse(p, "two resources have the id %u", key[1]);
@@ -216,8 +277,8 @@ static void open_resource(package *p, const char *name, const char **attributes)
         scb_dict_set(&p->resource_numbers, key, sizeof key, (uint32_t)p->resources.count) &&
         SCB_PUSH(&p->resources, opened));
     p->open = &p->resources.items[p->resources.count - 1];
-    p->mesh.group = index_of(p, attributes, "pid");
-    p->mesh.index = first_of(attributes, "pindex");
+    scb_dict_free(&p->mesh_materials);
+    p->mesh_materials = (scb_dict){0};
     helper_leave_out("layered colour", kind == LAYERS && strchr(text_of(attributes, "pids"), ' '));
     helper_leave_out("mixed material", strcmp(name, "compositematerials") == 0);
     helper_leave_out("display property set", scb_ends_with(name, "displayproperties"));
@@ -249,9 +310,7 @@ void end_element(void *user, const char *element)
 {
     (void)element;
     package *p = user;
-    if (p->depth-- != RESOURCE_DEPTH || !p->open)
-        return;
-    if (p->mesh.points.count > 0)
-        p->open->prim = emit_mesh(p, p->open->name);
-    p->open = NULL;
+    XML_SetCharacterDataHandler(p->parser, NULL);
+    if (p->depth-- == RESOURCE_DEPTH)
+        p->open = NULL;
 }

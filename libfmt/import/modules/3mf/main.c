@@ -1,4 +1,4 @@
-/* A package's parts, and its build. */
+/* A package's parts. */
 #include "import/modules/3mf/package.h"
 
 #include <stdarg.h>
@@ -9,9 +9,8 @@ void refuse(const package *p, const char *format, ...)
     char message[600];
     int length = 0;
     if (p->parser)
-        length =
-            snprintf(message, sizeof message, "%.200s: line %lu: ", p->parts.items[p->part].path,
-                     XML_GetCurrentLineNumber(p->parser));
+        length = snprintf(message, sizeof message, "%.200s: line %lu: ", p->path,
+                          XML_GetCurrentLineNumber(p->parser));
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message + length, sizeof message - (size_t)length, format, arguments);
@@ -50,6 +49,12 @@ resource *find_resource(const package *p, uint32_t in_part, uint32_t id)
     return number == SCB_NONE ? NULL : &p->resources.items[number];
 }
 
+void extend_indices(index_array *array, size_t count)
+{
+    while (array->count < count)
+        helper_check(SCB_PUSH(array, SCB_NONE));
+}
+
 enum { PIECE_BYTES = 1 << 16 };
 
 static size_t read_piece(const package *p, zip_file_t *file, void *out)
@@ -68,23 +73,24 @@ helper_part read_whole_part(const package *p, const char *path)
         helper_check(SCB_RESERVE(&bytes, PIECE_BYTES));
         added = read_piece(p, file, bytes.items + bytes.count);
     }
-    if (file)
+    if (file) {
+        bytes.items[bytes.count] = '\0';
         zip_fclose(file);
+    }
     return ITEMS_OF(bytes);
 }
 
-static void parse_part(package *p, uint32_t number)
+bool parse_xml(package *p, const char *path, XML_StartElementHandler start,
+               XML_EndElementHandler end)
 {
-    const char *path = p->parts.items[number].path;
     zip_file_t *file = zip_fopen(p->archive, path, ZIP_FL_NOCASE);
     if (!file)
-        refuse(p, "%s: %s", path, zip_strerror(p->archive));
-    p->part = number;
-    p->parts.items[number].metres_per_unit = 0.001;
+        return false;
+    p->path = path;
     p->parser = XML_ParserCreate(NULL);
     helper_check(p->parser);
     XML_SetUserData(p->parser, p);
-    XML_SetElementHandler(p->parser, start_element, end_element);
+    XML_SetElementHandler(p->parser, start, end);
     for (size_t size_bytes = 1; size_bytes > 0;) {
         void *piece = XML_GetBuffer(p->parser, PIECE_BYTES);
         helper_check(piece);
@@ -95,45 +101,16 @@ static void parse_part(package *p, uint32_t number)
     XML_ParserFree(p->parser);
     p->parser = NULL;
     zip_fclose(file);
+    return true;
 }
 
-static uint32_t place(package *p, component placed, uint32_t outer_part);
-
-static uint32_t emit_object(package *p, uint32_t in_part, uint32_t id)
+void parse_model(package *p, uint32_t number)
 {
-    resource *object = find_resource(p, in_part, id);
-    if (!object || object->kind != OBJECT || object->is_open)
-        refuse(p, "%s: object %u is %s", p->parts.items[in_part].path, id,
-               object && object->is_open ? "a component of itself" : "absent");
-    if (object->prim != SCB_NONE)
-        return object->prim;
-    object->is_open = true;
-    size_t first = object->first, count = object->count;
-    uint32_t *children = helper_allocate(count, sizeof *children);
-    for (size_t i = 0; i < count; i++)
-        children[i] = place(p, p->components.items[first + i], in_part);
-    emit_property(USD_LINKS, 1, "children", (helper_part){children, count * sizeof *children}, "");
-    free(children);
-    object = find_resource(p, in_part, id); /* Reading a part moves the resources. */
-    object->is_open = false;
-    return object->prim = emit_prim(p, object->name, "");
-}
-
-static uint32_t place(package *p, component placed, uint32_t outer_part)
-{
-    if (p->parts.items[placed.part].metres_per_unit == 0)
-        parse_part(p, placed.part);
-    uint32_t prototype = emit_object(p, placed.part, placed.object);
-    const resource *object = find_resource(p, placed.part, placed.object);
-    for (int i = 0; i < 12; i++)
-        placed.columns[i] *= p->parts.items[placed.part].metres_per_unit /
-                             p->parts.items[outer_part].metres_per_unit;
-    emit_property(USD_DOUBLES, 16, "transform",
-                  (helper_part){placed.columns, sizeof placed.columns}, "");
-    emit_link("prototype", prototype, "");
-    if (object->is_hidden)
-        emit_string("visibility", "invisible");
-    return emit_prim(p, object->name, "");
+    const char *path = p->parts.items[number].path;
+    p->part = number;
+    p->parts.items[number].metres_per_unit = 0.001;
+    if (!parse_xml(p, path, start_element, end_element))
+        refuse(p, "%s: %s", path, zip_strerror(p->archive));
 }
 
 void helper_describe(const import_file *input)
@@ -149,15 +126,12 @@ void helper_describe(const import_file *input)
     if (!p.archive)
         refuse(&p, "%s", zip_error_strerror(&error));
     helper_check(SCB_PUSH(&p.parts, (part){"_rels/.rels", 0}));
-    parse_part(&p, RELATIONSHIPS_PART);
+    parse_model(&p, RELATIONSHIPS_PART);
     if (p.parts.count <= ROOT_PART)
         refuse(&p, "%s names no model", p.parts.items[RELATIONSHIPS_PART].path);
-    parse_part(&p, ROOT_PART);
-    SCB_ARRAY(uint32_t) children = {0};
-    for (size_t i = 0; i < p.items.count; i++)
-        helper_check(SCB_PUSH(&children, place(&p, p.items.items[i], ROOT_PART)));
-    emit_property(USD_LINKS, 1, "children", ITEMS_OF(children), "");
-    free(children.items);
+    parse_model(&p, ROOT_PART);
+    read_slicer_settings(&p);
+    emit_build(&p);
     emit_property(USD_DOUBLES, 1, "metersPerUnit",
                   (helper_part){&p.parts.items[ROOT_PART].metres_per_unit, sizeof(double)}, "");
     emit_string("upAxis", "Z");

@@ -1,163 +1,85 @@
-/* Meshes, and the materials that their triangles' properties make. */
-#include "base/colour.h"
+/* An object's mesh, or a stretch of it, as a prim. */
+#include "base/sizes.h"
 #include "import/modules/3mf/package.h"
 
-#include <stdio.h>
+typedef struct subset {
+    uint32_t material;
+    index_array faces;
+} subset;
 
-/* Beyond this many, as in a coloured scan, a mesh's colours go to its vertices. */
-enum { MAX_COLOUR_MATERIALS = 256 };
-
-static void decode(uint32_t rgba, double out[4])
+static index_array copy_indices(const index_array *from, size_t first, size_t end)
 {
-    for (int i = 0; i < 3; i++)
-        out[i] = scb_srgb_to_linear((rgba >> (24 - 8 * i) & 0xff) / 255.0);
-    out[3] = (rgba & 0xff) / 255.0;
+    index_array copy = {0};
+    for (size_t i = first; i < end && i < from->count; i++)
+        helper_check(SCB_PUSH(&copy, from->items[i]));
+    return copy;
 }
 
-/* Ends a shader that has its colour. */
-static uint32_t emit_material(package *p, const char *name)
+/* Empty if none of these has a value. Otherwise, those that have none are 1. */
+static float_array copy_floats(const float_array *from, size_t first, size_t end)
 {
-    emit_property(USD_DOUBLES, 1, "roughness", (helper_part){&(double){1}, sizeof(double)}, "");
-    emit_link("surface", emit_prim(p, name, "UsdPreviewSurface"), "");
-    return emit_prim(p, name, "Material");
+    float_array copy = {0};
+    for (size_t i = first; i < end && first < from->count; i++)
+        helper_check(SCB_PUSH(&copy, i < from->count ? from->items[i] : 1));
+    return copy;
 }
 
-static uint32_t emit_flat_material(package *p, const char *name, uint32_t rgba)
+/* A whole mesh keeps all its vertices. Those of a slicer's volume lie together. */
+static mesh copy_stretch(const mesh *whole, size_t first, size_t end)
 {
-    double colour[4];
-    decode(rgba, colour);
-    emit_property(USD_DOUBLES, 3, "diffuseColor", (helper_part){colour, 3 * sizeof *colour}, "");
-    emit_property(USD_DOUBLES, 1, "opacity", (helper_part){colour + 3, sizeof *colour}, "");
-    return emit_material(p, name);
-}
-
-static uint32_t texture_material(package *p, uint32_t id)
-{
-    resource *texture = find_resource(p, p->part, id);
-    if (!texture || texture->kind != TEXTURE)
-        refuse(p, "texture %u is absent", id);
-    if (texture->prim != SCB_NONE)
-        return texture->prim;
-    helper_part file = read_whole_part(p, texture->name);
-    /* Without bytes, the reader would look for the image outside the package. */
-    if (file.size_bytes > 0)
-        emit_property(USD_ASSET, 0, "file", file, texture->name);
-    helper_leave_out("missing image", file.size_bytes == 0);
-    free((void *)file.data);
-    emit_string("wrapS", texture->wrap[0]);
-    emit_string("wrapT", texture->wrap[1]);
-    emit_string("filtertype", texture->is_nearest ? "closest" : "linear");
-    emit_link("diffuseColor", emit_prim(p, "", "UsdUVTexture"), "rgb");
-    return texture->prim = emit_material(p, texture->name);
-}
-
-/* NULL stands for the colours at the vertices. */
-static uint32_t colour_material(package *p, const uint32_t *rgba)
-{
-    char name[16] = "vertex colours";
-    if (rgba)
-        snprintf(name, sizeof name, "#%08x", *rgba);
-    uint32_t material = scb_dict_get_name(&p->colour_materials, name);
-    if (material != SCB_NONE)
-        return material;
-    if (!rgba) {
-        emit_string("varname", "colour");
-        emit_link("diffuseColor", emit_prim(p, "", "UsdPrimvarReader_float3"), "result");
+    mesh m = {.needs_double = whole->needs_double,
+              .corners = copy_indices(&whole->corners, 3 * first, 3 * end),
+              .colours = copy_floats(&whole->colours, 9 * first, 9 * end),
+              .uvs = copy_floats(&whole->uvs, 6 * first, 6 * end),
+              .materials = copy_indices(&whole->materials, first, end),
+              .paint = copy_indices(&whole->paint, first, end)};
+    size_t low = 0, high = whole->points.count / 3 - 1;
+    if (m.corners.count < whole->corners.count) {
+        low = high;
+        high = 0;
+        for (size_t i = 0; i < m.corners.count; i++) {
+            low = scb_smaller(low, m.corners.items[i]);
+            high = scb_larger(high, m.corners.items[i]);
+        }
+        for (size_t i = 0; i < m.corners.count; i++)
+            m.corners.items[i] -= (uint32_t)low;
     }
-    material = rgba ? emit_flat_material(p, name, *rgba) : emit_material(p, name);
-    helper_check(scb_dict_set_name(&p->colour_materials, name, material));
-    return material;
+    size_t count = 3 * (high + 1 - low);
+    helper_check(SCB_RESERVE(&m.points, count));
+    memcpy(m.points.items, whole->points.items + 3 * low, count * sizeof *m.points.items);
+    m.points.count = count;
+    return m;
 }
 
-/* Brings an array of `width` floats for each corner up to the latest triangle, with ones. */
-static void extend(const mesh *m, float_array *values, size_t width)
+/* Ends prims, so it comes before the mesh's other properties. */
+static void emit_subsets(package *p, const index_array *materials)
 {
-    helper_check(SCB_RESERVE(values, width * m->corners.count - values->count));
-    while (values->count < width * m->corners.count)
-        values->items[values->count++] = 1;
-}
-
-static uint32_t material_of(package *p, const resource *group, property *const corners[3])
-{
-    mesh *m = &p->mesh;
-    if (group->kind == BASES) {
-        if (corners[0]->material == SCB_NONE)
-            corners[0]->material = emit_flat_material(p, corners[0]->name, corners[0]->rgba);
-        return corners[0]->material;
+    SCB_ARRAY(subset) subsets = {0};
+    scb_dict subset_of_material = {0};
+    for (uint32_t face = 0; face < materials->count; face++) {
+        uint32_t material = materials->items[face];
+        if (material == SCB_NONE)
+            continue;
+        uint32_t number = scb_dict_get(&subset_of_material, &material, sizeof material);
+        if (number == SCB_NONE) {
+            number = (uint32_t)subsets.count;
+            helper_check(SCB_PUSH(&subsets, (subset){.material = material}) &&
+                         scb_dict_set(&subset_of_material, &material, sizeof material, number));
+        }
+        helper_check(SCB_PUSH(&subsets.items[number].faces, face));
     }
-    if (group->kind == COORDINATES) {
-        extend(m, &m->uvs, 2);
-        for (size_t i = 0; i < 3; i++)
-            memcpy(m->uvs.items + m->uvs.count - 2 * (3 - i), corners[i]->uv,
-                   sizeof corners[i]->uv);
-        return texture_material(p, group->group);
-    }
-    if (corners[0]->rgba == corners[1]->rgba && corners[0]->rgba == corners[2]->rgba &&
-        m->subsets.count < MAX_COLOUR_MATERIALS)
-        return colour_material(p, &corners[0]->rgba);
-    extend(m, &m->colours, 3);
-    for (size_t i = 0; i < 3; i++) {
-        double colour[4];
-        decode(corners[i]->rgba, colour);
-        for (size_t k = 0; k < 3; k++)
-            m->colours.items[m->colours.count - 3 * (3 - i) + k] = (float)colour[k];
-    }
-    return colour_material(p, NULL);
-}
-
-static void add_to_subset(mesh *m, uint32_t material)
-{
-    uint32_t number = scb_dict_get(&m->subset_of_material, &material, sizeof material);
-    if (number == SCB_NONE) {
-        number = (uint32_t)m->subsets.count;
-        helper_check(SCB_PUSH(&m->subsets, (subset){.material = material}) &&
-                     scb_dict_set(&m->subset_of_material, &material, sizeof material, number));
-    }
-    helper_check(SCB_PUSH(&m->subsets.items[number].faces, (uint32_t)(m->corners.count / 3 - 1)));
-}
-
-/* NULL for a group whose properties are not read. */
-static const resource *look_up(const package *p, uint32_t id, const uint32_t indices[3],
-                               property *out[3])
-{
-    const resource *group = find_resource(p, p->part, id);
-    if (!group || group->kind == OBJECT || group->kind == TEXTURE)
-        refuse(p, "property group %u is absent", id);
-    if (group->kind == OTHER)
-        return NULL;
-    for (int i = 0; i < 3; i++) {
-        if (indices[i] >= group->count)
-            refuse(p, "property group %u has no entry %u", id, indices[i]);
-        out[i] = &p->properties.items[group->first + indices[i]];
-    }
-    return group;
-}
-
-void paint_triangle(package *p, uint32_t group, const uint32_t indices[3])
-{
-    property *corners[3];
-    const resource *found = look_up(p, group, indices, corners);
-    if (found && found->kind == LAYERS)
-        found =
-            look_up(p, found->group,
-                    (uint32_t[]){corners[0]->rgba, corners[1]->rgba, corners[2]->rgba}, corners);
-    if (found && found->kind != LAYERS)
-        add_to_subset(&p->mesh, material_of(p, found, corners));
-}
-
-static void emit_subsets(package *p)
-{
-    SCB_ARRAY(uint32_t) prims = {0};
-    for (size_t i = 0; i < p->mesh.subsets.count; i++) {
-        subset *each = &p->mesh.subsets.items[i];
+    index_array prims = {0};
+    for (size_t i = 0; i < subsets.count; i++) {
         emit_string("elementType", "face");
-        emit_property(USD_INTEGERS, 1, "indices", ITEMS_OF(each->faces), "");
-        emit_link("material", each->material, "");
+        emit_property(USD_INTEGERS, 1, "indices", ITEMS_OF(subsets.items[i].faces), "");
+        emit_link("material", subsets.items[i].material, "");
         helper_check(SCB_PUSH(&prims, emit_prim(p, "", "GeomSubset")));
-        free(each->faces.items);
+        free(subsets.items[i].faces.items);
     }
     emit_property(USD_LINKS, 1, "subsets", ITEMS_OF(prims), "");
     free(prims.items);
+    free(subsets.items);
+    scb_dict_free(&subset_of_material);
 }
 
 static void emit_points(const mesh *m)
@@ -174,32 +96,29 @@ static void emit_points(const mesh *m)
     free(narrow);
 }
 
-static void emit_corner_values(const mesh *m, const char *name, float_array *values, uint32_t width)
+uint32_t emit_mesh(package *p, const mesh *whole, size_t first, size_t end, const char *name,
+                   uint32_t filament)
 {
-    if (values->count == 0)
-        return;
-    extend(m, values, width);
-    emit_property(USD_FLOATS, width, name, ITEMS_OF(*values), "faceVarying");
-    free(values->items);
-}
-
-uint32_t emit_mesh(package *p, const char *name)
-{
-    mesh *m = &p->mesh;
-    helper_leave_out("slicer-painted triangle", m->painted_count);
-    emit_subsets(p);
-    emit_points(m);
-    emit_corner_values(m, "primvars:colour", &m->colours, 3);
-    emit_corner_values(m, "primvars:st", &m->uvs, 2);
-    emit_property(USD_INTEGERS, 1, "faceVertexIndices", ITEMS_OF(m->corners), "");
-    m->corners.count /= 3;
-    for (size_t face = 0; face < m->corners.count; face++)
-        m->corners.items[face] = 3;
-    emit_property(USD_INTEGERS, 1, "faceVertexCounts", ITEMS_OF(m->corners), "");
-    free(m->points.items);
-    free(m->corners.items);
-    free(m->subsets.items);
-    scb_dict_free(&m->subset_of_material);
-    *m = (mesh){0};
+    mesh m = copy_stretch(whole, first, end);
+    apply_paint(p, &m);
+    uint32_t material = filament_material(p, filament);
+    emit_subsets(p, &m.materials);
+    emit_link("material", material, "");
+    emit_points(&m);
+    if (m.colours.count > 0)
+        emit_property(USD_FLOATS, 3, "primvars:colour", ITEMS_OF(m.colours), "faceVarying");
+    if (m.uvs.count > 0)
+        emit_property(USD_FLOATS, 2, "primvars:st", ITEMS_OF(m.uvs), "faceVarying");
+    emit_property(USD_INTEGERS, 1, "faceVertexIndices", ITEMS_OF(m.corners), "");
+    m.corners.count /= 3;
+    for (size_t face = 0; face < m.corners.count; face++)
+        m.corners.items[face] = 3;
+    emit_property(USD_INTEGERS, 1, "faceVertexCounts", ITEMS_OF(m.corners), "");
+    free(m.points.items);
+    free(m.corners.items);
+    free(m.colours.items);
+    free(m.uvs.items);
+    free(m.materials.items);
+    free(m.paint.items);
     return emit_prim(p, name, "Mesh");
 }
