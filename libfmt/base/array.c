@@ -3,12 +3,17 @@
 #include "base/os.h"
 
 enum { HUGE_PAGE_THRESHOLD_BYTES = 4 << 20 };
+/* A block's two ragged ends take as long to fault in as 20 MB of huge pages. Aligning it avoids
+ * them, but makes its first growth a copy, so very large blocks go without. */
+enum { MIN_ALIGNED_BYTES = 1 << 20, MAX_ALIGNED_BYTES = 64 << 20 };
 
 static void *resize(void *block, size_t count, size_t item_bytes)
 {
     size_t size_bytes;
     if (__builtin_mul_overflow(count, item_bytes, &size_bytes) || size_bytes > PTRDIFF_MAX)
         return NULL;
+    if (!block && size_bytes >= MIN_ALIGNED_BYTES && size_bytes <= MAX_ALIGNED_BYTES)
+        return scb_os_allocate_huge_pages(size_bytes);
     block = realloc(block, size_bytes ? size_bytes : 1);
     if (block && size_bytes >= HUGE_PAGE_THRESHOLD_BYTES)
         scb_os_prefer_huge_pages(block, size_bytes);

@@ -31,6 +31,8 @@ double scb_os_seconds(void);
 
 /* A hint; it cannot fail. */
 void scb_os_prefer_huge_pages(void *block, size_t size_bytes);
+/* malloc, for a block that starts on a huge page where the system has such. */
+void *scb_os_allocate_huge_pages(size_t size_bytes);
 
 typedef struct scb_os_file {
     intptr_t handle;

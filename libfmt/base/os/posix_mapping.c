@@ -9,6 +9,8 @@
 
 #include "base/os/lease.h"
 
+#include <stdlib.h>
+
 void scb_os_prefer_huge_pages(void *block, size_t size_bytes)
 {
 #ifdef MADV_HUGEPAGE
@@ -18,6 +20,20 @@ void scb_os_prefer_huge_pages(void *block, size_t size_bytes)
     (void)block;
     (void)size_bytes;
 #endif
+}
+
+void *scb_os_allocate_huge_pages(size_t size_bytes)
+{
+    enum { HUGE_PAGE_BYTES = 2 << 20 };
+    /* A last page that is half used or more is worth its waste. */
+    size_t rest_bytes = size_bytes % HUGE_PAGE_BYTES;
+    if (rest_bytes >= HUGE_PAGE_BYTES / 2)
+        size_bytes += HUGE_PAGE_BYTES - rest_bytes;
+    void *block = NULL;
+    if (posix_memalign(&block, HUGE_PAGE_BYTES, size_bytes) != 0)
+        return NULL;
+    scb_os_prefer_huge_pages(block, size_bytes);
+    return block;
 }
 
 scb_os_error scb_os_map(const scb_os_file *file, scb_mapped_file *out)

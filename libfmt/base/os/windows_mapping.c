@@ -20,6 +20,11 @@ void scb_os_prefer_huge_pages(void *block, size_t size_bytes)
     (void)size_bytes;
 }
 
+void *scb_os_allocate_huge_pages(size_t size_bytes)
+{
+    return malloc(size_bytes);
+}
+
 /* Closes `section`, which may be NULL after a failure. */
 static scb_os_error view_section(HANDLE section, DWORD access, uint64_t size_bytes,
                                  scb_mapped_file *out)
