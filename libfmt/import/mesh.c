@@ -26,13 +26,14 @@ typedef struct corner_key {
 typedef struct vertex_split {
     corner_key keys[ATTRIBUTE_COUNT];
     size_t key_count;
+    bool has_only_indices; /* The keys are one or two arrays of indices, as in an OBJ. */
     uint32_t
         *sources; /* The source's vertex for each of the mesh's. NULL if there are no copies. */
     uint32_t *corners; /* A corner that uses the vertex, or SCB_NONE. */
     uint32_t count;
 } vertex_split;
 
-static inline bool same_keys(const vertex_split *split, size_t a, size_t b)
+static bool same_rows(const vertex_split *split, size_t a, size_t b)
 {
     for (const corner_key *key = split->keys; key < split->keys + split->key_count; key++) {
         const char *first = key->data + (key->rows ? key->rows[a] : a) * key->stride_bytes;
@@ -46,8 +47,18 @@ static inline bool same_keys(const vertex_split *split, size_t a, size_t b)
     return true;
 }
 
+static inline bool same_keys(const vertex_split *split, size_t a, size_t b)
+{
+    if (!split->has_only_indices)
+        return same_rows(split, a, b);
+    const uint32_t *first = (const uint32_t *)split->keys[0].data;
+    const uint32_t *last = (const uint32_t *)split->keys[split->key_count - 1].data;
+    return first[a] == first[b] && last[a] == last[b];
+}
+
 /* `next` leads from a vertex through its copies, newest first. */
-static uint32_t find_or_copy(vertex_split *split, uint32_t *next, uint32_t vertex, uint32_t corner)
+static inline uint32_t find_or_copy(vertex_split *split, uint32_t *next, uint32_t vertex,
+                                    uint32_t corner)
 {
     uint32_t copy = next[vertex];
     for (int tries = 0; copy != SCB_NONE && tries < MAX_COPIES_SEARCHED; tries++) {
@@ -76,13 +87,17 @@ static scb_status split_vertices(workspace *space, const polygon_list *polygons,
     SCB_TRY(WORKSPACE_NEW(space, split->corners, most));
     memset(next, 0xff, vertex_count * sizeof *next);
     memset(split->corners, 0xff, vertex_count * sizeof *split->corners);
+    /* A local copy stays in registers, since no store to the arrays can alias it. */
+    vertex_split local = *split;
+    uint32_t *vertices = polygons->corners;
     for (uint32_t corner = 0; corner < corner_count; corner++) {
-        uint32_t vertex = polygons->corners[corner];
-        if (split->corners[vertex] == SCB_NONE)
-            split->corners[vertex] = corner;
-        else if (!same_keys(split, split->corners[vertex], corner))
-            polygons->corners[corner] = find_or_copy(split, next, vertex, corner);
+        uint32_t vertex = vertices[corner];
+        if (local.corners[vertex] == SCB_NONE)
+            local.corners[vertex] = corner;
+        else if (!same_keys(&local, local.corners[vertex], corner))
+            vertices[corner] = find_or_copy(&local, next, vertex, corner);
     }
+    split->count = local.count;
     workspace_release(space, next);
     if (split->count == vertex_count)
         split->sources = NULL;
@@ -128,6 +143,7 @@ static scb_status gather_attribute(workspace *space, const attribute *a, const u
 static scb_status find_keys(workspace *space, const polygon_list *polygons,
                             const attribute *attributes, vertex_split *split)
 {
+    size_t index_count = 0;
     for (const attribute *a = attributes; a < attributes + ATTRIBUTE_COUNT; a++) {
         mesh_attribute *given = a->given;
         if (!given->rows.data)
@@ -145,7 +161,9 @@ static scb_status find_keys(workspace *space, const polygon_list *polygons,
                                     sizeof(uint32_t), NULL}
                      : (corner_key){given->rows.data, given->rows.stride_bytes, a->row_bytes,
                                     given->indices};
+        index_count += by_index;
     }
+    split->has_only_indices = index_count == split->key_count && index_count <= 2;
     return SCB_OK;
 }
 

@@ -7,15 +7,16 @@
 /* Kinds of line, after the three kinds of vertex; and what a chunk counts. */
 enum { KIND_FACE = OBJ_INDEX_COUNT, KIND_OTHER, CORNERS = KIND_OTHER, COUNTER_COUNT };
 
+/* Arrays that not every file needs. The first pass guesses from some of the lines. */
+enum { NEEDS_STARTS = 1, NEEDS_COLOURS = 2, NEEDS_DOUBLES = 4 };
+
 typedef struct obj_chunk {
     text_span text;
     scan_log log;
     size_t counts[COUNTER_COUNT]; /* The chunk's own; then those of all before it. */
     SCB_ARRAY(obj_statement) statements;
     float brightest;
-    bool has_polygons;
-    bool has_colours;
-    bool needs_double;
+    unsigned needs;
     size_t lost_attribute_count; /* Corners whose UV or normal does not exist. */
 } obj_chunk;
 
@@ -33,6 +34,13 @@ scb_status obj_count_chunk(obj_chunk *c);
 scb_status obj_read_chunk(const obj_parser *shared, obj_chunk *c);
 /* The end of a statement of KIND_OTHER. */
 const char *obj_skip_other(const char *at, const char *end);
+
+/* OBJ's v runs up, and ours down. */
+static inline void obj_set_uv(float uv[2], double u, double v)
+{
+    uv[0] = (float)u;
+    uv[1] = (float)(1 - v);
+}
 
 /* Steps over the keyword of a vertex or face. */
 SCAN_INLINE int take_kind(const char **at, const char *end)

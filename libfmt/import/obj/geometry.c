@@ -1,10 +1,20 @@
 /* The second pass: reads a chunk's vertices and faces into their final places. */
-#include "import/obj/chunk.h"
+#include "base/sizes.h"
+#include "import/obj/runs.h"
 #include "import/text/scan_numbers.h"
 
 #include <inttypes.h>
 
 enum { MAX_VERTEX_NUMBERS = 7 };
+/* To start a run costs as much as to read a few lines, so one that is short is followed by a pause.
+ */
+enum { SHORT_RUN_LINES = 8, LONGEST_PAUSE_LINES = 256 };
+
+typedef struct run_state {
+    face_layouts faces;
+    size_t pause;      /* In lines. */
+    size_t lines_left; /* Of the pause. */
+} run_state;
 
 /* Reads on until the statement ends, with `least` numbers or more. Keeps MAX_VERTEX_NUMBERS. */
 static const char *read_numbers(obj_chunk *c, const char *at, size_t least, double *numbers,
@@ -54,18 +64,19 @@ SCAN_INLINE const char *read_vertex(const obj_parser *p, obj_chunk *c, const cha
     if (!at)
         return NULL;
     if (kind == OBJ_UV) {
-        p->data->uvs[row][0] = (float)numbers[0];
-        p->data->uvs[row][1] = (float)(1 - numbers[1]);
+        obj_set_uv(p->data->uvs[row], numbers[0], numbers[1]);
         return at;
     }
     float *narrow = kind == OBJ_NORMAL ? p->data->normals[row] : (float *)p->positions + 3 * row;
-    if (kind == OBJ_POSITION && p->all.needs_double)
+    if (kind == OBJ_POSITION && p->all.needs & NEEDS_DOUBLES)
         memcpy((double *)p->positions + 3 * row, numbers, 3 * sizeof *numbers);
     else
         memcpy(narrow, (float[]){(float)numbers[0], (float)numbers[1], (float)numbers[2]},
                3 * sizeof *narrow);
     if (kind == OBJ_POSITION && needs_double)
-        c->needs_double = true;
+        c->needs |= NEEDS_DOUBLES;
+    if (kind == OBJ_POSITION && count >= 6)
+        c->needs |= NEEDS_COLOURS;
     if (kind == OBJ_POSITION && p->data->colours)
         set_colour(c, numbers, count, p->data->colours[row]);
     return at;
@@ -178,8 +189,9 @@ SCAN_INLINE const char *read_plain_polygon(const obj_parser *p, const char *at, 
 SCAN_INLINE const char *read_face(const obj_parser *p, obj_chunk *c, const char *at,
                                   const char *end, size_t *counts)
 {
+    size_t first_corner = counts[CORNERS];
     if (p->starts)
-        p->starts[counts[KIND_FACE]] = (uint32_t)counts[CORNERS];
+        p->starts[counts[KIND_FACE]] = (uint32_t)first_corner;
     counts[KIND_FACE]++;
     const char *plain = NULL;
     if (!p->indices[OBJ_UV] && !p->indices[OBJ_NORMAL] && *at == ' ') {
@@ -190,6 +202,8 @@ SCAN_INLINE const char *read_face(const obj_parser *p, obj_chunk *c, const char 
         plain = read_plain_corner(p, at, end, counts);
         at = plain ? plain : read_corner(p, c, at, counts);
     }
+    if (!p->starts && counts[CORNERS] - first_corner != 3)
+        c->needs |= NEEDS_STARTS;
     return at;
 }
 
@@ -205,6 +219,24 @@ static const char *keep_statement(obj_chunk *c, const char *at, const size_t *co
     return statement.line.end;
 }
 
+/* Reads the lines that are like `line`, which has just been read. */
+static const char *read_run(const obj_parser *p, const obj_chunk *c, run_state *runs, int kind,
+                            text_span line, size_t *counts)
+{
+    const char *end = c->text.end, *at = skip_space(line.end, end);
+    runs->lines_left = 0;
+    if (at - c->text.at <= RUN_MAX_DIGITS || end - at < RUN_MAX_LINE_BYTES)
+        return at;
+    size_t first = counts[kind];
+    at = kind == KIND_FACE
+             ? obj_read_face_run(p, &runs->faces, (text_span){line.at, at}, end, counts)
+             : obj_read_vertex_run(p, kind, at, end, counts);
+    bool is_short = counts[kind] - first < SHORT_RUN_LINES;
+    runs->pause = is_short ? scb_smaller(2 * runs->pause + 1, LONGEST_PAUSE_LINES) : 0;
+    runs->lines_left = runs->pause;
+    return at;
+}
+
 scb_status obj_read_chunk(const obj_parser *shared, obj_chunk *c)
 {
     /* Local copies stay in registers, since no store to the arrays can alias them. */
@@ -215,7 +247,9 @@ scb_status obj_read_chunk(const obj_parser *shared, obj_chunk *c)
     c->statements.count = c->lost_attribute_count = 0;
     const char *end = c->text.end;
     const char *at = c->text.at;
+    run_state runs = {0};
     while (at && (at = next_line(at, end)) < end) {
+        const char *line = at;
         int kind = take_kind(&at, end);
         if (kind == KIND_FACE)
             at = read_face(p, c, at, end, counts);
@@ -227,6 +261,8 @@ scb_status obj_read_chunk(const obj_parser *shared, obj_chunk *c)
             at = read_vertex(p, c, at, OBJ_NORMAL, counts[OBJ_NORMAL]++);
         else
             at = keep_statement(c, at, counts);
+        if (at && kind != KIND_OTHER && runs.lines_left-- == 0)
+            at = read_run(shared, c, &runs, kind, (text_span){line, at}, counts);
     }
     if (at && memcmp(counts, c[1].counts, sizeof counts) != 0)
         at = scan_fail(&c->log, NULL, "the file changed while it was read");

@@ -1,5 +1,6 @@
 /* Reads an OBJ's vertices and faces in two parallel passes. The first counts them in each chunk,
- * so that the second writes to their final places and can check every index where it stands. */
+ * so that the second writes to their final places and can check every index where it stands.
+ * The second starts again if it meets something that needs another array. */
 #include "import/obj/chunk.h"
 
 #include <stdatomic.h>
@@ -10,24 +11,24 @@ typedef struct parse_job {
     obj_chunk *chunks; /* With a spare, empty one at the end, which receives the totals. */
     size_t chunk_count;
     bool counted;
-    atomic_bool too_narrow; /* The pass is abandoned, because positions need doubles. */
+    atomic_uint lacks; /* NEEDS_* that were not foreseen, for which the pass is abandoned. */
 } parse_job;
 
 static scb_status scan_chunks(void *shared, uint64_t first, uint64_t end, scb_error *err)
 {
     parse_job *job = shared;
-    for (obj_chunk *c = job->chunks + first; c < job->chunks + end && !job->too_narrow; c++) {
+    for (obj_chunk *c = job->chunks + first; c < job->chunks + end && !job->lacks; c++) {
         c->log = (scan_log){job->file, err};
         SCB_TRY(job->counted ? obj_read_chunk(&job->parser, c) : obj_count_chunk(c));
-        if (c->needs_double && !job->parser.all.needs_double)
-            job->too_narrow = true;
+        if (job->counted && c->needs & ~job->parser.all.needs)
+            job->lacks |= c->needs & ~job->parser.all.needs;
     }
     return SCB_OK;
 }
 
 static scb_status run_pass(parse_job *job)
 {
-    job->too_narrow = false;
+    job->lacks = 0;
     return workspace_for(&job->parser.data->space, scan_chunks, job, job->chunk_count,
                          scan_chunks_per_block(scan_text(job->file)));
 }
@@ -36,8 +37,9 @@ static scb_status sum_counts(import_context *context, parse_job *job)
 {
     obj_chunk *all = &job->parser.all;
     for (obj_chunk *c = job->chunks; c <= job->chunks + job->chunk_count; c++) {
-        all->has_polygons |= c->has_polygons;
-        all->has_colours |= c->has_colours;
+        all->needs |= c->needs;
+        if (c->counts[CORNERS] != 3 * c->counts[KIND_FACE])
+            all->needs |= NEEDS_STARTS;
         for (int counter = 0; counter < COUNTER_COUNT; counter++) {
             size_t own = c->counts[counter];
             c->counts[counter] = all->counts[counter];
@@ -51,30 +53,41 @@ static scb_status sum_counts(import_context *context, parse_job *job)
     return SCB_OK;
 }
 
+static scb_status meet_needs(obj_parser *p, unsigned needs)
+{
+    workspace *space = &p->data->space;
+    const size_t *counts = p->all.counts;
+    p->all.needs |= needs;
+    if (needs & NEEDS_DOUBLES || !p->positions) {
+        workspace_release(space, p->positions);
+        p->data->position_type = needs & NEEDS_DOUBLES ? SCB_FLOAT64 : SCB_FLOAT32;
+        SCB_TRY(WORKSPACE_NEW_SIZED(space, p->positions, counts[OBJ_POSITION],
+                                    mesh_position_bytes(p->data->position_type)));
+    }
+    if (needs & NEEDS_COLOURS)
+        SCB_TRY(WORKSPACE_NEW(space, p->data->colours, counts[OBJ_POSITION]));
+    if (needs & NEEDS_STARTS) {
+        SCB_TRY(WORKSPACE_NEW(space, p->starts, counts[KIND_FACE] + 1));
+        p->starts[counts[KIND_FACE]] = (uint32_t)counts[CORNERS];
+    }
+    return SCB_OK;
+}
+
 static scb_status allocate_arrays(obj_parser *p)
 {
     obj_data *data = p->data;
     workspace *space = &data->space;
     const size_t *counts = p->all.counts;
-    size_t position_bytes = p->all.needs_double ? sizeof(double[3]) : sizeof(float[3]);
-    SCB_TRY(WORKSPACE_NEW_SIZED(space, p->positions, counts[OBJ_POSITION], position_bytes));
-    if (p->all.has_colours)
-        SCB_TRY(WORKSPACE_NEW(space, data->colours, counts[OBJ_POSITION]));
+    SCB_TRY(meet_needs(p, p->all.needs));
     if (counts[OBJ_UV])
         SCB_TRY(WORKSPACE_NEW(space, data->uvs, counts[OBJ_UV]));
     if (counts[OBJ_NORMAL])
         SCB_TRY(WORKSPACE_NEW(space, data->normals, counts[OBJ_NORMAL]));
-    if (p->all.has_polygons) {
-        SCB_TRY(WORKSPACE_NEW(space, p->starts, counts[KIND_FACE] + 1));
-        p->starts[counts[KIND_FACE]] = (uint32_t)counts[CORNERS];
-    }
     for (int kind = 0; kind < OBJ_INDEX_COUNT; kind++)
         if (kind == OBJ_POSITION || counts[kind])
             SCB_TRY(WORKSPACE_NEW(space, p->indices[kind], counts[CORNERS]));
     data->vertex_count = (uint32_t)counts[OBJ_POSITION];
     data->normal_count = (uint32_t)counts[OBJ_NORMAL];
-    data->polygons =
-        (polygon_list){p->indices[OBJ_POSITION], p->starts, (uint32_t)counts[KIND_FACE]};
     data->corner_uvs = p->indices[OBJ_UV];
     data->corner_normals = p->indices[OBJ_NORMAL];
     return SCB_OK;
@@ -101,7 +114,8 @@ static scb_status join_results(import_context *context, parse_job *job)
         mesh_decode_colours(&data->space, data->colours, data->vertex_count,
                             all->brightest >= 2 ? 255 : 1);
     data->positions = job->parser.positions;
-    data->position_type = all->needs_double ? SCB_FLOAT64 : SCB_FLOAT32;
+    data->polygons = (polygon_list){job->parser.indices[OBJ_POSITION], job->parser.starts,
+                                    (uint32_t)all->counts[KIND_FACE]};
     return SCB_OK;
 }
 
@@ -112,11 +126,8 @@ static scb_status read_chunks(import_context *context, parse_job *job)
     SCB_TRY(sum_counts(context, job));
     SCB_TRY(allocate_arrays(p));
     scb_status status = run_pass(job);
-    if (job->too_narrow) {
-        workspace_release(&p->data->space, p->positions);
-        p->all.needs_double = true;
-        SCB_TRY(WORKSPACE_NEW_SIZED(&p->data->space, p->positions, p->data->vertex_count,
-                                    3 * sizeof(double)));
+    while (job->lacks) {
+        SCB_TRY(meet_needs(p, job->lacks));
         status = run_pass(job);
     }
     return status == SCB_OK ? join_results(context, job) : status;
@@ -131,8 +142,9 @@ scb_status obj_parse(import_context *context, const import_file *file, obj_data 
 {
     text_span text = scan_text(file);
     text_spans texts = {0};
-    parse_job job = {.parser = {.data = data, .all.needs_double = context->options.keeps_digits},
-                     .file = file};
+    parse_job job = {
+        .parser = {.data = data, .all.needs = context->options.keeps_digits ? NEEDS_DOUBLES : 0},
+        .file = file};
     if (scan_split(text, scan_chunk_bytes(text), is_complete, &texts))
         job.chunks = calloc(texts.count + 1, sizeof *job.chunks);
     for (; job.chunks && job.chunk_count < texts.count; job.chunk_count++)
