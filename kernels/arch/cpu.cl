@@ -51,13 +51,12 @@ SCB_INLINE void scb_prefetch(global const uchar *bytes)
 #endif
 
 #ifdef __x86_64__
-/* The empty assembly hides the mask from the compiler, which would turn it back into a branch. */
+/* In assembly, or the compiler would turn it back into a branch. */
 #define scb_select scb_select
-SCB_INLINE uint scb_select(bool condition, uint a, uint b)
+SCB_INLINE uint scb_select(uint condition, uint a, uint b)
 {
-    uint mask = -(uint)condition;
-    __asm__("" : "+r"(mask));
-    return b ^ ((a ^ b) & mask);
+    __asm__("test %1, %1\n\tcmovne %2, %0" : "+r"(b) : "r"(condition), "r"(a) : "cc");
+    return b;
 }
 #endif
 

@@ -7,7 +7,7 @@
 #include "batches/vector_rays.cl"
 #include "traversal/steps.cl"
 
-enum { SCB_PACKET_STEP_COST = 2 }; /* In steps of a single ray. */
+enum { SCB_PACKET_STEP_COST = 4 }; /* In steps of a single ray. */
 
 /* A node on the packet's path, or the way into a tree. Sets of rays have a bit for each lane. */
 typedef struct scb_packet_level {

@@ -35,9 +35,9 @@ SCB_INLINE void scb_fill_lane(scb_vector_packet *packet, uint lane, const scb_tr
     packet->residual[1][lane] = state->origin_residual.y;
     packet->residual[2][lane] = state->origin_residual.z;
 #endif
-    packet->slope[0][lane] = state->box_ray.slope.x;
-    packet->slope[1][lane] = state->box_ray.slope.y;
-    packet->slope[2][lane] = state->box_ray.slope.z;
+    packet->slope[0][lane] = state->box_ray.slopes.s0;
+    packet->slope[1][lane] = state->box_ray.slopes.s1;
+    packet->slope[2][lane] = state->box_ray.slopes.s2;
     packet->shear[0][lane] = state->shear.x;
     packet->shear[1][lane] = state->shear.y;
     packet->near[lane] = state->tmin * state->scale;

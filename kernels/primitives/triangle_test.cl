@@ -30,7 +30,7 @@ SCB_INLINE uint3 scb_permuted_axes(uint axis)
 SCB_INLINE scb_shear scb_prepare_shear(float3 d)
 {
     float3 size = fabs(d);
-    uint axis = max(size.x, size.y) > size.z ? (size.y >= size.x ? 1 : 0) : 2;
+    uint axis = scb_select(max(size.x, size.y) > size.z, size.y >= size.x, 2);
     d = scb_permute(d, axis);
     float inverse = scb_reciprocal(d.z);
     return (scb_shear){axis, d.x * inverse, d.y * inverse};
@@ -49,32 +49,41 @@ SCB_INLINE scb_quad scb_shear_quad(const float4 *rows, float3 origin, const scb_
  * Each edge function is p - m, a product that counts plus and one that counts minus. */
 SCB_INLINE bool scb_may_hit_quad(const scb_quad *q, uint *possible)
 {
+#ifdef SCB_HAS_VECTOR_UNIT
+    /* Four components for each triangle's edges, of which one comes twice. */
+    float8 p = q->x.s01220233 * q->y.s12002300, m = q->y.s01220233 * q->x.s12002300;
+    uint sides = scb_vector_mask(p >= m) | scb_vector_mask(p <= m) << 8;
+    sides &= sides >> 2;
+    sides &= sides >> 1; /* Bit 4 n says that all of bits 4 n to 4 n + 3 were set. */
+    sides |= sides >> 8;
+    *possible = (sides & 1) | (sides >> 3 & 2);
+    return *possible;
+#else
     float4 p = q->x * q->y.yzwx;
     float4 m = q->y * q->x.yzwx;
     float diagonal_p = q->x.z * q->y.x;
     float diagonal_m = q->y.z * q->x.x;
     bool left = diagonal_p >= diagonal_m;
     bool right = diagonal_p <= diagonal_m;
-#ifdef SCB_HAS_VECTOR_UNIT
-    /* The same as below: bits 0 to 3 say p >= m for each edge, and bits 4 to 7 say p <= m. */
-    uint sides = scb_vector_mask((int8)(p >= m, p <= m));
-    uint first = (left & ((sides & 0x03) == 0x03)) | (right & ((sides & 0x30) == 0x30));
-    uint second = (right & ((sides & 0x0c) == 0x0c)) | (left & ((sides & 0xc0) == 0xc0));
-#else
     bool first = (left & (p.x >= m.x) & (p.y >= m.y)) | (right & (p.x <= m.x) & (p.y <= m.y));
     bool second = (right & (p.z >= m.z) & (p.w >= m.w)) | (left & (p.z <= m.z) & (p.w <= m.w));
-#endif
     if (!(first | second))
         return false;
     *possible = (first ? 1 : 0) | (second ? 2 : 0);
     return true;
+#endif
 }
 
 /* Makes triangle `which` the first, at the cost of the one before it. */
 SCB_INLINE void scb_bring_to_front(scb_quad *q, uint which)
 {
-    if (which)
+    if (SCB_AVOIDS_BRANCHES) {
+        float4 mask = as_float(scb_select(which, UINT_MAX, 0));
+        *q = (scb_quad){bitselect(q->x, q->x.xzww, mask), bitselect(q->y, q->y.xzww, mask),
+                        bitselect(q->z, q->z.xzww, mask)};
+    } else if (which) {
         *q = (scb_quad){q->x.xzww, q->y.xzww, q->z.xzww};
+    }
 }
 
 typedef enum scb_contact {

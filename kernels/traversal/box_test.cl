@@ -17,42 +17,47 @@
 #define SCB_BOX_MARGIN 0x1p-19f /* Of the distance to the farthest corner of the node. */
 
 typedef struct scb_box_ray {
-    float3 slope;    /* 1 over the direction. */
+    float8 slopes;   /* 1 over the direction, as xyzz; then the same, negated. */
     uint3 near_side; /* SCB_LOW_PLANES or SCB_HIGH_PLANES. */
 } scb_box_ray;
 
 SCB_INLINE scb_box_ray scb_prepare_box_ray(float3 d)
 {
     /* A finite slope keeps 0 * infinity out; it bends the ray by far less than the margin. */
-    float3 slope = 1 / copysign(max(fabs(d), 0x1p-40f), d);
-    return (scb_box_ray){slope, (as_uint3(d) >> 31) * SCB_HIGH_PLANES};
+    float4 slope = 1 / copysign(max(fabs(d.xyzz), 0x1p-40f), d.xyzz);
+    return (scb_box_ray){(float8)(slope, -slope), (as_uint3(d) >> 31) * SCB_HIGH_PLANES};
 }
 
-/* One instruction each, whereas max and min must take care of NaN. */
+/* One instruction each, whereas max and min must take care of NaN. With one, these give b. */
 #define SCB_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define SCB_MIN(a, b) ((a) < (b) ? (a) : (b))
+
+/* Where the ray enters each slot's slab on one axis, and then, negated, where it leaves. */
+SCB_INLINE float16 scb_slab_ends(const scb_node *node, int axis, uint near_side, float2 step,
+                                 float2 offset)
+{
+    float16 planes = (float16)(scb_planes(node, axis, near_side),
+                               scb_planes(node, axis, near_side ^ SCB_HIGH_PLANES));
+    return planes * step.s0000000011111111 + offset.s0000000011111111;
+}
 
 SCB_INLINE uint scb_test_boxes(const scb_node *node, float3 corner, float3 d,
                                const scb_box_ray *ray, float near, float far)
 {
-    float cell = scb_cell_size(node);
-    float3 extent = fabs(corner);
-    extent += extent.yzx + (extent.zxy + 256 * cell);
-    float3 margin = extent * (fabs(ray->slope) * SCB_BOX_MARGIN);
-    float3 near_offset = corner * ray->slope - margin;
-    float3 far_offset = corner * ray->slope + margin;
-    float3 step = cell * ray->slope;
-    float8 x0 = scb_planes(node, 0, ray->near_side.x) * step.x + near_offset.x;
-    float8 y0 = scb_planes(node, 1, ray->near_side.y) * step.y + near_offset.y;
-    float8 z0 = scb_planes(node, 2, ray->near_side.z) * step.z + near_offset.z;
-    float8 x1 = scb_planes(node, 0, ray->near_side.x ^ SCB_HIGH_PLANES) * step.x + far_offset.x;
-    float8 y1 = scb_planes(node, 1, ray->near_side.y ^ SCB_HIGH_PLANES) * step.y + far_offset.y;
-    float8 z1 = scb_planes(node, 2, ray->near_side.z ^ SCB_HIGH_PLANES) * step.z + far_offset.z;
-    x0 = SCB_MAX(x0, y0);
-    z0 = SCB_MAX(z0, (float8)near);
-    x1 = SCB_MIN(x1, y1);
-    z1 = SCB_MIN(z1, (float8)far);
-    return scb_vector_mask(SCB_MAX(x0, z0) <= SCB_MIN(x1, z1));
+    float8 cell = scb_cell_size(node), twice = (float8)(corner.xyzz, corner.xyzz);
+    float8 size = fabs(twice);
+    float8 extent = (size + size.s12005644) + (size.s20116455 + 256 * cell);
+    float8 offset = twice * ray->slopes - extent * (fabs(ray->slopes) * SCB_BOX_MARGIN);
+    float8 step = cell * ray->slopes;
+    float16 x = scb_slab_ends(node, 0, ray->near_side.x, step.s04, offset.s04);
+    float16 y = scb_slab_ends(node, 1, ray->near_side.y, step.s15, offset.s15);
+    float16 z = scb_slab_ends(node, 2, ray->near_side.z, step.s26, offset.s26);
+    /* In this order, a slab that overflowed to NaN does not narrow the interval. */
+    float16 ends = (float16)((float8)near, (float8)-far);
+    x = SCB_MAX(x, y);
+    ends = SCB_MAX(z, ends);
+    ends = SCB_MAX(x, ends);
+    return scb_vector_mask(ends.lo <= -ends.hi);
 }
 
 #else

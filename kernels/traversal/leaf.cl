@@ -15,7 +15,7 @@
 SCB_INLINE float2 scb_source_uv(const scb_leaf *leaf, uint which, float3 weights)
 {
     uint rotation = (leaf->info >> 2 * which) & 3;
-    return rotation == 0 ? weights.yz : rotation == 1 ? weights.xy : weights.zx;
+    return scb_permute(weights.xzy, rotation).yx;
 }
 
 SCB_INLINE scb_leaf scb_make_instance_leaf(const scb_transform *transform, uint root,
@@ -64,13 +64,17 @@ SCB_INLINE ulong scb_joined_row_address(scb_scene scene, uint table, uint second
     return start + row * row_bytes + (row < count ? 0 : jump);
 }
 
+SCB_INLINE ulong scb_stored_transform_address(scb_scene scene, const scb_bvh_leaf *stored)
+{
+    return scb_joined_row_address(scene, SCB_TABLE_TRANSFORMS, SCB_TABLE_BVH_TRANSFORMS,
+                                  stored->words[SCB_INSTANCE_LEAF_TRANSFORM],
+                                  sizeof(scb_transform));
+}
+
 SCB_INLINE scb_transform scb_stored_leaf_transform(scb_scene scene, const scb_bvh_leaf *stored)
 {
     scb_transform transform;
-    SCB_READ(scene,
-             scb_joined_row_address(scene, SCB_TABLE_TRANSFORMS, SCB_TABLE_BVH_TRANSFORMS,
-                                    stored->words[SCB_INSTANCE_LEAF_TRANSFORM], sizeof transform),
-             &transform);
+    SCB_READ(scene, scb_stored_transform_address(scene, stored), &transform);
     return transform;
 }
 
@@ -220,8 +224,12 @@ SCB_INLINE void scb_prefetch_leaf(scb_scene scene, uint index, bool corners)
     }
     scb_bvh_leaf stored;
     SCB_READ(scene, address, &stored);
-    if (SCB_IS_INSTANCE_LEAF(stored))
+    if (SCB_IS_INSTANCE_LEAF(stored)) {
+        address = scb_stored_transform_address(scene, &stored);
+        scb_prefetch(scb_in_table(scene, address));
+        scb_prefetch(scb_in_table(scene, address + sizeof(scb_transform) - 1));
         return;
+    }
     if (SCB_IS_ROUND_LEAF(stored)) {
         scb_prefetch_round_leaf(scene, &stored);
         return;

@@ -19,24 +19,36 @@ SCB_INLINE void scb_pop_nodes(scb_traversal *state, const scb_siblings *stack)
         SCB_HAS(LINKS) ? state->is_returning | (pops & (top.slots == SCB_RETURN_MARK)) : false;
 }
 
-/* Tests the children of the next node. `prefetches` is for a ray that is not interleaved. */
-SCB_INLINE void scb_node_step(scb_scene scene, scb_traversal *state, scb_siblings *stack,
-                              scb_goal goal, bool prefetches)
+/* Saves the siblings of the node that was just taken, if any are left. */
+SCB_INLINE void scb_push_nodes(scb_traversal *state, scb_siblings *stack, scb_siblings nodes)
+{
+    if (SCB_AVOIDS_BRANCHES || SCB_PENDING(nodes)) {
+        stack[state->depth] = nodes;
+        state->depth += SCB_PENDING(nodes) != 0;
+    }
+}
+
+/* The slots, empty or not, whose boxes the ray may touch. */
+SCB_INLINE uint scb_test_node(scb_scene scene, scb_traversal *state, const scb_node *node)
 {
 #ifdef SCB_COUNT_STEPS
     state->step_count++;
 #endif
-    scb_node node = scb_fetch_node(scene, scb_take_node(state, &state->nodes, goal));
+    float3 corner = scb_from_origin(scene, state, scb_node_corner(node));
+    return scb_test_boxes(node, corner, state->direction, &state->box_ray,
+                          state->tmin * state->scale, state->hit.t * state->scale);
+}
+
+/* Tests the children of the next node. `prefetches` is for a ray that is not interleaved. */
+SCB_INLINE void scb_node_step(scb_scene scene, scb_traversal *state, scb_siblings *stack,
+                              scb_goal goal, bool prefetches)
+{
+    scb_siblings nodes = state->nodes;
+    scb_node node = scb_fetch_node(scene, scb_take_node(state, &nodes, goal));
     if (prefetches)
         scb_prefetch_children(scene, &node);
-    if (SCB_AVOIDS_BRANCHES || SCB_PENDING(state->nodes)) {
-        stack[state->depth] = state->nodes;
-        state->depth += SCB_PENDING(state->nodes) != 0;
-    }
-    float3 corner = scb_from_origin(scene, state, scb_node_corner(&node));
-    uint hits = scb_test_boxes(&node, corner, state->direction, &state->box_ray,
-                               state->tmin * state->scale, state->hit.t * state->scale);
-    scb_queue_children(state, &node, hits);
+    scb_push_nodes(state, stack, nodes);
+    scb_queue_children(state, &node, scb_test_node(scene, state, &node));
     scb_pop_nodes(state, stack);
 }
 
@@ -84,9 +96,9 @@ SCB_INLINE void scb_pop_ray(scb_traversal *state, const scb_siblings *stack, flo
     }
 }
 
-/* Tests one leaf's primitives, enters one instance, or returns from one. */
-SCB_INLINE void scb_leaf_step(scb_scene scene, scb_traversal *state, scb_siblings *stack,
-                              scb_goal goal, scb_candidates *found)
+/* Enters one instance, or returns from one. Or it takes a leaf of primitives, and is true. */
+SCB_INLINE bool scb_reach_primitives(scb_scene scene, scb_traversal *state, scb_siblings *stack,
+                                     scb_goal goal, uint *index, scb_leaf *leaf)
 {
     float3 origin, direction;
     if (SCB_HAS(LINKS) && !SCB_PENDING(state->leaves)) {
@@ -96,28 +108,25 @@ SCB_INLINE void scb_leaf_step(scb_scene scene, scb_traversal *state, scb_sibling
 #ifdef SCB_COUNT_STEPS
         state->step_count++;
 #endif
-        uint index = scb_take_leaf(state, &state->leaves);
-        scb_leaf leaf =
-            scb_fetch_leaf(scene, index, scb_permuted_axes(scb_afresh(state->shear.axis)));
-        if (!SCB_IS_INSTANCE_LEAF(leaf)) {
-            scb_test_primitives(scene, state, index, &leaf, goal, found);
-            return;
-        }
-        if (!(leaf.mask & state->mask))
-            return;
+        *index = scb_take_leaf(state, &state->leaves);
+        *leaf = scb_fetch_leaf(scene, *index, scb_permuted_axes(scb_afresh(state->shear.axis)));
+        if (!SCB_IS_INSTANCE_LEAF(*leaf))
+            return true;
+        if (!(leaf->mask & state->mask))
+            return false;
         direction = state->direction * state->scale;
         scb_push_ray(state, stack, state->origin, direction);
         if (SCB_IS_FAR)
             origin = scb_keep_residual(
-                state, scb_point_within(scene, index, &leaf, scb_precise_origin(state)));
+                state, scb_point_within(scene, *index, leaf, scb_precise_origin(state)));
         else
-            origin = scb_to_instance_space(&leaf, state->origin - scb_leaf_translation(&leaf));
-        direction = scb_to_instance_space(&leaf, direction);
-        state->placement += leaf.placement;
-        state->mask &= leaf.mask;
+            origin = scb_to_instance_space(leaf, state->origin - scb_leaf_translation(leaf));
+        direction = scb_to_instance_space(leaf, direction);
+        state->placement += leaf->placement;
+        state->mask &= leaf->mask;
         if (goal == SCB_GOAL_SIDES)
-            state->is_mirrored ^= scb_leaf_mirrors(&leaf);
-        state->nodes = scb_root_group(leaf.index);
+            state->is_mirrored ^= scb_leaf_mirrors(leaf);
+        state->nodes = scb_root_group(leaf->index);
         state->leaves.slots = 0;
         state->is_returning = false;
     }
@@ -125,6 +134,18 @@ SCB_INLINE void scb_leaf_step(scb_scene scene, scb_traversal *state, scb_sibling
         state->nodes.slots = 0;
         scb_pop_nodes(state, stack);
     }
+    return false;
+}
+
+/* Tests one leaf's primitives, enters one instance, or returns from one. */
+SCB_INLINE void scb_leaf_step(scb_scene scene, scb_traversal *state, scb_siblings *stack,
+                              scb_goal goal, scb_candidates *found)
+{
+    /* Left undefined, these would hold a dozen of a GPU's registers throughout the traversal. */
+    uint index = 0;
+    scb_leaf leaf = {0};
+    if (scb_reach_primitives(scene, state, stack, goal, &index, &leaf))
+        scb_test_primitives(scene, state, index, &leaf, goal, found);
 }
 
 /* Advances an unfinished traversal by at most one node and one leaf. */
