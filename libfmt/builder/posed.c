@@ -51,6 +51,18 @@ static scb_status pose_vertices(void *context, uint64_t first, uint64_t end, scb
     return SCB_OK;
 }
 
+/* Meshes may share their triangles only if they also share their vertices. */
+static scb_status copy_triangles(scb_builder *builder, scb_mesh *mesh, scb_error *err)
+{
+    const scb_tables *source = builder->pose->tables;
+    uint32_t(*rows)[3], first = SCB_COUNT_OF(builder, TRIANGLES);
+    SCB_TRY(scb_grow_table(builder, SCB_TABLE_TRIANGLES, mesh->triangle_count, &rows, err));
+    scb_copy_bytes(builder, rows, source->triangles.items + mesh->first_triangle,
+                   mesh->triangle_count * sizeof *rows);
+    mesh->first_triangle = first;
+    return SCB_OK;
+}
+
 /* The mesh gets new rows, since other meshes may share its old ones. */
 static scb_status freeze_mesh(scb_builder *builder, uint32_t deformer, scb_error *err)
 {
@@ -63,6 +75,8 @@ static scb_status freeze_mesh(scb_builder *builder, uint32_t deformer, scb_error
                        .source = source};
     scb_mesh *mesh = &builder->tables.meshes.items[posed.job.deformer.mesh];
     uint32_t count = mesh->vertex_count;
+    if (!SCB_MESH_IS_ROUND(*mesh))
+        SCB_TRY(copy_triangles(builder, mesh, err));
     mesh->first_vertex = SCB_COUNT_OF(builder, POSITIONS);
     SCB_TRY(scb_grow_table(builder, SCB_TABLE_POSITIONS, count, &posed.positions, err));
     if (mesh->first_normal != SCB_NONE) {

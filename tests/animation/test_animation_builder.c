@@ -62,6 +62,20 @@ static void a_joint_moves_the_vertices_that_it_holds(void **state)
     scb_close(scene);
 }
 
+static void one_of_two_equal_meshes_is_posed_alone(void **state)
+{
+    (void)state;
+    scb_builder *builder = with_joint();
+    assert_ok(scb_builder_repeat_mesh(builder, MESH, "twin", NULL, 0, NULL, &err));
+    const float up[4][3] = {{0, 0, 2}, {0, 0, 2}, {0, 0, 2}, {0, 0, 2}};
+    scb_morph_target_input lift = {.positions = {up, 0}, .weight = 1};
+    scb_deformer_input morph = {.targets = &lift, .target_count = 1};
+    assert_ok(scb_builder_add_deformer(builder, &morph, &err));
+    scb_scene *scene = finish_checked(builder, 0);
+    assert_bounds(scene, 0, (double[]){-1, -1, 2}, (double[]){1, 1, 2});
+    scb_close(scene);
+}
+
 static void assert_no_animation(scb_builder *builder)
 {
     for (uint32_t table = SCB_TABLE_CHANNELS; table <= SCB_TABLE_ATTACHMENTS; table++)
@@ -129,6 +143,7 @@ static void a_bad_deformer_changes_nothing(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_joint_moves_the_vertices_that_it_holds),
+                                       cmocka_unit_test(one_of_two_equal_meshes_is_posed_alone),
                                        cmocka_unit_test(a_bad_channel_changes_nothing),
                                        cmocka_unit_test(a_bad_deformer_changes_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
