@@ -35,7 +35,7 @@ scb_status scb_builder_set_units(scb_builder *builder, uint32_t scene, double me
 
 static void scale_length(float *length, double factor)
 {
-    *length = (float)fmin(*length * factor, FLT_MAX);
+    *length = (float)fmin(fmax(*length * factor, -FLT_MAX), FLT_MAX);
 }
 
 static void scale_attenuation(scb_builder *builder, uint32_t first, uint32_t count, double factor)
@@ -47,18 +47,36 @@ static void scale_attenuation(scb_builder *builder, uint32_t first, uint32_t cou
     }
 }
 
-static void scale_cameras(scb_builder *builder, uint32_t first, uint32_t count, double factor)
+static void scale_camera(scb_camera *camera, scb_lens *lens, double factor)
+{
+    if (camera->kind == SCB_CAMERA_ORTHOGRAPHIC)
+        scale_length(&camera->height, factor);
+    scale_length(&camera->near_distance, factor);
+    scale_length(&camera->far_distance, factor);
+    scale_length(&lens->lens_radius, factor);
+    scale_length(&lens->focus_distance, factor);
+}
+
+/* A radiant intensity is a radiance times an area. */
+static void scale_light(scb_light *light, double factor)
+{
+    if (light->kind != SCB_LIGHT_POINT && light->kind != SCB_LIGHT_SPOT)
+        return;
+    scale_length(&light->range, factor);
+    scale_length(&light->intensity, factor * factor);
+}
+
+static void scale_cameras_and_lights(scb_builder *builder, uint32_t first, uint32_t count,
+                                     double factor)
 {
     for (size_t i = 0; i < builder->notes.cameras_and_lights.count; i++) {
         scb_camera_or_light *item = &builder->notes.cameras_and_lights.items[i];
-        if (item->table != SCB_TABLE_CAMERAS || item->list - first >= count)
+        if (item->list - first >= count)
             continue;
-        if (item->record.camera.kind == SCB_CAMERA_ORTHOGRAPHIC)
-            scale_length(&item->record.camera.height, factor);
-        scale_length(&item->record.camera.near_distance, factor);
-        scale_length(&item->record.camera.far_distance, factor);
-        scale_length(&item->lens.lens_radius, factor);
-        scale_length(&item->lens.focus_distance, factor);
+        if (item->table == SCB_TABLE_CAMERAS)
+            scale_camera(&item->record.camera, &item->lens, factor);
+        else
+            scale_light(&item->record.light, factor);
     }
 }
 
@@ -76,6 +94,6 @@ scb_status scb_builder_scale_lengths(scb_builder *builder, uint32_t table, uint3
     if (table == SCB_TABLE_MATERIALS)
         scale_attenuation(builder, first, count, factor);
     else
-        scale_cameras(builder, first, count, factor);
+        scale_cameras_and_lights(builder, first, count, factor);
     return SCB_OK;
 }

@@ -104,3 +104,16 @@ def test_a_hidden_mesh_stays_hidden_in_exports(tmp_path):
     assert (tmp_path / "a.obj").read_text().count("\nf ") == 1
     run(COMMAND, "export", stored.path, "-o", tmp_path / "a.glb")
     assert (tmp_path / "a.glb").read_bytes().count(b'"KHR_node_visibility":{"visible":false}') == 1
+
+
+@pytest.mark.parametrize("others, options", [([], ["--scale", 100]), (["cm.dae"], [])])
+def test_a_scaled_light_keeps_its_reach_and_effect(inputs, tmp_path, others, options):
+    lights = [dict(type="point", intensity=2, range=5), dict(type="directional", intensity=2)]
+    source = write(tmp_path / "a.gltf", json.dumps({
+        "asset": {"version": "2.0"}, "scenes": [{"nodes": [0, 1]}],
+        "extensions": {"KHR_lights_punctual": {"lights": lights}},
+        "nodes": [{"extensions": {"KHR_lights_punctual": {"light": i}}} for i in (0, 1)]}))
+    first, *rest = [inputs / name for name in others] + [source]
+    point, sun = convert(first, tmp_path / "a.sblob", *rest, *options).lights[-2:]
+    assert (point["range"], point["intensity"]) == pytest.approx((5 * 100, 2 * 100**2))
+    assert sun["intensity"] == 2
