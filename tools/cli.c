@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdarg.h>
@@ -104,6 +105,13 @@ int cli_report(const char *path, const scb_error *err)
     if (!path || (length > 3 && strstr(err->message, path)))
         return cli_error("%s%s", place, err->message);
     return cli_error("%s: %s%s", path, place, err->message);
+}
+
+int cli_flush_output(void)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return cli_error("cannot write to standard output: %s", strerror(errno));
+    return CLI_SUCCESS;
 }
 
 int cli_print_json(json_t *value)

@@ -81,6 +81,9 @@ void cli_note(const char *format, ...) CLI_PRINTF(1);
 /* Writes text from a file with control characters and broken UTF-8 as \xNN. */
 void cli_put_text(FILE *stream, const char *text);
 
+/* Reports any failure to write to stdout so far. Returns the exit status. */
+int cli_flush_output(void);
+
 /* Prints a jansson value to stdout and releases it; NULL means that memory ran out. Returns the
  * exit status. */
 struct json_t;

@@ -1,7 +1,6 @@
 /* The sceneblob command: picks a subcommand. */
 #include "cli.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <string.h>
 
@@ -69,7 +68,5 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     int status = dispatch(argc, argv);
     cli_clear_progress();
-    if ((fflush(stdout) != 0 || ferror(stdout)) && status == CLI_SUCCESS)
-        return cli_error("cannot write to standard output: %s", strerror(errno));
-    return status;
+    return status == CLI_SUCCESS ? cli_flush_output() : status;
 }

@@ -1,12 +1,12 @@
 #include "npy.h"
 
 #include "base/error.h"
+#include "base/half.h"
 #include "npy_dtype.h"
 
 #include <sceneblob/file.h>
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #define MAGIC "\x93NUMPY"
@@ -159,15 +159,6 @@ uint32_t npy_type(const npy_array *array)
     return field->name || field->shape[0] ? SCB_TYPE_RECORD : field->type;
 }
 
-static double half_to_double(uint16_t bits)
-{
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double size = exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
-    if (exponent == 31)
-        size = fraction ? NAN : INFINITY;
-    return bits >> 15 ? -size : size;
-}
-
 static double item_as_double(const void *items, uint32_t type, uint64_t i)
 {
     switch (type) {
@@ -188,7 +179,7 @@ static double item_as_double(const void *items, uint32_t type, uint64_t i)
     case SCB_TYPE_U64:
         return (double)((const uint64_t *)items)[i];
     default:
-        return half_to_double(((const uint16_t *)items)[i]);
+        return scb_half_to_float(((const uint16_t *)items)[i]);
     }
 }
 

@@ -1,18 +1,11 @@
 /* A row of a typed table as JSON. */
 #include "table_io.h"
 
+#include "base/half.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-
-static double widen_half(uint16_t bits)
-{
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double size = exponent == 31  ? (fraction ? NAN : INFINITY)
-                  : exponent == 0 ? ldexp(fraction, -24)
-                                  : ldexp(fraction + 1024, exponent - 25);
-    return bits >> 15 ? -size : size;
-}
 
 static json_t *real_json(double value)
 {
@@ -35,7 +28,7 @@ json_t *table_scalar_json(uint32_t type, const char *bytes)
     case SCB_TYPE_BOOL:
         return json_boolean(value.bits);
     case SCB_TYPE_F16:
-        return real_json(widen_half((uint16_t)value.bits));
+        return real_json(scb_half_to_float((uint16_t)value.bits));
     case SCB_TYPE_F32:
         return real_json(value.narrow);
     case SCB_TYPE_F64:

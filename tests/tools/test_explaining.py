@@ -1,6 +1,7 @@
 """dump's sizes, materials and problems, and diff."""
 
 import json
+import subprocess
 
 import numpy as np
 import pytest
@@ -58,7 +59,8 @@ def test_sizes(painted):
     assert [(row["name"], row["bytes"]) for row in report["largest_images"]] == [
         ("noise", 4 * texel_count)]
     assert report["gpu_bytes"] == report["plain_bytes"] + 64
-    assert "10.9 kB" in run(COMMAND, "dump", painted, "--sizes").stdout
+    text = run(COMMAND, "dump", painted, "--sizes").stdout
+    assert "10.9 kB" in text and "gpu_bytes" in text
 
 
 def test_materials_and_enums_go_by_name(painted):
@@ -88,20 +90,44 @@ def test_faulty_meshes(tmp_path, rest, expected):
 
 def test_unused_rows(painted, tmp_path):
     def unused(path):
-        return {row["table"]: row["ids"] for row in dump(path, "--problems")["problems"]["unused"]
-                if row["count"]}
+        return [tuple(row.values()) for row in dump(path, "--problems")["problems"]["unused_rows"]]
 
-    assert unused(painted) == {}
+    assert unused(painted) == []
     draft = Draft(bytearray(painted.read_bytes()))
     draft.groups["material"] = 0xFFFFFFFF
     (tmp_path / "b.sblob").write_bytes(draft.write())
-    assert unused(tmp_path / "b.sblob") == {"materials": [0], "textures": [0], "images": [0]}
+    assert unused(tmp_path / "b.sblob") == [
+        ("materials", 0, "paint"), ("textures", 0, None), ("images", 0, "noise")]
+    assert "(2 more" in run(COMMAND, "dump", tmp_path / "b.sblob", "--problems", "--limit", 1).stdout
+
+
+def test_curves_with_damaged_radii_are_still_listed(tmp_path):
+    path = from_obj(tmp_path, "a.sblob", "v 0 0 0\nv 1 0 0\nl 1 2\n")
+    offset, = [row["offset"] for row in dump(path, "--sections")["sections"]
+               if row["name"] == "radii"]
+    data = bytearray(path.read_bytes())
+    data[offset] ^= 1
+    path.write_bytes(data)
+    result = run(COMMAND, "dump", path, "--tree", "--sizes", status=1)
+    assert "segments" in result.stdout and "radii" in result.stderr
+
+
+def test_a_mesh_keeps_its_json_fields_of_1_0(painted):
+    assert dump(painted, "--records", "meshes")[0]["reserved"] == 0
 
 
 def test_diff_ignores_the_bvh_and_compression(tmp_path):
     (tmp_path / "a.sblob").write_bytes(specimen("nested"))
     other = convert(tmp_path / "a.sblob", tmp_path / "b.sblob", "--quality", "fast", "--compress")
     assert run(COMMAND, "diff", tmp_path / "a.sblob", other).stdout == ""
+
+
+def test_diff_names_a_meshs_new_material(tmp_path):
+    (tmp_path / "a.mtl").write_text("newmtl red\nnewmtl blue\n")
+    old, new = (from_obj(tmp_path, f"{name}.sblob", f"mtllib a.mtl\nusemtl {name}\n{TETRAHEDRON}")
+                for name in ("red", "blue"))
+    assert run(COMMAND, "diff", old, new, status=1).stdout.endswith(
+        '[first_triangle=0 material="red"] -> [first_triangle=0 material="blue"]\n')
 
 
 def test_diff_matches_by_name(tmp_path):
@@ -140,3 +166,6 @@ def test_diff_sees_a_change_in_every_table(tmp_path, table):
 def test_diff_exits_with_2_for_trouble(painted, tmp_path):
     assert "missing" in run(COMMAND, "diff", painted, tmp_path / "missing", status=2).stderr
     run(COMMAND, "diff", painted, status=2)
+    other = from_obj(tmp_path, "b.sblob", TETRAHEDRON)
+    with open("/dev/full", "w") as full:
+        assert subprocess.run([COMMAND, "diff", painted, other], stdout=full).returncode == 2

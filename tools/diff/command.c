@@ -3,8 +3,6 @@
 #include "diff/content.h"
 #include "dump/dump.h"
 
-#include <inttypes.h>
-
 enum { SAME = 0, DIFFERENT = 1, TROUBLE = 2 };
 enum { DEFAULT_LIMIT = 50 };
 
@@ -103,8 +101,7 @@ static int report(comparison *c)
             json_pack("{so sO}", "count", dump_count(c->count), "changes", c->changes));
     for (size_t i = 0; i < json_array_size(c->changes); i++)
         print_change(json_array_get(c->changes, i));
-    if (c->count > c->limit)
-        printf("(%" PRIu64 " more; --limit 0 shows all)\n", c->count - c->limit);
+    dump_print_more(c->count - json_array_size(c->changes));
     return CLI_SUCCESS;
 }
 
@@ -116,6 +113,8 @@ static int compare(comparison *c, scb_scene *const scenes[2])
     for (uint32_t table = 0; table < SCB_TABLE_COUNT; table++)
         compare_table(c, table);
     int status = c->changes ? report(c) : cli_error("out of memory");
+    if (status == CLI_SUCCESS)
+        status = cli_flush_output();
     json_decref(c->changes);
     content_free(&c->sides[0]);
     content_free(&c->sides[1]);

@@ -62,10 +62,12 @@ static char *make_stem(const content *c, uint32_t table, const char *row)
     } else if (table == SCB_TABLE_EXTRAS) {
         const scb_extra *extra = (const scb_extra *)row;
         name = label_of(c, extra->table, extra->row);
-        detail = scb_table_name(extra->table) ? scb_table_name(extra->table) : "";
+        detail = scb_table_name(extra->table)         ? scb_table_name(extra->table)
+                 : extra->table == SCB_EXTRAS_OF_FILE ? "file"
+                                                      : "asset";
     }
     char *stem;
-    return asprintf(&stem, *detail ? "%s: %s" : "%s%s", name, detail) < 0 ? NULL : stem;
+    return asprintf(&stem, *name && *detail ? "%s: %s" : "%s%s", name, detail) < 0 ? NULL : stem;
 }
 
 /* `uses` counts how often each stem has been tried. */
@@ -190,10 +192,22 @@ static json_t *describe_digest(uint64_t digest)
     return json_pack("{so}", "digest", json_sprintf("%016" PRIx64, digest));
 }
 
+static json_t *describe_rows(content *c, uint32_t table, row_range range)
+{
+    json_t *list = json_array();
+    for (uint64_t i = 0; i < range.count; i++)
+        list = table_json_append(list, describe_reference(c, table, range.first + i));
+    return list;
+}
+
+/* A few rows that name things, such as a mesh's material groups, are spelled out. */
 static json_t *describe_range(content *c, uint32_t table, row_range range)
 {
+    enum { MAX_SPELLED_ROWS = 8 };
     if (range.count == 0)
         return json_null();
+    if (range.count <= MAX_SPELLED_ROWS && has_references(table))
+        return describe_rows(c, table, range);
     const uint64_t key[] = {table, range.first, range.count};
     uint32_t known = scb_dict_get(&c->digested, key, sizeof key);
     if (known != SCB_NONE)
@@ -209,6 +223,10 @@ static json_t *describe_range(content *c, uint32_t table, row_range range)
 static json_t *describe_element(content *c, const scb_field_info *field, const char *row,
                                 uint32_t element)
 {
+    /* Without a skin, a deformer's influences start where those of the next one do. */
+    if (field->role == SCB_FIELD_RANGE && field->table == SCB_TABLE_INFLUENCES &&
+        ((const scb_deformer *)row)->influences_per_vertex == 0)
+        return json_null();
     if (field->role == SCB_FIELD_RANGE)
         return describe_range(c, SCB_FIELD_TABLE(field, row),
                               range_of(&c->starts, field, row, element));

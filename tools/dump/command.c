@@ -73,7 +73,7 @@ static int print_rows(const row_source *source, const request *asked)
     if (asked->json)
         puts("\n]");
     else if (row < source->row_count)
-        printf("(%" PRIu64 " more; --limit 0 shows all)\n", source->row_count - row);
+        dump_print_more(source->row_count - row);
     return CLI_SUCCESS;
 }
 
@@ -153,9 +153,24 @@ static bool print_materials(const scb_scene *scene, const request *asked)
     scb_get_table(scene, SCB_TABLE_MATERIALS, &count);
     dump_print_materials(list);
     if (list && end < count)
-        printf("(%" PRIu64 " more; --limit 0 shows all)\n", count - end);
+        dump_print_more(count - end);
     json_decref(list);
     return list;
+}
+
+static bool print_sizes(const dump_file *file, const request *asked)
+{
+    json_t *report = dump_add_totals(json_object(), file);
+    report = dump_set(report, "sizes", dump_sizes_by_kind(file));
+    return print_and_free(add_largest(report, file, asked));
+}
+
+static bool print_problems(const scb_scene *scene, const request *asked)
+{
+    json_t *report = dump_problems(scene, row_limit(asked));
+    dump_print_problems(report);
+    json_decref(report);
+    return report;
 }
 
 static int show_text(const dump_file *file, const request *asked)
@@ -170,12 +185,11 @@ static int show_text(const dump_file *file, const request *asked)
     if (asked->tree && file->scene)
         printed &= dump_print_tree(file, row_limit(asked));
     if (asked->sizes && file->scene)
-        printed &= print_and_free(
-            add_largest(json_pack("{so}", "sizes", dump_sizes_by_kind(file)), file, asked));
+        printed &= print_sizes(file, asked);
     if (asked->materials && file->scene)
         printed &= print_materials(file->scene, asked);
     if (shows_problems(file, asked))
-        printed &= print_and_free(dump_problems(file->scene, row_limit(asked)));
+        printed &= print_problems(file->scene, asked);
     return printed ? CLI_SUCCESS : cli_error("out of memory");
 }
 

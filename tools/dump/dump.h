@@ -21,6 +21,8 @@ typedef struct dump_file {
 
 /* summary.c */
 void dump_find_head(dump_file *file);
+/* The bytes that the file takes as it is, as a plain file, and on a discrete GPU. */
+json_t *dump_add_totals(json_t *report, const dump_file *file);
 json_t *dump_summary(const dump_file *file);
 json_t *dump_sections(const dump_file *file);
 
@@ -34,6 +36,7 @@ void dump_print_materials(json_t *list);
 
 /* problems.c. The scene must have passed scb_check. */
 json_t *dump_problems(const scb_scene *scene, uint64_t limit);
+void dump_print_problems(json_t *report);
 
 /* bvh.c */
 json_t *dump_bvh(const dump_file *file);
@@ -59,6 +62,8 @@ bool dump_print_tree(const dump_file *file, uint64_t limit);
 void dump_print_value(json_t *value);
 /* A line for each member, and a table for each list of objects. */
 void dump_print_report(json_t *report);
+/* Says how many rows the limit has left off, if any. */
+void dump_print_more(uint64_t count);
 
 /* Returns `object` with the member added, or frees it and returns NULL. */
 static inline json_t *dump_set(json_t *object, const char *key, json_t *value)

@@ -21,9 +21,10 @@ const char *dump_primitive_name(const scb_mesh *mesh)
 
 uint64_t dump_count_primitives(const scb_scene *scene, const scb_mesh *mesh)
 {
-    if (kind_of(mesh) != SEGMENTS)
-        return mesh->triangle_count;
+    /* With damaged radii, the ends of the curves are not known. */
     const float *radii = scb_get_table(scene, SCB_TABLE_RADII, NULL);
+    if (kind_of(mesh) != SEGMENTS || !radii)
+        return mesh->triangle_count;
     uint64_t count = 0;
     for (size_t i = 0; i + 1 < mesh->vertex_count; i++)
         count += !signbit(radii[mesh->first_triangle + i]);

@@ -44,7 +44,7 @@ static json_t *describe_faults(const scb_scene *scene, uint32_t id, const uint64
 
 static json_t *add_faulty_meshes(json_t *report, survey *s, uint64_t limit)
 {
-    uint64_t totals[FAULT_KIND_COUNT] = {0};
+    uint64_t totals[FAULT_KIND_COUNT] = {0}, faulty_count = 0;
     json_t *list = json_array();
     for (uint32_t id = 0; list && id < row_count_of(s->scene, SCB_TABLE_MESHES); id++) {
         const scb_mesh_faults *found = faults_of(s, id);
@@ -60,11 +60,12 @@ static json_t *add_faulty_meshes(json_t *report, survey *s, uint64_t limit)
             totals[kind] += counts[kind] > 0;
             is_faulty |= counts[kind] > 0;
         }
-        if (is_faulty && json_array_size(list) < limit)
+        if (is_faulty && faulty_count++ < limit)
             list = table_json_append(list, describe_faults(s->scene, id, counts));
     }
     for (int kind = 0; kind < FAULT_KIND_COUNT; kind++)
         report = dump_set(report, total_names[kind], dump_count(totals[kind]));
+    report = dump_set(report, "faulty_mesh_count", dump_count(faulty_count));
     return dump_set(report, "faulty_meshes", list);
 }
 
@@ -122,18 +123,31 @@ static void use_all(usage *u)
             use_rows(u, SCB_TABLE_TEXTURES, (row_range){rows[i].texture, 1});
 }
 
-static json_t *list_unused(const usage *u, uint32_t table, uint64_t limit)
+static json_t *describe_unused(const scb_scene *scene, uint32_t table, uint64_t id)
 {
-    uint64_t count = 0;
-    json_t *ids = json_array();
-    for (uint64_t id = 0; id < row_count_of(u->starts.scene, table); id++)
-        if (!u->is_used[table][id] && count++ < limit)
-            ids = table_json_append(ids, dump_count(id));
-    return json_pack("{ss so so}", "table", scb_table_name(table), "count", dump_count(count),
-                     "ids", ids);
+    json_t *name = dump_readable_member(scene, table, row_of(scene, table, id), "name");
+    return json_pack("{ss so so}", "table", scb_table_name(table), "id", dump_count(id), "name",
+                     name);
 }
 
-static json_t *find_unused(const scb_scene *scene, uint64_t limit)
+/* Instances and groups are unused only along with their list or mesh, so they are not listed. */
+static json_t *add_unused_rows(json_t *report, const usage *u, uint64_t limit)
+{
+    const scb_scene *scene = u->starts.scene;
+    uint64_t count = 0;
+    json_t *list = json_array();
+    for (const uint32_t *table = followed; table < followed + FOLLOWED_COUNT; table++) {
+        if (*table == SCB_TABLE_INSTANCES || *table == SCB_TABLE_GROUPS)
+            continue;
+        for (uint64_t id = 0; id < row_count_of(scene, *table); id++)
+            if (!u->is_used[*table][id] && count++ < limit)
+                list = table_json_append(list, describe_unused(scene, *table, id));
+    }
+    report = dump_set(report, "unused_row_count", dump_count(count));
+    return dump_set(report, "unused_rows", list);
+}
+
+static json_t *add_unused(json_t *report, const scb_scene *scene, uint64_t limit)
 {
     usage u = {0};
     bool has_memory = find_range_starts(scene, &u.starts);
@@ -141,16 +155,14 @@ static json_t *find_unused(const scb_scene *scene, uint64_t limit)
         u.is_used[followed[i]] = calloc(row_count_of(scene, followed[i]) + 1, sizeof(bool));
         has_memory &= u.is_used[followed[i]] != NULL;
     }
-    json_t *list = has_memory ? json_array() : NULL;
-    if (list)
+    if (has_memory)
         use_all(&u);
-    for (int i = 0; list && i < FOLLOWED_COUNT; i++)
-        if (followed[i] != SCB_TABLE_INSTANCES && followed[i] != SCB_TABLE_GROUPS)
-            list = table_json_append(list, list_unused(&u, followed[i], limit));
+    report =
+        has_memory ? add_unused_rows(report, &u, limit) : dump_set(report, "unused_rows", NULL);
     for (int i = 0; i < FOLLOWED_COUNT; i++)
         free(u.is_used[followed[i]]);
     free_range_starts(&u.starts);
-    return list;
+    return report;
 }
 
 json_t *dump_problems(const scb_scene *scene, uint64_t limit)
@@ -159,5 +171,19 @@ json_t *dump_problems(const scb_scene *scene, uint64_t limit)
     json_t *report = add_faulty_meshes(json_object(), &s, limit);
     scb_dict_free(&s.seen);
     free(s.faults.items);
-    return dump_set(report, "unused", find_unused(scene, limit));
+    return add_unused(report, scene, limit);
+}
+
+/* The rows that a list of the report lacks. */
+static uint64_t count_left_off(json_t *report, const char *count_key, const char *list_key)
+{
+    return (uint64_t)json_integer_value(json_object_get(report, count_key)) -
+           json_array_size(json_object_get(report, list_key));
+}
+
+void dump_print_problems(json_t *report)
+{
+    dump_print_report(report);
+    dump_print_more(count_left_off(report, "faulty_mesh_count", "faulty_meshes") +
+                    count_left_off(report, "unused_row_count", "unused_rows"));
 }

@@ -102,5 +102,8 @@ json_t *dump_record(const scb_scene *scene, uint32_t table, const char *row, boo
         record = dump_set(record, field->name,
                           is_readable ? dump_readable_field(scene, field, row)
                                       : dump_field(scene, field, row));
+    /* Scripts may read a mesh's flags under the name that they have in format 1.0. */
+    if (table == SCB_TABLE_MESHES && !is_readable)
+        record = dump_set(record, "reserved", dump_count(((const scb_mesh *)row)->flags));
     return record;
 }

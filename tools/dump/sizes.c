@@ -7,16 +7,19 @@
 /* Any other table counts as "other". */
 static const struct {
     const char *kind;
-    const char *tables[10]; /* How their names start. */
+    const char *tables[11]; /* How their names start. */
 } kinds[] = {
-    {"geometry", {"position", "triangles", "radi", "segment"}},
+    {"geometry", {"position", "triangles", "radii"}},
     {"attributes", {"normals", "tangents", "uvs", "colours", "faces"}},
-    {"hierarchy", {"scenes", "lists", "instances", "transform", "meshes", "groups", "strings"}},
+    {"hierarchy",
+     {"scenes", "lists", "instances", "transform", "meshes", "groups", "strings", "units"}},
     {"images", {"images", "texels"}},
-    {"appearance", {"material", "textures", "cameras", "lenses", "lights", "emitters"}},
+    {"appearance",
+     {"material", "textures", "cameras", "lenses", "lights", "emitters", "variants",
+      "replacements"}},
     {"animation",
-     {"clips", "channels", "keys", "rig_", "deformers", "joints", "morph_", "influences",
-      "shapes"}},
+     {"clips", "channels", "keys", "rig_", "deformers", "joints", "morph_", "influences", "shapes",
+      "attachments"}},
     {"typed tables", {"user_"}},
     {"bvh", {"bvh_"}},
     {"other", {NULL}}};

@@ -87,7 +87,7 @@ static json_t *list_animations(const scb_scene *scene)
     const scb_clip *clips = scb_get_table(scene, SCB_TABLE_CLIPS, &count);
     json_t *list = json_array();
     for (uint64_t i = 0; list && i < count; i++)
-        list = table_json_append(list, json_pack("{so so so so}", "start",
+        list = table_json_append(list, json_pack("{so so so so so}", "id", dump_count(i), "start",
                                                  dump_value(SCB_TYPE_F64, &clips[i].start, 1),
                                                  "end", dump_value(SCB_TYPE_F64, &clips[i].end, 1),
                                                  "channels", dump_count(clips[i].channel_count),
@@ -105,6 +105,19 @@ static json_t *list_variants(const scb_scene *scene)
     return list;
 }
 
+json_t *dump_add_totals(json_t *report, const dump_file *file)
+{
+    const scb_file_header *header = file->header;
+    bool has_residuals = count_rows(file, SCB_TABLE_POSITION_RESIDUALS) ||
+                         count_rows(file, SCB_TABLE_BVH_POSITION_RESIDUALS);
+    uint64_t cache_bytes =
+        count_rows(file, SCB_TABLE_BVH_LEAVES) * SCB_CACHE_BYTES_PER_LEAF(has_residuals);
+    report = dump_set(report, "file_bytes", dump_count(header->file_bytes));
+    report = dump_set(report, "compressed", json_boolean(header->flags & SCB_FILE_COMPRESSED));
+    report = dump_set(report, "plain_bytes", dump_count(header->image_bytes));
+    return dump_set(report, "gpu_bytes", dump_count(header->image_bytes + cache_bytes));
+}
+
 json_t *dump_summary(const dump_file *file)
 {
     static const uint32_t counted[] = {SCB_TABLE_SCENES,  SCB_TABLE_LISTS,     SCB_TABLE_INSTANCES,
@@ -113,15 +126,9 @@ json_t *dump_summary(const dump_file *file)
                                        SCB_TABLE_EMITTERS};
     const scb_file_header *header = file->header;
     json_t *report =
-        json_pack("{so so sb so so}", "format", json_sprintf("%u.%u", header->major, header->minor),
-                  "file_bytes", dump_count(header->file_bytes), "compressed",
-                  header->flags & SCB_FILE_COMPRESSED, "plain_bytes",
-                  dump_count(header->image_bytes), "bvh_layout", dump_count(header->bvh_layout));
-    bool has_residuals = count_rows(file, SCB_TABLE_POSITION_RESIDUALS) ||
-                         count_rows(file, SCB_TABLE_BVH_POSITION_RESIDUALS);
-    uint64_t cache_bytes =
-        count_rows(file, SCB_TABLE_BVH_LEAVES) * SCB_CACHE_BYTES_PER_LEAF(has_residuals);
-    report = dump_set(report, "gpu_bytes", dump_count(header->image_bytes + cache_bytes));
+        json_pack("{so}", "format", json_sprintf("%u.%u", header->major, header->minor));
+    report = dump_add_totals(report, file);
+    report = dump_set(report, "bvh_layout", dump_count(header->bvh_layout));
     if (file->scene)
         report = add_units(add_scene(report, file), file);
     report =

@@ -4,6 +4,7 @@
 #include "dump/dump.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -152,4 +153,10 @@ void dump_print_report(json_t *report)
             putchar('\n');
         }
     }
+}
+
+void dump_print_more(uint64_t count)
+{
+    if (count > 0)
+        printf("(%" PRIu64 " more; --limit 0 shows all)\n", count);
 }

@@ -97,7 +97,8 @@ static bool print_list(const hierarchy *h, uint32_t index, int indent)
     h->is_shown[index] = true;
     for (uint32_t k = 0; k < list->instance_count; k++) {
         if (k == h->limit) {
-            printf("%*s(%u more; --limit 0 shows all)\n", indent, "", list->instance_count - k);
+            printf("%*s", indent, "");
+            dump_print_more(list->instance_count - k);
             break;
         }
         json_t *line = describe_instance(h, list->first_instance + k);
