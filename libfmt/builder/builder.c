@@ -71,7 +71,6 @@ void scb_builder_destroy(scb_builder *builder)
     free(builder->user_tables.slots);
     scb_free_rig_index(&builder->rig);
     free(builder->srgb);
-    free(builder->variant);
     free(builder);
 }
 
@@ -240,7 +239,6 @@ scb_status scb_builder_finish(scb_builder *builder, scb_scene **out, scb_error *
     builder->finished = true;
     SCB_TRY(scb_check_references(builder, err));
     scb_make_deformable_movable(builder);
-    SCB_TRY(scb_apply_variant(builder, err));
     SCB_TRY(scb_set_scene_origins(builder, err));
     SCB_TRY(scb_place_cameras_and_lights(builder, err));
     SCB_TRY(scb_sort_extras(builder, err));

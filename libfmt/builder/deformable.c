@@ -11,27 +11,27 @@ scb_status scb_builder_set_deformable(scb_builder *builder, uint32_t mesh, scb_e
     return SCB_OK;
 }
 
-scb_status scb_builder_set_deformable_by_name(scb_builder *builder, scb_name_test_fn *test,
-                                              void *user, scb_error *err)
+scb_status scb_builder_set_deformable_by_name(scb_builder *builder, uint32_t first_mesh,
+                                              scb_name_test_fn *test, void *user, scb_error *err)
 {
     scb_checkpoint before;
     SCB_TRY(scb_begin_call(builder, &before, err));
     if (!test)
         return scb_fail(err, SCB_ERR_ARGUMENT, "the test is NULL");
     scb_tables *tables = &builder->tables;
-    for (size_t i = 0; i < tables->meshes.count; i++)
+    for (size_t i = first_mesh; i < tables->meshes.count; i++)
         if (test(user, tables->strings.items + tables->meshes.items[i].name))
             tables->meshes.items[i].flags |= SCB_MESH_DEFORMABLE;
     for (size_t i = 0; i < tables->instances.count; i++) {
         const scb_instance *instance = &tables->instances.items[i];
-        if (SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH &&
+        if (SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH && instance->target >= first_mesh &&
             test(user, tables->strings.items + instance->name))
             tables->meshes.items[instance->target].flags |= SCB_MESH_DEFORMABLE;
     }
     return SCB_OK;
 }
 
-/* That keeps the mesh out of every fixed tree, and tells readers of version 1.0 as much. */
+/* Being movable keeps a mesh out of every fixed tree, also for readers of version 1.0. */
 void scb_make_deformable_movable(scb_builder *builder)
 {
     scb_tables *tables = &builder->tables;

@@ -25,7 +25,7 @@ static scb_status check_input(const deformer_copy *c)
     if (scb_find_deformer(c->builder, input->mesh) != SCB_NONE)
         return DEFORMER_FAIL(c, "%s", "it already has a deformer");
     if (SCB_MESH_IS_ROUND(*c->mesh))
-        return DEFORMER_FAIL(c, "%s", "spheres and segments cannot be deformed");
+        return DEFORMER_FAIL(c, "%s", "spheres and segments cannot have a skin or morph targets");
     if (input->position_type > SCB_FLOAT64)
         return DEFORMER_FAIL(c, "unknown position type %u", input->position_type);
     if (input->target_count && !input->targets)

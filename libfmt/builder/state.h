@@ -77,7 +77,6 @@ typedef struct scb_rig_index {
 
 struct scb_builder {
     scb_build_options options; /* With a thread count of at least 1. */
-    char *variant;             /* The name of the one to apply, or NULL. */
     char latest_warning[sizeof((scb_error *)0)->message];
     scb_tables tables;
     union {
@@ -274,12 +273,11 @@ scb_status scb_freeze_pose(scb_builder *builder, scb_error *err);
 scb_status scb_check_references(const scb_builder *builder, scb_error *err);
 scb_status scb_find_scene_bounds(scb_builder *builder, scb_error *err);
 scb_status scb_place_cameras_and_lights(scb_builder *builder, scb_error *err);
-scb_status scb_apply_variant(scb_builder *builder, scb_error *err);
 scb_status scb_sort_extras(scb_builder *builder, scb_error *err);
 scb_status scb_gather_user_tables(scb_builder *builder, scb_error *err);
 scb_status scb_list_emitters(scb_builder *builder, scb_error *err);
 
-/* ---- deformable.c ---- */
+/* deformable.c */
 
 /* Makes each instance of a deformable mesh movable. */
 void scb_make_deformable_movable(scb_builder *builder);

@@ -1,6 +1,8 @@
 /* Material variants: adding them, and choosing one. */
 #include "builder/state.h"
 
+#include "base/sizes.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,43 +51,37 @@ scb_status scb_builder_add_variant(scb_builder *builder, const char *name,
     return scb_end_call(builder, &before, status, SCB_TABLE_VARIANTS, out_id);
 }
 
-scb_status scb_builder_choose_variant(scb_builder *builder, const char *name, scb_error *err)
-{
-    scb_checkpoint before;
-    SCB_TRY(scb_begin_call(builder, &before, err));
-    if (!name)
-        return scb_fail(err, SCB_ERR_ARGUMENT, "the variant's name is NULL");
-    char *copy = strdup(name);
-    if (!copy)
-        return scb_fail_memory(err);
-    free(builder->variant);
-    builder->variant = copy;
-    return SCB_OK;
-}
+/* The variants from `first` on, and the name that is wanted among them. */
+typedef struct choice {
+    uint32_t first;
+    const char *name;
+} choice;
 
-static scb_status fail_unknown(const scb_builder *builder, scb_error *err)
+static scb_status fail_unknown(const scb_builder *builder, choice wanted, scb_error *err)
 {
     char names[256] = "none";
     size_t length = 0;
-    for (uint32_t i = 0; i < SCB_COUNT_OF(builder, VARIANTS) && length < sizeof names; i++)
+    for (uint32_t i = wanted.first; i < SCB_COUNT_OF(builder, VARIANTS) && length < sizeof names;
+         i++)
         length +=
-            (size_t)snprintf(names + length, sizeof names - length, "%s\"%s\"", i ? ", " : "",
+            (size_t)snprintf(names + length, sizeof names - length, "%s\"%s\"", length ? ", " : "",
                              scb_stored_name(builder, builder->tables.variants.items[i].name));
     return scb_fail(err, SCB_ERR_ARGUMENT, "there is no variant \"%s\"; the scene has %s%s",
-                    builder->variant, names, length < sizeof names ? "" : "...");
+                    wanted.name, names, length < sizeof names ? "" : "...");
 }
 
 /* Fills in what each material becomes. Combined files may each have a variant of the name. */
-static scb_status gather_replacements(const scb_builder *builder, uint32_t *becomes, scb_error *err)
+static scb_status gather_replacements(const scb_builder *builder, choice wanted, uint32_t *becomes,
+                                      scb_error *err)
 {
     const scb_tables *tables = &builder->tables;
     for (uint32_t id = 0; id < tables->materials.count; id++)
         becomes[id] = id;
     bool is_found = false;
     uint64_t rows_left = tables->replacements.count;
-    for (size_t id = 0; id < tables->variants.count; id++) {
+    for (size_t id = wanted.first; id < tables->variants.count; id++) {
         const scb_variant *variant = &tables->variants.items[id];
-        if (strcmp(scb_stored_name(builder, variant->name), builder->variant) != 0)
+        if (strcmp(scb_stored_name(builder, variant->name), wanted.name) != 0)
             continue;
         if (__builtin_sub_overflow(rows_left, variant->replacement_count, &rows_left))
             return scb_fail(err, SCB_ERR_UNSUPPORTED, "variants of one name share replacements");
@@ -95,12 +91,13 @@ static scb_status gather_replacements(const scb_builder *builder, uint32_t *beco
             becomes[row.material] = row.replacement;
         }
     }
-    return is_found ? SCB_OK : fail_unknown(builder, err);
+    return is_found ? SCB_OK : fail_unknown(builder, wanted, err);
 }
 
 static void replace(scb_builder *builder, const uint32_t *becomes, uint32_t *material)
 {
-    if (*material == SCB_NONE)
+    /* It may be SCB_NONE, or a material that is yet to be added. */
+    if (*material >= SCB_COUNT_OF(builder, MATERIALS))
         return;
     const scb_material *materials = builder->tables.materials.items;
     /* A BVH marks the leaves that can have holes. */
@@ -110,30 +107,43 @@ static void replace(scb_builder *builder, const uint32_t *becomes, uint32_t *mat
     *material = becomes[*material];
 }
 
-static void drop_variants(scb_tables *tables)
+static void drop_variants(scb_tables *tables, uint32_t first)
 {
-    tables->variants.count = tables->replacements.count = 0;
-    size_t kept = 0;
-    for (size_t i = 0; i < tables->extras.count; i++)
-        if (tables->extras.items[i].table != SCB_TABLE_VARIANTS)
-            tables->extras.items[kept++] = tables->extras.items[i];
-    tables->extras.count = kept;
+    tables->variants.count = first;
+    tables->replacements.count = 0;
+    for (uint32_t id = 0; id < first; id++) {
+        const scb_variant *kept = &tables->variants.items[id];
+        tables->replacements.count = scb_larger(
+            tables->replacements.count, (size_t)kept->first_replacement + kept->replacement_count);
+    }
+    size_t kept_count = 0;
+    for (size_t i = 0; i < tables->extras.count; i++) {
+        scb_extra extra = tables->extras.items[i];
+        if (extra.table != SCB_TABLE_VARIANTS || extra.row < first)
+            tables->extras.items[kept_count++] = extra;
+    }
+    tables->extras.count = kept_count;
 }
 
-scb_status scb_apply_variant(scb_builder *builder, scb_error *err)
+scb_status scb_builder_choose_variant(scb_builder *builder, uint32_t first_variant,
+                                      const char *name, scb_error *err)
 {
-    if (!builder->variant)
-        return SCB_OK;
+    scb_checkpoint before;
+    SCB_TRY(scb_begin_call(builder, &before, err));
+    if (!name)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "the variant's name is NULL");
     scb_tables *tables = &builder->tables;
     uint32_t *becomes = scb_allocate(tables->materials.count, sizeof *becomes);
     if (!becomes)
         return scb_fail_memory(err);
-    scb_status status = gather_replacements(builder, becomes, err);
-    for (size_t i = 0; status == SCB_OK && i < tables->groups.count; i++)
-        replace(builder, becomes, &tables->groups.items[i].material);
-    for (size_t i = 0; status == SCB_OK && i < tables->instances.count; i++)
-        replace(builder, becomes, &tables->instances.items[i].material);
-    drop_variants(tables);
+    scb_status status = gather_replacements(builder, (choice){first_variant, name}, becomes, err);
+    if (status == SCB_OK) {
+        for (size_t i = 0; i < tables->groups.count; i++)
+            replace(builder, becomes, &tables->groups.items[i].material);
+        for (size_t i = 0; i < tables->instances.count; i++)
+            replace(builder, becomes, &tables->instances.items[i].material);
+        drop_variants(tables, first_variant);
+    }
     free(becomes);
     return status;
 }

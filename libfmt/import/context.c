@@ -30,10 +30,11 @@ static int test_name(void *user, const char *name)
     return is_match;
 }
 
-scb_status context_mark_deformable(import_context *context, const char *glob)
+scb_status context_mark_deformable(import_context *context, uint32_t first_mesh, const char *glob)
 {
     name_search search = {.glob = glob};
-    SCB_TRY(scb_builder_set_deformable_by_name(context->builder, test_name, &search, context->err));
+    SCB_TRY(scb_builder_set_deformable_by_name(context->builder, first_mesh, test_name, &search,
+                                               context->err));
     if (!search.has_matched)
         import_warn(context, NULL,
                     "--deformable '%s' matches no mesh; 'dump --tree' lists their names", glob);
@@ -139,7 +140,8 @@ scb_status import_fail_as(import_context *context, scb_status status, const impo
 
 void import_warn(import_context *context, const import_file *file, const char *format, ...)
 {
-    if (++context->warning_count > MAX_WARNINGS)
+    bool is_shown = ++context->warning_count <= MAX_WARNINGS;
+    if (!is_shown && context->first_warning.status != SCB_OK)
         return;
     va_list arguments;
     va_start(arguments, format);
@@ -147,7 +149,7 @@ void import_warn(import_context *context, const import_file *file, const char *f
     va_end(arguments);
     if (context->first_warning.status == SCB_OK)
         context->first_warning = warning;
-    if (context->options.warning)
+    if (is_shown && context->options.warning)
         context->options.warning(context->options.user, warning.message);
 }
 
@@ -191,7 +193,7 @@ void context_report(import_context *context, const import_file *file)
     uint64_t warning_count = context->warning_count;
     context->warning_count = 0;
     if (warning_count > MAX_WARNINGS)
-        import_warn(context, file, "%" PRIu64 " more warnings", warning_count - MAX_WARNINGS);
+        import_note(context, file, "%" PRIu64 " more warnings", warning_count - MAX_WARNINGS);
     char line[sizeof context->err->message] = "";
     size_t length = 0;
     for (size_t i = 0; i < context->omissions.count && length < sizeof line; i++) {

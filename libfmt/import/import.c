@@ -98,7 +98,7 @@ static scb_status add_scene(import_job *job, import_scene scene, bool is_default
                                  context->err);
 }
 
-/* Keeps a part's cameras and coloured glass true to its geometry in the `common` units. */
+/* Keeps a part's cameras, lights and coloured glass true to its geometry in the `common` units. */
 static scb_status scale_lengths(import_job *job, const import_part *part, scb_units common)
 {
     scb_instance_input root = orientation_place(job->options, &part->scene, common);
@@ -167,6 +167,8 @@ static scb_status combine_parts(import_job *job)
 static scb_status add_files(import_job *job, const scb_build_options *build)
 {
     import_context *context = &job->context;
+    uint32_t first_mesh = scb_builder_count(context->builder, SCB_TABLE_MESHES);
+    uint32_t first_variant = scb_builder_count(context->builder, SCB_TABLE_VARIANTS);
     for (uint32_t i = 0; i < job->path_count; i++) {
         if (build->progress)
             build->progress(build->user, "reading", (float)i / (float)job->path_count);
@@ -184,7 +186,10 @@ static scb_status add_files(import_job *job, const scb_build_options *build)
                         "--movable '%s' matches no instance; 'dump --tree' lists their names",
                         context->options.movable[i]);
     for (uint32_t i = 0; i < job->options->deformable_count; i++)
-        SCB_TRY(context_mark_deformable(context, job->options->deformable[i]));
+        SCB_TRY(context_mark_deformable(context, first_mesh, job->options->deformable[i]));
+    if (job->options->variant)
+        SCB_TRY(scb_builder_choose_variant(context->builder, first_variant, job->options->variant,
+                                           context->err));
     if (build->flags & SCB_BUILD_STRICT && context->first_warning.status != SCB_OK)
         return scb_fail_strictly(context->first_warning.message, context->err);
     return SCB_OK;
@@ -196,8 +201,6 @@ static scb_status run_job(scb_builder *builder, import_job job, scb_error *err)
         return scb_fail(err, SCB_ERR_ARGUMENT, "the builder is NULL");
     const scb_import_options *options = job.options = job.options ? job.options : &default_options;
     SCB_TRY(check_job(&job, err));
-    if (options->variant)
-        SCB_TRY(scb_builder_choose_variant(builder, options->variant, err));
     const scb_build_options *build = scb_builder_options(builder);
     /* A reader fills the error also for what becomes a warning, so it does not get the caller's. */
     scb_error failure = {0};

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import sceneblob as sb
+from conftest import COMMAND, run
 from gltf_files import Gltf
 from reader_checks import linear, read, refusal, same_at_any_thread_count
 
@@ -155,3 +156,10 @@ def test_export_writes_points_and_lines(sceneblob, tmp_path, suffix):
     assert lines_of(lines) == [GRID[i:i + 2, :2].tolist() for i in (0, 1, 3)]
     report = json.loads(sceneblob("dump", tmp_path / "a.sblob", "--json").stdout)
     assert [report[kind] for kind in ("triangles", "spheres", "segments")] == [0, 3, 3]
+
+
+def test_any_number_of_chosen_radii_pass_strict(tmp_path):
+    gltf = Gltf()
+    for _ in range(50):
+        gltf.add("nodes", mesh=gltf.add("meshes", primitives=[gltf.primitive(mode=0)]))
+    run(COMMAND, "convert", gltf.save(tmp_path / "a.glb"), "-o", tmp_path / "a.sblob", "--strict")

@@ -14,6 +14,7 @@ from PIL import Image
 
 import sceneblob as sb
 from conftest import need, run
+from gltf_files import Gltf
 from package_scenes import CUBE_FACES, CUBE_VERTICES, DOWN, cube, heights, yard
 
 NOTHING = -np.inf
@@ -249,3 +250,21 @@ def test_pictures(tmp_path):
     assert_array_equal(Image.open(tmp_path / "a.png"), pixels)
     page = scene._repr_html_()
     assert "data:image/png;base64,iVBOR" in page and "&lt;b&gt;" in page and "<td>12</td>" in page
+
+
+def test_import_options_concern_only_their_own_file(tmp_path):
+    names = "plain", "day", "night"
+    gltf = Gltf(materials=[{"name": name} for name in names], extensions={
+        "KHR_materials_variants": {"variants": [{"name": name} for name in names[1:]]}})
+    mappings = [dict(material=i + 1, variants=[i]) for i in (0, 1)]
+    gltf.add("nodes", mesh=gltf.add("meshes", primitives=[gltf.primitive(
+        material=0, extensions={"KHR_materials_variants": {"mappings": mappings}})]))
+    path = gltf.save(tmp_path / "a.glb")
+    builder = sb.Builder()
+    for options in {}, dict(variant="day"), dict(variant="night", deformable="*"):
+        builder.add_instance(builder.add_file(path, **options))
+    scene = builder.finish()
+    meshes = scene.records("meshes")
+    assert scene.records("groups")["material"][meshes["first_group"]].tolist() == [0, 3 + 1, 6 + 2]
+    assert len(scene.records("variants")) == len(scene.records("replacements")) == 2
+    assert meshes["flags"].tolist() == [0, 0, 1]

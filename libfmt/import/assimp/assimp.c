@@ -52,8 +52,7 @@ static scb_status fail_as_assimp(replay *r, const helper_transcript *transcript,
     if (strncmp(reason, unknown, sizeof unknown - 1) == 0)
         return import_fail_as(
             r->context, SCB_ERR_UNSUPPORTED, r->file,
-            "unknown format: not glTF, OBJ, PLY, STL, OFF, DXF, pbrt or one that assimp "
-            "reads");
+            "unknown format: neither its extension nor its contents are of a known one");
     return helper_fail(transcript, &assimp, reason);
 }
 

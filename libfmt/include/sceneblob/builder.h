@@ -103,10 +103,12 @@ SCB_API scb_status scb_builder_repeat_mesh(scb_builder *builder, uint32_t mesh, 
  * such a mesh movable. */
 SCB_API scb_status scb_builder_set_deformable(scb_builder *builder, uint32_t mesh, scb_error *err);
 
-/* The same for each mesh whose name, or that of an instance of it, makes `test` nonzero. */
+/* The same for each mesh from `first_mesh` on whose name, or that of an instance of it, makes
+ * `test` nonzero. */
 typedef int scb_name_test_fn(void *user, const char *name);
-SCB_API scb_status scb_builder_set_deformable_by_name(scb_builder *builder, scb_name_test_fn *test,
-                                                      void *user, scb_error *err);
+SCB_API scb_status scb_builder_set_deformable_by_name(scb_builder *builder, uint32_t first_mesh,
+                                                      scb_name_test_fn *test, void *user,
+                                                      scb_error *err);
 
 /* Flags of scb_instance_input, beside SCB_INSTANCE_OF_LIST and SCB_INSTANCE_MOVABLE. Each says that
  * a field counts even if it is zero, so a zeroed input is an untransformed, visible instance.
@@ -147,9 +149,10 @@ SCB_API scb_status scb_builder_add_scene(scb_builder *builder, const char *name,
 SCB_API scb_status scb_builder_set_units(scb_builder *builder, uint32_t scene,
                                          double metres_per_unit, uint32_t up_axis, scb_error *err);
 
-/* Multiplies the lengths that no transform reaches: the attenuation distances of some materials,
- * or (for SCB_TABLE_LISTS) the clipping planes, orthographic heights and lenses of the cameras in
- * some lists. Call it for a part that you place at another scale. */
+/* Call it for a part that you place at another scale. It multiplies the lengths that no transform
+ * reaches. For rows of SCB_TABLE_MATERIALS, these are the attenuation distances. For rows of
+ * SCB_TABLE_LISTS, they are the cameras' clipping planes, orthographic heights and lenses, and the
+ * ranges of point and spot lights, whose intensities change so that surfaces stay as bright. */
 SCB_API scb_status scb_builder_scale_lengths(scb_builder *builder, uint32_t table, uint32_t first,
                                              uint32_t count, double factor, scb_error *err);
 
@@ -246,10 +249,10 @@ SCB_API scb_status scb_builder_add_open_scene(scb_builder *builder, const scb_sc
                                               uint32_t scene_index, uint32_t *out_list,
                                               scb_error *err);
 
-/* Makes scb_builder_finish apply the material variant of this name. The scene then has no variants.
- */
-SCB_API scb_status scb_builder_choose_variant(scb_builder *builder, const char *name,
-                                              scb_error *err);
+/* Of the material variants from id `first_variant` on, applies those with this name to the meshes
+ * and instances that were added, and then removes them all. */
+SCB_API scb_status scb_builder_choose_variant(scb_builder *builder, uint32_t first_variant,
+                                              const char *name, scb_error *err);
 
 /* Builds the BVH and gives a scene to load or save. Afterwards the builder can only be destroyed.
  * If no scene was added, its root is the one list that no other places (several are an error that

@@ -1,8 +1,8 @@
 /* Changing the materials, textures, cameras, lights and texels of a loaded scene, and saving a
  * scene that has changed. The rules at the top of motion.h hold for these calls too.
  *
- * Editing needs SCB_CL_LOAD_EDITABLE. The loaded scene then has its own copy of the file, and the
- * `scene` of scb_cl_get_info shows the edits: read a record there, change it, and set it. */
+ * Editing needs SCB_CL_LOAD_EDITABLE. The loaded scene then has its own copy of the file, and
+ * scb_cl_get_scene shows the edits: read a record there, change it, and set it. */
 #ifndef SCB_EDITING_H
 #define SCB_EDITING_H
 
@@ -31,7 +31,7 @@ SCB_API scb_status scb_cl_set_parameters(scb_cl_scene *gpu, uint32_t table, uint
 /* A rectangle of an image's largest level. */
 typedef struct scb_cl_texels {
     uint32_t image;
-    uint32_t format; /* Must be the image's, in the `scene` of scb_cl_get_info. */
+    uint32_t format; /* Must be the image's, as scb_cl_get_scene has it. */
     uint32_t x;
     uint32_t y; /* From the top. */
     uint32_t width;

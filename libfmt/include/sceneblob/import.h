@@ -1,4 +1,4 @@
-/* Reading glTF, OBJ, PLY, STL, pbrt, .sblob and assimp's formats, as `sceneblob convert` does.
+/* Reading glTF, USD, FBX, OBJ and the other input formats, as `sceneblob convert` does.
  * Any number of threads may import at once. Callbacks run on the calling thread, in the C locale.
  */
 #ifndef SCB_IMPORT_H
@@ -36,7 +36,7 @@ typedef struct scb_import_options {
      * out beside triangles, and otherwise get a radius from their spacing. */
     float point_radius;
     float line_radius;
-    const char *variant; /* For scb_builder_choose_variant, or NULL. */
+    const char *variant; /* The name of the files' material variant to use, or NULL. */
     uint64_t spare[12];
 } scb_import_options;
 

@@ -80,7 +80,7 @@ typedef struct scb_render_options {
     const char *camera;
     double eye[3]; /* In the source's coordinates, as is the target. */
     double target[3];
-    double up[3];          /* Zero: +y, or by the scene's camera. */
+    double up[3];          /* Zero: the scene's up axis, else its camera's, else +y. */
     double fov_degrees;    /* Vertical. 0: the camera's. */
     double exposure_stops; /* Radiance is multiplied by 2 ^ this. Without its flag, metered. */
     scb_warning_fn *warning;

@@ -1,8 +1,8 @@
 /* Results, errors and messages.
  *
- * Start each struct of options or inputs from {0}, which selects the defaults. It ends in `spare`,
- * from which later versions take their new fields, so its size never changes. A call refuses a
- * struct whose `spare` is not zero, since it would ignore those fields. */
+ * Start each struct of options or inputs from {0}, which selects the defaults. A struct's size
+ * never changes. Later versions take new fields from its `spare`, if it has one, so a call refuses
+ * a `spare` that is not zero. */
 #ifndef SCB_STATUS_H
 #define SCB_STATUS_H
 

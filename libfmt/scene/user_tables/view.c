@@ -38,13 +38,14 @@ uint32_t scb_find_user_table(const scb_scene *scene, const char *name)
 
 uint64_t scb_find_user_row(const scb_table_view *table, const scb_hit_info *hit, uint32_t corner)
 {
-    if (table->kind == SCB_ROWS_PER_MESH)
+    /* Meshes and instances that were added after loading have no rows. */
+    if (table->kind == SCB_ROWS_PER_MESH && hit->placement.mesh < table->row_count)
         return hit->placement.mesh;
     if (table->kind == SCB_ROWS_PER_INSTANCE && hit->placement.instance < table->row_count)
         return hit->placement.instance;
     if (table->kind == SCB_ROWS_PER_MATERIAL && hit->material != SCB_NONE)
         return hit->material;
-    if (!scb_has_run_per_mesh(table->kind) || corner > 2)
+    if (!scb_has_run_per_mesh(table->kind) || hit->placement.mesh >= table->run_count || corner > 2)
         return SCB_NO_ROW;
     const scb_user_run *run = &table->runs[hit->placement.mesh];
     uint32_t row = table->kind == SCB_ROWS_PER_TRIANGLE ? hit->triangle : hit->vertices[corner];
