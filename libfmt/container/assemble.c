@@ -8,6 +8,8 @@
 
 /* From this size on a section starts on a page. */
 enum { LARGE_SECTION_BYTES = 64 << 10 };
+/* Between one shrinking of a consumed table and the next. */
+enum { CHUNKS_PER_THREAD = 8 };
 
 typedef struct plan {
     scb_file_header header;
@@ -92,6 +94,32 @@ static scb_status fill_chunks(void *context, uint64_t first, uint64_t end, scb_e
     return SCB_OK;
 }
 
+/* Copies from the last chunk down. A table that is `consumed` shrinks meanwhile, so that a large
+ * one is never held twice. */
+static scb_status fill_section(const scb_container *container, uint32_t number, const uint8_t *rows,
+                               scb_rows *consumed, uint32_t thread_count, scb_error *err)
+{
+    const scb_located_section *located = &container->sections[number];
+    thread_count = scb_threads_for_bytes(thread_count, located->padded_bytes);
+    uint64_t left = scb_section_chunk_count(&scb_head_sections(container->header)[number]);
+    while (left > 0) {
+        uint64_t count =
+            consumed ? scb_smaller(left, (uint64_t)CHUNKS_PER_THREAD * thread_count) : left;
+        left -= count;
+        filling work = {container, located->first_chunk + (uint32_t)left, rows};
+        SCB_TRY(scb_parallel_for(fill_chunks, &work, count, 1, thread_count, err));
+        scb_chunk copied = scb_find_chunk(container, work.first_chunk);
+        void *rest = left ? realloc(consumed->items, copied.first_row * copied.stride_bytes) : NULL;
+        if (rest)
+            rows = consumed->items = rest;
+    }
+    if (consumed) {
+        free(consumed->items);
+        *consumed = (scb_rows){0};
+    }
+    return SCB_OK;
+}
+
 scb_status scb_assemble_image(scb_container *container, scb_file_header header, scb_tables *tables,
                               bool consume, uint32_t thread_count, scb_error *err)
 {
@@ -115,15 +143,9 @@ scb_status scb_assemble_image(scb_container *container, scb_file_header header, 
     scb_locate_sections(container);
 
     for (uint32_t i = 0; i < head->section_count; i++) {
-        const scb_located_section *located = &container->sections[i];
-        filling work = {container, located->first_chunk, layout.rows[i]};
-        SCB_TRY(scb_parallel_for(fill_chunks, &work, scb_section_chunk_count(&layout.sections[i]),
-                                 1, scb_threads_for_bytes(thread_count, located->padded_bytes),
-                                 err));
-        if (consume && located->table != SCB_NONE) {
-            free(tables->of[located->table].items);
-            tables->of[located->table] = (scb_rows){0};
-        }
+        uint32_t table = container->sections[i].table;
+        scb_rows *consumed = consume && table != SCB_NONE ? &tables->of[table] : NULL;
+        SCB_TRY(fill_section(container, i, layout.rows[i], consumed, thread_count, err));
     }
     head->checksum = scb_head_checksum(head);
     return SCB_OK;
