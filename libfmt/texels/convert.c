@@ -52,9 +52,13 @@ static size_t stored_channel(uint32_t format, size_t place)
 static void pack_bytes(uint32_t format, const uint8_t *plain, size_t count, uint8_t *out)
 {
     size_t size = scb_channel_count_of(format), i = 0;
-    /* Each word's fourth byte is overwritten by the next texel. */
-    for (; size == 3 && i + 1 < count; i++)
-        memcpy(out + 3 * i, plain + 4 * i, 4);
+    /* Two at a time. The last two bytes of each copy are overwritten by the next. */
+    for (; size == 3 && i + 2 < count; i += 2) {
+        uint64_t pair;
+        memcpy(&pair, plain + 4 * i, sizeof pair);
+        pair = (pair & 0xffffff) | pair >> 32 << 24;
+        memcpy(out + 3 * i, &pair, sizeof pair);
+    }
     for (size_t place = 0; place < size; place++) {
         size_t channel = stored_channel(format, place);
         for (size_t rest = i; rest < count; rest++)
@@ -65,7 +69,12 @@ static void pack_bytes(uint32_t format, const uint8_t *plain, size_t count, uint
 static void unpack_bytes(uint32_t format, const uint8_t *texels, size_t count, uint8_t *out)
 {
     size_t size = scb_channel_count_of(format), green = size > 2;
-    for (const uint8_t *at = texels; at < texels + count * size; at += size, out += 4) {
+    const uint8_t *at = texels;
+    for (; size == 3 && at + 4 <= texels + count * size; at += 3, out += 4) {
+        memcpy(out, at, 4);
+        out[3] = 255;
+    }
+    for (; at < texels + count * size; at += size, out += 4) {
         out[0] = format & SCB_FORMAT_IS_GREEN_BLUE ? 255 : at[0];
         out[1] = at[green];
         out[2] = format & SCB_FORMAT_IS_GREEN_BLUE ? at[1] : at[2 * green];
@@ -243,19 +252,31 @@ scb_status scb_encode_texels(uint32_t format, uint32_t width, uint32_t height, c
     return convert((conversion){level, format, out_texels}, format, thread_count, err);
 }
 
-/* Floats are summed, and bytes counted. */
+/* Bytes are looked up, since to count them would stall on a flat image. */
 typedef struct tally {
     double sums[4];
-    uint64_t counts[4][256];
+    double colour_of[256];
 } tally;
 
-static void add_texels(tally *total, const void *plain, bool is_float, size_t count)
+static void add_bytes(tally *total, const uint8_t *plain, size_t count)
 {
-    for (size_t i = 0; i < 4 * count; i++) {
-        float value = is_float ? ((const float *)plain)[i] : 0;
-        total->sums[i % 4] += value > 0 && isfinite(value) ? value : 0;
-        total->counts[i % 4][((const uint8_t *)plain)[i]] += !is_float;
+    double red = 0, green = 0, blue = 0;
+    uint64_t alpha = 0;
+    for (const uint8_t *at = plain; at < plain + 4 * count; at += 4) {
+        red += total->colour_of[at[0]];
+        green += total->colour_of[at[1]];
+        blue += total->colour_of[at[2]];
+        alpha += at[3];
     }
+    const double sums[] = {red, green, blue, (double)alpha / 255};
+    for (int k = 0; k < 4; k++)
+        total->sums[k] += sums[k];
+}
+
+static void add_floats(tally *total, const float *plain, size_t count)
+{
+    for (size_t i = 0; i < 4 * count; i++)
+        total->sums[i % 4] += plain[i] > 0 && isfinite(plain[i]) ? plain[i] : 0;
 }
 
 scb_status scb_mean_texel(uint32_t format, uint32_t width, uint32_t height, const void *texels,
@@ -264,25 +285,26 @@ scb_status scb_mean_texel(uint32_t format, uint32_t width, uint32_t height, cons
     scb_level strip = {texels, format, width, height};
     SCB_TRY(check_level(&strip, out_mean, err));
     uint32_t plain = plain_of(format);
-    uint8_t *rows = calloc((size_t)4 * width, scb_unit_bytes(plain));
+    void *rows = calloc((size_t)4 * width, scb_unit_bytes(plain));
     if (!rows)
         return scb_fail_memory(err);
     tally total = {0};
+    for (int code = 0; code < 256; code++)
+        total.colour_of[code] =
+            (float)(plain == SCB_TEXELS_RGBA8_SRGB ? scb_srgb_to_linear(code / 255.0)
+                                                   : code / 255.0);
     for (uint32_t y = 0; y < height; y += 4, strip.texels += 4 * scb_words_of(&strip)) {
         strip.height = (uint32_t)scb_smaller(4, height - y);
         convert((conversion){strip, plain, rows}, format, 1, NULL);
-        add_texels(&total, rows, plain == SCB_TEXELS_RGBA32F, scb_texel_count(&strip));
+        if (plain == SCB_TEXELS_RGBA32F)
+            add_floats(&total, rows, scb_texel_count(&strip));
+        else
+            add_bytes(&total, rows, scb_texel_count(&strip));
         if (height - y <= 4)
             break;
     }
     free(rows);
-    for (int k = 0; k < 4; k++) {
-        bool is_srgb = plain == SCB_TEXELS_RGBA8_SRGB && k < 3;
-        for (int code = 0; code < 256; code++)
-            if (total.counts[k][code])
-                total.sums[k] += (double)total.counts[k][code] *
-                                 (is_srgb ? (float)scb_srgb_to_linear(code / 255.0) : code / 255.0);
+    for (int k = 0; k < 4; k++)
         out_mean[k] = total.sums[k] / width / height;
-    }
     return SCB_OK;
 }

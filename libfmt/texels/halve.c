@@ -8,10 +8,11 @@
 #include <string.h>
 
 /* Fine enough that the darkest sRGB codes lie five steps apart. */
-enum { LINEAR_STEPS = 16383 };
+enum { LINEAR_STEPS = 16383, FRACTION_BITS = 16 };
 
 typedef struct scb_srgb {
     float to_linear[256];
+    uint32_t quarters[256]; /* Four add up to the nearest step to their mean, in fixed point. */
     uint8_t from_linear[LINEAR_STEPS + 1];
 } scb_srgb;
 
@@ -22,6 +23,8 @@ scb_srgb *scb_make_srgb_tables(void)
     scb_srgb *srgb = malloc(sizeof *srgb);
     for (int code = 0, step = 0; srgb && code < 256; code++) {
         srgb->to_linear[code] = (float)scb_srgb_to_linear(code / 255.0);
+        srgb->quarters[code] = (uint32_t)lrint(
+            (srgb->to_linear[code] * (double)LINEAR_STEPS + 0.5) / 4 * (1 << FRACTION_BITS));
         double end = scb_srgb_to_linear((code + 0.5) / 255) * LINEAR_STEPS;
         for (; step <= LINEAR_STEPS && step < end; step++)
             srgb->from_linear[step] = (uint8_t)code;
@@ -98,23 +101,48 @@ static void halve_row(const scb_srgb *srgb, scb_level from, uint32_t y, uint8_t 
     }
 }
 
-/* The usual case, with the same result as halve_row: sides that are even, and bytes. */
-static void halve_even_row(const scb_srgb *srgb, scb_level from, uint32_t y, uint8_t *out)
+typedef uint16_t channel_pairs __attribute__((vector_size(16)));
+typedef uint32_t byte_texels __attribute__((vector_size(16)));
+
+/* The means of the four squares of 2 x 2 texels that start at `upper` and `lower`. */
+static inline byte_texels mean_of_squares(const uint8_t *upper, const uint8_t *lower)
 {
-    const uint8_t *upper = from.texels + (size_t)8 * y * from.width;
-    const uint8_t *lower = upper + (size_t)4 * from.width;
-    const float *linear = srgb->to_linear;
-    for (size_t x = 0; x < (size_t)4 * from.width; x += 8, out += 4) {
-#pragma GCC unroll 4
-        for (size_t k = 0; k < 4; k++) {
-            uint32_t a = upper[x + k], b = upper[x + k + 4], c = lower[x + k], d = lower[x + k + 4];
-            uint32_t sum = a + b + c + d;
-            if (from.format == SCB_TEXELS_RGBA8_SRGB && k < 3)
-                out[k] = srgb->from_linear[lrintf(
-                    (linear[a] + linear[b] + (linear[c] + linear[d])) * (LINEAR_STEPS / 4.0F))];
-            else
-                out[k] = (uint8_t)((sum + 1 + sum / 4 % 2) / 4); /* A tie goes to the even. */
-        }
+    channel_pairs even = {0}, odd = {0};
+#pragma GCC unroll 2
+    for (int row = 0; row < 2; row++) {
+        byte_texels first, second;
+        memcpy(&first, row ? lower : upper, sizeof first);
+        memcpy(&second, (row ? lower : upper) + sizeof first, sizeof second);
+        channel_pairs left = (channel_pairs)__builtin_shufflevector(first, second, 0, 2, 4, 6);
+        channel_pairs right = (channel_pairs)__builtin_shufflevector(first, second, 1, 3, 5, 7);
+        even += (left & 255) + (right & 255);
+        odd += (left >> 8) + (right >> 8);
+    }
+    /* A tie goes to the even code. */
+    return (byte_texels)((even + 1 + even / 4 % 2) / 4 | (odd + 1 + odd / 4 % 2) / 4 << 8);
+}
+
+/* These two are halve_row for bytes, an even height and a width that is a multiple of 8. */
+static void halve_linear_row(const uint8_t *upper, size_t out_bytes, uint8_t *out)
+{
+    for (size_t at = 0; at < out_bytes; at += sizeof(byte_texels)) {
+        byte_texels means = mean_of_squares(upper + 2 * at, upper + 2 * (out_bytes + at));
+        memcpy(out + at, &means, sizeof means);
+    }
+}
+
+static void halve_srgb_row(const scb_srgb *srgb, const uint8_t *upper, size_t out_bytes,
+                           uint8_t *out)
+{
+    halve_linear_row(upper, out_bytes, out); /* For alpha. */
+    const uint32_t *quarters = srgb->quarters;
+    const uint8_t *lower = upper + 2 * out_bytes;
+    for (const uint8_t *end = lower; upper < end; upper += 8, lower += 8, out += 4) {
+#pragma GCC unroll 3
+        for (size_t k = 0; k < 3; k++)
+            out[k] = srgb->from_linear[(quarters[upper[k]] + quarters[upper[k + 4]] +
+                                        quarters[lower[k]] + quarters[lower[k + 4]]) >>
+                                       FRACTION_BITS];
     }
 }
 
@@ -129,11 +157,17 @@ static scb_status halve_rows(void *context, uint64_t first, uint64_t end, scb_er
     (void)err;
     const halving *job = context;
     size_t row_bytes = scb_halved(&job->from).width * plain_bytes(job->from.format);
-    bool is_even =
-        (job->from.width | job->from.height) % 2 == 0 && job->from.format != SCB_TEXELS_RGBA32F;
+    bool is_even = job->from.width % 8 == 0 && job->from.height % 2 == 0 &&
+                   job->from.format != SCB_TEXELS_RGBA32F;
     for (uint64_t y = first; y < end; y++)
-        (is_even ? halve_even_row : halve_row)(job->srgb, job->from, (uint32_t)y,
-                                               job->out + y * row_bytes);
+        if (!is_even)
+            halve_row(job->srgb, job->from, (uint32_t)y, job->out + y * row_bytes);
+        else if (job->from.format == SCB_TEXELS_RGBA8_SRGB)
+            halve_srgb_row(job->srgb, job->from.texels + 4 * y * row_bytes, row_bytes,
+                           job->out + y * row_bytes);
+        else
+            halve_linear_row(job->from.texels + 4 * y * row_bytes, row_bytes,
+                             job->out + y * row_bytes);
     return SCB_OK;
 }
 

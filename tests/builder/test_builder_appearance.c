@@ -1,6 +1,8 @@
 /* Mip levels, cameras, lights and the emitter table. */
 #include "support/building.h"
 
+#include "base/colour.h"
+
 static const double zero[3] = {0};
 
 static uint32_t add_image(scb_builder *builder, uint32_t format, uint32_t width, uint32_t height,
@@ -40,6 +42,35 @@ static void levels_are_filtered_in_linear_light(void **state)
     assert_ptr_equal(texel_at(scene, 2, 0), texel_at(scene, 0, 0));
     for (uint32_t code = 0; code < 256; code++)
         assert_int_equal(*(const uint32_t *)texel_at(scene, 3 + code, 9), code * 0x01010101);
+    scb_close(scene);
+}
+
+/* Widths that are multiples of 8 have code of their own. */
+static void wide_levels_are_means_of_squares(void **state)
+{
+    (void)state;
+    enum { WIDTH = 16, HEIGHT = 4 };
+    uint8_t texels[HEIGHT][WIDTH][4];
+    for (size_t i = 0; i < sizeof texels; i++)
+        ((uint8_t *)texels)[i] = (uint8_t)(i * i * 37 / 5);
+    scb_builder *builder = new_builder(NULL);
+    add_image(builder, SCB_TEXELS_RGBA8_SRGB, WIDTH, HEIGHT, texels);
+    add_image(builder, SCB_TEXELS_RGBA8_LINEAR, WIDTH, HEIGHT, texels);
+    scb_scene *scene = finish_checked(builder, SCB_NONE);
+    for (uint32_t image = 0; image < 2; image++) {
+        const uint8_t *found = texel_at(scene, image, (uint64_t)WIDTH * HEIGHT);
+        for (size_t i = 0; i < sizeof texels / 4; i++) {
+            size_t k = i % 4, x = i / 4 % (WIDTH / 2), y = i / 4 / (WIDTH / 2);
+            bool is_srgb = image == 0 && k < 3;
+            double mean = 0;
+            for (size_t corner = 0; corner < 4; corner++) {
+                double value = texels[2 * y + corner / 2][2 * x + corner % 2][k] / 255.0;
+                mean += (is_srgb ? scb_srgb_to_linear(value) : value) / 4;
+            }
+            assert_float_equal(found[i], (float)(255 * (is_srgb ? scb_linear_to_srgb(mean) : mean)),
+                               0.55F);
+        }
+    }
     scb_close(scene);
 }
 
@@ -187,6 +218,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(levels_are_filtered_in_linear_light),
+        cmocka_unit_test(wide_levels_are_means_of_squares),
         cmocka_unit_test(odd_sizes_keep_their_mean_and_shrink_to_the_limit),
         cmocka_unit_test(lights_appear_wherever_their_list_is_placed),
         cmocka_unit_test(emitters_are_picked_by_power),
