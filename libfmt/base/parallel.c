@@ -34,47 +34,74 @@ typedef struct loop {
     uint32_t worker_count;
 } loop;
 
+/* Something that threads wait for. It has a cache line to itself, since they spin on it. */
+typedef struct news {
+    _Alignas(64) atomic_uint count;
+    pthread_cond_t condition;
+} news;
+
 /* No result depends on this shared state. */
-static struct thread_pool {
+typedef struct thread_pool {
+    news for_workers; /* A loop has opened. */
+    news for_callers; /* The same, or a loop's last helper has left. */
     pthread_mutex_t lock;
-    pthread_cond_t changed;
-    atomic_uint change_count;
-    loop *open_loops; /* Newest first. */
+    atomic_bool
+        seems_locked; /* Waiting threads read this, since trying the lock slows its owner. */
     uint32_t idle_count;
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    loop *open_loops; /* Newest first. */
+} thread_pool;
+
+#define EMPTY_POOL                                                                                 \
+    {                                                                                              \
+        .for_workers.condition = PTHREAD_COND_INITIALIZER,                                         \
+        .for_callers.condition = PTHREAD_COND_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER       \
+    }
+
+static thread_pool pool = EMPTY_POOL;
 
 static _Thread_local loop *current_loop;
 
 static void lock_pool(void)
 {
-    enum { TRIES_BEFORE_SLEEPING = 200 };
-    for (int i = 0; i < TRIES_BEFORE_SLEEPING; i++) {
-        if (pthread_mutex_trylock(&pool.lock) == 0)
-            return;
-        scb_os_pause();
+    enum { TRIES_BEFORE_SLEEPING = 400 };
+    bool has_lock = false;
+    for (int i = 0; i < TRIES_BEFORE_SLEEPING && !has_lock; i++) {
+        has_lock = !atomic_load(&pool.seems_locked) && pthread_mutex_trylock(&pool.lock) == 0;
+        if (!has_lock)
+            scb_os_pause();
     }
-    pthread_mutex_lock(&pool.lock);
+    if (!has_lock)
+        pthread_mutex_lock(&pool.lock);
+    atomic_store_explicit(&pool.seems_locked, true, memory_order_relaxed);
 }
 
-static void announce_change(void)
+static void unlock_pool(void)
 {
-    atomic_fetch_add(&pool.change_count, 1);
-    pthread_cond_broadcast(&pool.changed);
-}
-
-/* Gives up the lock while it waits. False if nothing changed for a long time. */
-static bool wait_for_change(void)
-{
-    unsigned seen = atomic_load(&pool.change_count);
+    atomic_store_explicit(&pool.seems_locked, false, memory_order_relaxed);
     pthread_mutex_unlock(&pool.lock);
+}
+
+static void announce(news *changed)
+{
+    atomic_fetch_add(&changed->count, 1);
+    pthread_cond_broadcast(&changed->condition);
+}
+
+/* Gives up the lock while it waits. False if nothing came for a long time. */
+static bool wait_for(news *awaited)
+{
+    unsigned seen = atomic_load(&awaited->count);
+    unlock_pool();
     double spin_end = scb_os_seconds() + SPIN_SECONDS;
-    while (atomic_load(&pool.change_count) == seen && scb_os_seconds() < spin_end)
+    while (atomic_load(&awaited->count) == seen && scb_os_seconds() < spin_end)
         sched_yield();
     lock_pool();
     struct timespec deadline = {.tv_sec = time(NULL) + WORKER_IDLE_SECONDS};
-    while (atomic_load(&pool.change_count) == seen)
-        if (pthread_cond_timedwait(&pool.changed, &pool.lock, &deadline) != 0)
+    while (atomic_load(&awaited->count) == seen) {
+        atomic_store(&pool.seems_locked, false);
+        if (pthread_cond_timedwait(&awaited->condition, &pool.lock, &deadline) != 0)
             return false;
+    }
     return true;
 }
 
@@ -112,7 +139,7 @@ static void run_blocks(loop *work)
             work->status = status;
             *work->err = err;
         }
-        pthread_mutex_unlock(&pool.lock);
+        unlock_pool();
     }
     current_loop = interrupted;
 }
@@ -121,11 +148,11 @@ static void run_blocks(loop *work)
 static void help(loop *work)
 {
     work->helper_count++;
-    pthread_mutex_unlock(&pool.lock);
+    unlock_pool();
     run_blocks(work);
     lock_pool();
     if (--work->helper_count == 0)
-        announce_change();
+        announce(&pool.for_callers);
 }
 
 static uint32_t free_seats(const loop *work)
@@ -167,17 +194,16 @@ static void *serve(void *unused)
         } else if (!may_wait) {
             break;
         }
-        may_wait = work || wait_for_change();
+        may_wait = work || wait_for(&pool.for_workers);
     }
     pool.idle_count--;
-    pthread_mutex_unlock(&pool.lock);
+    unlock_pool();
     return unused;
 }
 
 static void forget_workers(void)
 {
-    pool = (struct thread_pool){.lock = PTHREAD_MUTEX_INITIALIZER,
-                                .changed = PTHREAD_COND_INITIALIZER};
+    pool = (thread_pool)EMPTY_POOL;
 }
 
 static void prepare_for_fork(void)
@@ -195,15 +221,16 @@ static void open_loop(loop *work)
     uint64_t wanted = scb_smaller(free_seats(work), atomic_load(&work->end_block) - 1);
     uint64_t missing = wanted > pool.idle_count ? wanted - pool.idle_count : 0;
     pool.idle_count += (uint32_t)missing;
-    announce_change();
-    pthread_mutex_unlock(&pool.lock);
+    announce(&pool.for_workers);
+    announce(&pool.for_callers);
+    unlock_pool();
 
     while (missing > 0 && scb_os_start_thread(serve, NULL))
         missing--;
     if (missing > 0) {
         lock_pool();
         pool.idle_count -= (uint32_t)missing;
-        pthread_mutex_unlock(&pool.lock);
+        unlock_pool();
     }
 }
 
@@ -215,13 +242,13 @@ static void close_loop(loop *work)
         if (inner)
             help(inner);
         else
-            wait_for_change();
+            wait_for(&pool.for_callers);
     }
     loop **link = &pool.open_loops;
     while (*link != work)
         link = &(*link)->next_open;
     *link = work->next_open;
-    pthread_mutex_unlock(&pool.lock);
+    unlock_pool();
 }
 
 scb_status scb_parallel_for(scb_block_fn *run, void *context, uint64_t count, uint64_t block_size,
