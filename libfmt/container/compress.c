@@ -13,7 +13,7 @@
 #include <zlib.h>
 
 enum { LEVEL = 4, RAW_WINDOW_BITS = -15, MEMORY_LEVEL = 8, MIN_PIECE_BYTES = 4096 };
-static const double MAX_DEFLATED_SHARE = 0.7;
+static const double MAX_DEFLATED_SHARE = 0.55;
 
 /* Writes deflate's blocks without compression (RFC 1951, 3.2.4), and returns their end. */
 static uint8_t *put_stored_blocks(const uint8_t *bytes, uint32_t size_bytes, uint8_t *out)

@@ -119,25 +119,32 @@ void scb_apply_filter(uint32_t filter, const uint8_t *rows, uint32_t row_count,
 enum { BLOCK_ROWS = 64 };
 
 /* One column of up to BLOCK_ROWS rows. `above` is the word before the first. Inlined with constant
- * `filter` and `count`, the first loop runs on vectors, and the second is an addition a word. */
+ * `filter` and `count`, the first two loops run on vectors, and the last is an addition a word. */
 static inline __attribute__((always_inline)) void undo_block(uint32_t filter, const uint8_t *planes,
                                                              size_t plane_bytes, size_t count,
                                                              uint32_t above, uint8_t *out,
                                                              size_t stride_bytes)
 {
     uint32_t codes[BLOCK_ROWS];
-    for (size_t row = 0; row < count; row++) {
-        uint32_t code = planes[row] | (uint32_t)planes[plane_bytes + row] << 8 |
-                        (uint32_t)planes[2 * plane_bytes + row] << 16 |
-                        (uint32_t)planes[3 * plane_bytes + row] << 24;
-        codes[row] = filter == FILTER_WORD_STEPS ? decode(filter, code, 0) : code;
-    }
+    for (size_t row = 0; row < count; row++)
+#pragma GCC unroll 4
+        for (size_t byte = 0; byte < sizeof *codes; byte++)
+            ((uint8_t *)codes)[row * sizeof *codes + byte] = planes[byte * plane_bytes + row];
+    for (size_t row = 0; filter == FILTER_WORD_STEPS && row < count; row++)
+        codes[row] = decode(filter, codes[row], 0);
 #pragma GCC unroll 8
     for (size_t row = 0; row < count; row++) {
         above =
             filter == FILTER_WORD_STEPS ? above + codes[row] : decode(filter, codes[row], above);
         memcpy(out + row * stride_bytes, &above, sizeof above);
     }
+}
+
+/* Strided stores would wait for each line. So each column prefetches its share of a later block. */
+static void prefetch_share(uint8_t *block, size_t column)
+{
+    for (size_t at = column * BLOCK_ROWS; at < (column + sizeof(uint32_t)) * BLOCK_ROWS; at += 64)
+        __builtin_prefetch(block + at, 1);
 }
 
 void scb_undo_filter(uint32_t filter, const uint8_t *filtered, uint32_t row_count,
@@ -156,6 +163,8 @@ void scb_undo_filter(uint32_t filter, const uint8_t *filtered, uint32_t row_coun
             const uint8_t *planes = filtered + column * row_count + row;
             uint8_t *to = out + row * stride_bytes + column;
             uint32_t above = 0;
+            if (row_count - row >= 3 * BLOCK_ROWS)
+                prefetch_share(out + (row + 2 * BLOCK_ROWS) * stride_bytes, column);
             if (row > 0)
                 memcpy(&above, to - stride_bytes, sizeof above);
             if (row_count - row < BLOCK_ROWS)
