@@ -1,11 +1,15 @@
-/* From hits to the fields that a host call asks for, packed in the order of their numbers. */
+/* From hits to the fields that a host call asks for, in the order of their numbers. */
+#include "records/batches.h"
 #include "sceneblob/hit_fields.h"
 #include "sceneblob/query_records.h"
 #include "shading/surface.cl"
 
 typedef struct scb_field_writer {
-    global uint *next;
-    uint wanted; /* A bit for each field. */
+    global uint *array; /* The next field's, in this row's tile. */
+    uint row;           /* In the tile. */
+    uint tile_rows;
+    uint has_records; /* The members of scb_hit share one array. */
+    uint wanted;      /* A bit for each field. */
 } scb_field_writer;
 
 #define SCB_WANTS(writer, field) (((writer)->wanted >> SCB_HIT_##field & 1) != 0)
@@ -14,13 +18,15 @@ SCB_INLINE void scb_put_words(scb_field_writer *out, uint field, uint4 words, ui
 {
     if (!(out->wanted >> field & 1))
         return;
-    *out->next++ = words.x;
+    global uint *to = out->array + out->row * count;
+    out->array += out->tile_rows * count;
+    to[0] = words.x;
     if (count > 1)
-        *out->next++ = words.y;
+        to[1] = words.y;
     if (count > 2)
-        *out->next++ = words.z;
+        to[2] = words.z;
     if (count > 3)
-        *out->next++ = words.w;
+        to[3] = words.w;
 }
 
 SCB_INLINE void scb_put_word(scb_field_writer *out, uint field, uint word)
@@ -31,6 +37,20 @@ SCB_INLINE void scb_put_word(scb_field_writer *out, uint field, uint word)
 SCB_INLINE void scb_put_vector(scb_field_writer *out, uint field, float3 vector)
 {
     scb_put_words(out, field, as_uint4((float4)(vector, 0)), 3);
+}
+
+SCB_INLINE void scb_put_members(scb_field_writer *out, scb_hit hit)
+{
+    if (out->has_records) {
+        ((global scb_hit *)out->array)[out->row] = hit;
+        out->array += out->tile_rows * (sizeof hit / sizeof *out->array);
+        return;
+    }
+    scb_put_word(out, SCB_HIT_T, as_uint(hit.t));
+    scb_put_word(out, SCB_HIT_U, as_uint(hit.u));
+    scb_put_word(out, SCB_HIT_V, as_uint(hit.v));
+    scb_put_word(out, SCB_HIT_TRIANGLE, hit.triangle);
+    scb_put_word(out, SCB_HIT_PLACEMENT, hit.placement);
 }
 
 /* A position is two vectors that the host adds in double, so that a far instance's translation
@@ -64,11 +84,7 @@ SCB_KERNEL_BODY void scb_put_fields(scb_scene scene, scb_field_writer writer, sc
                                     global const float *position)
 {
     scb_field_writer *out = &writer;
-    scb_put_word(out, SCB_HIT_T, as_uint(hit.t));
-    scb_put_word(out, SCB_HIT_U, as_uint(hit.u));
-    scb_put_word(out, SCB_HIT_V, as_uint(hit.v));
-    scb_put_word(out, SCB_HIT_TRIANGLE, hit.triangle);
-    scb_put_word(out, SCB_HIT_PLACEMENT, hit.placement);
+    scb_put_members(out, hit);
 
     scb_hit_info info;
     bool is_hit = scb_resolve_hit(scene, &hit, &info);
@@ -99,8 +115,8 @@ SCB_KERNEL_BODY void scb_put_fields(scb_scene scene, scb_field_writer writer, sc
 
 /* `records` are scb_hit or scb_closest, as their size tells. `points` are the far points that
  * closest points were found for, or NULL. */
-kernel void scb_batch_fields(global const uchar *records, uint record_bytes, global uint *rows,
-                             uint row_bytes, uint count, uint wanted,
+kernel void scb_batch_fields(global const uchar *records, uint record_bytes, global uint *tiles,
+                             uint row_bytes, uint count, uint wanted, uint has_records,
                              global const scb_far_point *points, SCB_SCENE_ARGS)
 {
     ulong row = get_global_id(0);
@@ -113,6 +129,9 @@ kernel void scb_batch_fields(global const uchar *records, uint record_bytes, glo
     if (points)
         scene.anchor = vload3(0, points[row].point.position);
 #endif
-    scb_put_fields(&scene, (scb_field_writer){rows + row * (row_bytes / 4), wanted}, *hit,
+    uint in_tile = row % SCB_FIELD_TILE_ROWS, tile_start = (uint)row - in_tile;
+    scb_field_writer writer = {tiles + (ulong)tile_start * (row_bytes / 4), in_tile,
+                               min(count - tile_start, SCB_FIELD_TILE_ROWS), has_records, wanted};
+    scb_put_fields(&scene, writer, *hit,
                    is_closest ? ((global const scb_closest *)hit)->position : 0);
 }

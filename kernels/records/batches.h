@@ -35,6 +35,10 @@ SCB_RECORD_SIZE(scb_picture, 100);
 /* Rows per work-item of the kernels that interleave rays on a CPU. */
 #define SCB_INTERLEAVED_ROWS 512U
 
+/* The fields of hits are stored in tiles of this many rows, the last of which may be shorter. A
+ * tile has one array for each field, so that the host copies whole arrays. */
+#define SCB_FIELD_TILE_ROWS 2048U
+
 /* Of the scratch buffer in which points are put in spatial order. */
 #define SCB_ORDER_HEAD_WORDS 8U
 #define SCB_ORDER_BLOCK_CELLS 64U

@@ -34,6 +34,12 @@ void scb_os_prefer_huge_pages(void *block, size_t size_bytes);
 /* malloc, for a block that starts on a huge page where the system has such. */
 void *scb_os_allocate_huge_pages(size_t size_bytes);
 
+/* Whole pages for a device to read and write, or NULL. They are huge if the system allows it, and a
+ * forked child gets none of them: copy on write could part the parent from the pinned pages. */
+enum { SCB_OS_HUGE_PAGE_BYTES = 2 << 20 };
+void *scb_os_allocate_pinnable(size_t size_bytes);
+void scb_os_free_pinnable(void *block, size_t size_bytes);
+
 typedef struct scb_os_file {
     intptr_t handle;
     uint64_t size_bytes;

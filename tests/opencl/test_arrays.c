@@ -40,6 +40,12 @@ static scb_cl_hit_outputs outputs_of(record *r)
     return out;
 }
 
+static size_t field_bytes(uint32_t field)
+{
+    const scb_hit_field_info *info = scb_get_hit_field(field);
+    return (size_t)scb_type_bytes(info->type) * info->component_count;
+}
+
 static scb_cl_arrays arrays_of(const fixture *f)
 {
     return (scb_cl_arrays){.count = COUNT,
@@ -170,8 +176,7 @@ static void hits_have_their_fields(void **state)
     scb_cl_arrays hits = {.count = COUNT, .hits = {&records->hit, .stride_bytes = sizeof *records}};
     char *values = allocate_for_test(COUNT, sizeof(double[3]));
     for (uint32_t field = 0; field < SCB_HIT_FIELD_COUNT; field++) {
-        const scb_hit_field_info *info = scb_get_hit_field(field);
-        size_t size_bytes = (size_t)scb_type_bytes(info->type) * info->component_count;
+        size_t size_bytes = field_bytes(field);
         scb_cl_hit_outputs one = {0};
         one.fields[field].data = values;
         assert_ok(field % 2 ? scb_cl_describe_hits(f->gpu, &hits, &one, &err)
@@ -238,6 +243,51 @@ static void inputs_broadcast_with_any_strides(void **state)
     free(records);
 }
 
+typedef scb_status hits_fn(scb_cl_scene *, const scb_cl_arrays *, const scb_cl_hit_outputs *,
+                           scb_error *);
+
+/* Repeats the COUNT queries into an unaligned array for each of the first `field_count` fields. */
+static void assert_long_call_repeats(const fixture *f, hits_fn *find, scb_cl_arrays queries,
+                                     uint32_t field_count)
+{
+    enum { LONG_COUNT = 150001 };
+    record *expected = allocate_for_test(COUNT, sizeof *expected);
+    scb_cl_hit_outputs out = outputs_of(expected);
+    assert_ok(find(f->gpu, &queries, &out, &err));
+    queries.count = LONG_COUNT;
+    queries.origins.row_count = queries.directions.row_count = COUNT;
+    queries.thread_count = 3;
+    out = (scb_cl_hit_outputs){0};
+    for (uint32_t field = 0; field < field_count; field++)
+        out.fields[field].data = (char *)allocate_for_test(LONG_COUNT + 1, field_bytes(field)) + 1;
+    assert_ok(find(f->gpu, &queries, &out, &err));
+    for (uint32_t field = 0; field < field_count; field++) {
+        char *values = out.fields[field].data;
+        size_t size_bytes = field_bytes(field);
+        const char *first = outputs_of(expected).fields[field].data;
+        for (size_t i = 0; i < LONG_COUNT; i++)
+            assert_memory_equal(values + i * size_bytes, first + i % COUNT * sizeof *expected,
+                                size_bytes);
+        free(values - 1);
+    }
+    free(expected);
+}
+
+/* Parts, chunks and tiles all end in the middle of the queries, on a CPU's plan and on a GPU's. */
+static void long_calls_give_the_results_of_short_ones(void **state)
+{
+    const fixture *f = *state;
+    const scb_cl_device real = f->gpu->device;
+    scb_cl_arrays rays = arrays_of(f), points = {.count = COUNT, .origins = rays.origins};
+    assert_long_call_repeats(f, scb_cl_intersect_arrays, rays, SCB_HIT_FIELD_COUNT);
+    f->gpu->device.type = CL_DEVICE_TYPE_GPU;
+    f->gpu->device.shares_host_memory = 0;
+    assert_long_call_repeats(f, scb_cl_intersect_arrays, rays, SCB_HIT_FIELD_COUNT);
+    assert_long_call_repeats(f, scb_cl_intersect_arrays, rays, SCB_HIT_TRIANGLE);
+    assert_long_call_repeats(f, scb_cl_closest_point_arrays, points, SCB_HIT_FIELD_COUNT);
+    f->gpu->device = real;
+}
+
 /* So many that the hits cross in several chunks, and the far rays' advances with them. */
 static void long_lists_of_hits_keep_their_order(void **state)
 {
@@ -245,7 +295,7 @@ static void long_lists_of_hits_keep_their_order(void **state)
     scb_cl_arrays rays = arrays_of(f);
     scb_cl_hit_lists few, many;
     assert_ok(scb_cl_all_hits_arrays(f->gpu, &rays, &few, &err));
-    size_t rounds = 200000 / few.offsets[COUNT] + 1,
+    size_t rounds = 500000 / few.offsets[COUNT] + 1,
            size_bytes = few.offsets[COUNT] * sizeof(scb_hit);
     rays.count = rounds * COUNT;
     rays.origins.row_count = rays.directions.row_count = COUNT;
@@ -295,6 +345,7 @@ static void what_a_call_would_ignore_is_refused(void **state)
     rays.directions.data = NULL;
     assert_fails(scb_cl_intersect_arrays(f->gpu, &rays, &out, &err), SCB_ERR_ARGUMENT,
                  "directions are NULL");
+    rays.directions = rays.origins;
     out.fields[SCB_HIT_FIELD_COUNT].data = &r;
     assert_fails(scb_cl_intersect_arrays(f->gpu, &rays, &out, &err), SCB_ERR_ARGUMENT, "no field");
 }
@@ -371,6 +422,7 @@ int main(void)
         cmocka_unit_test(hits_have_their_fields),
         cmocka_unit_test(closest_points_have_their_fields),
         cmocka_unit_test(inputs_broadcast_with_any_strides),
+        cmocka_unit_test(long_calls_give_the_results_of_short_ones),
         cmocka_unit_test(long_lists_of_hits_keep_their_order),
         cmocka_unit_test(a_long_call_can_be_interrupted),
         cmocka_unit_test(what_a_call_would_ignore_is_refused),

@@ -159,7 +159,7 @@ static cl_mem_flags refused_flags; /* As by a driver that cannot use the scene's
 
 WRAP(cl_mem, clCreateBuffer, (cl_context a, cl_mem_flags flags, size_t c, void *d, cl_int *code))
 {
-    if (flags & CL_MEM_USE_HOST_PTR)
+    if ((flags & CL_MEM_USE_HOST_PTR) && (flags & CL_MEM_READ_ONLY))
         assert_true(flags & CL_MEM_HOST_READ_ONLY);
     if (code)
         *code = CL_OUT_OF_RESOURCES;
@@ -367,7 +367,7 @@ static void a_scene_that_cannot_be_wrapped_is_streamed(void **state)
 {
     stage on = {.rig = *state};
     assert_ok(specimen_build(SPECIMEN_TINY, &on.scene, &err));
-    refused_flags = CL_MEM_USE_HOST_PTR;
+    refused_flags = CL_MEM_HOST_READ_ONLY;
     assert_ok(scb_cl_load(on.scene, on.rig->session.queue, &CACHED, &on.gpu, &err));
     refused_flags = 0;
     scb_cl_info info;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/os/lease.h"
+#include "base/sizes.h"
 
 #include <stdlib.h>
 
@@ -24,16 +25,41 @@ void scb_os_prefer_huge_pages(void *block, size_t size_bytes)
 
 void *scb_os_allocate_huge_pages(size_t size_bytes)
 {
-    enum { HUGE_PAGE_BYTES = 2 << 20 };
     /* A last page that is half used or more is worth its waste. */
-    size_t rest_bytes = size_bytes % HUGE_PAGE_BYTES;
-    if (rest_bytes >= HUGE_PAGE_BYTES / 2)
-        size_bytes += HUGE_PAGE_BYTES - rest_bytes;
+    size_t rest_bytes = size_bytes % SCB_OS_HUGE_PAGE_BYTES;
+    if (rest_bytes >= SCB_OS_HUGE_PAGE_BYTES / 2)
+        size_bytes += SCB_OS_HUGE_PAGE_BYTES - rest_bytes;
     void *block = NULL;
-    if (posix_memalign(&block, HUGE_PAGE_BYTES, size_bytes) != 0)
+    if (posix_memalign(&block, SCB_OS_HUGE_PAGE_BYTES, size_bytes) != 0)
         return NULL;
     scb_os_prefer_huge_pages(block, size_bytes);
     return block;
+}
+
+void *scb_os_allocate_pinnable(size_t size_bytes)
+{
+    /* Only an aligned range can have huge pages, so this maps more and gives back both ends. */
+    size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    size_bytes = scb_round_up(size_bytes, page_bytes);
+    char *mapped = mmap(NULL, size_bytes + SCB_OS_HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED)
+        return NULL;
+    size_t lead_bytes = -(uintptr_t)mapped % SCB_OS_HUGE_PAGE_BYTES;
+    char *block = mapped + lead_bytes;
+    if (lead_bytes)
+        munmap(mapped, lead_bytes);
+    munmap(block + size_bytes, SCB_OS_HUGE_PAGE_BYTES - lead_bytes);
+    scb_os_prefer_huge_pages(block, size_bytes);
+#ifdef MADV_DONTFORK
+    madvise(block, size_bytes, MADV_DONTFORK);
+#endif
+    return block;
+}
+
+void scb_os_free_pinnable(void *block, size_t size_bytes)
+{
+    munmap(block, size_bytes);
 }
 
 scb_os_error scb_os_map(const scb_os_file *file, scb_mapped_file *out)

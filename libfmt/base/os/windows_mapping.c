@@ -25,6 +25,17 @@ void *scb_os_allocate_huge_pages(size_t size_bytes)
     return malloc(size_bytes);
 }
 
+void *scb_os_allocate_pinnable(size_t size_bytes)
+{
+    return VirtualAlloc(NULL, size_bytes, MEM_COMMIT | MEM_RESERVE, PAGE_READWRITE);
+}
+
+void scb_os_free_pinnable(void *block, size_t size_bytes)
+{
+    (void)size_bytes;
+    VirtualFree(block, 0, MEM_RELEASE);
+}
+
 /* Closes `section`, which may be NULL after a failure. */
 static scb_os_error view_section(HANDLE section, DWORD access, uint64_t size_bytes,
                                  scb_mapped_file *out)

@@ -10,14 +10,18 @@
 typedef struct scb_cl_column {
     char *data;
     int64_t stride_bytes;
-    uint32_t offset;     /* In the device's row. */
-    uint32_t size_bytes; /* Likewise. */
+    uint32_t offset;     /* The bytes that come before it in each of the device's rows. */
+    uint32_t size_bytes; /* On the device. */
     bool is_position;    /* One or two float[3], whose sum with the origin goes out in double. */
 } scb_cl_column;
 
 typedef struct scb_cl_columns {
     uint32_t row_bytes;
-    uint32_t computed_fields; /* The bits for batches/fields.cl, or 0 if it need not run. */
+    /* The bits for batches/fields.cl, which writes tiles. 0: it need not run, and the rows are the
+     * query's own records. */
+    uint32_t computed_fields;
+    uint32_t has_records; /* 1: in a tile, the members of scb_hit share one array. */
+    bool is_streamed;     /* The results are too many to stay in the cache. */
     bool starts_with_t;
     uint32_t count;
     scb_cl_column items[SCB_HIT_FIELD_COUNT];
@@ -30,7 +34,18 @@ scb_status scb_cl_plan_hit_columns(const scb_cl_hit_outputs *outputs, uint32_t r
 scb_status scb_cl_plan_one_column(const scb_cl_output *output, uint32_t value_bytes,
                                   scb_cl_columns *out, scb_error *err);
 
-/* Copies `rows` to the caller's rows from `first` on. */
+/* Has the system provide the memory of rows `first` to `end` - 1, whose values stay. It clears a
+ * fresh huge page on one thread, and would hold up all the threads that unpack neighbouring rows.
+ */
+void scb_cl_touch_columns(const scb_cl_column *columns, uint32_t column_count, uint64_t first,
+                          uint64_t end, uint32_t thread_count);
+
+/* Adds each of `advances` to the t of its row. */
+void scb_cl_advance_rows(const scb_cl_columns *columns, char *rows, const double *advances,
+                         size_t count);
+
+/* Copies `rows` to the caller's rows from `first` on. In both calls `rows` start with a tile, and
+ * end with one. */
 void scb_cl_unpack_rows(const scb_cl_columns *columns, const double origin[3], const char *rows,
                         uint64_t first, size_t count);
 

@@ -4,6 +4,7 @@
  * kernel puts them in the order of the rays, so that they then cross the bus as one plain array. */
 #include "base/sizes.h"
 #include "opencl/batches/batch.h"
+#include "opencl/host/columns.h"
 #include "opencl/host/parts.h"
 #include "opencl/programs/programs.h"
 
@@ -62,12 +63,12 @@ static void take_hits(void *user, void *staged, uint64_t first, size_t count)
 static scb_status order_hits(collector *c, const scb_cl_part *part, uint64_t hit_count,
                              scb_error *err)
 {
-    const cl_mem *buffers = part->lane->buffers;
+    const cl_mem *buffers = part->route.lane->buffers;
     SCB_TRY(scb_cl_send(
-        part, &(scb_cl_transfer){SCB_CL_STARTS, sizeof(uint32_t), c->ray_count, give_starts, c, 0},
-        err));
-    SCB_TRY(
-        scb_cl_fit_buffer(part->gpu, part->lane, SCB_CL_FIELDS, hit_count * sizeof(scb_hit), err));
+        &part->route,
+        &(scb_cl_transfer){SCB_CL_STARTS, sizeof(uint32_t), c->ray_count, give_starts, c, 0}, err));
+    SCB_TRY(scb_cl_fit_buffer(part->route.gpu, part->route.lane, SCB_CL_FIELDS,
+                              hit_count * sizeof(scb_hit), err));
     scb_cl_launch launch = {
         .file = SCB_CL_BATCH_FILE(&part->batch, "all_hits.cl"),
         .kernel = "scb_order_hits",
@@ -78,14 +79,16 @@ static scb_status order_hits(collector *c, const scb_cl_part *part, uint64_t hit
             SCB_CL_VALUE(c->first_ray), SCB_CL_VALUE(c->ray_count)),
         .item_count = c->ray_count,
         .queue = part->batch.queue};
-    return scb_cl_enqueue(part->gpu, &launch, NULL, err);
+    return scb_cl_enqueue(part->route.gpu, &launch, NULL, err);
 }
 
 static scb_status collect_slice(collector *c, const scb_cl_part *part, scb_error *err)
 {
+    scb_cl_column counts = {.data = (char *)(c->offsets + 1), .stride_bytes = sizeof *c->offsets};
+    scb_cl_touch_columns(&counts, 1, 0, c->ray_count, part->route.thread_count);
     scb_cl_transfer ranges = {SCB_CL_RESULTS, sizeof(scb_hit_range), c->ray_count, take_counts, c,
                               c->first_ray};
-    SCB_TRY(scb_cl_receive(part, &ranges, err));
+    SCB_TRY(scb_cl_receive(&part->route, &ranges, err));
     uint64_t *offsets = c->offsets, sum = offsets[0];
     for (uint32_t i = 1; i <= c->ray_count; i++)
         offsets[i] = sum += offsets[i];
@@ -94,8 +97,11 @@ static scb_status collect_slice(collector *c, const scb_cl_part *part, scb_error
         return scb_fail_memory(err);
     if (hit_count > 0)
         SCB_TRY(order_hits(c, part, hit_count, err));
-    SCB_TRY(scb_cl_receive(
-        part, &(scb_cl_transfer){SCB_CL_FIELDS, sizeof(scb_hit), hit_count, take_hits, c, 0}, err));
+    scb_cl_transfer hits = {SCB_CL_FIELDS, sizeof(scb_hit), hit_count, take_hits, c, 0};
+    SCB_TRY(scb_cl_start_receiving(&part->route, &hits, err));
+    scb_cl_column room = {.data = (char *)c->hits.items, .stride_bytes = sizeof(scb_hit)};
+    scb_cl_touch_columns(&room, 1, offsets[0], sum, part->route.thread_count);
+    SCB_TRY(scb_cl_finish_receiving(&part->route, &hits, err));
     c->hits.count = sum;
     c->offsets += c->ray_count;
     return SCB_OK;
@@ -111,8 +117,8 @@ static void take_needed(void *user, void *staged, uint64_t first, size_t count)
 static scb_status trace_slice(const collector *c, const scb_cl_part *part, uint64_t *needed,
                               scb_error *err)
 {
-    scb_cl_scene *gpu = part->gpu;
-    scb_cl_lane *lane = part->lane;
+    scb_cl_scene *gpu = part->route.gpu;
+    scb_cl_lane *lane = part->route.lane;
     uint64_t capacity =
         scb_smaller((uint64_t)(2 * c->hits_per_ray * c->ray_count) + SPARE_HITS, c->max_capacity);
     SCB_TRY(scb_cl_fit_buffer(gpu, lane, SCB_CL_HITS, capacity * sizeof(scb_hit), err));
@@ -126,7 +132,8 @@ static scb_status trace_slice(const collector *c, const scb_cl_part *part, uint6
                                         lane->buffers[SCB_CL_HIT_COUNT], NULL, err);
     SCB_TRY(scb_cl_stop_stopwatch(gpu, &watch, status, err));
     return scb_cl_receive(
-        part, &(scb_cl_transfer){SCB_CL_HIT_COUNT, sizeof *needed, 1, take_needed, needed, 0}, err);
+        &part->route,
+        &(scb_cl_transfer){SCB_CL_HIT_COUNT, sizeof *needed, 1, take_needed, needed, 0}, err);
 }
 
 static scb_status make_room_for_one_ray(collector *c, const scb_cl_scene *gpu, uint64_t needed,
@@ -150,13 +157,13 @@ static scb_status collect_part(void *user, const scb_cl_part *part, scb_error *e
         SCB_TRY(trace_slice(c, part, &needed, err));
         c->hits_per_ray = (double)needed / c->ray_count;
         c->slice_rays = c->max_capacity / 2 * c->ray_count / (needed + c->ray_count / 4 + 1) + 1;
-        if (needed <= part->lane->buffer_bytes[SCB_CL_HITS] / sizeof(scb_hit) &&
+        if (needed <= part->route.lane->buffer_bytes[SCB_CL_HITS] / sizeof(scb_hit) &&
             needed <= SCB_CL_MAX_BATCH_ROWS) {
             c->advances = part->advances ? part->advances + c->first_ray : NULL;
             SCB_TRY(collect_slice(c, part, err));
             c->first_ray += c->ray_count;
         } else if (c->ray_count == 1) {
-            SCB_TRY(make_room_for_one_ray(c, part->gpu, needed, err));
+            SCB_TRY(make_room_for_one_ray(c, part->route.gpu, needed, err));
         }
     }
     return SCB_OK;
@@ -180,7 +187,7 @@ scb_status scb_cl_all_hits_arrays(scb_cl_scene *gpu, const scb_cl_arrays *rays,
                    .slice_rays = FIRST_SLICE_RAYS,
                    .hits_per_ray = GUESSED_HITS_PER_RAY,
                    .offsets = out->offsets};
-    scb_cl_host_query query = {sizeof(scb_hit_range), sizeof(uint32_t), true, collect_part, &c};
+    scb_cl_host_query query = {sizeof(scb_hit_range), sizeof(uint32_t), NULL, collect_part, &c};
     scb_status status = scb_cl_query_host(gpu, &query, &rows, err);
     out->hits = c.hits.items;
     if (status != SCB_OK)

@@ -49,7 +49,8 @@ void scb_cl_release_lanes(scb_cl_scene *gpu)
     for (scb_cl_lane *lane = gpu->lanes->all, *next; lane; lane = next) {
         next = lane->next;
         drop_buffers(lane);
-        scb_cl_unpin(gpu, &lane->staging, SCB_OK, NULL);
+        scb_cl_unpin(gpu, &lane->slots[0].memory, SCB_OK, NULL);
+        scb_cl_unpin(gpu, &lane->slots[1].memory, SCB_OK, NULL);
         clReleaseCommandQueue(lane->queue);
         free(lane);
     }
@@ -89,11 +90,26 @@ scb_status scb_cl_take_lane(scb_cl_scene *gpu, scb_cl_lane **out, scb_error *err
     return *out ? SCB_OK : create_lane(gpu, out, err);
 }
 
+void scb_cl_forget_transfer(scb_cl_slot *slot)
+{
+    if (slot->transfer)
+        clReleaseEvent(slot->transfer);
+    slot->transfer = NULL;
+}
+
+void scb_cl_rewind_lane(scb_cl_lane *lane)
+{
+    scb_cl_forget_transfer(&lane->slots[0]);
+    scb_cl_forget_transfer(&lane->slots[1]);
+    lane->last_slot = 1;
+}
+
 void scb_cl_return_lane(scb_cl_scene *gpu, scb_cl_lane *lane)
 {
     /* Between calls, nearly all of the device's memory belongs to the user. */
     enum { KEPT_SHARE = 32 };
     scb_cl_lanes *lanes = gpu->lanes;
+    scb_cl_rewind_lane(lane);
     pthread_mutex_lock(&lanes->lock);
     if (lanes->idle_bytes + held_bytes(lane) > scb_cl_free_bytes(gpu) / KEPT_SHARE)
         drop_buffers(lane);
@@ -109,13 +125,14 @@ static uint64_t with_slack(uint64_t size_bytes)
     return scb_round_up(size_bytes + size_bytes / 8 + 1, 4096);
 }
 
-scb_status scb_cl_fit_staging(const scb_cl_scene *gpu, scb_cl_lane *lane, size_t size_bytes,
-                              scb_error *err)
+scb_status scb_cl_fit_slot(const scb_cl_scene *gpu, scb_cl_slot *slot, size_t size_bytes,
+                           uint32_t thread_count, scb_error *err)
 {
-    if (lane->staging.bytes && lane->staging.size_bytes >= size_bytes)
+    if (slot->memory.bytes && slot->memory.size_bytes >= size_bytes)
         return SCB_OK;
-    SCB_TRY(scb_cl_unpin(gpu, &lane->staging, SCB_OK, err));
-    return scb_cl_pin(gpu, with_slack(size_bytes), &lane->staging, err);
+    SCB_TRY(scb_cl_finish_events(&slot->transfer, 1, SCB_OK, NULL, err));
+    SCB_TRY(scb_cl_unpin(gpu, &slot->memory, SCB_OK, err));
+    return scb_cl_pin(gpu, with_slack(size_bytes), thread_count, &slot->memory, err);
 }
 
 scb_status scb_cl_fit_buffer(const scb_cl_scene *gpu, scb_cl_lane *lane, scb_cl_role role,

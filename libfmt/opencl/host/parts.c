@@ -7,11 +7,12 @@
 #include <stdatomic.h>
 
 enum {
-    CHUNK_BYTES = 2 << 20,
-    MIN_PART_ROWS = 1 << 14, /* Fewer are not worth a thread and a launch. */
-    MAX_PART_ROWS = 1 << 17,
-    MIN_PART_COUNT = 8, /* The driver's cost for each part outweighs what more would overlap. */
-    MAX_GPU_WORKERS = 12,
+    MAX_LANES = 4,
+    CHUNK_BYTES = 8 << 20,
+    MIN_SHARED_ROWS = 1 << 12, /* Fewer are not worth a second thread. */
+    MIN_PART_ROWS = 1 << 15,
+    MAX_PART_ROWS = 1 << 18,
+    MIN_PART_COUNT = 6, /* The driver's cost for each part outweighs what more would overlap. */
     CPU_RAY_ROWS = 1 << 16,
     CPU_POINT_ROWS = 1 << 18, /* The denser the points of a launch, the more nodes they share. */
     GPU_LONG_ROWS = 1 << 22,
@@ -19,80 +20,7 @@ enum {
 };
 
 /* Between two calls of the interrupt callback. */
-static const double ROUND_SECONDS = 0.1;
-
-typedef struct moving {
-    const scb_cl_part *part;
-    const scb_cl_transfer *transfer;
-    bool is_sending;
-} moving;
-
-static scb_status move_chunk(const moving *m, scb_cl_lane *through, uint64_t first, size_t count,
-                             bool blocks, scb_error *err)
-{
-    const scb_cl_transfer *transfer = m->transfer;
-    const scb_cl_lane *lane = m->part->lane;
-    size_t offset = (transfer->first_row + first) * transfer->row_bytes;
-    size_t size_bytes = count * transfer->row_bytes;
-    SCB_TRY(scb_cl_fit_staging(m->part->gpu, through, size_bytes, err));
-    cl_mem buffer = lane->buffers[transfer->role];
-    char *staged = through->staging.bytes;
-    if (m->is_sending)
-        transfer->convert(transfer->user, staged, first, count);
-    /* In a blocking transfer, NVIDIA's driver would hold up all other threads. */
-    cl_event done = NULL;
-    cl_int code = m->is_sending
-                      ? clEnqueueWriteBuffer(lane->queue, buffer, CL_FALSE, offset, size_bytes,
-                                             staged, 0, NULL, blocks ? &done : NULL)
-                      : clEnqueueReadBuffer(lane->queue, buffer, CL_FALSE, offset, size_bytes,
-                                            staged, 0, NULL, &done);
-    SCB_TRY(
-        scb_cl_check(code, m->is_sending ? "write to the device" : "read from the device", err));
-    if (done)
-        clFlush(lane->queue);
-    SCB_TRY(scb_cl_finish_events(&done, 1, SCB_OK, NULL, err));
-    if (!m->is_sending)
-        transfer->convert(transfer->user, staged, first, count);
-    return SCB_OK;
-}
-
-static scb_status move_through_own_lane(void *context, uint64_t first, uint64_t end, scb_error *err)
-{
-    const moving *m = context;
-    scb_cl_lane *through;
-    SCB_TRY(scb_cl_take_lane(m->part->gpu, &through, err));
-    scb_status status = move_chunk(m, through, first, end - first, true, err);
-    if (status != SCB_OK)
-        clFinish(m->part->lane->queue); /* The transfer may still be using the memory. */
-    scb_cl_return_lane(m->part->gpu, through);
-    return status;
-}
-
-/* Unless it `blocks`, the lane's pinned memory may be in use until the next read. */
-static scb_status move(const moving *m, bool blocks, scb_error *err)
-{
-    const scb_cl_transfer *transfer = m->transfer;
-    const scb_cl_part *part = m->part;
-    if (m->is_sending)
-        SCB_TRY(scb_cl_fit_buffer(part->gpu, part->lane, transfer->role,
-                                  (transfer->first_row + transfer->count) * transfer->row_bytes,
-                                  err));
-    uint64_t chunk_rows = part->chunk_bytes / transfer->row_bytes;
-    if (transfer->count > chunk_rows)
-        return scb_parallel_for(move_through_own_lane, (void *)m, transfer->count, chunk_rows, 0,
-                                err);
-    return transfer->count ? move_chunk(m, part->lane, 0, transfer->count, blocks, err) : SCB_OK;
-}
-
-scb_status scb_cl_send(const scb_cl_part *part, const scb_cl_transfer *transfer, scb_error *err)
-{
-    return move(&(moving){part, transfer, true}, true, err);
-}
-
-scb_status scb_cl_receive(const scb_cl_part *part, const scb_cl_transfer *transfer, scb_error *err)
-{
-    return move(&(moving){part, transfer, false}, true, err);
-}
+static const double INTERRUPT_SECONDS = 0.1;
 
 typedef struct packing {
     const scb_cl_part *part;
@@ -117,7 +45,7 @@ static void pack_masks(void *user, void *staged, uint64_t first, size_t count)
 static scb_status send_part(const scb_cl_host_query *query, scb_cl_part *part, scb_error *err)
 {
     const scb_cl_rows *rows = part->rows;
-    scb_cl_lane *lane = part->lane;
+    scb_cl_lane *lane = part->route.lane;
     uint32_t count = part->batch.count;
     packing p = {.part = part};
     if (rows->kind == SCB_CL_RAYS && rows->needs_double) {
@@ -127,80 +55,85 @@ static scb_status send_part(const scb_cl_host_query *query, scb_cl_part *part, s
     }
     if (rows->arrays.masks.data) {
         scb_cl_transfer masks = {SCB_CL_MASKS, sizeof(uint32_t), count, pack_masks, &p, 0};
-        SCB_TRY(scb_cl_send(part, &masks, err));
+        SCB_TRY(scb_cl_send(&part->route, &masks, err));
         part->batch.masks = lane->buffers[SCB_CL_MASKS];
     }
-    /* The rows are sent without waiting, so the pinned memory must not move before the read. */
-    size_t widest =
-        scb_larger(rows->row_bytes, scb_larger(query->result_bytes, query->field_bytes));
-    SCB_TRY(
-        scb_cl_fit_staging(part->gpu, lane, scb_smaller(count * widest, part->chunk_bytes), err));
     if (query->result_bytes)
-        SCB_TRY(
-            scb_cl_fit_buffer(part->gpu, lane, SCB_CL_RESULTS, count * query->result_bytes, err));
+        SCB_TRY(scb_cl_fit_buffer(part->route.gpu, lane, SCB_CL_RESULTS,
+                                  count * query->result_bytes, err));
     scb_cl_transfer transfer = {SCB_CL_ROWS, rows->row_bytes, count, pack_rows, &p, 0};
-    SCB_TRY(move(&(moving){part, &transfer, true}, false, err));
+    SCB_TRY(scb_cl_send(&part->route, &transfer, err));
     part->batch.rays = lane->buffers[SCB_CL_ROWS];
-    part->batch.results = lane->buffers[SCB_CL_RESULTS];
+    part->batch.results = query->result_bytes ? lane->buffers[SCB_CL_RESULTS] : NULL;
     part->advances = p.has_advanced ? p.advances : NULL;
     return SCB_OK;
 }
 
 typedef struct job {
-    scb_cl_scene *gpu;
     const scb_cl_host_query *query;
     const scb_cl_rows *rows;
+    scb_cl_route route; /* With no lane. */
     uint64_t part_rows;
-    uint64_t chunk_bytes;
-    uint32_t worker_count;
-    uint32_t thread_count;
-    double round_end;
-    _Atomic uint64_t next_row;
+    uint64_t part_count;
+    uint64_t step; /* See run_step. */
+    uint32_t lane_count;
+    scb_cl_part parts[MAX_LANES]; /* Part n is at n % lane_count. */
 } job;
 
-static scb_status run_part(const job *j, scb_cl_lane *lane, uint64_t first, scb_error *err)
+static scb_status start_part(job *j, uint64_t number, scb_error *err)
 {
     const scb_cl_arrays *arrays = &j->rows->arrays;
-    scb_cl_part part = {
-        .gpu = j->gpu,
-        .rows = j->rows,
-        .first = first,
-        .lane = lane,
-        .chunk_bytes = j->chunk_bytes,
-        .batch = {.count = (uint32_t)scb_smaller(arrays->count - first, j->part_rows),
-                  .flags = arrays->flags | (j->rows->is_far ? SCB_CL_FAR_ROWS : 0U),
-                  .mask = arrays->mask,
-                  .queue = lane->queue}};
-    SCB_TRY(send_part(j->query, &part, err));
-    return j->query->answer(j->query->user, &part, err);
+    scb_cl_part *part = &j->parts[number % j->lane_count];
+    if (number < j->lane_count) {
+        *part = (scb_cl_part){.route = j->route, .rows = j->rows};
+        SCB_TRY(scb_cl_take_lane(j->route.gpu, &part->route.lane, err));
+    }
+    scb_cl_rewind_lane(part->route.lane);
+    part->first = number * j->part_rows;
+    part->batch =
+        (scb_cl_batch){.count = (uint32_t)scb_smaller(arrays->count - part->first, j->part_rows),
+                       .flags = arrays->flags | (j->rows->is_far ? SCB_CL_FAR_ROWS : 0U),
+                       .mask = arrays->mask,
+                       .queue = part->route.lane->queue};
+    SCB_TRY(send_part(j->query, part, err));
+    return j->query->start ? j->query->start(j->query->user, part, err) : SCB_OK;
 }
 
-/* One worker's share of a round. */
-static scb_status run_parts(void *context, uint64_t worker, uint64_t end, scb_error *err)
+/* In step n, side 0 starts part n, and side 1 finishes the part whose lane is needed next. */
+static scb_status run_side(void *context, uint64_t side, uint64_t end, scb_error *err)
 {
-    (void)worker;
     (void)end;
     job *j = context;
+    if (side == 0)
+        return j->step < j->part_count ? start_part(j, j->step, err) : SCB_OK;
+    if (j->step + 1 < j->lane_count)
+        return SCB_OK;
+    return j->query->finish(j->query->user, &j->parts[(j->step + 1) % j->lane_count], err);
+}
+
+/* The sides run at once, so that the threads convert for one while the other is in the driver. */
+static scb_status run_step(job *j, scb_error *err)
+{
+    if (j->lane_count > 1)
+        return scb_parallel_for(run_side, j, 2, 1, j->route.thread_count, err);
+    SCB_TRY(run_side(j, 0, 1, err));
+    return run_side(j, 1, 2, err);
+}
+
+static scb_status run_parts(job *j, scb_error *err)
+{
     const scb_cl_arrays *arrays = &j->rows->arrays;
-    scb_cl_lane *lane = NULL;
-    scb_status status = SCB_OK;
-    uint64_t first;
-    while (status == SCB_OK &&
-           (first = atomic_fetch_add(&j->next_row, j->part_rows)) < arrays->count) {
-        if (!lane)
-            status = scb_cl_take_lane(j->gpu, &lane, err);
-        if (status == SCB_OK)
-            status = run_part(j, lane, first, err);
-        if (arrays->interrupt && scb_os_seconds() > j->round_end)
-            break;
+    uint64_t step_count = j->part_count + j->lane_count - 1;
+    double asked = arrays->interrupt ? scb_os_seconds() : 0;
+    for (; j->step < step_count; j->step++) {
+        if (arrays->interrupt && scb_os_seconds() > asked + INTERRUPT_SECONDS) {
+            if (arrays->interrupt(arrays->user, (float)j->step / (float)step_count))
+                return scb_fail(err, SCB_ERR_INTERRUPTED, "the call was interrupted");
+            asked = scb_os_seconds();
+        }
+        SCB_TRY(run_step(j, err));
     }
-    if (status != SCB_OK)
-        atomic_store(&j->next_row, arrays->count); /* Stops the other workers. */
-    if (status != SCB_OK && lane)
-        clFinish(lane->queue);
-    if (lane)
-        scb_cl_return_lane(j->gpu, lane);
-    return status;
+    return SCB_OK;
 }
 
 /* Chooses what is fastest, whatever memory that takes. */
@@ -208,42 +141,40 @@ static void plan_parts(job *j, size_t widest_row_bytes)
 {
     const scb_cl_arrays *arrays = &j->rows->arrays;
     bool of_points = j->rows->kind == SCB_CL_POINTS;
-    bool is_sequential = j->query->is_sequential || arrays->device_seconds;
-    j->thread_count = arrays->count > MIN_PART_ROWS ? scb_os_thread_count(arrays->thread_count) : 1;
-    /* With two workers, one converts while the other's kernel runs. */
-    j->worker_count = is_sequential ? 1 : 2;
-    j->chunk_bytes = CHUNK_BYTES;
-    if (!(j->gpu->device.type & CL_DEVICE_TYPE_GPU)) {
+    bool is_sequential = !j->query->start || arrays->device_seconds;
+    j->lane_count = is_sequential ? 1 : 2;
+    j->route.chunk_bytes = CHUNK_BYTES;
+    j->route.thread_count =
+        arrays->count < MIN_SHARED_ROWS ? 1 : scb_os_thread_count(arrays->thread_count);
+    if (!(j->route.gpu->device.type & CL_DEVICE_TYPE_GPU)) {
         j->part_rows = of_points || is_sequential ? CPU_POINT_ROWS : CPU_RAY_ROWS;
-        return;
-    }
-    /* The driver needs some cores to keep the bus busy. */
-    j->thread_count -= arrays->thread_count ? 0 : j->thread_count / 8;
-    if (of_points || is_sequential) {
+        /* The kernels take far longer, and need the same cores. */
+        if (!arrays->thread_count)
+            j->route.thread_count = (uint32_t)scb_block_count(j->route.thread_count, 4);
+    } else if (of_points || is_sequential) {
         j->part_rows = arrays->device_seconds ? GPU_TIMED_ROWS : GPU_LONG_ROWS;
-        return;
+    } else {
+        uint64_t share = scb_block_count(arrays->count, MIN_PART_COUNT);
+        j->lane_count = MAX_LANES;
+        j->part_rows = scb_smaller(scb_larger(share, MIN_PART_ROWS), MAX_PART_ROWS);
+        j->route.chunk_bytes = j->part_rows * widest_row_bytes;
     }
-    j->worker_count = MAX_GPU_WORKERS;
-    uint64_t share = scb_block_count(arrays->count, MIN_PART_COUNT);
-    j->part_rows = scb_smaller(scb_larger(share, MIN_PART_ROWS), MAX_PART_ROWS);
-    j->chunk_bytes = j->part_rows * widest_row_bytes;
 }
 
 static void plan_job(job *j)
 {
     const scb_cl_host_query *query = j->query;
+    const scb_cl_scene *gpu = j->route.gpu;
     size_t widest =
         scb_larger(j->rows->row_bytes, scb_larger(query->result_bytes, query->field_bytes));
     plan_parts(j, widest);
     uint64_t row_bytes =
         j->rows->row_bytes + sizeof(uint32_t) + query->result_bytes + query->field_bytes;
-    uint64_t fitting_rows =
-        scb_smaller(j->gpu->device.max_buffer_bytes / widest,
-                    scb_cl_free_bytes(j->gpu) / 2 / row_bytes / j->worker_count);
+    uint64_t fitting_rows = scb_smaller(gpu->device.max_buffer_bytes / widest,
+                                        scb_cl_free_bytes(gpu) / 2 / row_bytes / j->lane_count);
     j->part_rows = scb_larger(scb_smaller(j->part_rows, fitting_rows), 1);
-    uint64_t part_count = scb_block_count(j->rows->arrays.count, j->part_rows);
-    j->worker_count =
-        (uint32_t)scb_smaller(j->worker_count, scb_smaller(part_count, j->thread_count));
+    j->part_count = scb_block_count(j->rows->arrays.count, j->part_rows);
+    j->lane_count = (uint32_t)scb_smaller(j->lane_count, j->part_count);
 }
 
 scb_status scb_cl_query_host(scb_cl_scene *gpu, const scb_cl_host_query *query,
@@ -256,15 +187,16 @@ scb_status scb_cl_query_host(scb_cl_scene *gpu, const scb_cl_host_query *query,
         return SCB_OK;
     /* The lanes have queues of their own, but a call comes after all that is on the scene's. */
     SCB_TRY(scb_cl_check(clFinish(gpu->queue), "finish a device's work", err));
-    job j = {.gpu = gpu, .query = query, .rows = rows};
+    job j = {.query = query, .rows = rows, .route.gpu = gpu};
     plan_job(&j);
-    for (;;) {
-        j.round_end = arrays->interrupt ? scb_os_seconds() + ROUND_SECONDS : 0;
-        SCB_TRY(scb_parallel_for(run_parts, &j, j.worker_count, 1, j.thread_count, err));
-        uint64_t done = atomic_load(&j.next_row);
-        if (done >= arrays->count || !arrays->interrupt)
-            return SCB_OK;
-        if (arrays->interrupt(arrays->user, (float)done / (float)arrays->count))
-            return scb_fail(err, SCB_ERR_INTERRUPTED, "the call was interrupted");
+    scb_status status = run_parts(&j, err);
+    /* From the last, so that the next call gets each lane for the same work. */
+    for (uint32_t i = j.lane_count; i-- > 0;) {
+        scb_cl_lane *lane = j.parts[i].route.lane;
+        if (lane && status != SCB_OK)
+            clFinish(lane->queue);
+        if (lane)
+            scb_cl_return_lane(gpu, lane);
     }
+    return status;
 }

@@ -2,12 +2,14 @@
 
 #include "base/affine.h"
 #include "base/sizes.h"
+#include "base/stream.h"
 #include "opencl/batches/batch.h"
 
 #include <string.h>
 
 /* Each input is gathered in turn, over so few rows that they stay in the first-level cache. */
 enum { BLOCK_ROWS = 256, RAY_WIDTH = 8, POINT_WIDTH = 4 };
+enum { MIN_STREAMED_ROWS = 1 << 14 };
 
 typedef enum need { UNUSED, OPTIONAL, REQUIRED } need;
 
@@ -78,6 +80,7 @@ scb_status scb_cl_read_arrays(const scb_cl_scene *gpu, scb_cl_row_kind kind,
     out->is_far =
         !of_hits && gpu->is_far && (out->needs_double || kind == SCB_CL_POINTS || gpu->motion);
     out->needs_double |= out->is_far;
+    out->is_streamed = !gpu->device.shares_host_memory && given->count >= MIN_STREAMED_ROWS;
     out->row_bytes =
         of_hits ? sizeof(scb_hit)
                 : scb_cl_row_bytes(kind == SCB_CL_POINTS, out->is_far ? SCB_CL_FAR_ROWS : 0);
@@ -103,14 +106,23 @@ static run first_run(const scb_cl_input *input, uint64_t query, size_t count)
 /* The gathers are inlined so that their sizes are constants. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
+/* Also prefetches a later row, which need not exist, since the processor's own prefetcher stops at
+ * each page. */
+SPECIALISED const char *row_of(run rows, size_t i)
+{
+    const char *row = rows.from + (int64_t)i * rows.stride_bytes;
+    uintptr_t later = (uintptr_t)row + (uintptr_t)rows.stride_bytes * (BLOCK_ROWS / 2);
+    __builtin_prefetch((const void *)later); /* NOLINT(performance-no-int-to-ptr) */
+    return row;
+}
+
 SPECIALISED void gather_records(const scb_cl_input *input, uint64_t first, size_t count,
                                 size_t record_bytes, char *to, size_t to_stride_bytes)
 {
     for (size_t done = 0; done < count;) {
         run next = first_run(input, first + done, count - done);
         for (size_t i = 0; i < next.count; i++, done++)
-            memcpy(to + done * to_stride_bytes, next.from + (int64_t)i * next.stride_bytes,
-                   record_bytes);
+            memcpy(to + done * to_stride_bytes, row_of(next, i), record_bytes);
     }
 }
 
@@ -135,7 +147,7 @@ SPECIALISED void gather_doubles(const scb_cl_input *input, uint64_t first, size_
     for (size_t done = 0; done < count;) {
         run next = first_run(input, first + done, count - done);
         for (size_t i = 0; i < next.count; i++, done++) {
-            const char *from = next.from + (int64_t)i * next.stride_bytes;
+            const char *from = row_of(next, i);
 #pragma GCC unroll 3
             for (int k = 0; k < component_count; k++)
                 to[done * RAY_WIDTH + (size_t)k] = read_number(from + k * step, is_double);
@@ -154,11 +166,15 @@ SPECIALISED void gather_floats(const scb_cl_input *input, uint64_t first, size_t
                        width * sizeof(float));
         return;
     }
-    double numbers[BLOCK_ROWS][RAY_WIDTH];
-    gather_doubles(input, first, count, component_count, numbers[0]);
-    for (size_t i = 0; i < count; i++)
-        for (int k = 0; k < component_count; k++)
-            to[i * width + (size_t)k] = (float)numbers[i][k];
+    for (size_t done = 0; done < count;) {
+        run next = first_run(input, first + done, count - done);
+        for (size_t i = 0; i < next.count; i++, done++) {
+            const char *from = row_of(next, i);
+#pragma GCC unroll 3
+            for (int k = 0; k < component_count; k++)
+                to[done * width + (size_t)k] = (float)read_number(from + k * step, is_double);
+        }
+    }
 }
 
 typedef struct sphere {
@@ -179,6 +195,9 @@ static sphere bounding_sphere(const scb_cl_scene *gpu)
     return bounds;
 }
 
+/* A ray that starts no farther from the centre, in radii, is rounded where it is. */
+enum { NEAR_RADII = 2 };
+
 static bool is_float32(const double vector[3])
 {
     return scb_nearest_float(vector[0]) == vector[0] && scb_nearest_float(vector[1]) == vector[1] &&
@@ -189,7 +208,7 @@ static bool is_float32(const double vector[3])
  * first advanced, in float64, to just before the scene; this returns how far. */
 static double approach_scene(const scb_cl_scene *gpu, const sphere *bounds, double ray[RAY_WIDTH])
 {
-    const double *direction = ray + 4, margin = 2 * bounds->radius;
+    const double *direction = ray + 4, margin = NEAR_RADII * bounds->radius;
     const double to_centre[3] = {bounds->centre[0] - ray[0], bounds->centre[1] - ray[1],
                                  bounds->centre[2] - ray[2]};
     if (scb_dot(to_centre, to_centre) <= margin * margin)
@@ -257,12 +276,51 @@ static bool pack_double_rays(const scb_cl_rows *rows, uint64_t first, size_t cou
     return has_advanced;
 }
 
-static void pack_float_rays(const scb_cl_arrays *arrays, uint64_t first, size_t count, float *to)
+static void pack_all_but_origins(const scb_cl_arrays *arrays, uint64_t first, size_t count,
+                                 float *to)
 {
-    gather_floats(&arrays->origins, first, count, 3, to, RAY_WIDTH);
     gather_floats(&arrays->tmin, first, count, 1, to + 3, RAY_WIDTH);
     gather_floats(&arrays->directions, first, count, 3, to + 4, RAY_WIDTH);
     gather_floats(&arrays->tmax, first, count, 1, to + 7, RAY_WIDTH);
+}
+
+/* Packs the origins as pack_double_rays would, unless one is distant. */
+static bool pack_near_origins(const scb_cl_rows *rows, uint64_t first, size_t count, float *to)
+{
+    const scb_cl_input *input = &rows->arrays.origins;
+    const sphere bounds = bounding_sphere(rows->gpu);
+    const double margin = NEAR_RADII * bounds.radius, *origin = rows->gpu->origin;
+    bool is_double = input->type == SCB_FLOAT64;
+    int64_t step = input->component_stride_bytes;
+    for (size_t done = 0; done < count;) {
+        run next = first_run(input, first + done, count - done);
+        for (size_t i = 0; i < next.count; i++, done++) {
+            const char *from = row_of(next, i);
+            double to_centre[3];
+#pragma GCC unroll 3
+            for (int axis = 0; axis < 3; axis++) {
+                double position = read_number(from + axis * step, is_double) - origin[axis];
+                to_centre[axis] = bounds.centre[axis] - position;
+                to[done * RAY_WIDTH + (size_t)axis] = (float)position;
+            }
+            if (scb_dot(to_centre, to_centre) > margin * margin)
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool pack_rays(const scb_cl_rows *rows, uint64_t first, size_t count, float *to,
+                      double *advances)
+{
+    if (!rows->needs_double)
+        gather_floats(&rows->arrays.origins, first, count, 3, to, RAY_WIDTH);
+    else if (!rows->is_far && pack_near_origins(rows, first, count, to))
+        memset(advances, 0, count * sizeof *advances);
+    else
+        return pack_double_rays(rows, first, count, to, advances);
+    pack_all_but_origins(&rows->arrays, first, count, to);
+    return false;
 }
 
 static void pack_points(const scb_cl_rows *rows, uint64_t first, size_t count, float *to)
@@ -300,29 +358,38 @@ static bool are_packed_rays(const scb_cl_arrays *arrays)
            is_ray_member(&arrays->tmax, rays, offsetof(scb_ray, tmax));
 }
 
+static bool pack_block(const scb_cl_rows *rows, uint64_t first, size_t count, void *to,
+                       double *advances)
+{
+    if (rows->kind == SCB_CL_RAYS)
+        return pack_rays(rows, first, count, to, advances);
+    if (rows->kind == SCB_CL_POINTS)
+        pack_points(rows, first, count, to);
+    else
+        gather_records(&rows->arrays.hits, first, count, sizeof(scb_hit), to, sizeof(scb_hit));
+    return false;
+}
+
 bool scb_cl_pack_rows(const scb_cl_rows *rows, uint64_t first, size_t count, void *out,
                       double *advances)
 {
     const scb_cl_arrays *arrays = &rows->arrays;
-    if (rows->kind == SCB_CL_RAYS && !rows->needs_double && are_packed_rays(arrays)) {
-        memcpy(out, (const char *)arrays->origins.data + first * sizeof(scb_ray),
-               count * sizeof(scb_ray));
-        return false;
-    }
     bool has_advanced = false;
-    for (size_t done = 0; done < count; done += BLOCK_ROWS) {
-        size_t length = scb_smaller(count - done, BLOCK_ROWS);
-        void *to = (char *)out + done * rows->row_bytes;
-        if (rows->kind == SCB_CL_GIVEN_HITS)
-            gather_records(&arrays->hits, first + done, length, sizeof(scb_hit), to,
-                           sizeof(scb_hit));
-        else if (rows->kind == SCB_CL_POINTS)
-            pack_points(rows, first + done, length, to);
-        else if (rows->needs_double)
-            has_advanced |= pack_double_rays(rows, first + done, length, to, advances + done);
-        else
-            pack_float_rays(arrays, first + done, length, to);
+    if (rows->kind == SCB_CL_RAYS && !rows->needs_double && are_packed_rays(arrays)) {
+        scb_copy(out, (const char *)arrays->origins.data + first * sizeof(scb_ray),
+                 count * sizeof(scb_ray), rows->is_streamed);
+    } else {
+        float block[BLOCK_ROWS * (sizeof(scb_far_ray) / sizeof(float))];
+        for (size_t done = 0; done < count; done += BLOCK_ROWS) {
+            size_t length = scb_smaller(count - done, BLOCK_ROWS);
+            void *to = (char *)out + done * rows->row_bytes;
+            has_advanced |= pack_block(rows, first + done, length, rows->is_streamed ? block : to,
+                                       advances ? advances + done : NULL);
+            if (rows->is_streamed)
+                scb_stream_copy(to, block, length * rows->row_bytes);
+        }
     }
+    scb_finish_streaming();
     return has_advanced;
 }
 

@@ -15,6 +15,7 @@ typedef struct scb_cl_rows {
     size_t row_bytes;     /* On the device. */
     bool is_far;          /* The device gets scb_far_ray or scb_far_point. */
     bool needs_double;    /* Else the numbers go to the device as they are. */
+    bool is_streamed;     /* The rows bypass the cache on their way to the bus. */
 } scb_cl_rows;
 
 /* An error unless `given` suits the kind. */

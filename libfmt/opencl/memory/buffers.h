@@ -25,10 +25,10 @@ typedef struct scb_cl_pinned {
     size_t size_bytes;
 } scb_cl_pinned;
 
-/* Memory that the host may both read and write. Call scb_cl_unpin afterwards, also after a
- * failure; it leaves `pinned` empty. */
-scb_status scb_cl_pin(const scb_cl_scene *gpu, size_t size_bytes, scb_cl_pinned *out,
-                      scb_error *err);
+/* At least `size_bytes` that the host may both read and write. Call scb_cl_unpin afterwards, also
+ * after a failure; it leaves `pinned` empty. */
+scb_status scb_cl_pin(const scb_cl_scene *gpu, size_t size_bytes, uint32_t thread_count,
+                      scb_cl_pinned *out, scb_error *err);
 /* Gives `status`, that of the work done with the memory, unless only unpinning fails. */
 scb_status scb_cl_unpin(const scb_cl_scene *gpu, scb_cl_pinned *pinned, scb_status status,
                         scb_error *err);

@@ -14,7 +14,7 @@
 enum { SLOTS_PER_THREAD = 2, MAX_THREADS = 32, MIN_THREADS_FOR_RING = 3 };
 
 /* What a thread reads and verifies in the time that it takes to pin its share of the ring. */
-static const double BYTES_PER_SET_UP = 4e6;
+static const double BYTES_PER_SET_UP = 2e6;
 static const double INFLATION_SLOWDOWN = 10;
 
 typedef struct upload {
@@ -53,8 +53,8 @@ static scb_status send_chunks(void *context, uint64_t thread, uint64_t end, scb_
 static scb_status stream(scb_cl_scene *gpu, uint32_t thread_count, scb_error *err)
 {
     scb_cl_pinned *ring = scb_cl_upload_ring(gpu);
-    SCB_TRY(
-        scb_cl_pin(gpu, (size_t)thread_count * SLOTS_PER_THREAD * SCB_MAX_CHUNK_BYTES, ring, err));
+    SCB_TRY(scb_cl_pin(gpu, (size_t)thread_count * SLOTS_PER_THREAD * SCB_MAX_CHUNK_BYTES,
+                       thread_count, ring, err));
     upload job = {.gpu = gpu, .ring = ring->bytes};
     scb_status status = scb_parallel_for(send_chunks, &job, thread_count, 1, thread_count, err);
     return status == SCB_OK ? SCB_OK : scb_cl_unpin(gpu, ring, status, err);
@@ -76,8 +76,8 @@ scb_status scb_cl_upload(scb_cl_scene *gpu, const scb_cl_load_options *options, 
     }
     uint32_t count = scb_os_thread_count(options->thread_count);
     if (options->thread_count == 0) {
-        /* Unless inflation sets the pace, the driver needs some cores to keep the bus busy. */
-        count -= scb_awaits_inflation(gpu->scene) ? 0 : count / 8;
+        /* Unless inflation sets the pace, the driver needs a core to keep the bus busy. */
+        count -= scb_awaits_inflation(gpu->scene) ? 0 : count / 16;
         count = useful < count ? useful + 1 : count;
     }
     return stream(gpu, count < MAX_THREADS ? count : MAX_THREADS, err);
