@@ -22,11 +22,11 @@ int command_validate(int argc, char **argv)
     const cli_option options[] = {
         {"quick", NULL, "Check only what opening checks: checksums and structure", .flag = &quick},
         {"json", NULL, "Print the verdict as JSON", .flag = &json},
-        {"threads", "N", "Use N threads (default: one for each core)",
-         .integer = &open_options.thread_count, .min = 1, .max = CLI_MAX_THREADS},
+        {"threads", "N", "Threads to use (default: one for each core)",
+         .integer = &open_options.thread_count, .max = CLI_MAX_THREADS},
         {0}};
     const cli_syntax syntax = {
-        "FILE",
+        "FILE [OPTION]...",
         "Checks a file's checksums and structure, and proves that its BVH holds every triangle\n"
         "that can be hit, inside its boxes. Exits 1 with the first broken rule and its offset.",
         options, 1, 1};

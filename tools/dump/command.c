@@ -243,13 +243,13 @@ int command_dump(int argc, char **argv)
         {"records", "SECTION", "The rows of one section, such as meshes", .text = &asked.records},
         {"table", "NAME", "The rows of one typed table", .text = &asked.table},
         {"first", "N", "Start at row N", .integer = &asked.first},
-        {"limit", "N", "At most N rows, or instances of a list; 0 for all (default: 50; JSON: all)",
+        {"limit", "N", "At most N rows of each list; 0 for all (default: 50; JSON: all)",
          .integer = &asked.limit, .given = &asked.has_limit},
         {"scene", "N", "Describe scene N, not the default one", .integer = &asked.scene,
          .given = &asked.has_scene},
         {"json", NULL, "Print JSON", .flag = &asked.json},
         {0}};
-    const cli_syntax syntax = {"FILE",
+    const cli_syntax syntax = {"FILE [OPTION]...",
                                "Shows what a file holds: a summary, or the views asked for.\n"
                                "A damaged file is shown as far as it can be read, with status 1.",
                                options, 1, 1};

@@ -13,10 +13,6 @@
 
 enum { MAX_REPEATS = 10000 };
 
-#define FIELD_NAMES                                                                                \
-    "normal,material,face,user_id (or 'all' for these four), "                                     \
-    "position,instance,mesh,vertices,shading_normal,colour,uv"
-
 typedef struct trace_run {
     trace_job job;
     bool takes_points;
@@ -41,7 +37,7 @@ static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_
     bool has_scene = false;
     const cli_option options[] = {
         {"output", "FILE", "The .npy file to write", .text = &s->output_path, .letter = 'o'},
-        {"any", NULL, "Write one bool a ray: whether it hits anything", .flag = &s->any},
+        {"any", NULL, "Write one bool for each ray: whether it hits anything", .flag = &s->any},
         {"all", NULL, "Write every hit, in order, each with the number of its ray",
          .flag = &s->all},
         {"closest-point", NULL, "Take points, and write the nearest point of the scene",
@@ -72,7 +68,8 @@ static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_
         "dz',\n"
         "in the source's coordinates. Hits are records of t, u, v, triangle and placement; a miss\n"
         "has infinite t. Points are rows of 'x y z' or 'x y z max_distance'.\n"
-        "Fields: " FIELD_NAMES ".",
+        "--fields takes normal, material, face and user_id ('all' stands for these four), and\n"
+        "position, instance, mesh, vertices, shading_normal, colour and uv.",
         options, 2, 2};
     if (!cli_parse(&syntax, &argc, argv, exit_status))
         return false;
@@ -91,8 +88,8 @@ static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_
             argv[0],
             "--fields needs hits, which --any, --inside and --signed-distance do not write");
     else if (fields && !trace_parse_fields(fields, &s->fields))
-        *exit_status =
-            cli_usage_error(argv[0], "--fields takes any of " FIELD_NAMES "; not '%s'", fields);
+        *exit_status = cli_usage_error(
+            argv[0], "--fields takes names of fields, with commas between them; not '%s'", fields);
     else if (s->pose.animation && !s->has_time)
         *exit_status = cli_usage_error(argv[0], "--animation needs --time");
     else if (!s->output_path && !s->json)
