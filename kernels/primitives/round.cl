@@ -8,6 +8,10 @@
 
 #include "primitives/hit.cl"
 
+/* The consecutive segments whose axes come within this many of their radii of a ray's line, or of a
+ * point, are one solid to it. That closes the inside of any bend of up to 140 degrees. */
+#define SCB_STRETCH_RADII 3.0f
+
 SCB_INLINE bool scb_is_round(const scb_mesh *mesh)
 {
     return SCB_HAS_ROUND ? SCB_MESH_IS_ROUND(*mesh) : false;

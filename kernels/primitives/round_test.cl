@@ -124,24 +124,24 @@ SCB_INLINE scb_span scb_meet_sphere(const scb_line *line, const scb_passing *cen
     return scb_finish_span(span);
 }
 
-/* Whether the segment from `start` to `start` + `edge` comes within `reach` of zero. */
-SCB_INLINE bool scb_comes_within(float3 start, float3 edge, float reach)
+/* The squared distance from zero to the segment from `start` to `start` + `edge`. */
+SCB_INLINE float scb_square_gap(float3 start, float3 edge)
 {
     float share =
         clamp(-dot(start, edge) * scb_reciprocal(max(dot(edge, edge), FLT_MIN)), 0.0f, 1.0f);
     float3 nearest = start + share * edge;
-    return dot(nearest, nearest) <= reach * reach;
+    return dot(nearest, nearest);
 }
 
-/* False for most segments that the line misses, at a fraction of the cost. */
-SCB_INLINE bool scb_may_meet_segment(const scb_line *line, const scb_round *shape)
+/* No more than the distance from the line to a segment's axis, at a fraction of a span's cost. */
+SCB_INLINE float scb_gap_to_axis(const scb_line *line, const scb_round *shape)
 {
     float3 unit = line->direction * scb_inverse_length(line), origin = line->origin.rounded.xyz;
     float3 start = shape->start.rounded.xyz - origin,
            edge = (shape->end.rounded - shape->start.rounded).xyz;
     float size = scb_largest(fabs(start) + fabs(edge) + (SCB_IS_FAR ? fabs(origin) : 0));
-    return scb_comes_within(cross(start, unit), cross(edge, unit),
-                            fma(max(shape->radii.x, shape->radii.y), 1.0001f, 0x1p-19f * size));
+    return fma(sqrt(scb_square_gap(cross(start, unit), cross(edge, unit))), 0.9999f,
+               -0x1p-19f * size);
 }
 
 /* It holds the spans of both end spheres, so nothing slips through a joint. */
@@ -187,43 +187,65 @@ SCB_INLINE uint scb_ends_within(const scb_span *span, float tmin, float tmax)
            (span->t.y >= tmin && span->t.y <= tmax ? SCB_EXIT : 0);
 }
 
+/* A walk outwards from a segment, to either side in turn, over its stretch of the curve. */
+typedef struct scb_walk {
+    int offset;
+    bool goes_back, goes_on;
+} scb_walk;
+
+/* Finds the next segment of the stretch that the line may meet. */
+SCB_INLINE bool scb_next_neighbour(scb_scene scene, const scb_line *line, const scb_mesh *mesh,
+                                   uint segment, scb_walk *walk, scb_round *shape)
+{
+#pragma unroll 1
+    while (walk->goes_back | walk->goes_on) {
+        int offset = walk->offset;
+        offset = offset < 0 ? (walk->goes_on ? -offset : offset - 1)
+                            : (walk->goes_back ? -offset - 1 : offset + 1);
+        walk->offset = offset;
+        if (scb_starts_segment(scene, mesh, segment + offset)) {
+            *shape = scb_get_ends(scene, mesh, segment + offset, segment + offset + 1);
+            float gap = scb_gap_to_axis(line, shape), radius = max(shape->radii.x, shape->radii.y);
+            if (gap <= radius)
+                return true;
+            if (gap <= SCB_STRETCH_RADII * radius)
+                continue;
+        }
+        walk->goes_back &= offset > 0;
+        walk->goes_on &= offset < 0;
+    }
+    return false;
+}
+
+/* The ends of `own` that lie within `other`. Of two equal ends, the lower segment's counts. */
+SCB_INLINE uint scb_buried_ends(float2 own, float2 other, bool other_is_lower)
+{
+    bool enters_first = other_is_lower ? other.x <= own.x : other.x < own.x;
+    bool leaves_last = other_is_lower ? other.y >= own.y : other.y > own.y;
+    return (enters_first && own.x <= other.y ? SCB_ENTRY : 0) |
+           (leaves_last && own.y >= other.x ? SCB_EXIT : 0);
+}
+
 /* Gives a segment's span, and those of its ends that lie within the interval and on the outer
- * surface of the curve. Consecutive segments whose spans overlap form a run, of which only the
- * first entry and the last exit count; a tie goes to the lower segment. One loop measures the
- * segment, then those before it, then those after it, so that all of a run see the same bits. */
+ * surface of the curve. One loop measures the segment and its neighbours, so that all of a stretch
+ * see the same bits. */
 SCB_INLINE uint scb_meet_curve(scb_scene scene, const scb_line *line, const scb_mesh *mesh,
                                uint segment, float tmin, float tmax, scb_span *own)
 {
     uint ends = 0;
-    float2 last = 0;
+    scb_walk walk = {0, true, true};
+    scb_round shape = scb_get_ends(scene, mesh, segment, segment + 1);
 #pragma unroll 1
-    for (uint next = segment;;) {
-        scb_span span = SCB_EMPTY_SPAN;
-        if (scb_starts_segment(scene, mesh, next)) {
-            scb_round shape = scb_get_ends(scene, mesh, next, next + 1);
-            if (next == segment || scb_may_meet_segment(line, &shape))
-                span = scb_meet_segment(scene, line, &shape);
-        }
-        bool is_before = (int)(next - segment) < 0;
-        if (next == segment) {
+    do {
+        scb_span span = scb_meet_segment(scene, line, &shape);
+        if (walk.offset == 0) {
             *own = span;
             ends = scb_ends_within(&span, tmin, tmax);
-        } else if (SCB_IS_EMPTY_SPAN(span) || span.t.x > last.y || span.t.y < last.x) {
-            if (!is_before)
-                return ends;
-            next = segment + 1;
-            last = own->t;
-            continue;
         } else {
-            bool enters_first = is_before ? span.t.x <= own->t.x : span.t.x < own->t.x;
-            bool leaves_last = is_before ? span.t.y >= own->t.y : span.t.y > own->t.y;
-            ends &= ~((enters_first ? SCB_ENTRY : 0) | (leaves_last ? SCB_EXIT : 0));
+            ends &= ~scb_buried_ends(own->t, span.t, walk.offset < 0);
         }
-        if (!ends)
-            return 0;
-        last = span.t;
-        next += is_before || next == segment ? -1 : 1;
-    }
+    } while (ends && scb_next_neighbour(scene, line, mesh, segment, &walk, &shape));
+    return ends;
 }
 
 #endif

@@ -171,6 +171,16 @@ def test_joints_neither_leak_nor_count_twice():
     assert_allclose(depths, -0.25, rtol=1e-6)
 
 
+@pytest.mark.parametrize("leg", [[1, 0], [1, 0, 0], np.linspace(1, 0, 41)],
+                         ids=["coarse", "repeated", "fine"])
+def test_a_corner_is_one_solid_however_it_is_cut(leg):
+    """The line passes through both legs, but not through the sphere at the corner."""
+    path = [[x, 0, 0, 0.25] for x in leg] + [[0, y, 0, 0.25] for y in leg[-2::-1]]
+    scene = build(POSES["plain"], model()[0], np.float32([path]))
+    assert scene.all_hits([0.2, 0.24, 1], [0, 0, -1], mask=CURVES).t == pytest.approx([0.85, 1.15])
+    assert scene.cast_rays([0.5, 0.2, 0], [-1, 0.1, 0], mask=CURVES).t == pytest.approx(0.75)
+
+
 def test_what_a_hit_says():
     curves = np.array([[[0, 0, 0, 0.5], [2, 0, 0, 0.5]], [[0, 4, 0, 0.5], [0, 4, 4, 0.5]]], "f4")
     scene = build(POSES["plain"], np.array([[9, 9, 9, 1], [0, -4, 0, 2]], "f4"), curves)

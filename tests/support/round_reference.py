@@ -3,6 +3,7 @@
 import numpy as np
 
 STEPS = 70
+STRETCH_RADII = 3
 
 
 def lowest(function, low, high):
@@ -41,7 +42,7 @@ class Rounds:
         return distance(lowest(distance, zeros, zeros + 1))
 
     def spans(self, origins, directions):
-        """For each pair that meets: the ray, the primitive, the entry and the exit. Then for each
+        """For each pair that meets: the ray, the solid, the entry and the exit. Then for each
         ray, how narrowly it meets or misses a primitive, as a share of that one's radius."""
         lengths = np.linalg.norm(directions, axis=1)
         units = (directions / lengths[:, None])[:, None]
@@ -65,6 +66,7 @@ class Rounds:
             return side * depth - np.sqrt(np.maximum(radius**2 - apart**2, 0))
 
         zeros = np.zeros(start.shape[:2])
+        solids = self.solids(parts(lowest(lambda share: parts(share)[0], zeros, zeros + 1))[0])
         nearest = lowest(gap, zeros, zeros + 1)
         gaps = gap(nearest)
         rays, met = np.nonzero(gaps <= 0)
@@ -74,17 +76,23 @@ class Rounds:
             side * end_of_chord(lowest(lambda s: end_of_chord(s, side), low, high), side)
             / lengths[rays] for side in (1, -1))
         margins = np.abs(gaps / np.maximum(self.a[:, 3], self.b[:, 3])).min(axis=1)
-        return rays, self.ids[met], entry, exit, margins
+        return rays, solids[rays, met], entry, exit, margins
+
+    def solids(self, gaps):
+        """From a line's or a point's distance to each axis: a number for each primitive, which
+        those of one stretch of a curve share."""
+        is_near = gaps <= STRETCH_RADII * np.maximum(self.a[:, 3], self.b[:, 3])
+        joins = is_near[:, 1:] & is_near[:, :-1] & (np.diff(self.ids) == 1) & self.is_joined
+        return np.pad(np.cumsum(~joins, axis=1), ((0, 0), (1, 0)))
 
     def crossings(self, origins, directions):
         """Each ray's sorted t on the outer surface, behind its origin too, and its margin."""
         *spans, margins = self.spans(origins, directions)
         merged, last = [[] for _ in origins], None
-        for ray, primitive, entry, exit in zip(*spans):
-            if (self.is_joined and last and last[:2] == (ray, primitive - 1) and entry <= last[3]
-                    and exit >= last[2]):
-                merged[ray][-2:] = min(merged[ray][-2], entry), max(merged[ray][-1], exit)
+        for ray, solid, entry, exit in sorted(zip(*spans)):
+            if last == (ray, solid) and entry <= merged[ray][-1]:
+                merged[ray][-1] = max(merged[ray][-1], exit)
             else:
                 merged[ray] += [entry, exit]
-            last = ray, primitive, entry, exit
+            last = ray, solid
         return [np.sort(ts) for ts in merged], margins
