@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "bvh/build/contents.h"
+#include "bvh/build/round.h"
 #include "bvh/layout/forest.h"
 
 static const scb_effort efforts[] = {
@@ -49,11 +50,27 @@ static void report(const build *b, float fraction)
         b->options->progress(b->options->user, "Building the BVH", fraction);
 }
 
+/* Segments lie across their boxes, so that a spatial split gains more further down than its own
+ * cost shows. */
+static scb_effort effort_for(const build *b, const scb_primitives *primitives)
+{
+    int64_t lead = 0;
+    for (size_t i = 0; i < primitives->sources.count; i++) {
+        const scb_source *source = &primitives->sources.items[i];
+        lead += (source->kind == &scb_segment_kind ? 1 : -1) * (int64_t)source->primitive_count;
+    }
+    scb_effort effort = b->effort;
+    if (lead > 0)
+        effort.max_split_cost += 0.05F;
+    return effort;
+}
+
 static scb_status build_tree(const build *b, const scb_primitives *primitives, uint32_t first_part,
                              scb_wide_tree *out, scb_error *err)
 {
     scb_binary_tree binary = {0};
-    scb_status status = scb_build_binary(primitives, &b->effort, &binary, err);
+    scb_effort effort = effort_for(b, primitives);
+    scb_status status = scb_build_binary(primitives, &effort, &binary, err);
     if (status == SCB_OK && binary.ref_count &&
         !scb_encode_tree(primitives, first_part, &binary, out))
         status = scb_fail_memory(err);
