@@ -12,6 +12,7 @@ enum {
     SCB_PACKET_STACK = 109,   /* Nodes. When it is full, single rays take the rest. */
     SCB_HAND_OVER_WIDTHS = 4, /* The size of a small node, in widths of the packet. */
     SCB_LOCKSTEP_LANES = 23,  /* Of 32 lanes, those that must be busy for lockstep to pay. */
+    SCB_HELD_LEAF_STEPS = 16, /* What testing a held leaf counts as. */
     SCB_PACKET_STEP_GAIN = 16 /* Lane steps that a step of the packet saves. */
 };
 
@@ -152,8 +153,12 @@ SCB_INLINE uint scb_hand_over(scb_scene scene, scb_traversal *state, scb_sibling
     bool is_done = goal == SCB_GOAL_ANY && state->hit.triangle != SCB_NONE;
     scb_queue_children(state, &node, is_done ? 0 : slots);
     uint steps = 0;
-    for (; scb_is_traversing(state); steps++)
-        scb_step(scene, state, stack, goal, 0);
+    do {
+        for (; scb_can_step(state); steps++)
+            scb_step_or_hold(scene, state, stack, goal, 0);
+        steps += scb_holds_leaf(state) ? SCB_HELD_LEAF_STEPS : 0;
+        scb_test_held_leaf(scene, state, goal, 0);
+    } while (SCB_HOLDS_LEAVES ? scb_is_traversing(state) : false);
     return steps;
 }
 

@@ -44,13 +44,32 @@ SCB_INLINE uint scb_take_rays(scb_supply *supply, uint wanted, uint rank, uint *
     return taken;
 }
 
+/* Goes on until at most `least_busy` lanes can. Those that hold a leaf count as idle, and then test
+ * their leaves together. Gives the lanes that have not finished: none, if `least_busy` is 0. */
+SCB_INLINE scb_lanes scb_take_turns(scb_scene scene, scb_warp *warp, scb_traversal *state,
+                                    scb_siblings *stack, scb_goal goal, uint least_busy)
+{
+    scb_lanes busy;
+    do {
+        do {
+            scb_take_turn(scene, state, stack, goal);
+            busy = scb_ballot(warp, scb_can_step(state));
+        } while (popcount(busy) > least_busy);
+        if (!SCB_HOLDS_LEAVES)
+            break;
+        scb_test_held_leaf(scene, state, goal, 0);
+        busy = scb_ballot(warp, scb_is_traversing(state));
+    } while (busy && least_busy == 0);
+    return busy;
+}
+
 /* Refills idle lanes until the batch ends or, after `pause` claims, the rays look coherent. Then
  * it finishes the rays that it has claimed. */
 SCB_INLINE void scb_trace_scattered(scb_scene scene, scb_warp *warp, const scb_batch *batch,
                                     scb_supply *supply, scb_siblings *stack, scb_goal goal,
                                     int pause)
 {
-    scb_traversal state = {.depth = 0};
+    scb_traversal state = {.held_leaf = SCB_NONE};
     uint row = SCB_NONE;
     scb_lanes busy = 0;
     for (bool refills = true; refills;) {
@@ -73,10 +92,7 @@ SCB_INLINE void scb_trace_scattered(scb_scene scene, scb_warp *warp, const scb_b
                 scb_start_row(scene, batch, row, &state, stack);
         }
         uint least_busy = refills ? SCB_WARP_SIZE * (32 - SCB_IDLE_LANES) / 32 : 0;
-        do {
-            scb_take_turn(scene, &state, stack, goal);
-            busy = scb_ballot(warp, scb_is_traversing(&state));
-        } while (popcount(busy) > least_busy);
+        busy = scb_take_turns(scene, warp, &state, stack, goal, least_busy);
     }
     if (row != SCB_NONE)
         scb_finish_row(batch, row, &state, goal);

@@ -25,7 +25,14 @@ SCB_INLINE uint scb_may_hit_round(const scb_traversal *state, const scb_leaf *le
     }
     float3 start = (float3)(q.x.x, q.y.x, w.x), edge = (float3)(q.x.y, q.y.y, w.y) - start;
     float size = max(fabs(q.z.x), fabs(q.z.y)) + scb_largest(fabs(edge));
-    return scb_comes_within(start, edge, fma(size, 0x1p-19f, reach));
+    reach = fma(size, 0x1p-19f, reach);
+    return scb_square_gap(start, edge) <= reach * reach;
+}
+
+SCB_INLINE float3 scb_vector_afresh(float3 v)
+{
+    return as_float3(
+        (uint3)(scb_afresh(as_uint(v.x)), scb_afresh(as_uint(v.y)), scb_afresh(as_uint(v.z))));
 }
 
 SCB_INLINE scb_line scb_line_of(const scb_traversal *state)
@@ -42,6 +49,16 @@ SCB_INLINE bool scb_wants_uv(const scb_leaf *leaf, scb_goal goal)
 #else
     return goal == SCB_GOAL_ANY ? (SCB_HAS(CUTOUTS) ? leaf->info & SCB_LEAF_CUTOUT : false)
                                 : goal != SCB_GOAL_SIDES;
+#endif
+}
+
+/* Whether the first end of a span is all that matters, which saves registers for the second. */
+SCB_INLINE bool scb_first_end_decides(scb_goal goal)
+{
+#ifdef SCB_FILTER
+    return false;
+#else
+    return SCB_HAS(CUTOUTS) ? false : goal == SCB_GOAL_CLOSEST;
 #endif
 }
 
@@ -85,6 +102,8 @@ SCB_INLINE bool scb_test_sphere(scb_scene scene, scb_traversal *state, uint inde
                        state->placement + leaf->placement};
         if (scb_report_hit(scene, state, leaf, hit, is_entry, false, goal, found))
             return true;
+        if (scb_first_end_decides(goal))
+            break;
     }
     return false;
 }
@@ -102,23 +121,23 @@ SCB_INLINE void scb_test_segment(scb_scene scene, scb_traversal *state, uint ind
         bool is_entry = ends & SCB_ENTRY;
         float2 uv = 0;
         if (scb_wants_uv(leaf, goal)) {
-            scb_round shape = scb_get_ends(scene, &mesh, segment, segment + 1);
+            uint first = scb_afresh(segment); /* Or its ends would stay in registers. */
+            scb_round shape = scb_get_ends(scene, &mesh, first, first + 1);
             uv = scb_uv_of_span(scene, &line, &shape, is_entry ? span.share.x : span.share.y,
                                 is_entry ? span.rise.x : span.rise.y);
         }
         scb_hit hit = {is_entry ? span.t.x : span.t.y, uv.x, uv.y, segment,
                        state->placement + leaf->placement};
-        if (scb_report_hit(scene, state, leaf, hit, is_entry, false, goal, found))
+        if (scb_report_hit(scene, state, leaf, hit, is_entry, false, goal, found) ||
+            scb_first_end_decides(goal))
             return;
     }
 }
 
-SCB_INLINE void scb_test_round_leaf(scb_scene scene, scb_traversal *state, uint index,
-                                    const scb_leaf *leaf, scb_goal goal, scb_candidates *found)
+SCB_INLINE void scb_measure_round_leaf(scb_scene scene, scb_traversal *state, uint index,
+                                       const scb_leaf *leaf, uint possible, scb_goal goal,
+                                       scb_candidates *found)
 {
-    uint possible = scb_may_hit_round(state, leaf);
-    if (!possible || !(leaf->mask & state->mask))
-        return;
     if (!SCB_IS_SPHERE_LEAF(*leaf)) {
         scb_test_segment(scene, state, index, leaf, goal, found);
         return;
@@ -130,6 +149,35 @@ SCB_INLINE void scb_test_round_leaf(scb_scene scene, scb_traversal *state, uint 
         if (scb_test_sphere(scene, state, index, leaf, column, goal, found))
             return;
     }
+}
+
+SCB_INLINE void scb_test_round_leaf(scb_scene scene, scb_traversal *state, uint index,
+                                    const scb_leaf *leaf, scb_goal goal, scb_candidates *found)
+{
+    uint possible = scb_may_hit_round(state, leaf);
+    if (!possible || !(leaf->mask & state->mask))
+        return;
+    if (SCB_HOLDS_LEAVES)
+        state->held_leaf = index;
+    else
+        scb_measure_round_leaf(scene, state, index, leaf, possible, goal, found);
+}
+
+/* Finishes the test of the leaf that is held, if there is one. That takes as many registers as the
+ * traversal, so what follows from the direction is given up meanwhile, and computed again. */
+SCB_INLINE void scb_test_held_leaf(scb_scene scene, scb_traversal *state, scb_goal goal,
+                                   scb_candidates *found)
+{
+    if (!scb_holds_leaf(state))
+        return;
+    uint index = state->held_leaf;
+    state->held_leaf = SCB_NONE;
+    scb_leaf leaf = scb_fetch_leaf(scene, index, scb_permuted_axes(state->shear.axis));
+    uint possible = SCB_IS_SPHERE_LEAF(leaf) ? scb_may_hit_round(state, &leaf) : 1;
+    state->direction = scb_vector_afresh(state->direction);
+    scb_measure_round_leaf(scene, state, index, &leaf, possible, goal, found);
+    state->direction = scb_vector_afresh(state->direction);
+    scb_prepare_direction(state);
 }
 
 #endif

@@ -23,6 +23,10 @@ typedef enum scb_goal {
     SCB_GOAL_SIDES   /* All hits, unfiltered, each with the side that was hit: see SCB_IS_ENTRY. */
 } scb_goal;
 
+/* A sphere or a segment takes long to measure, and few of a GPU's lanes have one at a time. So a
+ * leaf step there only holds such a leaf, and scb_test_held_leaf must come before the next. */
+#define SCB_HOLDS_LEAVES (SCB_AVOIDS_BRANCHES ? false : SCB_HAS_ROUND)
+
 /* The stack is kept apart, since an indexed member would hold all of this in memory.
  * scb_copy_ray lists the fields that describe the ray. */
 typedef struct scb_traversal {
@@ -43,6 +47,7 @@ typedef struct scb_traversal {
     scb_siblings nodes;
     scb_siblings leaves;
     scb_siblings later_leaves; /* Found by scb_step_ahead while `leaves` were waiting. */
+    uint held_leaf;            /* Or SCB_NONE. */
     uint depth;
     bool is_returning; /* An instance's tree is finished; the outer ray tops the stack. */
     bool is_mirrored;  /* By the instances that were entered; only for SCB_GOAL_SIDES. */
@@ -90,6 +95,13 @@ SCB_INLINE void scb_order_slots(scb_traversal *state)
     state->slot_order = (near.x ^ 0x0000ffffU) & (near.y ^ 0x00ff00ffU);
 }
 
+SCB_INLINE void scb_prepare_direction(scb_traversal *state)
+{
+    state->box_ray = scb_prepare_box_ray(state->direction);
+    state->shear = scb_prepare_shear(state->direction);
+    scb_order_slots(state);
+}
+
 /* False for a ray that can hit nothing: its direction is zero, or a number is not finite. */
 SCB_INLINE bool scb_set_ray(scb_traversal *state, float3 origin, float3 direction)
 {
@@ -98,9 +110,7 @@ SCB_INLINE bool scb_set_ray(scb_traversal *state, float3 origin, float3 directio
     state->origin = origin;
     state->scale = as_float(min(exponent, SCB_POWER_BITS(126)));
     state->direction = direction * scb_inverse_power(as_uint(state->scale));
-    state->box_ray = scb_prepare_box_ray(state->direction);
-    state->shear = scb_prepare_shear(state->direction);
-    scb_order_slots(state);
+    scb_prepare_direction(state);
     return exponent != 0 && max(exponent, origin_exponent) != SCB_EXPONENT_BITS;
 }
 
@@ -113,6 +123,7 @@ SCB_INLINE scb_siblings scb_root_group(uint root)
 SCB_INLINE void scb_stop_traversal(scb_traversal *state)
 {
     state->nodes.slots = state->leaves.slots = state->later_leaves.slots = state->depth = 0;
+    state->held_leaf = SCB_NONE;
     state->is_returning = false;
 }
 
@@ -150,6 +161,11 @@ SCB_INLINE bool scb_is_returning(const scb_traversal *state)
     return SCB_HAS(LINKS) ? state->is_returning : false;
 }
 
+SCB_INLINE bool scb_holds_leaf(const scb_traversal *state)
+{
+    return SCB_HOLDS_LEAVES ? state->held_leaf != SCB_NONE : false;
+}
+
 SCB_INLINE bool scb_wants_leaf_step(const scb_traversal *state)
 {
     return SCB_PENDING(state->leaves) || scb_is_returning(state);
@@ -158,6 +174,11 @@ SCB_INLINE bool scb_wants_leaf_step(const scb_traversal *state)
 SCB_INLINE bool scb_is_traversing(const scb_traversal *state)
 {
     return (((state->nodes.slots | state->leaves.slots) & 255) != 0) | scb_is_returning(state);
+}
+
+SCB_INLINE bool scb_can_step(const scb_traversal *state)
+{
+    return scb_is_traversing(state) & !scb_holds_leaf(state);
 }
 
 /* Makes the children in these `slots` pending, in place of any others. */

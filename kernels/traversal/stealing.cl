@@ -143,6 +143,13 @@ SCB_INLINE void scb_deliver_occlusion(uint team, scb_traversal *state, uint owne
         scb_stop_traversal(state);
 }
 
+/* Whether a quarter of the lanes that have work hold a leaf. */
+SCB_INLINE bool scb_enough_lanes_hold(uint team, const scb_traversal *state)
+{
+    return 3 * popcount(scb_native_ballot(team, scb_holds_leaf(state))) >=
+           popcount(scb_native_ballot(team, scb_can_step(state)));
+}
+
 SCB_INLINE void scb_finish_traversal(scb_scene scene, scb_traversal *state, scb_siblings *stack,
                                      scb_goal goal)
 {
@@ -153,11 +160,13 @@ SCB_INLINE void scb_finish_traversal(scb_scene scene, scb_traversal *state, scb_
         scb_store_own_hit(&own, &state->hit);
     do {
         scb_take_turn(scene, state, stack, goal);
+        if (SCB_HOLDS_LEAVES ? scb_enough_lanes_hold(team, state) : false)
+            scb_test_held_leaf(scene, state, goal, 0);
         if (goal == SCB_GOAL_CLOSEST)
             scb_deliver_hits(team, state, owner, &own);
         else
             scb_deliver_occlusion(team, state, owner, &occluded);
-        busy = scb_native_ballot(team, scb_is_traversing(state));
+        busy = scb_native_ballot(team, scb_is_traversing(state) | scb_holds_leaf(state));
         uint victims = scb_native_ballot(team, scb_has_spare_nodes(state));
         if (victims && popcount(team & ~busy) >= SCB_MIN_THIEVES)
             scb_steal(team, state, stack, goal, team & ~busy, victims, &owner);
@@ -181,8 +190,11 @@ SCB_INLINE void scb_finish_traversal(scb_scene scene, scb_traversal *state, scb_
         scb_traverse(scene, state, stack, goal, 0);
         return;
     }
-    while (scb_is_traversing(state))
-        scb_take_turn(scene, state, stack, goal);
+    do {
+        while (scb_can_step(state))
+            scb_take_turn(scene, state, stack, goal);
+        scb_test_held_leaf(scene, state, goal, 0);
+    } while (SCB_HOLDS_LEAVES ? scb_is_traversing(state) : false);
 }
 
 #endif

@@ -148,14 +148,22 @@ SCB_INLINE void scb_leaf_step(scb_scene scene, scb_traversal *state, scb_sibling
         scb_test_primitives(scene, state, index, &leaf, goal, found);
 }
 
-/* Advances an unfinished traversal by at most one node and one leaf. */
-SCB_INLINE void scb_step(scb_scene scene, scb_traversal *state, scb_siblings *stack, scb_goal goal,
-                         scb_candidates *found)
+/* scb_step, but a leaf may be left held. */
+SCB_INLINE void scb_step_or_hold(scb_scene scene, scb_traversal *state, scb_siblings *stack,
+                                 scb_goal goal, scb_candidates *found)
 {
     if (!scb_wants_leaf_step(state))
         scb_node_step(scene, state, stack, goal, true);
     if (scb_wants_leaf_step(state))
         scb_leaf_step(scene, state, stack, goal, found);
+}
+
+/* Advances an unfinished traversal by at most one node and one leaf. */
+SCB_INLINE void scb_step(scb_scene scene, scb_traversal *state, scb_siblings *stack, scb_goal goal,
+                         scb_candidates *found)
+{
+    scb_step_or_hold(scene, state, stack, goal, found);
+    scb_test_held_leaf(scene, state, goal, found);
 }
 
 /* A node step that may run ahead of a waiting group of leaves, until it finds a second one: the
@@ -174,10 +182,13 @@ SCB_INLINE void scb_step_ahead(scb_scene scene, scb_traversal *state, scb_siblin
 }
 
 /* scb_step for the lanes of a GPU whose rays go separate ways. With two node steps to a leaf step,
- * more of them have a leaf when its turn comes. Not to be mixed with scb_step. */
+ * more of them have a leaf when its turn comes. Not to be mixed with scb_step. The caller chooses
+ * when to test a leaf that is held; until then the ray waits. */
 SCB_INLINE void scb_take_turn(scb_scene scene, scb_traversal *state, scb_siblings *stack,
                               scb_goal goal)
 {
+    if (scb_holds_leaf(state))
+        return;
     scb_step_ahead(scene, state, stack, goal);
     scb_step_ahead(scene, state, stack, goal);
     if (!scb_wants_leaf_step(state))
