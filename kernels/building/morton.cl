@@ -32,12 +32,8 @@ kernel void scb_clear_counters(scb_motion_layout layout, SCB_SCENE_ARGS)
         SCB_WORK(uint, layout.counters, get_global_id(0)) = 0;
 }
 
-kernel void scb_make_keys(scb_motion_layout layout, SCB_SCENE_ARGS)
+SCB_INLINE void scb_make_key(scb_scene scene, scb_motion_layout layout, uint row)
 {
-    scb_scene scene = SCB_SCENE;
-    uint row = (uint)get_global_id(0);
-    if (row >= layout.item_count)
-        return;
     scb_box box = SCB_WORK(scb_box, layout.boxes, row);
     scb_key key = SCB_FIRST_EMPTY_KEY;
     if (!SCB_IS_EMPTY(box)) {
@@ -55,6 +51,12 @@ kernel void scb_make_keys(scb_motion_layout layout, SCB_SCENE_ARGS)
         key = (scb_key)(scb_interleave_bits(cell >> 10), scb_interleave_bits(cell & 1023) << 32);
     }
     SCB_WORK(scb_key, layout.keys, row) = (scb_key)(key.x, key.y | row);
+}
+
+kernel void scb_make_keys(scb_motion_layout layout, SCB_SCENE_ARGS)
+{
+    if (get_global_id(0) < layout.item_count)
+        scb_make_key(SCB_SCENE, layout, (uint)get_global_id(0));
 }
 
 #define SCB_KEY(row) SCB_WORK(scb_key, layout.keys, row)
@@ -102,14 +104,10 @@ SCB_INLINE uint scb_find_key(scb_scene scene, scb_motion_layout layout, uint beg
     return begin;
 }
 
-/* Fills the pyramid's level of `count` boxes at row `first`, from the level at row `below`. */
-kernel void scb_build_pyramid_level(scb_motion_layout layout, uint below, uint first, uint count,
-                                    SCB_SCENE_ARGS)
+/* Fills a box of the pyramid's level that starts at row `first`, from the level at row `below`. */
+SCB_INLINE void scb_fill_pyramid_box(scb_scene scene, scb_motion_layout layout, uint below,
+                                     uint first, uint row)
 {
-    scb_scene scene = SCB_SCENE;
-    uint row = (uint)get_global_id(0);
-    if (row >= count)
-        return;
     scb_box box = SCB_EMPTY_BOX;
     if (first == 0)
         box = SCB_WORK(scb_box, layout.boxes, (uint)SCB_KEY(row).y);
@@ -117,6 +115,13 @@ kernel void scb_build_pyramid_level(scb_motion_layout layout, uint below, uint f
         for (uint i = 0; i < SCB_PYRAMID_WIDTH; i++)
             box = min(box, SCB_WORK(scb_box, layout.pyramid, below + row * SCB_PYRAMID_WIDTH + i));
     SCB_WORK(scb_box, layout.pyramid, first + row) = box;
+}
+
+kernel void scb_build_pyramid_level(scb_motion_layout layout, uint below, uint first, uint count,
+                                    SCB_SCENE_ARGS)
+{
+    if (get_global_id(0) < count)
+        scb_fill_pyramid_box(SCB_SCENE, layout, below, first, (uint)get_global_id(0));
 }
 
 SCB_INLINE scb_box scb_bound_run(scb_scene scene, scb_motion_layout layout, uint begin, uint end)

@@ -2,5 +2,4 @@
  * bounds each path, sorts the paths along a Morton curve, and splits that order from the top
  * (a linear BVH, after Lauterbach and others, 2009). */
 #include "building/changes.cl"
-#include "building/nodes.cl"
-#include "building/paths.cl"
+#include "building/small_top_level.cl"

@@ -5,7 +5,7 @@
 #include "building/encode.cl"
 #include "building/morton.cl"
 
-/* Each child is a run of the sorted items. A run of one item is a leaf. */
+/* Each child is a run of the sorted items. A run of one item is a leaf, or a graft. */
 typedef struct scb_children {
     uint2 runs[SCB_BVH_WIDTH];
     scb_box boxes[SCB_BVH_WIDTH];
@@ -137,9 +137,16 @@ SCB_KERNEL_BODY void scb_build_node(scb_scene scene, scb_motion_layout layout, u
     uint2 run = level ? SCB_WORK(uint2, layout.ranges, row) : (uint2)(0, layout.item_count);
     if (level == 0 && !layout.keeps_empty_items)
         run.y = scb_find_key(scene, layout, 0, run.y, SCB_FIRST_EMPTY_KEY);
+    bool grafts = layout.may_graft && !SCB_WORK(uint, layout.counters, SCB_COUNTER_LINKS);
+    if (grafts && SCB_RUN_SIZE(run) == 1) {
+        scb_path path = SCB_WORK(scb_path, layout.paths, (uint)SCB_KEY(run.x).y);
+        scb_node root = scb_fetch_node(scene, path.root);
+        scb_store_node(scene, layout.first_node + row, &root);
+        return;
+    }
     scb_children children;
     scb_choose_children(scene, layout, run, layout.level_count - 1 - level, &children);
-    uint leaf_count = scb_leaf_count(&children);
+    uint leaf_count = grafts ? 0 : scb_leaf_count(&children);
     uint node_count = children.count - leaf_count;
     uint by_slot[SCB_BVH_WIDTH];
     scb_assign_slots(&children, leaf_count && node_count, by_slot);
@@ -159,7 +166,7 @@ SCB_KERNEL_BODY void scb_build_node(scb_scene scene, scb_motion_layout layout, u
             continue;
         uint2 child = children.runs[by_slot[slot]];
         boxes[slot] = children.boxes[by_slot[slot]];
-        if (SCB_RUN_SIZE(child) == 1) {
+        if (SCB_RUN_SIZE(child) == 1 && !grafts) {
             leaf_slots |= 1U << slot;
             SCB_ITEM_OF_LEAF(next_leaf++) = (uint)SCB_KEY(child.x).y;
         } else {
@@ -171,17 +178,21 @@ SCB_KERNEL_BODY void scb_build_node(scb_scene scene, scb_motion_layout layout, u
     scb_store_node(scene, layout.first_node + row, &node);
 }
 
-/* Only the device knows how many nodes a level has, so the work-items stride over them. */
-kernel void scb_build_level(scb_motion_layout layout, uint level, SCB_SCENE_ARGS)
+/* Only the device knows how many nodes a level has. */
+SCB_INLINE void scb_build_nodes(scb_scene scene, scb_motion_layout layout, uint level)
 {
-    scb_scene scene = SCB_SCENE;
     uint first = 0, count = 1;
     for (uint above = 0; above < level; above++) {
         first += count;
         count = SCB_WORK(uint, layout.counters, SCB_COUNTER_LEVELS + above);
     }
-    for (uint i = (uint)get_global_id(0); i < count; i += (uint)get_global_size(0))
-        scb_build_node(scene, layout, level, first + i, first + count);
+    SCB_SHARE_ROWS (row, first, first + count)
+        scb_build_node(scene, layout, level, row, first + count);
+}
+
+kernel void scb_build_level(scb_motion_layout layout, uint level, SCB_SCENE_ARGS)
+{
+    scb_build_nodes(SCB_SCENE, layout, level);
 }
 
 #endif

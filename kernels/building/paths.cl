@@ -100,36 +100,36 @@ SCB_INLINE scb_box scb_bound_instance(scb_scene scene, uint root, const scb_tran
                      scb_least_of_each(cover.highs) - margin - shift, 0);
 }
 
-kernel void scb_bound_paths(scb_motion_layout layout, SCB_SCENE_ARGS)
+SCB_INLINE bool scb_is_identity(const scb_transform *transform)
 {
-    scb_scene scene = SCB_SCENE;
-    uint row = (uint)get_global_id(0);
-    if (row >= layout.item_count)
-        return;
-    scb_path path = SCB_WORK(scb_path, layout.paths, row);
-    scb_precise_transform to_scene;
-    scb_box box = SCB_EMPTY_BOX;
-    if (path.root != SCB_NONE && scb_follow_path(scene, layout.paths, path, &to_scene))
-        box = scb_bound_instance(scene, path.root, &to_scene.rounded);
-    bool is_live = all(fabs(box) <= SCB_FARTHEST) && all(box.s012 <= -box.s456);
-    scb_store_item_box(scene, layout, row, is_live ? box : SCB_EMPTY_BOX);
-}
-
-SCB_INLINE bool scb_changes_nothing(const scb_leaf *instance, const scb_transform *transform)
-{
-    bool is_same = instance->placement == 0 && instance->mask == SCB_MASK_ALL;
+    bool is_same = true;
 #pragma unroll
     for (uint i = 0; i < 12; i++)
         is_same &= transform->rows[i / 4][i % 4] == (i / 4 == i % 4 ? 1 : 0);
     return is_same;
 }
 
-kernel void scb_make_instance_leaves(scb_motion_layout layout, SCB_SCENE_ARGS)
+SCB_KERNEL_BODY void scb_bound_path(scb_scene scene, scb_motion_layout layout, uint row)
 {
-    scb_scene scene = SCB_SCENE;
-    uint row = (uint)get_global_id(0);
-    if (row >= SCB_WORK(uint, layout.counters, SCB_COUNTER_LEAVES))
-        return;
+    scb_path path = SCB_WORK(scb_path, layout.paths, row);
+    scb_precise_transform to_scene;
+    uint mask = path.root != SCB_NONE ? scb_follow_path(scene, layout.paths, path, &to_scene) : 0;
+    scb_box box = mask ? scb_bound_instance(scene, path.root, &to_scene.rounded) : SCB_EMPTY_BOX;
+    bool is_live = all(fabs(box) <= SCB_FARTHEST) && all(box.s012 <= -box.s456);
+    scb_store_item_box(scene, layout, row, is_live ? box : SCB_EMPTY_BOX);
+    if (layout.may_graft && is_live &&
+        (path.placement != 0 || mask != SCB_MASK_ALL || !scb_is_identity(&to_scene.rounded)))
+        atomic_inc(&SCB_COUNTER(SCB_COUNTER_LINKS));
+}
+
+kernel void scb_bound_paths(scb_motion_layout layout, SCB_SCENE_ARGS)
+{
+    if (get_global_id(0) < layout.item_count)
+        scb_bound_path(SCB_SCENE, layout, (uint)get_global_id(0));
+}
+
+SCB_KERNEL_BODY void scb_make_path_leaf(scb_scene scene, scb_motion_layout layout, uint row)
+{
     scb_path path = SCB_WORK(scb_path, layout.paths, SCB_ITEM_OF_LEAF(row));
     scb_precise_transform to_scene;
     uint mask = scb_follow_path(scene, layout.paths, path, &to_scene);
@@ -138,13 +138,13 @@ kernel void scb_make_instance_leaves(scb_motion_layout layout, SCB_SCENE_ARGS)
     scb_store_transform(scene, scene->directory->motion_transforms_address, row, &to_scene.rounded);
     if (SCB_MOVES_FAR)
         scb_store_transform(scene, layout.residuals, row, &to_scene.residual);
-    /* The tree of a lone, untransformed instance, such as a cloth in a room, takes the place of the
-     * top level. Entering an instance would cost rays a third of their speed. */
-    if (!SCB_MOVES_FAR && SCB_WORK(uint, layout.counters, SCB_COUNTER_LEAVES) == 1 &&
-        scb_changes_nothing(&leaf, &to_scene.rounded)) {
-        scb_node root = scb_fetch_node(scene, path.root);
-        scb_store_node(scene, 0, &root);
-    }
+}
+
+kernel void scb_make_instance_leaves(scb_motion_layout layout, SCB_SCENE_ARGS)
+{
+    scb_scene scene = SCB_SCENE;
+    if (get_global_id(0) < SCB_WORK(uint, layout.counters, SCB_COUNTER_LEAVES))
+        scb_make_path_leaf(scene, layout, (uint)get_global_id(0));
 }
 
 #endif

@@ -68,8 +68,7 @@ kernel void scb_refit_levels(scb_motion_layout layout, scb_mesh_layout mesh, uin
 {
     scb_scene scene = SCB_SCENE;
     for (uint level = end_level; level > first_level; level--) {
-        for (uint row = mesh.level_starts[level - 1] + (uint)get_global_id(0);
-             row < mesh.level_starts[level]; row += (uint)get_global_size(0))
+        SCB_SHARE_ROWS (row, mesh.level_starts[level - 1], mesh.level_starts[level])
             scb_refit_node(scene, layout, mesh.cost, row);
         barrier(CLK_GLOBAL_MEM_FENCE);
     }

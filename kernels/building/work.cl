@@ -18,6 +18,10 @@
 
 #define SCB_COUNTER(index) (*(volatile global uint *)&SCB_WORK(uint, layout.counters, index))
 
+/* A loop that the launch's work-items share, however many they are. */
+#define SCB_SHARE_ROWS(row, first, end)                                                            \
+    for (uint row = (first) + (uint)get_global_id(0); row < (end); row += (uint)get_global_size(0))
+
 SCB_INLINE void scb_store_transform(scb_scene scene, ulong address, uint row,
                                     const scb_transform *transform)
 {

@@ -18,9 +18,10 @@ SCB_RECORD_SIZE(scb_path, 16);
 enum {
     SCB_COUNTER_BAD_ROW = 0, /* The complement of the first row that names a wrong instance. */
     SCB_COUNTER_LEAVES = 1,
-    SCB_COUNTER_BOUNDS = 2, /* Of the boxes' centres: the greatest x, y, z, -x, -y and -z. */
-    SCB_COUNTER_ITEMS = 8,  /* The leaves that a mesh's triangles make. */
-    SCB_COUNTER_LEVELS = 9, /* The nodes of each level below the root. */
+    SCB_COUNTER_BOUNDS = 2,  /* Of the boxes' centres: the greatest x, y, z, -x, -y and -z. */
+    SCB_COUNTER_ITEMS = 8,   /* The leaves that a mesh's triangles make. */
+    SCB_COUNTER_LINKS = 9,   /* Not 0 if a path needs an instance leaf. */
+    SCB_COUNTER_LEVELS = 10, /* The nodes of each level below the root. */
     SCB_COUNTER_COUNT = SCB_COUNTER_LEVELS + SCB_BVH_MAX_LEVELS
 };
 
@@ -45,7 +46,9 @@ typedef struct scb_motion_layout {
     scb_u32 keeps_empty_items; /* A refit may give them something to hit. */
     scb_u32 instance_count;
     scb_u32 stamp; /* Differs for each update. */
-    scb_u32 reserved;
+    /* All paths lead to the trees of changed meshes. Unless one of them needs an instance leaf, the
+     * roots of those trees are copied in below the top level, as one more level of nodes. */
+    scb_u32 may_graft;
 } scb_motion_layout;
 SCB_RECORD_SIZE(scb_motion_layout, 104);
 

@@ -7,7 +7,7 @@
 /* Bits of SCB_FEATURES, the one macro on which a compiled program depends. */
 #define SCB_FEATURE_LINKS 1U       /* The BVH has an instance leaf, or an instance is movable. */
 #define SCB_FEATURE_CUTOUTS 2U     /* Some material has an alpha mask. */
-#define SCB_FEATURE_MOTION 4U      /* Instances may change after loading. */
+#define SCB_FEATURE_MOTION 4U      /* Instances may change, or loading baked them. */
 #define SCB_FEATURE_PAGES 8U       /* The scene is split over more than two buffers. */
 #define SCB_FEATURE_LEAF_CACHE 16U /* Leaves have a second copy, ready to test. */
 #define SCB_FEATURE_LAYERS 32U     /* Some material has a parameter, or is unlit. */

@@ -22,8 +22,8 @@ static const scb_cl_room no_room;
 static scb_status check_options(const scb_scene *scene, const scb_cl_load_options *options,
                                 const scb_cl_room *room, scb_error *err)
 {
-    const uint32_t known =
-        SCB_CL_LOAD_SCENE_INDEX | SCB_CL_LOAD_STREAM | SCB_CL_LOAD_NO_MOTION | EDITABLE_FLAGS;
+    const uint32_t known = SCB_CL_LOAD_SCENE_INDEX | SCB_CL_LOAD_STREAM | SCB_CL_LOAD_NO_MOTION |
+                           SCB_CL_LOAD_NO_BAKING | EDITABLE_FLAGS;
     SCB_TRY(SCB_CHECK_SPARE(room, "scb_cl_room", err));
     if (options->flags & ~known)
         return scb_fail(err, SCB_ERR_ARGUMENT, "flags has a bit that is no SCB_CL_LOAD_*");
@@ -122,6 +122,7 @@ static scb_status load(scb_cl_scene *gpu, cl_command_queue queue,
     SCB_TRY(scb_cl_start_lanes(gpu, err));
     SCB_TRY(scb_cl_reserve_user_tables(gpu, options, err));
     SCB_TRY(scb_cl_reserve_motion(gpu, options, room, err));
+    SCB_TRY(scb_cl_reserve_baked(gpu, options, err));
     SCB_TRY(scb_cl_start_programs(gpu, options, err));
     SCB_TRY(scb_cl_create_regions(gpu, err));
 
@@ -129,6 +130,7 @@ static scb_status load(scb_cl_scene *gpu, cl_command_queue queue,
         SCB_TRY(scb_cl_upload(gpu, options, err));
     SCB_TRY(scb_cl_fill_user_tables(gpu, err));
     scb_cl_place_motion(gpu);
+    SCB_TRY(scb_cl_send_baked(gpu, err));
     scb_cl_set_arch(gpu, arch_of_device(gpu));
     return scb_cl_write_directory(gpu, err);
 }
@@ -190,9 +192,9 @@ void scb_cl_unload(scb_cl_scene *gpu)
     scb_cl_release_lanes(gpu);
     scb_cl_release_paces(gpu);
     scb_cl_release_programs(gpu);
-    scb_cl_release_skinning(gpu);
-    free(gpu->posed_nodes);
+    scb_cl_release_pose(gpu);
     scb_cl_release_motion(gpu);
+    scb_cl_release_baked(gpu);
     free(gpu->editable);
     free(gpu->user_tables);
     scb_cl_release_regions(gpu);

@@ -157,6 +157,8 @@ static scb_status load(const scb_scene *scene, const scb_render_options *options
 {
     scb_cl_load_options loading = {.flags = SCB_CL_LOAD_SCENE_INDEX,
                                    .thread_count = options->thread_count};
+    loading.flags |=
+        options->flags & SCB_RENDER_TIME ? SCB_CL_LOAD_NO_BAKING : SCB_CL_LOAD_NO_MOTION;
     scb_cl_device device;
     SCB_TRY(render_find_scene(scene, options, &loading.scene_index, err));
     SCB_TRY(scb_cl_choose_device(options->device, &device, err));

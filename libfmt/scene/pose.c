@@ -1,7 +1,9 @@
 #include "scene/pose.h"
 
 #include "base/error.h"
+#include "base/trs.h"
 #include "container/descent.h"
+#include "container/residuals.h"
 #include "scene/image.h"
 #include "scene/keys.h"
 
@@ -99,8 +101,8 @@ static void assign_channels(const scb_posed_rig *rig, selection chosen, uint32_t
 static void pose_node(const scb_posed_rig *rig, size_t id, double time)
 {
     const scb_tables *tables = rig->tables;
-    scb_rig_node parts = tables->rig_nodes.items[id];
     scb_posed_node *node = &rig->nodes[id];
+    scb_rig_node parts = tables->rig_nodes.items[id];
     double *values[] = {parts.translation, parts.rotation, parts.scale};
     bool is_driven = false;
     for (int property = 0; property < 3; property++)
@@ -109,6 +111,7 @@ static void pose_node(const scb_posed_rig *rig, size_t id, double time)
                                values[property]);
             is_driven = true;
         }
+    node->parts = parts;
     node->stored_world = scb_source_transform(tables, parts.instance);
     node->world = node->local =
         is_driven ? scb_affine_from_trs(parts.translation, parts.rotation, parts.scale)
@@ -219,6 +222,49 @@ scb_transform scb_pose_attachment(const scb_posed_rig *rig, const scb_attachment
     scb_affine change = scb_chain_affine(&undo, &after);
     map = scb_chain_affine(&map, &change);
     return scb_affine_fits(&map) ? scb_round_affine(&map) : *stored;
+}
+
+static bool is_same_transform(const scb_transform *a, const scb_transform *b)
+{
+    bool is_same = true;
+    for (int k = 0; k < 12; k++)
+        is_same &= a->rows[k / 4][k % 4] == b->rows[k / 4][k % 4];
+    return is_same;
+}
+
+static void adopt_node(const scb_posed_node *node, scb_tables *copy, scb_rig_node *row)
+{
+    uint32_t id = row->instance;
+    const scb_instance *instance = &copy->instances.items[id];
+    scb_affine map = node->local;
+    scb_shift_between_origins(copy, scb_list_of(copy, id), instance, 1, &map);
+    scb_transform posed = scb_round_affine(&map);
+    /* A pose moves no instance that has nothing to hit, but its cameras and lights have followed.
+     */
+    if (!(instance->flags & SCB_INSTANCE_MOVABLE) && scb_affine_fits(&map)) {
+        copy->transforms.items[id] = posed;
+        if (id < copy->transform_residuals.count)
+            copy->transform_residuals.items[id] = scb_affine_residual(&map);
+    }
+    if (is_same_transform(&posed, &copy->transforms.items[id])) {
+        *row = node->parts;
+        return;
+    }
+    scb_trs moved, shear;
+    map = scb_source_transform(copy, id);
+    scb_trs_split(&map, &moved, &shear);
+    memcpy(row->translation, moved.translation, sizeof row->translation);
+    memcpy(row->rotation, moved.rotation, sizeof row->rotation);
+    memcpy(row->scale, moved.scale, sizeof row->scale);
+}
+
+void scb_adopt_pose(const scb_posed_rig *rig, scb_tables *copy)
+{
+    for (size_t i = 0; i < copy->rig_nodes.count; i++)
+        if (rig->nodes[i].is_animated)
+            adopt_node(&rig->nodes[i], copy, &copy->rig_nodes.items[i]);
+    for (size_t i = 0; i < copy->morph_targets.count; i++)
+        copy->morph_targets.items[i].weight = rig->weights[i];
 }
 
 scb_skinning_job scb_plan_skinning(const scb_tables *tables, uint32_t deformer)

@@ -11,6 +11,7 @@
 
 /* Transforms are in the source's coordinates. */
 typedef struct scb_posed_node {
+    scb_rig_node parts; /* Its row, with the clip's translation, rotation and scale. */
     scb_affine local;
     scb_affine world;
     scb_affine stored_world;
@@ -33,6 +34,10 @@ void scb_free_posed_rig(scb_posed_rig *rig);
 
 /* The `to_scene` of an attachment's camera or light. */
 scb_transform scb_pose_attachment(const scb_posed_rig *rig, const scb_attachment *attachment);
+
+/* Makes a copy of the rig's tables, whose instances may have moved since, take their present state
+ * as the stored pose. It must own its transforms, their residuals, rig nodes and morph targets. */
+void scb_adopt_pose(const scb_posed_rig *rig, scb_tables *copy);
 
 scb_skinning_job scb_plan_skinning(const scb_tables *tables, uint32_t deformer);
 

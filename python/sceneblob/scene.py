@@ -20,7 +20,7 @@ from ._library import NONE, Array, Handle, Path, constant, encode, lib
 from ._waiting import Messages, wait_for, warn
 from .batches import Batches
 from .builder import Builder, instance_inputs, rgba_texels
-from .errors import ArgumentError, LimitError
+from .errors import ArgumentError, DeviceError, LimitError
 from .hits import AllHits, ClosestPoints, Hits
 from .kernels import Kernel
 
@@ -94,7 +94,12 @@ class Scene:
         would spoil. Hold the lock from here until the change is remembered."""
         for hits in list(self._hits):
             hits.compute(fields)
-        return self._run(operation, *arguments)
+        try:
+            return self._run(operation, *arguments)
+        except DeviceError:
+            # It may be half changed. The next call loads it again, with the earlier changes.
+            self._gpu = None
+            raise
 
     def _remember(self, key: object, *change: Any) -> None:
         """Records an operation and its arguments, to be run wherever the scene is loaded again.
@@ -274,6 +279,8 @@ class Scene:
         """Poses the scene on its device, at a time in seconds of a clip, by default the first. A
         time of None gives the stored pose."""
         with _forked.lock:
+            flags = self._load_options["flags"] | c.SCB_CL_LOAD_NO_BAKING
+            self._load_options = self._load_options | dict(flags=flags)
             self._change(_GEOMETRIC_FIELDS, _animation.pose, time, animation)
             self._remember("time", _animation.pose, time, animation)
 
@@ -347,7 +354,7 @@ class Scene:
         with _forked.lock:
             if not self._load_options["flags"] & flag:
                 self._load_again(flags=self._load_options["flags"] | flag)
-            self._run(*change)
+            self._change((), *change)
             self._remember(key, *change)
 
     def edit(self, table: str, row: str | int, **parameters: ArrayLike) -> None:

@@ -186,3 +186,40 @@ def test_a_broken_clip_costs_only_itself(tmp_path, damage, message):
     stored = convert(path, tmp_path / "a.sblob")
     assert message in stored.messages
     assert_stored(frozen(sb.load(stored.path), tmp_path, 2, 0), document.corners(0, 2))
+
+
+def test_a_snapshot_keeps_its_pose_in_every_form(source, tmp_path):
+    scene, expected = sb.load(source), Document(source).corners(0, 1.4)
+    scene.set_time(1.4)
+    kept = scene.snapshot()
+    kept.save(tmp_path / "kept.sblob")
+    assert_stored(Stored(tmp_path / "kept.sblob"), expected)
+    assert_stored(frozen(kept, tmp_path, None, None), expected)
+    kept.save(tmp_path / "kept.glb")
+    assert_stored(convert(tmp_path / "kept.glb", tmp_path / "again.sblob"), expected)
+    scene.move("spinner", (1, 2, 3))
+    scene.save(tmp_path / "moved.glb")
+    assert_allclose(sb.load(tmp_path / "moved.glb").pose("spinner")[:3, 3], (1, 2, 3))
+
+
+def test_a_skinned_mesh_that_was_deformed_without_normals_can_be_saved(source, tmp_path):
+    scene = sb.load(source)
+    row = int(scene.records("deformers")[0]["mesh"])
+    scene.deform(row, scene.meshes[row].positions * 2)
+    scene.save(tmp_path / "a.sblob")
+    run(COMMAND, "validate", tmp_path / "a.sblob")
+    again = sb.load(tmp_path / "a.sblob")
+    assert_allclose(again.meshes[row].positions, scene.meshes[row].positions * 2)
+    again.set_time(1.4)
+    assert_traced(again, Document(source).corners(0, 1.4))
+
+
+def test_editing_a_posed_light_leaves_it_on_its_node(source):
+    scene = sb.load(source)
+    scene.set_time(1.4)
+    expected = np.ravel(scene.snapshot().records("lights")[0]["to_scene"].tolist())
+    for step in (lambda: scene.edit("lights", 0, intensity=3), lambda: scene.set_time(1.4)):
+        step()
+        light = scene.snapshot().records("lights")[0]
+        assert_allclose(np.ravel(light["to_scene"].tolist()), expected, atol=1e-5)
+        assert light["intensity"] == 3

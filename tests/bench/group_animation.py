@@ -5,7 +5,8 @@ import json
 
 import numpy as np
 
-from harness import Row, hits_differ, make_file, mean_speed, speed_ratio
+from group_motion import tracing_row
+from harness import KINDS, Row, geometric_mean, hits_differ, make_file, mean_speed, speed_ratio
 
 USES_DEVICE = True
 TUBES, RINGS, SIDES, JOINTS = 12, 100, 100, 16
@@ -24,7 +25,7 @@ def tube():
             (fraction * [-1, 1, 0, 0] + [1, 0, 0, 0]).astype("f4"))
 
 
-def write_tubes(path, low, high, is_animated):
+def write_tubes(path, count, low, high, is_animated):
     random, step = np.random.default_rng(1), 1 / (JOINTS - 1)
     inverse_binds = np.tile(np.eye(4, dtype="f4").ravel(), (JOINTS, 1))
     inverse_binds[:, 13] = -step * np.arange(JOINTS)
@@ -41,7 +42,7 @@ def write_tubes(path, low, high, is_animated):
     gltf["meshes"] = [{"primitives": [
         dict(attributes=dict(POSITION=0, JOINTS_0=2, WEIGHTS_0=3), indices=1)]}]
     channels = []
-    for skin in range(TUBES):
+    for skin in range(count):
         joints = list(range(len(gltf["nodes"]), len(gltf["nodes"]) + JOINTS))
         gltf["nodes"] += [dict(translation=[0, step, 0], children=[i + 1] * (i != joints[-1]))
                           for i in joints] + [dict(mesh=0, skin=skin)]
@@ -54,19 +55,48 @@ def write_tubes(path, low, high, is_animated):
     path.write_text(json.dumps(gltf))
 
 
+def write_rays_at(path, low, high, count):
+    """From all around a box, through it."""
+    random = np.random.default_rng(1)
+    directions = random.normal(size=(count, 3))
+    directions *= np.linalg.norm(high - low) / np.linalg.norm(directions, axis=1)[:, None]
+    np.save(path, np.hstack([random.uniform(low, high, (count, 3)) - directions,
+                             np.zeros((count, 1)), directions, np.full((count, 1), 2)]).astype("f4"))
+
+
+def bounds_of(bench, blob):
+    return (np.array(bench.summary(blob)["bounds"][key]) for key in ("min", "max"))
+
+
+def convert_twins(bench, name, surroundings, count, low, high):
+    blobs = [bench.work / f"{name}-tubes-{kind}.sblob" for kind in ("still", "animated")]
+    for is_animated, blob in enumerate(blobs):
+        tubes = make_file(blob.with_suffix(".gltf"), write_tubes, count, low, high, is_animated)
+        bench.run(bench.command, "convert", *surroundings, tubes, "-o", blob, "--quality",
+                  bench.quality)
+    return blobs
+
+
+def compare_twins(bench, work, blobs, ray_files, random_rays, count):
+    twin, animated = (bench.trace(blob, ray_files) for blob in blobs)
+    per_ray = geometric_mean(a["per_ray"] / b["per_ray"] for a, b in zip(animated, twin))
+    yield Row(f"{work}, never posed", mean_speed(animated), "Mrays/s",
+              f"static {mean_speed(twin):.4g}", speed_ratio(animated, twin), at_least=0.8,
+              note=f"per-ray calls {per_ray:.2f}", wrong=hits_differ(animated, twin))
+    pose, check = bench.measure("bench_pose", blobs[1], 30, random_rays)
+    yield Row(f"pose {2 * count * RINGS * SIDES:,} triangles", pose["seconds"] * 1e3, "ms",
+              note=f"the whole call; loading took {pose['load_seconds'] * 1e3:.3g} ms")
+    yield tracing_row("random rays after that", [check], at_least=None)
+
+
 def rows(bench):
     for town in (scene for scene in ("sponza", "tangle") if scene in bench.scenes):
         still = bench.convert(town)
-        low, high = (np.array(bench.summary(still)["bounds"][key]) for key in ("min", "max"))
-        blobs = [bench.work / f"{town}-tubes-{kind}.sblob" for kind in ("still", "animated")]
-        for is_animated, blob in enumerate(blobs):
-            tubes = make_file(blob.with_suffix(".gltf"), write_tubes, low, high, is_animated)
-            bench.run(bench.command, "convert", still, tubes, "-o", blob, "--quality",
-                      bench.quality)
-        twin, animated = (bench.trace_workload(blob, town) for blob in blobs)
-        yield Row(f"{town} and {TUBES} tubes, never posed", mean_speed(animated), "Mrays/s",
-                  f"static {mean_speed(twin):.4g}", speed_ratio(animated, twin), at_least=0.8,
-                  wrong=hits_differ(animated, twin))
-        yield Row(f"pose their {2 * TUBES * RINGS * SIDES:,} triangles",
-                  bench.measure("bench_pose", blobs[1], 30)[0]["seconds"] * 1e3, "ms",
-                  note="the whole call")
+        blobs = convert_twins(bench, town, [still], TUBES, *bounds_of(bench, still))
+        yield from compare_twins(bench, f"{town} and {TUBES} tubes", blobs,
+                                 [bench.rays(town, kind) for kind in KINDS],
+                                 bench.rays(town, "random"), TUBES)
+    blobs = convert_twins(bench, "lone", [], 1, np.zeros(3), np.ones(3))
+    rays = make_file(bench.work / "lone.npy", write_rays_at, *bounds_of(bench, blobs[0]),
+                     bench.width ** 2 * 9 // 16)
+    yield from compare_twins(bench, "a lone tube", blobs, [rays], rays, 1)

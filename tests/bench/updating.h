@@ -15,6 +15,7 @@ typedef struct rig {
     npy_array rays;
     size_t repeat_count;
     uint32_t mask;   /* Of the rays. 0: all. */
+    float slack;     /* What t may differ by, beyond its own rounding. */
     double *seconds; /* Room for two series of times. */
 } rig;
 
@@ -53,7 +54,8 @@ static inline void compare(const rig *r, scb_cl_scene *moved, scb_cl_scene *fres
     double fresh_seconds = median(fresh_times + 1, r->repeat_count);
     for (uint64_t i = 0; i < count; i++)
         differences +=
-            ours[i].t != expected[i].t && !(fabsf(ours[i].t / expected[i].t - 1) < 1e-4F);
+            ours[i].t != expected[i].t && !(fabsf(ours[i].t - expected[i].t) <
+                                            1e-4F * fminf(ours[i].t, expected[i].t) + r->slack);
     printf("{\"speed\": %g, \"fresh_speed\": %g, \"rays\": %" PRIu64 ", \"differences\": %" PRIu64
            "}\n",
            (double)count * 1e-6 / seconds, (double)count * 1e-6 / fresh_seconds, count,

@@ -69,8 +69,8 @@ static void every_table_is_read_whole_under_any_limit(void **state)
 {
     const rig *r = *state;
     scb_scene *scene;
-    assert_ok(specimen_build((specimen_size){40, SPECIMEN_NESTED.crowd_side, SPECIMEN_FAR.origin},
-                             &scene, &err));
+    assert_ok(specimen_build(
+        (specimen_size){40, SPECIMEN_NESTED.crowd_side, SPECIMEN_FAR.origin, false}, &scene, &err));
     static const uint64_t limits[] = {0, 16384, 40000};
     for (int i = 0; i < 6; i++) {
         /* With room for meshes, the rows past a table's last are not its padding. */

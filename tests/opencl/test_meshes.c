@@ -1,4 +1,5 @@
 /* Deforming, replacing and adding meshes. Each frame is judged by brute force. */
+#include "opencl/core/loaded.h"
 #include "support/draw.h"
 #include "support/testing.h"
 #include "support/trial.h"
@@ -265,29 +266,112 @@ static void test_a_static_scene_takes_new_meshes(void **state)
     trial_end(&t);
 }
 
-/* While it is untransformed, its tree stands in for the top level. */
-static void test_a_lone_instance_moves_away_and_back(void **state)
+static void deform_all(const trial *t)
 {
-    model m = {.deformable = 1};
-    scb_instance_input ball = model_add_mesh(&m, shape_ball(&(uint64_t){1}, 8, 12, 0.1));
-    scb_instance_input both[] = {model_place(model_add_mesh(&m, shape_cube(2)), NULL,
-                                             (double[]){1, 1, 1}, (double[]){4, 0, 0}),
-                                 ball};
-    model_add_list(&m, both, 2);
-    trial t = trial_begin(*state, m, NULL);
-    for (int frame = 0; frame < 3; frame++) {
-        twist(&t.model.meshes[0], 0.2, 0);
-        scb_cl_host_deformation shape_now = deformation_of(&t, 0);
-        scb_instance_input *placed = &t.model.lists[0].instances[1];
-        *placed = model_place(ball, NULL, (double[]){1, 1, 1}, (double[]){0, frame == 1, 0});
-        scb_cl_host_moves move = {
-            .transforms = placed->transform, .first_instance = 1, .count = 1, .type = SCB_FLOAT64};
-        for (route way = 0; way < ROUTE_COUNT; way++) {
-            assert_ok(scb_cl_deform_meshes_host(t.loaded[way], &shape_now, 1, NULL, &err));
-            assert_ok(scb_cl_move_instances_host(t.loaded[way], &move, &err));
+    scb_cl_host_deformation all[MODEL_MAX_MESHES];
+    uint32_t count = 0;
+    for (uint32_t id = 0; id < t->model.mesh_count; id++)
+        if (t->model.deformable >> id & 1) {
+            twist(&t->model.meshes[id], 0.02, 0);
+            all[count++] = deformation_of(t, id);
         }
-        trial_judge_aimed(&t, RAYS, 3);
+    for (route way = 0; way < ROUTE_COUNT; way++)
+        assert_ok(scb_cl_deform_meshes_host(t->loaded[way], all, count, NULL, &err));
+}
+
+/* Sends the model's instance `row` of the root list, which is the last. */
+static void send_instance(const trial *t, uint32_t row)
+{
+    const model_list *root = &t->model.lists[t->model.list_count - 1];
+    const scb_instance_input *placed = &root->instances[row];
+    uint32_t mask = placed->flags & SCB_INPUT_MASK ? placed->mask : SCB_MASK_ALL;
+    scb_cl_host_moves move = {.transforms = placed->transform,
+                              .masks = &mask,
+                              .count = 1,
+                              .type = SCB_FLOAT64,
+                              .first_instance = (uint32_t)t->loaded[0]->tables->instances.count -
+                                                root->count + row};
+    for (route way = 0; way < ROUTE_COUNT; way++)
+        assert_ok(scb_cl_move_instances_host(t->loaded[way], &move, &err));
+}
+
+static void judge_links(trial *t, bool skips_links)
+{
+    for (route way = 0; way < ROUTE_COUNT; way++)
+        assert_int_equal(t->loaded[way]->skips_links, skips_links);
+    trial_judge_aimed(t, RAYS, 3);
+}
+
+/* A fixed cube, then balls that lie apart with no transform. All but the first are in lists, which
+ * take a path too. */
+static model model_of_balls(uint32_t count)
+{
+    const double same[3] = {1, 1, 1};
+    model m = {0};
+    scb_instance_input all[MODEL_MAX_MESHES] = {
+        model_place(model_add_mesh(&m, shape_cube(2)), NULL, same, (double[]){-4, 0, 0})};
+    for (uint32_t i = 1; i <= count; i++) {
+        shape ball = shape_ball(&(uint64_t){i}, 4, 5, 0.1);
+        shape_move(&ball, same, (double[]){3 * (i % 4), 3 * (i % 5), 3 * (i % 3)});
+        m.deformable |= (uint64_t)1 << i;
+        all[i] = model_add_mesh(&m, ball);
+        if (i > 1 && i < MODEL_MAX_LISTS)
+            all[i] = model_add_list(&m, &all[i], 1);
     }
+    model_add_list(&m, all, count + 1);
+    return m;
+}
+
+/* The largest count is too many paths for one group. */
+static void test_untransformed_meshes_need_no_instance_leaf(void **state)
+{
+    static const uint32_t counts[] = {1, 8, 20, 63};
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
+        trial t = trial_begin(*state, model_of_balls(counts[i]), NULL);
+        scb_instance_input *first = &t.model.lists[t.model.list_count - 1].instances[1];
+        deform_all(&t);
+        judge_links(&t, true);
+        for (int frame = 1; frame < 4; frame++) {
+            *first = model_place(*first, NULL, (double[]){1, 1, 1}, (double[]){0, frame == 1, 0});
+            first->flags |= SCB_INPUT_MASK;
+            first->mask = frame == 2 ? 6 : SCB_MASK_ALL;
+            send_instance(&t, 1);
+            judge_links(&t, frame == 3);
+        }
+        trial_end(&t);
+    }
+}
+
+static void test_an_animated_scene_is_baked_until_it_changes(void **state)
+{
+    model m = model_of_balls(5);
+    uint64_t seed = 3;
+    scb_instance_input *root = m.lists[m.list_count - 1].instances;
+    for (int i = 1; i < 5; i++)
+        root[i] =
+            model_place(root[i], &seed, (double[]){i == 2 ? -1 : 1, 2, 1}, (double[]){0, i, 0});
+    root[3].flags |= SCB_INPUT_MASK | SCB_INSTANCE_MOVABLE;
+    root[3].mask = 2;
+    m.has_clip = true;
+    trial t = trial_begin(*state, m, NULL);
+    judge_links(&t, true);
+    scb_ray rays[RAYS];
+    for (uint32_t i = 0; i < RAYS; i++)
+        rays[i] = trial_aim(&t, AIM_AT_FACE, 3);
+    assert_true(trial_judge(&t, rays, RAYS, 1, 0.01) > RAYS / 2);
+
+    scb_cl_scene *changing = t.loaded[ROUTE_FAST_MATH];
+    scb_cl_load_options options = {.flags = SCB_CL_LOAD_NO_MOTION, .leaf_cache = SCB_LEAF_CACHE_ON};
+    assert_ok(
+        scb_cl_load(t.scene, t.rig->session.queue, &options, &t.loaded[ROUTE_FAST_MATH], &err));
+    assert_false(t.loaded[ROUTE_FAST_MATH]->features & SCB_FEATURE_LINKS);
+    trial_judge_aimed(&t, RAYS, 3);
+    scb_cl_unload(t.loaded[ROUTE_FAST_MATH]);
+    t.loaded[ROUTE_FAST_MATH] = changing;
+
+    root[1] = model_place(root[1], &seed, (double[]){1, 1, 1}, (double[]){0, -4, 0});
+    send_instance(&t, 1);
+    judge_links(&t, false);
     trial_end(&t);
 }
 
@@ -298,7 +382,8 @@ int main(void)
         cmocka_unit_test(test_no_ray_leaves_a_deformed_ball),
         cmocka_unit_test(test_bad_positions_take_only_their_triangles),
         cmocka_unit_test(test_replacing_changes_the_topology),
-        cmocka_unit_test(test_a_lone_instance_moves_away_and_back),
+        cmocka_unit_test(test_untransformed_meshes_need_no_instance_leaf),
+        cmocka_unit_test(test_an_animated_scene_is_baked_until_it_changes),
         cmocka_unit_test(test_refusals_change_nothing),
         cmocka_unit_test(test_a_static_scene_takes_new_meshes)};
     return cmocka_run_group_tests(tests, rig_set_up, rig_tear_down);

@@ -1,6 +1,7 @@
 /* Each OpenCL call and allocation fails in turn: an error, no leak, and a scene that still works.
  * The linker puts the wrappers below in place of the real functions (mk/test.mk). */
 #include "base/error.h"
+#include "opencl/memory/regions.h"
 #include "support/rig.h"
 #include "support/specimen.h"
 #include "support/testing.h"
@@ -11,15 +12,22 @@
 
 #include <math.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <unistd.h>
 
 static atomic_long calls_until_failure; /* Not positive: none fails. */
 static atomic_long live_blocks, live_objects;
 
-static bool should_fail(void)
+static const char *_Atomic failed_wrapper;
+
+static bool fails_in(const char *wrapper)
 {
-    return atomic_fetch_sub(&calls_until_failure, 1) == 1;
+    if (atomic_fetch_sub(&calls_until_failure, 1) != 1)
+        return false;
+    failed_wrapper = wrapper;
+    return true;
 }
+#define should_fail() fails_in(__func__)
 
 void *__real_malloc(size_t), *__real_calloc(size_t, size_t), *__real_realloc(void *, size_t);
 void __real_free(void *);
@@ -212,21 +220,11 @@ typedef struct stage {
 
 typedef scb_status step_fn(const stage *on, scb_error *err);
 
-/* A scene with room for instances also gets room for one triangle. */
-static scb_status load_with_room(const scb_scene *scene, const rig *r,
-                                 const scb_cl_load_options *load, scb_cl_scene **out,
-                                 scb_error *err)
-{
-    static const scb_cl_room room = {.spare_vertices = 3, .spare_triangles = 1};
-    return scb_cl_load_with(scene, r->session.queue, load, load->spare_instances ? &room : NULL,
-                            out, err);
-}
-
 /* Gives whether the step got as far as its call number `failing_call`. */
 static bool attempt(stage *on, const scb_cl_load_options *load, step_fn *step, long failing_call)
 {
     if (load)
-        assert_ok(load_with_room(on->scene, on->rig, load, &on->gpu, &err));
+        assert_ok(scb_cl_load(on->scene, on->rig->session.queue, load, &on->gpu, &err));
     scb_error failure = {0};
     calls_until_failure = failing_call;
     scb_status status = step(on, &failure);
@@ -239,11 +237,23 @@ static bool attempt(stage *on, const scb_cl_load_options *load, step_fn *step, l
     return was_reached;
 }
 
-static void sweep(const rig *r, const scb_cl_load_options *load, step_fn *step, const void *user)
+static void assert_no_leak(const rig *r, long call, long blocks, long objects)
+{
+    /* The driver may let go of the scene a moment later, on a thread of its own. */
+    clFinish(r->session.queue);
+    for (int i = 0; i < 5000 && live_blocks != blocks; i++)
+        usleep(1000);
+    if (live_blocks != blocks || live_objects != objects)
+        fail_now("call %ld: %ld blocks and %ld objects leak", call, live_blocks - blocks,
+                 live_objects - objects);
+}
+
+static void sweep_specimen(const rig *r, specimen_size size, const scb_cl_load_options *load,
+                           step_fn *step, const void *user)
 {
     scb_scene *specimen;
     size_t size_bytes;
-    assert_ok(specimen_build(SPECIMEN_TINY, &specimen, &err));
+    assert_ok(specimen_build(size, &specimen, &err));
     uint8_t *image = specimen_copy_image(specimen, &size_bytes);
     scb_close(specimen);
     long call = 1;
@@ -254,16 +264,15 @@ static void sweep(const rig *r, const scb_cl_load_options *load, step_fn *step, 
         assert_ok(scb_open_memory(image, size_bytes, &options, &on.scene, &err));
         was_reached = attempt(&on, load, step, call);
         scb_close(on.scene);
-        /* The driver may let go of the scene a moment later, on a thread of its own. */
-        clFinish(r->session.queue);
-        for (int i = 0; i < 5000 && live_blocks != blocks; i++)
-            usleep(1000);
-        if (live_blocks != blocks || live_objects != objects)
-            fail_now("call %ld: %ld blocks and %ld objects leak", call, live_blocks - blocks,
-                     live_objects - objects);
+        assert_no_leak(r, call, blocks, objects);
     }
     assert_true(call > 5);
     free(image);
+}
+
+static void sweep(const rig *r, const scb_cl_load_options *load, step_fn *step, const void *user)
+{
+    sweep_specimen(r, SPECIMEN_TINY, load, step, user);
 }
 
 static scb_status open_device(const stage *on, scb_error *err)
@@ -298,6 +307,7 @@ static void loading_may_fail(void **state)
         {.flags = SCB_CL_LOAD_STREAM, .max_buffer_bytes = 8192, .thread_count = 3}};
     for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
         sweep(*state, NULL, load, &ways[i]);
+    sweep_specimen(*state, SPECIMEN_LIVELY, NULL, load, NULL);
 }
 
 /* The second source takes the way for includes of the user's own. */
@@ -347,7 +357,7 @@ static void sweep_prebuilt(const rig *r, const scb_cl_load_options *load, const 
     scb_cl_scene *gpu;
     cl_program program;
     assert_ok(specimen_build(SPECIMEN_TINY, &scene, &err));
-    assert_ok(load_with_room(scene, r, load, &gpu, &err));
+    assert_ok(scb_cl_load(scene, r->session.queue, load, &gpu, &err));
     assert_ok(scb_cl_build_program(gpu, source, NULL, &program, &err));
     scb_cl_unload(gpu);
     scb_close(scene);
@@ -400,61 +410,233 @@ static void queries_may_fail(void **state)
                    ask_queries);
 }
 
-static scb_status add_and_remove(const stage *on, scb_error *err)
+/* ---- Changes ---- */
+
+enum { POLES = 3, SKINNED = 4, WHEEL = 0, GLOWING = 1, SIDE = 16 };
+
+/* What a caller can see of a scene. */
+typedef struct sight {
+    scb_hit hits[SIDE * SIDE];
+    scb_light lights[2];
+    scb_material materials[2];
+    scb_material_parameter coat;
+    uint32_t mesh_count;
+} sight;
+
+static scb_status look(scb_cl_scene *gpu, sight *out, scb_error *err)
 {
-    const scb_instance *row = scb_get_table(on->scene, SCB_TABLE_INSTANCES, NULL);
-    while (!(row->flags & SCB_INSTANCE_MOVABLE))
-        row++;
-    const scb_instance_input copy = {.target = row->target, .flags = row->flags};
-    scb_added_instance added;
-    SCB_TRY(scb_cl_add_instances_host(on->gpu, &copy, 1, &added, err));
-    return scb_cl_remove_instances_host(on->gpu, &added.instance, 1, err);
+    scb_ray rays[SIDE * SIDE];
+    for (int i = 0; i < SIDE * SIDE; i++) {
+        int row = i / SIDE, column = i % SIDE;
+        rays[i] = (scb_ray){
+            {0.31F * (float)row - 2.4F, 9, 0.31F * (float)column - 2.3F}, 0, {0, -1, 0}, INFINITY};
+    }
+    memset(out, 0, sizeof *out);
+    SCB_TRY(scb_cl_intersect_host(gpu, &(scb_cl_host_rays){rays, .count = (uint64_t)SIDE * SIDE},
+                                  out->hits, err));
+    for (scb_mesh mesh; scb_cl_get_mesh(gpu, out->mesh_count, &mesh, NULL) == SCB_OK;)
+        out->mesh_count++;
+    const uint64_t *address = gpu->directory.table_address;
+    SCB_TRY(scb_cl_read(gpu, address[SCB_TABLE_LIGHTS], out->lights, sizeof out->lights, err));
+    SCB_TRY(
+        scb_cl_read(gpu, address[SCB_TABLE_MATERIALS], out->materials, sizeof out->materials, err));
+    return scb_cl_read(gpu, address[SCB_TABLE_MATERIAL_PARAMETERS], &out->coat, sizeof out->coat,
+                       err);
 }
 
-static void changing_instances_may_fail(void **state)
+static bool looks_like(scb_cl_scene *gpu, const sight *expected)
 {
-    sweep_prebuilt(*state, &(scb_cl_load_options){.spare_instances = 8},
-                   "#include \"sceneblob/private/building/motion.cl\"\n", add_and_remove);
+    sight now;
+    assert_ok(look(gpu, &now, &err));
+    return memcmp((const char *)&now, (const char *)expected, sizeof now) == 0;
 }
 
-static scb_status add_a_mesh(const stage *on, scb_error *err)
-{
-    static const float corners[3][3] = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}};
-    const scb_mesh_input input = {
-        .vertex_count = 3, .triangle_count = 1, .positions = {corners, 0}};
-    return scb_cl_add_mesh_host(on->gpu, &input, NULL, NULL, err);
-}
+typedef scb_status change_fn(scb_cl_scene *gpu, scb_error *err);
 
-static scb_status edit_and_keep(const stage *on, scb_error *err)
+static void assert_refuses_all(scb_cl_scene *gpu, change_fn *change)
 {
-    scb_material material;
+    static const char why[] = "load it again";
+    sight now;
     scb_scene *snapshot;
-    scb_default_material(&material);
-    SCB_TRY(scb_cl_set_material(on->gpu, 0, &material, err));
-    SCB_TRY(scb_cl_snapshot(on->gpu, NULL, &snapshot, err));
+    scb_placement_info placement;
+    scb_instance instance;
+    scb_camera camera;
+    scb_mesh mesh;
+    assert_fails(look(gpu, &now, &err), SCB_ERR_OPENCL, why);
+    assert_fails(change(gpu, &err), SCB_ERR_OPENCL, why);
+    assert_fails(scb_cl_snapshot(gpu, NULL, &snapshot, &err), SCB_ERR_OPENCL, why);
+    assert_fails(scb_cl_get_placement(gpu, 0, &placement, NULL, 0, &err), SCB_ERR_OPENCL, why);
+    assert_fails(scb_cl_get_instance(gpu, 0, &instance, NULL, &err), SCB_ERR_OPENCL, why);
+    assert_fails(scb_cl_get_camera(gpu, 0, &camera, &err), SCB_ERR_OPENCL, why);
+    assert_fails(scb_cl_get_mesh(gpu, 0, &mesh, &err), SCB_ERR_OPENCL, why);
+}
+
+/* Any other call takes memory, compiles or inspects, which a change does before it writes. */
+static bool drives_the_device(const char *wrapper)
+{
+    static const char calls[] =
+        "__wrap_clGetKernelWorkGroupInfo __wrap_clSetKernelArg __wrap_clEnqueueNDRangeKernel "
+        "__wrap_clEnqueueWriteBuffer __wrap_clEnqueueReadBuffer __wrap_clWaitForEvents "
+        "__wrap_clFinish";
+    return strstr(calls, wrapper);
+}
+
+static scb_cl_scene *load_to_change(const rig *r, const scb_scene *scene)
+{
+    scb_cl_scene *gpu;
+    scb_cl_load_options options = {.flags = SCB_CL_LOAD_EDITABLE, .spare_instances = 8};
+    scb_cl_room room = {.spare_vertices = 9, .spare_triangles = 3};
+    assert_ok(scb_cl_load_with(scene, r->session.queue, &options, &room, &gpu, &err));
+    return gpu;
+}
+
+/* Gives how many of the failures left the scene half changed. With `warm_up`, the change is not the
+ * first. */
+static int sweep_change(const rig *r, const scb_scene *scene, change_fn *warm_up, change_fn *change)
+{
+    sight before, after;
+    int half_changed_count = 0;
+    bool was_reached = true;
+    for (long call = 0; was_reached; call++) {
+        long blocks = live_blocks, objects = live_objects;
+        scb_cl_scene *gpu = load_to_change(r, scene);
+        assert_ok(warm_up ? warm_up(gpu, &err) : SCB_OK);
+        if (call == 0)
+            assert_ok(look(gpu, &before, &err));
+        calls_until_failure = call;
+        scb_status status = change(gpu, NULL);
+        was_reached = atomic_exchange(&calls_until_failure, 0) <= 0;
+        if (call == 0) {
+            assert_false(looks_like(gpu, &before));
+            assert_ok(look(gpu, &after, &err));
+        } else if (gpu->is_half_changed) {
+            if (status == SCB_OK || !drives_the_device(failed_wrapper))
+                fail_now("call %ld: %s left the scene half changed", call, failed_wrapper);
+            assert_refuses_all(gpu, change);
+            half_changed_count++;
+        } else {
+            if (status != SCB_OK && !looks_like(gpu, &before))
+                fail_now("call %ld: %s failed, and the scene changed", call, failed_wrapper);
+            assert_ok(status == SCB_OK ? SCB_OK : change(gpu, &err));
+            assert_true(looks_like(gpu, &after));
+        }
+        scb_cl_unload(gpu);
+        assert_no_leak(r, call, blocks, objects);
+    }
+    return half_changed_count;
+}
+
+static const float CORNERS[6][3] = {{0, 6, 0}, {0, 6, 2},  {2, 6, 0},
+                                    {0, 7, 0}, {0, 7, -2}, {-2, 7, 0}};
+static const scb_mesh_input TRIANGLE = {.vertex_count = 3,
+                                        .triangle_count = 1,
+                                        .positions = {CORNERS, 0},
+                                        .triangles = {(const uint32_t[]){0, 1, 2}, 0}};
+
+static scb_status pose(scb_cl_scene *gpu, scb_error *err)
+{
+    return scb_cl_pose(gpu, &(scb_pose){.time = 0.7}, err);
+}
+
+static scb_status move(scb_cl_scene *gpu, scb_error *err)
+{
+    const double raised[3][4] = {{2, 0, 0, 0}, {0, 2, 0, 4}, {0, 0, 2, 0}};
+    scb_cl_host_moves moves = {
+        .transforms = raised, .first_instance = WHEEL, .count = 1, .type = SCB_FLOAT64};
+    return scb_cl_move_instances_host(gpu, &moves, err);
+}
+
+static scb_status add_instance(scb_cl_scene *gpu, scb_error *err)
+{
+    const scb_instance_input copy = {.target = SKINNED,
+                                     .flags = SCB_INPUT_TRANSFORM,
+                                     .transform = {{1, 0, 0, 0}, {0, 1, 0, 2}, {0, 0, 1, 0}}};
+    return scb_cl_add_instances_host(gpu, &copy, 1, NULL, err);
+}
+
+static scb_status remove_instance(scb_cl_scene *gpu, scb_error *err)
+{
+    return scb_cl_remove_instances_host(gpu, &(uint32_t){(uint32_t)gpu->tables->instances.count}, 1,
+                                        err);
+}
+
+static scb_status deform(scb_cl_scene *gpu, scb_error *err)
+{
+    const scb_cl_host_deformation both[] = {{POLES, 6, .positions = {CORNERS, 0}},
+                                            {SKINNED, 3, .positions = {CORNERS + 3, 0}}};
+    return scb_cl_deform_meshes_host(gpu, both, 2, NULL, err);
+}
+
+static scb_status replace_mesh(scb_cl_scene *gpu, scb_error *err)
+{
+    return scb_cl_replace_mesh_host(gpu, POLES, &TRIANGLE, NULL, err);
+}
+
+static scb_status add_mesh(scb_cl_scene *gpu, scb_error *err)
+{
+    return scb_cl_add_mesh_host(gpu, &TRIANGLE, NULL, NULL, err);
+}
+
+static scb_status edit(scb_cl_scene *gpu, scb_error *err)
+{
+    const scb_parameter two_tables[] = {{"clearcoat", 1, {0.25}}, {"roughness", 1, {0.25}}};
+    return scb_cl_set_parameters(gpu, SCB_TABLE_MATERIALS, GLOWING,
+                                 &(scb_parameters){.items = two_tables, .count = 2}, err);
+}
+
+static void a_failed_change_leaves_the_scene_as_it_was_or_out_of_use(void **state)
+{
+    const rig *r = *state;
+    scb_scene *scene;
+    cl_program program;
+    assert_ok(specimen_build(SPECIMEN_LIVELY, &scene, &err));
+    scb_cl_scene *gpu = load_to_change(r, scene);
+    assert_ok(scb_cl_build_program(gpu,
+                                   "#include \"sceneblob/private/batches/rays.cl\"\n"
+                                   "#include \"sceneblob/private/building/motion.cl\"\n"
+                                   "#include \"sceneblob/private/building/meshes.cl\"\n"
+                                   "#include \"sceneblob/private/building/skinning.cl\"\n",
+                                   NULL, &program, &err));
+    scb_cl_unload(gpu);
+    prebuilt = program;
+    assert_true(sweep_change(r, scene, NULL, pose) > 0);
+    assert_true(sweep_change(r, scene, add_instance, move) > 0);
+    assert_true(sweep_change(r, scene, NULL, add_instance) > 0);
+    assert_true(sweep_change(r, scene, add_instance, remove_instance) > 0);
+    assert_true(sweep_change(r, scene, add_mesh, deform) > 0);
+    assert_true(sweep_change(r, scene, add_mesh, replace_mesh) > 0);
+    assert_true(sweep_change(r, scene, NULL, edit) > 0);
+    assert_int_equal(sweep_change(r, scene, add_mesh, add_mesh), 0);
+    prebuilt = NULL;
+    clReleaseProgram(program);
+    scb_close(scene);
+}
+
+static scb_status take_snapshot(const stage *on, scb_error *err)
+{
+    scb_scene *snapshot;
+    scb_status status = scb_cl_snapshot(on->gpu, NULL, &snapshot, err);
     scb_close(snapshot);
-    return SCB_OK;
+    return status;
 }
 
-static void changing_meshes_and_materials_may_fail(void **state)
+static void a_snapshot_may_fail(void **state)
 {
-    sweep_prebuilt(*state, &(scb_cl_load_options){.spare_instances = 8},
-                   "#include \"sceneblob/private/building/motion.cl\"\n"
-                   "#include \"sceneblob/private/building/meshes.cl\"\n",
-                   add_a_mesh);
-    sweep(*state, &(scb_cl_load_options){.flags = SCB_CL_LOAD_EDITABLE}, edit_and_keep, NULL);
+    sweep(*state, &(scb_cl_load_options){.flags = SCB_CL_LOAD_EDITABLE}, take_snapshot, NULL);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(choosing_a_device_may_fail),
         cmocka_unit_test(loading_may_fail),
         cmocka_unit_test(building_may_fail),
         cmocka_unit_test(the_first_batch_may_fail),
         cmocka_unit_test(queries_may_fail),
-        cmocka_unit_test(changing_instances_may_fail),
-        cmocka_unit_test(changing_meshes_and_materials_may_fail),
+        cmocka_unit_test(a_failed_change_leaves_the_scene_as_it_was_or_out_of_use),
+        cmocka_unit_test(a_snapshot_may_fail),
         cmocka_unit_test(a_scene_that_cannot_be_wrapped_is_streamed),
     };
     return cmocka_run_group_tests(tests, rig_set_up, rig_tear_down);

@@ -3,6 +3,8 @@
 #include "support/draw.h"
 #include "support/testing.h"
 
+#include <sceneblob/animation.h>
+
 #include <math.h>
 
 scb_instance_input model_add_mesh(model *m, shape mesh)
@@ -89,6 +91,8 @@ scb_scene *model_build(const model *m, const scb_build_options *options)
                                        NULL, &err));
     if (m->list_count > 0)
         assert_ok(scb_builder_add_scene(builder, NULL, m->list_count - 1, 0, NULL, &err));
+    if (m->has_clip)
+        assert_ok(scb_builder_add_clip(builder, NULL, NULL, &err));
     assert_ok(scb_builder_finish(builder, &scene, &err));
     scb_builder_destroy(builder);
     assert_ok(scb_validate(scene, &err));

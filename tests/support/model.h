@@ -23,6 +23,7 @@ typedef struct model {
     uint32_t mesh_count;
     uint32_t list_count;
     uint64_t deformable; /* A bit for each mesh. */
+    bool has_clip;       /* An empty one, which is enough to count as animated. */
 } model;
 
 /* Each gives an untransformed instance of what it added. The model frees the mesh. */

@@ -125,7 +125,7 @@ class Loaded:
                  self.upload(transforms), len(added), added)
         else:
             rows = np.array([(0, i["target"], i["flags"] | 0xF00, i["mask"], i["user_id"],
-                              i["material"], 0, i["transform"][:3], 0)
+                              i["material"], 0, i["transform"][:3])
                              for i in instances], INSTANCE)
             call("scb_cl_add_instances_host", self.gpu, rows, len(added), added)
         return added

@@ -11,7 +11,7 @@
 
 #define COUNT(array) ((uint32_t)(sizeof(array) / sizeof *(array)))
 
-enum { GROUND, SPIKE, TWIN, POLES };
+enum { GROUND, SPIKE, TWIN, POLES, SKINNED };
 enum { CART, ARM, ROW, WORLD };
 enum { PAINTED, GLOWING };
 enum { MAX_CROWD_SIDE = 64 };
@@ -147,8 +147,9 @@ static scb_instance_input place(const char *name, uint32_t target, uint32_t flag
                                               {-0.6 * scale, 0, 0.8 * scale, z}}};
 }
 
-static scb_status add_lists(scb_builder *builder, uint32_t crowd_side, scb_error *err)
+static scb_status add_lists(scb_builder *builder, specimen_size size, scb_error *err)
 {
+    const uint32_t crowd_side = size.crowd_side;
     const uint32_t of_list = SCB_INSTANCE_OF_LIST;
     const scb_instance_input cart[] = {place("wheel", SPIKE, SCB_INSTANCE_MOVABLE, 0.5, 1, 0, 0),
                                        place("body", TWIN, 0, 1, 0, 0, 0)};
@@ -162,7 +163,7 @@ static scb_status add_lists(scb_builder *builder, uint32_t crowd_side, scb_error
     SCB_TRY(scb_builder_add_list(builder, "row", row, crowd_side, NULL, err));
 
     enum { NAMED_COUNT = 7 };
-    scb_instance_input world[NAMED_COUNT + MAX_CROWD_SIDE] = {
+    scb_instance_input world[NAMED_COUNT + MAX_CROWD_SIDE + 1] = {
         {.name = "ground", .target = GROUND},
         place("poles", POLES, 0, 0.75, 0, 0.5, 0),
         place("cart", CART, of_list | SCB_INSTANCE_MOVABLE, 1.5, -2, 1, 1),
@@ -175,7 +176,9 @@ static scb_status add_lists(scb_builder *builder, uint32_t crowd_side, scb_error
     world[6].material = GLOWING;
     for (uint32_t i = 0; i < crowd_side; i++)
         world[NAMED_COUNT + i] = place(NULL, ROW, of_list, 1, 0, 0.5, 0.2 * i - 3);
-    return scb_builder_add_list(builder, "world", world, NAMED_COUNT + crowd_side, NULL, err);
+    world[NAMED_COUNT + crowd_side] = (scb_instance_input){.name = "skinned", .target = SKINNED};
+    return scb_builder_add_list(builder, "world", world, NAMED_COUNT + crowd_side + size.is_lively,
+                                NULL, err);
 }
 
 static scb_status add_fixtures(scb_builder *builder, scb_error *err)
@@ -265,27 +268,51 @@ static scb_status add_round_scene(scb_builder *builder, scb_error *err)
     return scb_builder_add_scene(builder, "beads", list, 0, NULL, err);
 }
 
+static scb_status add_skinned_mesh(scb_builder *builder, bool is_lively, scb_error *err)
+{
+    static const double speck[3][3] = {{0.1, 0, 0}, {0, 0.1, 0}, {0, 0, 0.1}};
+    static const float sail[3][3] = {{-1, 4, -1}, {-1, 4, 2}, {2, 4, -1}};
+    static const float frames[3][4] = {{0, 1, 0, 1}, {0, 1, 0, 1}, {1, 0, 0, -1}};
+    scb_mesh_input mesh = {.vertex_count = 3,
+                           .triangle_count = 1,
+                           .position_type = SCB_FLOAT64,
+                           .positions = {speck, 0}};
+    if (is_lively) {
+        mesh.position_type = SCB_FLOAT32;
+        mesh.positions.data = sail;
+        mesh.normals = mesh.tangents = (scb_array){frames, sizeof *frames};
+        SCB_TRY(scb_builder_set_deformable(builder, POLES, err));
+    }
+    return scb_builder_add_mesh(builder, &mesh, NULL, err);
+}
+
+/* A scene of the skinned mesh alone. */
+static scb_status add_stage(scb_builder *builder, scb_error *err)
+{
+    uint32_t list;
+    SCB_TRY(scb_builder_add_list(builder, "stage", &(scb_instance_input){.target = SKINNED}, 1,
+                                 &list, err));
+    return scb_builder_add_scene(builder, "stage", list, 0, NULL, err);
+}
+
 static scb_status fill(scb_builder *builder, specimen_size size, scb_scene **out, scb_error *err)
 {
+    bool has_all = size.origin != 0 || size.is_lively;
     SCB_TRY(add_materials(builder, err));
     SCB_TRY(add_meshes(builder, size.ground_side, err));
-    if (size.origin != 0) {
+    if (has_all) {
         SCB_TRY(add_newer_images(builder, err));
-        static const double corners[3][3] = {{0.1, 0, 0}, {0, 0.1, 0}, {0, 0, 0.1}};
-        scb_mesh_input wide = {.vertex_count = 3,
-                               .triangle_count = 1,
-                               .position_type = SCB_FLOAT64,
-                               .positions = {corners, 0}};
-        SCB_TRY(scb_builder_add_mesh(builder, &wide, NULL, err));
+        SCB_TRY(add_skinned_mesh(builder, size.is_lively, err));
     }
-    SCB_TRY(add_lists(builder, size.crowd_side, err));
+    SCB_TRY(add_lists(builder, size, err));
     SCB_TRY(add_fixtures(builder, err));
     SCB_TRY(add_tables(builder, err));
-    if (size.origin != 0)
-        SCB_TRY(add_animation(builder, scb_builder_count(builder, SCB_TABLE_MESHES) - 1,
-                              size.crowd_side, err));
-    if (size.origin != 0)
+    if (has_all) {
+        SCB_TRY(add_animation(builder, SKINNED, size.crowd_side, err));
         SCB_TRY(add_round_scene(builder, err));
+    }
+    if (size.is_lively)
+        SCB_TRY(add_stage(builder, err));
     SCB_TRY(scb_builder_set_units(builder, 0, 0.01, SCB_AXIS_Z, err));
     return scb_builder_finish(builder, out, err);
 }

@@ -75,6 +75,7 @@ static bool parse_arguments(int argc, char **argv, trace_settings *s, int *exit_
         return false;
     s->scene_path = argv[1];
     s->input_path = argv[2];
+    s->load.flags |= s->has_time ? SCB_CL_LOAD_NO_BAKING : SCB_CL_LOAD_NO_MOTION;
     s->load.flags |= has_scene ? SCB_CL_LOAD_SCENE_INDEX : 0;
     if (mask && !parse_mask(mask, &s->mask))
         *exit_status = cli_usage_error(argv[0], "--mask takes a 32-bit number, not '%s'", mask);

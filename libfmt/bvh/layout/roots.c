@@ -30,6 +30,13 @@ bool scb_has_instance_leaves(const scb_tables *tables)
     return false;
 }
 
+bool scb_fixed_tree_has_instance_leaves(const scb_tables *tables, uint32_t scene_index)
+{
+    const scb_bvh_tree *trees = tables->bvh_trees.items;
+    uint32_t tree = tables->bvh_roots.items[scene_index].fixed_tree;
+    return tree != SCB_NONE && trees[tree].stack_size > trees[tree].level_count;
+}
+
 static scb_target_tree describe(const scb_tables *tables, uint32_t tree, bool needs_tree,
                                 bool allows_cutouts)
 {

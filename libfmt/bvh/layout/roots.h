@@ -10,6 +10,7 @@ uint32_t scb_fixed_root_node(const scb_tables *tables, uint32_t scene_index);
 uint32_t scb_movable_root_node(const scb_tables *tables, uint32_t scene_index);
 
 bool scb_has_instance_leaves(const scb_tables *tables);
+bool scb_fixed_tree_has_instance_leaves(const scb_tables *tables, uint32_t scene_index);
 
 /* The bottom-level tree of a mesh or list. */
 typedef struct scb_target_tree {

@@ -13,7 +13,8 @@ extern "C" {
 #endif
 
 /* Each replaces a row of its table, all but the name. A `to_scene` is relative to the scene's
- * origin. Only a material that is an alpha mask in the file can be one. */
+ * origin, and is that of the stored pose. Only a material that is an alpha mask in the file can be
+ * one. */
 SCB_API scb_status scb_cl_set_material(scb_cl_scene *gpu, uint32_t row,
                                        const scb_material *material, scb_error *err);
 SCB_API scb_status scb_cl_set_texture(scb_cl_scene *gpu, uint32_t row, const scb_texture *texture,

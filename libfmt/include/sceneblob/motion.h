@@ -2,7 +2,10 @@
  * do not change. An instance is named by its row in SCB_TABLE_INSTANCES.
  *
  * Each call waits for the scene's queue, and returns when the scene is ready for any queue. No
- * other queue may be using the scene meanwhile. A call that is refused changes nothing. */
+ * other queue may be using the scene meanwhile.
+ *
+ * A call that fails changes nothing, unless the device itself fails once the change is under way.
+ * Every later call on the scene is then an error, and kernels that were bound hit nothing. */
 #ifndef SCB_MOTION_H
 #define SCB_MOTION_H
 
@@ -60,7 +63,7 @@ SCB_API scb_status scb_cl_move_instances_host(scb_cl_scene *gpu, const scb_cl_ho
 /* ---- Posing ---- */
 
 /* Moves and deforms all that the file's clips animate, cameras and lights included. A NULL pose is
- * the stored one. If the device fails, the scene may be partly posed until a call succeeds. */
+ * the stored one. */
 SCB_API scb_status scb_cl_pose(scb_cl_scene *gpu, const scb_pose *pose, scb_error *err);
 
 /* A row of the cameras table as the device now has it. */

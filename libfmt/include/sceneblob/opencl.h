@@ -60,7 +60,9 @@ enum {
     SCB_CL_LOAD_NO_MOTION = 4,   /* Keep no room for changing instances or meshes. */
     SCB_CL_LOAD_EDITABLE = 8,    /* Copy the file, for the calls of editing.h. */
     /* The same, and give each image texels of its own, as RGBA, so that they can be set. */
-    SCB_CL_LOAD_EDITABLE_TEXELS = 16
+    SCB_CL_LOAD_EDITABLE_TEXELS = 16,
+    /* For an animated scene that will be posed at once: build no BVH for its stored pose. */
+    SCB_CL_LOAD_NO_BAKING = 32
 };
 
 /* The leaf cache spends 64 bytes of device memory a leaf on faster tracing, or 112 if positions

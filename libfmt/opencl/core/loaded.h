@@ -37,8 +37,9 @@ struct scb_cl_scene {
 
     /* Recursive. Held to enqueue a library kernel, and throughout a change to the scene. */
     pthread_mutex_t lock;
-    double leaf_cache_seconds;    /* Under the lock. */
-    bool skips_links;             /* Under the lock. No ray can reach an instance leaf for now. */
+    double leaf_cache_seconds; /* Under the lock. */
+    bool skips_links;          /* Under the lock. No ray can reach an instance leaf for now. */
+    bool has_written; /* Under the lock. The change in hand has altered what kernels see. */
     _Atomic bool is_half_changed; /* The device failed during a change. That is for good. */
     bool has_closed_mask;         /* Under the lock. */
     _Atomic uint32_t closed_mask; /* As in scb_hot_fields. */
@@ -49,10 +50,11 @@ struct scb_cl_scene {
     struct scb_cl_programs *programs;
     struct scb_cl_pace *paces;
     struct scb_cl_lanes *lanes;
+    struct scb_cl_baked *baked; /* Only during the load. */
     struct scb_cl_skinning *skinning;
-    struct scb_posed_node *posed_nodes; /* Of the latest pose, or NULL. */
-    struct scb_cl_editable *editable;   /* NULL unless `scene` is its own copy. */
-    struct scb_cl_motion *motion;       /* NULL if nothing can move. */
+    struct scb_posed_rig *pose;       /* The latest, or NULL. */
+    struct scb_cl_editable *editable; /* NULL unless `scene` is its own copy. */
+    struct scb_cl_motion *motion;     /* NULL if nothing can move. */
 };
 
 /* For every call whose answer would be wrong in a scene that is half changed. */

@@ -1,4 +1,5 @@
 /* The library's own kernels: built on first use, kept, and enqueued. */
+#include "opencl/memory/regions.h"
 #include "opencl/programs/source.h"
 #include "opencl/programs/state.h"
 
@@ -52,7 +53,11 @@ static scb_status add_kernel(scb_cl_scene *gpu, const scb_cl_launch *launch, cl_
     cl_int code;
     *out = clCreateKernel(program, launch->kernel, &code);
     SCB_TRY(scb_cl_check(code, "create one of the library's kernels", err));
-    scb_status status = scb_cl_set_scene_args(gpu, *out, argument_count(launch), err);
+    cl_uint count = 0;
+    code = clGetKernelInfo(*out, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    scb_status status = scb_cl_check(code, "inspect the kernel", err);
+    if (status == SCB_OK)
+        status = scb_cl_set_scene_args(gpu, *out, count - scb_cl_scene_argument_count(gpu), err);
     if (status == SCB_OK &&
         !SCB_PUSH(&gpu->programs->kernels, (scb_cl_library_kernel){launch->file, launch->kernel,
                                                                    skips_links(gpu, launch), *out}))

@@ -152,28 +152,29 @@ static scb_status add_taken(scb_cl_scene *gpu, const addition *a, scb_error *err
     for (uint32_t i = 0; i < a->count; i++)
         a->instances[i].flags |= SCB_INSTANCE_MOVABLE;
     SCB_TRY(check_room(m, a, err));
+    scb_steps steps;
+    SCB_TRY(scb_start_steps(gpu, false, NULL, &steps, err));
     uint32_t next_placement = number_instances(m, a);
     const scb_added_instance *added = m->added + m->added_count;
     scb_status status = scb_send_added(gpu, m->added_count + a->count, err);
-    if (status == SCB_OK)
-        status = write_rows(gpu, a, err);
     if (status != SCB_OK) {
         for (uint32_t i = 0; i < a->count; i++)
             m->spare[added[i].instance - m->file_instance_count].flags = 0;
         return status;
     }
+    SCB_TRY(write_rows(gpu, a, err));
     if (a->out)
         memcpy(a->out, added, a->count * sizeof *added);
     m->added_count += a->count;
     m->next_placement = next_placement;
-    return scb_rebuild(gpu, NULL, err);
+    return scb_finish_steps(&steps, scb_build_top_level(&steps, 0, err), err);
 }
 
 static scb_status add(scb_cl_scene *gpu, addition a, scb_error *err)
 {
     SCB_TRY(scb_begin_change(gpu, err));
     if (a.count > gpu->motion->spare_count)
-        return scb_end_change(gpu, refuse_for_room(gpu->motion, err));
+        return scb_resume_scene(gpu, refuse_for_room(gpu->motion, err));
     a.instances = scb_allocate(a.count, sizeof *a.instances);
     a.transforms = scb_allocate(a.count, sizeof *a.transforms);
     a.residuals = calloc(a.count + (size_t)1, sizeof *a.residuals);
@@ -183,7 +184,7 @@ static scb_status add(scb_cl_scene *gpu, addition a, scb_error *err)
     free(a.instances);
     free(a.transforms);
     free(a.residuals);
-    return scb_end_change(gpu, status);
+    return scb_resume_scene(gpu, status);
 }
 
 scb_status scb_cl_add_instances_host(scb_cl_scene *gpu, const scb_instance_input *instances,
@@ -202,15 +203,10 @@ scb_status scb_cl_add_instances(scb_cl_scene *gpu, cl_mem instances, cl_mem tran
 
 /* ---- Removing ---- */
 
-static scb_status remove_rows(scb_cl_scene *gpu, const uint32_t *rows, uint32_t count,
-                              scb_error *err)
+static scb_status forget_added(scb_cl_scene *gpu, const uint32_t *rows, uint32_t count,
+                               scb_error *err)
 {
     scb_cl_motion *m = gpu->motion;
-    if (count == 0)
-        return SCB_OK;
-    scb_cl_moves moves = {.count = count};
-    SCB_TRY(scb_stage_words(gpu, &m->staged_ids, rows, count, &moves.instances, err));
-    SCB_TRY(scb_store_moves(gpu, &moves, NULL, true, err));
     for (uint32_t i = 0; i < count; i++)
         if (rows[i] >= m->file_instance_count)
             m->spare[rows[i] - m->file_instance_count].flags = 0;
@@ -219,8 +215,25 @@ static scb_status remove_rows(scb_cl_scene *gpu, const uint32_t *rows, uint32_t 
         if (scb_motion_instance(m, m->added[i].instance)->flags)
             m->added[kept++] = m->added[i];
     m->added_count = kept;
-    SCB_TRY(scb_send_added(gpu, kept, err));
-    return scb_rebuild(gpu, NULL, err);
+    return scb_send_added(gpu, kept, err);
+}
+
+static scb_status remove_rows(scb_cl_scene *gpu, const uint32_t *rows, uint32_t count,
+                              scb_error *err)
+{
+    if (count == 0)
+        return SCB_OK;
+    scb_moves moves = {.rows.count = count, .removes = true};
+    SCB_TRY(
+        scb_stage_words(gpu, &gpu->motion->staged_ids, rows, count, &moves.rows.instances, err));
+    scb_steps steps;
+    SCB_TRY(scb_start_steps(gpu, false, NULL, &steps, err));
+    scb_status status = scb_store_moves(&steps, &moves, err);
+    if (status == SCB_OK)
+        status = forget_added(gpu, rows, count, err);
+    if (status == SCB_OK)
+        status = scb_build_top_level(&steps, 0, err);
+    return scb_finish_steps(&steps, status, err);
 }
 
 scb_status scb_cl_remove_instances_host(scb_cl_scene *gpu, const uint32_t *instances,
@@ -229,7 +242,7 @@ scb_status scb_cl_remove_instances_host(scb_cl_scene *gpu, const uint32_t *insta
     if (count > 0 && !instances)
         return scb_fail(err, SCB_ERR_ARGUMENT, "the instances are NULL");
     SCB_TRY(scb_begin_change(gpu, err));
-    return scb_end_change(gpu, remove_rows(gpu, instances, count, err));
+    return scb_resume_scene(gpu, remove_rows(gpu, instances, count, err));
 }
 
 scb_status scb_cl_remove_instances(scb_cl_scene *gpu, cl_mem instances, uint32_t count,
@@ -244,5 +257,5 @@ scb_status scb_cl_remove_instances(scb_cl_scene *gpu, cl_mem instances, uint32_t
     if (status == SCB_OK)
         status = remove_rows(gpu, rows, count, err);
     free(rows);
-    return scb_end_change(gpu, status);
+    return scb_resume_scene(gpu, status);
 }

@@ -2,17 +2,82 @@
 #include "base/sizes.h"
 #include "opencl/update/state.h"
 
+static const char MESH_FILE[] = "building/meshes.cl";
+static const char *const mesh_kernels[] = {
+    "scb_store_vertices",   "scb_check_triangles",  "scb_store_triangles",
+    "scb_pair_triangles",   "scb_bound_mesh_items", "scb_order_mesh_leaves",
+    "scb_fill_mesh_leaves", "scb_refit_levels",     NULL};
+static const char *const motion_kernels[] = {"scb_clear_counters",
+                                             "scb_check_changes",
+                                             "scb_store_changes",
+                                             "scb_bound_paths",
+                                             "scb_make_keys",
+                                             "scb_merge_keys",
+                                             "scb_build_pyramid_level",
+                                             "scb_build_level",
+                                             "scb_make_instance_leaves",
+                                             "scb_build_small_top_level",
+                                             NULL};
+
+static const char *motion_file(const scb_cl_motion *m)
+{
+    return m->is_far ? "building/far_motion.cl" : "building/motion.cl";
+}
+
+static scb_status prepare_kernels(scb_cl_scene *gpu, const char *file, const char *const *kernels,
+                                  const char **prepared_file, scb_error *err)
+{
+    for (; *prepared_file != file && *kernels; kernels++)
+        SCB_TRY(
+            scb_cl_prepare_kernel(gpu, &(scb_cl_launch){.file = file, .kernel = *kernels}, err));
+    *prepared_file = file;
+    return SCB_OK;
+}
+
+scb_status scb_start_steps(scb_cl_scene *gpu, bool changes_meshes, double *seconds, scb_steps *out,
+                           scb_error *err)
+{
+    scb_cl_motion *m = gpu->motion;
+    *out = (scb_steps){.chain.gpu = gpu, .seconds = seconds};
+    if (seconds && !(m->queue_properties & CL_QUEUE_PROFILING_ENABLE))
+        return scb_fail(err, SCB_ERR_OPENCL,
+                        "device_seconds needs a queue with CL_QUEUE_PROFILING_ENABLE");
+    if (seconds)
+        *seconds = 0;
+    SCB_TRY(prepare_kernels(gpu, motion_file(m), motion_kernels, &m->prepared_files[0], err));
+    return changes_meshes
+               ? prepare_kernels(gpu, MESH_FILE, mesh_kernels, &m->prepared_files[1], err)
+               : SCB_OK;
+}
+
+static bool is_in_order(const scb_cl_scene *gpu)
+{
+    return !(gpu->motion->queue_properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+}
+
 scb_status scb_finish_steps(scb_steps *steps, scb_status status, scb_error *err)
 {
     scb_cl_chain *chain = &steps->chain;
     status = scb_cl_finish_events(chain->events, chain->count, status, steps->seconds, err);
     chain->count = chain->next.wait_count = 0;
+    if (steps->has_loose_kernels) {
+        cl_int code = clFinish(chain->gpu->queue);
+        status = status == SCB_OK ? scb_cl_check(code, "finish a device's work", err) : status;
+    }
+    steps->has_loose_kernels = false;
     return status;
 }
 
 static scb_status add_step(scb_steps *steps, const char *file, const char *kernel,
                            size_t item_count, const scb_cl_argument *arguments, scb_error *err)
 {
+    /* On NVIDIA, an event takes as long as a small kernel. */
+    if (is_in_order(steps->chain.gpu) && !steps->seconds && item_count > 0) {
+        scb_cl_launch launch = {
+            .file = file, .kernel = kernel, .arguments = arguments, .item_count = item_count};
+        steps->has_loose_kernels = true;
+        return scb_cl_enqueue(steps->chain.gpu, &launch, NULL, err);
+    }
     if (steps->chain.count == SCB_CL_MAX_CHAINED)
         SCB_TRY(scb_finish_steps(steps, SCB_OK, err));
     steps->chain.next.file = file;
@@ -22,15 +87,14 @@ static scb_status add_step(scb_steps *steps, const char *file, const char *kerne
 scb_status scb_motion_step(scb_steps *steps, const char *kernel, size_t item_count,
                            const scb_cl_argument *arguments, scb_error *err)
 {
-    bool is_far = steps->chain.gpu->motion->is_far;
-    return add_step(steps, is_far ? "building/far_motion.cl" : "building/motion.cl", kernel,
-                    item_count, arguments, err);
+    return add_step(steps, motion_file(steps->chain.gpu->motion), kernel, item_count, arguments,
+                    err);
 }
 
 scb_status scb_mesh_step(scb_steps *steps, const char *kernel, size_t item_count,
                          const scb_cl_argument *arguments, scb_error *err)
 {
-    return add_step(steps, "building/meshes.cl", kernel, item_count, arguments, err);
+    return add_step(steps, MESH_FILE, kernel, item_count, arguments, err);
 }
 
 scb_status scb_clear_counters(scb_steps *steps, scb_error *err)
@@ -39,12 +103,16 @@ scb_status scb_clear_counters(scb_steps *steps, scb_error *err)
                            SCB_CL_ARGUMENTS(SCB_CL_VALUE(steps->chain.gpu->motion->layout)), err);
 }
 
-scb_status scb_read_counters(scb_steps *steps, uint32_t counters[SCB_COUNTER_COUNT], scb_error *err)
+scb_status scb_read_results(scb_steps *steps, uint32_t cost_count, scb_error *err)
 {
     scb_cl_scene *gpu = steps->chain.gpu;
-    SCB_TRY(scb_finish_steps(steps, SCB_OK, err));
-    return scb_cl_read(gpu, gpu->motion->layout.counters, counters,
-                       SCB_COUNTER_COUNT * sizeof *counters, err);
+    /* In order, the read itself is the wait, and the thread sleeps only once. */
+    if (!is_in_order(gpu))
+        SCB_TRY(scb_finish_steps(steps, SCB_OK, err));
+    SCB_TRY(scb_cl_read(gpu, gpu->motion->layout.counters, gpu->motion->results,
+                        sizeof(scb_results) + cost_count * sizeof(float), err));
+    steps->has_loose_kernels = false;
+    return scb_finish_steps(steps, SCB_OK, err);
 }
 
 uint32_t scb_fewest_levels(uint32_t item_count)
@@ -96,7 +164,7 @@ scb_status scb_build_tree(scb_steps *steps, scb_motion_layout *layout, scb_error
     SCB_TRY(sort_items(steps, layout, on_gpu, err));
     SCB_TRY(build_pyramid(steps, layout, err));
     uint64_t item_count = 1, most_items = layout->item_count / (on_gpu ? 4 : 64) + 1;
-    for (uint32_t level = 0; level < layout->level_count; level++) {
+    for (uint32_t level = 0; level < layout->level_count + layout->may_graft; level++) {
         SCB_TRY(scb_motion_step(steps, "scb_build_level", item_count,
                                 SCB_CL_ARGUMENTS(SCB_CL_VALUE(*layout), SCB_CL_VALUE(level)), err));
         item_count = scb_smaller(item_count * SCB_BVH_WIDTH, most_items);

@@ -8,7 +8,9 @@
 scb_status scb_pause_scene(scb_cl_scene *gpu, scb_error *err)
 {
     pthread_mutex_lock(&gpu->lock);
-    scb_status status = scb_cl_check(clFinish(gpu->queue), "finish a device's work", err);
+    scb_status status = scb_cl_check_whole(gpu, err);
+    if (status == SCB_OK)
+        status = scb_cl_check(clFinish(gpu->queue), "finish a device's work", err);
     if (status == SCB_OK)
         status = scb_cl_finish_lanes(gpu, err);
     return status == SCB_OK ? SCB_OK : scb_resume_scene(gpu, status);
@@ -16,23 +18,16 @@ scb_status scb_pause_scene(scb_cl_scene *gpu, scb_error *err)
 
 scb_status scb_resume_scene(scb_cl_scene *gpu, scb_status status)
 {
+    if (status != SCB_OK && gpu->has_written) {
+        atomic_store(&gpu->is_half_changed, true);
+        /* The caller's bound kernels cannot be refused, and must not enter a half-built tree. */
+        gpu->directory.fixed_root = gpu->directory.movable_root = SCB_NONE;
+        gpu->directory.added_count = 0;
+        scb_cl_write_directory(gpu, NULL);
+    }
+    gpu->has_written = false;
     pthread_mutex_unlock(&gpu->lock);
     return status;
-}
-
-static scb_status make_ready(scb_cl_scene *gpu, scb_error *err)
-{
-    scb_cl_motion *m = gpu->motion;
-    if (!m->started)
-        SCB_TRY(scb_start_motion(gpu, err));
-    if (m->is_broken) {
-        SCB_TRY(scb_send_meshes(gpu, 0, m->pool.mesh_count, err));
-        SCB_TRY(scb_resend_paths(gpu, err));
-        SCB_TRY(scb_rebuild(gpu, NULL, err));
-        m->is_broken = false;
-    }
-    m->has_written = false;
-    return SCB_OK;
 }
 
 scb_status scb_begin_change(scb_cl_scene *gpu, scb_error *err)
@@ -43,21 +38,21 @@ scb_status scb_begin_change(scb_cl_scene *gpu, scb_error *err)
                         "(convert --movable) or meshes SCB_MESH_DEFORMABLE (convert --deformable), "
                         "and load it without SCB_CL_LOAD_NO_MOTION");
     SCB_TRY(scb_pause_scene(gpu, err));
-    gpu->motion->has_written = false;
-    scb_status status = make_ready(gpu, err);
-    return status == SCB_OK ? SCB_OK : scb_end_change(gpu, status);
+    scb_status status = gpu->motion->started ? SCB_OK : scb_start_motion(gpu, err);
+    return status == SCB_OK ? SCB_OK : scb_resume_scene(gpu, status);
 }
 
-scb_status scb_end_change(scb_cl_scene *gpu, scb_status status)
+scb_status scb_check_context(const scb_cl_scene *gpu, cl_mem buffer, const char *name,
+                             scb_error *err)
 {
-    /* A tree that is half built, or older than the instances, must not be traversed. */
-    if (gpu->motion->has_written && (status == SCB_ERR_OPENCL || status == SCB_ERR_MEMORY)) {
-        gpu->motion->is_broken = true;
-        gpu->directory.movable_root = SCB_NONE;
-        gpu->directory.added_count = 0;
-        scb_cl_write_directory(gpu, NULL);
-    }
-    return scb_resume_scene(gpu, status);
+    cl_context context = gpu->context;
+    if (buffer)
+        SCB_TRY(scb_cl_check(
+            clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL),
+            "inspect a buffer", err));
+    if (context == gpu->context)
+        return SCB_OK;
+    return scb_fail(err, SCB_ERR_ARGUMENT, "the %s and the scene are in different contexts", name);
 }
 
 scb_status scb_open_stage(scb_cl_scene *gpu, scb_stage *stage, uint64_t size_bytes, void **bytes,

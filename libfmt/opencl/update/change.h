@@ -6,13 +6,23 @@
 #include "opencl/core/loaded.h"
 
 /* Takes the scene's lock and waits for its queues. Unless that fails, call scb_resume_scene with
- * the status of what was done, which it returns. */
+ * the status of what was done, which it returns.
+ *
+ * A change checks, allocates and compiles all that it needs, and then sets gpu->has_written as it
+ * first alters what kernels see. From there on only the device can fail. If it does, the scene is
+ * half changed, and refuses all use. */
 scb_status scb_pause_scene(scb_cl_scene *gpu, scb_error *err);
 scb_status scb_resume_scene(scb_cl_scene *gpu, scb_status status);
 
-/* The same for a change to instances or meshes, whose room it makes ready. */
+/* scb_pause_scene for a change to instances or meshes, whose room it makes ready. */
 scb_status scb_begin_change(scb_cl_scene *gpu, scb_error *err);
-scb_status scb_end_change(scb_cl_scene *gpu, scb_status status);
+
+/* An error unless a caller's buffer, which may be NULL, is of the scene's context. */
+scb_status scb_check_context(const scb_cl_scene *gpu, cl_mem buffer, const char *name,
+                             scb_error *err);
+
+/* Puts the device's cameras and lights where the pose takes the host's. */
+scb_status scb_pose_attachments(scb_cl_scene *gpu, const struct scb_posed_rig *rig, scb_error *err);
 
 /* Pinned memory, which a GPU reads at the bus's speed, for one host array of a change. It is kept
  * for the next change. Zero it to start, and release its buffer to end. */

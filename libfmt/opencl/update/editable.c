@@ -88,6 +88,7 @@ scb_status scb_overwrite_rows(scb_cl_scene *gpu, uint32_t table, uint64_t first_
 {
     uint64_t size = scb_table_stride(table),
              address = gpu->tables->address[table] + first_row * size;
+    gpu->has_written = true;
     SCB_TRY(scb_cl_write(gpu, address, rows, count * size, err));
     scb_overwrite_image(gpu->scene, address, rows, count * size);
     return SCB_OK;

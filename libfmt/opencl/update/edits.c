@@ -1,7 +1,6 @@
 /* Editing materials, textures, cameras and lights. An editable scene owns its image, on the host
  * and on the device, so an edit overwrites both and kernels pay nothing for it. */
 #include "builder/input.h"
-#include "opencl/memory/regions.h"
 #include "opencl/update/editable.h"
 
 #include <sceneblob/editing.h>
@@ -44,9 +43,7 @@ static scb_status read_row(edit *e, scb_error *err)
     if (e->row >= rows->count)
         return scb_fail(err, SCB_ERR_ARGUMENT, "there is no %s %u", e->what, e->row);
     size_t size = scb_table_stride(e->table);
-    /* From the device, since a pose moves cameras and lights there alone. */
-    SCB_TRY(scb_cl_read(e->gpu, e->gpu->tables->address[e->table] + e->row * size, &e->record, size,
-                        err));
+    memcpy(&e->record, (const char *)rows->items + e->row * size, size);
     e->name = e->table == SCB_TABLE_TEXTURES ? "" : scb_get_name(scene, e->record.name);
     if (e->table == SCB_TABLE_CAMERAS)
         SCB_TRY(scb_get_lens(scene, e->row, &e->side.lens, err));
@@ -123,7 +120,10 @@ static scb_status apply(edit *e, const void *record, const scb_parameters *param
         SCB_TRY(check_material(e, err));
     SCB_TRY(update_side(e, &before, false, err));
     SCB_TRY(update_side(e, &before, true, err));
-    return scb_overwrite_rows(e->gpu, e->table, e->row, &e->record, 1, err);
+    SCB_TRY(scb_overwrite_rows(e->gpu, e->table, e->row, &e->record, 1, err));
+    bool may_be_carried = e->table == SCB_TABLE_CAMERAS || e->table == SCB_TABLE_LIGHTS;
+    return e->gpu->pose && may_be_carried ? scb_pose_attachments(e->gpu, e->gpu->pose, err)
+                                          : SCB_OK;
 }
 
 static scb_status set_row(scb_cl_scene *gpu, uint32_t table, uint32_t row, const void *record,

@@ -142,10 +142,10 @@ scb_status scb_cl_deform_meshes_host(scb_cl_scene *gpu, const scb_cl_host_deform
                             ? stage_deformations(gpu, deformations, count, staged, jobs, err)
                             : scb_fail_memory(err);
     if (status == SCB_OK)
-        status = scb_deform(gpu, staged, count, options, err);
+        status = scb_deform(gpu, staged, count, NULL, options, err);
     free(staged);
     free(jobs);
-    return scb_end_change(gpu, status);
+    return scb_resume_scene(gpu, status);
 }
 
 static scb_status check_input(const scb_mesh_input *input, scb_error *err)
@@ -194,7 +194,7 @@ scb_status scb_cl_replace_mesh_host(scb_cl_scene *gpu, uint32_t mesh,
     scb_status status = scb_check_can_change(gpu, mesh, err);
     if (status == SCB_OK)
         status = set_geometry(gpu, &mesh, geometry, options, err);
-    return scb_end_change(gpu, status);
+    return scb_resume_scene(gpu, status);
 }
 
 scb_status scb_cl_add_mesh_host(scb_cl_scene *gpu, const scb_mesh_input *geometry,
@@ -203,7 +203,7 @@ scb_status scb_cl_add_mesh_host(scb_cl_scene *gpu, const scb_mesh_input *geometr
 {
     uint32_t mesh = SCB_NONE;
     SCB_TRY(scb_begin_change(gpu, err));
-    SCB_TRY(scb_end_change(gpu, set_geometry(gpu, &mesh, geometry, options, err)));
+    SCB_TRY(scb_resume_scene(gpu, set_geometry(gpu, &mesh, geometry, options, err)));
     if (out_mesh)
         *out_mesh = mesh;
     return SCB_OK;

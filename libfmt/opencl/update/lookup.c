@@ -27,33 +27,16 @@ scb_status scb_find_movable(const scb_scene *scene, const char *name, uint32_t f
     return scb_fail(err, SCB_ERR_ARGUMENT, "no instance is named \"%s\"", name ? name : "");
 }
 
-/* The list that holds an instance. An added one is in the root list. */
-static const scb_list *list_of(const scb_cl_scene *gpu, uint32_t instance)
-{
-    const scb_list *lists = gpu->tables->lists.items;
-    if (instance >= gpu->tables->instances.count)
-        return &lists[gpu->root_list];
-    size_t low = 0, high = gpu->tables->lists.count;
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        if (lists[middle].first_instance <= instance)
-            low = middle;
-        else
-            high = middle;
-    }
-    return &lists[low];
-}
-
 void scb_shift_by_origins(const scb_cl_scene *gpu, uint32_t id, const scb_instance *instance,
                           double sign, scb_affine *map)
 {
-    const double *outer = list_of(gpu, id)->origin, *inner = (const double[3]){0};
-    if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST)
-        inner = gpu->tables->lists.items[instance->target].origin;
-    else if (instance->target < gpu->tables->meshes.count) /* An added mesh has no origin. */
-        inner = gpu->tables->meshes.items[instance->target].origin;
-    for (int axis = 0; axis < 3; axis++)
-        map->rows[axis][3] += sign * (scb_dot(map->rows[axis], inner) - outer[axis]);
+    const scb_tables *tables = gpu->tables;
+    /* An added instance is in the root list, and an added mesh has no origin. */
+    uint32_t list = id < tables->instances.count ? scb_list_of(tables, id) : gpu->root_list;
+    scb_instance known = *instance;
+    if (SCB_TARGET_KIND(known) == SCB_TARGET_MESH && known.target >= tables->meshes.count)
+        known.target = SCB_NONE;
+    scb_shift_between_origins(tables, list, &known, sign, map);
 }
 
 static scb_status read_instance(void *user, uint32_t row, scb_instance *instance, scb_affine *map,
@@ -61,6 +44,7 @@ static scb_status read_instance(void *user, uint32_t row, scb_instance *instance
 {
     scb_cl_scene *gpu = user;
     const scb_cl_motion *m = gpu->motion;
+    SCB_TRY(scb_cl_check_whole(gpu, err));
     bool is_in_use =
         m && m->started && row < m->layout.instance_count && scb_motion_instance(m, row)->flags;
     if (row >= gpu->tables->instances.count && !is_in_use)

@@ -28,7 +28,6 @@ static layouts locate(const scb_cl_scene *gpu, uint32_t id)
          .triangles = scb_mesh_row_address(gpu, SCB_TABLE_TRIANGLES, mesh->record.first_triangle),
          .leaf_corners = pool->leaf_corners_address + first * sizeof(uint32_t[4]),
          .leaf_ids = pool->leaf_ids_address + first * sizeof(uint32_t[2]),
-         .cost = pool->costs_address + id * sizeof(float),
          .triangle_count = mesh->record.triangle_count,
          .has_cutouts = mesh->has_cutouts,
          .mesh = id,
@@ -48,20 +47,18 @@ static scb_status build(scb_steps *steps, uint32_t id, scb_error *err)
     scb_live_mesh *mesh = &gpu->motion->pool.meshes[id];
     layouts both = locate(gpu, id);
     const scb_cl_argument *arguments = SCB_CL_ARGUMENTS(LAYOUTS(&both));
-    uint32_t counters[SCB_COUNTER_COUNT];
-    /* Until the tree is whole, a failure must not leave it in use. */
-    mesh->tree.root_node = SCB_NONE;
+    const uint32_t *counters = gpu->motion->results->counters;
     SCB_TRY(scb_clear_counters(steps, err));
     SCB_TRY(scb_mesh_step(steps, "scb_pair_triangles",
                           scb_block_count(both.mesh.triangle_count, SCB_PAIRED_RUN), arguments,
                           err));
-    SCB_TRY(scb_read_counters(steps, counters, err));
+    SCB_TRY(scb_read_results(steps, 0, err));
     uint32_t count = both.tree.item_count = counters[SCB_COUNTER_ITEMS];
     both.tree.level_count = 2 * scb_fewest_levels(count);
     SCB_TRY(scb_mesh_step(steps, "scb_bound_mesh_items", count, arguments, err));
     SCB_TRY(scb_build_tree(steps, &both.tree, err));
     SCB_TRY(scb_mesh_step(steps, "scb_order_mesh_leaves", count, arguments, err));
-    SCB_TRY(scb_read_counters(steps, counters, err));
+    SCB_TRY(scb_read_results(steps, 0, err));
 
     uint32_t level = 1;
     mesh->level_starts[level] = 1;
@@ -101,7 +98,7 @@ static scb_status refit(scb_steps *steps, const scb_live_mesh *mesh, const layou
     return SCB_OK;
 }
 
-scb_status scb_fit_mesh(scb_steps *steps, uint32_t id, scb_error *err)
+scb_status scb_fit_mesh(scb_steps *steps, uint32_t id, uint32_t slot, scb_error *err)
 {
     scb_cl_scene *gpu = steps->chain.gpu;
     scb_live_mesh *mesh = &gpu->motion->pool.meshes[id];
@@ -110,6 +107,7 @@ scb_status scb_fit_mesh(scb_steps *steps, uint32_t id, scb_error *err)
     if (mesh->leaf_count == 0)
         SCB_TRY(build(steps, id, err));
     layouts both = locate(gpu, id);
+    both.mesh.cost = both.tree.counters + offsetof(scb_results, costs) + slot * sizeof(float);
     SCB_TRY(refit(steps, mesh, &both, err));
     mesh->tree.root_node =
         (uint32_t)gpu->directory.table_rows[SCB_TABLE_BVH_NODES] + both.tree.first_node;

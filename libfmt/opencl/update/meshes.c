@@ -15,6 +15,7 @@ typedef struct update {
     scb_mesh_pool *pool;
     uint32_t build_count;
     bool has_moved_a_tree;
+    bool adds_mesh; /* No kernel sees that before it has an instance, so nothing is at stake. */
 } update;
 
 static scb_status check_array(const scb_cl_scene *gpu, const scb_cl_array *array, uint32_t table,
@@ -33,16 +34,10 @@ static scb_status check_array(const scb_cl_scene *gpu, const scb_cl_array *array
     if (!array->buffer)
         return scb_fail(err, SCB_ERR_ARGUMENT, "the buffer of positions is NULL");
     size_t size_bytes = 0;
-    cl_context context = NULL;
     cl_int code =
         clGetMemObjectInfo(array->buffer, CL_MEM_SIZE, sizeof size_bytes, &size_bytes, NULL);
-    if (code == CL_SUCCESS)
-        code =
-            clGetMemObjectInfo(array->buffer, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
     SCB_TRY(scb_cl_check(code, "inspect a buffer", err));
-    if (context != gpu->context)
-        return scb_fail(err, SCB_ERR_ARGUMENT, "the %s and the scene are in different contexts",
-                        name);
+    SCB_TRY(scb_check_context(gpu, array->buffer, name, err));
     if (array->offset_bytes > size_bytes ||
         size_bytes - array->offset_bytes < (count - 1) * stride + row_bytes)
         return scb_fail(err, SCB_ERR_ARGUMENT,
@@ -63,20 +58,17 @@ static scb_status check_vertices(const scb_cl_scene *gpu, const scb_cl_deformati
 static scb_status start_update(scb_cl_scene *gpu, const scb_cl_update_options *options, update *u,
                                scb_error *err)
 {
-    *u = (update){.steps.chain.gpu = gpu, .pool = &gpu->motion->pool};
+    *u = (update){.pool = &gpu->motion->pool};
     gpu->motion->layout.stamp = gpu->motion->layout.stamp % UINT32_MAX + 1;
     if (!options)
-        return SCB_OK;
+        return scb_start_steps(gpu, true, NULL, &u->steps, err);
     SCB_TRY(SCB_CL_CHECK_GIVEN(options, "scb_cl_update_options", err));
     if (options->wait_count && !options->wait_list)
         return scb_fail(err, SCB_ERR_ARGUMENT, "wait_count needs a wait_list");
-    u->steps.seconds = options->device_seconds;
-    if (options->device_seconds)
-        *options->device_seconds = 0;
-    if (options->wait_count == 0)
-        return SCB_OK;
-    return scb_cl_check(clWaitForEvents(options->wait_count, options->wait_list),
-                        "finish a device's work", err);
+    if (options->wait_count)
+        SCB_TRY(scb_cl_check(clWaitForEvents(options->wait_count, options->wait_list),
+                             "finish a device's work", err));
+    return scb_start_steps(gpu, true, options->device_seconds, &u->steps, err);
 }
 
 static scb_status end_update(update *u, const scb_cl_update_options *options, scb_status status,
@@ -84,15 +76,7 @@ static scb_status end_update(update *u, const scb_cl_update_options *options, sc
 {
     if (options && options->build_count)
         *options->build_count = u->build_count;
-    status = scb_finish_steps(&u->steps, status, err);
-    /* A mesh that was half changed is out of use until it is given again. */
-    const scb_cl_motion *m = u->steps.chain.gpu->motion;
-    for (uint32_t id = 0; status != SCB_OK && m->has_written && id < u->pool->mesh_count; id++)
-        if (u->pool->meshes[id].stamp == m->layout.stamp) {
-            u->pool->meshes[id].tree.root_node = SCB_NONE;
-            u->pool->meshes[id].leaf_count = 0;
-        }
-    return status;
+    return scb_finish_steps(&u->steps, status, err);
 }
 
 static scb_row_copy describe_copy(const scb_cl_scene *gpu, const scb_cl_array *array,
@@ -119,16 +103,16 @@ static scb_status store_array(update *u, const scb_cl_array *array, uint32_t tab
     scb_row_copy copy = describe_copy(gpu, array, table, rows);
     SCB_TRY(scb_mesh_step(&u->steps, "scb_store_vertices", rows.count,
                           SCB_CL_ARGUMENTS(SCB_CL_VALUE(copy), SCB_CL_BUFFER(array->buffer)), err));
-    gpu->motion->has_written = true;
+    gpu->has_written = !u->adds_mesh;
     return SCB_OK;
 }
 
-/* Stores the vertices of `record`, and makes it the mesh's. */
-static scb_status store_vertices(update *u, const scb_cl_deformation *given, scb_mesh record,
-                                 scb_error *err)
+/* Sends the mesh's record too, if that changes it. */
+static scb_status store_vertices(update *u, const scb_cl_deformation *given, scb_error *err)
 {
     scb_live_mesh *mesh = &u->pool->meshes[given->mesh];
     scb_row_range rows = mesh->vertices;
+    scb_mesh record = mesh->record;
     SCB_TRY(
         store_array(u, &given->positions, SCB_TABLE_POSITIONS, rows, &record.first_vertex, err));
     SCB_TRY(store_array(u, &given->normals, SCB_TABLE_NORMALS, rows, &record.first_normal, err));
@@ -136,54 +120,45 @@ static scb_status store_vertices(update *u, const scb_cl_deformation *given, scb
     if (memcmp((const char *)&record, (const char *)&mesh->record, sizeof record) == 0)
         return SCB_OK;
     mesh->record = record;
-    return scb_send_meshes(u->steps.chain.gpu, given->mesh, 1, err);
+    return scb_send_mesh(u->steps.chain.gpu, given->mesh, err);
 }
 
-static scb_status fit(update *u, uint32_t id, scb_error *err)
+static scb_status fit(update *u, uint32_t id, uint32_t slot, scb_error *err)
 {
     scb_live_mesh *mesh = &u->pool->meshes[id];
     u->has_moved_a_tree |= mesh->leaf_placement != mesh->some_placement;
     mesh->leaf_placement = mesh->some_placement;
     u->build_count += mesh->leaf_count == 0 && mesh->record.triangle_count > 0;
-    SCB_TRY(scb_fit_mesh(&u->steps, id, err));
+    SCB_TRY(scb_fit_mesh(&u->steps, id, slot, err));
     u->has_moved_a_tree |= mesh->tree.root_node != mesh->sent_tree.root_node ||
                            mesh->tree.stack_size != mesh->sent_tree.stack_size;
     return SCB_OK;
 }
 
-static scb_status build_top_level(update *u, scb_error *err)
+/* Also reads the costs of the call's `count` meshes. */
+static scb_status build_top_level(update *u, uint32_t count, scb_error *err)
 {
+    if (u->adds_mesh)
+        return scb_read_results(&u->steps, count, err);
     if (u->has_moved_a_tree)
         SCB_TRY(scb_resend_paths(u->steps.chain.gpu, err));
     u->has_moved_a_tree = false;
-    return scb_build_top_level(&u->steps, err);
+    return scb_build_top_level(&u->steps, count, err);
 }
 
-/* Reads the costs of the meshes' last fits, and takes the leaves from each tree that has decayed.
- */
-static scb_status judge_trees(update *u, const scb_cl_deformation *given, uint32_t count,
-                              bool *any_decayed, scb_error *err)
+/* Takes the leaves from each tree that has decayed, and says whether there was one. */
+static bool drop_decayed_trees(const update *u, const scb_cl_deformation *given, uint32_t count)
 {
-    uint64_t first = SCB_NONE, end = 0;
+    const float *costs = u->steps.chain.gpu->motion->results->costs;
+    bool any_decayed = false;
     for (uint32_t i = 0; i < count; i++) {
-        first = scb_smaller(first, given[i].mesh);
-        end = scb_larger(end, given[i].mesh + 1);
-    }
-    float *costs = scb_allocate(end - first, sizeof *costs);
-    scb_status status =
-        costs ? scb_cl_read(u->steps.chain.gpu, u->pool->costs_address + first * sizeof *costs,
-                            costs, (end - first) * sizeof *costs, err)
-              : scb_fail_memory(err);
-    *any_decayed = false;
-    for (uint32_t i = 0; status == SCB_OK && i < count; i++) {
         scb_live_mesh *mesh = &u->pool->meshes[given[i].mesh];
-        if (mesh->leaf_count > 0 && scb_has_decayed(mesh, costs[given[i].mesh - first])) {
+        if (mesh->leaf_count > 0 && scb_has_decayed(mesh, costs[i])) {
             mesh->leaf_count = 0;
-            *any_decayed = true;
+            any_decayed = true;
         }
     }
-    free(costs);
-    return status;
+    return any_decayed;
 }
 
 /* The top level goes ahead before the costs are known, so the usual update waits only once. A tree
@@ -191,13 +166,14 @@ static scb_status judge_trees(update *u, const scb_cl_deformation *given, uint32
 static scb_status fit_all(update *u, const scb_cl_deformation *given, uint32_t count,
                           scb_error *err)
 {
-    for (bool is_first = true, any_decayed = true; any_decayed; is_first = false) {
+    bool is_first = true;
+    do {
         for (uint32_t i = 0; i < count; i++)
             if (is_first || u->pool->meshes[given[i].mesh].leaf_count == 0)
-                SCB_TRY(fit(u, given[i].mesh, err));
-        SCB_TRY(build_top_level(u, err));
-        SCB_TRY(judge_trees(u, given, count, &any_decayed, err));
-    }
+                SCB_TRY(fit(u, given[i].mesh, i, err));
+        SCB_TRY(build_top_level(u, count, err));
+        is_first = false;
+    } while (drop_decayed_trees(u, given, count));
     return SCB_OK;
 }
 
@@ -220,22 +196,26 @@ static scb_status check_deformations(scb_cl_scene *gpu, const scb_cl_deformation
     return SCB_OK;
 }
 
-static scb_status deform(update *u, const scb_cl_deformation *given, uint32_t count, scb_error *err)
+static scb_status deform(update *u, const scb_cl_deformation *given, uint32_t count,
+                         const scb_moves *moves, scb_error *err)
 {
     SCB_TRY(check_deformations(u->steps.chain.gpu, given, count, err));
-    if (count == 0)
+    if (count == 0 && !moves)
         return SCB_OK;
+    /* These come first, since the device may still refuse them. */
+    if (moves)
+        SCB_TRY(scb_store_moves(&u->steps, moves, err));
     for (uint32_t i = 0; i < count; i++)
-        SCB_TRY(store_vertices(u, &given[i], u->pool->meshes[given[i].mesh].record, err));
+        SCB_TRY(store_vertices(u, &given[i], err));
     return fit_all(u, given, count, err);
 }
 
 scb_status scb_deform(scb_cl_scene *gpu, const scb_cl_deformation *deformations, uint32_t count,
-                      const scb_cl_update_options *options, scb_error *err)
+                      const scb_moves *moves, const scb_cl_update_options *options, scb_error *err)
 {
     update u;
     SCB_TRY(start_update(gpu, options, &u, err));
-    return end_update(&u, options, deform(&u, deformations, count, err), err);
+    return end_update(&u, options, deform(&u, deformations, count, moves, err), err);
 }
 
 scb_status scb_cl_deform_meshes(scb_cl_scene *gpu, const scb_cl_deformation *deformations,
@@ -243,7 +223,7 @@ scb_status scb_cl_deform_meshes(scb_cl_scene *gpu, const scb_cl_deformation *def
                                 scb_error *err)
 {
     SCB_TRY(scb_begin_change(gpu, err));
-    return scb_end_change(gpu, scb_deform(gpu, deformations, count, options, err));
+    return scb_resume_scene(gpu, scb_deform(gpu, deformations, count, NULL, options, err));
 }
 
 /* ---- New geometry ---- */
@@ -261,14 +241,14 @@ static scb_status check_triangles(update *u, const scb_cl_geometry *geometry, sc
         return SCB_OK;
     scb_row_copy copy =
         describe_copy(gpu, &geometry->triangles, SCB_TABLE_TRIANGLES, (scb_row_range){0, count});
-    uint32_t counters[SCB_COUNTER_COUNT];
+    const uint32_t *counters = gpu->motion->results->counters;
     SCB_TRY(scb_clear_counters(&u->steps, err));
     SCB_TRY(scb_mesh_step(&u->steps, "scb_check_triangles", count,
                           SCB_CL_ARGUMENTS(SCB_CL_VALUE(gpu->motion->layout), SCB_CL_VALUE(copy),
                                            SCB_CL_BUFFER(geometry->triangles.buffer),
                                            SCB_CL_VALUE(geometry->vertex_count)),
                           err));
-    SCB_TRY(scb_read_counters(&u->steps, counters, err));
+    SCB_TRY(scb_read_results(&u->steps, 0, err));
     if (counters[SCB_COUNTER_BAD_ROW] == 0)
         return SCB_OK;
     return scb_fail(err, SCB_ERR_ARGUMENT, "triangle %u uses a vertex past the %u that there are",
@@ -294,7 +274,7 @@ static scb_status check_can_replace(const scb_cl_scene *gpu, uint32_t id, scb_er
     return SCB_OK;
 }
 
-/* What a mesh is between its old geometry and its new, and stays if the driver fails. */
+/* What a mesh keeps when it gets new geometry. */
 static scb_live_mesh emptied(const scb_cl_scene *gpu, uint32_t id)
 {
     const scb_mesh_pool *pool = &gpu->motion->pool;
@@ -308,14 +288,13 @@ static scb_live_mesh emptied(const scb_cl_scene *gpu, uint32_t id)
     }
     scb_mesh *record = &mesh.record;
     record->flags &= ~SCB_MESH_KIND(*record);
-    record->triangle_count = mesh.leaf_count = 0;
+    mesh.leaf_count = 0;
     record->group_count = record->group_count > 0;
     record->first_face = record->first_colour = record->first_uv[0] = record->first_uv[1] =
         SCB_NONE;
-    record->first_normal = record->first_tangent = SCB_NONE;
+    record->first_vertex = SCB_NONE; /* So that storing the vertices sends the record. */
     mesh.tree.root_node = SCB_NONE;
     mesh.tree.can_be_instanced = true;
-    mesh.stamp = gpu->motion->layout.stamp;
     return mesh;
 }
 
@@ -339,17 +318,12 @@ static scb_status set_geometry(update *u, uint32_t id, const scb_cl_geometry *ge
     SCB_TRY(scb_mesh_step(
         &u->steps, "scb_store_triangles", rows.count,
         SCB_CL_ARGUMENTS(SCB_CL_VALUE(copy), SCB_CL_BUFFER(geometry->triangles.buffer)), err));
-    gpu->motion->has_written = true;
+    gpu->has_written = !u->adds_mesh;
     mesh.record.vertex_count = geometry->vertex_count;
-    mesh.record.first_vertex = (uint32_t)gpu->tables->positions.count + mesh.vertices.first;
+    mesh.record.triangle_count = rows.count;
     mesh.record.first_triangle = (uint32_t)gpu->tables->triangles.count + rows.first;
     u->pool->meshes[id] = mesh;
-    SCB_TRY(scb_finish_steps(&u->steps, SCB_OK, err));
-    mesh.record.triangle_count = rows.count;
-    SCB_TRY(store_vertices(u, &vertices, mesh.record, err));
-    /* That sends only a record that has changed since it was emptied. */
-    if (rows.count == 0)
-        SCB_TRY(scb_send_meshes(gpu, id, 1, err));
+    SCB_TRY(store_vertices(u, &vertices, err));
     return fit_all(u, &vertices, 1, err);
 }
 
@@ -359,7 +333,7 @@ scb_status scb_set_geometry(scb_cl_scene *gpu, uint32_t *mesh, const scb_cl_geom
     update u;
     SCB_TRY(SCB_CL_CHECK_GIVEN(geometry, "scb_cl_geometry", err));
     SCB_TRY(start_update(gpu, options, &u, err));
-    bool adds = *mesh == SCB_NONE;
+    bool adds = u.adds_mesh = *mesh == SCB_NONE;
     if (adds && u.pool->mesh_count == u.pool->mesh_capacity)
         return scb_fail(err, SCB_ERR_LIMIT,
                         "there is no room for another mesh: load the scene with spare_vertices, "
@@ -378,7 +352,7 @@ scb_status scb_cl_replace_mesh(scb_cl_scene *gpu, uint32_t mesh, const scb_cl_ge
     scb_status status = scb_check_can_change(gpu, mesh, err);
     if (status == SCB_OK)
         status = scb_set_geometry(gpu, &mesh, geometry, options, err);
-    return scb_end_change(gpu, status);
+    return scb_resume_scene(gpu, status);
 }
 
 scb_status scb_cl_add_mesh(scb_cl_scene *gpu, const scb_cl_geometry *geometry,
@@ -386,7 +360,7 @@ scb_status scb_cl_add_mesh(scb_cl_scene *gpu, const scb_cl_geometry *geometry,
 {
     uint32_t mesh = SCB_NONE;
     SCB_TRY(scb_begin_change(gpu, err));
-    SCB_TRY(scb_end_change(gpu, scb_set_geometry(gpu, &mesh, geometry, options, err)));
+    SCB_TRY(scb_resume_scene(gpu, scb_set_geometry(gpu, &mesh, geometry, options, err)));
     if (out_mesh)
         *out_mesh = mesh;
     return SCB_OK;

@@ -19,66 +19,74 @@ static scb_status explain_refusal(scb_cl_scene *gpu, const scb_cl_moves *moves, 
     return scb_refuse_fixed(gpu->scene, id, err);
 }
 
-static scb_status check_moves(const scb_cl_moves *moves, cl_mem residuals, scb_error *err)
+static scb_status check_rows(const scb_cl_scene *gpu, cl_mem buffer, uint32_t count,
+                             size_t row_bytes, const char *name, scb_error *err)
 {
-    uint32_t count = moves->count;
-    if (moves->instances && moves->first_instance)
-        return scb_fail(err, SCB_ERR_ARGUMENT, "give instances or first_instance, not both");
-    SCB_TRY(scb_cl_check_rows(moves->instances, moves->instances ? count : 0, sizeof(uint32_t),
-                              "instances", err));
-    if (residuals && !moves->transforms)
-        return scb_fail(err, SCB_ERR_ARGUMENT, "residuals need transforms");
-    SCB_TRY(scb_cl_check_rows(residuals, residuals ? count : 0, sizeof(scb_transform), "residuals",
-                              err));
-    SCB_TRY(scb_cl_check_rows(moves->transforms, moves->transforms ? count : 0,
-                              sizeof(scb_transform), "transforms", err));
-    return scb_cl_check_rows(moves->masks, moves->masks ? count : 0, sizeof(uint32_t), "masks",
-                             err);
+    SCB_TRY(scb_cl_check_rows(buffer, buffer ? count : 0, row_bytes, name, err));
+    return scb_check_context(gpu, buffer, name, err);
 }
 
-scb_status scb_store_moves(scb_cl_scene *gpu, const scb_cl_moves *moves, cl_mem residuals,
-                           bool removes, scb_error *err)
+static scb_status check_moves(const scb_cl_scene *gpu, const scb_moves *moves, scb_error *err)
 {
-    SCB_TRY(check_moves(moves, residuals, err));
-    if (residuals)
-        SCB_TRY(scb_start_far_motion(gpu, err));
+    const scb_cl_moves *rows = &moves->rows;
+    if (rows->instances && rows->first_instance)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "give instances or first_instance, not both");
+    if (moves->residuals && !rows->transforms)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "residuals need transforms");
+    SCB_TRY(check_rows(gpu, rows->instances, rows->count, sizeof(uint32_t), "instances", err));
+    SCB_TRY(
+        check_rows(gpu, rows->transforms, rows->count, sizeof(scb_transform), "transforms", err));
+    SCB_TRY(
+        check_rows(gpu, moves->residuals, rows->count, sizeof(scb_transform), "residuals", err));
+    return check_rows(gpu, rows->masks, rows->count, sizeof(uint32_t), "masks", err);
+}
+
+scb_status scb_store_moves(scb_steps *steps, const scb_moves *moves, scb_error *err)
+{
+    scb_cl_scene *gpu = steps->chain.gpu;
+    const scb_cl_moves *rows = &moves->rows;
     scb_motion_layout *layout = &gpu->motion->layout;
     layout->stamp = layout->stamp % UINT32_MAX + 1; /* Never 0. */
-    uint32_t removes_word = removes;
-    scb_cl_argument all = SCB_CL_VALUE(*layout), ids = SCB_CL_BUFFER(moves->instances);
-    scb_cl_argument first = SCB_CL_VALUE(moves->first_instance), count = SCB_CL_VALUE(moves->count);
-    scb_steps steps = {.chain.gpu = gpu, .seconds = moves->device_seconds};
-    scb_status status = scb_clear_counters(&steps, err);
-    if (status == SCB_OK)
-        status = scb_motion_step(&steps, "scb_check_changes", moves->count,
-                                 SCB_CL_ARGUMENTS(all, ids, first, count), err);
-    gpu->motion->has_written |= status == SCB_OK;
-    if (status == SCB_OK)
-        status = scb_motion_step(
-            &steps, "scb_store_changes", moves->count,
-            SCB_CL_ARGUMENTS(all, ids, first, count, SCB_CL_BUFFER(moves->transforms),
-                             SCB_CL_BUFFER(residuals), SCB_CL_BUFFER(moves->masks),
-                             SCB_CL_VALUE(removes_word)),
-            err);
-    SCB_TRY(scb_finish_steps(&steps, status, err));
-    uint32_t bad;
-    SCB_TRY(scb_cl_read(gpu, layout->counters + SCB_COUNTER_BAD_ROW * sizeof bad, &bad, sizeof bad,
+    uint32_t removes = moves->removes;
+    scb_cl_argument all = SCB_CL_VALUE(*layout), ids = SCB_CL_BUFFER(rows->instances);
+    scb_cl_argument first = SCB_CL_VALUE(rows->first_instance), count = SCB_CL_VALUE(rows->count);
+    SCB_TRY(scb_clear_counters(steps, err));
+    SCB_TRY(scb_motion_step(steps, "scb_check_changes", rows->count,
+                            SCB_CL_ARGUMENTS(all, ids, first, count), err));
+    SCB_TRY(
+        scb_motion_step(steps, "scb_store_changes", rows->count,
+                        SCB_CL_ARGUMENTS(all, ids, first, count, SCB_CL_BUFFER(rows->transforms),
+                                         SCB_CL_BUFFER(moves->residuals),
+                                         SCB_CL_BUFFER(rows->masks), SCB_CL_VALUE(removes)),
                         err));
-    return bad ? explain_refusal(gpu, moves, ~bad, err) : SCB_OK;
+    gpu->has_written = true;
+    SCB_TRY(scb_read_results(steps, 0, err));
+    uint32_t bad = gpu->motion->results->counters[SCB_COUNTER_BAD_ROW];
+    if (bad == 0)
+        return SCB_OK;
+    gpu->has_written = false; /* The kernel has seen the bad row too. */
+    return explain_refusal(gpu, rows, ~bad, err);
 }
 
-static scb_status move(scb_cl_scene *gpu, const scb_cl_moves *moves, cl_mem residuals,
-                       scb_error *err)
+scb_status scb_move(scb_cl_scene *gpu, const scb_moves *moves, scb_error *err)
 {
-    if (moves->device_seconds)
-        *moves->device_seconds = 0;
-    if (moves->wait_count)
-        SCB_TRY(scb_cl_check(clWaitForEvents(moves->wait_count, moves->wait_list),
+    const scb_cl_moves *rows = &moves->rows;
+    if (rows->device_seconds)
+        *rows->device_seconds = 0;
+    if (rows->wait_count)
+        SCB_TRY(scb_cl_check(clWaitForEvents(rows->wait_count, rows->wait_list),
                              "finish a device's work", err));
-    if (moves->count == 0)
+    if (rows->count == 0)
         return SCB_OK;
-    SCB_TRY(scb_store_moves(gpu, moves, residuals, false, err));
-    return scb_rebuild(gpu, moves->device_seconds, err);
+    SCB_TRY(check_moves(gpu, moves, err));
+    if (moves->residuals)
+        SCB_TRY(scb_start_far_motion(gpu, err));
+    scb_steps steps;
+    SCB_TRY(scb_start_steps(gpu, false, rows->device_seconds, &steps, err));
+    scb_status status = scb_store_moves(&steps, moves, err);
+    if (status == SCB_OK)
+        status = scb_build_top_level(&steps, 0, err);
+    return scb_finish_steps(&steps, status, err);
 }
 
 scb_status scb_cl_move_instances_far(scb_cl_scene *gpu, const scb_cl_moves *moves, cl_mem residuals,
@@ -88,7 +96,7 @@ scb_status scb_cl_move_instances_far(scb_cl_scene *gpu, const scb_cl_moves *move
     if (moves->wait_count && !moves->wait_list)
         return scb_fail(err, SCB_ERR_ARGUMENT, "wait_count needs a wait_list");
     SCB_TRY(scb_begin_change(gpu, err));
-    return scb_end_change(gpu, move(gpu, moves, residuals, err));
+    return scb_resume_scene(gpu, scb_move(gpu, &(scb_moves){*moves, residuals, false}, err));
 }
 
 scb_status scb_cl_move_instances(scb_cl_scene *gpu, const scb_cl_moves *moves, scb_error *err)
@@ -162,23 +170,25 @@ static scb_status stage_transforms(scb_cl_scene *gpu, const scb_cl_host_moves *h
     atomic_bool goes_far = m->is_far;
     SCB_TRY(scb_stage_rows(gpu, &m->staged_transforms, &(conversion){host, &goes_far}, count,
                            sizeof(scb_transform), convert_transforms, &moves->transforms, err));
-    return scb_stage_rows(gpu, &m->staged_residuals, goes_far ? host : NULL, count,
-                          sizeof(scb_transform), convert_residuals, residuals, err);
+    if (!goes_far)
+        return SCB_OK;
+    SCB_TRY(scb_start_far_motion(gpu, err));
+    return scb_stage_rows(gpu, &m->staged_residuals, host, count, sizeof(scb_transform),
+                          convert_residuals, residuals, err);
 }
 
-static scb_status move_from_host(scb_cl_scene *gpu, const scb_cl_host_moves *host, scb_error *err)
+scb_status scb_stage_moves(scb_cl_scene *gpu, const scb_cl_host_moves *host, scb_moves *out,
+                           scb_error *err)
 {
     scb_cl_motion *m = gpu->motion;
-    uint64_t count = host->count;
-    scb_cl_moves moves = {.first_instance = host->first_instance,
-                          .count = host->count,
-                          .device_seconds = host->device_seconds};
-    SCB_TRY(scb_stage_words(gpu, &m->staged_ids, host->instances, count, &moves.instances, err));
-    SCB_TRY(scb_stage_words(gpu, &m->staged_masks, host->masks, count, &moves.masks, err));
-    cl_mem residuals = NULL;
-    if (host->transforms)
-        SCB_TRY(stage_transforms(gpu, host, &moves, &residuals, err));
-    return move(gpu, &moves, residuals, err);
+    scb_cl_moves *rows = &out->rows;
+    *out = (scb_moves){.rows = {.first_instance = host->first_instance,
+                                .count = host->count,
+                                .device_seconds = host->device_seconds}};
+    SCB_TRY(
+        scb_stage_words(gpu, &m->staged_ids, host->instances, host->count, &rows->instances, err));
+    SCB_TRY(scb_stage_words(gpu, &m->staged_masks, host->masks, host->count, &rows->masks, err));
+    return host->transforms ? stage_transforms(gpu, host, rows, &out->residuals, err) : SCB_OK;
 }
 
 scb_status scb_cl_move_instances_host(scb_cl_scene *gpu, const scb_cl_host_moves *moves,
@@ -188,5 +198,7 @@ scb_status scb_cl_move_instances_host(scb_cl_scene *gpu, const scb_cl_host_moves
     if (moves->type != SCB_FLOAT32 && moves->type != SCB_FLOAT64)
         return scb_fail(err, SCB_ERR_ARGUMENT, "transforms must be SCB_FLOAT32 or SCB_FLOAT64");
     SCB_TRY(scb_begin_change(gpu, err));
-    return scb_end_change(gpu, move_from_host(gpu, moves, err));
+    scb_moves staged;
+    scb_status status = scb_stage_moves(gpu, moves, &staged, err);
+    return scb_resume_scene(gpu, status == SCB_OK ? scb_move(gpu, &staged, err) : status);
 }

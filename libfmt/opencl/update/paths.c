@@ -33,16 +33,9 @@ static void find_leading_instances(scb_cl_motion *m)
     m->first_leading[m->tables->lists.count] = count;
 }
 
-typedef struct path_table {
-    scb_path *rows;
-    uint32_t first_row; /* Of the device's whole table, where these will lie. */
-    uint32_t count;
-    uint32_t stack_size; /* The most that a bottom-level tree takes. */
-} path_table;
-
 /* Appends the path that continues `parent` through instance `id`, and all paths below it.
  * Recurses at most SCB_MAX_HIERARCHY_DEPTH deep. */
-static scb_status append_paths(const scb_cl_motion *m, path_table *table, uint32_t id,
+static scb_status append_paths(const scb_cl_motion *m, scb_path_summary *table, uint32_t id,
                                uint32_t parent, uint32_t parent_placement, scb_error *err)
 {
     const scb_instance *instance = scb_motion_instance(m, id);
@@ -56,6 +49,7 @@ static scb_status append_paths(const scb_cl_motion *m, path_table *table, uint32
                             "SCB_INSTANCE_MOVABLE (convert --movable), which may be masked out",
                             kind == SCB_TARGET_LIST ? "list" : "mesh", instance->target);
         path.root = tree->root_node;
+        table->has_stored_tree |= path.root < m->tables->bvh_nodes.count;
         if (tree->stack_size > table->stack_size)
             table->stack_size = tree->stack_size;
     }
@@ -64,8 +58,8 @@ static scb_status append_paths(const scb_cl_motion *m, path_table *table, uint32
         mesh->some_placement = path.placement;
         path.placement -= mesh->leaf_placement; /* It may wrap, as the traversal's sum then does. */
     }
-    uint32_t row = table->first_row + table->count;
-    table->rows[table->count++] = path;
+    uint32_t row = table->count++;
+    m->paths[row] = path;
     if (kind != SCB_TARGET_LIST)
         return SCB_OK;
     const uint32_t *first = &m->first_leading[instance->target];
@@ -74,54 +68,43 @@ static scb_status append_paths(const scb_cl_motion *m, path_table *table, uint32
     return SCB_OK;
 }
 
-static scb_status send_paths(scb_cl_scene *gpu, const path_table *table, scb_error *err)
+static scb_status write_paths(scb_cl_scene *gpu, uint32_t first, uint32_t end, scb_error *err)
 {
-    scb_cl_motion *m = gpu->motion;
-    SCB_TRY(scb_check_depth(table->first_row + table->count, table->stack_size, err));
-    SCB_TRY(scb_cl_write(gpu, m->layout.paths + table->first_row * sizeof(scb_path), table->rows,
-                         table->count * sizeof(scb_path), err));
-    m->layout.item_count = table->first_row + table->count;
-    m->stack_size = table->stack_size;
-    return SCB_OK;
+    const scb_cl_motion *m = gpu->motion;
+    return scb_cl_write(gpu, m->layout.paths + first * sizeof(scb_path), m->paths + first,
+                        (end - first) * sizeof(scb_path), err);
 }
 
 scb_status scb_send_file_paths(scb_cl_scene *gpu, scb_error *err)
 {
     scb_cl_motion *m = gpu->motion;
     find_leading_instances(m);
-    path_table table = {.rows = scb_allocate(m->file_path_count, sizeof(scb_path))};
-    scb_status status = table.rows ? SCB_OK : scb_fail_memory(err);
+    scb_path_summary table = {0};
     const uint32_t *first = &m->first_leading[gpu->root_list];
-    for (uint32_t i = first[0]; status == SCB_OK && i < first[1]; i++)
-        status = append_paths(m, &table, m->leading[i], SCB_NONE, 0, err);
-    if (status == SCB_OK)
-        status = send_paths(gpu, &table, err);
-    m->file_stack_size = table.stack_size;
-    free(table.rows);
-    return status;
+    for (uint32_t i = first[0]; i < first[1]; i++)
+        SCB_TRY(append_paths(m, &table, m->leading[i], SCB_NONE, 0, err));
+    SCB_TRY(scb_check_depth(table.count, table.stack_size, err));
+    m->file_paths = m->all_paths = table;
+    return write_paths(gpu, 0, table.count, err);
 }
 
 scb_status scb_send_added(scb_cl_scene *gpu, uint32_t count, scb_error *err)
 {
     scb_cl_motion *m = gpu->motion;
-    m->has_written = true;
-    path_table table = {.rows = scb_allocate(m->spare_count, sizeof(scb_path)),
-                        .first_row = m->file_path_count,
-                        .stack_size = m->file_stack_size};
-    scb_status status = table.rows ? SCB_OK : scb_fail_memory(err);
-    for (uint32_t i = 0; status == SCB_OK && i < count; i++)
-        status = append_paths(m, &table, m->added[i].instance, SCB_NONE, 0, err);
-    if (status == SCB_OK)
-        status = send_paths(gpu, &table, err);
-    free(table.rows);
-    SCB_TRY(status);
+    scb_path_summary table = m->file_paths;
+    for (uint32_t i = 0; i < count; i++)
+        SCB_TRY(append_paths(m, &table, m->added[i].instance, SCB_NONE, 0, err));
+    SCB_TRY(scb_check_depth(table.count, table.stack_size, err));
+    gpu->has_written = true;
+    m->all_paths = table;
+    SCB_TRY(write_paths(gpu, m->file_paths.count, table.count, err));
     return scb_cl_write(gpu, gpu->directory.added_address, m->added, count * sizeof *m->added, err);
 }
 
 scb_status scb_resend_paths(scb_cl_scene *gpu, scb_error *err)
 {
     const scb_mesh_pool *pool = &gpu->motion->pool;
-    for (uint32_t id = 0; id < pool->mesh_capacity; id++)
+    for (uint32_t id = 0; id < pool->mesh_count; id++)
         pool->meshes[id].sent_tree = pool->meshes[id].tree;
     SCB_TRY(scb_send_file_paths(gpu, err));
     return scb_send_added(gpu, gpu->motion->added_count, err);

@@ -152,18 +152,11 @@ scb_status scb_find_room(const scb_mesh_pool *pool, uint32_t id, uint32_t vertex
                     vertex_count, triangle_count, lack);
 }
 
-scb_status scb_send_meshes(scb_cl_scene *gpu, uint32_t first, uint32_t count, scb_error *err)
+scb_status scb_send_mesh(scb_cl_scene *gpu, uint32_t id, scb_error *err)
 {
     const scb_mesh_pool *pool = &gpu->motion->pool;
-    scb_mesh *records = scb_allocate(count, sizeof *records);
-    if (!records)
-        return scb_fail_memory(err);
-    for (uint32_t i = 0; i < count; i++)
-        records[i] = pool->meshes[first + i].record;
-    scb_status status = scb_cl_write(gpu, pool->records_address + first * sizeof *records, records,
-                                     count * sizeof *records, err);
-    free(records);
-    return status;
+    return scb_cl_write(gpu, pool->records_address + id * sizeof(scb_mesh),
+                        &pool->meshes[id].record, sizeof(scb_mesh), err);
 }
 
 scb_status scb_check_can_change(const scb_cl_scene *gpu, uint32_t mesh, scb_error *err)
@@ -190,6 +183,7 @@ uint64_t scb_mesh_row_address(const scb_cl_scene *gpu, uint32_t table, uint64_t 
 
 scb_status scb_cl_get_mesh(scb_cl_scene *gpu, uint32_t mesh, scb_mesh *out, scb_error *err)
 {
+    SCB_TRY(scb_cl_check_whole(gpu, err));
     pthread_mutex_lock(&gpu->lock);
     const scb_mesh_pool *pool = gpu->has_changing_meshes ? &gpu->motion->pool : NULL;
     bool exists = mesh < (pool ? pool->mesh_count : gpu->tables->meshes.count);

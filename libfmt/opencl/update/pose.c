@@ -19,12 +19,25 @@ typedef struct scb_cl_skinning {
     scb_cl_deformation deformations[];
 } scb_cl_skinning;
 
-void scb_cl_release_skinning(scb_cl_scene *gpu)
+static void release_skinning(scb_cl_scene *gpu)
 {
     for (int i = 0; gpu->skinning && i < BUFFER_COUNT; i++)
         scb_cl_release_buffer(gpu->skinning->buffers[i]);
     free(gpu->skinning);
     gpu->skinning = NULL;
+}
+
+static void free_pose(scb_posed_rig *rig)
+{
+    if (rig)
+        scb_free_posed_rig(rig);
+    free(rig);
+}
+
+void scb_cl_release_pose(scb_cl_scene *gpu)
+{
+    release_skinning(gpu);
+    free_pose(gpu->pose);
 }
 
 static scb_cl_deformation describe_output(cl_mem vertices, const scb_skinning_job *job)
@@ -83,11 +96,12 @@ static scb_status start_skinning(scb_cl_scene *gpu, scb_error *err)
         gpu->skinning && jobs ? fill_skinning(gpu, jobs, err) : scb_fail_memory(err);
     free(jobs);
     if (status != SCB_OK)
-        scb_cl_release_skinning(gpu);
+        release_skinning(gpu);
     return status;
 }
 
-static scb_status pose_meshes(scb_cl_scene *gpu, const scb_posed_rig *rig, scb_error *err)
+/* Fills a buffer of the skinning's own, and changes nothing else. */
+static scb_status skin_meshes(scb_cl_scene *gpu, const scb_posed_rig *rig, scb_error *err)
 {
     const scb_tables *tables = gpu->tables;
     uint32_t count = (uint32_t)tables->deformers.count;
@@ -112,12 +126,19 @@ static scb_status pose_meshes(scb_cl_scene *gpu, const scb_posed_rig *rig, scb_e
                             .item_count = gpu->skinning->vertex_count};
     cl_event done = NULL;
     scb_status status = scb_cl_enqueue(gpu, &launch, &done, err);
-    SCB_TRY(scb_cl_finish_events(&done, 1, status, NULL, err));
-    return scb_cl_deform_meshes(gpu, gpu->skinning->deformations, count, NULL, err);
+    return scb_cl_finish_events(&done, 1, status, NULL, err);
 }
 
-/* Those of other clips too, so that no earlier pose leaves a trace. */
-static scb_status pose_instances(scb_cl_scene *gpu, const scb_posed_rig *rig, scb_error *err)
+/* Also if only other clips animate it, so that no earlier pose leaves a trace. */
+static bool moves_instance(const scb_posed_rig *rig, size_t node)
+{
+    uint32_t id = rig->tables->rig_nodes.items[node].instance;
+    return rig->nodes[node].is_animated &&
+           rig->tables->instances.items[id].flags & SCB_INSTANCE_MOVABLE;
+}
+
+static scb_status stage_instances(scb_cl_scene *gpu, const scb_posed_rig *rig, scb_moves *out,
+                                  scb_error *err)
 {
     const scb_tables *tables = gpu->tables;
     uint32_t *ids = scb_allocate(tables->rig_nodes.count, sizeof *ids);
@@ -125,20 +146,19 @@ static scb_status pose_instances(scb_cl_scene *gpu, const scb_posed_rig *rig, sc
     scb_cl_host_moves moves = {.instances = ids, .transforms = transforms, .type = SCB_FLOAT64};
     scb_status status = ids && transforms ? SCB_OK : scb_fail_memory(err);
     for (size_t i = 0; status == SCB_OK && i < tables->rig_nodes.count; i++) {
-        uint32_t id = tables->rig_nodes.items[i].instance;
-        if (rig->nodes[i].is_animated && tables->instances.items[id].flags & SCB_INSTANCE_MOVABLE) {
-            ids[moves.count] = id;
+        if (moves_instance(rig, i)) {
+            ids[moves.count] = tables->rig_nodes.items[i].instance;
             transforms[moves.count++] = rig->nodes[i].local;
         }
     }
-    if (moves.count > 0)
-        status = scb_cl_move_instances_host(gpu, &moves, err);
+    if (status == SCB_OK)
+        status = scb_stage_moves(gpu, &moves, out, err);
     free(ids);
     free(transforms);
     return status;
 }
 
-static scb_status pose_attachments(scb_cl_scene *gpu, const scb_posed_rig *rig, scb_error *err)
+scb_status scb_pose_attachments(scb_cl_scene *gpu, const scb_posed_rig *rig, scb_error *err)
 {
     const uint64_t *address = gpu->directory.table_address;
     for (size_t i = 0; i < gpu->tables->attachments.count; i++) {
@@ -149,39 +169,53 @@ static scb_status pose_attachments(scb_cl_scene *gpu, const scb_posed_rig *rig, 
                                 offsetof(scb_camera, to_scene)
                           : address[SCB_TABLE_LIGHTS] + row->light * sizeof(scb_light) +
                                 offsetof(scb_light, to_scene);
+        gpu->has_written = true;
         SCB_TRY(scb_cl_write(gpu, at, &to_scene, sizeof to_scene, err));
     }
     return SCB_OK;
 }
 
-static scb_status apply(scb_cl_scene *gpu, const scb_posed_rig *rig, scb_error *err)
+/* Moves and deformations go together, so that all or none are made, under one new top level. */
+static scb_status pose_geometry(scb_cl_scene *gpu, const scb_posed_rig *rig, scb_error *err)
 {
-    SCB_TRY(scb_cl_check(clFinish(gpu->queue), "finish a device's work", err));
+    scb_moves moves;
+    SCB_TRY(stage_instances(gpu, rig, &moves, err));
+    SCB_TRY(skin_meshes(gpu, rig, err));
+    if (!gpu->skinning)
+        return scb_move(gpu, &moves, err);
+    return scb_deform(gpu, gpu->skinning->deformations, (uint32_t)gpu->tables->deformers.count,
+                      moves.rows.count > 0 ? &moves : NULL, NULL, err);
+}
+
+/* Swaps *pose for the previous one, if it succeeds. */
+static scb_status apply(scb_cl_scene *gpu, scb_posed_rig **pose, scb_error *err)
+{
+    scb_posed_rig *rig = *pose;
+    bool moves_geometry = gpu->tables->deformers.count > 0;
+    for (size_t i = 0; i < gpu->tables->rig_nodes.count; i++)
+        moves_geometry |= moves_instance(rig, i);
     /* The clips may move only the file's other scenes. */
-    if (gpu->motion || gpu->directory.movable_root != SCB_NONE) {
-        SCB_TRY(pose_instances(gpu, rig, err));
-        SCB_TRY(pose_meshes(gpu, rig, err));
+    moves_geometry &= gpu->motion || gpu->directory.movable_root != SCB_NONE;
+    SCB_TRY(moves_geometry ? scb_begin_change(gpu, err) : scb_pause_scene(gpu, err));
+    scb_status status = moves_geometry ? pose_geometry(gpu, rig, err) : SCB_OK;
+    if (status == SCB_OK)
+        status = scb_pose_attachments(gpu, rig, err);
+    if (status == SCB_OK) {
+        *pose = gpu->pose;
+        gpu->pose = rig;
     }
-    return pose_attachments(gpu, rig, err);
+    return scb_resume_scene(gpu, status);
 }
 
 scb_status scb_cl_pose(scb_cl_scene *gpu, const scb_pose *pose, scb_error *err)
 {
     if (!gpu)
         return scb_fail(err, SCB_ERR_ARGUMENT, "the loaded scene is NULL");
-    scb_posed_rig rig;
-    scb_status status = scb_pose_rig(gpu->scene, pose, &rig, err);
-    if (status == SCB_OK) {
-        pthread_mutex_lock(&gpu->lock);
+    scb_posed_rig *rig = malloc(sizeof *rig);
+    scb_status status = rig ? scb_pose_rig(gpu->scene, pose, rig, err) : scb_fail_memory(err);
+    if (status == SCB_OK)
         status = apply(gpu, &rig, err);
-        if (status == SCB_OK) {
-            free(gpu->posed_nodes);
-            gpu->posed_nodes = rig.nodes;
-            rig.nodes = NULL;
-        }
-        pthread_mutex_unlock(&gpu->lock);
-    }
-    scb_free_posed_rig(&rig);
+    free_pose(rig);
     return status;
 }
 
@@ -189,6 +223,7 @@ scb_status scb_cl_get_camera(scb_cl_scene *gpu, uint32_t row, scb_camera *out, s
 {
     if (!gpu || !out || row >= gpu->tables->cameras.count)
         return scb_fail(err, SCB_ERR_ARGUMENT, "there is no camera %u, or no place for it", row);
+    SCB_TRY(scb_cl_check_whole(gpu, err));
     return scb_cl_read(gpu, gpu->directory.table_address[SCB_TABLE_CAMERAS] + row * sizeof *out,
                        out, sizeof *out, err);
 }

@@ -23,9 +23,19 @@ static void lay_out_pool(scb_mesh_pool *pool, uint64_t *next, scb_directory *dir
                  tables[i] == SCB_TABLE_TRIANGLES ? pool->triangle_capacity : pool->vertex_capacity,
                  scb_table_stride(tables[i]));
     pool->records_address = take(next, pool->mesh_capacity, sizeof(scb_mesh));
-    pool->costs_address = take(next, pool->mesh_capacity, sizeof(float));
     pool->leaf_corners_address = take(next, pool->triangle_capacity, sizeof(uint32_t[4]));
     pool->leaf_ids_address = take(next, pool->triangle_capacity, sizeof(uint32_t[2]));
+}
+
+static uint64_t results_bytes(const scb_cl_motion *m)
+{
+    return sizeof(scb_results) + m->pool.mesh_capacity * sizeof(float);
+}
+
+static uint64_t top_level_nodes(const scb_cl_motion *m, uint64_t path_count)
+{
+    return scb_nodes_for(path_count) + 1 +
+           (m->pool.meshes ? scb_smaller(path_count, SCB_MAX_GRAFTS) : 0);
 }
 
 /* What the builder needs while it runs, for the largest tree that it may be asked for. */
@@ -34,12 +44,14 @@ static void lay_out_builder(scb_cl_motion *m, uint64_t path_count, uint64_t *nex
     enum { BOX_BYTES = 32, KEY_BYTES = 16 };
     uint64_t items = scb_larger(path_count, m->pool.most_triangles);
     scb_motion_layout *layout = &m->layout;
-    layout->counters = take(next, SCB_COUNTER_COUNT, sizeof(uint32_t));
+    layout->counters = take(next, 1, results_bytes(m));
     layout->boxes = take(next, items, BOX_BYTES);
     layout->keys = take(next, items, KEY_BYTES);
     layout->merged_keys = take(next, items, KEY_BYTES);
     layout->pyramid = take(next, items + items / (SCB_PYRAMID_WIDTH - 1), BOX_BYTES);
-    layout->ranges = take(next, scb_nodes_for(items) + 1, sizeof(uint32_t[2]));
+    layout->ranges =
+        take(next, scb_larger(scb_nodes_for(items) + 1, top_level_nodes(m, path_count)),
+             sizeof(uint32_t[2]));
     layout->pairs = take(next, m->pool.most_triangles, sizeof(uint32_t[2]));
 }
 
@@ -50,7 +62,7 @@ static uint64_t lay_out(scb_cl_motion *m, uint64_t start, scb_directory *directo
     uint64_t paths = (uint64_t)m->file_path_count + m->spare_count;
     uint64_t next = start;
     scb_mesh_pool *pool = &m->pool;
-    pool->first_node = (uint32_t)scb_nodes_for(paths) + 1;
+    pool->first_node = (uint32_t)top_level_nodes(m, paths);
     pool->first_leaf = (uint32_t)paths;
     m->instances_address = take(&next, instances, sizeof(scb_instance));
     m->transforms_address = take(&next, instances, sizeof(scb_transform));
@@ -75,7 +87,7 @@ static scb_status check_counts(const scb_cl_scene *gpu, scb_error *err)
     uint64_t paths = (uint64_t)m->file_path_count + m->spare_count;
     uint64_t leaves = paths + m->pool.triangle_capacity;
     if (paths > SCB_MAX_PATHS || rows[SCB_TABLE_BVH_LEAVES] + leaves >= INT32_MAX ||
-        rows[SCB_TABLE_BVH_NODES] + leaves >= INT32_MAX ||
+        rows[SCB_TABLE_BVH_NODES] + leaves + SCB_MAX_GRAFTS >= INT32_MAX ||
         rows[SCB_TABLE_INSTANCES] + m->spare_count >= SCB_NONE)
         return scb_fail(err, SCB_ERR_LIMIT,
                         "the movable and spare instances need more than %u paths, or too many "
@@ -109,7 +121,9 @@ scb_status scb_cl_reserve_motion(scb_cl_scene *gpu, const scb_cl_load_options *o
     m->added = calloc(m->spare_count, sizeof *m->added);
     m->leading = scb_allocate(m->file_instance_count, sizeof *m->leading);
     m->first_leading = scb_allocate(tables->lists.count + 1, sizeof *m->first_leading);
-    if (!m->spare || !m->added || !m->leading || !m->first_leading)
+    m->paths = scb_allocate((size_t)m->file_path_count + m->spare_count, sizeof *m->paths);
+    m->results = scb_allocate(1, results_bytes(m));
+    if (!m->spare || !m->added || !m->leading || !m->first_leading || !m->paths || !m->results)
         return scb_fail_memory(err);
     m->work_offset = scb_cl_reserve(gpu, lay_out(m, 0, &gpu->directory));
     gpu->features |= SCB_FEATURE_MOTION | SCB_FEATURE_LINKS | (gpu->is_far ? SCB_FEATURE_FAR : 0);
@@ -134,6 +148,8 @@ void scb_cl_release_motion(scb_cl_scene *gpu)
     scb_cl_release_buffer(m->pool.staged.buffer);
     free(m->pool.meshes);
     free(m->trees);
+    free(m->paths);
+    free(m->results);
     free(m->leading);
     free(m->first_leading);
     free(m->spare);
@@ -200,13 +216,18 @@ scb_status scb_start_motion(scb_cl_scene *gpu, scb_error *err)
     scb_cl_motion *m = gpu->motion;
     if (!m->trees && !(m->trees = scb_find_target_trees(m->tables)))
         return scb_fail_memory(err);
+    SCB_TRY(
+        scb_cl_check(clGetCommandQueueInfo(gpu->queue, CL_QUEUE_PROPERTIES,
+                                           sizeof m->queue_properties, &m->queue_properties, NULL),
+                     "use the queue", err));
     m->has_origins = has_origins(m->tables);
     m->next_placement = m->tables->lists.items[gpu->root_list].placement_count;
     m->layout.instance_count = m->file_instance_count + m->spare_count;
     scb_start_pool(gpu);
     SCB_TRY(scb_send_file_paths(gpu, err));
     SCB_TRY(copy_instances(gpu, err));
-    SCB_TRY(scb_send_meshes(gpu, 0, m->pool.mesh_count, err));
+    SCB_TRY(scb_cl_write(gpu, m->pool.records_address, m->tables->meshes.items,
+                         m->pool.mesh_count * sizeof(scb_mesh), err));
     if (m->pool.meshes)
         gpu->directory.table_address[SCB_TABLE_MESHES] = m->pool.records_address;
     gpu->directory.table_address[SCB_TABLE_INSTANCES] = m->instances_address;

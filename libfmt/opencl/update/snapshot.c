@@ -2,7 +2,6 @@
  * takes in like any open scene, along with what was added. So bounds, emitters and the BVH are made
  * anew. */
 #include "base/hash_index.h"
-#include "container/descent.h"
 #include "opencl/memory/user_tables.h"
 #include "opencl/update/state.h"
 #include "scene/pose.h"
@@ -76,28 +75,19 @@ static scb_status read_instances(draft *d)
     return SCB_OK;
 }
 
-/* A pose moves no instance that has nothing to hit, but its cameras and lights have followed it.
- * The next pose starts from where they are, so the instance must be there too. */
-static scb_status pose_fixed_instances(draft *d)
+static scb_status read_pose(draft *d)
 {
-    scb_tables *tables = &d->tables;
-    if (!d->is_own[SCB_TABLE_TRANSFORMS])
-        SCB_TRY(read_table(d, SCB_TABLE_TRANSFORMS, tables->transforms.count));
-    if (!d->is_own[SCB_TABLE_TRANSFORM_RESIDUALS] && tables->transform_residuals.count)
-        SCB_TRY(read_table(d, SCB_TABLE_TRANSFORM_RESIDUALS, tables->transform_residuals.count));
-    for (size_t i = 0; i < tables->rig_nodes.count; i++) {
-        uint32_t id = tables->rig_nodes.items[i].instance;
-        const scb_instance *instance = &tables->instances.items[id];
-        const scb_posed_node *node = &d->gpu->posed_nodes[i];
-        scb_affine map = node->local;
-        scb_shift_between_origins(tables, scb_list_of(tables, id), instance, 1, &map);
-        if (!node->is_animated || instance->flags & SCB_INSTANCE_MOVABLE || !scb_affine_fits(&map))
-            continue;
-        tables->transforms.items[id] = scb_round_affine(&map);
-        if (id < tables->transform_residuals.count)
-            tables->transform_residuals.items[id] = scb_affine_residual(&map);
-    }
-    return SCB_OK;
+    static const uint32_t changed[] = {SCB_TABLE_TRANSFORMS, SCB_TABLE_TRANSFORM_RESIDUALS,
+                                       SCB_TABLE_RIG_NODES, SCB_TABLE_MORPH_TARGETS};
+    for (size_t i = 0; i < sizeof changed / sizeof *changed; i++)
+        if (!d->is_own[changed[i]] && d->tables.of[changed[i]].count > 0)
+            SCB_TRY(read_table(d, changed[i], d->tables.of[changed[i]].count));
+    scb_posed_rig stored = {0};
+    scb_status status = d->gpu->pose ? SCB_OK : scb_pose_rig(d->gpu->scene, NULL, &stored, d->err);
+    if (status == SCB_OK)
+        scb_adopt_pose(d->gpu->pose ? d->gpu->pose : &stored, &d->tables);
+    scb_free_posed_rig(&stored);
+    return status;
 }
 
 static scb_status read_written_tables(draft *d)
@@ -173,6 +163,36 @@ static scb_status gather_mesh_rows(draft *d, const mesh_field *field, scb_dict *
     return SCB_OK;
 }
 
+/* A mesh has the attributes of its deformer's shapes, whatever it was last given. Zeros are none.
+ */
+static scb_status match_deformer(draft *d, bool is_needed, uint32_t table, uint32_t count,
+                                 uint32_t *first)
+{
+    if (!is_needed || *first != SCB_NONE) {
+        *first = is_needed ? *first : SCB_NONE;
+        return SCB_OK;
+    }
+    *first = (uint32_t)d->tables.of[table].count;
+    void *added = scb_append(&d->tables.of[table], count, scb_table_stride(table));
+    if (!added)
+        return scb_fail_memory(d->err);
+    memset(added, 0, (size_t)count * scb_table_stride(table));
+    return SCB_OK;
+}
+
+static scb_status match_deformers(draft *d)
+{
+    for (size_t i = 0; i < d->tables.deformers.count; i++) {
+        const scb_deformer *deformer = &d->tables.deformers.items[i];
+        scb_mesh *mesh = &d->tables.meshes.items[deformer->mesh];
+        SCB_TRY(match_deformer(d, deformer->flags & SCB_SHAPE_NORMALS, SCB_TABLE_NORMALS,
+                               mesh->vertex_count, &mesh->first_normal));
+        SCB_TRY(match_deformer(d, deformer->flags & SCB_SHAPE_TANGENTS, SCB_TABLE_TANGENTS,
+                               mesh->vertex_count, &mesh->first_tangent));
+    }
+    return SCB_OK;
+}
+
 static bool has_changed_a_mesh(const scb_cl_motion *m)
 {
     for (size_t i = 0; m->pool.meshes && i < m->tables->meshes.count; i++)
@@ -193,7 +213,7 @@ static scb_status read_meshes(draft *d)
         status = gather_mesh_rows(d, &mesh_fields[i], &seen);
         scb_dict_free(&seen);
     }
-    return status;
+    return status == SCB_OK ? match_deformers(d) : status;
 }
 
 /* ---- What was added ---- */
@@ -289,8 +309,8 @@ static scb_status make_draft(draft *d, scb_scene **out)
     SCB_TRY(scb_check(d->gpu->scene, d->err));
     if (m && m->started)
         SCB_TRY(read_instances(d));
-    if (d->gpu->posed_nodes && d->tables.rig_nodes.count)
-        SCB_TRY(pose_fixed_instances(d));
+    if (d->tables.channels.count > 0)
+        SCB_TRY(read_pose(d));
     if (m && has_changed_a_mesh(m))
         SCB_TRY(read_meshes(d));
     SCB_TRY(read_table(d, SCB_TABLE_CAMERAS, d->tables.cameras.count));
@@ -303,9 +323,7 @@ scb_status scb_cl_snapshot(scb_cl_scene *gpu, const scb_build_options *options, 
                            scb_error *err)
 {
     *out = NULL;
-    /* A change that failed may have left the device's records behind the host's. */
-    bool is_broken = gpu->motion && gpu->motion->is_broken;
-    SCB_TRY(is_broken ? scb_begin_change(gpu, err) : scb_pause_scene(gpu, err));
+    SCB_TRY(scb_pause_scene(gpu, err));
     draft d = {.gpu = gpu, .tables = *gpu->tables, .err = err};
     scb_scene *scene = NULL;
     scb_builder *builder = NULL;

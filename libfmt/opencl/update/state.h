@@ -51,9 +51,28 @@ typedef struct scb_mesh_pool {
     uint64_t records_address; /* Of the copy that takes the table's place. */
     uint64_t leaf_corners_address;
     uint64_t leaf_ids_address;
-    uint64_t costs_address;
     scb_stage staged;
 } scb_mesh_pool;
+
+/* One call's changes to instances. Residuals need scb_start_far_motion before the steps start. */
+typedef struct scb_moves {
+    scb_cl_moves rows;
+    cl_mem residuals;
+    bool removes;
+} scb_moves;
+
+/* The first rows of the table of paths. */
+typedef struct scb_path_summary {
+    uint32_t count;
+    uint32_t stack_size;  /* The most that a bottom-level tree takes. */
+    bool has_stored_tree; /* One leads to a tree of the file. */
+} scb_path_summary;
+
+/* What is read back from the builder, where it lies at layout.counters. */
+typedef struct scb_results {
+    uint32_t counters[SCB_COUNTER_COUNT];
+    float costs[]; /* Of the trees of a call's meshes, in the call's order. */
+} scb_results;
 
 typedef struct scb_cl_motion {
     const scb_tables *tables;
@@ -70,15 +89,17 @@ typedef struct scb_cl_motion {
 
     /* The rest is filled at the first change, so that a scene that never moves costs no time. */
     bool started;
-    bool is_broken;   /* A change failed halfway, so the movable tree is out of use. */
-    bool has_written; /* The change in hand has altered what kernels see. */
+    cl_command_queue_properties queue_properties;
+    const char *prepared_files[2]; /* Those whose kernels are built: for instances, for meshes. */
+    scb_results *results;
+    scb_path *paths; /* Room for the whole table. */
     bool has_origins;
     bool is_far; /* The device keeps residuals. */
     scb_target_tree *trees;
-    uint32_t *leading;        /* The instances that a path goes through, list by list. */
-    uint32_t *first_leading;  /* For each list, and one more. */
-    uint32_t file_stack_size; /* The most that a bottom-level tree of the file's paths takes. */
-    uint32_t stack_size;      /* The same with the added instances. */
+    uint32_t *leading;       /* The instances that a path goes through, list by list. */
+    uint32_t *first_leading; /* For each list, and one more. */
+    scb_path_summary file_paths;
+    scb_path_summary all_paths; /* On the device, with those of added instances. */
 
     scb_instance *spare;       /* The added rows; a free one is not movable. */
     scb_added_instance *added; /* In rising order of placements. */
@@ -119,6 +140,9 @@ static inline uint64_t scb_nodes_for(uint64_t leaf_count)
     return leaf_count * SCB_NODES_PER_BLOCK / SCB_LEAVES_PER_BLOCK;
 }
 
+/* Over more paths than this, the top level always has instance leaves. */
+enum { SCB_MAX_GRAFTS = 1024 };
+
 /* Fills the reserved room. From then on, kernels read instances and transforms there. */
 scb_status scb_start_motion(scb_cl_scene *gpu, scb_error *err);
 
@@ -151,12 +175,17 @@ scb_status scb_resend_paths(scb_cl_scene *gpu, scb_error *err);
 
 /* ---- build.c ---- */
 
-/* The kernels of one change, which run in order. Zero all but `chain.gpu` and `seconds` to start,
- * and end with scb_finish_steps. */
+/* The kernels of one change, which run in order. */
 typedef struct scb_steps {
     scb_cl_chain chain;
-    double *seconds; /* Unless NULL, gains their time on the device. */
+    double *seconds;        /* Unless NULL, gains their time on the device. */
+    bool has_loose_kernels; /* Some have no event in the chain, and may not have finished. */
 } scb_steps;
+
+/* Builds every kernel that a change to instances, or to meshes too, may come to need. `seconds`,
+ * unless NULL, starts at 0. If this succeeds, end with scb_finish_steps. */
+scb_status scb_start_steps(scb_cl_scene *gpu, bool changes_meshes, double *seconds, scb_steps *out,
+                           scb_error *err);
 
 /* Enqueues a kernel of building/motion.cl, or of building/meshes.cl. */
 scb_status scb_motion_step(scb_steps *steps, const char *kernel, size_t item_count,
@@ -168,9 +197,8 @@ scb_status scb_mesh_step(scb_steps *steps, const char *kernel, size_t item_count
 scb_status scb_finish_steps(scb_steps *steps, scb_status status, scb_error *err);
 
 scb_status scb_clear_counters(scb_steps *steps, scb_error *err);
-/* Waits for the steps so far. */
-scb_status scb_read_counters(scb_steps *steps, uint32_t counters[SCB_COUNTER_COUNT],
-                             scb_error *err);
+/* Waits for the steps so far, and fills the counters and so many costs of gpu->motion->results. */
+scb_status scb_read_results(scb_steps *steps, uint32_t cost_count, scb_error *err);
 
 uint32_t scb_fewest_levels(uint32_t item_count);
 
@@ -183,10 +211,8 @@ scb_status scb_build_tree(scb_steps *steps, scb_motion_layout *layout, scb_error
 scb_status scb_check_depth(uint32_t path_count, uint32_t bottom_stack_size, scb_error *err);
 
 /* Builds the movable tree from the device's instances, after the steps so far, and makes the
- * traversal use it. */
-scb_status scb_build_top_level(scb_steps *steps, scb_error *err);
-/* The same with no earlier steps. */
-scb_status scb_rebuild(scb_cl_scene *gpu, double *seconds, scb_error *err);
+ * traversal use it. It ends as scb_read_results does. */
+scb_status scb_build_top_level(scb_steps *steps, uint32_t cost_count, scb_error *err);
 
 /* ---- pool.c ---- */
 
@@ -200,8 +226,7 @@ void scb_start_pool(scb_cl_scene *gpu);
 scb_status scb_find_room(const scb_mesh_pool *pool, uint32_t id, uint32_t vertex_count,
                          uint32_t triangle_count, scb_live_mesh *mesh, scb_error *err);
 
-/* Sends the records of `count` meshes. */
-scb_status scb_send_meshes(scb_cl_scene *gpu, uint32_t first, uint32_t count, scb_error *err);
+scb_status scb_send_mesh(scb_cl_scene *gpu, uint32_t id, scb_error *err);
 
 /* An error unless the mesh exists and can change. */
 scb_status scb_check_can_change(const scb_cl_scene *gpu, uint32_t mesh, scb_error *err);
@@ -211,25 +236,33 @@ uint64_t scb_mesh_row_address(const scb_cl_scene *gpu, uint32_t table, uint64_t 
 
 /* ---- mesh_trees.c ---- */
 
-/* Enqueues a refit of the mesh's tree, after building that if it has no leaves. */
-scb_status scb_fit_mesh(scb_steps *steps, uint32_t id, scb_error *err);
+/* Enqueues a refit of the mesh's tree, after building that if it has no leaves. Its cost will be in
+ * row `slot` of the results. */
+scb_status scb_fit_mesh(scb_steps *steps, uint32_t id, uint32_t slot, scb_error *err);
 
 /* Takes the cost that a refit measured, and says whether the tree should be built again. */
 bool scb_has_decayed(scb_live_mesh *mesh, float cost);
 
 /* ---- meshes.c ---- */
 
-/* The public calls, for a scene whose change has begun. `mesh` may be SCB_NONE, to add one. */
+/* The public calls, for a scene whose change has begun. `moves`, unless NULL, are made with the
+ * deformations. `mesh` may be SCB_NONE, to add one. */
 scb_status scb_deform(scb_cl_scene *gpu, const scb_cl_deformation *deformations, uint32_t count,
-                      const scb_cl_update_options *options, scb_error *err);
+                      const scb_moves *moves, const scb_cl_update_options *options, scb_error *err);
 scb_status scb_set_geometry(scb_cl_scene *gpu, uint32_t *mesh, const scb_cl_geometry *geometry,
                             const scb_cl_update_options *options, scb_error *err);
 
 /* ---- moves.c ---- */
 
-/* Stores the changes, or refuses them all. */
-scb_status scb_store_moves(scb_cl_scene *gpu, const scb_cl_moves *moves, cl_mem residuals,
-                           bool removes, scb_error *err);
+/* Host arrays as buffers, which stay valid until the next change. */
+scb_status scb_stage_moves(scb_cl_scene *gpu, const scb_cl_host_moves *host, scb_moves *out,
+                           scb_error *err);
+
+/* The public call, for a scene whose change has begun. */
+scb_status scb_move(scb_cl_scene *gpu, const scb_moves *moves, scb_error *err);
+
+/* Stores the changes, or refuses them all. It must be a change's first write. */
+scb_status scb_store_moves(scb_steps *steps, const scb_moves *moves, scb_error *err);
 
 /* ---- lookup.c ---- */
 

@@ -13,6 +13,13 @@ scb_status scb_cl_reserve_motion(scb_cl_scene *gpu, const scb_cl_load_options *o
 void scb_cl_place_motion(scb_cl_scene *gpu);
 void scb_cl_release_motion(scb_cl_scene *gpu);
 
-void scb_cl_release_skinning(scb_cl_scene *gpu);
+/* Builds the tree for an animated scene's stored pose, if it gets one. These two follow those for
+ * motion, and sending releases the host's copy. */
+scb_status scb_cl_reserve_baked(scb_cl_scene *gpu, const scb_cl_load_options *options,
+                                scb_error *err);
+scb_status scb_cl_send_baked(scb_cl_scene *gpu, scb_error *err);
+void scb_cl_release_baked(scb_cl_scene *gpu);
+
+void scb_cl_release_pose(scb_cl_scene *gpu);
 
 #endif
