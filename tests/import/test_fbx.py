@@ -258,8 +258,9 @@ def test_clip_moves_a_skin(load, form):
 
 @pytest.mark.parametrize("application, shift, key, is_reported", [
     ("Maya", 0, 0, False), ("Maya", 7, 0, True), ("Maya", 0, 7, True), ("3ds Max", 7, 7, False)])
-def test_a_skin_that_maya_would_move_twice(load, application, shift, key, is_reported):
-    fbx = Fbx(application=application)
+@pytest.mark.parametrize("version", [6100, 7400])
+def test_a_skin_that_maya_would_move_twice(load, version, application, shift, key, is_reported):
+    fbx = Fbx(version, application=application)
     group = fbx.model("group")
     geometry = fbx.mesh("a", {"Lcl Translation": (0, 0, shift)}, group)[1]
     fbx.skin(geometry, [(fbx.model("bone"), np.eye(4), {0: 1})])

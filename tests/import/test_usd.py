@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 import sceneblob
 from conftest import COMMAND, MODULES, need, run
-from gltf_files import NONE, convert, encode
+from gltf_files import NONE, Stored, convert, encode
 from reader_checks import read, refusal, source_faces, world_corners, write
 
 SAMPLES = Path(__file__).parent / "usd"
@@ -143,6 +143,78 @@ def test_transforms_over_time(tmp_path):
     assert np.abs(posed[:-1]).tolist() == np.ones((12, 3, 3)).tolist()
 
 
+def at_time(scene, seconds):
+    path = scene.path.with_name("posed.sblob")
+    sceneblob.load(scene.path).at_time(seconds).save(path)
+    return Stored(path)
+
+
+@pytest.mark.parametrize("mirror", [1, -1])
+@pytest.mark.parametrize("shear, is_reported", [(1e-4, False), (0.05, True)])
+def test_an_animated_shear_leaves_the_nearest_pose(tmp_path, mirror, shear, is_reported):
+    keys = ", ".join(f"{z}: ((0, {mirror}, 0, 0), (-1, {shear}, 0, 0), (0, 0, 1, 0), (0, 0, {z}, 1))"
+                     for z in (0, 24))
+    scene = read(tmp_path / "a.usda", f"""#usda 1.0
+        def Mesh "face" {{
+            {FACE}
+            matrix4d xformOp:transform.timeSamples = {{{keys}}}
+            uniform token[] xformOpOrder = ["xformOp:transform"]
+        }}""")
+    assert_allclose(world_corners(at_time(scene, 1))[0],
+                    [[0, 0, 24], [0, mirror, 24], [-1, 0, 24]], atol=shear)
+    assert ("animated shear" in scene.messages) == is_reported
+
+
+@pytest.mark.parametrize("rate", [0, -1])
+def test_without_a_valid_time_rate_nothing_moves(tmp_path, rate):
+    shutil.copy(SAMPLES / "skin.usda", tmp_path)
+    scene = read(tmp_path / "a.usda",
+                 f"#usda 1.0\n(timeCodesPerSecond = {rate}; subLayers = [@skin.usda@])")
+    assert "invalid time rate" in scene.messages and not sceneblob.load(scene.path).animations
+    assert len(scene.placements()) == 4
+
+
+def test_a_prim_that_resets_its_transform_stays_while_its_parent_moves(tmp_path):
+    scene = read(tmp_path / "a.usda", f"""#usda 1.0
+        def Xform "moving" {{
+            double3 xformOp:translate.timeSamples = {{0: (0, 0, 1), 24: (0, 0, 8)}}
+            uniform token[] xformOpOrder = ["xformOp:translate"]
+            def Mesh "still" {{
+                {FACE}
+                uniform token[] xformOpOrder = ["!resetXformStack!"]
+            }}
+        }}""", "--strict")
+    assert_allclose(world_corners(at_time(scene, 0.5))[..., 2], 0, atol=1e-6)
+
+
+@pytest.mark.parametrize("seconds, lift", [(None, 1), (0.5, 1.75), (1, 3.5), (2, 8)])
+def test_skins_and_blend_shapes(tmp_path, seconds, lift):
+    scene = convert(SAMPLES / "skin.usda", tmp_path / "a.sblob", "--strict")
+    scene = scene if seconds is None else at_time(scene, seconds)
+    angle = np.pi / 4 * (2 - (seconds or 0))
+    along, across = np.array([[np.cos(angle), np.sin(angle), 0], [-np.sin(angle), np.cos(angle), 0]])
+    elbow = np.array([2, 0, 0])
+    skin, ring = named(scene, "bending")
+    assert_allclose(scene.world_corners(skin)[0],
+                    [[0, 0, lift], elbow + 2 * along, elbow + (across + [0, 1, 0]) / 2], atol=1e-5)
+    assert_allclose(scene.world_corners(ring).mean((0, 1)), elbow + 3 * along, atol=1e-5)
+    assert_allclose(scene.world_corners(named(scene, "resting")[0])[0] - [0, 0, 10 * (seconds or 0)],
+                    [[0, 0, 20], [4, 0, 20], [2, 1, 20]], atol=1e-5)
+
+
+def test_a_skin_turns_normals_and_may_use_dual_quaternions(tmp_path):
+    text = (SAMPLES / "skin.usda").read_text().replace(
+        'uniform token[] skel:blendShapes = ["lift"]',
+        'token primvars:skel:skinningMethod = "dualQuaternion"')
+    scene = read(tmp_path / "a.usda", text.replace("rel skel:blendShapeTargets = <lift>", ""))
+    skin = named(scene, "bending")[0]
+    half = 0.5**0.5
+    assert_allclose(scene.world_corners(skin)[0, 2], [2 - half, half, 0], atol=1e-5)
+    assert_allclose(scene.corners(skin["mesh"], "normals")[0],
+                    [[1, 0, 0], [0, 1, 0], [half, half, 0]], atol=1e-5)
+    assert "animated dual quaternion blend" in scene.messages
+
+
 def test_far_coordinates_keep_their_digits(tmp_path):
     scene = read(tmp_path / "a.usda", f"""#usda 1.0
         def Mesh "tile" {{
@@ -196,12 +268,77 @@ def test_cameras_and_lights(appearance):
     assert sky["image"] != NONE and sky["to_scene"].diagonal().tolist() == [-1, 1, -1]
 
 
-def test_udim_tiles(tmp_path):
-    for tile, grey in (1001, 50), (1002, 200):
-        write(tmp_path / f"t.{tile}.png", encode(np.uint8([[[grey, grey, 9, 255]]])))
-    text = (SAMPLES / "appearance.usda").read_text().replace("./paint.png", "./t.<UDIM>.png")
-    texels = read(tmp_path / "a.usda", text).map(0, 0)
-    assert {50, 200} <= set(texels[..., 0].ravel().tolist())
+@pytest.mark.parametrize("name", ["a.usda", "a.usdz"])
+def test_udim_tiles(tmp_path, name):
+    text = (SAMPLES / "appearance.usda").read_text().replace("./paint.png", "./maps/t.<UDIM>.png")
+    files = {"a.usda": text, **{f"maps/t.{tile}.png": encode(np.uint8([[[grey, grey, 9, 255]]]))
+                                for tile, grey in ((1001, 50), (1002, 200))}}
+    with zipfile.ZipFile(tmp_path / "a.usdz", "w") as package:
+        for member, contents in files.items():
+            package.writestr(member, contents)
+            if name == "a.usda":
+                write(tmp_path / member, contents)
+    scene = convert(tmp_path / name, tmp_path / "a.sblob")
+    assert scene.map(0, 0)[..., 0].tolist() == [[50, 200]] and "maps/" not in scene.messages
+
+
+def standard_surface(tmp_path, **inputs):
+    """Gives the scene, and its material as dump shows it."""
+    lines = "\n".join(f"float{3 if isinstance(value, tuple) else ''} inputs:{name} = {value}"
+                      for name, value in inputs.items())
+    scene = read(tmp_path / "a.usda", f"""#usda 1.0
+        def Material "look" {{
+            token outputs:mtlx:surface.connect = <shader.outputs:out>
+            def Shader "shader" {{
+                uniform token info:id = "ND_standard_surface_surfaceshader"
+                token outputs:out
+                {lines}
+            }}
+        }}
+        def Cube "cube" {{
+            rel material:binding = </look>
+        }}""")
+    return scene, run(COMMAND, "dump", scene.path, "--materials").stdout
+
+
+def test_subsurface_scattering(tmp_path):
+    inputs = dict(base=0.5, base_color=(1, 0, 0), subsurface=0.5, subsurface_color=(0, 1, 0))
+    scene, shown = standard_surface(tmp_path, **inputs)
+    assert scene.materials[0]["base_colour"].tolist() == [0.25, 0.5, 0, 1]
+    assert scene.messages.endswith(": 1 subsurface glow\n") and "diffuse_transmission" not in shown
+    scene, shown = standard_surface(tmp_path, **inputs, thin_walled=1)
+    assert "diffuse_transmission=0.25" in shown and not scene.messages
+
+
+def test_further_layers_of_a_standard_surface(tmp_path):
+    scene, shown = standard_surface(
+        tmp_path, transmission=1, transmission_color=(0.5, 0.25, 1), transmission_depth=3,
+        transmission_dispersion=40, specular_anisotropy=0.75, thin_film_thickness=300, coat=0.5,
+        coat_color=(1, 0, 1))
+    assert scene.materials[0]["base_colour"].tolist() == [1, 0.5, 1, 1] and not scene.messages
+    for value in ("attenuation_distance=3", "attenuation_colour=[0.5, 0.25, 1]", "dispersion=0.5",
+                  "anisotropy=[0.75, 0]", "iridescence=1", "iridescence_thickness=[300, "):
+        assert value in shown
+
+
+def test_what_changes_the_picture_is_reported(tmp_path):
+    scene = read(tmp_path / "a.usda", f"""#usda 1.0
+        def Mesh "lamp" (apiSchemas = ["MeshLightAPI"]) {{
+            {FACE}
+            color3f primvars:displayColor = (0, 1, 0)
+            int[] primvars:skel:jointIndices = [0]
+        }}
+        def DistantLight "sun" {{
+            float inputs:specular = 0
+        }}
+        def PxrEnvDayLight "sky" {{}}
+        def Camera "eye" {{
+            float4[] clippingPlanes = [(1, 0, 0, 0)]
+        }}""")
+    assert colour_of(scene, scene.placements()[0]) == [0, 1, 0, 1]
+    for what in ("control meshes", "1 mesh light", "1 unbound skin", "1 light setting",
+                 "1 unknown prim", "1 clipping plane"):
+        assert what in scene.messages
 
 
 def test_materialx_files(tmp_path):

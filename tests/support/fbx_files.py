@@ -204,12 +204,14 @@ class Fbx:
         return record("Model", target, children=[inner])
 
     def contents(self):
+        facts, is_old = [record("SceneInfo", children=[self.facts])], self.version < 7000
         records = [
             record("FBXHeaderExtension", children=[record("FBXVersion", self.version),
                                                    record("Creator", self.creator),
-                                                   record("SceneInfo", children=[self.facts])]),
+                                                   *([] if is_old else facts)]),
             record("GlobalSettings", children=[self.settings]),
-            record("Objects", children=self.objects), record("Connections", children=self.links),
+            record("Objects", children=self.objects + (facts if is_old else [])),
+            record("Connections", children=self.links),
             record("Takes", children=[record("Current", ""), *self.takes])]
         if not self.order:
             return ("; FBX project file\n" + as_text(records, self.version)).encode()

@@ -2,6 +2,7 @@
 #ifndef SCB_IMPORT_FBX_FBX_H
 #define SCB_IMPORT_FBX_FBX_H
 
+#include "import/deformation.h"
 #include "import/fbx/objects.h"
 #include "import/mesh.h"
 
@@ -66,25 +67,6 @@ typedef enum fbx_loss {
     FBX_LOSS_COUNT
 } fbx_loss;
 
-typedef struct fbx_joint {
-    uint32_t node;
-    scb_affine inverse_bind; /* From the mesh's space to the node's. */
-} fbx_joint;
-
-typedef struct fbx_influence {
-    uint32_t joint;
-    double weight; /* Those of a vertex add up to 1. */
-} fbx_influence;
-
-/* A vertex with no influence stays with the mesh's node. */
-typedef struct fbx_skin {
-    fbx_joint *joints;
-    uint32_t joint_count; /* 0: there is no skin. */
-    size_t *starts;       /* For each vertex and one more, a place in `influences`. */
-    fbx_influence *influences;
-    double *dual_shares; /* How much of each vertex is by dual quaternions; NULL: none. */
-} fbx_skin;
-
 /* One shape of a blend channel. */
 typedef struct fbx_target {
     const fbx_object *channel;
@@ -96,17 +78,13 @@ typedef struct fbx_target {
 typedef struct fbx_mesh {
     const fbx_object *object;
     uint32_t first_node;
-    workspace space;
-    scb_mesh_input input; /* Its groups have slots: places among a model's materials. */
-    uint32_t source_vertex_count;
-    const uint32_t *vertex_sources;
+    deformable_mesh body; /* Its groups have slots: places among a model's materials. */
     uint64_t losses[FBX_LOSS_COUNT];
     SCB_ARRAY(uint32_t) ids; /* In the builder: one for each set of materials. */
     uint32_t instance;       /* Places it for its first node. */
-    fbx_skin skin;
+    uint32_t *joints;        /* The node of each of the skin's. */
     SCB_ARRAY(fbx_target) targets;
     bool has_moving_shapes;
-    scb_array bind_pose[3]; /* Positions, normals and tangents, if a clip may deform it. */
 } fbx_mesh;
 
 /* A node's transform, or else a mesh's weights, through one clip. */

@@ -17,7 +17,7 @@ typedef struct layer_names {
 static scb_status fail(const mesh_job *job, scb_status status, const char *what)
 {
     const fbx_object *object = job->mesh->object;
-    return import_fail_as(job->mesh->space.context, status, job->d->file, "mesh '%.*s': %s",
+    return import_fail_as(job->mesh->body.space.context, status, job->d->file, "mesh '%.*s': %s",
                           (int)scan_length(object->name), object->name.at ? object->name.at : "",
                           what);
 }
@@ -32,7 +32,7 @@ static scb_status read_polygons(mesh_job *job)
     if (points.count / 3 > MESH_MAX_COUNT || indices.count > MESH_MAX_COUNT)
         return fail(job, SCB_ERR_LIMIT, "it has too many vertices or corners");
     uint32_t *corners = indices.items, *starts = NULL, face_count = 0, highest = 0;
-    SCB_TRY(WORKSPACE_NEW(&job->mesh->space, starts, indices.count + 1));
+    SCB_TRY(WORKSPACE_NEW(&job->mesh->body.space, starts, indices.count + 1));
     starts[0] = 0;
     for (uint32_t i = 0; i < indices.count; i++) {
         uint32_t is_last = corners[i] >> 31;
@@ -111,7 +111,8 @@ static scb_status read_layer(mesh_job *job, layer_names names, size_t set, mesh_
     mesh_domain domain;
     size_t needed = read_mapping(job, mapping, given, &domain);
     if (fbx_is(mapping, "AllSame")) {
-        SCB_TRY(WORKSPACE_NEW_SIZED(&job->mesh->space, indices.items, needed, sizeof(uint32_t)));
+        SCB_TRY(
+            WORKSPACE_NEW_SIZED(&job->mesh->body.space, indices.items, needed, sizeof(uint32_t)));
         memset(indices.items, 0, needed * sizeof(uint32_t));
     } else if (given < needed ||
                (indices.items && !check_indices(indices.items, needed, *row_count))) {
@@ -132,10 +133,10 @@ static scb_status read_colours(mesh_job *job)
     if (!colours->rows.data)
         return SCB_OK;
     float(*rows)[4] = NULL;
-    SCB_TRY(WORKSPACE_NEW(&job->mesh->space, rows, count + 1));
+    SCB_TRY(WORKSPACE_NEW(&job->mesh->body.space, rows, count + 1));
     memcpy(rows, colours->rows.data, count * sizeof *rows);
     memcpy(rows[count], (float[4]){1, 1, 1, 1}, sizeof *rows);
-    mesh_decode_colours(&job->mesh->space, rows, count, 1);
+    mesh_decode_colours(&job->mesh->body.space, rows, count, 1);
     colours->rows.data = rows;
     const size_t counts[] = {[MESH_PER_VERTEX] = job->source.vertex_count,
                              [MESH_PER_CORNER] = polygon_corner_count(&job->source.polygons),
@@ -168,7 +169,7 @@ static scb_status read_tangents(mesh_job *job)
     if (!tangents.rows.data || !binormals.rows.data || !source->normals.rows.data)
         return SCB_OK;
     float(*rows)[4] = NULL;
-    SCB_TRY(WORKSPACE_NEW(&job->mesh->space, rows, polygon_corner_count(&source->polygons)));
+    SCB_TRY(WORKSPACE_NEW(&job->mesh->body.space, rows, polygon_corner_count(&source->polygons)));
     for (uint32_t face = 0, corner = 0; face < source->polygons.face_count; face++)
         for (; corner < polygon_start(&source->polygons, face + 1); corner++) {
             const uint32_t places[] = {[MESH_PER_VERTEX] = source->polygons.corners[corner],
@@ -213,7 +214,7 @@ static scb_status read_slots(mesh_job *job)
     if (count == 0 ||
         fbx_is(fbx_child_value(job->d, layer, "MappingInformationType").text, "AllSame"))
         count = 1;
-    SCB_TRY(WORKSPACE_NEW(&job->mesh->space, job->source.groups, count));
+    SCB_TRY(WORKSPACE_NEW(&job->mesh->body.space, job->source.groups, count));
     for (uint32_t face = 0; face < count; face++)
         if (face == 0 || slots[face] != slots[face - 1])
             job->source.groups[job->source.group_count++] =
@@ -244,9 +245,9 @@ static scb_status read_mesh(mesh_job *job)
     mesh->losses[FBX_LOST_SUBDIVISION] =
         fbx_child_value(job->d, mesh->object->record, "Smoothness").number > 0;
     mesh->losses[FBX_LOST_CACHE] = fbx_source(mesh->object, FBX_VERTEX_CACHE) != NULL;
-    SCB_TRY(mesh_from_polygons(&mesh->space, &job->source, &mesh->input));
-    mesh->source_vertex_count = job->source.vertex_count;
-    mesh->vertex_sources = job->source.vertex_sources;
+    SCB_TRY(mesh_from_polygons(&mesh->body.space, &job->source, &mesh->body.input));
+    mesh->body.source_vertex_count = job->source.vertex_count;
+    mesh->body.vertex_sources = job->source.vertex_sources;
     return SCB_OK;
 }
 
@@ -257,9 +258,9 @@ static scb_status read_some_meshes(void *shared, uint64_t first, uint64_t end, s
     scb_status status = SCB_OK;
     for (size_t i = first; i < end && status == SCB_OK; i++) {
         fbx_mesh *mesh = &r->meshes.items[i];
-        mesh->space.context = &own;
+        mesh->body.space.context = &own;
         status = read_mesh(&(mesh_job){.d = &r->graph.document, .mesh = mesh});
-        mesh->space.context = r->context;
+        mesh->body.space.context = r->context;
     }
     return status;
 }
@@ -276,8 +277,8 @@ static scb_status list_meshes(fbx_reader *r, size_t *corner_count)
             object->row = (uint32_t)r->meshes.count;
             object->name = scan_length(object->name) ? object->name : model->name;
             fbx_mesh mesh = {.object = object, .first_node = row};
-            mesh.input.name = fbx_text(&r->graph, object->name);
-            if (!mesh.input.name || !SCB_PUSH(&r->meshes, mesh))
+            mesh.body.input.name = fbx_text(&r->graph, object->name);
+            if (!mesh.body.input.name || !SCB_PUSH(&r->meshes, mesh))
                 return import_fail_memory(r->context);
             SCB_TRY(fbx_list_targets(r, &r->meshes.items[object->row]));
             *corner_count +=
@@ -310,7 +311,7 @@ scb_status fbx_finish_meshes(fbx_reader *r)
         [FBX_LOST_FACE] = "incomplete face"};
     for (size_t i = 0; i < r->meshes.count; i++) {
         fbx_mesh *mesh = &r->meshes.items[i];
-        if (mesh->input.triangle_count > 0)
+        if (mesh->body.input.triangle_count > 0)
             SCB_TRY(fbx_deform_mesh(r, mesh));
         for (int loss = 0; loss < FBX_LOSS_COUNT; loss++)
             if (mesh->losses[loss] > 0)
@@ -323,14 +324,14 @@ scb_status fbx_finish_meshes(fbx_reader *r)
 static scb_status add_mesh(fbx_reader *r, fbx_mesh *mesh, const uint32_t *materials, size_t count,
                            uint32_t *out_id)
 {
-    scb_mesh_input input = mesh->input;
+    scb_mesh_input input = mesh->body.input;
     scb_group *groups = NULL;
     SCB_TRY(fbx_charge(r, input.group_count));
-    SCB_TRY(WORKSPACE_NEW(&mesh->space, groups, input.group_count));
+    SCB_TRY(WORKSPACE_NEW(&mesh->body.space, groups, input.group_count));
     input.groups = groups;
     input.group_count = 0;
-    for (uint32_t i = 0; count > 0 && i < mesh->input.group_count; i++) {
-        scb_group group = mesh->input.groups[i];
+    for (uint32_t i = 0; count > 0 && i < mesh->body.input.group_count; i++) {
+        scb_group group = mesh->body.input.groups[i];
         group.material = materials[group.material < count ? group.material : 0];
         if (i == 0 || group.material != groups[input.group_count - 1].material)
             groups[input.group_count++] = group;
@@ -340,14 +341,14 @@ static scb_status add_mesh(fbx_reader *r, fbx_mesh *mesh, const uint32_t *materi
     SCB_TRY(mesh->ids.count == 0 ? scb_builder_add_mesh(builder, &input, out_id, err)
                                  : scb_builder_repeat_mesh(builder, mesh->ids.items[0], input.name,
                                                            groups, input.group_count, out_id, err));
-    workspace_release(&mesh->space, groups);
+    workspace_release(&mesh->body.space, groups);
     return SCB_PUSH(&mesh->ids, *out_id) ? SCB_OK : import_fail_memory(r->context);
 }
 
 scb_status fbx_dress_mesh(fbx_reader *r, const fbx_object *model, fbx_mesh *mesh, uint32_t *out_id)
 {
     *out_id = SCB_NONE;
-    if (mesh->input.triangle_count == 0)
+    if (mesh->body.input.triangle_count == 0)
         return SCB_OK;
     SCB_ARRAY(uint32_t) key = {0};
     bool has_memory = SCB_PUSH(&key, mesh->object->row);

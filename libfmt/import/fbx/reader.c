@@ -33,13 +33,18 @@ static void identify_writer(fbx_reader *r)
     if (mentions(creator, "Blender") ||
         mentions(fbx_child_value(d, d->records.items, "Creator").text, "Blender"))
         r->writer = FBX_BY_BLENDER;
+    /* Version 6 has these among its objects, and with one value fewer. */
     const fbx_record *facts = fbx_child(fbx_child(header, "SceneInfo"), "Properties70");
+    size_t place = facts ? 4 : 3;
+    if (!facts)
+        facts = fbx_child(fbx_child(fbx_child(d->records.items, "Objects"), "SceneInfo"),
+                          "Properties60");
     FBX_EACH_CHILD (fact, facts) {
         if (!fbx_is(fbx_value_at(d, fact, 0).text, "Original|ApplicationName"))
             continue;
-        if (mentions(fbx_value_at(d, fact, 4).text, "3ds Max"))
+        if (mentions(fbx_value_at(d, fact, place).text, "3ds Max"))
             r->writer = FBX_BY_MAX;
-        r->is_by_maya = mentions(fbx_value_at(d, fact, 4).text, "Maya");
+        r->is_by_maya = mentions(fbx_value_at(d, fact, place).text, "Maya");
     }
 }
 
@@ -90,7 +95,7 @@ scb_status import_fbx(import_context *context, const import_file *file)
         .work_left = FREE_WORK + (uint64_t)WORK_PER_BYTE * file->size};
     scb_status status = read_scene(&r);
     for (size_t i = 0; i < r.meshes.count; i++) {
-        workspace_free(&r.meshes.items[i].space);
+        workspace_free(&r.meshes.items[i].body.space);
         free(r.meshes.items[i].ids.items);
         free(r.meshes.items[i].targets.items);
     }

@@ -77,108 +77,34 @@ static scb_status add_shape(fbx_reader *r, const fbx_mesh *mesh, const fbx_targe
     for (size_t i = 0; i < vertices.count && i < deltas.count / 3; i++) {
         uint32_t vertex = ((const uint32_t *)vertices.items)[i];
         double share = has_shares ? ((const double *)shares.items)[i] / 100 : 1;
-        for (size_t axis = 0; axis < 3 && vertex < mesh->source_vertex_count; axis++)
+        for (size_t axis = 0; axis < 3 && vertex < mesh->body.source_vertex_count; axis++)
             offsets[vertex][axis] += weight * share * ((const double *)deltas.items)[3 * i + axis];
     }
     return fbx_charge(r, vertices.count);
 }
 
-static scb_status new_vectors(fbx_mesh *mesh, size_t count, double (**out)[3])
-{
-    SCB_TRY(WORKSPACE_NEW(&mesh->space, *out, count));
-    memset(*out, 0, count * sizeof **out);
-    return SCB_OK;
-}
-
-/* Adds `sign` times each vertex's unit normal, as its triangles give it, to `turns`. */
-static scb_status add_surface_normals(fbx_mesh *mesh, scb_array positions, double sign,
-                                      double (*turns)[3])
-{
-    const scb_mesh_input *input = &mesh->input;
-    double(*sums)[3] = NULL;
-    SCB_TRY(new_vectors(mesh, input->vertex_count, &sums));
-    const uint32_t *corners = input->triangles.data;
-    for (uint32_t triangle = 0; triangle < input->triangle_count; triangle++, corners += 3) {
-        const double *first = fbx_row(positions, corners[0]);
-        double edges[2][3], normal[3];
-        for (int i = 0; i < 6; i++)
-            edges[i / 3][i % 3] =
-                ((double *)fbx_row(positions, corners[1 + i / 3]))[i % 3] - first[i % 3];
-        scb_cross(edges[0], edges[1], normal);
-        for (int i = 0; i < 9; i++)
-            sums[corners[i / 3]][i % 3] += normal[i % 3];
-    }
-    for (uint32_t vertex = 0; vertex < input->vertex_count; vertex++) {
-        double length = sqrt(scb_dot(sums[vertex], sums[vertex]));
-        for (int axis = 0; axis < 3 && isnormal(length); axis++)
-            turns[vertex][axis] += sign * sums[vertex][axis] / length;
-    }
-    workspace_release(&mesh->space, sums);
-    return SCB_OK;
-}
-
-/* Gives each vertex's position after the offsets, and the change in its normal. Most exporters
- * leave a shape's normals zero, so the change is that of the surface. */
-static scb_status displace(fbx_mesh *mesh, scb_array rest, double (*offsets)[3],
-                           double (**moved)[3], double (**turns)[3])
-{
-    const uint32_t count = mesh->input.vertex_count;
-    SCB_TRY(WORKSPACE_NEW(&mesh->space, *moved, count));
-    for (uint32_t vertex = 0; vertex < count; vertex++)
-        for (int axis = 0; axis < 3; axis++)
-            (*moved)[vertex][axis] = ((double *)fbx_row(rest, vertex))[axis] +
-                                     offsets[fbx_source_vertex(mesh, vertex)][axis];
-    SCB_TRY(new_vectors(mesh, count, turns));
-    SCB_TRY(add_surface_normals(mesh, rest, -1, *turns));
-    return add_surface_normals(mesh, (scb_array){*moved, sizeof **moved}, 1, *turns);
-}
-
 scb_status fbx_apply_shapes(fbx_reader *r, fbx_mesh *mesh)
 {
-    scb_mesh_input *input = &mesh->input;
-    double(*offsets)[3] = NULL, (*moved)[3] = NULL, (*turns)[3] = NULL;
+    double(*offsets)[3] = NULL;
     for (size_t i = 0; i < mesh->targets.count; i++) {
         const fbx_target *target = &mesh->targets.items[i];
         double weight = fbx_target_weight(r, target, target->percent);
         if (weight == 0 || !isfinite(weight))
             continue;
         if (!offsets)
-            SCB_TRY(new_vectors(mesh, mesh->source_vertex_count, &offsets));
+            SCB_TRY(deform_new_offsets(&mesh->body, &offsets));
         SCB_TRY(add_shape(r, mesh, target, weight, offsets));
     }
-    if (!offsets)
-        return SCB_OK;
-    SCB_TRY(displace(mesh, input->positions, offsets, &moved, &turns));
-    input->positions = (scb_array){moved, sizeof *moved};
-    for (uint32_t vertex = 0; input->normals.data && vertex < input->vertex_count; vertex++) {
-        float *normal = fbx_row(input->normals, vertex);
-        for (int axis = 0; axis < 3; axis++)
-            turns[vertex][axis] += normal[axis];
-        fbx_store_direction(turns[vertex], normal);
-    }
-    return SCB_OK;
+    return offsets ? deform_apply_offsets(&mesh->body, offsets) : SCB_OK;
 }
 
 scb_status fbx_spread_target(fbx_reader *r, fbx_mesh *mesh, const fbx_target *target,
-                             scb_array *positions, scb_array *normals)
+                             scb_morph_target_input *out)
 {
-    const size_t count = mesh->input.vertex_count;
-    double(*offsets)[3] = NULL, (*moved)[3] = NULL, (*turns)[3] = NULL;
-    float(*rows)[3] = NULL;
-    SCB_TRY(fbx_charge(r, count + mesh->input.triangle_count));
-    SCB_TRY(WORKSPACE_NEW(&mesh->space, rows, 2 * count));
-    SCB_TRY(new_vectors(mesh, mesh->source_vertex_count, &offsets));
+    double(*offsets)[3] = NULL;
+    SCB_TRY(
+        fbx_charge(r, (uint64_t)mesh->body.input.vertex_count + mesh->body.input.triangle_count));
+    SCB_TRY(deform_new_offsets(&mesh->body, &offsets));
     SCB_TRY(add_shape(r, mesh, target, 1, offsets));
-    SCB_TRY(displace(mesh, mesh->bind_pose[0], offsets, &moved, &turns));
-    for (uint32_t vertex = 0; vertex < count; vertex++)
-        for (int axis = 0; axis < 3; axis++) {
-            rows[vertex][axis] = (float)offsets[fbx_source_vertex(mesh, vertex)][axis];
-            rows[count + vertex][axis] = (float)turns[vertex][axis];
-        }
-    *positions = (scb_array){rows, 0};
-    *normals = (scb_array){mesh->input.normals.data ? rows + count : NULL, 0};
-    workspace_release(&mesh->space, turns);
-    workspace_release(&mesh->space, moved);
-    workspace_release(&mesh->space, offsets);
-    return SCB_OK;
+    return deform_describe_target(&mesh->body, offsets, out);
 }

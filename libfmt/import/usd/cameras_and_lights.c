@@ -14,6 +14,8 @@ static scb_status add_camera(usd_reader *reader, const usd_prim *prim, uint32_t 
         import_leave_out(reader->context, "camera", 1);
         return SCB_OK;
     }
+    import_leave_out(reader->context, "clipping plane",
+                     usd_find(reader, prim, "clippingPlanes", USD_FLOATS).count);
     float range[2] = {0, 0};
     usd_vector(reader, prim, "clippingRange", range, 2);
     scb_camera camera = {.kind = is_flat ? SCB_CAMERA_ORTHOGRAPHIC : SCB_CAMERA_PERSPECTIVE,
@@ -113,6 +115,23 @@ static scb_status describe_dome(usd_reader *reader, const usd_prim *prim, scb_li
     return SCB_OK;
 }
 
+static void report_unread_settings(usd_reader *reader, const usd_prim *prim)
+{
+    static const struct {
+        const char *name;
+        double usual;
+    } settings[] = {{"inputs:diffuse", 1},
+                    {"inputs:specular", 1},
+                    {"inputs:shadow:enable", 1},
+                    {"inputs:shaping:focus", 0},
+                    {"collection:lightLink:includeRoot", 1},
+                    {"collection:shadowLink:includeRoot", 1}};
+    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
+        import_leave_out(reader->context, "light setting",
+                         usd_number(reader, prim, settings[i].name, settings[i].usual) !=
+                             settings[i].usual);
+}
+
 /* USD's intensity is the radiance of the light's surface. */
 static scb_status add_light(usd_reader *reader, const usd_prim *prim, uint32_t list)
 {
@@ -131,6 +150,7 @@ static scb_status add_light(usd_reader *reader, const usd_prim *prim, uint32_t l
     } else {
         intensity *= describe_local_light(reader, prim, is_normalised, &light);
     }
+    report_unread_settings(reader, prim);
     float tint[3] = {1, 1, 1};
     if (usd_number(reader, prim, "inputs:enableColorTemperature", 0) != 0)
         usd_vector(reader, prim, "tint", tint, 3);

@@ -36,8 +36,11 @@ static scb_status read_material(usd_reader *reader, const usd_prim *prim, uint32
     if (*out != SCB_NONE)
         return SCB_OK;
     const usd_prim *shader = prim ? usd_follow(reader, prim, "surface") : NULL;
-    if (shader && usd_starts(shader->type, "ND_surfacematerial"))
+    bool is_displaced = prim && usd_number(reader, prim, "isDisplaced", 0) != 0;
+    if (shader && usd_starts(shader->type, "ND_surfacematerial")) {
+        is_displaced |= usd_follow(reader, shader, "displacementshader") != NULL;
         shader = usd_follow(reader, shader, "surfaceshader");
+    }
     usd_material material = {.whole = import_default_material()};
     bool is_known = false;
     if (shader)
@@ -47,6 +50,7 @@ static scb_status read_material(usd_reader *reader, const usd_prim *prim, uint32
     if (prim)
         material.name = prim->name;
     import_leave_out(reader->context, "unknown surface shader", prim && !is_known);
+    import_leave_out(reader->context, "displacement shader", is_displaced);
     *out = (uint32_t)reader->surfaces.count;
     if (!SCB_PUSH(&reader->surfaces, material))
         return import_fail_memory(reader->context);
@@ -58,6 +62,13 @@ static bool take_primvar(const usd_reader *reader, const usd_prim *gprim, const 
                          float *factors, uint32_t count, bool *is_varying)
 {
     usd_property values = usd_primvar(reader, gprim, name ? name : "", "", USD_FLOATS);
+    /* One that is no array arrives in double precision. */
+    usd_property single = usd_primvar(reader, gprim, name ? name : "", "", USD_DOUBLES);
+    float narrow[3] = {0};
+    if (single.count > 0) {
+        usd_vector(reader, gprim, single.name, narrow, 3);
+        values = (usd_property){.width = 3, .data = narrow, .count = 1};
+    }
     *is_varying = values.count > 1 && values.width >= count;
     if (values.count == 0 || values.width < count)
         return false;

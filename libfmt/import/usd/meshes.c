@@ -242,7 +242,7 @@ static scb_status smooth_normals(mesh_job *job)
 
 static scb_status read_normals(mesh_job *job)
 {
-    const usd_reader *reader = job->reader;
+    usd_reader *reader = job->reader;
     mesh_attribute *normals = &job->mesh.normals;
     SCB_TRY(read_named_primvar(job, "normals", 3, normals));
     if (!normals->rows.data)
@@ -250,6 +250,7 @@ static scb_status read_normals(mesh_job *job)
                              (usd_property){0}, 3, normals));
     bool is_smooth = usd_says(reader, job->prim, "subdivisionScheme", "catmullClark") ||
                      usd_says(reader, job->prim, "subdivisionScheme", "loop");
+    reader->subdivision_count += is_smooth;
     return is_smooth && !normals->rows.data ? smooth_normals(job) : SCB_OK;
 }
 
@@ -314,7 +315,6 @@ static scb_status read_groups(mesh_job *job)
 
 static scb_status add_mesh(mesh_job *job, uint32_t *out_mesh)
 {
-    import_context *context = job->reader->context;
     bool is_mesh = usd_is(job->prim, "Mesh");
     SCB_TRY(is_mesh ? read_faces(job)
                     : usd_tessellate(job->reader, job->prim, &job->space, &job->mesh));
@@ -333,7 +333,7 @@ static scb_status add_mesh(mesh_job *job, uint32_t *out_mesh)
     SCB_TRY(mesh_from_polygons(&job->space, &job->mesh, &input));
     if (input.triangle_count == 0)
         return SCB_OK;
-    return scb_builder_add_mesh(context->builder, &input, out_mesh, context->err);
+    return usd_add_posed_mesh(job->reader, job->prim, &job->space, &job->mesh, &input, out_mesh);
 }
 
 scb_status usd_add_mesh(usd_reader *reader, const usd_prim *prim, uint32_t *out_mesh)

@@ -62,6 +62,7 @@ static scb_status gather_children(usd_reader *reader, const usd_prim *prim,
         usd_moving moving = {child,
                              scb_builder_count(reader->context->builder, SCB_TABLE_INSTANCES) +
                                  (uint32_t)contents->count};
+        reader->prims.items[child - reader->prims.items].instance = moving.instance;
         if (has_keys(reader, child) && !SCB_PUSH(&reader->moving, moving))
             return import_fail_memory(reader->context);
         SCB_TRY(append(reader, contents, child->placed));
@@ -83,6 +84,8 @@ static void report_unread(usd_reader *reader, const usd_prim *prim)
     for (size_t i = 0; i < sizeof unread / sizeof *unread; i++)
         if (usd_is(prim, unread[i][0]))
             import_leave_out(reader->context, unread[i][1], 1);
+    import_leave_out(reader->context, "mesh light",
+                     usd_is(prim, "Mesh") && usd_number(reader, prim, "inputs:intensity", 0) > 0);
 }
 
 /* Unlike visibility, a purpose can be overridden further down, so it counts only where it is

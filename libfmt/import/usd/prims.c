@@ -11,7 +11,9 @@ static scb_status stored(usd_reader *reader, bool success)
 
 static scb_status read_prim(usd_reader *reader, const helper_record *record)
 {
-    usd_prim prim = {.name = record->parts[USD_NAME].data, .type = record->parts[USD_TEXT].data};
+    usd_prim prim = {.name = record->parts[USD_NAME].data,
+                     .type = record->parts[USD_TEXT].data,
+                     .instance = SCB_NONE};
     if (reader->prims.count > 0) {
         const usd_prim *previous = &reader->prims.items[reader->prims.count - 1];
         prim.first_property = previous->first_property + previous->property_count;
@@ -29,10 +31,39 @@ static bool leads_back(const usd_reader *reader, const usd_property *links)
     return true;
 }
 
+/* "/folder/a.usdz[wood.png]" is named without the folder, which is not the scene's own. */
+static const char *packaged_name(const char *path)
+{
+    const char *folder_end = memrchr(path, '/', strcspn(path, "["));
+    return folder_end ? folder_end + 1 : path;
+}
+
+static scb_status read_tile(usd_reader *reader, const helper_record *record)
+{
+    image_source tile = {.path = packaged_name(record->parts[USD_TEXT].data),
+                         .bytes = record->parts[USD_DATA].data,
+                         .size_bytes = record->parts[USD_DATA].size_bytes,
+                         .udim = record->number};
+    return stored(reader, reader->tiles.count < UINT32_MAX && SCB_PUSH(&reader->tiles, tile));
+}
+
+static scb_status note_asset(usd_reader *reader, usd_property *asset)
+{
+    asset->first_tile = reader->used_tile_count;
+    reader->used_tile_count = (uint32_t)reader->tiles.count;
+    asset->tile_count = reader->used_tile_count - asset->first_tile;
+    if (asset->count == 0 && asset->tile_count == 0)
+        return SCB_OK;
+    return stored(reader, scb_dict_set_name(&reader->packaged, asset->text,
+                                            (uint32_t)reader->properties.count));
+}
+
 scb_status usd_read_record(usd_reader *reader, const helper_record *record)
 {
     if (record->kind == USD_PRIM)
         return read_prim(reader, record);
+    if (record->kind == USD_TILE)
+        return read_tile(reader, record);
     const helper_part *parts = record->parts;
     usd_property property = {.name = parts[USD_NAME].data,
                              .kind = record->kind,
@@ -46,9 +77,9 @@ scb_status usd_read_record(usd_reader *reader, const helper_record *record)
             property.width * (property.kind == USD_DOUBLES ? sizeof(double) : sizeof(uint32_t));
     if (property.kind == USD_LINKS && !leads_back(reader, &property))
         return import_fail(reader->context, reader->file, "a prim refers to one that is absent");
-    if (property.kind == USD_ASSET && property.count > 0)
-        SCB_TRY(stored(reader, scb_dict_set_name(&reader->packaged, property.text,
-                                                 (uint32_t)reader->properties.count)));
+    if (property.kind == USD_ASSET)
+        SCB_TRY(note_asset(reader, &property));
+    reader->has_keys |= strcmp(property.name, "keyTimes") == 0;
     return stored(reader, SCB_PUSH(&reader->properties, property));
 }
 
@@ -128,10 +159,10 @@ image_source usd_image(const usd_reader *reader, const usd_prim *prim, const cha
     uint32_t holder = scb_dict_get_name(&reader->packaged, asset.text);
     if (holder == SCB_NONE)
         return (image_source){.path = asset.text, .from = asset.layer[0] ? asset.layer : NULL};
-    /* "/folder/a.usdz[wood.png]" is named without the folder, which is not the scene's own. */
-    const char *folder_end = memrchr(asset.text, '/', strcspn(asset.text, "["));
     const usd_property *file = &reader->properties.items[holder];
-    return (image_source){.path = folder_end ? folder_end + 1 : asset.text,
+    return (image_source){.path = packaged_name(asset.text),
                           .bytes = file->data,
-                          .size_bytes = file->count};
+                          .size_bytes = file->count,
+                          .tiles = file->tile_count ? reader->tiles.items + file->first_tile : NULL,
+                          .tile_count = file->tile_count};
 }

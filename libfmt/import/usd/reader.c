@@ -1,6 +1,8 @@
 /* Reads USD layers and packages. */
 #include "import/usd/usd.h"
 
+#include <inttypes.h>
+
 static scb_status make_scene(usd_reader *reader)
 {
     import_context *context = reader->context;
@@ -15,6 +17,10 @@ static scb_status make_scene(usd_reader *reader)
             import_add_material(context, reader->images, material->name, &material->whole, NULL));
     }
     SCB_TRY(usd_add_clip(reader));
+    if (reader->subdivision_count > 0)
+        import_note(context, reader->file,
+                    "subdivision surfaces stay their control meshes (%" PRIu64 " of them)",
+                    reader->subdivision_count);
     import_set_units(context, usd_number(reader, root, "metersPerUnit", 0), reader->up_axis);
     if (!(root->placed.flags & SCB_INSTANCE_OF_LIST))
         return mesh_add_scene(context, reader->file, NULL, 0);
@@ -44,7 +50,11 @@ scb_status usd_replay(helper_transcript *transcript, const helper_program *progr
     images_destroy(reader.images);
     free(reader.prims.items);
     free(reader.properties.items);
+    free(reader.tiles.items);
     free(reader.moving.items);
+    for (size_t i = 0; i < reader.deformed.count; i++)
+        workspace_free(&reader.deformed.items[i].body.space);
+    free(reader.deformed.items);
     free(reader.surfaces.items);
     free(reader.materials.items);
     scb_dict_free(&reader.packaged);

@@ -9,7 +9,17 @@
  *     tint          a light's colour temperature, as RGB      material            a link
  *     transforms    of a point instancer's instances          prototypes          links
  *     mask          0 for each instance that is hidden        metersPerUnit, upAxis   of the root
+ *     isDisplaced   of a material, by a shader of its own
  *     keyTimes      in seconds from the start                 keyTransforms       at those times
+ *
+ * A skeleton's joints are children of it. A skinned mesh is in its bind pose, and has:
+ *
+ *     joints        links                                     toWorld             as above
+ *     inverseBinds  from the bind pose to each joint          jointMaps           and to the stage
+ *     jointIndices  and jointWeights: a row for each point    skinningMethod
+ *     shapes        links to prims with offsets and pointIndices
+ *     shapeWeights  one for each                              shapeTimes, shapeKeys   the same in
+ * time
  */
 #ifndef SCB_IMPORT_USD_RECORDS_H
 #define SCB_IMPORT_USD_RECORDS_H
@@ -24,8 +34,10 @@ enum {
     USD_INTEGERS,
     USD_STRING,
     USD_LINKS, /* UINT32_MAX: broken. For a shader's input, the text is the output it takes. */
-    USD_ASSET  /* The text is the path as written, or else that of a packaged file, whose
-                  first mention has its bytes as the data. */
+    /* The text is the path as written, or else that of a packaged file, whose first mention has
+     * its bytes as the data or follows its tiles. */
+    USD_ASSET,
+    USD_TILE /* A packaged file like that. The number is its UDIM. */
 };
 
 enum { USD_NAME, USD_DATA, USD_TEXT, USD_LAYER /* The file that names an asset. */ };

@@ -20,6 +20,10 @@ typedef struct model {
     input base, base_colour, opacity, metallic, roughness, ior, normal, occlusion;
     input emission, emission_colour, coat, coat_roughness, specular, specular_colour;
     input transmission, transmission_colour, sheen, sheen_colour, sheen_roughness, thin_walled;
+    input subsurface, subsurface_colour, depth, abbe_number, dispersion_scale, coat_colour,
+        coat_normal;
+    input anisotropy, anisotropy_turns, film, film_thickness, film_ior;
+    float nanometres_per_film_unit;
     input unread[6]; /* Reported unless they have their fallback, which has no effect. */
 } model;
 
@@ -29,7 +33,7 @@ static const model models[] = {
      .ior = {"ior", 1.5F}, .normal = {"normal", 0}, .occlusion = {"occlusion", 1},
      .emission = {NULL, 1}, .emission_colour = {"emissiveColor", 0}, .coat = {"clearcoat", 0},
      .coat_roughness = {"clearcoatRoughness", 0.01F}, .specular = {NULL, 1},
-     .specular_colour = {NULL, 1}, .unread = {{"displacement", 0}}},
+     .specular_colour = {NULL, 1}, .coat_colour = {NULL, 1}, .unread = {{"displacement", 0}}},
     {"ND_standard_surface",
      .base = {"base", 1},
      .base_colour = {"base_color", 0.8F},
@@ -50,12 +54,25 @@ static const model models[] = {
      .sheen_colour = {"sheen_color", 1},
      .sheen_roughness = {"sheen_roughness", 0.3F},
      .thin_walled = {"thin_walled", 0},
-     .unread = {{"subsurface", 0},
-                {"specular_anisotropy", 0},
-                {"thin_film_thickness", 0},
-                {"transmission_depth", 0},
-                {"transmission_dispersion", 0},
-                {"coat_color", 1}}},
+     .subsurface = {"subsurface", 0},
+     .subsurface_colour = {"subsurface_color", 1},
+     .depth = {"transmission_depth", 0},
+     .abbe_number = {"transmission_dispersion", 0},
+     .dispersion_scale = {NULL, 1},
+     .coat_colour = {"coat_color", 1},
+     .coat_normal = {"coat_normal", 0},
+     .anisotropy = {"specular_anisotropy", 0},
+     .anisotropy_turns = {"specular_rotation", 0},
+     .film = {NULL, 1},
+     .film_thickness = {"thin_film_thickness", 0},
+     .film_ior = {"thin_film_IOR", 1.5F},
+     .nanometres_per_film_unit = 1,
+     .unread = {{"diffuse_roughness", 0},
+                {"transmission_scatter", 0},
+                {"transmission_extra_roughness", 0},
+                {"coat_anisotropy", 0},
+                {"coat_affect_color", 0},
+                {"coat_affect_roughness", 0}}},
     {"ND_open_pbr_surface",
      .base = {"base_weight", 1},
      .base_colour = {"base_color", 0.8F},
@@ -76,12 +93,21 @@ static const model models[] = {
      .sheen_colour = {"fuzz_color", 1},
      .sheen_roughness = {"fuzz_roughness", 0.5F},
      .thin_walled = {"geometry_thin_walled", 0},
-     .unread = {{"subsurface_weight", 0},
-                {"specular_roughness_anisotropy", 0},
-                {"thin_film_weight", 0},
-                {"transmission_depth", 0},
-                {"transmission_dispersion_scale", 0},
-                {"coat_color", 1}}}};
+     .subsurface = {"subsurface_weight", 0},
+     .subsurface_colour = {"subsurface_color", 0.8F},
+     .depth = {"transmission_depth", 0},
+     .abbe_number = {"transmission_dispersion_abbe_number", 20},
+     .dispersion_scale = {"transmission_dispersion_scale", 0},
+     .coat_colour = {"coat_color", 1},
+     .coat_normal = {"geometry_coat_normal", 0},
+     .anisotropy = {"specular_roughness_anisotropy", 0},
+     .film = {"thin_film_weight", 0},
+     .film_thickness = {"thin_film_thickness", 0.5F},
+     .film_ior = {"thin_film_ior", 1.4F},
+     .nanometres_per_film_unit = 1000,
+     .unread = {{"base_diffuse_roughness", 0},
+                {"transmission_scatter", 0},
+                {"coat_roughness_anisotropy", 0}}}};
 
 static float unit(float value)
 {
@@ -108,6 +134,14 @@ static float read_constant(const surface *s, input from)
     if (usd_follow(s->reader, s->shader, from.name))
         leave_out_input(s, from.name);
     return fmaxf((float)usd_number(s->reader, s->shader, from.name, from.fallback), 0);
+}
+
+static void read_constant_colour(const surface *s, input from, float out[3])
+{
+    out[0] = out[1] = out[2] = read_constant(s, from);
+    usd_vector(s->reader, s->shader, from.name ? from.name : "", out, 3);
+    for (int i = 0; i < 3; i++)
+        out[i] = unit(out[i]);
 }
 
 /* The constants are four scales and four biases. */
@@ -226,18 +260,76 @@ static scb_status map_colour(const surface *s, input from, int slot, float weigh
     return finish_packing(s, &p, slot);
 }
 
+/* Light that scatters below a surface leaves it nearby, as if reflected in the subsurface colour.
+ * So the two colours are mixed, or if one is an image, the one with the larger share is taken. A
+ * thin wall lets half of that light through. A solid loses its glow, which is reported. */
+static scb_status map_subsurface(const surface *s, const model *m, usd_signal *base, float *weight)
+{
+    usd_signal share, colour;
+    SCB_TRY(read_input(s, m->subsurface, &share));
+    bool varies = share.image.path || share.primvar;
+    float amount = unit(share.bias[0]), base_weight = *weight;
+    if (!varies && amount == 0)
+        return SCB_OK;
+    SCB_TRY(read_input(s, m->subsurface_colour, &colour));
+    bool are_constant =
+        !base->image.path && !base->primvar && !colour.image.path && !colour.primvar;
+    bool are_alike = usd_follow(s->reader, s->shader, m->base_colour.name) ==
+                     usd_follow(s->reader, s->shader, m->subsurface_colour.name);
+    if (varies) {
+        import_leave_out(s->reader->context, "subsurface colour", are_constant || !are_alike);
+    } else if (are_constant) {
+        *weight = 1;
+        for (int i = 0; i < 3; i++)
+            base->bias[i] = (1 - amount) * base_weight * base->bias[i] + amount * colour.bias[i];
+    } else {
+        import_leave_out(s->reader->context, "subsurface colour", amount < 1 && !are_alike);
+        *weight = amount > 0.5F ? 1 : base_weight;
+        *base = amount > 0.5F ? colour : *base;
+    }
+    if (read_constant(s, m->thin_walled) == 0) {
+        import_leave_out(s->reader->context, "subsurface glow", 1);
+        return SCB_OK;
+    }
+    float(*parameters)[3] = s->out->whole.parameters;
+    SCB_TRY(map_number(s, m->subsurface, MATERIAL_SLOT(DIFFUSE_TRANSMISSION), 3,
+                       parameters[SCB_PARAMETER_DIFFUSE_TRANSMISSION]));
+    parameters[SCB_PARAMETER_DIFFUSE_TRANSMISSION][0] /= 2;
+    return map_colour(s, m->subsurface_colour, MATERIAL_SLOT(DIFFUSE_TRANSMISSION_COLOUR), 1,
+                      parameters[SCB_PARAMETER_DIFFUSE_TRANSMISSION_COLOUR]);
+}
+
+/* With a depth, the colour of what is transmitted is the solid's absorption. */
+static bool map_volume(const surface *s, const model *m)
+{
+    float(*parameters)[3] = s->out->whole.parameters;
+    float abbe_number = read_constant(s, m->abbe_number), depth = read_constant(s, m->depth);
+    if (abbe_number > 0)
+        parameters[SCB_PARAMETER_DISPERSION][0] =
+            20 * read_constant(s, m->dispersion_scale) / abbe_number;
+    if (depth == 0)
+        return false;
+    parameters[SCB_PARAMETER_ATTENUATION_DISTANCE][0] = depth;
+    read_constant_colour(s, m->transmission_colour, parameters[SCB_PARAMETER_ATTENUATION_COLOUR]);
+    return true;
+}
+
 static scb_status map_base(const surface *s, const model *m)
 {
     scb_material *record = &s->out->whole.record;
     /* One colour serves both reflection and transmission, so the stronger has it. */
     bool is_glass = record->transmission > 0.5F && !s->out->whole.maps[SCB_MAP_TRANSMISSION].ticket;
+    bool absorbs = record->flags & SCB_MATERIAL_SOLID && map_volume(s, m);
+    input tint = absorbs ? (input){NULL, 1} : m->transmission_colour;
     usd_signal colour, opacity;
-    SCB_TRY(read_input(s, is_glass ? m->transmission_colour : m->base_colour, &colour));
+    SCB_TRY(read_input(s, is_glass ? tint : m->base_colour, &colour));
+    float weight = is_glass ? 1 : read_constant(s, m->base);
+    if (!is_glass)
+        SCB_TRY(map_subsurface(s, m, &colour, &weight));
     SCB_TRY(read_input(s, m->opacity, &opacity));
     packing p = start_packing(IMAGE_SRGB);
     pack_colour(s, &p, &colour, record->base_colour);
     record->base_colour[3] = pack_number(s, &p, &opacity, 3);
-    float weight = is_glass ? 1 : read_constant(s, m->base);
     for (int i = 0; i < 3; i++)
         record->base_colour[i] = unit(weight * record->base_colour[i]);
     s->out->needs.colour = colour.primvar;
@@ -274,10 +366,10 @@ static scb_status map_finish(const surface *s, const model *m)
 }
 
 /* UsdUVTexture's scale and bias lead from texels to vectors. Without them, the usual is meant. */
-static scb_status map_normal(const surface *s, const model *m)
+static scb_status map_normal(const surface *s, input from, int slot, float *out_scale)
 {
     usd_signal signal;
-    SCB_TRY(read_mapped(s, m->normal, &signal));
+    SCB_TRY(read_mapped(s, from, &signal));
     if (!signal.image.path)
         return SCB_OK;
     packing p = start_packing(IMAGE_LINEAR);
@@ -291,18 +383,43 @@ static scb_status map_normal(const surface *s, const model *m)
         p.request.conversion.constants[i] = scale / 2;
         p.request.conversion.constants[4 + i] = (bias + 1) / 2;
     }
-    s->out->whole.record.normal_scale = signal.normal_scale;
-    return finish_packing(s, &p, SCB_MAP_NORMAL);
+    *out_scale = signal.normal_scale;
+    return finish_packing(s, &p, slot);
 }
 
+static scb_status map_coat(const surface *s, const model *m)
+{
+    float(*parameters)[3] = s->out->whole.parameters;
+    float *coat = parameters[SCB_PARAMETER_CLEARCOAT], tint[3];
+    SCB_TRY(map_number(s, m->coat, MATERIAL_SLOT(CLEARCOAT), 0, coat));
+    if (*coat == 0)
+        return SCB_OK;
+    /* A coloured coat tints what lies below it. */
+    read_constant_colour(s, m->coat_colour, tint);
+    for (int i = 0; i < 3; i++)
+        s->out->whole.record.base_colour[i] *= 1 - *coat * (1 - tint[i]);
+    SCB_TRY(map_normal(s, m->coat_normal, MATERIAL_SLOT(CLEARCOAT_NORMAL),
+                       parameters[SCB_PARAMETER_CLEARCOAT_NORMAL]));
+    return map_number(s, m->coat_roughness, MATERIAL_SLOT(CLEARCOAT_ROUGHNESS), 1,
+                      parameters[SCB_PARAMETER_CLEARCOAT_ROUGHNESS]);
+}
+
+/* A layer that is off keeps its defaults, so that the material needs no parameters. */
 static scb_status map_layers(const surface *s, const model *m)
 {
     float(*parameters)[3] = s->out->whole.parameters;
-    SCB_TRY(
-        map_number(s, m->coat, MATERIAL_SLOT(CLEARCOAT), 0, parameters[SCB_PARAMETER_CLEARCOAT]));
-    if (parameters[SCB_PARAMETER_CLEARCOAT][0] > 0)
-        SCB_TRY(map_number(s, m->coat_roughness, MATERIAL_SLOT(CLEARCOAT_ROUGHNESS), 1,
-                           parameters[SCB_PARAMETER_CLEARCOAT_ROUGHNESS]));
+    parameters[SCB_PARAMETER_ANISOTROPY][0] = unit(read_constant(s, m->anisotropy));
+    if (parameters[SCB_PARAMETER_ANISOTROPY][0] > 0)
+        parameters[SCB_PARAMETER_ANISOTROPY][1] =
+            unit(read_constant(s, m->anisotropy_turns)) * (float)(2 * M_PI);
+    float film = unit(read_constant(s, m->film));
+    float nanometres =
+        film > 0 ? read_constant(s, m->film_thickness) * m->nanometres_per_film_unit : 0;
+    if (nanometres > 0) {
+        parameters[SCB_PARAMETER_IRIDESCENCE][0] = film;
+        parameters[SCB_PARAMETER_IRIDESCENCE_IOR][0] = fmaxf(read_constant(s, m->film_ior), 1);
+        parameters[SCB_PARAMETER_IRIDESCENCE_THICKNESS][0] = nanometres;
+    }
     float sheen = read_constant(s, m->sheen);
     if (sheen == 0)
         return SCB_OK;
@@ -344,7 +461,8 @@ static scb_status map_surface(const surface *s, const model *m)
         record->flags |= SCB_MATERIAL_SOLID;
     SCB_TRY(map_base(s, m));
     SCB_TRY(map_finish(s, m));
-    SCB_TRY(map_normal(s, m));
+    SCB_TRY(map_normal(s, m->normal, SCB_MAP_NORMAL, &record->normal_scale));
+    SCB_TRY(map_coat(s, m));
     SCB_TRY(map_emission(s, m));
     SCB_TRY(map_layers(s, m));
     SCB_TRY(map_number(s, m->occlusion, SCB_MAP_OCCLUSION, 0, &(float){0}));

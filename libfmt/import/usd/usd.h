@@ -3,6 +3,7 @@
 #ifndef SCB_IMPORT_USD_USD_H
 #define SCB_IMPORT_USD_USD_H
 
+#include "import/deformation.h"
 #include "import/helper/transcript.h"
 #include "import/material.h"
 #include "import/mesh.h"
@@ -16,6 +17,7 @@ typedef struct usd_property {
     size_t count; /* Of elements; of bytes for an asset. */
     const char *text;
     const char *layer;
+    uint32_t first_tile, tile_count; /* Of an asset. */
 } usd_property;
 
 typedef struct usd_prim {
@@ -25,6 +27,7 @@ typedef struct usd_prim {
     size_t property_count;
     /* How its parent places it. The name is NULL if there is nothing to place. */
     scb_instance_input placed;
+    uint32_t instance; /* The id of that, once a list has it. */
 } usd_prim;
 
 /* The primvars that a material reads. NULL: none; empty: the mesh's usual texture coordinates. */
@@ -46,6 +49,13 @@ typedef struct usd_moving {
     uint32_t instance;
 } usd_moving;
 
+/* A mesh that waits for its deformer. */
+typedef struct usd_deformed {
+    const usd_prim *prim;
+    uint32_t id;
+    deformable_mesh body;
+} usd_deformed;
+
 typedef struct usd_reader {
     import_context *context;
     const import_file *file;
@@ -53,13 +63,18 @@ typedef struct usd_reader {
     SCB_ARRAY(usd_prim) prims;
     SCB_ARRAY(usd_property) properties;
     scb_dict packaged; /* From a path to the property that has the file's bytes. */
+    SCB_ARRAY(image_source) tiles;
+    uint32_t used_tile_count; /* The rest belong to the next asset. */
     image_set *images;
     SCB_ARRAY(usd_material) surfaces; /* As Material prims have them. */
     /* They reach the builder last, so that all images are decoded together. */
     SCB_ARRAY(usd_material) materials;
     uint32_t first_material;
     scb_dict known_materials;
+    bool has_keys; /* Some prim has. */
     SCB_ARRAY(usd_moving) moving;
+    SCB_ARRAY(usd_deformed) deformed;
+    uint64_t subdivision_count;
 } usd_reader;
 
 static inline bool usd_is(const usd_prim *prim, const char *type)
@@ -103,6 +118,15 @@ scb_status usd_add_mesh(usd_reader *reader, const usd_prim *prim, uint32_t *out_
 
 /* curves.c: the same for points and basis curves. */
 scb_status usd_add_round_mesh(usd_reader *reader, const usd_prim *prim, uint32_t *out_mesh);
+
+/* deformers.c */
+
+/* Adds the mesh in its pose at the start time. It may empty `space`, by taking the arrays over. */
+scb_status usd_add_posed_mesh(usd_reader *reader, const usd_prim *prim, workspace *space,
+                              const polygon_mesh *source, const scb_mesh_input *mesh,
+                              uint32_t *out_mesh);
+/* Comes after all lists. */
+scb_status usd_add_deformer(usd_reader *reader, usd_deformed *mesh, bool *is_added);
 
 /* animation.c: comes after all lists. */
 scb_status usd_add_clip(usd_reader *reader);

@@ -1,5 +1,5 @@
 /* Has OpenUSD compose a stage, and writes its prims as they are (usd/records.h). */
-#include "import/modules/usd/shim.h"
+#include "import/modules/usd/motion.h"
 
 #include <pxr/usd/ar/asset.h>
 #include <pxr/usd/ar/resolver.h>
@@ -8,68 +8,15 @@
 #include <pxr/usd/usdGeom/metrics.h>
 #include <pxr/usd/usdGeom/pointInstancer.h>
 #include <pxr/usd/usdGeom/primvarsAPI.h>
-#include <pxr/usd/usdGeom/xformCache.h>
 #include <pxr/usd/usdLux/blackbody.h>
 #include <pxr/usd/usdShade/materialBindingAPI.h>
-#include <pxr/usd/usdSkel/bakeSkinning.h>
-#include <pxr/usd/usdSkel/root.h>
+#include <pxr/usd/usdShade/udimUtils.h>
 
 using namespace pxr;
 using std::string;
 
 namespace
 {
-constexpr uint32_t NO_PRIM = UINT32_MAX;
-using Ids = std::vector<uint32_t>;
-
-struct Link {
-    string name;
-    Ids targets;
-    string output;
-};
-using Links = std::vector<Link>;
-
-helper_part part_of(const string &text)
-{
-    return {text.data(), text.size()};
-}
-
-void emit(uint32_t kind, size_t number, const string &name, helper_part data,
-          const string &text = {}, const string &layer = {})
-{
-    helper_record record = {
-        kind, (uint32_t)number, {part_of(name), data, part_of(text), part_of(layer), {}}};
-    helper_emit(&record);
-}
-
-template <typename Scalar, typename Element>
-void emit_numbers(const string &name, const Element *elements, size_t count,
-                  const string &text = {})
-{
-    uint32_t kind = std::is_same_v<Scalar, int>     ? USD_INTEGERS
-                    : std::is_same_v<Scalar, float> ? USD_FLOATS
-                                                    : USD_DOUBLES;
-    constexpr size_t scalar_bytes = sizeof(Scalar);
-    emit(kind, sizeof(Element) / scalar_bytes, name, {elements, count * sizeof(Element)}, text);
-}
-
-void emit_string(const string &name, const string &text)
-{
-    emit(USD_STRING, 0, name, {}, text);
-}
-
-/* Ends a prim, which has the properties since the one before, and gives its number. */
-uint32_t emit_prim(const string &name, const string &type, const Links &links = {})
-{
-    static uint32_t count;
-    for (const Link &link : links)
-        if (!link.targets.empty())
-            emit(USD_LINKS, 1, link.name,
-                 {link.targets.data(), link.targets.size() * sizeof(uint32_t)}, link.output);
-    emit(USD_PRIM, 0, name, {}, type);
-    return count++;
-}
-
 template <typename Scalar, typename Element>
 bool emit_array(const string &name, const VtValue &value, const string &text)
 {
@@ -112,13 +59,12 @@ class Walk
     explicit Walk(const UsdStageRefPtr &stage)
         : time(stage->HasAuthoredTimeCodeRange() ? UsdTimeCode(stage->GetStartTimeCode())
                                                  : UsdTimeCode::EarliestTime()),
-          transforms(time)
+          motion(stage, time)
     {
     }
 
     void describe_root(const UsdStageRefPtr &stage)
     {
-        pose_skins(stage);
         Links links = {{"children", describe_children(stage->GetPseudoRoot()), {}}};
         emit_value("metersPerUnit", VtValue(UsdGeomGetStageMetersPerUnit(stage)));
         emit_value("upAxis", VtValue(UsdGeomGetStageUpAxis(stage)));
@@ -127,7 +73,7 @@ class Walk
 
   private:
     UsdTimeCode time;
-    UsdGeomXformCache transforms;
+    Motion motion;
     UsdShadeMaterialBindingAPI::BindingsCache bindings[2];
     UsdShadeMaterialBindingAPI::CollectionQueryCache collections;
     std::unordered_map<string, uint32_t> shared;
@@ -147,18 +93,34 @@ class Walk
         return (prim.IsInstanceProxy() ? prim.GetPrimInPrototype() : prim).GetPath().GetString();
     }
 
-    /* The posed points go into the session layer, which is never saved. */
-    void pose_skins(const UsdStageRefPtr &stage)
+    /* The bytes of a packaged file. */
+    static void emit_file(uint32_t kind, size_t number, const string &name, const string &resolved)
     {
-        std::vector<UsdSkelRoot> roots;
-        for (const UsdPrim &prim : stage->Traverse())
-            if (prim.IsA<UsdSkelRoot>())
-                roots.emplace_back(prim);
-        stage->SetEditTarget(stage->GetSessionLayer());
-        double start = stage->GetStartTimeCode();
-        for (const UsdSkelRoot &root : roots)
-            UsdSkelBakeSkinning(root, GfInterval(start, start));
-        helper_leave_out("skeleton", roots.size());
+        auto file = ArGetResolver().OpenAsset(ArResolvedPath(resolved));
+        auto bytes = file ? file->GetBuffer() : nullptr;
+        emit(kind, number, name, {bytes.get(), bytes ? file->GetSize() : 0}, resolved);
+    }
+
+    SdfLayerHandle layer_of(const UsdAttribute &attribute) const
+    {
+        for (const SdfPropertySpecHandle &spec : attribute.GetPropertyStack(time))
+            if (spec->HasDefaultValue() || spec->HasField(SdfFieldKeys->TimeSamples))
+                return spec->GetLayer();
+        return {};
+    }
+
+    /* Gives the name of a set of packaged tiles, or nothing if the path is not of one. */
+    string emit_tiles(const string &path, const SdfLayerHandle &layer)
+    {
+        auto tiles = UsdShadeUdimUtils::ResolveUdimTilePaths(path, layer);
+        if (tiles.empty())
+            return {};
+        string name = tiles[0].first;
+        name.replace(name.rfind(tiles[0].second), tiles[0].second.size(), "<UDIM>");
+        if (packaged.insert(name).second)
+            for (const auto &[resolved, number] : tiles)
+                emit_file(USD_TILE, std::stoul(number), {}, resolved);
+        return name;
     }
 
     void emit_asset(const string &name, const UsdAttribute &attribute, const SdfAssetPath &asset)
@@ -166,19 +128,15 @@ class Walk
         if (attribute.HasColorSpace())
             emit_string(name + ":colorSpace", attribute.GetColorSpace());
         /* Only what lies in a package resolves. The reader opens the others. */
-        const string &resolved = asset.GetResolvedPath();
-        if (!resolved.empty() && packaged.insert(resolved).second) {
-            auto file = ArGetResolver().OpenAsset(ArResolvedPath(resolved));
-            auto bytes = file ? file->GetBuffer() : nullptr;
-            emit(USD_ASSET, 0, name, {bytes.get(), bytes ? file->GetSize() : 0}, resolved);
+        string resolved = asset.GetResolvedPath();
+        SdfLayerHandle source = layer_of(attribute);
+        if (UsdShadeUdimUtils::IsUdimIdentifier(asset.GetAssetPath())) {
+            resolved = emit_tiles(asset.GetAssetPath(), source);
+        } else if (!resolved.empty() && packaged.insert(resolved).second) {
+            emit_file(USD_ASSET, 0, name, resolved);
             return;
         }
-        const layer_file *layer = nullptr;
-        for (const SdfPropertySpecHandle &spec : attribute.GetPropertyStack(time))
-            if (spec->HasDefaultValue() || spec->HasField(SdfFieldKeys->TimeSamples)) {
-                layer = find_layer(spec->GetLayer()->GetIdentifier().c_str());
-                break;
-            }
+        const layer_file *layer = source ? find_layer(source->GetIdentifier().c_str()) : nullptr;
         emit(USD_ASSET, 0, name, {}, resolved.empty() ? asset.GetAssetPath() : resolved,
              layer ? layer->path : "");
     }
@@ -189,6 +147,8 @@ class Walk
         if (!attribute.Get(&value, time))
             return;
         helper_leave_out("animated value", name != "extent" && attribute.ValueMightBeTimeVarying());
+        if (name == "points")
+            motion.pose_round_points(attribute.GetPrim(), value);
         if (value.IsHolding<SdfAssetPath>())
             emit_asset(name, attribute, value.UncheckedGet<SdfAssetPath>());
         else if (value != VtValue(UsdGeomTokens->inherited))
@@ -241,6 +201,10 @@ class Walk
             if (!surface)
                 surface = material.ComputeSurfaceSource(TfTokenVector{TfToken("mtlx")});
             Links links = {{"surface", {surface ? describe_shader(surface) : NO_PRIM}, {}}};
+            UsdShadeShader displacement =
+                material.ComputeDisplacementSource(TfTokenVector{TfToken("mtlx")});
+            if (displacement && displacement.GetPrim() != surface.GetPrim())
+                emit_value("isDisplaced", VtValue(true));
             return emit_prim(material.GetPrim().GetName(), "Material", links);
         })};
     }
@@ -260,7 +224,8 @@ class Walk
             key += " " + primvar.GetName().GetString() + TfStringify(value);
         }
         for (UsdPrim above = prim; above; above = above.GetParent())
-            if (!above.GetAuthoredPropertiesInNamespace("material:binding:collection").empty())
+            if (!above.GetAuthoredPropertiesInNamespace("material:binding:collection").empty() ||
+                !above.GetAuthoredPropertiesInNamespace("skel").empty())
                 return key + " " + prim.GetPath().GetString();
         return key;
     }
@@ -268,13 +233,21 @@ class Walk
     /* A prim's own specifier counts, since prototypes of point instancers lie below an `over`. */
     Ids describe_children(const UsdPrim &prim)
     {
-        Ids ids;
+        Ids ids = motion.describe_root_joints(prim);
         for (const UsdPrim &child :
              prim.GetFilteredChildren(UsdTraverseInstanceProxies(UsdPrimIsActive)))
             if (child.GetSpecifier() == SdfSpecifierDef &&
                 (child.IsA<UsdGeomImageable>() || !child.IsA<UsdTyped>()))
                 ids.push_back(describe(child));
         return ids;
+    }
+
+    uint32_t describe_prototype(const UsdPrim &prim)
+    {
+        Motion::Joints outer = std::exchange(motion.joints, {});
+        uint32_t id = describe(prim);
+        motion.joints = std::move(outer);
+        return id;
     }
 
     Links describe_parts(const UsdPrim &prim)
@@ -286,9 +259,10 @@ class Walk
             Ids ids;
             for (const SdfPath &path : paths) {
                 UsdPrim target = prim.GetStage()->GetPrimAtPath(path);
-                ids.push_back(target && target.IsActive()
-                                  ? once(path.GetString(), [&] { return describe(target); })
-                                  : NO_PRIM);
+                ids.push_back(
+                    target && target.IsActive()
+                        ? once(path.GetString(), [&] { return describe_prototype(target); })
+                        : NO_PRIM);
             }
             return {{"prototypes", ids, {}}};
         }
@@ -300,60 +274,23 @@ class Walk
                 ids.push_back(describe(subset.GetPrim()));
             links.push_back({"subsets", ids, {}});
         }
-        auto describe_prototype = [&] {
+        auto describe_contents = [&] {
             return emit_prim(prim.GetName(), "", {{"children", describe_children(prim), {}}});
         };
         if (prim.IsInstance())
-            links.push_back({"prototype", {once(instance_key(prim), describe_prototype)}, {}});
+            links.push_back({"prototype", {once(instance_key(prim), describe_contents)}, {}});
         else
             links.push_back({"children", describe_children(prim), {}});
+        motion.describe_parts(prim, links);
         return links;
-    }
-
-    /* A key at each sample, and between them at each frame, since a turn may pass 180 degrees. */
-    void emit_keys(const UsdPrim &prim, bool resets)
-    {
-        constexpr double max_frames = 10000;
-        UsdGeomXformable::XformQuery query{UsdGeomXformable(prim)};
-        std::vector<double> samples, seconds;
-        query.GetTimeSamples(&samples);
-        helper_leave_out("animated value", resets || samples.empty());
-        if (resets || samples.empty())
-            return;
-        UsdStageWeakPtr stage = prim.GetStage();
-        double rate = stage->GetTimeCodesPerSecond();
-        double frame = std::max(rate / stage->GetFramesPerSecond(),
-                                (samples.back() - samples[0]) / max_frames);
-        std::vector<GfMatrix4d> matrices;
-        for (size_t i = 0; i < samples.size(); i++) {
-            double gap = i + 1 < samples.size() ? samples[i + 1] - samples[i] : 0;
-            int steps = (int)std::fmin(std::fmax(std::round(gap / frame), 1), max_frames);
-            for (int step = 0; step < steps; step++) {
-                double code = samples[i] + gap * step / steps;
-                query.GetLocalTransformation(&matrices.emplace_back(1), code);
-                seconds.push_back((code - stage->GetStartTimeCode()) / rate);
-            }
-        }
-        emit_numbers<double>("keyTimes", seconds.data(), seconds.size());
-        emit_numbers<double>("keyTransforms", matrices.data(), matrices.size());
-    }
-
-    void emit_transform(const UsdPrim &prim)
-    {
-        bool resets = false;
-        GfMatrix4d local = transforms.GetLocalTransformation(prim, &resets);
-        if (resets)
-            local *= transforms.GetParentToWorldTransform(prim).GetInverse();
-        if (transforms.TransformMightBeTimeVarying(prim))
-            emit_keys(prim, resets);
-        if (local != GfMatrix4d(1))
-            emit_numbers<double>("transform", &local, 1);
     }
 
     void emit_primvars(const UsdPrim &prim)
     {
         for (const UsdGeomPrimvar &primvar :
              UsdGeomPrimvarsAPI(prim).FindPrimvarsWithInheritance()) {
+            if (TfStringStartsWith(primvar.GetPrimvarName(), "skel:"))
+                continue;
             emit_attribute(primvar.GetName(), primvar.GetAttr(), primvar.GetInterpolation());
             if (primvar.IsIndexed())
                 emit_attribute(primvar.GetName().GetString() + ":indices",
@@ -378,14 +315,19 @@ class Walk
         float kelvin = 0;
         temperature.Get(&kelvin, time);
         emit_value("tint", VtValue(UsdLuxBlackbodyTemperatureAsRgb(kelvin)));
-        GfMatrix4d to_world = transforms.GetLocalToWorldTransform(prim);
-        emit_numbers<double>("toWorld", &to_world, 1);
+        motion.emit_world_transform(prim);
     }
 
     uint32_t describe(const UsdPrim &prim)
     {
+        motion.find_skins(prim);
         Links links = describe_parts(prim);
-        emit_transform(prim);
+        motion.emit_values(prim);
+        /* A renderer's own kinds of light and geometry. */
+        helper_leave_out("unknown prim",
+                         !prim.IsA<UsdTyped>() && (TfStringContains(prim.GetTypeName(), "Light") ||
+                                                   (!prim.GetTypeName().IsEmpty() &&
+                                                    prim.HasAttribute(UsdGeomTokens->extent))));
         for (const UsdAttribute &attribute : prim.GetAttributes()) {
             const string &name = attribute.GetName();
             TfToken text;
