@@ -169,3 +169,11 @@ def test_camera(tmp_path, width, height, half_height):
 def test_orthographic_camera(tmp_path):
     camera = read(tmp_path, 'Camera "orthographic" "float screenwindow" [-6 6 -2 2]').cameras[0]
     assert (camera["kind"], camera["height"], camera["aspect_ratio"]) == (1, 4, 3)
+
+
+@pytest.mark.parametrize("start, end, luminance", [
+    ("", "", 1), ("", "WorldEnd", 5), ('Film "image"', "", 5)])
+def test_only_version_4_normalises_an_emitted_spectrum(tmp_path, start, end, luminance):
+    light, = read(tmp_path, f'{start} WorldBegin LightSource "point" "spectrum I" [300 5 900 5] '
+                            f'{TRIANGLE} {end}').lights
+    assert_allclose(light["intensity"] * light["colour"] @ LUMINANCE, luminance, rtol=0.01)

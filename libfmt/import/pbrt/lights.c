@@ -95,8 +95,7 @@ scb_status pbrt_finish_lights(pbrt_reader *reader)
         }
         scb_affine to_world = scb_chain_affine(&placed->to_world, &local);
         /* pbrt-v3 adds a point light's "from" after the transform, and pbrt-v4 before. */
-        bool is_version_3 = reader->world_ended || pbrt_is_kind(reader->film, "image");
-        for (int k = 0; is_version_3 && pbrt_is_kind(list, "point") && k < 3; k++)
+        for (int k = 0; pbrt_is_version_3(reader) && pbrt_is_kind(list, "point") && k < 3; k++)
             to_world.rows[k][3] = placed->to_world.rows[k][3] + local.rows[k][3];
         SCB_TRY(scb_builder_add_light(reader->context->builder, reader->world.list, list->kind,
                                       &light, (const double *)to_world.rows, reader->context->err));

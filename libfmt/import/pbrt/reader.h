@@ -107,6 +107,12 @@ typedef struct pbrt_reader {
     const pbrt_parameters *film;
 } pbrt_reader;
 
+/* Known for sure once the whole file is read. */
+static inline bool pbrt_is_version_3(const pbrt_reader *reader)
+{
+    return reader->world_ended || pbrt_is_kind(reader->film, "image");
+}
+
 /* Fails with the current directive's file and line. */
 #define PBRT_FAIL(reader, ...)                                                                     \
     (import_fail_at((reader)->context, (reader)->directive.file, (reader)->directive.text,         \

@@ -158,9 +158,8 @@ static void spectrum_colour(pbrt_reader *reader, const pbrt_parameter *parameter
             import_warn(reader->context, NULL, "%s", reader->context->err->message);
     }
     spectrum s = {parameter->numbers.items, parameter->numbers.count / 2, 0};
-    bool version_3 = pbrt_is_kind(reader->film, "image");
     if (s.pair_count > 0)
-        integrate(&s, emitter, emitter && !version_3, rgb);
+        integrate(&s, emitter, emitter && !pbrt_is_version_3(reader), rgb);
     pbrt_parameter_free(&from_file);
 }
 
