@@ -27,6 +27,7 @@ typedef struct import_job {
     uint32_t *out_list; /* If not NULL, gets the one file's default scene, and no scene is added. */
     import_context context;
     import_part *parts;
+    SCB_ARRAY(import_scene) other_scenes; /* Of several files: all but their default ones. */
 } import_job;
 
 static scb_status check_texts(const char *const *texts, uint32_t count, const char *name,
@@ -76,10 +77,11 @@ static scb_status name_file(const char *path, scb_status status, scb_error *err)
     return is_named ? status : scb_blame_file(path, status, err);
 }
 
-/* Gives the scene's own list, or a new one that scales and turns it. */
-static scb_status orient_list(import_job *job, const import_scene *scene, uint32_t *out)
+/* Gives the scene's own list, or a new one that takes it to the `common` units and the options'. */
+static scb_status orient_list(import_job *job, const import_scene *scene, scb_units common,
+                              uint32_t *out)
 {
-    scb_instance_input root = orientation_place(job->options, scene, scene->units);
+    scb_instance_input root = orientation_place(job->options, scene, common);
     *out = scene->list;
     if (!(root.flags & SCB_INPUT_TRANSFORM))
         return SCB_OK;
@@ -96,6 +98,14 @@ static scb_status add_scene(import_job *job, import_scene scene, bool is_default
     scb_units units = orientation_result(job->options, scene.units);
     return scb_builder_set_units(context->builder, id, units.metres_per_unit, units.up_axis,
                                  context->err);
+}
+
+static scb_status orient_and_add(import_job *job, const import_scene *scene, scb_units common,
+                                 bool is_default)
+{
+    import_scene oriented = {.name = scene->name, .units = common};
+    SCB_TRY(orient_list(job, scene, common, &oriented.list));
+    return add_scene(job, oriented, is_default);
 }
 
 /* Keeps a part's cameras, lights and coloured glass true to its geometry in the `common` units. */
@@ -125,21 +135,32 @@ static scb_status read_part(import_context *context, const import_file *file, im
     return part->scene.name ? SCB_OK : scb_fail_memory(context->err);
 }
 
+/* They wait until all files are read, and the common units are known. */
+static scb_status keep_other_scenes(import_job *job)
+{
+    import_context *context = &job->context;
+    for (size_t i = 0; i < context->scenes.count; i++) {
+        if (i == context->default_scene)
+            continue;
+        if (!SCB_PUSH(&job->other_scenes, context->scenes.items[i]))
+            return import_fail_memory(context);
+        context->scenes.items[i].name = NULL;
+    }
+    return SCB_OK;
+}
+
 static scb_status add_file(import_job *job, const import_file *file, import_part *part)
 {
     import_context *context = &job->context;
     SCB_TRY(read_part(context, file, part));
-    if (job->path_count == 1)
-        SCB_TRY(scale_lengths(job, part, part->scene.units));
+    if (job->path_count > 1)
+        return keep_other_scenes(job);
+    SCB_TRY(scale_lengths(job, part, part->scene.units));
     if (job->out_list)
-        return orient_list(job, &part->scene, job->out_list);
+        return orient_list(job, &part->scene, part->scene.units, job->out_list);
     for (size_t i = 0; i < context->scenes.count; i++) {
-        bool is_default = i == context->default_scene;
-        if (is_default && job->path_count > 1)
-            continue;
-        import_scene oriented = context->scenes.items[i];
-        SCB_TRY(orient_list(job, &context->scenes.items[i], &oriented.list));
-        SCB_TRY(add_scene(job, oriented, is_default));
+        const import_scene *scene = &context->scenes.items[i];
+        SCB_TRY(orient_and_add(job, scene, scene->units, i == context->default_scene));
     }
     return SCB_OK;
 }
@@ -151,6 +172,8 @@ static scb_status combine_parts(import_job *job)
         whole.units = orientation_join(job->options, whole.units, job->parts[i].scene.units);
     for (uint32_t i = 0; i < job->path_count; i++)
         SCB_TRY(scale_lengths(job, &job->parts[i], whole.units));
+    for (size_t i = 0; i < job->other_scenes.count; i++)
+        SCB_TRY(orient_and_add(job, &job->other_scenes.items[i], whole.units, false));
     scb_instance_input *instances = scb_allocate(job->path_count, sizeof *instances);
     if (!instances)
         return scb_fail_memory(job->context.err);
@@ -234,6 +257,9 @@ static scb_status run_job(scb_builder *builder, import_job job, scb_error *err)
     for (uint32_t i = 0; job.parts && i < job.path_count; i++)
         free(job.parts[i].scene.name);
     free(job.parts);
+    for (size_t i = 0; i < job.other_scenes.count; i++)
+        free(job.other_scenes.items[i].name);
+    free(job.other_scenes.items);
     free(movable_matched);
     import_context_free(&job.context);
     return status;

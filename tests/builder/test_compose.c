@@ -84,6 +84,17 @@ static uint32_t number_at(const scb_scene *scene, const char *name, const scb_hi
     return ((const uint32_t *)view.rows)[hit ? scb_find_user_row(&view, hit, 0) : 0];
 }
 
+static void a_mesh_that_was_added_after_loading_has_no_row(void **state)
+{
+    (void)state;
+    const scb_hit_info hit = {.placement.mesh = 1};
+    const scb_table_view per_mesh = {.kind = SCB_ROWS_PER_MESH, .row_count = 1};
+    const scb_table_view per_triangle = {
+        .kind = SCB_ROWS_PER_TRIANGLE, .runs = &(scb_user_run){0, 1}, .run_count = 1};
+    assert_true(scb_find_user_row(&per_mesh, &hit, 0) == SCB_NO_ROW);
+    assert_true(scb_find_user_row(&per_triangle, &hit, 0) == SCB_NO_ROW);
+}
+
 static void ids_and_tables_are_reconciled(void **state)
 {
     (void)state;
@@ -194,9 +205,10 @@ static void trees_are_reused_unless_stale(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(ids_and_tables_are_reconciled),
-                                       cmocka_unit_test(ranges_are_right_to_a_millimetre),
-                                       cmocka_unit_test(a_copy_loses_nothing),
-                                       cmocka_unit_test(trees_are_reused_unless_stale)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ids_and_tables_are_reconciled),
+        cmocka_unit_test(a_mesh_that_was_added_after_loading_has_no_row),
+        cmocka_unit_test(ranges_are_right_to_a_millimetre), cmocka_unit_test(a_copy_loses_nothing),
+        cmocka_unit_test(trees_are_reused_unless_stale)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

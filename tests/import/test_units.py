@@ -117,3 +117,15 @@ def test_a_scaled_light_keeps_its_reach_and_effect(inputs, tmp_path, others, opt
     point, sun = convert(first, tmp_path / "a.sblob", *rest, *options).lights[-2:]
     assert (point["range"], point["intensity"]) == pytest.approx((5 * 100, 2 * 100**2))
     assert sun["intensity"] == 2
+
+
+def test_an_inputs_other_scenes_take_the_common_units_too(inputs, tmp_path):
+    source = write(tmp_path / "a.gltf", json.dumps({
+        "asset": {"version": "2.0"}, "scenes": [{}, {"name": "other", "nodes": [0]}],
+        "cameras": [{"type": "perspective", "perspective": {"yfov": 1, "znear": 0.5}}],
+        "nodes": [{"camera": 0, "translation": [0, 2, 0]}]}))
+    stored = convert(inputs / "cm.dae", tmp_path / "a.sblob", source)
+    camera, = stored.cameras
+    assert np.allclose(camera["to_scene"][:, 3], [0, 0, 200]) and camera["near_distance"] == 50
+    report = json.loads(run(COMMAND, "dump", stored.path, "--scene", 0, "--json").stdout)
+    assert (report["name"], report["metres_per_unit"], report["up_axis"]) == ("other", 0.01, "+z")
