@@ -98,7 +98,8 @@ def test_unused_rows(painted, tmp_path):
     (tmp_path / "b.sblob").write_bytes(draft.write())
     assert unused(tmp_path / "b.sblob") == [
         ("materials", 0, "paint"), ("textures", 0, None), ("images", 0, "noise")]
-    assert "(2 more" in run(COMMAND, "dump", tmp_path / "b.sblob", "--problems", "--limit", 1).stdout
+    text = run(COMMAND, "dump", tmp_path / "b.sblob", "--problems", "--limit", 1).stdout
+    assert "(2 more" in text
 
 
 def test_curves_with_damaged_radii_are_still_listed(tmp_path):
