@@ -121,11 +121,10 @@ SCB_INLINE scb_hit_range scb_end_pass(scb_scene scene, const scb_hit_batch *batc
 #ifdef SCB_INTERLEAVES_RAYS
 #include "batches/interleaved.cl"
 
-/* A work-item has SCB_INTERLEAVED_ROWS rays. */
 SCB_KERNEL_BODY void scb_collect_rows(scb_scene scene, scb_hit_batch batch)
 {
-    uint next = scb_first_interleaved_row();
-    uint end = min(next + SCB_INTERLEAVED_ROWS, batch.rows.end);
+    const uint2 share = scb_interleaved_rows(batch.rows.end);
+    uint next = share.x, end = share.y;
     scb_traversal states[SCB_INTERLEAVED_RAYS];
     scb_siblings stacks[SCB_INTERLEAVED_RAYS][SCB_STACK_SIZE];
     scb_hit sorted[SCB_INTERLEAVED_RAYS][SCB_PRIVATE_HITS];

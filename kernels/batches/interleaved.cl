@@ -11,11 +11,14 @@
 
 enum { SCB_INTERLEAVED_RAYS = 32 }; /* A set of rays is a word with a bit for each. */
 
-/* The first of this work-item's SCB_INTERLEAVED_ROWS rows. */
-SCB_INLINE uint scb_first_interleaved_row(void)
+/* This work-item's even share of the rows below `end`: those from x up to y. */
+SCB_INLINE uint2 scb_interleaved_rows(uint end)
 {
-    uint first = (uint)get_global_offset(0);
-    return first + ((uint)get_global_id(0) - first) * SCB_INTERLEAVED_ROWS;
+    uint first = (uint)get_global_offset(0), count = end - first;
+    uint step = (uint)get_global_size(0) * SCB_INTERLEAVED_ROWS;
+    uint share = (count + step - 1) / step * SCB_INTERLEAVED_ROWS;
+    uint start = ((uint)get_global_id(0) - first) * share;
+    return first + min((uint2)(start, start + share), count);
 }
 
 /* The kind of step that each ray needs next. */

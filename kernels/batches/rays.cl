@@ -60,8 +60,8 @@ SCB_INLINE uint scb_trace_packets(scb_scene scene, const scb_batch *batch, uint 
 
 SCB_INLINE void scb_interleave_rows(scb_scene scene, const scb_batch *batch, scb_goal goal)
 {
-    uint next = scb_first_interleaved_row();
-    uint end = min(next + SCB_INTERLEAVED_ROWS, batch->end);
+    const uint2 share = scb_interleaved_rows(batch->end);
+    uint next = share.x, end = share.y;
     scb_traversal states[SCB_INTERLEAVED_RAYS];
     scb_siblings stacks[SCB_INTERLEAVED_RAYS][SCB_STACK_SIZE];
     next = scb_trace_packets(scene, batch, next, end, states, stacks, goal);

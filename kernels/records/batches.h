@@ -32,8 +32,8 @@ typedef struct scb_picture {
 } scb_picture;
 SCB_RECORD_SIZE(scb_picture, 100);
 
-/* Rows per work-item of the kernels that interleave rays on a CPU. */
-#define SCB_INTERLEAVED_ROWS 512U
+/* A work-item that interleaves rays on a CPU takes a multiple of this many rows. */
+#define SCB_INTERLEAVED_ROWS 64U
 
 /* The fields of hits are stored in tiles of this many rows, the last of which may be shorter. A
  * tile has one array for each field, so that the host copies whole arrays. */

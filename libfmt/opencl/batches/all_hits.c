@@ -22,7 +22,7 @@ static scb_status enqueue_traversals(scb_cl_scene *gpu, const void *query,
                                              SCB_CL_BUFFER(to->needed), SCB_CL_BUFFER(claimed)}};
     uint32_t item_count = ITEMS_PER_UNIT * gpu->device.compute_units;
     if (gpu->arch == SCB_CL_CPU) {
-        scb_cl_interleave_rows(&kernel, batch);
+        scb_cl_interleave_rows(gpu, &kernel, batch);
     } else if (batch->count > item_count) {
         SCB_TRY(scb_cl_create_counter(gpu, &claimed, err));
         kernel.group_size = GROUP_SIZE;

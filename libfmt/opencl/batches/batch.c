@@ -1,5 +1,8 @@
 #include "opencl/batches/batch.h"
 
+#include "base/parallel.h"
+#include "base/sizes.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -64,10 +67,16 @@ scb_status scb_cl_enqueue_batch(scb_cl_scene *gpu, const scb_cl_batch_kernel *ke
     return scb_cl_enqueue(gpu, &launch, done, err);
 }
 
-void scb_cl_interleave_rows(scb_cl_batch_kernel *kernel, const scb_cl_batch *batch)
+/* A work-item's last rays have no others to take turns with, so it should have many. But the cores
+ * finish together only if each has several work-items. */
+void scb_cl_interleave_rows(const scb_cl_scene *gpu, scb_cl_batch_kernel *kernel,
+                            const scb_cl_batch *batch)
 {
+    enum { ITEMS_PER_UNIT = 16, MAX_ROWS = 1024 };
+    uint64_t wanted = scb_smaller((uint64_t)ITEMS_PER_UNIT * gpu->device.compute_units,
+                                  scb_block_count(batch->count, SCB_INTERLEAVED_ROWS));
     kernel->group_size = 1;
-    kernel->item_count = ((size_t)batch->count + SCB_INTERLEAVED_ROWS - 1) / SCB_INTERLEAVED_ROWS;
+    kernel->item_count = scb_larger(wanted, scb_block_count(batch->count, MAX_ROWS));
 }
 
 scb_status scb_cl_create_counter(const scb_cl_scene *gpu, cl_mem *out, scb_error *err)

@@ -47,10 +47,11 @@ scb_status scb_cl_check_flags(uint32_t flags, uint32_t allowed, uint32_t mask, s
 scb_status scb_cl_enqueue_batch(scb_cl_scene *gpu, const scb_cl_batch_kernel *kernel,
                                 const scb_cl_batch *batch, cl_event *done, scb_error *err);
 
-/* The two ways to give a work-item several rays. On a CPU it takes SCB_INTERLEAVED_ROWS. Persistent
+/* The two ways to give a work-item several rays. On a CPU it takes an even share. Persistent
  * work-items claim rows from a counter, which each batch has to itself since batches on several
  * queues may run at once; the caller releases it. */
-void scb_cl_interleave_rows(scb_cl_batch_kernel *kernel, const scb_cl_batch *batch);
+void scb_cl_interleave_rows(const scb_cl_scene *gpu, scb_cl_batch_kernel *kernel,
+                            const scb_cl_batch *batch);
 scb_status scb_cl_create_counter(const scb_cl_scene *gpu, cl_mem *out, scb_error *err);
 
 #endif

@@ -77,7 +77,7 @@ static scb_status enqueue_launch(scb_cl_scene *gpu, const void *context, const s
         size_persistent_warps(gpu, &kernel);
     } else if (gpu->arch == SCB_CL_CPU) {
         kernel.name = query->kernels->interleaved;
-        scb_cl_interleave_rows(&kernel, batch);
+        scb_cl_interleave_rows(gpu, &kernel, batch);
     }
     scb_status status = scb_cl_enqueue_batch(gpu, &kernel, batch, done, err);
     scb_cl_release_buffer(counter);
