@@ -24,13 +24,15 @@ SCB_INLINE uint2 scb_interleaved_rows(uint end)
 /* The kind of step that each ray needs next. */
 typedef struct scb_next_steps {
     uint node;
-    uint leaf; /* Comes first. */
+    uint leaf;      /* Comes first. */
+    uint returning; /* Of `leaf`, those that have none to read, but return from an instance. */
 } scb_next_steps;
 
 SCB_INLINE void scb_note_next_step(scb_next_steps *needs, const scb_traversal *states, uint i)
 {
     needs->node |= (uint)(SCB_PENDING(states[i].nodes) != 0) << i;
     needs->leaf |= (uint)scb_wants_leaf_step(&states[i]) << i;
+    needs->returning |= (uint)(scb_is_returning(&states[i]) & !SCB_PENDING(states[i].leaves)) << i;
 }
 
 /* The start of scb_node_step. */
@@ -69,10 +71,10 @@ SCB_INLINE scb_next_steps scb_visit_nodes(scb_scene scene, scb_traversal *states
 SCB_INLINE void scb_prefetch_leaves(scb_scene scene, const scb_traversal *states, uint rays,
                                     bool corners)
 {
-    SCB_FOR_BITS (i, rays) {
+    enum { MAX_CACHED_LEAVES = 8192 }; /* With their nodes and corners, about half a megabyte. */
+    SCB_FOR_BITS (i, scene->hot.leaf_count > MAX_CACHED_LEAVES ? rays : 0) {
         scb_siblings leaves = states[i].leaves;
-        if (SCB_HAS(LINKS) ? SCB_PENDING(leaves) : true)
-            scb_prefetch_leaf(scene, scb_take_leaf(&states[i], &leaves), corners);
+        scb_prefetch_leaf(scene, scb_take_leaf(&states[i], &leaves), corners);
     }
 }
 
@@ -133,12 +135,12 @@ SCB_INLINE scb_next_steps scb_step_interleaved(scb_scene scene, scb_traversal *s
 {
     uint at_nodes = now.node & ~now.leaf, indices[SCB_INTERLEAVED_RAYS];
     scb_take_nodes(scene, states, stacks, at_nodes, goal, indices);
-    scb_prefetch_leaves(scene, states, now.leaf, true);
+    scb_prefetch_leaves(scene, states, now.leaf & ~now.returning, true);
     scb_next_steps next = scb_visit_nodes(scene, states, stacks, at_nodes, indices);
-    scb_prefetch_leaves(scene, states, next.leaf, false);
     scb_visit_leaves(scene, states, stacks, now.leaf, goal, found);
     SCB_FOR_BITS (i, now.leaf)
         scb_note_next_step(&next, states, i);
+    scb_prefetch_leaves(scene, states, next.leaf & ~next.returning, false);
     return next;
 }
 
