@@ -1,17 +1,25 @@
 /* Uses a scene in every way that follows one of its indices. */
 #include "sceneblob.cl"
 
-kernel void probe(global float *out, SCB_SCENE_ARGS)
+/* Each image, whether or not a material uses it. */
+static float sample_images(scb_scene scene, uint i)
+{
+    float sum = 0;
+    for (uint image = 0; image < scb_row_count(scene, SCB_TABLE_IMAGES); image++) {
+        scb_texture texture = {
+            .image = image, .wrap = {i % 3, i % 2}, .transform = {{1, 0, 0}, {0, 1, 0}}};
+        sum += scb_sample_texture_level(scene, &texture, (float2)(0.14f * i, 0.99f), 0.4f * i).x;
+    }
+    return sum;
+}
+
+kernel void probe(global const scb_ray *rays, global float *out, SCB_SCENE_ARGS)
 {
     scb_scene scene = SCB_SCENE;
     uint i = get_global_id(0);
-    /* Down onto the things that the specimens place. */
-    const float2 goals[] = {(float2)(-3.5f, -3.6f), (float2)(-1.6f, 1.2f), (float2)(-0.6f, 0.2f),
-                            (float2)(1.7f, -1.6f),  (float2)(2.3f, 2.1f),  (float2)(0.5f, 0.1f),
-                            (float2)(3.0f, 3.0f),   (float2)(0.03f, 0.01f)};
-    float2 goal = goals[i % 8];
-    scb_ray ray = {{goal.x, 6, goal.y}, 0, {0.001f * i, -1, 0}, INFINITY};
-    float sum = scb_occluded(scene, ray);
+    scb_ray ray = rays[i];
+    float3 point = (float3)(ray.origin[0], ray.origin[1] - 5, ray.origin[2]);
+    float sum = scb_occluded(scene, ray) + sample_images(scene, i);
     scb_hit hit;
     scb_surface surface;
     if (scb_intersect(scene, ray, &hit)) {
@@ -24,7 +32,7 @@ kernel void probe(global float *out, SCB_SCENE_ARGS)
     }
 
     scb_closest closest;
-    sum += scb_closest_point(scene, (float3)(goal.x, 1, goal.y), INFINITY, SCB_MASK_ALL, &closest);
+    sum += scb_closest_point(scene, point, INFINITY, SCB_MASK_ALL, &closest);
     scb_all_hits all;
     for (scb_all_hits_begin(&all, ray, SCB_MASK_ALL); scb_all_hits_next(scene, &all, &hit);)
         sum += 1;
@@ -39,5 +47,7 @@ kernel void probe(global float *out, SCB_SCENE_ARGS)
         if (scb_sample_light(scene, &light, (float3)(0), pick, (float2)(0.7f), &sample))
             sum += sample.pdf;
     }
+    if (record.camera_count)
+        sum += scb_get_lens(scene, record.first_camera + i % record.camera_count).focus_distance;
     out[i] = fabs(sum);
 }

@@ -271,14 +271,13 @@ static scb_status add_round_scene(scb_builder *builder, scb_error *err)
 static scb_status add_skinned_mesh(scb_builder *builder, bool is_lively, scb_error *err)
 {
     static const double speck[3][3] = {{0.1, 0, 0}, {0, 0.1, 0}, {0, 0, 0.1}};
-    static const float sail[3][3] = {{-1, 4, -1}, {-1, 4, 2}, {2, 4, -1}};
+    static const double sail[3][3] = {{-1.1, 4, -1}, {-1, 4, 2.1}, {2, 4.1, -1}};
     static const float frames[3][4] = {{0, 1, 0, 1}, {0, 1, 0, 1}, {1, 0, 0, -1}};
     scb_mesh_input mesh = {.vertex_count = 3,
                            .triangle_count = 1,
                            .position_type = SCB_FLOAT64,
                            .positions = {speck, 0}};
     if (is_lively) {
-        mesh.position_type = SCB_FLOAT32;
         mesh.positions.data = sail;
         mesh.normals = mesh.tangents = (scb_array){frames, sizeof *frames};
         SCB_TRY(scb_builder_set_deformable(builder, POLES, err));
