@@ -47,7 +47,8 @@ SCB_RECORD_SIZE(scb_bvh_node, SCB_BVH_NODE_BYTES);
 /* The low 12 bits of `info` in a leaf of a round mesh. The other bits are as for triangles. */
 #define SCB_SPHERE_LEAF 3U
 #define SCB_SEGMENT_LEAF 7U
-#define SCB_LEAF_KIND(info) ((info)&0xfffU)
+#define SCB_LEAF_ONE_RADIUS 0x100U /* Its spheres have the radius of the mesh's first. */
+#define SCB_LEAF_KIND(info) ((info)&0xeffU)
 #define SCB_IS_ROUND_INFO(info) (((info)&11U) == 3U)
 
 enum {

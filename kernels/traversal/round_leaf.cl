@@ -14,9 +14,9 @@
     (SCB_HAS(SEGMENTS) ? SCB_HAS(SPHERES) && (SCB_LEAF_KIND((leaf).info) & 15) == SCB_SPHERE_LEAF  \
                        : true)
 
-/* In `info`: a bit for each column that holds a primitive, and whether their radii are equal. */
+/* In `info`: a bit for each column that holds a primitive. SCB_LEAF_ONE_RADIUS says only that a
+ * sphere's radius is in `index`. */
 #define SCB_ROUND_COLUMNS(leaf) ((leaf).info >> 4 & 15)
-#define SCB_EQUAL_RADII 0x100U
 
 SCB_INLINE scb_leaf scb_make_lone_leaf(const scb_round *shape, uint mesh, uint primitive, uint info,
                                        uint3 axes)
@@ -26,7 +26,7 @@ SCB_INLINE scb_leaf scb_make_lone_leaf(const scb_round *shape, uint mesh, uint p
            b = scb_permute(shape->end.rounded.xyz, axes.z);
     return (scb_leaf){{(float4)(a.x, b.x, ids), (float4)(a.y, b.y, ids), (float4)(a.z, b.z, ids)},
                       as_uint(max(shape->radii.x, shape->radii.y)),
-                      info | 1 << 4 | SCB_EQUAL_RADII,
+                      info | 1 << 4 | SCB_LEAF_ONE_RADIUS,
                       0,
                       SCB_MASK_ALL};
 }
@@ -37,6 +37,12 @@ SCB_INLINE scb_mesh scb_stored_mesh(scb_scene scene, uint row)
     scb_mesh mesh;
     SCB_READ(scene, scene->directory->stored_meshes_address + (ulong)row * sizeof mesh, &mesh);
     return mesh;
+}
+
+/* Where a stored leaf has the radius of a vertex. One place for all spares a CPU cache misses. */
+SCB_INLINE uint scb_radius_vertex(const scb_bvh_leaf *stored, uint vertex)
+{
+    return stored->info & SCB_LEAF_ONE_RADIUS ? 0 : vertex;
 }
 
 /* All but the placement and the mask. */
@@ -55,13 +61,13 @@ SCB_INLINE scb_leaf scb_gather_round_leaf(scb_scene scene, const scb_bvh_leaf *s
         spheres[i] =
             (float4)(scb_permute(scb_round_centre(scene, &mesh, stored->words[i]).rounded.xyz,
                                  axes.z),
-                     scb_vertex_radius(scene, &mesh, stored->words[i]));
+                     scb_vertex_radius(scene, &mesh, scb_radius_vertex(stored, stored->words[i])));
 #define SCB_ACROSS(k) (float4)(spheres[0].k, spheres[1].k, spheres[2].k, spheres[3].k)
     float4 radii = SCB_ACROSS(w);
     uint columns = 1 | (ids.y != ids.x) << 1 | (ids.z != ids.y) << 2 | (ids.w != ids.z) << 3;
     return (scb_leaf){{SCB_ACROSS(x), SCB_ACROSS(y), SCB_ACROSS(z)},
                       as_uint(max(scb_largest(radii.xyz), radii.w)),
-                      stored->info | columns << 4 | (all(radii == radii.x) ? SCB_EQUAL_RADII : 0)};
+                      stored->info | columns << 4};
 #undef SCB_ACROSS
 }
 
@@ -74,6 +80,7 @@ SCB_INLINE void scb_prefetch_round_leaf(scb_scene scene, const scb_bvh_leaf *sto
         ulong vertex = stored->words[i];
         scb_prefetch(
             scb_in_image(scene, tables[SCB_TABLE_POSITIONS], 12 * (mesh.first_vertex + vertex)));
+        vertex = scb_radius_vertex(stored, stored->words[i]);
         scb_prefetch(
             scb_in_image(scene, tables[SCB_TABLE_RADII], 4 * (mesh.first_triangle + vertex)));
     }

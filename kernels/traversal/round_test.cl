@@ -88,8 +88,8 @@ SCB_INLINE bool scb_test_sphere(scb_scene scene, scb_traversal *state, uint inde
                                                   : scb_leaf_centre(state, leaf, column));
     scb_span span =
         scb_meet_sphere(&line, &centre,
-                        leaf->info & SCB_EQUAL_RADII ? as_float(leaf->index)
-                                                     : scb_vertex_radius(scene, &mesh, sphere));
+                        leaf->info & SCB_LEAF_ONE_RADIUS ? as_float(leaf->index)
+                                                         : scb_vertex_radius(scene, &mesh, sphere));
 #pragma unroll 1
     for (uint ends = SCB_ENTRY | SCB_EXIT;
          (ends &= scb_ends_within(&span, state->tmin, state->hit.t)); ends &= ends - 1) {

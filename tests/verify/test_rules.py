@@ -41,7 +41,7 @@ def put(rule, table, row, field, value, source="nested"):
 
 
 def a_round_leaf(draft, kind):
-    return np.flatnonzero(draft.bvh_leaves["info"] & 0xfff == kind)[0]
+    return np.flatnonzero(draft.bvh_leaves["info"] & 0xeff == kind)[0]
 
 
 def replace(rule, table, make_rows):
@@ -254,6 +254,7 @@ put("LEF-5", "bvh_leaves", lambda draft: a_round_leaf(draft, 7), "info", 3, "far
 put("LEF-5", "bvh_leaves", lambda draft: a_round_leaf(draft, 3), "triangle", 0, "far")
 put("LEF-5", "bvh_leaves", lambda draft: a_round_leaf(draft, 3), "triangle", NONE, "far")
 put("VAL-4", "radii", 0, None, np.nan, "far")
+put("VAL-4", "radii", 1, None, 0.125, "far")
 put("VAL-6", "radii", 5, None, 3, "far")
 put("LNK-1", "bvh_leaves", instance_word(0), "words", 1000)
 put("LNK-2", "bvh_leaves", instance_word(1), "words", 3)  # The world's own tree.

@@ -52,9 +52,7 @@ static bool push_source(scb_primitives *out, scb_source source)
         return false;
     if (source.kind != &scb_sphere_kind)
         return true;
-    uint32_t **order = &out->sources.items[out->sources.count - 1].order;
-    *order = scb_allocate(source.primitive_count, sizeof **order);
-    return *order;
+    return scb_prepare_spheres(&out->sources.items[out->sources.count - 1]);
 }
 
 bool scb_gather_mesh(const scb_plan *plan, uint32_t mesh, scb_primitives *out)

@@ -22,7 +22,8 @@ typedef struct scb_source {
     const float (*residuals)[3];
     const scb_group *groups;
     uint32_t group_count;
-    bool all_cutout; /* Whatever its groups say. */
+    bool all_cutout;     /* Whatever its groups say. */
+    bool has_one_radius; /* It holds spheres, all of one size. */
 
     /* Where it was merged into a list's tree. */
     uint32_t mesh;

@@ -4,9 +4,20 @@
 
 #include "container/round.h"
 
+#include <string.h>
+
 static const scb_mesh *mesh_of(const scb_source *source)
 {
     return &source->tables->meshes.items[source->mesh];
+}
+
+bool scb_prepare_spheres(scb_source *source)
+{
+    const float *radii = source->tables->radii.items + mesh_of(source)->first_triangle;
+    source->has_one_radius =
+        memcmp(radii, radii + 1, (source->primitive_count - 1) * sizeof *radii) == 0;
+    source->order = scb_allocate(source->primitive_count, sizeof *source->order);
+    return source->order;
 }
 
 static void give_codes(const scb_source *source, uint32_t first, uint32_t count,

@@ -19,6 +19,9 @@ static inline void scb_get_round_ids(const scb_source *source, uint32_t primitiv
         ids[i] = source->order ? source->order[primitive + (i < code ? i : code - 1)] : primitive;
 }
 
+/* Fills what only a source of spheres has. False if memory ran out. */
+bool scb_prepare_spheres(scb_source *source);
+
 /* clusters.c. The spheres' `decide`, which fills `order`. */
 bool scb_cluster_spheres(const scb_source *source, uint32_t sphere_count, uint16_t *codes);
 

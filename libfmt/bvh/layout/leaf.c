@@ -29,7 +29,8 @@ scb_bvh_leaf scb_encode_round_leaf(const scb_round_leaf *round)
     return (scb_bvh_leaf){.words = {ids[0], ids[1], ids[2], ids[3]},
                           .triangle = round->mesh,
                           .info = kind | SCB_LEAF_INFO(0, 0, 0, round->part) |
-                                  (round->is_cutout ? SCB_LEAF_CUTOUT : 0)};
+                                  (round->is_cutout ? SCB_LEAF_CUTOUT : 0) |
+                                  (round->has_one_radius ? SCB_LEAF_ONE_RADIUS : 0)};
 }
 
 static bool has_cutout(const scb_material *materials, const scb_source *source, uint32_t primitive)
@@ -45,7 +46,8 @@ static scb_bvh_leaf make_round_leaf(const scb_primitives *primitives, uint32_t f
     const scb_source *source = &primitives->sources.items[scb_label_source(label)];
     scb_round_leaf leaf = {.mesh = source->mesh,
                            .mesh_kind = SCB_MESH_KIND(source->tables->meshes.items[source->mesh]),
-                           .part = first_part + scb_label_source(label)};
+                           .part = first_part + scb_label_source(label),
+                           .has_one_radius = source->has_one_radius};
     scb_get_round_ids(source, index, scb_label_code(label), leaf.primitives);
     for (int i = 0; primitives->materials && i < SCB_SPHERES_PER_LEAF; i++)
         leaf.is_cutout |= has_cutout(primitives->materials, source, leaf.primitives[i]);

@@ -22,6 +22,7 @@ typedef struct scb_round_leaf {
     uint32_t mesh_kind; /* SCB_MESH_SPHERES or SCB_MESH_SEGMENTS; 0 in a damaged leaf. */
     uint32_t part;
     bool is_cutout;
+    bool has_one_radius; /* Its spheres have that of the mesh's first vertex. */
 } scb_round_leaf;
 
 static inline bool scb_is_round_leaf(const scb_bvh_leaf *leaf)
@@ -39,7 +40,8 @@ static inline scb_round_leaf scb_decode_round_leaf(const scb_bvh_leaf *leaf)
                      : kind == SCB_SEGMENT_LEAF ? SCB_MESH_SEGMENTS
                                                 : 0,
         .part = SCB_LEAF_PART(leaf->info),
-        .is_cutout = leaf->info & SCB_LEAF_CUTOUT};
+        .is_cutout = leaf->info & SCB_LEAF_CUTOUT,
+        .has_one_radius = leaf->info & SCB_LEAF_ONE_RADIUS};
 }
 
 static inline bool scb_is_instance_leaf(const scb_bvh_leaf *leaf)

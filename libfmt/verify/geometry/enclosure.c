@@ -103,6 +103,8 @@ static scb_status prove_round_leaf(const descent *d, const scb_row_ref *at, scb_
         if (!scb_get_round(at->tables, member->mesh, primitive, &shape) ||
             (i > 0 && leaf.mesh_kind == SCB_MESH_SEGMENTS))
             return scb_fail_row(at, "VAL-4", "it cannot hold primitive %u", primitive);
+        if (leaf.has_one_radius && shape.radii[0] != scb_radius_at(at->tables, member->mesh, 0))
+            return scb_fail_row(at, "VAL-4", "primitive %u has a radius of its own", primitive);
         if (!leaf.is_cutout && has_alpha_mask(d->proof, member, primitive))
             return scb_fail_row(at, "VAL-9", "primitive %u has an alpha mask, but no cut-out bit",
                                 primitive);
