@@ -8,10 +8,6 @@
 
 #include "primitives/hit.cl"
 
-/* The consecutive segments whose axes come within this many of their radii of a ray's line, or of a
- * point, are one solid to it. That closes the inside of any bend of up to 140 degrees. */
-#define SCB_STRETCH_RADII 3.0f
-
 SCB_INLINE bool scb_is_round(const scb_mesh *mesh)
 {
     return SCB_HAS_ROUND ? SCB_MESH_IS_ROUND(*mesh) : false;
@@ -40,6 +36,34 @@ SCB_INLINE bool scb_starts_segment(scb_scene scene, const scb_mesh *mesh, uint v
 {
     return !scb_holds_spheres(mesh) && vertex < mesh->vertex_count - 1 &&
            !(scb_radius_bits(scene, mesh, vertex) & SCB_SIGN_BIT);
+}
+
+/* A run is the consecutive segments whose axes come within this many of their radii of a ray's
+ * line, or of a point. To that it is one solid, which closes any bend of up to 140 degrees. */
+#define SCB_RUN_RADII 3.0f
+
+/* A walk outwards from a segment, to either side in turn. */
+typedef struct scb_walk {
+    int offset;
+    bool goes_back, goes_on;
+} scb_walk;
+#define SCB_NEW_WALK ((scb_walk){0, true, true})
+
+/* False once both sides have ended. */
+SCB_INLINE bool scb_walk_on(scb_walk *walk)
+{
+    if (walk->offset < 0)
+        walk->offset = walk->goes_on ? -walk->offset : walk->offset - 1;
+    else
+        walk->offset = walk->goes_back ? -walk->offset - 1 : walk->offset + 1;
+    return walk->goes_back | walk->goes_on;
+}
+
+/* Goes no further on the current side. */
+SCB_INLINE void scb_end_side(scb_walk *walk)
+{
+    walk->goes_back &= walk->offset > 0;
+    walk->goes_on &= walk->offset < 0;
 }
 
 SCB_INLINE scb_precise scb_round_centre(scb_scene scene, const scb_mesh *mesh, uint vertex)

@@ -69,6 +69,12 @@ SCB_INLINE float3 scb_unstretch(const scb_stretch *s, float3 image)
     return SCB_COMBINE(s->axes, amounts);
 }
 
+/* The gradient, along the stretched axes, of the height above a plane of the mesh. */
+SCB_INLINE float3 scb_stretched_slope(const scb_stretch *s, float3 normal)
+{
+    return SCB_ALONG(s->axes, normal) / s->factors;
+}
+
 /* A point of a primitive's surface, and the query point's signed distance from it. */
 typedef struct scb_foot {
     float3 normal; /* In the mesh. */
@@ -94,13 +100,19 @@ SCB_INLINE scb_foot scb_foot_by_formula(const scb_round_query *q)
     return (scb_foot){normal, share, scb_length(normal) - mix(q->radii.x, q->radii.y, share)};
 }
 
+/* A foot's normal at length 1. From a point on the axis, any of the side's will do. */
+SCB_INLINE float3 scb_unit_normal(const scb_round_frame *frame, float3 normal)
+{
+    return scb_unit_or(normal, frame->x * frame->side.x + frame->axis * frame->side.y);
+}
+
 /* The plane that touches the solid with this unit normal. */
 SCB_INLINE scb_foot scb_touch(const scb_round_query *q, const scb_stretch *s, float3 normal)
 {
     float2 heights = dot(normal, q->point) - q->radii;
     heights.y -= dot(normal, q->frame.axis) * q->frame.length;
     return (scb_foot){normal, heights.y < heights.x ? 1 : 0,
-                      min(heights.x, heights.y) / length(SCB_ALONG(s->axes, normal) / s->factors)};
+                      min(heights.x, heights.y) / length(scb_stretched_slope(s, normal))};
 }
 
 SCB_INLINE scb_foot scb_higher(scb_foot a, scb_foot b)

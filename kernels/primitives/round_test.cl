@@ -187,32 +187,22 @@ SCB_INLINE uint scb_ends_within(const scb_span *span, float tmin, float tmax)
            (span->t.y >= tmin && span->t.y <= tmax ? SCB_EXIT : 0);
 }
 
-/* A walk outwards from a segment, to either side in turn, over its stretch of the curve. */
-typedef struct scb_walk {
-    int offset;
-    bool goes_back, goes_on;
-} scb_walk;
-
-/* Finds the next segment of the stretch that the line may meet. */
+/* Finds the next segment of the run that the line may meet. */
 SCB_INLINE bool scb_next_neighbour(scb_scene scene, const scb_line *line, const scb_mesh *mesh,
                                    uint segment, scb_walk *walk, scb_round *shape)
 {
 #pragma unroll 1
-    while (walk->goes_back | walk->goes_on) {
-        int offset = walk->offset;
-        offset = offset < 0 ? (walk->goes_on ? -offset : offset - 1)
-                            : (walk->goes_back ? -offset - 1 : offset + 1);
-        walk->offset = offset;
-        if (scb_starts_segment(scene, mesh, segment + offset)) {
-            *shape = scb_get_ends(scene, mesh, segment + offset, segment + offset + 1);
+    while (scb_walk_on(walk)) {
+        uint next = segment + walk->offset;
+        if (scb_starts_segment(scene, mesh, next)) {
+            *shape = scb_get_ends(scene, mesh, next, next + 1);
             float gap = scb_gap_to_axis(line, shape), radius = max(shape->radii.x, shape->radii.y);
             if (gap <= radius)
                 return true;
-            if (gap <= SCB_STRETCH_RADII * radius)
+            if (gap <= SCB_RUN_RADII * radius)
                 continue;
         }
-        walk->goes_back &= offset > 0;
-        walk->goes_on &= offset < 0;
+        scb_end_side(walk);
     }
     return false;
 }
@@ -227,13 +217,13 @@ SCB_INLINE uint scb_buried_ends(float2 own, float2 other, bool other_is_lower)
 }
 
 /* Gives a segment's span, and those of its ends that lie within the interval and on the outer
- * surface of the curve. One loop measures the segment and its neighbours, so that all of a stretch
+ * surface of the curve. One loop measures the segment and its neighbours, so that all of a run
  * see the same bits. */
 SCB_INLINE uint scb_meet_curve(scb_scene scene, const scb_line *line, const scb_mesh *mesh,
                                uint segment, float tmin, float tmax, scb_span *own)
 {
     uint ends = 0;
-    scb_walk walk = {0, true, true};
+    scb_walk walk = SCB_NEW_WALK;
     scb_round shape = scb_get_ends(scene, mesh, segment, segment + 1);
 #pragma unroll 1
     do {

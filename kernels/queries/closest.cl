@@ -2,10 +2,9 @@
 #ifndef SCB_QUERIES_CLOSEST_CL
 #define SCB_QUERIES_CLOSEST_CL
 
-#include "primitives/round_distance.cl"
+#include "queries/round_closest.cl"
 #include "sceneblob/query_records.h"
 #include "shading/surface.cl"
-#include "traversal/distance.cl"
 
 /* Up to this depth of the stack, each child within the radius gets an entry. Beyond it, a node gets
  * one entry and is measured again for each child, which bounds the stack as a ray's is bounded. */
@@ -87,48 +86,6 @@ SCB_INLINE void scb_report_point(scb_search *search, scb_hit hit)
     }
 }
 
-SCB_INLINE scb_round_query scb_query_round(scb_scene scene, const scb_frame *frame,
-                                           const scb_stretch *stretch, const scb_mesh *mesh,
-                                           uint primitive)
-{
-    scb_round shape = scb_get_round(scene, mesh, primitive);
-    float3 start = shape.start.rounded.xyz;
-    if (SCB_IS_FAR)
-        start =
-            scb_precise_sum(scene, shape.start, scb_precise_point(-frame->centre, 0)).rounded.xyz;
-#define SCB_OFFSET(i) SCB_FRAME_ROW(frame->rows[i], i, start.x, start.y, start.z) + frame->rows[i].w
-    float3 offset = (float3)(SCB_OFFSET(0), SCB_OFFSET(1), SCB_OFFSET(2));
-#undef SCB_OFFSET
-    return (scb_round_query){scb_frame_of_round(scene, &shape), shape.radii,
-                             scb_unstretch(stretch, -offset)};
-}
-
-/* Within a curve, a segment's surface may lie inside its neighbour. So a segment counts only if the
- * point is no deeper in the one before it or after it. One loop gives all three the same bits. */
-SCB_INLINE void scb_search_round(scb_scene scene, scb_search *search, const scb_stretch *stretch,
-                                 const scb_mesh *mesh, uint primitive, uint placement)
-{
-    bool is_sphere = scb_holds_spheres(mesh);
-    scb_hit hit = {0, 0, 0, primitive, placement};
-#pragma unroll 1
-    for (uint i = 0; i < (is_sphere ? 1 : 3); i++) {
-        uint next = SCB_PICK(i, primitive, primitive - 1, primitive + 1);
-        if (i > 0 && !scb_starts_segment(scene, mesh, next))
-            continue;
-        scb_round_query query = scb_query_round(scene, &search->frame, stretch, mesh, next);
-        scb_foot foot = scb_find_foot(&query, stretch, is_sphere);
-        if (i == 0 ? !(foot.distance * foot.distance < search->hit.t) : foot.distance < hit.t)
-            return;
-        if (i == 0) {
-            float2 uv = is_sphere ? scb_sphere_uv(foot.normal)
-                                  : scb_segment_uv(&query.frame, foot.share, foot.normal);
-            hit = (scb_hit){foot.distance, uv.x, uv.y, primitive, placement};
-        }
-    }
-    hit.t *= hit.t;
-    scb_report_point(search, hit);
-}
-
 SCB_INLINE void scb_search_round_leaf(scb_scene scene, scb_search *search, uint index,
                                       const scb_leaf *leaf)
 {
@@ -140,8 +97,12 @@ SCB_INLINE void scb_search_round_leaf(scb_scene scene, scb_search *search, uint 
             continue;
         scb_mesh mesh;
         uint primitive = scb_round_primitive(scene, index, leaf, column, &mesh);
-        scb_search_round(scene, search, &stretch, &mesh, primitive,
-                         search->placement + leaf->placement);
+        const scb_round_view view = {&mesh, &search->frame, &stretch};
+        scb_hit hit;
+        if (!scb_closest_on_round(scene, &view, primitive, search->hit.t, &hit))
+            continue;
+        hit.placement = search->placement + leaf->placement;
+        scb_report_point(search, hit);
     }
 }
 

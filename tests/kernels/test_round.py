@@ -122,12 +122,12 @@ def test_closest_points_and_inside(pose, mask):
     if pose is not SHEARED:
         scale = np.linalg.norm(pose[0, :3])
         assert_allclose(found.distance[~is_inside], scale * signed.min(1)[~is_inside], atol=1e-5)
-    # No ray finds a surface that is nearer, but for the seams within bends.
+    # No ray finds a surface that is nearer.
     around = np.random.default_rng(3).normal(0, 1, (500, 3))
     around /= np.linalg.norm(around, axis=1, keepdims=True)
     nearest = scene.cast_rays(points[:, None], around, mask=mask).t.min(1)
-    assert (found.distance <= nearest + 2e-5)[~is_inside | (mask == SPHERES)].all()
-    assert np.quantile((nearest / found.distance)[is_inside], 0.7) < 1.05
+    assert (found.distance <= nearest + 2e-5).all()
+    assert np.quantile((nearest / found.distance)[is_inside], 0.9) < 1.05
 
 
 def test_map_coordinates():
@@ -171,14 +171,62 @@ def test_joints_neither_leak_nor_count_twice():
     assert_allclose(depths, -0.25, rtol=1e-6)
 
 
-@pytest.mark.parametrize("leg", [[1, 0], [1, 0, 0], np.linspace(1, 0, 41)],
-                         ids=["coarse", "repeated", "fine"])
+LEGS = {"coarse": [1, 0], "repeated": [1, 0, 0], "fine": np.linspace(1, 0, 41)}
+
+
+def corner(pose, leg):
+    """A curve of radius 0.25 that comes along x and leaves along y."""
+    path = [[x, 0, 0, 0.25] for x in leg] + [[0, y, 0, 0.25] for y in leg[-2::-1]]
+    return build(pose, model()[0], np.float32([path]))
+
+
+@pytest.mark.parametrize("leg", LEGS.values(), ids=LEGS)
 def test_a_corner_is_one_solid_however_it_is_cut(leg):
     """The line passes through both legs, but not through the sphere at the corner."""
-    path = [[x, 0, 0, 0.25] for x in leg] + [[0, y, 0, 0.25] for y in leg[-2::-1]]
-    scene = build(POSES["plain"], model()[0], np.float32([path]))
+    scene = corner(POSES["plain"], leg)
     assert scene.all_hits([0.2, 0.24, 1], [0, 0, -1], mask=CURVES).t == pytest.approx([0.85, 1.15])
     assert scene.cast_rays([0.5, 0.2, 0], [-1, 0.1, 0], mask=CURVES).t == pytest.approx(0.75)
+
+
+@pytest.mark.parametrize("leg", LEGS.values(), ids=LEGS)
+@pytest.mark.parametrize("pose", [np.eye(4)[:3], TURNED, np.diag([3, 3, 0.7, 0])[:3]],
+                         ids=["plain", "turned", "flattened"])
+def test_within_a_corner_the_seam_is_nearest(pose, leg):
+    """The legs meet in half an ellipse, which is nearest to points near its plane."""
+    random = np.random.default_rng(5)
+    points = np.column_stack([random.uniform(0.02, 0.2, 60).repeat(2).reshape(-1, 2),
+                              random.uniform(-0.1, 0.1, 60)])
+    points[20:, 0] += random.uniform(-1e-4, 1e-4, 40)
+    points[:5, 2] = 0
+    angles = np.linspace(-np.pi / 2, np.pi / 2, 20001)
+    seam = place(pose, 0.25 * np.column_stack([np.cos(angles), np.cos(angles), np.sin(angles)]))
+    points = place(pose, points)
+    expected = np.array([np.linalg.norm(seam - point, axis=1).min() for point in points])
+    scene = corner(pose, leg)
+    assert_allclose(scene.signed_distance(points, mask=CURVES), -expected, atol=5e-6)
+    found = scene.closest_points(points, mask=CURVES).position
+    assert_allclose(np.linalg.norm(found - points, axis=1), expected, atol=2e-5)
+    assert_allclose(*unplace(pose, found)[:, :2].T, atol=1e-4)
+
+
+def test_a_rough_curve_from_within():
+    """Its surface is mostly caps, which bury each other. Rays close in on the nearest point."""
+    random, turns = np.random.default_rng(6), np.linspace(0, 3, 30)
+    curve = np.column_stack([np.cos(turns), np.sin(turns), turns / 4, np.full(30, 0.25)])
+    curve = (curve + random.normal(0, 0.03, curve.shape)).astype("f4")[None]
+    scene = build(SHEARED, model()[0], curve)
+    points = place(SHEARED, curve[0, :, :3] + random.normal(0, 0.03, (30, 3)))
+    found = scene.closest_points(points, mask=CURVES)
+    heights = reference(CURVES, None, curve).distances(unplace(SHEARED, found.position))
+    assert_allclose(heights.min(1), 0, atol=5e-6)
+    best = np.zeros((30, 1, 3))
+    for spread in 1, 0.1, 0.02, 0.004:
+        around = best + random.normal(0, spread, (30, 500, 3))
+        around /= np.linalg.norm(around, axis=2, keepdims=True)
+        t = scene.cast_rays(points[:, None], around, mask=CURVES).t
+        best = np.take_along_axis(around, t.argmin(1)[:, None, None], 1)
+    assert (found.distance <= t.min(1) + 5e-6).all()
+    assert np.quantile(t.min(1) / found.distance, 0.9) < 1.001
 
 
 def test_what_a_hit_says():

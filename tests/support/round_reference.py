@@ -3,7 +3,7 @@
 import numpy as np
 
 STEPS = 70
-STRETCH_RADII = 3
+RUN_RADII = 3
 
 
 def lowest(function, low, high):
@@ -80,8 +80,8 @@ class Rounds:
 
     def solids(self, gaps):
         """From a line's or a point's distance to each axis: a number for each primitive, which
-        those of one stretch of a curve share."""
-        is_near = gaps <= STRETCH_RADII * np.maximum(self.a[:, 3], self.b[:, 3])
+        those of one run of a curve share."""
+        is_near = gaps <= RUN_RADII * np.maximum(self.a[:, 3], self.b[:, 3])
         joins = is_near[:, 1:] & is_near[:, :-1] & (np.diff(self.ids) == 1) & self.is_joined
         return np.pad(np.cumsum(~joins, axis=1), ((0, 0), (1, 0)))
 
