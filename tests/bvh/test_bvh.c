@@ -38,6 +38,16 @@ static model copies_of_a_cube(uint32_t count)
     return m;
 }
 
+/* Places the builder's mesh in a scene, and destroys the builder. */
+static scb_status finish_with_one_mesh(scb_builder *builder, scb_scene **out)
+{
+    assert_ok(scb_builder_add_list(builder, NULL, &(scb_instance_input){0}, 1, NULL, &err));
+    assert_ok(scb_builder_add_scene(builder, NULL, 0, 0, NULL, &err));
+    scb_status status = scb_builder_finish(builder, out, NULL);
+    scb_builder_destroy(builder);
+    return status;
+}
+
 static void the_halves_of_squares_share_a_leaf(void **state)
 {
     (void)state;
@@ -67,6 +77,25 @@ static void statistics_count_each_kind_of_leaf(void **state)
     assert_int_equal(scb_get_bvh_statistics(scene, 1, &found, NULL), SCB_ERR_ARGUMENT);
     scb_close(scene);
     model_free(&m);
+}
+
+static void statistics_take_no_sphere_for_a_triangle(void **state)
+{
+    (void)state;
+    const float centres[2][3] = {{0, 0, 0}, {1, 0, 0}};
+    const scb_round_input beads = {.mesh = {.vertex_count = 2, .positions = {centres, 0}},
+                                   .kind = SCB_MESH_SPHERES,
+                                   .radius = 0.25F};
+    scb_builder *builder;
+    assert_ok(scb_builder_create(NULL, &builder, &err));
+    assert_ok(scb_builder_add_round_mesh(builder, &beads, NULL, &err));
+    scb_scene *scene;
+    assert_int_equal(finish_with_one_mesh(builder, &scene), SCB_OK);
+    scb_bvh_statistics found;
+    assert_ok(scb_get_bvh_statistics(scene, 0, &found, &err));
+    assert_int_equal(found.leaf_count, 1);
+    assert_int_equal(found.single_leaf_count + found.pair_leaf_count, 0);
+    scb_close(scene);
 }
 
 static _Thread_local int report_count;
@@ -164,11 +193,8 @@ static void geometry_out_of_reach_is_refused(void **state)
     scb_builder *builder;
     assert_ok(scb_builder_create(NULL, &builder, &err));
     assert_ok(scb_builder_add_mesh(builder, &mesh, NULL, &err));
-    assert_ok(scb_builder_add_list(builder, NULL, &(scb_instance_input){0}, 1, NULL, &err));
-    assert_ok(scb_builder_add_scene(builder, NULL, 0, 0, NULL, &err));
     scb_scene *scene;
-    assert_int_equal(scb_builder_finish(builder, &scene, NULL), SCB_ERR_LIMIT);
-    scb_builder_destroy(builder);
+    assert_int_equal(finish_with_one_mesh(builder, &scene), SCB_ERR_LIMIT);
 }
 
 int main(void)
@@ -177,6 +203,7 @@ int main(void)
         cmocka_unit_test(the_halves_of_squares_share_a_leaf),
         cmocka_unit_test(a_mesh_is_baked_if_placed_once_and_instanced_if_placed_often),
         cmocka_unit_test(statistics_count_each_kind_of_leaf),
+        cmocka_unit_test(statistics_take_no_sphere_for_a_triangle),
         cmocka_unit_test(threads_change_neither_the_leaves_nor_where_progress_is_reported),
         cmocka_unit_test(sizes_that_double_sixty_times_fit_the_stack),
         cmocka_unit_test(a_huge_room_is_tight_beside_tiny_detail),

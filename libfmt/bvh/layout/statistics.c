@@ -54,6 +54,8 @@ scb_bvh_statistics scb_measure_bvh(const scb_tables *tables, uint32_t scene_inde
         const scb_bvh_leaf *leaf = &tables->bvh_leaves.items[i];
         if (scb_is_instance_leaf(leaf))
             found.instance_leaf_count++;
+        else if (scb_is_round_leaf(leaf))
+            continue;
         else if (scb_decode_triangle_leaf(leaf).pairing.delta)
             found.pair_leaf_count++;
         else

@@ -13,7 +13,7 @@ typedef struct scb_bvh_statistics {
     uint64_t size_bytes;
     uint64_t tree_count;
     uint64_t node_count;
-    uint64_t leaf_count;
+    uint64_t leaf_count;        /* With those of spheres and segments, which the next three omit. */
     uint64_t single_leaf_count; /* Of one triangle. */
     uint64_t pair_leaf_count;   /* Of two. */
     uint64_t instance_leaf_count;
