@@ -16,6 +16,26 @@ bool scb_is_untransformed(const scb_item *item)
     return true;
 }
 
+/* What an instance gives to the set: itself as an item, the items below it, both or neither. */
+typedef struct role {
+    bool is_item;
+    bool descends;
+} role;
+
+static role role_of(const flattening *f, const scb_instance *instance)
+{
+    bool movable = instance->flags & SCB_INSTANCE_MOVABLE;
+    if (SCB_TARGET_KIND(*instance) != SCB_TARGET_LIST)
+        return (role){instance->target != SCB_NONE && movable == f->wants_movable, false};
+    const scb_list_plan *child = &f->plan->lists[instance->target];
+    if (f->wants_movable)
+        return (role){movable, child->has_movable};
+    /* Shared lists with nothing in them would otherwise be entered once for each path. */
+    if (movable || !child->item_count)
+        return (role){false, false};
+    return (role){child->is_instanced, !child->is_instanced};
+}
+
 static bool flatten_list(const flattening *f, const scb_item *parent)
 {
     const scb_tables *tables = f->plan->tables;
@@ -23,9 +43,11 @@ static bool flatten_list(const flattening *f, const scb_item *parent)
     bool untransformed = scb_is_untransformed(parent);
     for (uint32_t i = list->first_instance; i - list->first_instance < list->instance_count; i++) {
         const scb_instance *instance = &tables->instances.items[i];
+        role given = role_of(f, instance);
+        if (!(given.is_item || given.descends) || !(parent->mask & instance->mask))
+            continue;
         scb_affine local = scb_widen_transform(&tables->transforms.items[i]);
-        if (instance->target == SCB_NONE || !(parent->mask & instance->mask) ||
-            !scb_affine_fits(&local) || scb_determinant(&local) == 0)
+        if (!scb_affine_fits(&local) || scb_determinant(&local) == 0)
             continue;
         local = scb_exact_transform(tables, i);
         scb_item item = {.target = instance->target,
@@ -34,15 +56,8 @@ static bool flatten_list(const flattening *f, const scb_item *parent)
                          .instance = untransformed ? i : SCB_NONE,
                          .is_list = SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST,
                          .transform = scb_chain_affine(&parent->transform, &local)};
-        const scb_list_plan *child = item.is_list ? &f->plan->lists[item.target] : NULL;
-        bool movable = instance->flags & SCB_INSTANCE_MOVABLE;
-        /* Shared lists with nothing in them would otherwise be entered once for each path. */
-        if (child && !child->item_count && !f->wants_movable)
-            continue;
-        bool descends = f->wants_movable ? child && child->has_movable
-                                         : child && !child->is_instanced && !movable;
-        bool is_item = f->wants_movable ? movable : !movable && !descends;
-        if ((is_item && !f->visit(f->context, &item)) || (descends && !flatten_list(f, &item)))
+        if ((given.is_item && !f->visit(f->context, &item)) ||
+            (given.descends && !flatten_list(f, &item)))
             return false;
     }
     return true;
