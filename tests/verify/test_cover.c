@@ -24,18 +24,17 @@ static void a_tiling_covers_until_it_has_a_crack(void **state)
     (void)state;
     uint64_t seed = 1;
     for (int round = 0; round < ROUNDS; round++) {
-        float points[3][3];
+        scb_corners corners;
         double inside[3] = {0, 0, 0};
         for (int k = 0; k < 3; k++) {
             for (int i = 0; i < 3; i++) {
-                points[k][i] = (float)draw_between(&seed, 0.01, 0.99);
-                inside[i] += (k + 1) / 6.0 * points[k][i];
+                corners.points[k][i] = draw_between(&seed, 0.01, 0.99);
+                inside[i] += (k + 1) / 6.0 * corners.points[k][i];
             }
         }
-        const float *const corners[] = {points[0], points[1], points[2]};
         scb_fragment fragments[BOX_COUNT];
         tile((scb_box){{0, 0, 0}, {1, 1, 1}}, SPLIT_DEPTH, &seed, fragments);
-        assert_true(scb_boxes_cover(corners, fragments, BOX_COUNT));
+        assert_true(scb_boxes_cover(&corners, fragments, BOX_COUNT));
 
         /* Split the box around a point of the triangle there, and leave a hair's gap. */
         scb_fragment cracked[BOX_COUNT + 1];
@@ -46,7 +45,7 @@ static void a_tiling_covers_until_it_has_a_crack(void **state)
         cracked[BOX_COUNT] = *holder;
         holder->box.max[round % 3] = inside[round % 3] - 1e-9;
         cracked[BOX_COUNT].box.min[round % 3] = inside[round % 3] + 1e-9;
-        assert_false(scb_boxes_cover(corners, cracked, BOX_COUNT + 1));
+        assert_false(scb_boxes_cover(&corners, cracked, BOX_COUNT + 1));
     }
 }
 

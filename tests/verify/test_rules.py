@@ -44,6 +44,10 @@ def a_round_leaf(draft, kind):
     return np.flatnonzero(draft.bvh_leaves["info"] & 0xeff == kind)[0]
 
 
+def an_instanced_vertex(draft):
+    return draft.meshes["first_vertex"][draft.bvh_trees["owner"][0]]
+
+
 def replace(rule, table, make_rows):
     case(rule)(lambda draft: setattr(draft, table, make_rows(getattr(draft, table))))
 
@@ -256,6 +260,7 @@ put("LEF-5", "bvh_leaves", lambda draft: a_round_leaf(draft, 3), "triangle", NON
 put("VAL-4", "radii", 0, None, np.nan, "far")
 put("VAL-4", "radii", 1, None, 0.125, "far")
 put("VAL-6", "radii", 5, None, 3, "far")
+put("VAL-6", "position_residuals", lambda draft: (an_instanced_vertex(draft), 1), None, 8, "far")
 put("LNK-1", "bvh_leaves", instance_word(0), "words", 1000)
 put("LNK-2", "bvh_leaves", instance_word(1), "words", 3)  # The world's own tree.
 put("LNK-3", "bvh_trees", tree_of, "stack_size", plus(-1))

@@ -98,13 +98,13 @@ static bool covers(polygon *shape, scb_fragment *fragments, size_t count, double
     return true;
 }
 
-bool scb_boxes_cover(const float *const corners[3], scb_fragment *fragments, size_t count)
+bool scb_boxes_cover(const scb_corners *corners, scb_fragment *fragments, size_t count)
 {
     polygon triangle = {.count = 3};
     double reach = 0;
     for (int k = 0; k < 3; k++) {
         for (int i = 0; i < 3; i++) {
-            triangle.corners[k][i] = corners[k][i];
+            triangle.corners[k][i] = corners->points[k][i];
             reach = scb_greater(fabs(triangle.corners[k][i]), reach);
         }
     }

@@ -29,33 +29,38 @@ typedef struct descent {
     scb_error *err;
 } descent;
 
-/* Gives the corners of the leaf's first or second triangle, and returns its number. */
+/* Corner `k` of the leaf's first or second triangle. */
+static uint32_t vertex_of(const scb_triangle_leaf *leaf, uint32_t half, uint32_t k)
+{
+    return leaf->vertices[k ? k + half : 0];
+}
+
+/* Gives that triangle's corners, with their residuals, and returns its number. */
 static uint32_t get_triangle(const scb_tables *tables, const scb_triangle_leaf *leaf, uint32_t half,
-                             const float *corners[3])
+                             scb_corners *out)
 {
     for (uint32_t k = 0; k < 3; k++)
-        corners[k] = scb_leaf_position(tables, leaf->vertices[k ? k + half : 0]);
+        scb_exact_leaf_position(tables, vertex_of(leaf, half, k), out->points[k]);
     return leaf->triangle + half * leaf->pairing.delta;
 }
 
 static bool matches_source(const scb_tables *tables, const scb_member *member,
-                           const scb_triangle_leaf *leaf, uint32_t half)
+                           const scb_triangle_leaf *leaf, uint32_t half, const scb_corners *stored)
 {
     size_t triangle = leaf->triangle + half * leaf->pairing.delta;
     const uint32_t *vertices = tables->triangles.items[member->mesh->first_triangle + triangle];
     bool matches = true;
     for (uint32_t k = 0; k < 3; k++) {
-        uint32_t vertex = leaf->vertices[k ? k + half : 0];
-        bool has_residual = vertex < tables->positions.count ? tables->position_residuals.count
-                                                             : tables->bvh_position_residuals.count;
-        double stored[3], baked[3];
-        scb_exact_leaf_position(tables, vertex, stored);
+        bool has_residual = vertex_of(leaf, half, k) < tables->positions.count
+                                ? tables->position_residuals.count
+                                : tables->bvh_position_residuals.count;
+        double baked[3];
         scb_exact_position(
             tables, member->mesh->first_vertex + vertices[(leaf->pairing.turns[half] + k) % 3],
             baked);
         scb_map_point(&member->to_tree, baked, baked);
         for (int i = 0; i < 3; i++)
-            matches &= scb_is_stored_as(baked[i], stored[i], has_residual);
+            matches &= scb_is_stored_as(baked[i], stored->points[k][i], has_residual);
     }
     return matches;
 }
@@ -120,23 +125,20 @@ static scb_status prove_triangle(const descent *d, const scb_row_ref *at,
 {
     const scb_proof *proof = d->proof;
     const scb_member *member = &proof->members[leaf->part - proof->first_part];
-    const float *corners[3];
-    uint32_t triangle = get_triangle(at->tables, leaf, half, corners);
+    scb_corners corners;
+    uint32_t triangle = get_triangle(at->tables, leaf, half, &corners);
     for (int i = 0; i < 9; i++)
-        if (!isfinite(corners[i / 3][i % 3]))
+        if (!isfinite(corners.points[i / 3][i % 3]))
             return scb_fail_row(at, "VAL-4", "triangle %u is not finite", triangle);
-    if (!matches_source(at->tables, member, leaf, half))
+    if (!matches_source(at->tables, member, leaf, half, &corners))
         return scb_fail_row(at, "VAL-4", "its corners are not those of triangle %u", triangle);
     if (!leaf->is_cutout && has_alpha_mask(proof, member, triangle))
         return scb_fail_row(at, "VAL-9", "triangle %u has an alpha mask, but no cut-out bit",
                             triangle);
 
     bool is_whole = true;
-    for (uint32_t k = 0; k < 3; k++) {
-        double corner[3];
-        scb_exact_leaf_position(at->tables, leaf->vertices[k ? k + half : 0], corner);
-        is_whole &= scb_box_holds(box, corner, 0);
-    }
+    for (uint32_t k = 0; k < 3; k++)
+        is_whole &= scb_box_holds(box, corners.points[k], 0);
     return note_primitive(
         d, is_whole, (scb_fragment){member->first_mark + triangle, (uint32_t)at->row, half, *box});
 }
@@ -230,9 +232,9 @@ static bool is_covered(const scb_tables *tables, scb_fragment *fragments, size_t
         return scb_boxes_cover_round(&shape, fragments, count);
     }
     scb_triangle_leaf triangles = scb_decode_triangle_leaf(leaf);
-    const float *corners[3];
-    *primitive = get_triangle(tables, &triangles, fragments->half, corners);
-    return scb_boxes_cover(corners, fragments, count);
+    scb_corners corners;
+    *primitive = get_triangle(tables, &triangles, fragments->half, &corners);
+    return scb_boxes_cover(&corners, fragments, count);
 }
 
 static scb_status cover_triangles(void *context, uint64_t job, uint64_t next_job, scb_error *err)

@@ -49,6 +49,10 @@ typedef struct scb_fragment {
     scb_box box;
 } scb_fragment;
 
+typedef struct scb_corners {
+    double points[3][3];
+} scb_corners;
+
 /* census.c. The caller frees the census, also after a failure. */
 scb_status scb_take_census(const scb_tables *tables, scb_census *out, scb_error *err);
 void scb_free_census(scb_census *census);
@@ -68,7 +72,7 @@ scb_status scb_prove_enclosure(const scb_proof *proof);
 bool scb_box_holds_instance(const scb_tables *tables, const scb_box *box, const scb_bvh_leaf *leaf);
 
 /* cover.c. Whether the union of the fragments' boxes holds the triangle. Reorders them. */
-bool scb_boxes_cover(const float *const corners[3], scb_fragment *fragments, size_t count);
+bool scb_boxes_cover(const scb_corners *corners, scb_fragment *fragments, size_t count);
 
 /* round.c. Whether the box holds a sphere or a segment under a transform. */
 bool scb_box_holds_round(const scb_box *box, const scb_affine *map, const scb_round *shape);
