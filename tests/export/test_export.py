@@ -265,6 +265,16 @@ def test_obj_keeps_attributes_and_materials(tmp_path):
     assert_array_equal(second.textures["transform"], first.textures["transform"])
 
 
+def test_obj_gives_no_map_whose_factor_is_black(tmp_path):
+    builder = Builder()
+    texture = builder.texture(builder.image(0, np.full((2, 2, 4), 255)))
+    builder.material({0: texture, 3: texture}, base_colour=(0, 0, 0, 1), emission=(0, 0, 0))
+    mesh = builder.mesh(positions=np.eye(3), triangles=[[0, 1, 2]], groups=[[0, 0]])
+    first = Stored(builder.finish(builder.list(dict(target=mesh))).save(tmp_path / "first.sblob"))
+    material, = round_trip(first, "a.obj").materials
+    assert not material["emission"].any() and not material["base_colour"][:3].any()
+
+
 @pytest.mark.parametrize("name", ["map.glb", "map.obj"])
 def test_map_coordinates_keep_their_millimetres(tmp_path, name):
     points = np.array([[0, 0, 0], [30.001, 0, 0], [0, 20.002, 1.003]]) + [512345.678, 5412345.43, 9]

@@ -97,7 +97,7 @@ def test_lights_of_one_name_keep_their_places(tmp_path):
     text = (SAMPLES / "namesake_lights.dae").read_text()
     decoy = '<node id="d" name="lamp"><translate>9 0 0</translate></node><node id="l1"'
     for variant in text, text.replace('<node id="l1"', decoy):
-        scene = read(tmp_path / "a.dae", variant, "--strict")
+        scene = read(tmp_path / "a.dae", variant)
         assert scene.lights["to_scene"][:, 0, 3].tolist() == [1, 5]
         assert [scene.name(light) for light in scene.lights] == ["lamp", "lamp"]
 
@@ -105,7 +105,7 @@ def test_lights_of_one_name_keep_their_places(tmp_path):
 def test_a_light_on_a_node_with_a_mesh(tmp_path):
     text = (SAMPLES / "namesake_lights.dae").read_text().replace('id="l5" name="lamp"', 'name="b"')
     scene = read(tmp_path / "a.dae", text.replace(
-        "5 0 0</translate>", '5 0 0</translate><instance_geometry url="#g"/>'), "--strict")
+        "5 0 0</translate>", '5 0 0</translate><instance_geometry url="#g"/>'))
     assert scene.lights["to_scene"][:, 0, 3].tolist() == [1, 5]
 
 
@@ -124,6 +124,13 @@ def test_a_missing_emission_map_gives_no_light(tmp_path):
     (tmp_path / "a.dae").write_text(glowing.format(image="no.png", shape=SHAPE))
     scene = convert(tmp_path / "a.dae", tmp_path / "a.sblob")
     assert not scene.materials[0]["emission"].any() and "no.png is missing" in scene.messages
+
+
+def test_an_unread_map_and_another_falloff_are_reported(tmp_path):
+    text = COLLADA.replace("<shininess>", '<specular><texture texture="image"/></specular>'
+                           "<shininess>").replace("directional", "point")
+    scene = read(tmp_path / "a.dae", text.format(image="no.png", shape=SHAPE))
+    assert "1 texture" in scene.messages and "1 light falloff" in scene.messages
 
 
 def test_3mf_and_a_second_input(tmp_path):

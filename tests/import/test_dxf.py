@@ -63,6 +63,17 @@ def test_an_insert_places_its_block(tmp_path, groups, corners):
     assert len(stored.meshes) == 1 and world_corners(stored)[-1].tolist() == corners
 
 
+def test_transparency_of_an_entity_or_its_layer(tmp_path):
+    own, layer = 0x02000000 + 204, 0x02000000 + 51
+    looks = [(), (62, 1), (440, own), (440, 0x020000ff)]
+    scene = read(tmp_path / "a.dxf", dxf([
+        *dxf_section("TABLES", ("LAYER", 2, "glass", 62, 5, 1001, "AcCmTransparency", 1071, layer)),
+        *dxf_section("ENTITIES", *[("3DFACE", 8, "glass", *look, *DXF_FACE) for look in looks])
+    ]), "--strict")
+    assert_allclose(scene.materials[scene.triangle_materials(scene.placements()[0])]["base_colour"],
+                    [[0, 0, 1, 0.2], [1, 0, 0, 0.2], [0, 0, 1, 0.8], [0, 0, 1, 1]], atol=1e-6)
+
+
 def test_map_coordinates(tmp_path):
     corners = [[512345.12, 7012345.2, 3], [512348.12, 7012345.2, 3], [512348.12, 7012347.3, 5.1]]
     stored = read(tmp_path / "a.dxf", drawing(("3DFACE", *dxf_points(*corners))))

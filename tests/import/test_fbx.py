@@ -174,6 +174,25 @@ def test_lights_and_aimed_cameras(load, form):
     assert stored.cameras[0]["to_scene"][:, 1:3].T.tolist() == [[0, 1, 0], [0, 0, -1]]
 
 
+def test_an_aimed_camera_follows_its_target_through_a_clip(load):
+    fbx = Fbx(settings={"TimeMode": 11})
+    rig = fbx.model("rig")
+    fbx.link(fbx.model("target", {"Lcl Translation": (0, 0, 5)}, rig),
+             fbx.attribute("eye", "Camera", {}, {"Lcl Rotation": (10, 20, 30)}), "LookAtProperty")
+    fbx.clip("pass", 1, ({}, (rig, "Lcl Translation", "X", {0: 0, 1: 10}, LINEAR)))
+    stored = load(fbx, "--strict")
+    camera, = load_scene(stored.path).at_time(0.5).records("cameras")
+    half = 0.5**0.5
+    assert_allclose(camera["to_scene"][:, 1:].T, [[0, 1, 0], [-half, 0, -half], [0, 0, 0]],
+                    atol=1e-6)
+
+
+def test_vertices_without_faces_are_reported(load):
+    fbx = Fbx()
+    fbx.mesh("a", faces=())
+    assert "left out: 3 points" in load(fbx).messages
+
+
 @every_form
 def test_polygons_and_layers(load, form):
     fbx = Fbx(*form)

@@ -32,6 +32,18 @@ def test_vertex_attributes(tmp_path):
                     [0, 0, 1, 0, linear(0.2), 1, 1, 0.5, 0.75], rtol=1e-5)
 
 
+def test_numbers_that_the_keyword_does_not_name_are_reported(tmp_path):
+    text = "OFF\n3 1 0\n0 0 0 255 0 0\n1 0 0 255 0 0\n0 1 0 255 0 0\n3 0 1 2\n"
+    assert "COFF" in read(tmp_path / "a.off", text).messages
+
+
+def test_vertices_alone_are_a_point_cloud(tmp_path):
+    stored = read(tmp_path / "a.off", "COFF\n2 0 0\n0 0 0 255 0 0\n1 2 3 0 0 255\n",
+                  "--point-radius", 0.5, "--strict")
+    assert stored.array(0, "positions").tolist() == [[0, 0, 0], [1, 2, 3]]
+    assert stored.array(0, "colours").tolist() == [[1, 0, 0, 1], [0, 0, 1, 1]]
+
+
 def test_map_coordinates_and_a_large_polygon(tmp_path):
     rows = "".join(f"{691000 + i} 5334000.2 {500 + i * i}\n" for i in range(12))
     stored = read(tmp_path / "a.off", f"OFF\n12 1 0\n{rows}12 {' '.join(map(str, range(12)))}\n")

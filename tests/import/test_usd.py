@@ -202,6 +202,13 @@ def test_skins_and_blend_shapes(tmp_path, seconds, lift):
                     [[0, 0, 20], [4, 0, 20], [2, 1, 20]], atol=1e-5)
 
 
+def test_a_glb_keeps_the_skins(tmp_path):
+    scene = convert(SAMPLES / "skin.usda", tmp_path / "a.sblob")
+    run(COMMAND, "export", scene.path, "-o", tmp_path / "b.glb", "--strict")
+    exported = at_time(convert(tmp_path / "b.glb", tmp_path / "b.sblob"), 0.5)
+    assert_allclose(world_corners(exported), world_corners(at_time(scene, 0.5)) / 100, atol=1e-6)
+
+
 def test_a_skin_turns_normals_and_may_use_dual_quaternions(tmp_path):
     text = (SAMPLES / "skin.usda").read_text().replace(
         'uniform token[] skel:blendShapes = ["lift"]',

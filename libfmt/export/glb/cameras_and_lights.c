@@ -97,6 +97,9 @@ scb_status glb_add_light(glb_writer *glb, uint32_t id, const scb_light *light, e
     glb_put_extras(glb, json, SCB_TABLE_LIGHTS, id, NULL);
     if (positive_or(light->range, 0) > 0 && light->kind != SCB_LIGHT_DIRECTIONAL)
         json_put_real(json, "range", light->range);
+    if (light->kind == SCB_LIGHT_SPOT && light->outer_cone_radians > (float)M_PI_2)
+        export_warn(glb->job,
+                    "a spot light is narrowed to a hemisphere, the most that glTF allows");
     if (light->kind == SCB_LIGHT_SPOT)
         put_cone(json, light);
     json_open(node, "extensions", "{");

@@ -164,14 +164,6 @@ static scb_status hold_mesh(glb_writer *glb, uint32_t first, uint32_t override, 
     return glb->run_lengths[first] ? push_instancing(glb, first) : SCB_OK;
 }
 
-static bool is_identity(const scb_affine *map)
-{
-    for (int i = 0; i < 12; i++)
-        if (map->rows[i / 4][i % 4] != (i / 4 == i % 4))
-            return false;
-    return true;
-}
-
 /* The importer makes such a list of a node that has both a mesh and children or copies. */
 static bool starts_with_own_mesh(const glb_writer *glb, const scb_list *list)
 {
@@ -180,7 +172,7 @@ static bool starts_with_own_mesh(const glb_writer *glb, const scb_list *list)
     uint32_t first = list->first_instance;
     scb_affine transform = scb_widen_transform(&glb->job->transforms[first]);
     return glb->run_lengths[first] ||
-           (is_identity(&transform) && is_bare(glb, &glb->job->instances[first]));
+           (scb_is_identity(&transform) && is_bare(glb, &glb->job->instances[first]));
 }
 
 /* Pushes the nodes of a list's instances, but for the first `skipped`. A scene's origin and units
@@ -225,7 +217,7 @@ static scb_status add_roots(glb_writer *glb, const scb_affine *to_gltf)
     glb_count_list_uses(glb, glb->scene->list);
     glb_node made = glb_start_node(glb, 0, *to_gltf, NULL);
     SCB_TRY(add_instances(glb, root, 0, SCB_NONE, NULL));
-    return is_identity(to_gltf) && !glb->rig->needs_one_root ? SCB_OK : glb_add_node(glb, made);
+    return scb_is_identity(to_gltf) && !glb->rig->needs_one_root ? SCB_OK : glb_add_node(glb, made);
 }
 
 static scb_status add_scene(glb_writer *glb, uint32_t index)

@@ -2,6 +2,7 @@
 #include "export/obj/obj.h"
 
 #include "base/colour.h"
+#include "base/units.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,20 +15,11 @@ size_t obj_line_bytes(obj_lines kind, const scb_mesh *mesh)
     return (has_colours ? 5 : 4) * DECIMAL_MAX_BYTES;
 }
 
-static bool is_identity(const scb_affine *m, int column_count)
-{
-    for (int row = 0; row < 3; row++)
-        for (int column = 0; column < column_count; column++)
-            if (m->rows[row][column] != (row == column))
-                return false;
-    return true;
-}
-
 static char *format_positions(const export_job *job, const obj_placement *placed, size_t first,
                               size_t count, char *out)
 {
     const scb_mesh *mesh = placed->mesh;
-    bool moves = !is_identity(&placed->to_world, 4);
+    bool moves = !scb_is_identity(&placed->to_world);
     for (size_t i = first; i < first + count; i++) {
         double point[3];
         scb_join_position((const float(*)[3])job->positions,
@@ -67,9 +59,10 @@ static char *format_uvs(const export_job *job, const scb_mesh *mesh, size_t firs
 static char *format_normals(const export_job *job, const obj_placement *placed, size_t first,
                             size_t count, char *out)
 {
-    scb_affine inverse;
-    bool turns =
-        !is_identity(&placed->to_world, 3) && scb_invert_affine(&placed->to_world, &inverse);
+    scb_affine linear = placed->to_world, inverse;
+    for (int row = 0; row < 3; row++)
+        linear.rows[row][3] = 0;
+    bool turns = !scb_is_identity(&linear) && scb_invert_affine(&linear, &inverse);
     for (size_t i = first; i < first + count; i++) {
         const float *stored = job->normals + 3 * (placed->mesh->first_normal + i);
         double n[3] = {stored[0], stored[1], stored[2]};

@@ -95,6 +95,8 @@ static void put_map(mtl_writer *mtl, const char *statement, const export_materia
     if (texture->uv_set != 0 || m[0][1] != 0 || m[1][0] != 0)
         export_warn(mtl->job,
                     "a texture loses its rotation or second UV set, which OBJ cannot hold");
+    if (texture->wrap[0] != texture->wrap[1] || texture->wrap[0] == SCB_WRAP_MIRROR)
+        export_warn(mtl->job, "a texture repeats, since OBJ cannot mirror it or clamp one axis");
     text_put(text, statement);
     if (slot == SCB_MAP_NORMAL)
         text_print(text, " -bm %.9g", material->record.normal_scale);
@@ -105,6 +107,11 @@ static void put_map(mtl_writer *mtl, const char *statement, const export_materia
         text_put(text, " -clamp on");
     text_print(text, " %s\n",
                mtl->png_names[export_png_of(mtl->job, material->textures[slot], slot)].text);
+}
+
+static bool is_black(const float colour[3])
+{
+    return !(colour[0] > 0 || colour[1] > 0 || colour[2] > 0);
 }
 
 static void put_layers(mtl_writer *mtl, const export_material *material)
@@ -120,7 +127,7 @@ static void put_layers(mtl_writer *mtl, const export_material *material)
         if (coat_roughness > 0)
             put_map(mtl, "map_Pcr -imfchan g", material, MATERIAL_SLOT(CLEARCOAT_ROUGHNESS));
     }
-    if (sheen[0] > 0 || sheen[1] > 0 || sheen[2] > 0) {
+    if (!is_black(sheen)) {
         put_colour(&mtl->text, "Ps", sheen, 1);
         put_map(mtl, "map_Ps", material, MATERIAL_SLOT(SHEEN_COLOUR));
     }
@@ -182,11 +189,13 @@ static void put_material(mtl_writer *mtl, const char *name, const export_materia
     if (is_glass)
         text_print(text, "Pt %.9g\n", material->transmission);
     put_layers(mtl, whole);
-    put_map(mtl, "map_Kd", whole, SCB_MAP_BASE_COLOUR);
+    /* A reader takes a factor of 0 beside a map as "the map alone". */
+    if (!is_black(material->base_colour))
+        put_map(mtl, "map_Kd", whole, SCB_MAP_BASE_COLOUR);
     if (has_alpha)
         put_map(mtl, "map_d -imfchan m", whole, SCB_MAP_BASE_COLOUR);
-    put_map(mtl, "map_Ke", whole, SCB_MAP_EMISSION);
-    /* A reader takes a factor of 0 beside a map as "the map alone". */
+    if (!is_black(material->emission) && material->emission_strength > 0)
+        put_map(mtl, "map_Ke", whole, SCB_MAP_EMISSION);
     if (material->roughness > 0)
         put_map(mtl, "map_Pr -imfchan g", whole, SCB_MAP_METALLIC_ROUGHNESS);
     if (material->metallic > 0)

@@ -16,11 +16,10 @@ obj_name obj_make_name(const char *text);
 
 /* Gives a distinct name to each material and then, as one more, to having none. */
 scb_status mtl_name_materials(const export_job *job, obj_name *names);
-/* The library's file name, without a folder. */
 /* Writes the library and its images beside the OBJ. */
 scb_status mtl_write(const export_job *job, const obj_name *names, bool with_none);
 
-/* side_files.c. Images are named by their contents. */
+/* side_files.c. Names are without a folder. Images are named by their contents. */
 obj_name mtl_library_name(const export_job *job);
 obj_name mtl_image_name(const export_job *job, const scb_png *png);
 scb_status obj_write_side_files(const export_job *job, const char *library, size_t library_bytes,

@@ -28,7 +28,7 @@ typedef enum dxf_kind {
 typedef struct dxf_look {
     text_span layer;
     uint32_t colour;
-    uint32_t transparency; /* 0 to 254. */
+    uint32_t transparency; /* 0 to 254, DXF_BY_BLOCK or DXF_BY_LAYER. */
     bool is_invisible;
 } dxf_look;
 
@@ -52,7 +52,7 @@ typedef struct dxf_record {
 
 typedef struct dxf_layer {
     const char *name;
-    uint32_t colour;
+    uint32_t colour; /* With its transparency. */
     bool is_off;
     bool is_frozen;
 } dxf_layer;

@@ -15,10 +15,16 @@ static scb_status find_part(dxf *d, const dxf_look *look, dxf_part **out, uint32
     *colour = look->colour;
     if (*colour == DXF_BY_LAYER && (key.layer != DXF_LAYER_0 || d->block == DXF_MODEL_SPACE))
         *colour = d->layers.items[key.layer].colour;
-    if (*colour >= DXF_BY_BLOCK)
+    uint32_t transparency = look->transparency == DXF_BY_LAYER
+                                ? d->layers.items[key.layer].colour >> 24
+                                : look->transparency;
+    if (*colour >= DXF_BY_BLOCK) {
         key.inherits = *colour;
-    else
-        *colour |= look->transparency << 24;
+        if (look->transparency < DXF_BY_BLOCK && transparency > 0)
+            import_leave_out(d->context, "transparency setting", 1);
+    } else {
+        *colour = (*colour & 0xffffff) | (transparency == DXF_BY_BLOCK ? 0 : transparency << 24);
+    }
     if (d->last_part == SCB_NONE ||
         memcmp(&d->parts.items[d->last_part].key, &key, sizeof key) != 0)
         d->last_part = scb_dict_get(&d->parts_by_key, &key, sizeof key);
@@ -218,6 +224,8 @@ static scb_status add_insert(dxf *d, const dxf_record *record)
     dxf_insert insert = {.look = record->look};
     SCB_TRY(dxf_find_block(d, record->name, &insert.block));
     SCB_TRY(dxf_find_layer(d, record->look.layer, &insert.layer));
+    import_leave_out(d->context, "transparency setting",
+                     record->look.transparency > 0 && record->look.transparency < DXF_BY_BLOCK);
     memcpy(insert.scale, &DXF_REAL(record, 41), sizeof insert.scale);
     memcpy(insert.spacing, &DXF_REAL(record, 44), sizeof insert.spacing);
     for (int i = 0; i < 2; i++) {

@@ -51,6 +51,8 @@ static scb_status define_layer(dxf *d, const dxf_record *record)
     SCB_TRY(dxf_find_layer(d, record->name, &number));
     dxf_layer *layer = &d->layers.items[number];
     layer->colour = record->look.colour < DXF_BY_BLOCK ? record->look.colour : WHITE;
+    if (record->look.transparency < DXF_BY_BLOCK)
+        layer->colour |= record->look.transparency << 24;
     layer->is_off = record->is_off;
     layer->is_frozen = DXF_INTEGER(record, 70) & LAYER_IS_FROZEN;
     return SCB_OK;

@@ -1,7 +1,7 @@
 /* Gathers the groups of one record. Those of records that give no faces are not parsed. */
 #include "import/dxf/dxf.h"
 
-enum { MAX_TRANSPARENCY = 254, HAS_OWN_ALPHA = 0x02000000 };
+enum { MAX_TRANSPARENCY = 254, ALPHA_BY_BLOCK = 0x01000000, HAS_OWN_ALPHA = 0x02000000 };
 
 /* From 10 on, the AutoCAD colour index has 24 hues in 5 shades, each pure and pale; then greys. */
 static uint32_t indexed_colour(uint32_t index)
@@ -46,6 +46,7 @@ typedef struct progress {
     bool has_true_colour;
     int mesh_list; /* The code that opened a MESH's current list: 92 for vertices, 93 for faces. */
     bool is_unit_next;
+    bool is_alpha_next; /* A layer has its transparency in extended data. */
 } progress;
 
 static scb_status read_look(dxf *d, dxf_record *record, progress *seen)
@@ -66,7 +67,9 @@ static scb_status read_look(dxf *d, dxf_record *record, progress *seen)
         record->look.colour = bits & 0xffffff;
         seen->has_true_colour = true;
     }
-    if (code == 440 && bits & HAS_OWN_ALPHA)
+    if (code == 440 && bits & ALPHA_BY_BLOCK)
+        record->look.transparency = DXF_BY_BLOCK;
+    if ((code == 440 || code == 1071) && bits & HAS_OWN_ALPHA)
         record->look.transparency = bits & 255 ? 255 - (bits & 255) : MAX_TRANSPARENCY;
     return SCB_OK;
 }
@@ -87,7 +90,7 @@ static scb_status read_mesh_group(dxf *d, progress *seen)
     if (code == 90 || code == 91)
         SCB_TRY(dxf_integer(&d->groups, &value));
     if (code == 91 && seen->mesh_list == 0)
-        import_leave_out(d->context, "smoothing of a mesh", value > 0);
+        import_leave_out(d->context, "subdivision setting", value > 0);
     if (code == 90 && seen->mesh_list == 93 && !SCB_PUSH(&d->indices, value))
         return import_fail_memory(d->context);
     return SCB_OK;
@@ -112,7 +115,10 @@ static scb_status read_group(dxf *d, dxf_record *record, progress *seen)
         record->look.layer = groups->value;
     if (record->kind == DXF_SECTION)
         return read_header_group(d, seen);
-    if (code == 60 || code == 62 || code == 67 || code == 420 || code == 440)
+    if (code == 1001 && record->kind == DXF_LAYER)
+        seen->is_alpha_next = scan_is(groups->value, "AcCmTransparency");
+    if (code == 60 || code == 62 || code == 67 || code == 420 || code == 440 ||
+        (code == 1071 && seen->is_alpha_next))
         return read_look(d, record, seen);
     if (record->kind == DXF_MESH)
         return read_mesh_group(d, seen);
@@ -133,7 +139,7 @@ scb_status dxf_read_record(dxf *d, dxf_record *out)
 {
     *out = (dxf_record){.type = d->groups.value,
                         .kind = kind_of(d->groups.value),
-                        .look.colour = DXF_BY_LAYER,
+                        .look = {.colour = DXF_BY_LAYER, .transparency = DXF_BY_LAYER},
                         .extrusion = {0, 0, 1}};
     DXF_REAL(out, 41) = DXF_REAL(out, 42) = DXF_REAL(out, 43) = 1; /* An insert's scale. */
     if (out->kind != DXF_VERTEX)

@@ -21,45 +21,67 @@ static const fbx_node *linked_node(const fbx_reader *r, const fbx_node *node, co
     return NULL;
 }
 
-static void offset_to(const fbx_node *from, const fbx_node *to, double out[3])
+bool fbx_find_aim(const fbx_reader *r, const fbx_node *node, const fbx_node *out[FBX_AIM_COUNT])
+{
+    if (!fbx_source(node->model, FBX_CAMERA) && !fbx_source(node->model, FBX_LIGHT))
+        return false;
+    out[FBX_AIM_OWN] = node;
+    out[FBX_AIM_PARENT] = &r->nodes.items[node->parent];
+    out[FBX_AIM_TARGET] = linked_node(r, node, "LookAtProperty");
+    out[FBX_AIM_ABOVE] = linked_node(r, node, "UpVectorProperty");
+    return out[FBX_AIM_TARGET];
+}
+
+static void offset_to(const scb_affine *from, const scb_affine *to, double out[3])
 {
     for (int i = 0; i < 3; i++)
-        out[i] = to->pose.world.rows[i][3] - from->pose.world.rows[i][3];
+        out[i] = to->rows[i][3] - from->rows[i][3];
+}
+
+bool fbx_aim(const fbx_reader *r, const fbx_node *const nodes[FBX_AIM_COUNT],
+             const scb_affine *worlds, scb_affine *out)
+{
+    scb_affine saved[FBX_AIM_COUNT], from_world;
+    for (int i = 0; !worlds && i < FBX_AIM_COUNT; i++)
+        saved[i] = nodes[i] ? nodes[i]->pose.world : SCB_IDENTITY;
+    worlds = worlds ? worlds : saved;
+    if (!scb_invert_affine(&worlds[FBX_AIM_PARENT], &from_world))
+        return false;
+    double frame[3][3], up[3] = {r->up[0], r->up[1], r->up[2]};
+    offset_to(&worlds[FBX_AIM_TARGET], &worlds[FBX_AIM_OWN], frame[2]);
+    if (nodes[FBX_AIM_ABOVE])
+        offset_to(&worlds[FBX_AIM_OWN], &worlds[FBX_AIM_ABOVE], up);
+    scb_cross(up, frame[2], frame[0]);
+    scb_cross(frame[2], frame[0], frame[1]);
+    scb_affine aimed = worlds[FBX_AIM_OWN];
+    for (int axis = 0; axis < 3; axis++) {
+        double length = sqrt(scb_dot(frame[axis], frame[axis]));
+        if (!isnormal(length))
+            return false;
+        for (int i = 0; i < 3; i++)
+            aimed.rows[i][axis] = frame[axis][i] / length;
+    }
+    *out = scb_chain_affine(&from_world, &aimed);
+    return true;
 }
 
 /* Into the parent's list, from a frame that looks down -z. `axes` turns that into the model's,
  * unless the model is aimed at another. */
 static scb_affine place(const fbx_reader *r, const fbx_node *node, const scb_affine *axes)
 {
-    scb_affine own = scb_chain_affine(&node->pose.local, axes), from_world;
-    const fbx_node *target = linked_node(r, node, "LookAtProperty");
-    const fbx_node *above = linked_node(r, node, "UpVectorProperty");
-    if (!target || !scb_invert_affine(&r->nodes.items[node->parent].pose.world, &from_world))
-        return own;
-    double frame[3][3], up[3] = {r->up[0], r->up[1], r->up[2]};
-    offset_to(target, node, frame[2]);
-    if (above)
-        offset_to(node, above, up);
-    scb_cross(up, frame[2], frame[0]);
-    scb_cross(frame[2], frame[0], frame[1]);
-    scb_affine aimed = node->pose.world;
-    for (int axis = 0; axis < 3; axis++) {
-        double length = sqrt(scb_dot(frame[axis], frame[axis]));
-        if (!isnormal(length))
-            return own;
-        for (int i = 0; i < 3; i++)
-            aimed.rows[i][axis] = frame[axis][i] / length;
-    }
-    return scb_chain_affine(&from_world, &aimed);
+    scb_affine map = scb_chain_affine(&node->pose.local, axes);
+    const fbx_node *nodes[FBX_AIM_COUNT];
+    if (fbx_find_aim(r, node, nodes))
+        fbx_aim(r, nodes, NULL, &map);
+    return map;
 }
 
-/* Makes the latest camera or light move with its node. It does not keep its aim. */
+/* Makes the latest camera or light move with its node. */
 static scb_status attach(fbx_reader *r, const fbx_node *node)
 {
-    if (r->samples.count == 0)
-        return SCB_OK;
-    import_leave_out(r->context, "animated aim", linked_node(r, node, "LookAtProperty") != NULL);
-    return scb_builder_attach(r->context->builder, node->instance, r->context->err);
+    return r->samples.count > 0
+               ? scb_builder_attach(r->context->builder, node->instance, r->context->err)
+               : SCB_OK;
 }
 
 /* 0 if the file does not say. */
@@ -125,6 +147,9 @@ static scb_status add_camera(fbx_reader *r, const fbx_node *node, const fbx_obje
     }
     import_leave_out(r->context, "depth-of-field setting",
                      fbx_number(g, object, "UseDepthOfField", 0) != 0);
+    import_leave_out(r->context, "camera roll",
+                     linked_node(r, node, "LookAtProperty") &&
+                         fbx_number(g, object, "Roll", 0) != 0);
     scb_affine map = place(r, node, &down_x);
     SCB_TRY(scb_builder_add_camera_with(r->context->builder, list, name, &camera,
                                         &(scb_parameters){.items = &shift, .count = 1}, map.rows[0],

@@ -173,6 +173,41 @@ static fbx_pose pose_at(const fbx_reader *r, const fbx_node *node, double time)
     return fbx_pose_node(node, &motion, &parent);
 }
 
+static fbx_pose whole_pose_at(const fbx_reader *r, const fbx_node *node, double time)
+{
+    if (node->parent == SCB_NONE)
+        return node->pose;
+    fbx_pose parent = whole_pose_at(r, &r->nodes.items[node->parent], time);
+    fbx_motion motion = fbx_motion_at(node, time);
+    return fbx_pose_node(node, &motion, &parent);
+}
+
+/* Turns the node's saved transform as its aim has turned since, for its camera or light to follow.
+ */
+static void follow_aim(const fbx_reader *r, const fbx_node *const nodes[FBX_AIM_COUNT], double time,
+                       scb_affine *local)
+{
+    scb_affine worlds[FBX_AIM_COUNT], now, saved, undo;
+    for (int i = 0; i < FBX_AIM_COUNT; i++)
+        worlds[i] = nodes[i] ? whole_pose_at(r, nodes[i], time).world : SCB_IDENTITY;
+    if (!fbx_aim(r, nodes, worlds, &now) || !fbx_aim(r, nodes, NULL, &saved) ||
+        !scb_invert_affine(&saved, &undo))
+        return;
+    scb_affine change = scb_chain_affine(&now, &undo);
+    *local = scb_chain_affine(&change, &nodes[FBX_AIM_OWN]->pose.local);
+}
+
+/* Adds to *depth how many nodes a sample must pose. */
+static scb_status add_aim_times(sampler *s, const fbx_node *const nodes[FBX_AIM_COUNT],
+                                size_t *depth)
+{
+    for (int i = 0; i < FBX_AIM_COUNT; i++)
+        for (const fbx_node *at = nodes[i]; at && at->parent != SCB_NONE;
+             at = &s->r->nodes.items[at->parent], ++*depth)
+            SCB_TRY(add_track_times(s, at->model));
+    return SCB_OK;
+}
+
 /* A row of a node's samples. */
 typedef struct node_sample {
     scb_affine local;
@@ -201,6 +236,10 @@ static scb_status sample_node(sampler *s, const fbx_object *stack, uint32_t row)
                 break;
             }
     }
+    const fbx_node *aim[FBX_AIM_COUNT];
+    bool is_aimed = fbx_find_aim(r, node, aim);
+    if (is_aimed)
+        SCB_TRY(add_aim_times(s, aim, &depth));
     SCB_TRY(fbx_charge(r, depth));
     if (s->track_count == 0)
         return SCB_OK;
@@ -210,6 +249,8 @@ static scb_status sample_node(sampler *s, const fbx_object *stack, uint32_t row)
     bool can_split = !fbx_source(node->model, FBX_CAMERA) && !fbx_source(node->model, FBX_LIGHT);
     for (size_t i = 0; i < s->times.count; i++) {
         fbx_pose pose = pose_at(r, node, s->times.items[i]);
+        if (is_aimed)
+            follow_aim(r, aim, s->times.items[i], &pose.local);
         rows[i] = sample_of(&pose);
         node->is_split |= can_split && scb_trs_is_sheared(&pose.local);
     }

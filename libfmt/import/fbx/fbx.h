@@ -64,6 +64,7 @@ typedef enum fbx_loss {
     FBX_LOST_DEFORMER,
     FBX_LOST_DOUBLE_TRANSFORM,
     FBX_LOST_FACE,
+    FBX_LOST_POINT,
     FBX_LOSS_COUNT
 } fbx_loss;
 
@@ -146,6 +147,15 @@ scb_status fbx_add_deformers(fbx_reader *r, fbx_mesh *mesh);
 /* Sampling comes before meshes are deformed, and adding after the scene. */
 scb_status fbx_sample_clips(fbx_reader *r);
 scb_status fbx_add_clips(fbx_reader *r);
+
+/* The nodes that aim a camera or light. The last may be NULL. */
+enum { FBX_AIM_OWN, FBX_AIM_PARENT, FBX_AIM_TARGET, FBX_AIM_ABOVE, FBX_AIM_COUNT };
+/* False unless the node has a camera or light, and looks at another node. */
+bool fbx_find_aim(const fbx_reader *r, const fbx_node *node, const fbx_node *out[FBX_AIM_COUNT]);
+/* Gives the frame that looks down -z at the target, in the parent's space, unless there is none.
+ * `worlds` has the transform of each node; NULL: as saved. */
+bool fbx_aim(const fbx_reader *r, const fbx_node *const nodes[FBX_AIM_COUNT],
+             const scb_affine *worlds, scb_affine *out);
 
 /* Adds a node's cameras and lights to its parent's list. */
 scb_status fbx_add_cameras_and_lights(fbx_reader *r, const fbx_node *node, uint32_t list);

@@ -235,8 +235,10 @@ static scb_status read_mesh(mesh_job *job)
 {
     fbx_mesh *mesh = job->mesh;
     SCB_TRY(read_polygons(job));
-    if (job->source.polygons.face_count == 0)
+    if (job->source.polygons.face_count == 0) {
+        mesh->losses[FBX_LOST_POINT] = job->source.vertex_count;
         return SCB_OK;
+    }
     SCB_TRY(read_attributes(job));
     SCB_TRY(read_slots(job));
     mesh->losses[FBX_LOST_SMOOTHING] =
@@ -308,7 +310,8 @@ scb_status fbx_finish_meshes(fbx_reader *r)
         [FBX_LOST_CACHE] = "vertex cache",
         [FBX_LOST_DEFORMER] = "unusable deformer",
         [FBX_LOST_DOUBLE_TRANSFORM] = "double transform",
-        [FBX_LOST_FACE] = "incomplete face"};
+        [FBX_LOST_FACE] = "incomplete face",
+        [FBX_LOST_POINT] = "point"};
     for (size_t i = 0; i < r->meshes.count; i++) {
         fbx_mesh *mesh = &r->meshes.items[i];
         if (mesh->body.input.triangle_count > 0)

@@ -1,23 +1,15 @@
 /* A model becomes an instance of its mesh or, if it has children or a geometric transform, of a
  * list: first its meshes, unnamed, then the children. */
+#include "base/units.h"
 #include "import/fbx/fbx.h"
 
 typedef SCB_ARRAY(scb_instance_input) instance_list;
-
-static bool is_identity(const scb_affine *map)
-{
-    for (int row = 0; row < 3; row++)
-        for (int column = 0; column < 4; column++)
-            if (map->rows[row][column] != (row == column))
-                return false;
-    return true;
-}
 
 static bool needs_list(const fbx_node *node)
 {
     const fbx_link *mesh = fbx_seek(node->model->first_in, FBX_MESH);
     return node->child_count > 0 ||
-           (mesh && (fbx_seek(mesh->next_in, FBX_MESH) || !is_identity(&node->geometric)));
+           (mesh && (fbx_seek(mesh->next_in, FBX_MESH) || !scb_is_identity(&node->geometric)));
 }
 
 static scb_status push(fbx_reader *r, instance_list *list, scb_instance_input instance,

@@ -1,5 +1,5 @@
 /* Geomview's OFF, in text: a header, a line for each vertex, and a line for each face. */
-#include "import/mesh.h"
+#include "import/round.h"
 #include "import/text/cut_index.h"
 #include "import/text/scan_numbers.h"
 
@@ -26,6 +26,7 @@ typedef struct off {
     SCB_ARRAY(uint32_t) corners;
     uint32_t *starts;
     bool has_polygons;
+    bool has_unnamed_values; /* The keyword does not say what they are. */
 } off;
 
 /* Steps over space and comments. */
@@ -154,6 +155,7 @@ static scb_status read_vertex(off *o, size_t row)
         if (o->has_normals)
             o->normals[row][axis] = (float)numbers[first_normal + axis];
     }
+    o->has_unnamed_values |= count > least && !o->has_colours;
     if (o->has_colours)
         set_colour(o, row, numbers + first_colour, count - least);
     if (o->has_uvs) {
@@ -251,6 +253,13 @@ static scb_status describe_mesh(off *o, polygon_mesh *out)
     return SCB_OK;
 }
 
+static scb_status add_points(off *o, scb_mesh_input mesh, uint32_t *out_mesh)
+{
+    mesh.triangles = (scb_array){0};
+    return import_add_round_mesh(
+        o->context, o->file, (scb_round_input){.mesh = mesh, .kind = SCB_MESH_SPHERES}, out_mesh);
+}
+
 static scb_status read_off(off *o)
 {
     SCB_TRY(read_header(o));
@@ -259,15 +268,21 @@ static scb_status read_off(off *o)
     SCB_TRY(describe_mesh(o, &source));
     mesh_report_short_faces(o->context, &source.polygons);
     scb_mesh_input mesh = {.name = o->file->stem};
-    if (o->corners.count > 0)
+    if (o->has_unnamed_values)
+        import_warn(o->context, o->file,
+                    "left out: numbers after the positions; if they are colours or normals, start "
+                    "the file with COFF or NOFF");
+    if (o->corners.count > 0 || o->face_count == 0)
         SCB_TRY(mesh_from_polygons(&o->space, &source, &mesh));
-    scb_instance_input instance = {.name = mesh.name};
+    scb_instance_input instance = {.name = mesh.name, .target = SCB_NONE};
     if (mesh.triangle_count > 0)
         SCB_TRY(
             scb_builder_add_mesh(o->context->builder, &mesh, &instance.target, o->context->err));
+    else if (o->face_count == 0 && o->vertex_count > 0)
+        SCB_TRY(add_points(o, mesh, &instance.target));
     else
         import_leave_out(o->context, "point", o->vertex_count);
-    return mesh_add_scene(o->context, o->file, &instance, mesh.triangle_count > 0);
+    return mesh_add_scene(o->context, o->file, &instance, instance.target != SCB_NONE);
 }
 
 scb_status import_off(import_context *context, const import_file *file)

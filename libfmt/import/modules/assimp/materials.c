@@ -101,6 +101,8 @@ static void describe_map(const struct aiScene *scene, const struct aiMaterial *m
         scb_default_texture(SCB_NONE, &record.map.texture);
         record.map.texture.image = find_embedded(scene, path.data);
         record.map.texture.uv_set = uv_set == 1;
+        helper_leave_out("UV set", uv_set > 1);
+        helper_leave_out("texture", aiGetMaterialTextureCount(material, type) - 1);
         for (int axis = 0; axis < 2; axis++)
             if (modes[axis] != aiTextureMapMode_Wrap)
                 record.map.texture.wrap[axis] =
@@ -165,6 +167,10 @@ void describe_materials(const struct aiScene *scene)
         const struct aiMaterial *material = scene->mMaterials[i];
         for (int use = 0; use < ASSIMP_MAP_COUNT; use++)
             describe_map(scene, material, (assimp_map_use)use);
+        helper_leave_out("texture",
+                         aiGetMaterialTextureCount(material, aiTextureType_SPECULAR) +
+                             aiGetMaterialTextureCount(material, aiTextureType_SHININESS) +
+                             aiGetMaterialTextureCount(material, aiTextureType_DISPLACEMENT));
         struct aiString name = {0};
         aiGetMaterialString(material, AI_MATKEY_NAME, &name);
         assimp_record record = named_record(ASSIMP_MATERIAL, name.data);

@@ -200,6 +200,8 @@ static void describe_light(const struct aiScene *scene, const struct aiLight *so
     }
     if (!(light->intensity > 0) || !isfinite(light->intensity))
         return;
+    helper_leave_out("light falloff",
+                     light->kind != SCB_LIGHT_DIRECTIONAL && source->mAttenuationQuadratic == 0);
     for (int i = 0; i < 3; i++)
         light->colour[i] = fmaxf(rgb[i] / light->intensity, 0);
     emit_aimed(node, &record, source->mPosition, source->mDirection, source->mUp);
