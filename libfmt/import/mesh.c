@@ -99,8 +99,10 @@ static scb_status split_vertices(workspace *space, const polygon_list *polygons,
     }
     split->count = local.count;
     workspace_release(space, next);
-    if (split->count == vertex_count)
+    if (split->count == vertex_count) {
+        workspace_release(space, split->sources);
         split->sources = NULL;
+    }
     for (uint32_t vertex = 0; split->sources && vertex < vertex_count; vertex++)
         split->sources[vertex] = vertex;
     return SCB_OK;
@@ -194,6 +196,7 @@ static scb_status make_vertices(workspace *space, polygon_mesh *source, scb_mesh
             workspace_release(space, a->given->rows.data);
             workspace_release(space, a->given->indices);
         }
+    workspace_release(space, split.corners);
     for (const attribute *a = attributes; a < end; a++)
         if (a->given->domain == MESH_PER_VERTEX)
             SCB_TRY(gather_attribute(space, a, split.sources, split.count));

@@ -1,6 +1,7 @@
 #include "import/fbx/document.h"
 
 enum { OLDEST_VERSION = 6000, NEWEST_VERSION = 7999, MIN_BYTES_FOR_THREADS = 1 << 16 };
+enum { MAX_DEFERRED_BYTES = 1 << 16 };
 
 scb_status fbx_open_record(fbx_document *d, text_span name)
 {
@@ -26,9 +27,21 @@ scb_status fbx_add_value(fbx_document *d, fbx_value value)
     return SCB_PUSH(&d->values, value) ? SCB_OK : import_fail_memory(d->context);
 }
 
+static bool is_of_layer(text_span name)
+{
+    static const char *const starts[] = {"Normals", "UV", "Tangents", "Binormals", "Color"};
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+        if (*name.at == starts[i][0] && fbx_starts_with(name, starts[i]))
+            return true;
+    return false;
+}
+
 scb_status fbx_add_array(fbx_document *d, fbx_array array)
 {
-    d->records.items[d->records.count - 1].array = (uint32_t)d->arrays.count;
+    fbx_record *record = &d->records.items[d->records.count - 1];
+    record->array = (uint32_t)d->arrays.count;
+    array.is_deferred =
+        scan_length(array.source) <= MAX_DEFERRED_BYTES && is_of_layer(record->name);
     return SCB_PUSH(&d->arrays, array) ? SCB_OK : import_fail_memory(d->context);
 }
 
@@ -84,6 +97,11 @@ fbx_type fbx_array_type(const fbx_document *d, text_span name)
     return FBX_NO_ARRAY;
 }
 
+static scb_status decode_array(const fbx_document *d, fbx_array *array, scb_error *err)
+{
+    return d->is_binary ? fbx_decode_binary(d, array, err) : fbx_decode_ascii(d, array, err);
+}
+
 typedef struct decoding {
     const fbx_document *d;
     fbx_array **order;
@@ -93,8 +111,7 @@ static scb_status decode_some(void *shared, uint64_t first, uint64_t end, scb_er
 {
     const decoding *job = shared;
     for (size_t i = first; i < end; i++)
-        SCB_TRY(job->d->is_binary ? fbx_decode_binary(job->d, job->order[i], err)
-                                  : fbx_decode_ascii(job->d, job->order[i], err));
+        SCB_TRY(decode_array(job->d, job->order[i], err));
     return SCB_OK;
 }
 
@@ -103,17 +120,18 @@ static scb_status decode_arrays(fbx_document *d)
 {
     size_t count = d->arrays.count, bytes = 0, placed = 0;
     for (size_t i = 0; i < count; i++)
-        bytes += scan_length(d->arrays.items[i].source);
+        bytes += d->arrays.items[i].is_deferred ? 0 : scan_length(d->arrays.items[i].source);
     decoding job = {d, (fbx_array **)scb_allocate(count, sizeof(fbx_array *))};
     if (!job.order)
         return import_fail_memory(d->context);
     for (int pass = 0; pass < 2; pass++)
         for (size_t i = 0; i < count; i++)
-            if ((scan_length(d->arrays.items[i].source) > bytes / 4) == (pass == 0))
+            if (!d->arrays.items[i].is_deferred &&
+                (scan_length(d->arrays.items[i].source) > bytes / 4) == (pass == 0))
                 job.order[placed++] = &d->arrays.items[i];
     uint32_t thread_count = bytes < MIN_BYTES_FOR_THREADS ? 1 : d->context->options.thread_count;
-    scb_status status =
-        scb_parallel_for(decode_some, &job, count, 1 + count / 256, thread_count, d->context->err);
+    scb_status status = scb_parallel_for(decode_some, &job, placed, 1 + placed / 256, thread_count,
+                                         d->context->err);
     free((void *)job.order);
     return status;
 }
@@ -160,4 +178,15 @@ fbx_array fbx_child_array(const fbx_document *d, const fbx_record *parent, const
 {
     const fbx_record *child = fbx_child(parent, name);
     return child && child->array != SCB_NONE ? d->arrays.items[child->array] : (fbx_array){0};
+}
+
+scb_status fbx_layer_array(const fbx_document *d, const fbx_record *layer, const char *name,
+                           workspace *space, fbx_array *out)
+{
+    *out = fbx_child_array(d, layer, name);
+    if (!out->is_deferred)
+        return SCB_OK;
+    scb_status status = decode_array(d, out, space->context->err);
+    return out->items && !workspace_adopt(space, out->items) ? import_fail_memory(space->context)
+                                                             : status;
 }

@@ -39,6 +39,7 @@ typedef struct fbx_array {
     char code;     /* Of a packed or deflated element. */
     fbx_type type; /* Of `items`, whatever the file has. */
     bool has_count;
+    bool is_deferred; /* It has no items; see fbx_layer_array. */
     size_t count;
     void *items;
 } fbx_array;
@@ -141,5 +142,9 @@ static inline fbx_value fbx_value_at(const fbx_document *d, const fbx_record *re
 const fbx_record *fbx_child(const fbx_record *parent, const char *name);
 fbx_value fbx_child_value(const fbx_document *d, const fbx_record *parent, const char *name);
 fbx_array fbx_child_array(const fbx_document *d, const fbx_record *parent, const char *name);
+/* The same for the values or indices of a layer of vertex attributes, on any thread. A short one is
+ * decoded only now, into the workspace, so that it is in the cache and its memory serves again. */
+scb_status fbx_layer_array(const fbx_document *d, const fbx_record *layer, const char *name,
+                           workspace *space, fbx_array *out);
 
 #endif

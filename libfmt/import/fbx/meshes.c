@@ -52,6 +52,8 @@ static scb_status read_polygons(mesh_job *job)
         if (size > POLYGON_MAX_CORNERS)
             return fail(job, SCB_ERR_LIMIT, "a face has too many corners");
     }
+    if (all_triangles)
+        workspace_release(&job->mesh->body.space, starts);
     job->source = (polygon_mesh){.polygons = {corners, all_triangles ? NULL : starts, face_count},
                                  .vertex_count = (uint32_t)(points.count / 3),
                                  .position_type = SCB_FLOAT64,
@@ -99,14 +101,14 @@ static scb_status read_layer(mesh_job *job, layer_names names, size_t set, mesh_
                              size_t *row_count)
 {
     const fbx_record *layer = find_layer(job, names.element, set);
-    fbx_array values = fbx_child_array(job->d, layer, names.values);
+    fbx_array values, indices = {0};
+    SCB_TRY(fbx_layer_array(job->d, layer, names.values, &job->mesh->body.space, &values));
     text_span mapping = fbx_child_value(job->d, layer, "MappingInformationType").text;
     *row_count = values.count / names.width;
     if (*row_count == 0 || fbx_is(mapping, "NoMappingInformation"))
         return SCB_OK;
-    fbx_array indices = fbx_child_array(job->d, layer, names.indices);
-    if (fbx_is(fbx_child_value(job->d, layer, "ReferenceInformationType").text, "Direct"))
-        indices = (fbx_array){0};
+    if (!fbx_is(fbx_child_value(job->d, layer, "ReferenceInformationType").text, "Direct"))
+        SCB_TRY(fbx_layer_array(job->d, layer, names.indices, &job->mesh->body.space, &indices));
     size_t given = indices.items ? indices.count : *row_count;
     mesh_domain domain;
     size_t needed = read_mapping(job, mapping, given, &domain);
@@ -248,6 +250,7 @@ static scb_status read_mesh(mesh_job *job)
         fbx_child_value(job->d, mesh->object->record, "Smoothness").number > 0;
     mesh->losses[FBX_LOST_CACHE] = fbx_source(mesh->object, FBX_VERTEX_CACHE) != NULL;
     SCB_TRY(mesh_from_polygons(&mesh->body.space, &job->source, &mesh->body.input));
+    workspace_release(&mesh->body.space, job->source.polygons.starts);
     mesh->body.source_vertex_count = job->source.vertex_count;
     mesh->body.vertex_sources = job->source.vertex_sources;
     return SCB_OK;
