@@ -80,10 +80,10 @@ SCB_INLINE void scb_put_position(scb_scene scene, scb_field_writer *out, const s
     scb_put_vector(out, SCB_HIT_POSITION, offset);
 }
 
-SCB_KERNEL_BODY void scb_put_fields(scb_scene scene, scb_field_writer writer, scb_hit hit,
-                                    global const float *position)
+SCB_KERNEL_BODY void scb_put_fields(scb_scene scene, scb_field_writer *out,
+                                    global const scb_hit *record, global const float *position)
 {
-    scb_field_writer *out = &writer;
+    scb_hit hit = *record;
     scb_put_members(out, hit);
 
     scb_hit_info info;
@@ -132,6 +132,6 @@ kernel void scb_batch_fields(global const uchar *records, uint record_bytes, glo
     uint in_tile = row % SCB_FIELD_TILE_ROWS, tile_start = (uint)row - in_tile;
     scb_field_writer writer = {tiles + (ulong)tile_start * (row_bytes / 4), in_tile,
                                min(count - tile_start, SCB_FIELD_TILE_ROWS), has_records, wanted};
-    scb_put_fields(&scene, writer, *hit,
+    scb_put_fields(&scene, &writer, hit,
                    is_closest ? ((global const scb_closest *)hit)->position : 0);
 }

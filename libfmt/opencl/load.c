@@ -195,6 +195,7 @@ void scb_cl_unload(scb_cl_scene *gpu)
     scb_cl_release_pose(gpu);
     scb_cl_release_motion(gpu);
     scb_cl_release_baked(gpu);
+    free(gpu->placers);
     free(gpu->editable);
     free(gpu->user_tables);
     scb_cl_release_regions(gpu);

@@ -5,6 +5,7 @@
 
 #include <sceneblob/hit_fields.h>
 #include <sceneblob/queries.h>
+#include <sceneblob/tables.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -89,6 +90,14 @@ SCB_API scb_status scb_cl_signed_distance_arrays(scb_cl_scene *gpu, const scb_cl
  * no triangle give the fields of a miss. */
 SCB_API scb_status scb_cl_describe_hits(scb_cl_scene *gpu, const scb_cl_arrays *hits,
                                         const scb_cl_hit_outputs *out, scb_error *err);
+
+/* The fields that lead from a hit to its row in a typed table, with bit i for SCB_HIT_* i. 0: its
+ * rows do not belong to hits. */
+SCB_API uint32_t scb_user_row_fields(const scb_table_view *table);
+/* Copies each hit's row to `rows`, or zeros if it has none; for a per-vertex table, the rows of its
+ * three corners. `hits` are the outputs of a query that included those fields. */
+SCB_API scb_status scb_gather_user_rows(const scb_table_view *table, const scb_cl_hit_outputs *hits,
+                                        uint64_t count, void *rows, scb_error *err);
 
 #ifdef __cplusplus
 }

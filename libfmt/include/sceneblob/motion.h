@@ -60,6 +60,25 @@ typedef struct scb_cl_host_moves {
 SCB_API scb_status scb_cl_move_instances_host(scb_cl_scene *gpu, const scb_cl_host_moves *moves,
                                               scb_error *err);
 
+/* ---- Names, and poses in the world ----
+ * Transforms are three rows of four numbers, in the source's coordinates. An instance that the file
+ * places several times has no one pose in the world, and is refused. */
+
+/* The one instance of the loaded scene that has this name. One that lies below another of the same
+ * name does not count, so of a file and its only object the outer one is found. */
+SCB_API scb_status scb_cl_find_instance(scb_cl_scene *gpu, const char *name, uint32_t *out,
+                                        scb_error *err);
+
+/* From an instance's target into the world, as the device now has it. */
+SCB_API scb_status scb_cl_get_world_transform(scb_cl_scene *gpu, uint32_t instance,
+                                              double *transform, scb_error *err);
+
+/* Gives the transforms that put instances at these poses in the world, if one call of
+ * scb_cl_move_instances_host sets them all. `local` may be `world`. */
+SCB_API scb_status scb_cl_world_to_local(scb_cl_scene *gpu, const uint32_t *instances,
+                                         uint32_t count, const double *world, double *local,
+                                         scb_error *err);
+
 /* ---- Posing ---- */
 
 /* Moves and deforms all that the file's clips animate, cameras and lights included. A NULL pose is

@@ -41,6 +41,7 @@ struct scb_cl_scene {
     bool skips_links;          /* Under the lock. No ray can reach an instance leaf for now. */
     bool has_written; /* Under the lock. The change in hand has altered what kernels see. */
     _Atomic bool is_half_changed; /* The device failed during a change. That is for good. */
+    uint32_t *placers;            /* Under the lock. The instance that places each list, or NULL. */
     bool has_closed_mask;         /* Under the lock. */
     _Atomic uint32_t closed_mask; /* As in scb_hot_fields. */
 

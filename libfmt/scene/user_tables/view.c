@@ -43,7 +43,7 @@ uint64_t scb_find_user_row(const scb_table_view *table, const scb_hit_info *hit,
         return hit->placement.mesh;
     if (table->kind == SCB_ROWS_PER_INSTANCE && hit->placement.instance < table->row_count)
         return hit->placement.instance;
-    if (table->kind == SCB_ROWS_PER_MATERIAL && hit->material != SCB_NONE)
+    if (table->kind == SCB_ROWS_PER_MATERIAL && hit->material < table->row_count)
         return hit->material;
     if (!scb_has_run_per_mesh(table->kind) || hit->placement.mesh >= table->run_count || corner > 2)
         return SCB_NO_ROW;
