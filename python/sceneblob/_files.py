@@ -7,6 +7,7 @@ from ctypes import byref
 from typing import Any, NamedTuple, Sequence
 
 from . import _c as c
+from ._inputs import count, vector
 from ._library import Handle, Path, constant, encode, lib, pointer, texts
 from ._waiting import Messages, wait_for
 from .errors import ArgumentError, FileError, MissingFileError
@@ -22,8 +23,9 @@ def build_options(messages: Messages, quality: str = "balanced", strict: bool = 
     flags = (c.SCB_BUILD_STRICT * bool(strict) | storage[textures] |
              c.SCB_BUILD_PIN_ORIGIN * (origin is not None))
     return c.scb_build_options(flags=flags, quality=constant("SCB_QUALITY_", quality),
-                               max_texture_size=max_texture_size, warning=messages.callback,
-                               origin=(0, 0, 0) if origin is None else tuple(origin))
+                               warning=messages.callback,
+                               max_texture_size=count(max_texture_size, "max_texture_size"),
+                               origin=(0, 0, 0) if origin is None else vector(origin, "the origin"))
 
 
 def as_list(items: Any) -> list[Any]:

@@ -33,6 +33,19 @@ def vectors(values: ArrayLike, name: str, width: int = 3) -> Array:
     return array
 
 
+def vector(values: ArrayLike, name: str) -> tuple[float, ...]:
+    """For a member of a struct, where ctypes would fill a short one with zeros."""
+    array = reals(values, name)
+    if array.shape != (3,):
+        raise ArgumentError(f"{name} must be three numbers, not of the shape {array.shape}")
+    return tuple(array.tolist())
+
+
+def count(value: int, name: str) -> int:
+    """For a member of a struct, where ctypes would wrap a negative one."""
+    return int(ids(value, name))
+
+
 def ids(values: ArrayLike, name: str) -> Array:
     """As uint32, which must hold them."""
     array = np.asarray(values)
@@ -42,6 +55,14 @@ def ids(values: ArrayLike, name: str) -> Array:
         if array.min() < 0 or array.max() > NONE:
             raise ArgumentError(f"{name} must lie between 0 and {NONE}")
     return array.astype(np.uint32, copy=False)
+
+
+def masks(values: ArrayLike) -> Array:
+    """As uint32. A negative one, such as ~2, stands for its 32 bits."""
+    array = np.asarray(values)
+    if array.size and array.dtype.kind == "i" and -NONE - 1 <= array.min() < 0:
+        array = np.where(array < 0, array + np.array([NONE + 1]), array).reshape(array.shape)
+    return ids(array, "masks")
 
 
 def matrices(values: ArrayLike, name: str) -> Array:
@@ -69,8 +90,8 @@ def one_each(values: Array, owners: Array, row_shape: tuple[int, ...], name: str
         raise ArgumentError(f"the {name} do not fit instances of shape {owners.shape}") from None
 
 
-def _find_rows(array: Array, shape: tuple[int, ...], row_shape: tuple[int, ...]) -> tuple[Array,
-                                                                                          int]:
+def _find_rows(array: Array, shape: tuple[int, ...],
+               row_shape: tuple[int, ...]) -> tuple[Array, int]:
     """The distinct rows of an array that is broadcast to `shape`, and how often each repeats before
     the next. They are copied only if no single stride reaches them all."""
     spread = np.broadcast_to(array, shape + row_shape)
@@ -85,53 +106,58 @@ def _find_rows(array: Array, shape: tuple[int, ...], row_shape: tuple[int, ...])
 class Queries:
     """Members of scb_cl_arrays that broadcast together."""
 
-    def __init__(self, **members: Array) -> None:
+    def __init__(self, members: dict[str, Array]) -> None:
         self.members = members
-        shapes = {array.shape[:-1] if name in _VECTORS else array.shape
-                  for name, array in members.items()}
-        shapes.discard(())
+        self.shape: tuple[int, ...] = ()
+        for name, array in members.items():
+            shape = array.shape[:-1] if name in _VECTORS else array.shape
+            if shape and shape != self.shape:
+                self.shape = self._broadcast(shape) if self.shape else shape
+        self.count = math.prod(self.shape)
+
+    def _broadcast(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         try:
-            self.shape = np.broadcast_shapes(*shapes) if len(shapes) > 1 else max(shapes,
-                                                                                  default=())
+            return np.broadcast_shapes(self.shape, shape)
         except ValueError:
-            given = ", ".join(f"{name} {array.shape}" for name, array in members.items())
+            given = ", ".join(f"{name} {array.shape}" for name, array in self.members.items())
             raise ArgumentError(f"these shapes do not broadcast: {given}") from None
 
     def describe(self) -> Any:
         """A scb_cl_arrays, valid while this object lives."""
-        count = math.prod(self.shape)
+        count = self.count
         arrays = c.scb_cl_arrays(count)
         self._copies = []
         for name, array in self.members.items() if count else ():
-            member, width = getattr(arrays, name), 3 if name in _VECTORS else 1
-            if array.flags.c_contiguous and array.size in (width, count * width):
-                member.row_count = array.size // width
+            member, row_shape = getattr(arrays, name), (3,) if name in _VECTORS else ()
+            row_count = array.size // 3 if row_shape else array.size
+            if array.flags.c_contiguous and (row_count == count or row_count == 1):
+                member.row_count = row_count
             else:
-                array, member.repeat_count = _find_rows(array, self.shape, (width,) * (width > 1))
+                if array.shape != (count, *row_shape) or 0 in array.strides:
+                    array, member.repeat_count = _find_rows(array, self.shape, row_shape)
+                    self._copies.append(array)
                 member.row_count, member.stride_bytes = len(array), array.strides[0]
-                member.component_stride_bytes = array.strides[1] if width > 1 else 0
-                self._copies.append(array)
+                member.component_stride_bytes = array.strides[1] if row_shape else 0
             member.data, member.type = address(array), FLOAT_TYPES.get(array.dtype, 0)
         return arrays
 
 
-def _limits(tmin: ArrayLike | None, tmax: ArrayLike | None,
-            mask: ArrayLike | None) -> dict[str, Array]:
-    members = {}
+def _with_limits(members: dict[str, Array], tmin: ArrayLike | None, tmax: ArrayLike | None,
+                 mask: ArrayLike | None) -> Queries:
     if tmin is not None:
         members["tmin"] = reals(tmin, "tmin")
     if tmax is not None:
         members["tmax"] = reals(tmax, "the greatest distance")
     if mask is not None:
-        members["masks"] = ids(mask, "masks")
-    return members
+        members["masks"] = masks(mask)
+    return Queries(members)
 
 
 def rays(origins: ArrayLike, directions: ArrayLike, tmin: ArrayLike | None, tmax: ArrayLike | None,
          mask: ArrayLike | None) -> Queries:
-    return Queries(origins=vectors(origins, "origins"),
-                   directions=vectors(directions, "directions"), **_limits(tmin, tmax, mask))
+    return _with_limits({"origins": vectors(origins, "origins"),
+                         "directions": vectors(directions, "directions")}, tmin, tmax, mask)
 
 
 def points(positions: ArrayLike, max_distance: ArrayLike | None, mask: ArrayLike | None) -> Queries:
-    return Queries(origins=vectors(positions, "points"), **_limits(None, max_distance, mask))
+    return _with_limits({"origins": vectors(positions, "points")}, None, max_distance, mask)

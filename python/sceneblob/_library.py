@@ -65,6 +65,13 @@ class _Library:
 lib = _Library()
 
 
+@functools.cache
+def bare(name: str) -> Callable[..., int]:
+    """A function that returns a status, for calls so short that converting arguments would show.
+    Pass handles, byref() of structs, and numbers that fit an int."""
+    return _open_libraries()[name]
+
+
 class Handle(ctypes.c_void_p):
     """A C object that is released with its last reference. Pass byref(handle) to receive it."""
 

@@ -90,18 +90,22 @@ def _describe(gpu: Loaded, geometry: Geometry, struct: Any) -> Any:
     return struct
 
 
-def deform(gpu: Loaded, mesh: int, geometry: Geometry) -> None:
-    record = c.scb_mesh()
-    lib.scb_cl_get_mesh(gpu.handle, mesh, record)
-    if geometry.vertex_count != record.vertex_count:
-        raise ArgumentError(f"mesh {mesh} has {record.vertex_count} vertices, "
-                            f"not {geometry.vertex_count}; replace_mesh takes any number")
-    if is_device_array(geometry.positions):
-        given = _describe(gpu, geometry, c.scb_cl_deformation(mesh))
-        lib.scb_cl_deform_meshes(gpu.handle, given, 1, None)
-    else:
-        given = _describe(gpu, geometry, c.scb_cl_host_deformation(mesh, record.vertex_count))
-        lib.scb_cl_deform_meshes_host(gpu.handle, given, 1, None)
+def deform(gpu: Loaded, geometries: dict[int, Geometry]) -> None:
+    on_device = {is_device_array(geometry.positions) for geometry in geometries.values()}
+    if len(on_device) > 1:
+        raise ArgumentError("the vertices of one call must be all pyopencl's, or none")
+    kind = c.scb_cl_deformation if any(on_device) else c.scb_cl_host_deformation
+    given, record = (kind * len(geometries))(), c.scb_mesh()
+    for item, (mesh, geometry) in zip(given, geometries.items()):
+        lib.scb_cl_get_mesh(gpu.handle, mesh, record)
+        if geometry.vertex_count != record.vertex_count:
+            raise ArgumentError(f"mesh {mesh} has {record.vertex_count} vertices, "
+                                f"not {geometry.vertex_count}; replace_mesh takes any number")
+        _describe(gpu, geometry, item).mesh = mesh
+        if not any(on_device):
+            item.vertex_count = record.vertex_count
+    function = lib.scb_cl_deform_meshes if any(on_device) else lib.scb_cl_deform_meshes_host
+    function(gpu.handle, given, len(given), None)
 
 
 def store(gpu: Loaded, mesh: int | None, geometry: Geometry) -> int:

@@ -2,7 +2,8 @@
 
 import functools
 import itertools
-from ctypes import addressof
+import struct
+from ctypes import addressof, byref, c_char, sizeof
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,19 @@ import numpy as np
 from . import _c as c
 from ._device import Loaded
 from ._inputs import Queries
-from ._library import Array, Handle, address, dtype_of, lib, view
+from ._library import Array, Handle, bare, dtype_of, lib, view
 from ._waiting import interruptibly
-from .errors import ArgumentError
+from .errors import ArgumentError, exception_for
 from .tables import scalar_dtype
 
 HIT = dtype_of(c.scb_hit)
-# Fewer queries are over before anybody could interrupt them.
-_MANY = 1024
+# C takes up to this many queries in one piece, so it would never ask whether to stop.
+_FEW = 1 << 15
+# Attributes of Hits, and the fields that they come from.
+ALIASES = {"distance": "t", "hit": "t"}
+# These fill in scb_cl_output several times as fast as ctypes does.
+_set_data = struct.Struct("P").pack_into
+_set_members = struct.Struct("Pq" * len(HIT.names or ())).pack_into
 
 
 @functools.cache
@@ -29,42 +35,54 @@ def hit_fields() -> dict[str, tuple[int, np.dtype[Any]]]:
             for index, info in enumerate(field.contents for field in found)}
 
 
-@functools.cache
-def _members() -> list[tuple[int, int]]:
-    return [(hit_fields()[name][0], getattr(c.scb_hit, name).offset) for name in HIT.names or ()]
+@functools.lru_cache
+def _plan_fields(names: tuple[str, ...]) -> list[tuple[str, int, np.dtype[Any]]]:
+    """The name, the place in scb_cl_hit_outputs and the type of each field."""
+    plan = []
+    for name in dict.fromkeys(ALIASES.get(name, name) for name in names):
+        if name not in hit_fields():
+            raise ArgumentError(f"hits have no field {name!r}, only: {', '.join(hit_fields())}")
+        index, dtype = hit_fields()[name]
+        plan.append((name, index * sizeof(c.scb_cl_output), dtype))
+    return plan
+
+
+def _start(fresh: Any) -> int:
+    """The address, which numpy itself takes three times as long to give."""
+    return addressof(c_char.from_buffer(fresh)) if fresh.size else 0
 
 
 def _call(function: str, gpu: Loaded, queries: Queries, *rest: Any) -> None:
     arrays = queries.describe()
-    if arrays.count < _MANY:
-        getattr(lib, function)(gpu.handle, arrays, *rest)
-    else:
-        interruptibly(arrays, getattr(lib, function), gpu.handle, arrays, *rest)
+    if queries.count > _FEW:
+        return interruptibly(arrays, getattr(lib, function), gpu.handle, arrays, *rest)
+    error = c.scb_error()
+    if status := bare(function)(gpu.handle, byref(arrays), *rest, byref(error)):
+        raise exception_for(status, error)
 
 
 def find_hits(gpu: Loaded, function: str, queries: Queries, wants_records: bool,
               fields: tuple[str, ...]) -> tuple[Array | None, dict[str, Array]]:
     """Gives scb_hit records if they are wanted, and an array for each of `fields`."""
+    if not (wants_records or fields):
+        raise ArgumentError("`fields` is empty")
     outputs, records, values = c.scb_cl_hit_outputs(), None, {}
-    columns = outputs.fields
     if wants_records:
-        records = np.empty(queries.shape, HIT)
-        start = address(records)
-        for index, offset in _members():
-            columns[index] = start + offset, HIT.itemsize
-    for name in fields:
-        if name not in hit_fields():
-            raise ArgumentError(f"hits have no field {name!r}, only: {', '.join(hit_fields())}")
-        index, dtype = hit_fields()[name]
-        values[name] = np.empty(queries.shape, dtype)
-        columns[index] = address(values[name]), 0
-    _call(function, gpu, queries, outputs)
+        size = HIT.itemsize
+        memory = np.empty(queries.count * size, np.uint8)  # Quicker to address than records.
+        records = np.ndarray(queries.shape, HIT, memory.data)
+        if t := _start(memory):
+            _set_members(outputs, 0, t, size, t + 4, size, t + 8, size, t + 12, size, t + 16, size)
+    for name, offset, dtype in _plan_fields(fields):
+        values[name] = array = np.empty(queries.shape, dtype)
+        _set_data(outputs, offset, _start(array))
+    _call(function, gpu, queries, byref(outputs))
     return records, values
 
 
 def find_values(gpu: Loaded, function: str, queries: Queries, dtype: type, *rule: int) -> Array:
     values: Array = np.empty(queries.shape, dtype)
-    _call(function, gpu, queries, *rule, c.scb_cl_output(address(values)))
+    _call(function, gpu, queries, *rule, byref(c.scb_cl_output(_start(values))))
     return values
 
 
@@ -73,6 +91,6 @@ def find_all_hits(gpu: Loaded, queries: Queries) -> tuple[Array, Array]:
     lists = c.scb_cl_hit_lists()
     owner = Handle(lambda _, free=lib.scb_cl_free_hit_lists: free(lists),  # type: ignore[misc]
                    addressof(lists))
-    _call("scb_cl_all_hits_arrays", gpu, queries, lists)
-    offsets = view(owner, lists.offsets, int(np.prod(queries.shape)) + 1, np.int64)
+    _call("scb_cl_all_hits_arrays", gpu, queries, byref(lists))
+    offsets = view(owner, lists.offsets, queries.count + 1, np.int64)
     return view(owner, lists.hits, int(offsets[-1]), HIT, is_writable=True), offsets

@@ -20,8 +20,8 @@ RAY, HIT, POINT, CLOSEST = map(dtype_of, (c.scb_ray, c.scb_hit, c.scb_point, c.s
 
 
 def is_device_array(value: object) -> bool:
-    return "pyopencl.array" in sys.modules and isinstance(value,
-                                                          sys.modules["pyopencl.array"].Array)
+    module = sys.modules.get("pyopencl.array")
+    return module is not None and isinstance(value, module.Array)
 
 
 def _queue(gpu: Loaded) -> Any:

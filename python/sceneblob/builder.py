@@ -27,6 +27,8 @@ class Group:
         self.name, self.list_id = name, list_id
         self._inputs: list[Array] = []
         self._names: list[Any] = []
+        # The call that adds each camera and light, and its arguments after the list.
+        self._cameras_and_lights: list[tuple[Any, ...]] = []
 
 
 class _Attribute(NamedTuple):
@@ -41,6 +43,7 @@ def instance_inputs(target: ArrayLike, flags: int, pose: ArrayLike | None, mask:
                     shape: tuple[int, ...] = ()) -> Array:
     """An array of scb_instance_input, from values that broadcast."""
     poses = np.eye(4) if pose is None else _inputs.matrices(pose, "a pose")
+    mask = None if mask is None else _inputs.masks(mask)
     members = {name: _inputs.ids(NONE if value is None else value, name) for name, value in
                dict(target=target, mask=mask, material=material, user_id=user_id).items()}
     inputs = np.zeros(np.broadcast_shapes(shape, poses.shape[:-2],
@@ -58,6 +61,8 @@ def describe_parameters(values: dict[str, ArrayLike]) -> Any:
     items = (c.scb_parameter * len(values))()
     for item, (name, value) in zip(items, values.items()):
         numbers = _inputs.reals(value, name).ravel().tolist()
+        if len(numbers) > len(item.values):
+            raise ArgumentError(f"the parameter {name} cannot have {len(numbers)} values")
         item.name, item.count = encode(name), len(numbers)
         item.values[:len(numbers)] = numbers
     return c.scb_parameters(pointer(items) if values else None, len(values))
@@ -251,12 +256,41 @@ class Builder:
         inputs["name"] = np.resize(starts, len(inputs))
         parent._inputs.append(inputs)
 
+    def _add_when_closed(self, function: Any, record: Any, pose: ArrayLike | None, name: str | None,
+                         parent: Group | None, parameters: dict[str, ArrayLike]) -> None:
+        parent = parent or self._root
+        if parent.list_id is not None:
+            raise ArgumentError("a group takes no more cameras or lights once it is placed")
+        matrix = np.eye(4) if pose is None else _inputs.matrices(pose, "a pose")
+        if matrix.size != 16:
+            raise ArgumentError("a camera or a light has one pose")
+        parent._cameras_and_lights.append((function, encode(name), record,
+                                           describe_parameters(parameters), matrix))
+
+    def add_light(self, kind: str, pose: ArrayLike | None = None, *, name: str | None = None,
+                  parent: Group | None = None, **parameters: ArrayLike) -> None:
+        """A "point", "spot" or "directional" light, which shines along its -z, or an "environment".
+        It is white and of intensity 1, unless parameters such as colour=(1, 0.8, 0.6) differ."""
+        light = c.scb_light(kind=constant("SCB_LIGHT_", kind), colour=(1, 1, 1), intensity=1,
+                            outer_cone_radians=np.pi / 4 * (kind == "spot"), image=NONE)
+        self._add_when_closed(lib.scb_builder_add_light_with, light, pose, name, parent, parameters)
+
+    def add_camera(self, pose: ArrayLike | None = None, *, fov_degrees: float = 60,
+                   name: str | None = None, parent: Group | None = None,
+                   **parameters: ArrayLike) -> None:
+        """A camera that looks along its -z, with +y up. The field of view is vertical."""
+        camera = c.scb_camera(kind=c.SCB_CAMERA_PERSPECTIVE, height=np.radians(fov_degrees))
+        self._add_when_closed(lib.scb_builder_add_camera_with, camera, pose, name, parent,
+                              parameters)
+
     def _close(self, group: Group) -> int:
         if group.list_id is None:
             inputs = np.concatenate([np.zeros(0, _INSTANCE), *group._inputs], dtype=_INSTANCE)
             group.list_id = self._add(lib.scb_builder_add_list, encode(group.name), inputs,
                                       len(inputs))
             group._inputs, group._names = [], []
+            for function, *arguments in group._cameras_and_lights:
+                function(self._handle, group.list_id, *arguments)
         return group.list_id
 
     def _copy(self, scene: Handle) -> None:

@@ -6,11 +6,12 @@ import numpy as np
 
 from . import _forked, _queries, tables
 from ._inputs import Queries
-from ._library import NONE, Array
-from .errors import ArgumentError
+from ._library import NONE, Array, lib
 
 if TYPE_CHECKING:
     from .scene import Scene
+
+_IN_RECORDS = {*(_queries.HIT.names or ()), *_queries.ALIASES}
 
 
 class Hits:
@@ -42,27 +43,31 @@ class Hits:
         self.__dict__.update(values)
 
     def __getattr__(self, name: str) -> Array:
-        if name not in _queries.hit_fields():
+        if name not in _queries.hit_fields() and not hasattr(type(self), name):
             raise AttributeError(f"hits have no field {name!r}")
         if self._records is None:
             raise AttributeError(f"{name!r} was not among the query's `fields`")
-        self.compute([name])
-        return self.__dict__[name]
+        if name not in _IN_RECORDS:
+            self.compute([name])
+            return self.__dict__[name]
+        # The caller may write to a field, and all but t are needed to compute the others.
+        values = self._records[name]
+        return self.__dict__.setdefault(name, values if name == "t" else values.copy())
+
+    def __dir__(self) -> Iterable[str]:
+        return {*super().__dir__(), *(() if self._records is None else _queries.hit_fields())}
 
     def compute(self, fields: Iterable[str]) -> None:
         """Computes several fields in one pass, which is faster than reading them one by one."""
         if self._records is None:
             return
         with _forked.lock:
-            missing = {name for name in fields if name not in self.__dict__}
-            members = missing.intersection(_queries.HIT.names or ())
-            # The caller may write to a field, and all but t are needed to compute the others.
-            self.__dict__.update({name: self._records[name] if name == "t"
-                                  else self._records[name].copy() for name in members})
-            if missing - members:
+            missing = tuple(name for name in fields
+                            if name not in self.__dict__ and name not in _IN_RECORDS)
+            if missing:
                 self.__dict__.update(self._scene._run(
-                    _queries.find_hits, "scb_cl_describe_hits", Queries(hits=self._records), False,
-                    tuple(missing - members))[1])
+                    _queries.find_hits, "scb_cl_describe_hits", Queries({"hits": self._records}),
+                    False, missing)[1])
 
     @property
     def hit(self) -> Array:
@@ -72,18 +77,13 @@ class Hits:
     def table(self, name: str) -> Array:
         """The hits' rows of a typed table, and zeros where there is none. A per-vertex table gives
         the rows of all three corners."""
-        table = self._scene.tables[name]
-        owner = table.kind.removeprefix("per-")
-        if owner == table.kind:
-            raise ArgumentError(f"the table {name!r} is {table.kind}, so a hit has no row in it")
-        if owner not in ("triangle", "vertex"):
-            return tables.take(table.rows, getattr(self, owner))
-        run = tables.take(table.runs, self.mesh)
-        within = self.triangle if owner == "triangle" else self.vertices
-        if owner == "vertex":
-            run = run[..., None]
-        exists = (within != NONE) & (within < run["row_count"])
-        return tables.take(table.rows, np.where(exists, run["first_row"].astype(int) + within, -1))
+        table = tables.find_table(self._scene._handle, name)
+        wanted = lib.scb_user_row_fields(table)
+        fields = {field: index for field, (index, _) in _queries.hit_fields().items()
+                  if wanted >> index & 1}
+        self.compute(fields)
+        ids = {index: np.ascontiguousarray(getattr(self, field)) for field, index in fields.items()}
+        return tables.gather(table, self._scene.tables[name], ids, self.shape)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)

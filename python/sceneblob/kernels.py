@@ -2,7 +2,8 @@
 
 import math
 import operator
-from ctypes import byref, c_char_p, c_int32, c_size_t, c_void_p, create_string_buffer, sizeof
+import re
+from ctypes import byref, c_char_p, c_size_t, c_void_p, create_string_buffer, sizeof
 from typing import TYPE_CHECKING, Any, Sequence
 
 import numpy as np
@@ -17,6 +18,9 @@ from .errors import ArgumentError
 
 if TYPE_CHECKING:
     from .scene import Scene
+
+_SCALARS = dict(char="i1", uchar="u1", short="i2", ushort="u2", int="i4", uint="u4", long="i8",
+                ulong="u8", half="f2", float="f4", double="f8")
 
 
 def _with_header(scene: Handle, source: str) -> bytes:
@@ -46,8 +50,12 @@ def _find_kernel(gpu: Loaded, source: str, name: str | None, options: str) -> Ha
     return gpu.cache[key]
 
 
-def build(gpu: Loaded, source: str, name: str | None, options: str) -> None:
-    _find_kernel(gpu, source, name, options)
+def build(gpu: Loaded, source: str, name: str | None, options: str) -> str:
+    """Gives the kernel's name."""
+    found = create_string_buffer(len(source) + 4096)
+    check(lib.clGetKernelInfo(_find_kernel(gpu, source, name, options), c.CL_KERNEL_FUNCTION_NAME,
+                              len(found), found, None), "name the kernel")
+    return found.value.decode()
 
 
 def _upload(gpu: Loaded, array: Array) -> Handle:
@@ -105,21 +113,46 @@ def launch(gpu: Loaded, key: tuple[str, str | None, str], sizes: tuple[int, ...]
     wait_for(lambda: check(lib.clFinish(queue), "run the kernel"))
     for index, array in results.items():
         check(lib.clEnqueueReadBuffer(queue, buffers[index], 1, 0, array.nbytes, array, 0, None,
-                                      None),
-              "read an array back")
+                                      None), "read an array back")
     return results
 
 
-def _as_argument(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        if value.dtype.hasobject:
-            raise TypeError("a kernel cannot take an array of objects")
-        return np.ascontiguousarray(value)
-    if isinstance(value, np.generic) or is_device_array(value):
-        return value
+def _declared_types(source: str, name: str) -> list[np.dtype[Any] | None]:
+    """The scalar type of each parameter, or of what it points to; None for any other type. Drivers
+    know them only for a program that was just compiled, and not for one from the cache."""
+    code = re.sub(r"//[^\n]*|/\*.*?\*/", " ", source, flags=re.DOTALL)
+    found = re.findall(rf"\bvoid\s+{name}\s*\(([^()#]*)\)", code)
+    # A vector counts only behind a pointer.
+    scalar = re.compile(rf"\b({'|'.join(_SCALARS)})(\d+\b[^*]*\*|\b)")
+    words = map(scalar.search, found[0].split(",") if len(found) == 1 else ())
+    return [np.dtype(_SCALARS[word[1]]) if word else None for word in words]
+
+
+def _as_number(value: int | float, declared: np.dtype[Any] | None, index: int) -> Any:
+    kind = np.dtype("f4" if isinstance(value, float) else "i4") if declared is None else declared
+    if kind.kind == "f":
+        return kind.type(value)
+    bits = 8 * kind.itemsize
+    if isinstance(value, float) or not -2**(bits - 1) <= value < 2**bits:
+        raise ArgumentError(f"the kernel's parameter {index}, of {kind}, cannot take {value}")
+    return np.dtype(f"u{kind.itemsize}").type(value % 2**bits)
+
+
+def _as_argument(value: Any, declared: np.dtype[Any] | None, index: int) -> Any:
+    if isinstance(value, np.generic):
+        if declared is None or value.dtype.kind not in "fiub":
+            return value
+        value = value.item()
     if isinstance(value, (int, float)):
-        return np.float32(value) if isinstance(value, float) else np.int32(c_int32(value).value)
-    raise TypeError(f"a kernel takes numpy and pyopencl arrays and numbers, not {type(value)}")
+        return _as_number(value, declared, index)
+    if not (isinstance(value, np.ndarray) or is_device_array(value)) or value.dtype.hasobject:
+        raise TypeError(f"a kernel takes numbers and arrays of them, not {value!r:.80}")
+    given = value.dtype
+    if declared is not None and given.kind in "fiub" and (
+            not given.isnative or given.itemsize != declared.itemsize or
+            (given.kind == "f") != (declared.kind == "f")):
+        raise TypeError(f"the kernel's parameter {index} takes {declared}, not an array of {given}")
+    return np.ascontiguousarray(value) if isinstance(value, np.ndarray) else value
 
 
 class Kernel:
@@ -127,12 +160,12 @@ class Kernel:
     before SCB_SCENE_ARGS.
 
     A numpy array is copied to the device, and back unless it is read-only. A pyopencl array is used
-    where it is. An int is an int, a float is a float, and a numpy scalar has its own type.
+    where it is. An array must have its parameter's type, and a number is converted to it.
     """
 
     def __init__(self, scene: "Scene", source: str, name: str | None, options: str) -> None:
         self._scene, self._key = scene, (source, name, options)
-        scene._run(build, *self._key)
+        self._types = dict(enumerate(_declared_types(source, scene._run(build, *self._key))))
 
     def __call__(self, size: int | Sequence[int], *arguments: Any) -> None:
         sizes = tuple(map(operator.index, np.atleast_1d(size)))
@@ -140,7 +173,8 @@ class Kernel:
             raise ArgumentError(f"work-items cannot have the shape {sizes}")
         if math.prod(sizes) == 0:
             return
-        given = [_as_argument(argument) for argument in arguments]
+        given = [_as_argument(argument, self._types.get(index), index)
+                 for index, argument in enumerate(arguments)]
         written = {index for index, argument in enumerate(arguments)
                    if isinstance(argument, np.ndarray) and argument.flags.writeable}
         for index, array in self._scene._run(launch, self._key, sizes, given, written).items():

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _c as c
+from . import _inputs
 from ._device import Loaded
 from ._library import Array, Handle, Path, address, encode, lib, view
 from ._waiting import Messages, interruptibly
@@ -21,8 +22,11 @@ if TYPE_CHECKING:
 
 def render_options(is_linear: bool, denoise: bool, **given: Any) -> dict[str, Any]:
     """Members of scb_render_options, from those that are not None."""
-    members = {name: tuple(value) if np.ndim(value) else value
-               for name, value in given.items() if value is not None}
+    members = {name: value for name, value in given.items() if value is not None}
+    for name in members.keys() & {"eye", "target", "up"}:
+        members[name] = _inputs.vector(members[name], name)
+    for name in members.keys() & {"width", "height", "samples", "bounces"}:
+        members[name] = _inputs.count(members[name], name)
     flags = dict(eye=c.SCB_RENDER_EYE, target=c.SCB_RENDER_TARGET, bounces=c.SCB_RENDER_BOUNCES,
                  exposure_stops=c.SCB_RENDER_EXPOSURE)
     members["flags"] = (sum(flags.get(name, 0) for name in members) |

@@ -25,7 +25,7 @@ from .hits import AllHits, ClosestPoints, Hits
 from .kernels import Kernel
 
 # A name or an id, or several of either.
-Instances = str | int | Sequence[str] | Sequence[int] | Array
+Instances = str | int | Iterable[str | int] | Array
 _GEOMETRIC_FIELDS = ("position", "normal", "shading_normal")
 
 
@@ -33,13 +33,13 @@ class Scene:
     """Comes from load, Scene.from_arrays or Builder.finish. It goes to its device on first use.
     Threads may share it, and it can be pickled."""
 
-    def __init__(self, handle: Handle, source: _files.Source | None = None, index: int |
-                 None = None,
-                 device: Device = None, spare_instances: int = 0) -> None:
+    def __init__(self, handle: Handle, source: _files.Source | None = None,
+                 index: int | None = None, device: Device = None, spare_instances: int = 0) -> None:
         self._handle, self._source = handle, source
         self.index: int = lib.scb_default_scene(handle) if index is None else index
         self._device = device
-        self._load_options = dict(flags=0, spare_instances=spare_instances)
+        self._load_options = dict(flags=0,
+                                  spare_instances=_inputs.count(spare_instances, "spare_instances"))
         self._gpu: Any = None
         # The operations that lead from the file's state to the present one: see _remember.
         self._changes: dict[object, tuple[Any, ...]] = {}
@@ -83,6 +83,9 @@ class Scene:
             raise
 
     def _run(self, operation: Callable[..., Any], *arguments: Any) -> Any:
+        gpu = self._gpu
+        if type(gpu) is _device.Loaded and not _forked.driver_is_lost:  # Spares short calls.
+            return operation(gpu, *arguments)
         return self._loaded().run(operation, *arguments)
 
     def _watch(self, hits: Hits) -> None:
@@ -152,7 +155,7 @@ class Scene:
     def _find_hits(self, kind: Any, function: str, queries: _inputs.Queries,
                    fields: Iterable[str] | None, eager: tuple[str, ...] = ()) -> Any:
         if fields is not None:
-            eager = tuple("t" if name == "distance" else name for name in _files.as_list(fields))
+            eager = (fields,) if isinstance(fields, str) else tuple(fields)
         hits = kind(self, queries.shape,
                     *self._run(_queries.find_hits, function, queries, fields is None, eager))
         if fields is None:
@@ -179,7 +182,7 @@ class Scene:
         """Every hit along each ray."""
         queries = _inputs.rays(origins, directions, tmin, tmax, mask)
         records, offsets = self._run(_queries.find_all_hits, queries)
-        counts = np.diff(offsets).reshape(queries.shape)
+        counts = (offsets[1:] - offsets[:-1]).reshape(queries.shape)
         hits = AllHits(self, records.shape, records, dict(offsets=offsets, counts=counts))
         self._watch(hits)
         return hits
@@ -209,10 +212,15 @@ class Scene:
     # ---- Instances ----
 
     def _instance_ids(self, instances: Instances) -> Array:
-        given = np.asarray(instances)
-        if given.dtype.kind != "U":
-            return _inputs.ids(given, "instances")
-        return np.array(self._run(_motion.find, given.ravel().tolist()), "u4").reshape(given.shape)
+        if isinstance(instances, np.ndarray) and instances.dtype.kind not in "UO":
+            return _inputs.ids(instances, "instances")
+        is_one = isinstance(instances, (str, np.ndarray)) or not isinstance(instances, Iterable)
+        given = np.array(instances if is_one else [*instances], object)  # type: ignore[misc]
+        items = given.ravel().tolist()
+        names = [item for item in items if isinstance(item, str)]
+        found = iter(self._run(_motion.find, names) if names else ())
+        return _inputs.ids([next(found) if isinstance(item, str) else item for item in items],
+                           "instances").reshape(given.shape)
 
     def _remember_latest(self, member: str, instances: Array, values: Array) -> None:
         latest = (self._changes[member][-1] if member in self._changes
@@ -232,7 +240,7 @@ class Scene:
     def set_mask(self, instances: Instances, mask: ArrayLike) -> None:
         """Of movable instances. A mask of 0 hides."""
         ids = self._instance_ids(instances)
-        masks = _inputs.one_each(_inputs.ids(mask, "masks"), ids, (), "masks")
+        masks = _inputs.one_each(_inputs.masks(mask), ids, (), "masks")
         with _forked.lock:
             self._change((), _motion.store, "masks", ids.ravel(), masks)
             self._remember_latest("masks", ids.ravel(), masks)
@@ -240,9 +248,8 @@ class Scene:
     def add_instances(self, like: str | int, poses: ArrayLike, *, mask: ArrayLike | None = None,
                       material: ArrayLike | None = None, user_id: ArrayLike | None = None) -> Array:
         """Places what the movable instance `like` places, again at each pose. Gives the new ids."""
-        model = self.records("instances")[self._instance_ids(like)]
-        return self._add_instances(instance_inputs(model["target"], int(model["flags"]), poses,
-                                                   mask, material, user_id))
+        target, flags = self._run(_motion.target, int(self._instance_ids(like)))
+        return self._add_instances(instance_inputs(target, flags, poses, mask, material, user_id))
 
     def _add_instances(self, inputs: Array) -> Array:
         with _forked.lock:
@@ -259,9 +266,10 @@ class Scene:
             for member in self._changes.keys() & {"transforms", "masks"}:
                 self._changes[member][-1].forget(ids)
 
-    def pose(self, instance: str | int) -> Array:
-        """An instance's present 4 x 4 matrix into the world."""
-        return self._run(_motion.world_pose, int(self._instance_ids(instance)), {})
+    def pose(self, instances: Instances) -> Array:
+        """Each instance's present 4 x 4 matrix into the world."""
+        ids = self._instance_ids(instances)
+        return self._run(_motion.world_poses, ids.ravel()).reshape(*ids.shape, 4, 4)
 
     def path(self, placement: int | Array) -> list[int]:
         """The instances that lead to a hit's placement, outermost first."""
@@ -283,6 +291,10 @@ class Scene:
             self._load_options = self._load_options | dict(flags=flags)
             self._change(_GEOMETRIC_FIELDS, _animation.pose, time, animation)
             self._remember("time", _animation.pose, time, animation)
+            if "transforms" in self._changes:  # The clips may have overridden some moves.
+                latest = self._changes["transforms"][-1]
+                moved = latest.among(self.records("rig_nodes")["instance"])
+                latest.record(moved, self._run(_motion.local_poses, moved))
 
     def at_time(self, time: float, animation: str | int | None = None) -> "Scene":
         """A static copy of the file's scene in that pose, with the same ids. It builds a BVH."""
@@ -298,14 +310,22 @@ class Scene:
         meshes = self.records("meshes")
         return np.array(meshes[row]["origin"] if row < len(meshes) else (0.0, 0.0, 0.0))
 
-    def deform(self, mesh: str | int, vertices: ArrayLike, *,
-               normals: ArrayLike | None = None) -> None:
-        """Moves the vertices of a deformable mesh. Without `normals`, it is shaded flat."""
-        row = self._row("meshes", mesh)
-        geometry = _meshes.take(vertices, normals, None, self._mesh_origin(row))
+    def deform(self, meshes: str | int | Sequence[str | int], vertices: Any, *,
+               normals: Any = None) -> None:
+        """Moves the vertices of a deformable mesh. Without `normals`, it is shaded flat. A list of
+        meshes takes lists of arrays, and is faster than a call for each."""
+        if not isinstance(meshes, (list, tuple)):
+            return self.deform([meshes], [vertices], normals=[normals])  # type: ignore[list-item]
+        normals = [None] * len(meshes) if normals is None else normals
+        rows = [self._row("meshes", mesh) for mesh in meshes]
+        if not len(set(rows)) == len(rows) == len(vertices) == len(normals):
+            raise ArgumentError("give different meshes, and one array for each")
+        geometries = {row: _meshes.take(vertices[i], normals[i], None, self._mesh_origin(row))
+                      for i, row in enumerate(rows)}
         with _forked.lock:
-            self._change(_GEOMETRIC_FIELDS, _meshes.deform, row, geometry)
-            self._remember(("vertices", row), _meshes.deform, row, geometry)
+            self._change(_GEOMETRIC_FIELDS, _meshes.deform, geometries)
+            for row, geometry in geometries.items():
+                self._remember(("vertices", row), _meshes.deform, {row: geometry})
 
     def _store_mesh(self, mesh: int | None, geometry: _meshes.Geometry) -> int:
         """Loads the scene again if it has too little room."""
@@ -375,7 +395,8 @@ class Scene:
         """The scene as it is now, with all changes in its records and its BVH."""
         if not self._changes:
             return copy.copy(self)
-        return Scene(self._run(_editing.snapshot)._handle, device=self._device)
+        return Scene(self._run(_editing.snapshot)._handle, device=self._device,
+                     spare_instances=self._load_options["spare_instances"])
 
     # ---- Contents ----
 
@@ -508,12 +529,13 @@ class Scene:
         low, high = (" ".join(f"{value:.9g}" for value in corner) for corner in self.bounds)
         counts = {table: f"{len(self.records(table)):,}" for table in
                   ("meshes", "instances", "materials", "images", "cameras", "lights")}
-        return {"triangles": f"{self.triangle_count:,}", **counts, "bounds": f"{low} to {high}",
+        kind = "primitives" if len(self.records("radii")) else "triangles"
+        return {kind: f"{self.triangle_count:,}", **counts, "bounds": f"{low} to {high}",
                 "tables": ", ".join(self.tables) or "none"}
 
     def __repr__(self) -> str:
-        return "<Scene: {triangles} triangles, {meshes} meshes, {instances} instances>".format(
-            **self.summary())
+        counts = (f"{count} {name}" for name, count in list(self.summary().items())[:3])
+        return f"<Scene: {', '.join(counts)}>"
 
     def _repr_html_(self) -> str:
         return pictures.as_html(self)

@@ -18,8 +18,8 @@ def camera_rays(intrinsics: ArrayLike, pose: ArrayLike, width: int,
     (height, width, 3). As in OpenCV, the camera looks along its +z, with +x right and +y down.
     `intrinsics` is 3 x 3, with (0, 0) at the picture's corner. `pose` is camera to world."""
     to_world = _inputs.matrices(pose, "the pose")
-    right, down, ahead = (to_world[:3,
-                                   :3] @ np.linalg.inv(_inputs.reals(intrinsics, "intrinsics"))).T
+    from_pixels = np.linalg.inv(_inputs.reals(intrinsics, "intrinsics"))
+    right, down, ahead = (to_world[:3, :3] @ from_pixels).T
     across = ((np.arange(width) + 0.5)[:, None] * right + ahead).astype(np.float32)
     rows = ((np.arange(height) + 0.5)[:, None, None] * down).astype(np.float32)
     return to_world[:3, 3], _unit(rows + across)

@@ -81,6 +81,10 @@ def _stored_dtype(scene: Handle, fields: Array, size_bytes: int) -> np.dtype[Any
     return _record(members, size_bytes)
 
 
+def _padded(row: np.dtype[Any], size_bytes: int) -> np.dtype[Any]:
+    return np.dtype({"names": ["row"], "formats": [row], "itemsize": size_bytes})
+
+
 def typed_tables(scene: Handle) -> dict[str, Table]:
     found = {}
     for index in range(len(records(scene, "user_tables"))):
@@ -88,12 +92,33 @@ def typed_tables(scene: Handle) -> dict[str, Table]:
         lib.scb_get_user_table(scene, index, table)
         fields = view(scene, table.fields, table.field_count, dtype_of(c.scb_user_field))
         dtype = _stored_dtype(scene, fields, table.row_bytes)
-        padded = np.dtype({"names": ["row"], "formats": [dtype], "itemsize": table.row_bytes})
+        padded = _padded(dtype, table.row_bytes)
         found[table.name.decode()] = Table(
             lib.scb_rows_kind_name(table.kind).decode(),
             view(scene, table.rows, table.row_count, padded)["row"],
             view(scene, table.runs, table.run_count, dtype_of(c.scb_user_run)))
     return found
+
+
+def find_table(scene: Handle, name: str) -> Any:
+    """A scb_table_view."""
+    index, table = lib.scb_find_user_table(scene, encode(name)), c.scb_table_view()
+    if index == NONE:
+        raise ArgumentError(f"no table is named {name!r}")
+    lib.scb_get_user_table(scene, index, table)
+    return table
+
+
+def gather(table: Any, typed: Table, ids: dict[int, Array], shape: tuple[int, ...]) -> Array:
+    """The rows of hits, from the contiguous arrays of some SCB_HIT_*."""
+    hits = c.scb_cl_hit_outputs()
+    for field, values in ids.items():
+        hits.fields[field].data = address(values)
+    row = np.dtype((typed.rows.dtype, typed.rows.shape[1:]))
+    corners = (3,) * (table.kind == c.SCB_ROWS_PER_VERTEX)
+    rows = np.empty(shape + corners, _padded(row, table.row_bytes))
+    lib.scb_gather_user_rows(table, hits, math.prod(shape), rows)
+    return rows["row"]
 
 
 def _describe_field(name: str, dtype: np.dtype[Any], offset: int) -> Any:
@@ -124,8 +149,8 @@ def _describe_fields(dtype: np.dtype[Any]) -> Any:
     return (c.scb_field * len(fields))(*fields)
 
 
-def add_table(builder: Handle, name: str, rows: Array, kind: str, offsets: ArrayLike |
-              None) -> None:
+def add_table(builder: Handle, name: str, rows: Array, kind: str,
+              offsets: ArrayLike | None) -> None:
     rows = np.ascontiguousarray(rows, rows.dtype.newbyteorder("="))
     fields = _describe_fields(np.dtype((rows.dtype, rows.shape[1:])))
     table = c.scb_table_input(encode(name), constant("SCB_ROWS_", kind), fields=pointer(fields),
@@ -153,16 +178,10 @@ def rows_by_name(values: Mapping[str, Any], names: list[str], dtype: Any, kind: 
     if unknown := set(values) - set(names):
         raise ArgumentError(f"none of the {owners(kind)} is named {min(unknown)!r}")
     given = np.array(list(values.values()), dtype)
+    rows = np.zeros((len(given) + 1, *given.shape[1:]), given.dtype)
+    rows[:-1] = given
     positions = {name: position for position, name in enumerate(values)}
-    return take(given, np.array([positions.get(name, -1) for name in names], np.int64))
-
-
-def take(rows: Array, positions: Array) -> Array:
-    """Zeros where a position is not that of a row."""
-    exists = (positions >= 0) & (positions < len(rows))
-    taken = np.zeros(positions.shape + rows.shape[1:], rows.dtype)
-    taken[exists] = rows[positions[exists]]
-    return taken
+    return rows[[positions.get(name, -1) for name in names]]
 
 
 class Mesh:
@@ -173,8 +192,9 @@ class Mesh:
             return None if first == NONE else records(scene, table)[first:int(first) + int(count)]
 
         self.name = get_name(scene, row["name"])
-        self.origin: Array = row["origin"]  # The source's coordinates are origin + positions.
-        self.positions: Array = part("positions", row["first_vertex"])
+        self.origin: Array = row["origin"]
+        self.positions: Array = part("positions", row["first_vertex"])  # Relative to the origin.
+        self._residuals = part("position_residuals", row["first_vertex"])
         self.kind = ("spheres" if row["flags"] & c.SCB_MESH_SPHERES else
                      "segments" if row["flags"] & c.SCB_MESH_SEGMENTS else "triangles")
         is_round = self.kind != "triangles"
@@ -185,6 +205,13 @@ class Mesh:
         self.normals: Array | None = part("normals", row["first_normal"])
         self.uvs: Array | None = part("uvs", row["first_uv"][0])
         self.colours: Array | None = part("colours", row["first_colour"])
+
+    @property
+    def vertices(self) -> Array:
+        """A copy of the positions in the source's coordinates, with all their precision."""
+        vertices = self.positions.astype(float)
+        vertices[:len(self._residuals)] += self._residuals
+        return vertices + self.origin
 
     @property
     def radii(self) -> Array | None:

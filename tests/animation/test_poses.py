@@ -99,6 +99,15 @@ def test_every_interpolation_and_no_trace_of_the_last_pose(source, tmp_path):
     assert_traced(scene, document.corners())
 
 
+def test_a_copy_forgets_a_move_that_a_clip_overrode(source):
+    scene = sb.load(source)
+    animated = scene.records("rig_nodes")["instance"][scene.records("channels")["node"][0]]
+    scene.move(animated, [100, 0, 0], local=True)
+    scene.set_time(1.4)
+    scene.move(scene.add_instances(animated, [50, 0, 0]), [60, 0, 0])
+    assert_allclose(scene.to(None).pose(animated), scene.pose(animated), atol=1e-5)
+
+
 def test_normals_and_tangents(source, tmp_path):
     scene, document = sb.load(source), Document(source)
     stored = frozen(scene, tmp_path, 1.4, 0)

@@ -32,6 +32,17 @@ def test_queries_and_shading_see_a_deformation():
         scene.deform(0, SQUARE)
 
 
+def test_several_meshes_deform_in_one_call():
+    builder = sb.Builder()
+    for name in "ab":
+        builder.add_mesh(CUBE_VERTICES, CUBE_FACES, name=name, deformable=True)
+    scene = builder.finish()
+    scene.deform(["b", 0], [CUBE_VERTICES + [2, 0, 1], CUBE_VERTICES + [4, 0, 2]])
+    for either in scene, scene.to(None):
+        assert heights(either, [0.5, 2.5, 4.5]) == [NOTHING, 2, 3]
+        assert either.cast_rays([2.5, 0.3, 9], DOWN).mesh == 1
+
+
 def test_a_far_mesh_deforms_about_its_origin(tmp_path):
     place = np.array([500000.123, 4500000.456, 0])
     builder = sb.Builder()

@@ -83,6 +83,9 @@ def test_chosen_fields(box):
     assert hits.t == 2 and hits.normal.tolist() == [0, 0, 1]
     with pytest.raises(AttributeError, match="not among"):
         hits.position
+    assert box.cast_rays([0.25, 0.5, 3], [DOWN, [1, 0, 0]], fields="hit").hit.tolist() == [1, 0]
+    with pytest.raises(AttributeError, match="'hit' was not among"):
+        box.cast_rays([0.25, 0.5, 3], DOWN, fields="normal").hit
 
 
 def test_map_coordinates():

@@ -142,6 +142,66 @@ def test_poses_are_in_the_world():
         scene.move("shed", [0, 0, 0])
 
 
+def test_names_come_in_any_collection():
+    scene = yard()
+    crate = scene.find("instances", "crate")
+    for names in np.array(["truck", "crate"], object), {"truck": 0, "crate": 0}, ("truck", crate):
+        assert scene.pose(names)[:, :3, 3].tolist() == [[10, 0, 0], [10, 0, 2]]
+    assert heights(scene, [0.5, 10.5], mask=~1) == [NOTHING, 4]
+
+
+@pytest.mark.parametrize("call, words", [
+    (lambda: sb.Builder(origin=[1, 2]), "three numbers"),
+    (lambda: cube().render(4, eye=[1, 2]), "three numbers"),
+    (lambda: cube().render(4, samples=-1), "samples must lie between"),
+    (lambda: sb.Builder().finish(spare_instances=-1), "spare_instances must lie between")])
+def test_what_a_struct_would_pad_or_wrap_is_refused(call, words):
+    with pytest.raises(sb.ArgumentError, match=words):
+        call()
+
+
+def test_names_and_poses_in_shared_groups():
+    builder = sb.Builder()
+    mesh = builder.add_mesh(CUBE_VERTICES, CUBE_FACES)
+    axle, cart = builder.add_group(), builder.add_group()
+    builder.add_instance(mesh, name="wheel", parent=axle, movable=True)
+    builder.add_instance(axle, [[0, 0, 0], [2, 0, 0]], name="axle", parent=cart)
+    builder.add_instance(mesh, [0, 0, 1], name="cart", parent=cart, movable=True)
+    quarter_turn = [[0, -1, 0, 10], [1, 0, 0, 0], [0, 0, 1, 0]]
+    builder.add_instance(cart, quarter_turn, name="cart", movable=True)
+    scene = builder.finish()
+    inner = scene.names("instances").index("cart")
+    assert_array_equal(scene.pose("cart")[:3], quarter_turn)
+    assert_array_equal(scene.pose(inner)[:3, 3], [10, 0, 1])
+    scene.move(inner, [20, 0, 3])
+    assert heights(scene, [20.5]) == [4]
+    copy = scene.add_instances(inner, [30, 0, 0])[0]
+    scene.move(scene.add_instances(copy, [40, 0, 0]), [50, 0, 5])
+    assert heights(scene, [30.5, 40.5, 50.5]) == [1, NOTHING, 6]
+    scene.move("cart", np.zeros((3, 4)))
+    for name, words in (("wheel", "several places"), ("axle", "several instances"),
+                        ("horse", "no instance"), (inner, "singular"), (9999, "no instance")):
+        with pytest.raises(sb.ArgumentError, match=words):
+            scene.move(name, [0, 0, 0])
+
+
+def test_cameras_and_lights():
+    builder = sb.Builder()
+    builder.add_mesh([[-9, -9, 0], [9, -9, 0], [0, 9, 0]],
+                     material=builder.add_material(metallic=0, specular=0))
+    builder.add_camera([0, 0, 3], fov_degrees=1, name="above")
+    builder.add_light("point", [0, 0, 2], intensity=4 * np.pi, colour=(1, 0.5, 0))
+    pixels = builder.finish(up="z").render(2, 2, camera="above", samples=4, linear=True,
+                                           denoise=False, exposure_stops=0)
+    assert_allclose(pixels.mean((0, 1)), [1, 0.5, 0], atol=0.01)
+
+
+def test_far_vertices_keep_their_precision():
+    vertices = CUBE_VERTICES * 70000.123 + [500000.001, 4500000.002, 0]
+    assert_allclose(sb.Scene.from_arrays(vertices, CUBE_FACES).meshes[0].vertices, vertices,
+                    rtol=0, atol=1e-6)
+
+
 def test_hits_keep_the_moment_of_their_query():
     scene = yard()
     hits = scene.cast_rays([11, 0.5, 9], DOWN)
@@ -189,6 +249,12 @@ def test_the_rows_of_hits():
     assert hits.table("heat").tolist() == [102, 102, 100, 0]
     assert hits.table("mass").tolist() == [0, 5, 0, 0]
     assert_array_equal(hits.table("corner")[[0, 3]], [CUBE_VERTICES[[4, 5, 6]], np.zeros((3, 3))])
+    assert scene.cast_rays([0.1, 0.1, 9], DOWN, fields=["mesh", "triangle"]).table("heat") == 102
+    origins = np.tile([[0.1, 0.1, 9], [50, 0, 0]], (20000, 1, 1))
+    many = scene.cast_rays(origins, DOWN).table("corner")
+    assert_array_equal(many, np.broadcast_to(hits.table("corner")[[0, 3]], (20000, 2, 3, 3)))
+    with pytest.raises(ValueError, match="is free, so a hit has no row"):
+        scene.with_table("list", [1, 2]).cast_rays([0, 0, 9], DOWN).table("list")
     with pytest.raises(ValueError, match="'steel'"):
         scene.with_table("radio", {"steel": 1})
     with pytest.raises(ValueError, match="calls for 12"):
@@ -215,6 +281,11 @@ def test_a_kernel(warm_cube):
     out = np.full((3, 2), -1, "f4")
     warm_cube.kernel(KERNEL)(3, np.float32([0.1, 0.95, 2]), out[:, 1], 10.0)
     assert out.tolist() == [[-1, 20], [-1, 30], [-1, -1]]
+    for gain in 5, np.float64(5):
+        warm_cube.kernel(KERNEL)(1, np.float32([0.1]), out[0], gain)
+        assert out[0, 0] == 10
+    with pytest.raises(TypeError, match="parameter 0 takes float32, not an array of float64"):
+        warm_cube.kernel(KERNEL)(1, np.zeros(1), out, 1.0)
     with pytest.raises(sb.DeviceError, match="kernel:2:.*oops"):
         warm_cube.kernel("\nkernel void a(SCB_SCENE_ARGS) { oops; }")
 
