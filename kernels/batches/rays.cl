@@ -58,13 +58,10 @@ SCB_INLINE uint scb_trace_packets(scb_scene scene, const scb_batch *batch, uint 
     return next;
 }
 
-SCB_INLINE void scb_interleave_rows(scb_scene scene, const scb_batch *batch, scb_goal goal)
+SCB_INLINE void scb_interleave_rays(scb_scene scene, const scb_batch *batch, uint next, uint end,
+                                    scb_traversal *states, scb_siblings (*stacks)[SCB_STACK_SIZE],
+                                    scb_goal goal)
 {
-    const uint2 share = scb_interleaved_rows(batch->end);
-    uint next = share.x, end = share.y;
-    scb_traversal states[SCB_INTERLEAVED_RAYS];
-    scb_siblings stacks[SCB_INTERLEAVED_RAYS][SCB_STACK_SIZE];
-    next = scb_trace_packets(scene, batch, next, end, states, stacks, goal);
     uint rows[SCB_INTERLEAVED_RAYS];
     uint in_use = 0;
     scb_next_steps needs = {0, 0};
@@ -83,6 +80,21 @@ SCB_INLINE void scb_interleave_rows(scb_scene scene, const scb_batch *batch, scb
         }
         needs = scb_step_interleaved(scene, states, stacks, needs, goal, 0);
     } while (in_use);
+}
+
+/* Packets are tried again after a pause, which grows while they fail at once. */
+SCB_INLINE void scb_interleave_rows(scb_scene scene, const scb_batch *batch, scb_goal goal)
+{
+    enum { FIRST_PAUSE = 128, PAUSE_GROWTH = 16 };
+    const uint2 share = scb_interleaved_rows(batch->end);
+    scb_traversal states[SCB_INTERLEAVED_RAYS];
+    scb_siblings stacks[SCB_INTERLEAVED_RAYS][SCB_STACK_SIZE];
+    for (uint first = share.x, pause = FIRST_PAUSE; first < share.y;) {
+        uint next = scb_trace_packets(scene, batch, first, share.y, states, stacks, goal);
+        pause = next - first > SCB_PACKET_RAYS ? FIRST_PAUSE : pause * PAUSE_GROWTH;
+        first = min(next + pause, share.y);
+        scb_interleave_rays(scene, batch, next, first, states, stacks, goal);
+    }
 }
 
 kernel void scb_interleave_intersect(SCB_BATCH_ARGS, SCB_SCENE_ARGS)

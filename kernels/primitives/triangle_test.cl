@@ -77,13 +77,8 @@ SCB_INLINE bool scb_may_hit_quad(const scb_quad *q, uint *possible)
 /* Makes triangle `which` the first, at the cost of the one before it. */
 SCB_INLINE void scb_bring_to_front(scb_quad *q, uint which)
 {
-    if (SCB_AVOIDS_BRANCHES) {
-        float4 mask = as_float(scb_select(which, UINT_MAX, 0));
-        *q = (scb_quad){bitselect(q->x, q->x.xzww, mask), bitselect(q->y, q->y.xzww, mask),
-                        bitselect(q->z, q->z.xzww, mask)};
-    } else if (which) {
+    if (which)
         *q = (scb_quad){q->x.xzww, q->y.xzww, q->z.xzww};
-    }
 }
 
 typedef enum scb_contact {

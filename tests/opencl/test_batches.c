@@ -45,6 +45,9 @@ static int set_up(void **state)
     for (uint32_t i = 0; i < RAYS; i++) {
         float y = (float)draw_between(&f->trial.seed, -0.9, 0.9);
         f->rays[i] = (scb_ray){{-2 - (float)(i % 7), y, 0.1F}, 0, {1, 0, 0}, INFINITY};
+        /* Some runs lean into four octants, which makes a batch leave packets and come back. */
+        for (uint32_t axis = 1; i % 1500 > 1300 && axis < 3; axis++)
+            f->rays[i].direction[axis] = i >> axis & 1 ? 1e-9F : -1e-9F;
         f->masks[i] = draw_below(&f->trial.seed, 1 << CUBE_COUNT);
     }
     *state = f;

@@ -72,7 +72,7 @@ scb_status scb_cl_enqueue_batch(scb_cl_scene *gpu, const scb_cl_batch_kernel *ke
 void scb_cl_interleave_rows(const scb_cl_scene *gpu, scb_cl_batch_kernel *kernel,
                             const scb_cl_batch *batch)
 {
-    enum { ITEMS_PER_UNIT = 16, MAX_ROWS = 1024 };
+    enum { ITEMS_PER_UNIT = 16, MAX_ROWS = 2048 };
     uint64_t wanted = scb_smaller((uint64_t)ITEMS_PER_UNIT * gpu->device.compute_units,
                                   scb_block_count(batch->count, SCB_INTERLEAVED_ROWS));
     kernel->group_size = 1;
