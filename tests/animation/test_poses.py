@@ -232,3 +232,23 @@ def test_editing_a_posed_light_leaves_it_on_its_node(source):
         light = scene.snapshot().records("lights")[0]
         assert_allclose(np.ravel(light["to_scene"].tolist()), expected, atol=1e-5)
         assert light["intensity"] == 3
+
+
+def test_after_a_device_failure_the_scene_is_as_it_was(source, monkeypatch):
+    def fail_halfway(gpu, *_):
+        pose(gpu, 2.6, 1)
+        raise sb.DeviceError("the device failed")
+
+    scene, pose = sb.load(source), sb._animation.pose
+    scene.set_time(1.4)
+    with monkeypatch.context() as patch, pytest.raises(sb.DeviceError):
+        patch.setattr(sb._animation, "pose", fail_halfway)
+        scene.set_time(2.6, 1)
+    assert_traced(scene, Document(source).corners(0, 1.4))
+
+
+def test_a_pose_passes_over_a_removed_instance(source):
+    scene = sb.load(source)
+    scene.remove_instances("spinner")
+    scene.set_time(1.4)
+    assert_traced(scene, Document(source).corners(0, 1.4)[:-1])

@@ -60,8 +60,9 @@ def write_rays_at(path, low, high, count):
     random = np.random.default_rng(1)
     directions = random.normal(size=(count, 3))
     directions *= np.linalg.norm(high - low) / np.linalg.norm(directions, axis=1)[:, None]
-    np.save(path, np.hstack([random.uniform(low, high, (count, 3)) - directions,
-                             np.zeros((count, 1)), directions, np.full((count, 1), 2)]).astype("f4"))
+    origins = random.uniform(low, high, (count, 3)) - directions
+    rays = np.hstack([origins, np.zeros((count, 1)), directions, np.full((count, 1), 2)])
+    np.save(path, rays.astype("f4"))
 
 
 def bounds_of(bench, blob):

@@ -218,6 +218,35 @@ static void test_refusals_change_nothing(void **state)
     trial_end(&t);
 }
 
+/* Such a queue needs an event for each step, and cannot time them. */
+static void test_a_queue_may_be_out_of_order(void **state)
+{
+    trial t = begin(*state);
+    const device_session *session = &t.rig->session;
+    cl_int code;
+    cl_command_queue queue = clCreateCommandQueue(session->context, session->device.id,
+                                                  CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, &code);
+    if (code != CL_SUCCESS)
+        queue = clCreateCommandQueue(session->context, session->device.id, 0, NULL);
+    scb_cl_scene **gpu = &t.loaded[ROUTE_BATCH];
+    scb_cl_unload(*gpu);
+    assert_ok(scb_cl_load(t.scene, queue, NULL, gpu, &err));
+    twist(&t.model.meshes[BALL], 0.2, 0);
+    send(&t);
+
+    shape other = shape_ball(&t.seed, 12, 20, 0.5);
+    scb_cl_host_deformation refused = deformation_of(&t, BALL);
+    refused.positions.data = other.positions;
+    double seconds;
+    assert_fails(scb_cl_deform_meshes_host(
+                     *gpu, &refused, 1, &(scb_cl_update_options){.device_seconds = &seconds}, &err),
+                 SCB_ERR_OPENCL, "CL_QUEUE_PROFILING_ENABLE");
+    trial_judge_aimed(&t, RAYS, 3);
+    shape_free(&other);
+    trial_end(&t);
+    clReleaseCommandQueue(queue);
+}
+
 /* Gives the mesh from device buffers, with a float3's stride, behind some other bytes. */
 static uint32_t add_from_buffers(const trial *t, scb_cl_scene *gpu, const shape *mesh)
 {
@@ -385,6 +414,7 @@ int main(void)
         cmocka_unit_test(test_untransformed_meshes_need_no_instance_leaf),
         cmocka_unit_test(test_an_animated_scene_is_baked_until_it_changes),
         cmocka_unit_test(test_refusals_change_nothing),
+        cmocka_unit_test(test_a_queue_may_be_out_of_order),
         cmocka_unit_test(test_a_static_scene_takes_new_meshes)};
     return cmocka_run_group_tests(tests, rig_set_up, rig_tear_down);
 }

@@ -203,13 +203,15 @@ scb_status scb_cl_add_instances(scb_cl_scene *gpu, cl_mem instances, cl_mem tran
 
 /* ---- Removing ---- */
 
-static scb_status forget_added(scb_cl_scene *gpu, const uint32_t *rows, uint32_t count,
-                               scb_error *err)
+static scb_status forget_rows(scb_cl_scene *gpu, const uint32_t *rows, uint32_t count,
+                              scb_error *err)
 {
     scb_cl_motion *m = gpu->motion;
     for (uint32_t i = 0; i < count; i++)
         if (rows[i] >= m->file_instance_count)
             m->spare[rows[i] - m->file_instance_count].flags = 0;
+        else
+            m->is_removed[rows[i]] = true;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < m->added_count; i++)
         if (scb_motion_instance(m, m->added[i].instance)->flags)
@@ -230,7 +232,7 @@ static scb_status remove_rows(scb_cl_scene *gpu, const uint32_t *rows, uint32_t 
     SCB_TRY(scb_start_steps(gpu, false, NULL, &steps, err));
     scb_status status = scb_store_moves(&steps, &moves, err);
     if (status == SCB_OK)
-        status = forget_added(gpu, rows, count, err);
+        status = forget_rows(gpu, rows, count, err);
     if (status == SCB_OK)
         status = scb_build_top_level(&steps, 0, err);
     return scb_finish_steps(&steps, status, err);

@@ -58,7 +58,7 @@ static scb_status check_vertices(const scb_cl_scene *gpu, const scb_cl_deformati
 static scb_status start_update(scb_cl_scene *gpu, const scb_cl_update_options *options, update *u,
                                scb_error *err)
 {
-    *u = (update){.pool = &gpu->motion->pool};
+    *u = (update){.steps.chain.gpu = gpu, .pool = &gpu->motion->pool};
     gpu->motion->layout.stamp = gpu->motion->layout.stamp % UINT32_MAX + 1;
     if (!options)
         return scb_start_steps(gpu, true, NULL, &u->steps, err);

@@ -146,8 +146,9 @@ static scb_status stage_instances(scb_cl_scene *gpu, const scb_posed_rig *rig, s
     scb_cl_host_moves moves = {.instances = ids, .transforms = transforms, .type = SCB_FLOAT64};
     scb_status status = ids && transforms ? SCB_OK : scb_fail_memory(err);
     for (size_t i = 0; status == SCB_OK && i < tables->rig_nodes.count; i++) {
-        if (moves_instance(rig, i)) {
-            ids[moves.count] = tables->rig_nodes.items[i].instance;
+        uint32_t id = tables->rig_nodes.items[i].instance;
+        if (moves_instance(rig, i) && !gpu->motion->is_removed[id]) {
+            ids[moves.count] = id;
             transforms[moves.count++] = rig->nodes[i].local;
         }
     }

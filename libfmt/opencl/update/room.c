@@ -122,8 +122,10 @@ scb_status scb_cl_reserve_motion(scb_cl_scene *gpu, const scb_cl_load_options *o
     m->leading = scb_allocate(m->file_instance_count, sizeof *m->leading);
     m->first_leading = scb_allocate(tables->lists.count + 1, sizeof *m->first_leading);
     m->paths = scb_allocate((size_t)m->file_path_count + m->spare_count, sizeof *m->paths);
+    m->is_removed = calloc(m->file_instance_count + (size_t)1, sizeof *m->is_removed);
     m->results = scb_allocate(1, results_bytes(m));
-    if (!m->spare || !m->added || !m->leading || !m->first_leading || !m->paths || !m->results)
+    if (!m->spare || !m->added || !m->leading || !m->first_leading || !m->paths || !m->results ||
+        !m->is_removed)
         return scb_fail_memory(err);
     m->work_offset = scb_cl_reserve(gpu, lay_out(m, 0, &gpu->directory));
     gpu->features |= SCB_FEATURE_MOTION | SCB_FEATURE_LINKS | (gpu->is_far ? SCB_FEATURE_FAR : 0);
@@ -150,6 +152,7 @@ void scb_cl_release_motion(scb_cl_scene *gpu)
     free(m->trees);
     free(m->paths);
     free(m->results);
+    free(m->is_removed);
     free(m->leading);
     free(m->first_leading);
     free(m->spare);

@@ -101,6 +101,7 @@ typedef struct scb_cl_motion {
     scb_path_summary file_paths;
     scb_path_summary all_paths; /* On the device, with those of added instances. */
 
+    bool *is_removed;          /* For each instance of the file. */
     scb_instance *spare;       /* The added rows; a free one is not movable. */
     scb_added_instance *added; /* In rising order of placements. */
     uint32_t added_count;
