@@ -121,6 +121,16 @@ def test_extras_keep_their_digits_and_their_owners(tmp_path):
     assert (written["extras"], written["asset"]["extras"]) == ([1, 2], "mine")
 
 
+def test_meshes_of_one_geometry_keep_their_own_extras(tmp_path):
+    gltf = Gltf()
+    primitive = gltf.primitive()
+    for i in range(2):
+        gltf.add("nodes", mesh=gltf.add("meshes", primitives=[primitive], extras={"part": i}))
+    gltf.add("scenes", nodes=[0, 1])
+    written = glb_json(export(load(gltf, tmp_path)))
+    assert [mesh["extras"] for mesh in written["meshes"]] == [{"part": 0}, {"part": 1}]
+
+
 def test_ordinary_gltf_files(case, sceneblob, tmp_path):
     assert parameters(case("required_clearcoat.gltf"))["clearcoat"][0] > 0
     assert parameters(case("attenuation.gltf"))["attenuation_colour"].argmax() == 0

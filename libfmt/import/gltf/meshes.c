@@ -245,9 +245,11 @@ static scb_status add_mesh(gltf_reader *reader, uint32_t index, uint32_t node, u
     SCB_TRY(gltf_name(reader, mesh.item, NULL, &input->name));
     SCB_TRY(make_groups(&mesh));
     const gltf_mesh *twin = mesh.mesh->twin;
-    if (twin && node == SCB_NONE && twin->posing_node == SCB_NONE)
-        return scb_builder_repeat_mesh(reader->context->builder, twin->id, input->name,
-                                       input->groups, input->group_count, out_id, reader->err);
+    if (twin && node == SCB_NONE && twin->posing_node == SCB_NONE) {
+        SCB_TRY(scb_builder_repeat_mesh(reader->context->builder, twin->id, input->name,
+                                        input->groups, input->group_count, out_id, reader->err));
+        return gltf_keep_extras(reader, mesh.item, SCB_TABLE_MESHES, *out_id);
+    }
     if (twin) /* Its cost was waived. */
         SCB_TRY(gltf_charge(reader, mesh.item, mesh.mesh->cost_bytes));
     if (!lend_triangles(&mesh))
