@@ -1,5 +1,5 @@
-/* Decodes one texel of a BC1 to BC5 block, for the host and for kernels. Texels count 0 to 15 in
- * rows from the top, and results have red in the lowest byte. Any bits are safe. */
+/* Decodes one texel of a block that gives bytes, for the host and for kernels. Texels count 0 to 15
+ * in rows from the top, and results have red in the lowest byte. Any bits are safe. */
 #ifndef SCB_RECORDS_BLOCKS_H
 #define SCB_RECORDS_BLOCKS_H
 
@@ -37,25 +37,31 @@ SCB_SHARED scb_u32 scb_bc4_value(scb_u64 block, scb_u32 texel)
     return has_seven || index < 6 ? between : (index - 6) * 255;
 }
 
-/* For each block format but BC6H. A normal's blue is left 0. */
-SCB_SHARED scb_u32 scb_block_texel(scb_u32 format, scb_block block, scb_u32 texel)
+/* For the formats of scb_is_simple_block_format. A normal's blue is left 0. */
+SCB_SHARED scb_u32 scb_simple_block_texel(scb_u32 format, scb_block block, scb_u32 texel)
 {
     const scb_u32 opaque = 0xff000000U;
+    if (scb_encoding_of(format) == SCB_ENCODING_BC7_SIMPLE)
+        return scb_simple_bc7_texel(block, texel) |
+               (scb_channel_count_of(format) == 3 ? opaque : 0);
+    scb_u32 value = scb_bc4_value(block.low, texel);
+    if (scb_encoding_of(format) == SCB_ENCODING_BC4)
+        return value * 0x010101 | opaque;
+    scb_u32 pair = value | scb_bc4_value(block.high, texel) << 8;
+    return (format & SCB_FORMAT_IS_GREEN_BLUE ? pair << 8 | 255 : pair) | opaque;
+}
+
+/* For the others, but BC6H. */
+SCB_SHARED scb_u32 scb_other_block_texel(scb_u32 format, scb_block block, scb_u32 texel)
+{
     scb_u32 encoding = scb_encoding_of(format);
     if (encoding == SCB_ENCODING_BC7)
-        return scb_bc7_texel(block, texel) | (scb_channel_count_of(format) == 3 ? opaque : 0);
-    scb_u32 value = scb_bc4_value(block.low, texel);
-    if (encoding == SCB_ENCODING_BC4)
-        return value * 0x010101 | opaque;
-    if (encoding == SCB_ENCODING_BC5) {
-        scb_u32 pair = value | scb_bc4_value(block.high, texel) << 8;
-        return (format & SCB_FORMAT_IS_GREEN_BLUE ? pair << 8 | 255 : pair) | opaque;
-    }
+        return scb_bc7_texel(block, texel);
     bool is_bc1 = encoding == SCB_ENCODING_BC1;
     scb_u32 colour = scb_bc1_texel(is_bc1 ? block.low : block.high, texel, is_bc1);
-    if (encoding == SCB_ENCODING_BC2)
-        value = 17 * ((scb_u32)(block.low >> 4 * texel) & 15);
-    return is_bc1 ? colour : (colour & ~opaque) | value << 24;
+    scb_u32 value = encoding == SCB_ENCODING_BC2 ? 17 * ((scb_u32)(block.low >> 4 * texel) & 15)
+                                                 : scb_bc4_value(block.low, texel);
+    return is_bc1 ? colour : (colour & 0xffffff) | value << 24;
 }
 
 #endif

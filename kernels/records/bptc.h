@@ -154,44 +154,53 @@ SCB_SHARED scb_u32 scb_bc7_any_mode(scb_block block, scb_u32 number, scb_u32 tex
                          swaps_indices ? first : second, rotation);
 }
 
-/* Gathers three fields of 7 bits, 14 bits apart, into the top bits of three bytes. */
-SCB_SHARED scb_u32 scb_bc7_gather(scb_u64 bits)
+/* Bit 0 of two numbers that lie 14 bits apart. */
+#define SCB_BC7_BOTH 0x4001U
+
+/* Blends two channels at once. `fields` has four of 7 bits from bit 1 on: both ends of one channel,
+ * then of the other. Each keeps its place, since 14 bits just hold a product. The lowest bits of an
+ * end are its `p_bits`, or where `repeats` says so its highest. */
+SCB_SHARED scb_u32 scb_bc7_blend_fields(scb_u32 fields, scb_u32 repeats, scb_u32 first_p_bits,
+                                        scb_u32 second_p_bits, scb_u32 weight)
 {
-    return ((scb_u32)bits << 1 & 0xfe) | ((scb_u32)bits >> 5 & 0xfe00) |
-           ((scb_u32)(bits >> 11) & 0xfe0000);
+    const scb_u32 upper_bits = 0xfe * SCB_BC7_BOTH;
+    scb_u32 first = (fields & upper_bits) | ((fields >> 7 & repeats) | first_p_bits);
+    scb_u32 second = (fields >> 7 & upper_bits) | ((fields >> 14 & repeats) | second_p_bits);
+    return first * (64 - weight) + second * weight + 32 * SCB_BC7_BOTH;
 }
 
-/* Modes 5 and 6 are all that the builder writes. They take one short path, so that the lanes of a
- * GPU stay together. */
-SCB_SHARED scb_u32 scb_bc7_mode_5_or_6(scb_block block, scb_u32 texel)
+/* Modes 5 and 6 are all that the builder writes. They take one short path with no branch, so that
+ * the lanes of a GPU stay together. */
+SCB_SHARED scb_u32 scb_simple_bc7_texel(scb_block block, scb_u32 texel)
 {
-    bool is_5 = ((scb_u32)block.low & 0x20) != 0;
-    scb_u64 fields = block.low >> (is_5 ? 8 : 7);
-    scb_u32 first = scb_bc7_gather(fields), second = scb_bc7_gather(fields >> 7);
-    scb_u32 top = (scb_u32)(block.low >> 32), rest = (scb_u32)block.high;
-    first |= is_5 ? (first >> 7 & 0x010101) | top >> 18 << 24
-                  : (top >> 31) * 0x01010101 | top >> 17 << 25;
-    second |= is_5 ? (second >> 7 & 0x010101) | top >> 26 << 24 | rest << 30
-                   : (rest & 1) * 0x01010101 | top >> 24 << 25;
+    scb_u32 head = (scb_u32)block.low, top = (scb_u32)(block.low >> 32), rest = (scb_u32)block.high;
+    scb_u32 is_5 = head >> 5 & 1, repeats = is_5 * SCB_BC7_BOTH, has_p = repeats ^ SCB_BC7_BOTH;
+    scb_u32 first_p = (top >> 31) * has_p, second_p = (rest & 1) * has_p;
+    scb_u32 front = (scb_u32)(block.low >> (6 + is_5));
+    scb_u32 back = (scb_u32)((top | (scb_u64)rest << 32) >> (2 + is_5));
+
     /* An anchor is read with the bit below it, which is then shifted out. */
     scb_u32 is_anchor = texel == 0, bits = is_5 ? 2 : 4;
-    scb_u32 index = (scb_u32)(block.high >> (bits * texel + is_5)) & ((1U << bits) - 1);
+    scb_u32 index = (scb_u32)(block.high >> (bits * texel + is_5)) & (is_5 ? 3 : 15);
     scb_u32 weight = scb_index_weight(index >> is_anchor, bits);
-    scb_u32 alpha_index = ((scb_u32)(block.high >> 32) >> 2 * texel & 3) >> is_anchor;
-    return scb_bc7_blend(first, second, weight, is_5 ? scb_index_weight(alpha_index, 2) : weight,
-                         is_5 ? (scb_u32)block.low >> 6 & 3 : 0);
-}
+    scb_u32 red_green = scb_bc7_blend_fields(front, repeats, first_p, second_p, weight);
+    scb_u32 blue_alpha = scb_bc7_blend_fields(back, repeats, first_p, second_p, weight);
+    scb_u32 colour = (red_green >> 6 & 0xff) | (red_green >> 12 & 0xff00) |
+                     (blue_alpha << 10 & 0xff0000) | (blue_alpha << 4 & 0xff000000U);
 
-SCB_SHARED bool scb_is_mode_5_or_6(scb_block block)
-{
-    return ((scb_u32)block.low & 0x1f) == 0 && ((scb_u32)block.low & 0x60) != 0;
+    /* In mode 5 one channel has ends and indices of its own, and alpha takes its place above. */
+    scb_u32 lone_index = ((scb_u32)(block.high >> 32) >> 2 * texel & 3) >> is_anchor;
+    scb_u32 lone_weight = scb_index_weight(lone_index, 2);
+    scb_u32 lone =
+        ((back >> 15 & 255) * (64 - lone_weight) + (back >> 23 & 255) * lone_weight + 32) >> 6;
+    scb_u32 place = ((head >> 3) - 8) & 24;
+    scb_u32 rotated = (colour & 0xffffff) | colour >> place << 24;
+    return is_5 ? (rotated & ~(255U << place)) | lone << place : colour;
 }
 
 SCB_SHARED scb_u32 scb_bc7_texel(scb_block block, scb_u32 texel)
 {
     scb_u32 code = (scb_u32)block.low & 255, number = 0;
-    if (scb_is_mode_5_or_6(block))
-        return scb_bc7_mode_5_or_6(block, texel);
     if (code == 0)
         return 0;
     while ((code >> number & 1) == 0)

@@ -25,7 +25,8 @@ enum {
     SCB_ENCODING_BC4 = 7,
     SCB_ENCODING_BC5 = 8,
     SCB_ENCODING_BC6H = 9,
-    SCB_ENCODING_BC7 = 10
+    SCB_ENCODING_BC7 = 10,
+    SCB_ENCODING_BC7_SIMPLE = 11
 };
 enum { SCB_FORMAT_IS_LINEAR = 1, SCB_FORMAT_IS_GREEN_BLUE = 2 };
 
@@ -48,6 +49,14 @@ SCB_SHARED bool scb_is_plain_format(scb_u32 format)
 SCB_SHARED bool scb_is_block_format(scb_u32 format)
 {
     return scb_encoding_of(format) >= SCB_ENCODING_BC1;
+}
+
+/* The block formats that have short decoders. */
+SCB_SHARED bool scb_is_simple_block_format(scb_u32 format)
+{
+    scb_u32 encoding = scb_encoding_of(format);
+    return encoding == SCB_ENCODING_BC4 || encoding == SCB_ENCODING_BC5 ||
+           encoding == SCB_ENCODING_BC7_SIMPLE;
 }
 
 /* Of a texel, or of a block of 4 x 4. */

@@ -151,10 +151,13 @@ enum {
     SCB_TEXELS_BC5_GB = 0x823,
     SCB_TEXELS_BC5_NORMAL = 0x831,
     SCB_TEXELS_BC6H = 0x931,
-    SCB_TEXELS_BC7_RGB_SRGB = 0xa30,
-    SCB_TEXELS_BC7_RGB_LINEAR = 0xa31,
     SCB_TEXELS_BC7_SRGB = 0xa40,
-    SCB_TEXELS_BC7_LINEAR = 0xa41
+    SCB_TEXELS_BC7_LINEAR = 0xa41,
+    /* BC7 with no other modes than 5 and 6, which kernels read faster. */
+    SCB_TEXELS_BC7_SIMPLE_RGB_SRGB = 0xb30,
+    SCB_TEXELS_BC7_SIMPLE_RGB_LINEAR = 0xb31,
+    SCB_TEXELS_BC7_SIMPLE_SRGB = 0xb40,
+    SCB_TEXELS_BC7_SIMPLE_LINEAR = 0xb41
 };
 
 /* Levels follow one another, largest first, each in rows from the top. A level is half the one

@@ -16,7 +16,8 @@
 #define SCB_FEATURE_BLOCK_TEXELS 256U   /* Some image has BC blocks. */
 #define SCB_FEATURE_SPHERES 512U        /* Some mesh holds spheres. */
 #define SCB_FEATURE_SEGMENTS 1024U      /* Some mesh holds round segments. */
-#define SCB_FEATURE_ALL 2047U
+#define SCB_FEATURE_OTHER_BLOCKS 2048U  /* Some blocks are BC1 to BC3, BC6H or full BC7. */
+#define SCB_FEATURE_ALL 4095U
 
 /* The device memory that the leaf cache takes for each leaf. */
 #define SCB_CACHED_LEAF_BYTES 64U

@@ -52,7 +52,7 @@ SCB_INLINE float scb_cross2(float2 a, float2 b)
 /* Samples the texture in one of a material's slots; white if there is none. `footprint` is the
  * width of the ray's cone on the surface in scene units; 0 gives the finest level. */
 SCB_INLINE float4 scb_sample_map(scb_scene scene, const scb_surface *surface, uint texture_row,
-                                 float footprint)
+                                 float footprint, bool blends)
 {
     if (texture_row == SCB_NONE)
         return 1;
@@ -61,7 +61,8 @@ SCB_INLINE float4 scb_sample_map(scb_scene scene, const scb_surface *surface, ui
                                            scb_uv_edge(surface, &texture, 1)));
     float width = footprint > 0 ? footprint * sqrt(uv_area / max(surface->area, FLT_MIN)) : 0;
     float2 uv = texture.uv_set == 0 ? surface->uv[0] : surface->uv[1];
-    return scb_sample_texture(scene, &texture, uv, width);
+    return scb_sample_levels(scene, &texture, uv, scb_texture_level(scene, &texture, width),
+                             blends);
 }
 
 /* The direction of the image's rows on the surface, with the sign that makes the bitangent
@@ -135,6 +136,9 @@ SCB_INLINE void scb_apply_map(scb_scene scene, const scb_surface *surface,
 /* In a set of maps, stands for all the parameters with their textures. */
 #define SCB_PARAMETER_MAPS (1U << SCB_MAP_COUNT)
 #define SCB_ALL_MAPS (2 * SCB_PARAMETER_MAPS - 1)
+/* In a set of maps: read the nearest mip level alone, which is half the work. With the footprint
+ * scaled by exp2(u - 0.5) for a uniform u, the mean is still the blend of two levels. */
+#define SCB_NEAREST_LEVEL (2 * SCB_PARAMETER_MAPS)
 
 /* scb_evaluate_material with only the textures whose bit, 1 << SCB_MAP_*, is in `maps`. */
 SCB_INLINE scb_shading scb_evaluate_maps(scb_scene scene, const scb_surface *surface,
@@ -172,7 +176,8 @@ SCB_INLINE scb_shading scb_evaluate_maps(scb_scene scene, const scb_surface *sur
             texture = i == slot ? material.textures[i] : texture;
         /* A mask must agree with scb_is_cut_out, which has no footprint. */
         bool is_mask = slot == SCB_MAP_BASE_COLOUR && material.alpha_mode == SCB_ALPHA_MASK;
-        float4 texel = scb_sample_map(scene, surface, texture, is_mask ? 0 : footprint);
+        float4 texel = scb_sample_map(scene, surface, texture, is_mask ? 0 : footprint,
+                                      !(maps & SCB_NEAREST_LEVEL));
         scb_apply_map(scene, surface, &material, slot, texel, &shading);
     }
     if (material.alpha_mode != SCB_ALPHA_BLEND)
@@ -185,7 +190,7 @@ SCB_INLINE scb_shading scb_evaluate_maps(scb_scene scene, const scb_surface *sur
     }
     if (maps & SCB_PARAMETER_MAPS)
         scb_apply_parameters(scene, surface, material.textures[SCB_MAP_NORMAL], footprint,
-                             &shading);
+                             !(maps & SCB_NEAREST_LEVEL), &shading);
 #endif
     return shading;
 }

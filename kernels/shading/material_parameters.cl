@@ -68,7 +68,8 @@ SCB_INLINE void scb_apply_parameter(uint parameter, float3 value, float4 texel, 
 }
 
 SCB_INLINE void scb_apply_parameters(scb_scene scene, const scb_surface *surface,
-                                     uint normal_texture, float footprint, scb_shading *out)
+                                     uint normal_texture, float footprint, bool blends,
+                                     scb_shading *out)
 {
     /* `end` becomes the number of rows up to this material's last. */
     uint end = 0, limit = (uint)scb_row_count(scene, SCB_TABLE_MATERIAL_PARAMETERS);
@@ -81,7 +82,7 @@ SCB_INLINE void scb_apply_parameters(scb_scene scene, const scb_surface *surface
         if (row.material != surface->material)
             break;
         float3 value = (float3)(row.value[0], row.value[1], row.value[2]);
-        float4 texel = scb_sample_map(scene, surface, row.texture, footprint);
+        float4 texel = scb_sample_map(scene, surface, row.texture, footprint, blends);
         scb_apply_parameter(row.parameter, value, texel, out);
         if (row.parameter == SCB_PARAMETER_ATTENUATION_COLOUR)
             attenuation_colour = value;

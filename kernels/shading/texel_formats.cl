@@ -55,8 +55,11 @@ SCB_INLINE scb_block scb_read_block(scb_scene scene, ulong address, uint block_b
                                     uint2 texel)
 {
     ulong offset = (ulong)(texel.y / 4 * ((width + 3) / 4) + texel.x / 4) * block_bytes;
-    global const ulong *halves = (global const ulong *)scb_in_image(scene, address, offset);
-    return (scb_block){halves[0], halves[block_bytes / 16]};
+    global const uchar *bytes = scb_in_image(scene, address, offset);
+    if (block_bytes == 8)
+        return (scb_block){*(global const ulong *)bytes, 0};
+    ulong2 halves = *(global const ulong2 *)bytes;
+    return (scb_block){halves.x, halves.y};
 }
 
 SCB_INLINE uint scb_place_in_block(uint2 texel)
@@ -64,44 +67,42 @@ SCB_INLINE uint scb_place_in_block(uint2 texel)
     return texel.y % 4 * 4 + texel.x % 4;
 }
 
-SCB_INLINE float4 scb_read_block_texel(scb_scene scene, uint format, ulong address, uint width,
-                                       uint2 texel)
+/* Corner 0 to 3 of the texels in columns `x` and rows `y`. */
+SCB_INLINE uint2 scb_corner(uint2 x, uint2 y, uint corner)
 {
-    scb_block block = scb_read_block(scene, address, scb_unit_bytes(format), width, texel);
-    uint within = scb_place_in_block(texel);
-    if (format == SCB_TEXELS_BC6H) {
-        ulong bits = scb_bc6h_texel(block, within);
-        return (float4)(vload_half4(0, (const private half *)&bits).xyz, 1);
-    }
-    float4 value = scb_bytes_to_texel(scb_block_texel(format, block, within));
-    if (format == SCB_TEXELS_BC5_NORMAL) {
-        float2 across = 2 * value.xy - 1;
-        value.z = 0.5f + 0.5f * sqrt(max(1 - dot(across, across), 0.0f));
-    }
-    return value;
+    return (uint2)(corner & 1 ? x.y : x.x, corner & 2 ? y.y : y.x);
 }
 
-/* Four texels at once, so that their reads and their decoding overlap. False unless they lie in
- * BC7 blocks of the modes that the builder writes. */
-SCB_INLINE bool scb_read_simple_bc7(scb_scene scene, uint format, ulong address, uint width,
-                                    uint4 x, uint4 y, uint4 *bytes)
+SCB_INLINE uint scb_read_simple_block(scb_scene scene, uint format, ulong address, uint width,
+                                      uint2 texel)
 {
-    if (scb_encoding_of(format) != SCB_ENCODING_BC7)
-        return false;
-    const uint2 texels[4] = {(uint2)(x.x, y.x), (uint2)(x.y, y.y), (uint2)(x.z, y.z),
-                             (uint2)(x.w, y.w)};
-    uint found[4];
-    bool is_simple = true;
-#pragma unroll
-    for (uint i = 0; i < 4; i++) {
-        scb_block block = scb_read_block(scene, address, 16, width, texels[i]);
-        is_simple &= scb_is_mode_5_or_6(block);
-        found[i] = scb_bc7_mode_5_or_6(block, scb_place_in_block(texels[i]));
-    }
-    *bytes = (uint4)(found[0], found[1], found[2], found[3]) |
-             (scb_channel_count_of(format) == 3 ? 0xff000000U : 0);
-    return is_simple;
+    scb_block block = scb_read_block(scene, address, scb_unit_bytes(format), width, texel);
+    return scb_simple_block_texel(format, block, scb_place_in_block(texel));
 }
+
+/* Four texels with no branch between them, so that their reads and their decoding overlap.
+ * `encoding` is the format's, as a constant. */
+SCB_INLINE uint4 scb_read_simple_corners(scb_scene scene, uint encoding, uint format, ulong address,
+                                         uint width, uint2 x, uint2 y)
+{
+    format = encoding << 8 | (format & 255);
+    return (uint4)(scb_read_simple_block(scene, format, address, width, scb_corner(x, y, 0)),
+                   scb_read_simple_block(scene, format, address, width, scb_corner(x, y, 1)),
+                   scb_read_simple_block(scene, format, address, width, scb_corner(x, y, 2)),
+                   scb_read_simple_block(scene, format, address, width, scb_corner(x, y, 3)));
+}
+
+#if SCB_HAS(OTHER_BLOCKS)
+SCB_KERNEL_BODY float4 scb_read_other_block(scb_scene scene, uint format, ulong address, uint width,
+                                            uint2 texel)
+{
+    scb_block block = scb_read_block(scene, address, scb_unit_bytes(format), width, texel);
+    if (format != SCB_TEXELS_BC6H)
+        return scb_bytes_to_texel(scb_other_block_texel(format, block, scb_place_in_block(texel)));
+    ulong bits = scb_bc6h_texel(block, scb_place_in_block(texel));
+    return (float4)(vload_half4(0, (const private half *)&bits).xyz, 1);
+}
+#endif
 #endif
 
 #endif

@@ -68,6 +68,8 @@ static uint32_t needed_features(const scb_tables *tables)
         if (!scb_is_plain_format(format))
             features |=
                 scb_is_block_format(format) ? SCB_FEATURE_BLOCK_TEXELS : SCB_FEATURE_COMPACT_TEXELS;
+        if (scb_is_block_format(format) && !scb_is_simple_block_format(format))
+            features |= SCB_FEATURE_OTHER_BLOCKS;
     }
     for (uint64_t i = 0; i < tables->materials.count; i++) {
         if (tables->materials.items[i].alpha_mode == SCB_ALPHA_MASK)

@@ -153,12 +153,27 @@ static float3 guide_colour(const job *j, const path *p, const scb_shading *shadi
     return mix(shading->base_colour, 1, grazing * max(1 - shading->roughness, shading->clearcoat));
 }
 
+/* A path tracer has many samples, so each reads one of the two mip levels that it would blend. */
+SCB_INLINE scb_shading evaluate_material(scb_scene scene, const job *j, const path *p,
+                                         const scb_surface *surface)
+{
+#ifdef SCB_CPU
+    bool is_random = j->frame->mode == MODE_PATH;
+#else
+    bool is_random = SCATTERS;
+#endif
+    sampler random = sampler_of(j, p->slot, UINT_MAX - 1);
+    float jitter = is_random ? exp2(to_fraction(random.reversed_index + random.seed) - 0.5f) : 1;
+    return scb_evaluate_maps(scene, surface, p->width * jitter,
+                             USED_MAPS | SCB_PARAMETER_MAPS | (is_random ? SCB_NEAREST_LEVEL : 0));
+}
+
 /* Evaluates the material at a hit, and takes in its glow. */
 SCB_INLINE void arrive(scb_scene scene, const job *j, path *p, const scb_hit *hit, vertex *v)
 {
     const render_frame *frame = j->frame;
     p->width += p->spread * hit->t;
-    v->shading = scb_evaluate_maps(scene, &v->surface, p->width, USED_MAPS | SCB_PARAMETER_MAPS);
+    v->shading = evaluate_material(scene, j, p, &v->surface);
     v->shading.transmission = HAS_GLASS ? v->shading.transmission : 0;
     v->is_sharp = frame->mode == MODE_PATH && v->shading.roughness < SHARP_ROUGHNESS &&
                   max(v->shading.metallic, v->shading.transmission) > 0.9f;

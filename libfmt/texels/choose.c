@@ -102,18 +102,18 @@ uint32_t scb_block_format(const scb_level *plain, uint32_t compact)
     case SCB_TEXELS_GB8_LINEAR:
         return SCB_TEXELS_BC5_GB;
     case SCB_TEXELS_RGB8_SRGB:
-        return SCB_TEXELS_BC7_RGB_SRGB;
+        return SCB_TEXELS_BC7_SIMPLE_RGB_SRGB;
     case SCB_TEXELS_RGB8_LINEAR:
         return trial_error(plain, SCB_TEXELS_BC5_NORMAL) <
-                       trial_error(plain, SCB_TEXELS_BC7_RGB_LINEAR)
+                       trial_error(plain, SCB_TEXELS_BC7_SIMPLE_RGB_LINEAR)
                    ? SCB_TEXELS_BC5_NORMAL
-                   : SCB_TEXELS_BC7_RGB_LINEAR;
+                   : SCB_TEXELS_BC7_SIMPLE_RGB_LINEAR;
     case SCB_TEXELS_RGBA8_SRGB:
     case SCB_TEXELS_GREY_ALPHA8_SRGB:
-        return SCB_TEXELS_BC7_SRGB;
+        return SCB_TEXELS_BC7_SIMPLE_SRGB;
     case SCB_TEXELS_RGBA8_LINEAR:
     case SCB_TEXELS_GREY_ALPHA8_LINEAR:
-        return SCB_TEXELS_BC7_LINEAR;
+        return SCB_TEXELS_BC7_SIMPLE_LINEAR;
     default:
         return scb_channel_count_of(compact) % 2 == 1 && fits_bc6h(plain) ? SCB_TEXELS_BC6H
                                                                           : compact;

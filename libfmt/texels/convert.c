@@ -133,7 +133,9 @@ void scb_decode_block(uint32_t format, scb_block block, void *out_plain)
             unpack_floats(SCB_TEXELS_RGB16F, (const uint8_t *)&halves, 1,
                           (uint8_t *)out_plain + (size_t)16 * i);
         } else {
-            uint32_t texel = scb_block_texel(format, block, i);
+            uint32_t texel = scb_is_simple_block_format(format)
+                                 ? scb_simple_block_texel(format, block, i)
+                                 : scb_other_block_texel(format, block, i);
             ((uint32_t *)out_plain)[i] =
                 format == SCB_TEXELS_BC5_NORMAL ? with_normal_blue(texel) : texel;
         }

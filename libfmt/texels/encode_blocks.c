@@ -151,7 +151,7 @@ static bool keeps_alpha_extremes(scb_block block, const uint8_t *plain)
 {
     for (uint32_t i = 0; i < 16; i++) {
         uint32_t alpha = plain[4 * i + ALPHA];
-        if ((alpha == 0 || alpha == 255) && scb_bc7_texel(block, i) >> 24 != alpha)
+        if ((alpha == 0 || alpha == 255) && scb_simple_bc7_texel(block, i) >> 24 != alpha)
             return false;
     }
     return true;

@@ -36,9 +36,9 @@ ACROSS = (COLOUR[..., :2] / 255 - 0.5) + np.random.default_rng(1).normal(0, 0.05
 NORMALS = np.dstack([ACROSS, np.sqrt(1 - (ACROSS ** 2).sum(2)), np.ones((64, 67))]) * 127.5 + 128
 SKY = np.exp2(COLOUR[..., :3] / 32).astype("f2")
 # Each with its compact format and its block format.
-IMAGES = [(COLOUR, "RGB8_LINEAR", "BC7_RGB_LINEAR"), (LEAF, "RGBA8_LINEAR", "BC7_LINEAR"),
+IMAGES = [(COLOUR, "RGB8_LINEAR", "BC7_SIMPLE_RGB_LINEAR"), (LEAF, "RGBA8_LINEAR", "BC7_SIMPLE_LINEAR"),
           (COLOUR[..., [0, 0, 0, 3]], "GREY8_LINEAR", "BC4_LINEAR"),
-          (LEAF[..., [0, 0, 0, 3]], "GREY_ALPHA8_LINEAR", "BC7_LINEAR"),
+          (LEAF[..., [0, 0, 0, 3]], "GREY_ALPHA8_LINEAR", "BC7_SIMPLE_LINEAR"),
           (COLOUR[..., [3, 1, 2, 3]], "GB8_LINEAR", "BC5_GB"),
           (NORMALS.astype("B"), "RGB8_LINEAR", "BC5_NORMAL"),
           (SKY, "RGB16F", "BC6H"), (SKY.astype("f4") * 1001, "RGB32F", "RGB32F"),
@@ -99,7 +99,7 @@ def test_compressed_textures_stay_close(tmp_path):
 
 @pytest.mark.parametrize("name, kind, least", [
     ("bc1", "BC1_SRGB", 34), ("bc2", "BC2_SRGB", 34), ("bc3", "BC3_SRGB", 34),
-    ("bc7", "BC7_SRGB", 38), ("bc7", "BC7_RGB_SRGB", 38)])
+    ("bc7", "BC7_SRGB", 38), ("bc7", "BC7_SIMPLE_RGB_SRGB", 38)])
 def test_pillow_reads_what_the_encoders_write(name, kind, least):
     kind, texels = getattr(c, f"SCB_TEXELS_{kind}"), COLOUR if "RGB_" in kind else LEAF
     blocks = np.zeros(library.scb_level_bytes(kind, 67, 64), "B")

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 import shading_reference as ref
 from device_scene import FLOAT, Builder, Device, c, call, library
@@ -19,7 +19,8 @@ kernel void sample(global const float4 *questions, global float4 *answers, uint 
         return;
     scb_scene scene = SCB_SCENE;
     scb_texture texture = scb_get_texture(scene, (uint)questions[i].w);
-    answers[i] = scb_sample_texture_level(scene, &texture, questions[i].xy, questions[i].z);
+    answers[i] = scb_sample_levels(scene, &texture, questions[i].xy, fabs(questions[i].z),
+                                   questions[i].z >= 0);
 }
 """
 FORMATS = sorted(getattr(c, name) for name in dir(c) if name.startswith("SCB_TEXELS_"))
@@ -32,9 +33,7 @@ def random_level(rng, kind, width, height):
     data = rng.integers(0, 256, library.scb_level_bytes(kind, width, height), "B")
     rgba = np.zeros((height, width, 4), FLOAT if plain == ref.FLOAT_TEXELS else "B")
     if kind >> 8 == c.SCB_TEXELS_BC7_SRGB >> 8:
-        # Modes 5 and 6 have a path of their own, where four texels all have them.
-        modes = np.arange(len(data) // 16) % 9 if kind % 2 else rng.integers(5, 7, len(data) // 16)
-        data[::16] = (data[::16] | 1) << modes & 255
+        data[::16] = (data[::16] | 1) << np.arange(len(data) // 16) % 9 & 255
     if plain == ref.FLOAT_TEXELS and kind != c.SCB_TEXELS_BC6H:
         call("scb_encode_texels", kind, width, height, rng.random(rgba.shape, FLOAT), data, 1)
     call("scb_decode_texels", kind, width, height, data, rgba, 1)
@@ -64,7 +63,7 @@ def test_every_format_filter_and_level(max_buffer_bytes):
                             for level in range(len(SIZES)) for at in uv]).reshape(-1, 4)
     device = Device(SOURCE, "", 0, max_buffer_bytes)
     answers = device.run(scene, "sample", questions, (FLOAT, 4))
-    assert len(FORMATS) == 30
+    assert len(FORMATS) == 32
     for (kind, is_nearest, levels), found in zip(expected, answers.reshape(-1, len(SIZES), 300, 4)):
         # The host rounds a normal's blue to a byte.
         tolerance = 3e-3 if kind == c.SCB_TEXELS_BC5_NORMAL else 2e-5
@@ -73,3 +72,13 @@ def test_every_format_filter_and_level(max_buffer_bytes):
                                                       is_nearest),
                             atol=tolerance * texels.max() * (not is_nearest or tolerance > 1e-3),
                             rtol=1e-5, err_msg=hex(kind))
+
+
+def test_levels_are_blended_or_the_nearer_is_taken():
+    scene, expected = swatches()
+    questions = np.float32([[0.3, 0.6, level, row] for level in (1, 2, 1.25, -1.4, -1.6)
+                            for row in range(len(expected))])
+    answers = Device(SOURCE, "", 0, 0).run(scene, "sample", questions, (FLOAT, 4))
+    fine, coarse, blend, lower, upper = answers.reshape(5, -1, 4)
+    assert_allclose(blend, 0.75 * fine + 0.25 * coarse, rtol=1e-5)
+    assert_array_equal([lower, upper], [fine, coarse])
