@@ -64,7 +64,8 @@ static void wide_levels_are_means_of_squares(void **state)
             bool is_srgb = image == 0 && k < 3;
             double mean = 0;
             for (size_t corner = 0; corner < 4; corner++) {
-                double value = texels[2 * y + corner / 2][2 * x + corner % 2][k] / 255.0;
+                const uint8_t *texel = texels[2 * y + corner / 2][2 * x + corner % 2];
+                double value = texel[k] / 255.0;
                 mean += (is_srgb ? scb_srgb_to_linear(value) : value) / 4;
             }
             assert_float_equal(found[i], (float)(255 * (is_srgb ? scb_linear_to_srgb(mean) : mean)),

@@ -65,4 +65,5 @@ def test_what_a_run_hides_from_the_count(tmp_path, shift):
     lines[9000 + shift:9002 + shift] = ["f 1 2", "f 1 2 3 4"]
     scene = convert(tmp_path, lines)[0]
     assert scene.colours[3000 + shift].tolist() == [1, 0, 0, 1]
-    assert source_faces(scene, 0)[2999 + shift:][:4] == [k + shift for k in (2999, 3001, 3001, 3002)]
+    faces = source_faces(scene, 0)[2999 + shift:][:4]
+    assert faces == [face + shift for face in (2999, 3001, 3001, 3002)]

@@ -30,7 +30,7 @@ typedef struct face_layouts {
 } face_layouts;
 
 /* `line` is a face that has been read, and ends where the next line starts. */
-const char *obj_read_face_run(const obj_parser *p, face_layouts *known, text_span line,
+const char *obj_read_face_run(const obj_parser *shared, face_layouts *known, text_span line,
                               const char *end, size_t *counts);
 
 /* For a line that starts at `at`, and has numbers with as many decimals as each other. */
