@@ -28,19 +28,23 @@ typedef struct scb_batch {
 #endif
 } scb_batch;
 
-/* The host's `end`, lowered by a count that lies on the device. */
-SCB_INLINE uint scb_counted_end(uint end, global const uint *counts, ulong count_index)
+/* The host's `end`, lowered by a count that lies on the device and runs from row `count_start`. */
+SCB_INLINE uint scb_counted_end(uint end, global const uint *counts, uint count_index,
+                                uint count_start)
 {
     uint first = (uint)get_global_offset(0);
-    return counts ? first + min(end - first, counts[count_index]) : end;
+    return counts ? first + min(end - first, sub_sat(counts[count_index], first - count_start))
+                  : end;
 }
 
 /* The first parameters of a kernel that traces rays, and in such a kernel the batch they make. */
 #define SCB_BATCH_ARGS                                                                             \
     global const scb_ray *rays, global void *results, uint end, uint mask,                         \
-        global const uint *masks, global const uint *counts, ulong count_index SCB_CAMERA_ARGS
+        global const uint *masks, global const uint *counts, uint count_index,                     \
+        uint count_start SCB_CAMERA_ARGS
 #define SCB_BATCH                                                                                  \
-    (&(const private scb_batch){rays, results, scb_counted_end(end, counts, count_index), mask,    \
+    (&(const private scb_batch){rays, results,                                                     \
+                                scb_counted_end(end, counts, count_index, count_start), mask,      \
                                 masks SCB_CAMERA_FIELDS})
 
 SCB_INLINE uint scb_batch_count(const scb_batch *batch)

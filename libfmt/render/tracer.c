@@ -2,6 +2,8 @@
 #include "render/tracer.h"
 
 #include "base/array.h"
+#include "base/os.h"
+#include "base/pace.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
 
@@ -26,7 +28,8 @@ tracer tracer_start(scb_cl_scene *gpu, const scb_render_options *options, scb_er
                 .queue = scb_cl_get_queue(gpu),
                 .options = options,
                 .err = err,
-                .camera = SCB_NONE};
+                .camera = SCB_NONE,
+                .wave_paths = SCB_FIRST_LAUNCH_ROWS};
     scb_cl_get_info(gpu, &t.info);
     const scb_scene_record *records = scb_get_table(t.scene, SCB_TABLE_SCENES, NULL);
     t.record = &records[t.info.scene_index];
@@ -79,6 +82,22 @@ static scb_status make_room(tracer *t, int buffer, size_t size_bytes)
     return tracer_check(t, code, "allocate the renderer's buffers");
 }
 
+/* Takes up to `most_pixels` from the wave's first on, and sets its `pixel_count`. */
+static scb_status run_paced_wave(tracer *t, const render_frame *frame, uint32_t most_pixels,
+                                 render_wave *wave)
+{
+    uint32_t left = frame->width * frame->height - wave->first_pixel;
+    wave->pixel_count =
+        (uint32_t)scb_smaller(scb_smaller(most_pixels, left), t->wave_paths / wave->sample_count);
+    double start = scb_os_seconds();
+    SCB_TRY(tracer_run_wave(t, frame, *wave));
+    uint32_t paths = wave->pixel_count * wave->sample_count;
+    /* A short wave tells more about latency than about speed. */
+    if (paths >= t->wave_paths / 4)
+        t->wave_paths = scb_next_launch_rows(t->wave_paths, paths, scb_os_seconds() - start);
+    return SCB_OK;
+}
+
 static scb_status run_waves(tracer *t, render_frame *frame)
 {
     uint32_t pixel_count = frame->width * frame->height;
@@ -104,15 +123,14 @@ static scb_status run_waves(tracer *t, render_frame *frame)
             SCB_TRY(tracer_pose(t, t->time + middle * t->shutter_seconds));
             SCB_TRY(tracer_follow_camera(t, frame));
         }
-        for (; wave.first_pixel < pixel_count; wave.first_pixel += pixels) {
+        for (; wave.first_pixel < pixel_count; wave.first_pixel += wave.pixel_count) {
             float part = (float)wave.sample_count * (float)wave.first_pixel / (float)pixel_count;
             float fraction = ((float)done + part) / (float)frame->sample_count;
             if (pixel_count > TRIAL_PIXELS || samples < frame->sample_count)
                 tracer_report(t, "Rendering", fraction);
             if (t->options->interrupt && t->options->interrupt(t->options->user, fraction))
                 return scb_fail(t->err, SCB_ERR_INTERRUPTED, "the rendering was interrupted");
-            wave.pixel_count = (uint32_t)scb_smaller(pixels, pixel_count - wave.first_pixel);
-            SCB_TRY(tracer_run_wave(t, frame, wave));
+            SCB_TRY(run_paced_wave(t, frame, pixels, &wave));
         }
     }
     return SCB_OK;

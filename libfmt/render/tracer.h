@@ -53,6 +53,7 @@ typedef struct tracer {
     size_t buffer_bytes[BUFFER_COUNT];
     cl_event first; /* Of the wave's launches. Each waits for the one before. */
     cl_event last;
+    uint32_t wave_paths; /* The most in the next wave, by how long the last one took. */
     /* Of the last picture. The time is by device events, with the gaps between a wave's kernels. */
     double seconds;
     uint64_t ray_count;

@@ -1,4 +1,5 @@
 /* The calls on host arrays: strides, broadcasting, the fields of hits, interruption and pacing. */
+#include "base/pace.h"
 #include "opencl/batches/pace.h"
 #include "support/draw.h"
 #include "support/rig.h"
@@ -367,8 +368,8 @@ static scb_status count_piece(scb_cl_scene *gpu, const void *query, const scb_cl
 
 static void a_watchdog_cuts_batches_into_launches(void **state)
 {
-    assert_int_equal(scb_cl_next_launch_rows(1 << 16, 1000000, 1), 100000);
-    assert_int_equal(scb_cl_next_launch_rows(1 << 16, 1000000, 1e-3), 1 << 20);
+    assert_int_equal(scb_next_launch_rows(1 << 16, 1000000, 1), 100000);
+    assert_int_equal(scb_next_launch_rows(1 << 16, 1000000, 1e-3), 1 << 20);
     const fixture *f = *state;
     scb_cl_arrays rays = arrays_of(f);
     rays.count = (uint64_t)50 * COUNT;
@@ -383,7 +384,7 @@ static void a_watchdog_cuts_batches_into_launches(void **state)
     pieces seen = {0, 7}, *query = &seen;
     scb_cl_batch batch = {.first = 7, .count = 200000};
     assert_ok(scb_cl_enqueue_paced(f->gpu, "test", count_piece, (const void *)&query, &batch, NULL,
-                                   &err));
+                                   NULL, &err));
     assert_true(seen.count == 4 && seen.next_row == 200007);
     free(whole);
     free(cut);

@@ -162,6 +162,31 @@ static void a_batch_takes_the_rays_that_a_kernel_queued(void **state)
     clReleaseProgram(program);
 }
 
+/* The first launches have 65,536 rows, so the count ends in the second and the third is empty. */
+static void a_count_runs_through_the_launches_of_a_watchdog(void **state)
+{
+    enum { FIRST = 5, ROWS = 140000, TAKEN = 70000 };
+    fixture *f = *state;
+    const rig *r = f->trial.rig;
+    static scb_ray rays[FIRST + ROWS];
+    static uint8_t occluded[FIRST + ROWS];
+    for (uint32_t row = 0; row < FIRST + ROWS; row++)
+        rays[row] = f->rays[0];
+    cl_mem counts = rig_buffer(r, (uint32_t[]){0, TAKEN}, 2 * sizeof(uint32_t));
+    scb_cl_batch batch = {.rays = rig_buffer(r, rays, sizeof rays),
+                          .results = rig_buffer(r, NULL, sizeof occluded),
+                          .first = FIRST,
+                          .count = ROWS};
+    f->gpu->has_watchdog = true;
+    assert_ok(scb_cl_occluded_counted(f->gpu, &batch, counts, 1, NULL, &err));
+    f->gpu->has_watchdog = false;
+    rig_take(r, batch.results, occluded, sizeof occluded);
+    for (uint32_t row = 0; row < FIRST + ROWS; row++)
+        assert_int_equal(occluded[row], row >= FIRST && row < FIRST + TAKEN ? 1 : 0x55);
+    clReleaseMemObject(batch.rays);
+    clReleaseMemObject(counts);
+}
+
 static void a_batch_that_overruns_a_buffer_is_refused(void **state)
 {
     fixture *f = *state;
@@ -334,6 +359,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_batch_writes_its_own_rows_and_heeds_both_masks),
         cmocka_unit_test(a_batch_takes_the_rays_that_a_kernel_queued),
+        cmocka_unit_test(a_count_runs_through_the_launches_of_a_watchdog),
         cmocka_unit_test(a_batch_that_overruns_a_buffer_is_refused),
         cmocka_unit_test(batches_wait_for_their_events),
         cmocka_unit_test(threads_share_a_loaded_scene_from_its_first_call),

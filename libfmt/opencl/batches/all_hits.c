@@ -53,9 +53,9 @@ scb_status scb_cl_all_hits(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_mem 
     scb_cl_batch after_clearing = *batch;
     after_clearing.wait_list = &cleared;
     after_clearing.wait_count = 1;
-    scb_status status =
-        scb_cl_enqueue_paced(gpu, "all hits", enqueue_traversals,
-                             &(hit_buffers){hits, capacity, needed}, &after_clearing, done, err);
+    scb_status status = scb_cl_enqueue_paced(gpu, "all hits", enqueue_traversals,
+                                             &(hit_buffers){hits, capacity, needed},
+                                             &after_clearing, NULL, done, err);
     clReleaseEvent(cleared);
     return status;
 }

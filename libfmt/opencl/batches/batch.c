@@ -43,15 +43,16 @@ scb_status scb_cl_enqueue_batch(scb_cl_scene *gpu, const scb_cl_batch_kernel *ke
 {
     uint32_t end = batch->first + batch->count;
     uint32_t mask = batch->flags & SCB_CL_USE_MASK ? batch->mask : SCB_MASK_ALL;
-    scb_cl_argument arguments[8 + sizeof kernel->extras / sizeof *kernel->extras] = {
+    scb_cl_argument arguments[9 + sizeof kernel->extras / sizeof *kernel->extras] = {
         SCB_CL_BUFFER(batch->rays),
         SCB_CL_BUFFER(batch->results),
         SCB_CL_VALUE(end),
         SCB_CL_VALUE(mask),
         SCB_CL_BUFFER(batch->masks),
-        SCB_CL_BUFFER(kernel->counts),
-        SCB_CL_VALUE(kernel->count_index)};
-    memcpy(&arguments[kernel->takes_counts ? 7 : 5], kernel->extras, sizeof kernel->extras);
+        SCB_CL_BUFFER(kernel->count.buffer),
+        SCB_CL_VALUE(kernel->count.index),
+        SCB_CL_VALUE(kernel->count.first_row)};
+    memcpy(&arguments[kernel->takes_counts ? 8 : 5], kernel->extras, sizeof kernel->extras);
     scb_cl_launch launch = {.file = kernel->file,
                             .kernel = kernel->name,
                             .built_kernels = kernel->name,

@@ -10,7 +10,7 @@
 #include <sceneblob/queries.h>
 
 /* A kernel whose parameters are the rays or points, the results, the end row, the mask, the masks,
- * perhaps the counts and their index, any extras and SCB_SCENE_ARGS. */
+ * perhaps the three members of `count`, any extras and SCB_SCENE_ARGS. */
 typedef struct scb_cl_batch_kernel {
     const char *file;
     const char *name;
@@ -19,8 +19,7 @@ typedef struct scb_cl_batch_kernel {
     size_t item_count;   /* With a group size. */
     scb_cl_argument extras[4];
     bool takes_counts; /* As SCB_BATCH_ARGS does. */
-    cl_mem counts;     /* NULL: all of the batch's rows are taken. */
-    uint64_t count_index;
+    scb_cl_count count;
 } scb_cl_batch_kernel;
 
 /* The size of a ray or point in a batch with these flags. */

@@ -67,7 +67,7 @@ static scb_status enqueue_points(scb_cl_scene *gpu, const scb_cl_batch *points, 
                                  const uint32_t *by_parity, cl_event *done, scb_error *err)
 {
     return scb_cl_enqueue_paced(gpu, name, enqueue_launch, &(point_kernel){name, by_parity}, points,
-                                done, err);
+                                NULL, done, err);
 }
 
 scb_status scb_cl_closest_point(scb_cl_scene *gpu, const scb_cl_batch *points, cl_event *done,

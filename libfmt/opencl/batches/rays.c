@@ -19,8 +19,7 @@ static const ray_kernels ANY_HIT = {sizeof(uint8_t), "scb_batch_occluded",
 typedef struct ray_query {
     const ray_kernels *kernels;
     const scb_cl_view *view; /* NULL if the rays are given. */
-    cl_mem counts;           /* NULL if the host knows their number. */
-    uint32_t count_index;
+    scb_cl_count count;
 } ray_query;
 
 /* Work-items that keep any compute unit busy. */
@@ -34,7 +33,7 @@ static bool takes_persistent_warps(const scb_cl_scene *gpu, const ray_query *que
         return false;
     /* In a short batch, warps would find no new rays to take. A counted one may have any length,
      * and keeps to one kernel so that only one is built. */
-    return query->counts || batch->count / ITEMS_PER_UNIT >= gpu->device.compute_units;
+    return query->count.buffer || batch->count / ITEMS_PER_UNIT >= gpu->device.compute_units;
 }
 
 static void size_persistent_warps(const scb_cl_scene *gpu, scb_cl_batch_kernel *kernel)
@@ -59,8 +58,7 @@ static scb_status enqueue_launch(scb_cl_scene *gpu, const void *context, const s
     scb_cl_batch_kernel kernel = {.file = SCB_CL_BATCH_FILE(batch, "rays.cl"),
                                   .name = query->kernels->plain,
                                   .takes_counts = true,
-                                  .counts = query->counts,
-                                  .count_index = query->count_index};
+                                  .count = query->count};
     scb_cl_argument *extra = kernel.extras;
     scb_picture picture;
     if (view) {
@@ -89,17 +87,18 @@ static scb_status enqueue_rays(scb_cl_scene *gpu, const ray_kernels *kernels,
 {
     SCB_TRY(scb_cl_check_batch(batch, false, kernels->result_bytes, err));
     return scb_cl_enqueue_paced(gpu, kernels->plain, enqueue_launch,
-                                &(ray_query){.kernels = kernels}, batch, done, err);
+                                &(ray_query){.kernels = kernels}, batch, NULL, done, err);
 }
 
-/* Pacing would cut the batch, but its count is relative to its first row. */
-static scb_status enqueue_counted(scb_cl_scene *gpu, ray_query query, const scb_cl_batch *batch,
+static scb_status enqueue_counted(scb_cl_scene *gpu, const ray_kernels *kernels,
+                                  const scb_cl_batch *batch, cl_mem counts, uint32_t count_index,
                                   cl_event *done, scb_error *err)
 {
-    SCB_TRY(scb_cl_check_batch(batch, false, query.kernels->result_bytes, err));
-    SCB_TRY(
-        scb_cl_check_rows(query.counts, query.count_index + 1ULL, sizeof(uint32_t), "counts", err));
-    return enqueue_launch(gpu, &query, batch, done, err);
+    SCB_TRY(scb_cl_check_batch(batch, false, kernels->result_bytes, err));
+    SCB_TRY(scb_cl_check_rows(counts, count_index + 1ULL, sizeof(uint32_t), "counts", err));
+    ray_query query = {.kernels = kernels, .count = {counts, count_index, batch->first}};
+    return scb_cl_enqueue_paced(gpu, kernels->plain, enqueue_launch, &query, batch, &query.count,
+                                done, err);
 }
 
 static scb_status check_camera_batch(const scb_cl_view *view, const scb_cl_batch *batch,
@@ -125,8 +124,8 @@ scb_status scb_cl_intersect_camera(scb_cl_scene *gpu, const scb_cl_view *view,
 {
     SCB_TRY(check_camera_batch(view, batch, err));
     return scb_cl_enqueue_paced(gpu, "camera", enqueue_launch,
-                                &(ray_query){.kernels = &CLOSEST_HIT, .view = view}, batch, done,
-                                err);
+                                &(ray_query){.kernels = &CLOSEST_HIT, .view = view}, batch, NULL,
+                                done, err);
 }
 
 scb_status scb_cl_intersect(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_event *done,
@@ -144,12 +143,11 @@ scb_status scb_cl_occluded(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_even
 scb_status scb_cl_intersect_counted(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_mem counts,
                                     uint32_t count_index, cl_event *done, scb_error *err)
 {
-    return enqueue_counted(gpu, (ray_query){&CLOSEST_HIT, NULL, counts, count_index}, batch, done,
-                           err);
+    return enqueue_counted(gpu, &CLOSEST_HIT, batch, counts, count_index, done, err);
 }
 
 scb_status scb_cl_occluded_counted(scb_cl_scene *gpu, const scb_cl_batch *batch, cl_mem counts,
                                    uint32_t count_index, cl_event *done, scb_error *err)
 {
-    return enqueue_counted(gpu, (ray_query){&ANY_HIT, NULL, counts, count_index}, batch, done, err);
+    return enqueue_counted(gpu, &ANY_HIT, batch, counts, count_index, done, err);
 }
