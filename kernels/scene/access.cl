@@ -100,6 +100,13 @@ SCB_INLINE global uchar *scb_in_work(scb_scene scene, ulong table_address, ulong
                           : scene->buffers[1] + (table_address - SCB_WORK_ADDRESS) + offset;
 }
 
+/* Prefetches a row of the image. It may lie across two cache lines, but no more. */
+SCB_INLINE void scb_prefetch_row(scb_scene scene, ulong address, uint row_bytes)
+{
+    scb_prefetch(scb_in_image(scene, address, 0));
+    scb_prefetch(scb_in_image(scene, address, row_bytes - 1));
+}
+
 SCB_INLINE ulong scb_row_count(scb_scene scene, uint table)
 {
     return scene->directory->table_rows[table];

@@ -218,8 +218,7 @@ SCB_INLINE void scb_prefetch_leaf(scb_scene scene, uint index, bool corners)
     ulong address =
         scene->directory->table_address[SCB_TABLE_BVH_LEAVES] + index * sizeof(scb_bvh_leaf);
     if (!corners) {
-        scb_prefetch(scb_in_image(scene, address, 0));
-        scb_prefetch(scb_in_image(scene, address + sizeof(scb_bvh_leaf) - 1, 0));
+        scb_prefetch_row(scene, address, sizeof(scb_bvh_leaf));
         return;
     }
     scb_bvh_leaf stored;
@@ -236,7 +235,7 @@ SCB_INLINE void scb_prefetch_leaf(scb_scene scene, uint index, bool corners)
     }
 #pragma unroll
     for (int corner = 0; corner < 4; corner++)
-        scb_prefetch(scb_in_image(scene, scb_vertex_address(scene, stored.words[corner]), 0));
+        scb_prefetch_row(scene, scb_vertex_address(scene, stored.words[corner]), 3 * sizeof(float));
 }
 
 /* Writes row `row` of an array of scb_ready_leaf in the work region. */

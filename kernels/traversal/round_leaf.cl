@@ -78,8 +78,8 @@ SCB_INLINE void scb_prefetch_round_leaf(scb_scene scene, const scb_bvh_leaf *sto
 #pragma unroll
     for (int i = 0; i < (SCB_HAS(SPHERES) ? 4 : 1); i++) {
         ulong vertex = stored->words[i];
-        scb_prefetch(
-            scb_in_image(scene, tables[SCB_TABLE_POSITIONS], 12 * (mesh.first_vertex + vertex)));
+        scb_prefetch_row(scene, tables[SCB_TABLE_POSITIONS] + 12 * (mesh.first_vertex + vertex),
+                         SCB_HAS(SEGMENTS) ? 24 : 12);
         vertex = scb_radius_vertex(stored, stored->words[i]);
         scb_prefetch(
             scb_in_image(scene, tables[SCB_TABLE_RADII], 4 * (mesh.first_triangle + vertex)));
