@@ -41,8 +41,9 @@ def triangle_colours(scene):
 
 @pytest.mark.parametrize("name, count, low, high", [
     ("production", 4, [0, 0, 0], [1, 1, 1]), ("production_partial", 8, [0, 0, 0], [6, 1, 1]),
-    ("plate", 12, [100, 0, 0], [110, 20, 30])])
-def test_parts_in_other_files(tmp_path, name, count, low, high):
+    ("plate", 12, [100, 0, 0], [110, 20, 30]), ("prusa", 6, [0, 0, 0], [4, 4, 4]),
+    ("bambu", 6, [0, 0, 0], [4, 4, 4])])
+def test_parts_in_other_files_and_projects(tmp_path, name, count, low, high):
     corners = world_corners(convert(SAMPLES / f"{name}.3mf", tmp_path / "a.sblob", "--strict"))
     assert len(corners) == count
     assert corners.min((0, 1)).tolist() == low and corners.max((0, 1)).tolist() == high

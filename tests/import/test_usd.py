@@ -403,7 +403,12 @@ def test_named_files_stay_in_the_scenes_folder(tmp_path):
     assert len(scene.placements()) == 4 and (scene.lights["image"] != NONE).all()
 
 
+def test_lines_that_end_in_cr(tmp_path):
+    assert len(read(tmp_path / "a.usda", PART.replace("\n", "\r")).placements()) == 1
+
+
 def test_bad_input_is_named(tmp_path):
+    assert "empty" in refusal(tmp_path / "a.usda", "")
     assert "a.usda:3" in refusal(tmp_path / "a.usda", '#usda 1.0\ndef "a" {\n???\n}')
     assert "OpenUSD cannot read" in refusal(tmp_path / "a.usdc", b"PXR-USDC" + bytes(range(200)))
     scene = read(tmp_path / "a.usda", PART.replace("[0, 1, 2]", "[0, 1, 3]")

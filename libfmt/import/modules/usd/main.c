@@ -11,6 +11,21 @@ static SCB_ARRAY(layer *) layers;
 static scb_dict layers_by_identifier;
 static scb_dict layers_by_mention; /* From an anchor and a name, to 1 + a layer, or 0. */
 
+/* Editors may add a byte order mark, or end lines with CR alone, which OpenUSD does not expect. */
+static helper_part as_plain_text(helper_part bytes)
+{
+    const char *text = bytes.data;
+    size_t size_bytes = bytes.size_bytes;
+    if (size_bytes >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0)
+        text += 3, size_bytes -= 3;
+    if (size_bytes == 0 || text[0] != '#' || memchr(text, '\n', size_bytes))
+        return (helper_part){text, size_bytes};
+    char *copy = helper_allocate(size_bytes, 1);
+    for (size_t i = 0; i < size_bytes; i++)
+        copy[i] = (char)(text[i] == '\r' ? '\n' : text[i]);
+    return (helper_part){copy, size_bytes};
+}
+
 static uint32_t add_layer(const import_file *file)
 {
     char *identifier = realpath(file->path, NULL);
@@ -23,11 +38,9 @@ static uint32_t add_layer(const import_file *file)
     helper_part bytes = {file->data, file->size};
     if (scb_ends_with(file->path, ".mtlx"))
         bytes = translate_materialx(file->path, bytes);
-    /* Editors on Windows add a byte order mark, which OpenUSD does not expect. */
-    if (bytes.size_bytes >= 3 && memcmp(bytes.data, "\xef\xbb\xbf", 3) == 0)
-        bytes = (helper_part){(const char *)bytes.data + 3, bytes.size_bytes - 3};
     layer *added = helper_allocate(1, sizeof *added);
-    *added = (layer){{identifier, file->path, is_package ? "usdz" : "usd", bytes}, file};
+    *added =
+        (layer){{identifier, file->path, is_package ? "usdz" : "usd", as_plain_text(bytes)}, file};
     index = (uint32_t)layers.count;
     helper_check(SCB_PUSH(&layers, added) &&
                  scb_dict_set_name(&layers_by_identifier, identifier, index));
@@ -71,7 +84,9 @@ const layer_file *open_layer(const char *anchor, const char *name)
 void helper_describe(const import_file *input)
 {
     uint32_t root = add_layer(input);
-    if (confine_openusd(input->path))
+    if (input->size == 0)
+        helper_emit_text(HELPER_FAILURE, "the file is empty");
+    else if (confine_openusd(input->path))
         describe_stage(layers.items[root]->offered.identifier);
     else
         helper_emit_text(HELPER_FAILURE, "this installation of it accepts no asset resolver");
