@@ -12,7 +12,7 @@
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
 
-namespace
+namespace // NOLINT(cert-dcl59-cpp): each source has its own RapidJSON to build on.
 {
 
 /* The reader recurses, and a caller's thread may have a small stack. */

@@ -152,8 +152,8 @@ def at_time(scene, seconds):
 @pytest.mark.parametrize("mirror", [1, -1])
 @pytest.mark.parametrize("shear, is_reported", [(1e-4, False), (0.05, True)])
 def test_an_animated_shear_leaves_the_nearest_pose(tmp_path, mirror, shear, is_reported):
-    keys = ", ".join(f"{z}: ((0, {mirror}, 0, 0), (-1, {shear}, 0, 0), (0, 0, 1, 0), (0, 0, {z}, 1))"
-                     for z in (0, 24))
+    axes = f"(0, {mirror}, 0, 0), (-1, {shear}, 0, 0), (0, 0, 1, 0)"
+    keys = ", ".join(f"{z}: ({axes}, (0, 0, {z}, 1))" for z in (0, 24))
     scene = read(tmp_path / "a.usda", f"""#usda 1.0
         def Mesh "face" {{
             {FACE}
@@ -192,14 +192,16 @@ def test_skins_and_blend_shapes(tmp_path, seconds, lift):
     scene = convert(SAMPLES / "skin.usda", tmp_path / "a.sblob", "--strict")
     scene = scene if seconds is None else at_time(scene, seconds)
     angle = np.pi / 4 * (2 - (seconds or 0))
-    along, across = np.array([[np.cos(angle), np.sin(angle), 0], [-np.sin(angle), np.cos(angle), 0]])
+    along = np.array([np.cos(angle), np.sin(angle), 0])
+    across = np.cross([0, 0, 1], along)
     elbow = np.array([2, 0, 0])
     skin, ring = named(scene, "bending")
     assert_allclose(scene.world_corners(skin)[0],
                     [[0, 0, lift], elbow + 2 * along, elbow + (across + [0, 1, 0]) / 2], atol=1e-5)
     assert_allclose(scene.world_corners(ring).mean((0, 1)), elbow + 3 * along, atol=1e-5)
-    assert_allclose(scene.world_corners(named(scene, "resting")[0])[0] - [0, 0, 10 * (seconds or 0)],
-                    [[0, 0, 20], [4, 0, 20], [2, 1, 20]], atol=1e-5)
+    z = 20 + 10 * (seconds or 0)
+    assert_allclose(scene.world_corners(named(scene, "resting")[0])[0],
+                    [[0, 0, z], [4, 0, z], [2, 1, z]], atol=1e-5)
 
 
 def test_a_glb_keeps_the_skins(tmp_path):

@@ -61,7 +61,7 @@ static void emit_subsets(package *p, const index_array *materials)
         if (material == SCB_NONE)
             continue;
         uint32_t number = scb_dict_get(&subset_of_material, &material, sizeof material);
-        if (number == SCB_NONE) {
+        if (number >= subsets.count) {
             number = (uint32_t)subsets.count;
             helper_check(SCB_PUSH(&subsets, (subset){.material = material}) &&
                          scb_dict_set(&subset_of_material, &material, sizeof material, number));
