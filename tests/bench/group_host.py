@@ -12,7 +12,9 @@ TARGETS = {8: 550, 1: 400}
 CASES = {"packed": 1, "separate": 1, "float64": 2 / 3, "fields": 2 / 3}
 # Version 1.0.0 on an H100, for 2,073,600 random rays or their origins.
 BEFORE = {("sponza", "all-hits"): 13.5, ("sponza", "closest"): 45.5,
-          ("bathroom", "all-hits"): 23.9, ("bathroom", "closest"): 40.8}
+          ("bathroom", "all-hits"): 23.9, ("bathroom", "closest"): 40.8,
+          ("scan", "all-hits"): 34.0, ("scan", "closest"): 19.6,
+          ("tangle", "all-hits"): 15.4, ("tangle", "closest"): 35.7}
 
 
 def measure(bench, scene, cases, **environment):

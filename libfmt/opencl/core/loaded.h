@@ -28,8 +28,8 @@ struct scb_cl_scene {
     uint32_t features;
     bool in_place;
     bool has_changing_meshes;
-    double far_distance; /* See scb_far_distance. */
     _Atomic bool is_far; /* Host rays and points need their residuals. A move may set it. */
+    double far_distance; /* See scb_far_distance. */
     uint64_t image_bytes;
     uint64_t work_bytes;
     uint32_t buffer_count; /* Of both regions. */
@@ -37,11 +37,11 @@ struct scb_cl_scene {
 
     /* Recursive. Held to enqueue a library kernel, and throughout a change to the scene. */
     pthread_mutex_t lock;
+    uint32_t *placers;         /* Under the lock. The instance that places each list, or NULL. */
     double leaf_cache_seconds; /* Under the lock. */
     bool skips_links;          /* Under the lock. No ray can reach an instance leaf for now. */
     bool has_written; /* Under the lock. The change in hand has altered what kernels see. */
     _Atomic bool is_half_changed; /* The device failed during a change. That is for good. */
-    uint32_t *placers;            /* Under the lock. The instance that places each list, or NULL. */
     bool has_closed_mask;         /* Under the lock. */
     _Atomic uint32_t closed_mask; /* As in scb_hot_fields. */
 

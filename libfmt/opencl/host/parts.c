@@ -74,17 +74,14 @@ typedef struct job {
     const scb_cl_rows *rows;
     scb_cl_route route; /* With no lane. */
     uint64_t part_rows;
-    uint64_t part_count;
-    uint64_t step; /* See run_step. */
     uint32_t lane_count;
     scb_cl_part parts[MAX_LANES]; /* Part n is at n % lane_count. */
 } job;
 
-static scb_status start_part(job *j, uint64_t number, scb_error *err)
+static scb_status start_part(const job *j, scb_cl_part *part, uint64_t number, scb_error *err)
 {
     const scb_cl_arrays *arrays = &j->rows->arrays;
-    scb_cl_part *part = &j->parts[number % j->lane_count];
-    if (number < j->lane_count) {
+    if (!part->route.lane) {
         *part = (scb_cl_part){.route = j->route, .rows = j->rows};
         SCB_TRY(scb_cl_take_lane(j->route.gpu, &part->route.lane, err));
     }
@@ -99,39 +96,21 @@ static scb_status start_part(job *j, uint64_t number, scb_error *err)
     return j->query->start ? j->query->start(j->query->user, part, err) : SCB_OK;
 }
 
-/* In step n, side 0 starts part n, and side 1 finishes the part whose lane is needed next. */
-static scb_status run_side(void *context, uint64_t side, uint64_t end, scb_error *err)
-{
-    (void)end;
-    job *j = context;
-    if (side == 0)
-        return j->step < j->part_count ? start_part(j, j->step, err) : SCB_OK;
-    if (j->step + 1 < j->lane_count)
-        return SCB_OK;
-    return j->query->finish(j->query->user, &j->parts[(j->step + 1) % j->lane_count], err);
-}
-
-/* The sides run at once, so that the threads convert for one while the other is in the driver. */
-static scb_status run_step(job *j, scb_error *err)
-{
-    if (j->lane_count > 1)
-        return scb_parallel_for(run_side, j, 2, 1, j->route.thread_count, err);
-    SCB_TRY(run_side(j, 0, 1, err));
-    return run_side(j, 1, 2, err);
-}
-
 static scb_status run_parts(job *j, scb_error *err)
 {
     const scb_cl_arrays *arrays = &j->rows->arrays;
-    uint64_t step_count = j->part_count + j->lane_count - 1;
+    uint64_t part_count = scb_block_count(arrays->count, j->part_rows), started = 0;
+    const uint32_t lane_count = j->lane_count;
     double asked = arrays->interrupt ? scb_os_seconds() : 0;
-    for (; j->step < step_count; j->step++) {
+    for (uint64_t finished = 0; finished < part_count; finished++) {
         if (arrays->interrupt && scb_os_seconds() > asked + INTERRUPT_SECONDS) {
-            if (arrays->interrupt(arrays->user, (float)j->step / (float)step_count))
+            if (arrays->interrupt(arrays->user, (float)finished / (float)part_count))
                 return scb_fail(err, SCB_ERR_INTERRUPTED, "the call was interrupted");
             asked = scb_os_seconds();
         }
-        SCB_TRY(run_step(j, err));
+        for (; started < scb_smaller(finished + lane_count, part_count); started++)
+            SCB_TRY(start_part(j, &j->parts[started % lane_count], started, err));
+        SCB_TRY(j->query->finish(j->query->user, &j->parts[finished % lane_count], err));
     }
     return SCB_OK;
 }
@@ -173,8 +152,6 @@ static void plan_job(job *j)
     uint64_t fitting_rows = scb_smaller(gpu->device.max_buffer_bytes / widest,
                                         scb_cl_free_bytes(gpu) / 2 / row_bytes / j->lane_count);
     j->part_rows = scb_larger(scb_smaller(j->part_rows, fitting_rows), 1);
-    j->part_count = scb_block_count(j->rows->arrays.count, j->part_rows);
-    j->lane_count = (uint32_t)scb_smaller(j->lane_count, j->part_count);
 }
 
 scb_status scb_cl_query_host(scb_cl_scene *gpu, const scb_cl_host_query *query,
