@@ -11,6 +11,7 @@ from typing import Any, Callable, NamedTuple
 
 from . import _c as c
 from . import _forked
+from ._blocks import Blocks
 from ._library import Handle, encode, lib
 from .errors import DeviceError
 
@@ -98,6 +99,7 @@ class Loaded:
         self.queue: int = lib.scb_cl_get_queue(self.handle)
         self.scene, self.info = scene, c.scb_cl_info()
         lib.scb_cl_get_info(self.handle, self.info)
+        self.blocks = Blocks()
         self.cache: dict[object, Any] = {}  # For what operations keep between calls.
 
     def run(self, operation: Callable[..., Any], *arguments: Any) -> Any:

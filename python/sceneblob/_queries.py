@@ -19,6 +19,7 @@ from .tables import scalar_dtype
 HIT = dtype_of(c.scb_hit)
 # C takes up to this many queries in one piece, so it would never ask whether to stop.
 _FEW = 1 << 15
+_LARGE = 1 << 18  # In bytes.
 # Attributes of Hits, and the fields that they come from.
 ALIASES = {"distance": "t", "hit": "t"}
 # These fill in scb_cl_output several times as fast as ctypes does.
@@ -47,9 +48,12 @@ def _plan_fields(names: tuple[str, ...]) -> list[tuple[str, int, np.dtype[Any]]]
     return plan
 
 
-def _start(fresh: Any) -> int:
-    """The address, which numpy itself takes three times as long to give."""
-    return addressof(c_char.from_buffer(fresh)) if fresh.size else 0
+def _allocate(gpu: Loaded, queries: Queries, dtype: np.dtype[Any]) -> tuple[Array, int]:
+    """A result and its address, which ctypes finds three times as fast as numpy does."""
+    size_bytes = queries.count * dtype.itemsize
+    memory: Any = gpu.blocks.lend(size_bytes) if size_bytes >= _LARGE else bytearray(size_bytes)
+    return (np.ndarray(queries.shape, dtype, memory),
+            addressof(c_char.from_buffer(memory)) if size_bytes else 0)
 
 
 def _call(function: str, gpu: Loaded, queries: Queries, *rest: Any) -> None:
@@ -68,21 +72,19 @@ def find_hits(gpu: Loaded, function: str, queries: Queries, wants_records: bool,
         raise ArgumentError("`fields` is empty")
     outputs, records, values = c.scb_cl_hit_outputs(), None, {}
     if wants_records:
-        size = HIT.itemsize
-        memory = np.empty(queries.count * size, np.uint8)  # Quicker to address than records.
-        records = np.ndarray(queries.shape, HIT, memory.data)
-        if t := _start(memory):
+        (records, t), size = _allocate(gpu, queries, HIT), HIT.itemsize
+        if t:
             _set_members(outputs, 0, t, size, t + 4, size, t + 8, size, t + 12, size, t + 16, size)
     for name, offset, dtype in _plan_fields(fields):
-        values[name] = array = np.empty(queries.shape, dtype)
-        _set_data(outputs, offset, _start(array))
+        values[name], start = _allocate(gpu, queries, dtype)
+        _set_data(outputs, offset, start)
     _call(function, gpu, queries, byref(outputs))
     return records, values
 
 
 def find_values(gpu: Loaded, function: str, queries: Queries, dtype: type, *rule: int) -> Array:
-    values: Array = np.empty(queries.shape, dtype)
-    _call(function, gpu, queries, *rule, byref(c.scb_cl_output(_start(values))))
+    values, start = _allocate(gpu, queries, np.dtype(dtype))
+    _call(function, gpu, queries, *rule, byref(c.scb_cl_output(start)))
     return values
 
 

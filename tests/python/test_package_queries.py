@@ -111,6 +111,16 @@ def test_results_outlive_their_scene():
     assert hits.position[:, 2].tolist() == [1, 0]
 
 
+def test_only_dropped_results_give_up_their_memory(box):
+    def cast(height):
+        return box.cast_rays(np.broadcast_to([0.25, 0.5, height], (100_000, 3)), DOWN, fields="t").t
+
+    part = cast(3)[5:]
+    dropped = cast(4).ctypes.data
+    assert cast(5).ctypes.data == dropped
+    assert (cast(6) == 5).all() and (part == 2).all()
+
+
 def test_threads_share_a_scene():
     ground, found = floor(), {}
 
