@@ -3,8 +3,8 @@
 #ifndef SCB_SCENE_HIERARCHY_CL
 #define SCB_SCENE_HIERARCHY_CL
 
-#include "records/inheritance.h"
 #include "scene/precise.cl"
+#include "sceneblob/inheritance.h"
 
 #define SCB_DEFINE_GETTER(name, record, table)                                                     \
     SCB_INLINE record name(scb_scene scene, uint row)                                              \

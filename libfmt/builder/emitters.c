@@ -1,7 +1,8 @@
 /* Each scene's placed emissive triangles, and an alias table that picks them by power. */
 #include "builder/state.h"
 #include "container/round.h"
-#include "records/inheritance.h"
+
+#include <sceneblob/inheritance.h>
 
 #include <stdlib.h>
 

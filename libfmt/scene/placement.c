@@ -3,8 +3,9 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "container/residuals.h"
-#include "records/inheritance.h"
 #include "scene/state.h"
+
+#include <sceneblob/inheritance.h>
 
 #include <string.h>
 

@@ -1,10 +1,11 @@
 /* Scenes and nodes. A glTF node has one parent, so a shared list is written once for each place.
  * Children are written before their parent, which then knows their indices. */
 #include "export/glb/node.h"
-#include "records/inheritance.h"
 
 #include "base/parallel.h"
 #include "base/units.h"
+
+#include <sceneblob/inheritance.h>
 
 #include <string.h>
 

@@ -1,9 +1,10 @@
 /* Writes each placement of a scene as an OBJ object. Lines are queued in pieces, each with
  * room for its longest text, and a batch of pieces is formatted in parallel. */
 #include "export/obj/obj.h"
-#include "records/inheritance.h"
 
 #include "base/parallel.h"
+
+#include <sceneblob/inheritance.h>
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* What an instance inherits from the path that leads to it (spec/scene.md), in C that host and
  * device both compile. */
-#ifndef SCB_RECORDS_INHERITANCE_H
-#define SCB_RECORDS_INHERITANCE_H
+#ifndef SCB_INHERITANCE_H
+#define SCB_INHERITANCE_H
 
-#include "sceneblob/records.h"
+#include "records.h"
 
 /* The outermost override wins, so that one instance can repaint a whole assembly. */
 static inline scb_u32 scb_inherit_material(scb_u32 outer, const scb_instance *instance)
