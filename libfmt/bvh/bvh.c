@@ -50,18 +50,25 @@ static void report(const build *b, float fraction)
         b->options->progress(b->options->user, "Building the BVH", fraction);
 }
 
-/* Segments lie across their boxes, so that a spatial split gains more further down than its own
- * cost shows. */
-static scb_effort effort_for(const build *b, const scb_primitives *primitives)
+static bool is_mostly(const scb_primitives *primitives, const scb_primitive_kind *kind)
 {
     int64_t lead = 0;
     for (size_t i = 0; i < primitives->sources.count; i++) {
         const scb_source *source = &primitives->sources.items[i];
-        lead += (source->kind == &scb_segment_kind ? 1 : -1) * (int64_t)source->primitive_count;
+        lead += (source->kind == kind ? 1 : -1) * (int64_t)source->primitive_count;
     }
+    return lead > 0;
+}
+
+/* Segments lie across their boxes, so that a spatial split gains more further down than its own
+ * cost shows. Spheres fill theirs, and trying to split them would take most of the time in vain. */
+static scb_effort effort_for(const build *b, const scb_primitives *primitives)
+{
     scb_effort effort = b->effort;
-    if (lead > 0)
+    if (is_mostly(primitives, &scb_segment_kind))
         effort.max_split_cost += 0.05F;
+    if (is_mostly(primitives, &scb_sphere_kind) && b->options->quality != SCB_QUALITY_BEST)
+        effort.spare_share = 0;
     return effort;
 }
 
