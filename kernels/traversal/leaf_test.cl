@@ -16,11 +16,6 @@ SCB_INLINE scb_quad scb_sheared_leaf(scb_scene scene, const scb_traversal *state
     return scb_shear_quad(centred.rows, 0, &state->shear);
 }
 
-SCB_INLINE float scb_depth_per_t(const scb_traversal *state)
-{
-    return scb_permute(state->direction, state->shear.axis).z * state->scale;
-}
-
 /* A point of a triangle of leaf `index`, interpolated first and sheared then. The corners are
  * fetched again, an axis at a time, so that this rare case costs the traversal no registers. */
 SCB_INLINE float3 scb_sheared_point(scb_scene scene, const scb_traversal *state, uint index,

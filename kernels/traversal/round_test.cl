@@ -6,27 +6,64 @@
 #include "primitives/round_test.cl"
 #include "traversal/report.cl"
 
-/* A bit for each of the leaf's primitives that the ray's line may touch. */
-SCB_INLINE uint scb_may_hit_round(const scb_traversal *state, const scb_leaf *leaf)
+SCB_INLINE uint scb_four_bits(int4 conditions)
 {
-    /* The cross product of a point and the direction (shear.x, shear.y, 1) has x, y and w as its
-     * components, but for their order and signs. */
+    return scb_vector_mask((int8)(conditions, (int4)0));
+}
+
+/* A leaf's points as the ray sees them. The cross product of one and the direction (shear.x,
+ * shear.y, 1) has quad.x, quad.y and w as its components, but for their order and signs. */
+typedef struct scb_sheared_round {
+    scb_quad quad;
+    float4 w;
+    float square; /* Of that direction's length. */
+    float radius; /* The leaf's, times that length. */
+    float margin; /* For rounding, but for that which grows with the depth. */
+} scb_sheared_round;
+
+SCB_INLINE scb_sheared_round scb_shear_round(const scb_traversal *state, const scb_leaf *leaf)
+{
     const scb_shear *shear = &state->shear;
     scb_quad q = scb_shear_quad(leaf->rows, state->origin, shear);
-    float4 w = shear->x * q.y - shear->y * q.x;
-    float reach =
-        as_float(leaf->index) * 1.0001f * sqrt(1 + shear->x * shear->x + shear->y * shear->y);
+    float square = 1 + shear->x * shear->x + shear->y * shear->y;
+    float radius = as_float(leaf->index) * sqrt(square), margin = radius * 1e-4f;
     if (SCB_IS_FAR)
-        reach += 0x1p-20f * scb_largest(fabs(state->origin));
-    if (SCB_IS_SPHERE_LEAF(*leaf)) {
-        float4 limit = fma(fabs(q.z), (float4)0x1p-19f, (float4)reach);
-        int4 bits = (q.x * q.x + q.y * q.y + w * w <= limit * limit) & (int4)(1, 2, 4, 8);
-        return (bits.x | bits.y | bits.z | bits.w) & SCB_ROUND_COLUMNS(*leaf);
-    }
-    float3 start = (float3)(q.x.x, q.y.x, w.x), edge = (float3)(q.x.y, q.y.y, w.y) - start;
-    float size = max(fabs(q.z.x), fabs(q.z.y)) + scb_largest(fabs(edge));
-    reach = fma(size, 0x1p-19f, reach);
+        margin += 0x1p-20f * scb_largest(fabs(state->origin));
+    return (scb_sheared_round){q, shear->x * q.y - shear->y * q.x, square, radius, margin};
+}
+
+SCB_INLINE bool scb_may_hit_segment(const scb_traversal *state, const scb_leaf *leaf)
+{
+    const scb_sheared_round r = scb_shear_round(state, leaf);
+    float3 start = (float3)(r.quad.x.x, r.quad.y.x, r.w.x);
+    float3 edge = (float3)(r.quad.x.y, r.quad.y.y, r.w.y) - start;
+    float size = max(fabs(r.quad.z.x), fabs(r.quad.z.y)) + scb_largest(fabs(edge));
+    float reach = fma(size, 0x1p-19f, r.radius + r.margin);
     return scb_square_gap(start, edge) <= reach * reach;
+}
+
+/* For each sphere, no more than the t at which the ray's line enters it. Gives a bit for each that
+ * it may touch. */
+SCB_INLINE uint scb_bound_entries(const scb_traversal *state, const scb_leaf *leaf, float4 *entries)
+{
+    const scb_sheared_round r = scb_shear_round(state, leaf);
+    const scb_quad *q = &r.quad;
+    float4 margin = fma(fabs(q->z), (float4)0x1p-19f, (float4)r.margin), reach = r.radius + margin;
+    float4 room = reach * reach - (q->x * q->x + q->y * q->y + r.w * r.w);
+    float inverse = scb_reciprocal(r.square), t_per_depth = scb_reciprocal(scb_depth_per_t(state));
+    float4 depth = q->z + (state->shear.x * q->x + state->shear.y * q->y) * inverse;
+    *entries = depth * t_per_depth - (sqrt(fabs(room)) * inverse + margin) * fabs(t_per_depth);
+    return scb_four_bits(!(room < 0)) & SCB_ROUND_COLUMNS(*leaf);
+}
+
+/* The quick test. */
+SCB_INLINE bool scb_may_hit_round(const scb_traversal *state, const scb_leaf *leaf)
+{
+    if (!SCB_IS_SPHERE_LEAF(*leaf))
+        return scb_may_hit_segment(state, leaf);
+    float4 entries;
+    uint touched = scb_bound_entries(state, leaf, &entries);
+    return touched & ~scb_four_bits(entries > state->hit.t);
 }
 
 SCB_INLINE float3 scb_vector_afresh(float3 v)
@@ -134,33 +171,41 @@ SCB_INLINE void scb_test_segment(scb_scene scene, scb_traversal *state, uint ind
     }
 }
 
-SCB_INLINE void scb_measure_round_leaf(scb_scene scene, scb_traversal *state, uint index,
-                                       const scb_leaf *leaf, uint possible, scb_goal goal,
-                                       scb_candidates *found)
+/* Nearest first, since a scan's spheres overlap and one hit rules out most of the others. */
+SCB_INLINE void scb_test_spheres(scb_scene scene, scb_traversal *state, uint index,
+                                 const scb_leaf *leaf, scb_goal goal, scb_candidates *found)
 {
-    if (!SCB_IS_SPHERE_LEAF(*leaf)) {
-        scb_test_segment(scene, state, index, leaf, goal, found);
-        return;
-    }
+    float4 entries;
+    uint left = scb_bound_entries(state, leaf, &entries);
 #pragma unroll 1
-    while (possible) {
-        uint column = scb_highest_bit(possible);
-        possible ^= 1U << column;
+    while (left &= ~scb_four_bits(entries > state->hit.t)) {
+        float4 keys = ((int4)left & (int4)(1, 2, 4, 8)) != 0 ? entries : FLT_MAX;
+        uint nearest = left & scb_four_bits(keys == SCB_SMALLEST_OF_4(keys));
+        uint column = scb_highest_bit(nearest ? nearest : left);
+        left ^= 1U << column;
         if (scb_test_sphere(scene, state, index, leaf, column, goal, found))
             return;
     }
 }
 
+SCB_INLINE void scb_measure_round_leaf(scb_scene scene, scb_traversal *state, uint index,
+                                       const scb_leaf *leaf, scb_goal goal, scb_candidates *found)
+{
+    if (SCB_IS_SPHERE_LEAF(*leaf))
+        scb_test_spheres(scene, state, index, leaf, goal, found);
+    else
+        scb_test_segment(scene, state, index, leaf, goal, found);
+}
+
 SCB_INLINE void scb_test_round_leaf(scb_scene scene, scb_traversal *state, uint index,
                                     const scb_leaf *leaf, scb_goal goal, scb_candidates *found)
 {
-    uint possible = scb_may_hit_round(state, leaf);
-    if (!possible || !(leaf->mask & state->mask))
+    if (!scb_may_hit_round(state, leaf) || !(leaf->mask & state->mask))
         return;
     if (SCB_HOLDS_LEAVES)
         state->held_leaf = index;
     else
-        scb_measure_round_leaf(scene, state, index, leaf, possible, goal, found);
+        scb_measure_round_leaf(scene, state, index, leaf, goal, found);
 }
 
 /* Finishes the test of the leaf that is held, if there is one. That takes as many registers as the
@@ -173,9 +218,8 @@ SCB_INLINE void scb_test_held_leaf(scb_scene scene, scb_traversal *state, scb_go
     uint index = state->held_leaf;
     state->held_leaf = SCB_NONE;
     scb_leaf leaf = scb_fetch_leaf(scene, index, scb_permuted_axes(state->shear.axis));
-    uint possible = SCB_IS_SPHERE_LEAF(leaf) ? scb_may_hit_round(state, &leaf) : 1;
     state->direction = scb_vector_afresh(state->direction);
-    scb_measure_round_leaf(scene, state, index, &leaf, possible, goal, found);
+    scb_measure_round_leaf(scene, state, index, &leaf, goal, found);
     state->direction = scb_vector_afresh(state->direction);
     scb_prepare_direction(state);
 }

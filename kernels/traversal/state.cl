@@ -65,6 +65,11 @@ SCB_INLINE scb_precise scb_precise_origin(const scb_traversal *state)
 #endif
 }
 
+SCB_INLINE float scb_depth_per_t(const scb_traversal *state)
+{
+    return scb_permute(state->direction, state->shear.axis).z * state->scale;
+}
+
 /* Keeps the residual of the ray's next origin, and gives the rest, for scb_set_ray. */
 SCB_INLINE float3 scb_keep_residual(scb_traversal *state, scb_precise origin)
 {
