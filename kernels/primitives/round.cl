@@ -126,52 +126,52 @@ SCB_INLINE scb_round_frame scb_frame_of_round(scb_scene scene, const scb_round *
                              (float2)(sqrt((1 - sine) * (1 + sine)), sine)};
 }
 
-/* The angle of (x, y) in half turns, from -1 to 1, and 0 for no direction. It is good to 2 ^ -23,
- * and takes a fraction of the time and the registers of atan2pi. */
-SCB_INLINE float scb_half_turns(float y, float x)
+/* The angles of (x, y) in half turns, from -1 to 1, and 0 for no direction. They are good to
+ * 2 ^ -23, and take a fraction of the time and the registers of atan2pi. As vectors they take a CPU
+ * no branch, which it would mispredict. */
+SCB_INLINE float4 scb_half_turns(float4 y, float4 x)
 {
-    float low = min(fabs(x), fabs(y)), high = max(fabs(x), fabs(y));
+    int4 is_upright = fabs(y) > fabs(x);
+    float4 low = fabs(is_upright ? x : y), high = fabs(is_upright ? y : x);
     /* Beyond a sixteenth of a turn, the angle is measured from the diagonal. */
-    bool is_steep = low > 0.41421356f * high;
-    float r = (is_steep ? low - high : low) / max(is_steep ? low + high : high, FLT_MIN), s = r * r;
-    float series = fma(fma(fma(fma(1 / 13.0f, s, -1 / 11.0f), s, 1 / 9.0f), s, -1 / 7.0f), s, 0.2f);
-    float angle = fma(r * s, fma(series, s, -1 / 3.0f), r) * M_1_PI_F + (is_steep ? 0.25f : 0);
-    angle = fabs(y) > fabs(x) ? 0.5f - angle : angle;
+    int4 is_steep = low > 0.41421356f * high;
+    float4 r = (is_steep ? low - high : low) / max(is_steep ? low + high : high, FLT_MIN),
+           s = r * r;
+    float4 series = (((s * (1 / 13.0f) - 1 / 11.0f) * s + 1 / 9.0f) * s - 1 / 7.0f) * s + 0.2f;
+    float4 angle = fma(r * s, series * s - 1 / 3.0f, r) * M_1_PI_F;
+    angle = is_steep ? angle + 0.25f : angle;
+    angle = is_upright ? 0.5f - angle : angle;
     angle = x < 0 ? 1 - angle : angle;
     return y < 0 ? -angle : angle;
 }
 
-/* In turns, from 0 to 1. */
-SCB_INLINE float scb_longitude(float3 normal)
+/* Of a normal of any length, the longitude in turns from 0 to 1, and in half turns how far its
+ * latitude is above that whose cosine and sine are `base`. */
+SCB_INLINE float2 scb_angles_of(float3 normal, float2 base)
 {
-    float turns = scb_half_turns(normal.y, normal.x) / 2;
-    return fabs(turns < 0 ? turns + 1 : turns);
-}
-
-/* In half turns, from -0.5 to 0.5. */
-SCB_INLINE float scb_latitude(float3 normal)
-{
-    return scb_half_turns(normal.z, sqrt(dot(normal.xy, normal.xy)));
+    uint exponent = clamp(scb_largest_exponent(normal), SCB_POWER_BITS(-126), SCB_POWER_BITS(126));
+    normal *= scb_inverse_power(exponent);
+    float4 angles = scb_half_turns((float4)(normal.yz, base.y, 0),
+                                   (float4)(normal.x, sqrt(dot(normal.xy, normal.xy)), base.x, 0));
+    float2 turns = angles.xx / 2;
+    return (float2)(fabs(turns < 0 ? turns + 1 : turns).x, angles.y - angles.z);
 }
 
 /* A hit's u and v, from the normal there, which may have any length. */
 SCB_INLINE float2 scb_sphere_uv(float3 normal)
 {
-    normal = scb_unit_or(normal, (float3)(0, 0, 1));
-    return (float2)(scb_longitude(normal), 0.5f - scb_latitude(normal));
+    float2 angles = scb_angles_of(normal, (float2)(1, 0));
+    return (float2)(angles.x, 0.5f - angles.y);
 }
 
 /* The same for a point that lies `share` of the way along a segment. */
 SCB_INLINE float2 scb_segment_uv(const scb_round_frame *frame, float share, float3 normal)
 {
-    normal = scb_unit_or(
-        (float3)(dot(normal, frame->x), dot(normal, frame->y), dot(normal, frame->axis)), 0);
-    float u = share;
-    if (share <= 0 || share >= 1) {
-        float beyond = scb_latitude(normal) - scb_half_turns(frame->side.y, frame->side.x);
-        u = share <= 0 ? min(beyond, 0.0f) : 1 + max(beyond, 0.0f);
-    }
-    return (float2)(u, scb_longitude(normal));
+    float2 angles = scb_angles_of(
+        (float3)(dot(normal, frame->x), dot(normal, frame->y), dot(normal, frame->axis)),
+        frame->side);
+    float u = share <= 0 ? min(angles.y, 0.0f) : share >= 1 ? 1 + max(angles.y, 0.0f) : share;
+    return (float2)(u, angles.x);
 }
 
 /* What a hit's u and v say, in the mesh's space. */

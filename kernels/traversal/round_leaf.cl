@@ -39,12 +39,6 @@ SCB_INLINE scb_mesh scb_stored_mesh(scb_scene scene, uint row)
     return mesh;
 }
 
-/* Where a stored leaf has the radius of a vertex. One place for all spares a CPU cache misses. */
-SCB_INLINE uint scb_radius_vertex(const scb_bvh_leaf *stored, uint vertex)
-{
-    return stored->info & SCB_LEAF_ONE_RADIUS ? 0 : vertex;
-}
-
 /* All but the placement and the mask. */
 SCB_INLINE scb_leaf scb_gather_round_leaf(scb_scene scene, const scb_bvh_leaf *stored, uint3 axes)
 {
@@ -55,13 +49,14 @@ SCB_INLINE scb_leaf scb_gather_round_leaf(scb_scene scene, const scb_bvh_leaf *s
         scb_round shape = scb_get_ends(scene, &mesh, ids.x, ids.x + 1);
         return scb_make_lone_leaf(&shape, stored->triangle, ids.x, stored->info, axes);
     }
+    bool has_one_radius = stored->info & SCB_LEAF_ONE_RADIUS;
     float4 spheres[4];
 #pragma unroll
     for (int i = 0; i < 4; i++)
         spheres[i] =
             (float4)(scb_permute(scb_round_centre(scene, &mesh, stored->words[i]).rounded.xyz,
                                  axes.z),
-                     scb_vertex_radius(scene, &mesh, scb_radius_vertex(stored, stored->words[i])));
+                     scb_vertex_radius(scene, &mesh, has_one_radius ? 0 : stored->words[i]));
 #define SCB_ACROSS(k) (float4)(spheres[0].k, spheres[1].k, spheres[2].k, spheres[3].k)
     float4 radii = SCB_ACROSS(w);
     uint columns = 1 | (ids.y != ids.x) << 1 | (ids.z != ids.y) << 2 | (ids.w != ids.z) << 3;
@@ -80,9 +75,9 @@ SCB_INLINE void scb_prefetch_round_leaf(scb_scene scene, const scb_bvh_leaf *sto
         ulong vertex = stored->words[i];
         scb_prefetch_row(scene, tables[SCB_TABLE_POSITIONS] + 12 * (mesh.first_vertex + vertex),
                          SCB_HAS(SEGMENTS) ? 24 : 12);
-        vertex = scb_radius_vertex(stored, stored->words[i]);
-        scb_prefetch(
-            scb_in_image(scene, tables[SCB_TABLE_RADII], 4 * (mesh.first_triangle + vertex)));
+        if (!(stored->info & SCB_LEAF_ONE_RADIUS))
+            scb_prefetch(
+                scb_in_image(scene, tables[SCB_TABLE_RADII], 4 * (mesh.first_triangle + vertex)));
     }
 }
 

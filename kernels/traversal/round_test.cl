@@ -103,8 +103,12 @@ SCB_INLINE bool scb_first_end_decides(scb_goal goal)
 SCB_INLINE scb_precise scb_leaf_centre(const scb_traversal *state, const scb_leaf *leaf,
                                        uint column)
 {
+#ifdef SCB_HAS_VECTOR_UNIT
+#define SCB_IN_COLUMN(row) ((const float *)&(row))[column]
+#else
 #define SCB_IN_COLUMN(row)                                                                         \
     (column < 2 ? (column ? (row).y : (row).x) : column == 2 ? (row).z : (row).w)
+#endif
     float3 permuted = (float3)(SCB_IN_COLUMN(leaf->rows[0]), SCB_IN_COLUMN(leaf->rows[1]),
                                SCB_IN_COLUMN(leaf->rows[2]));
 #undef SCB_IN_COLUMN
