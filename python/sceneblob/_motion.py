@@ -31,6 +31,25 @@ class Latest:
         self.rows["is_set"][self.among(instances)] = False
 
 
+class Additions:
+    """The added instances that are still there."""
+
+    def __init__(self) -> None:
+        self.inputs = np.zeros(0, dtype_of(c.scb_instance_input))
+        self.ids = np.zeros(0, dtype_of(c.scb_added_instance))
+        self.next_placement = 0
+
+    def record(self, inputs: Array, ids: Array) -> None:
+        self.inputs = np.concatenate([self.inputs, inputs])
+        self.ids = np.concatenate([self.ids, ids])
+        if len(ids):
+            self.next_placement = int(ids[-1]["first_placement"] + ids[-1]["placement_count"])
+
+    def forget(self, instances: Array) -> None:
+        stays = ~np.isin(self.ids["instance"], instances)
+        self.inputs, self.ids = self.inputs[stays], self.ids[stays]
+
+
 def store(gpu: Loaded, member: str, instances: Array, values: Array) -> None:
     """Sets the "transforms" or the "masks"."""
     instances, values = np.ascontiguousarray(instances), np.ascontiguousarray(values)
@@ -100,7 +119,12 @@ def move(gpu: Loaded, instances: Array, poses: Array, is_local: bool) -> Array:
 def add(gpu: Loaded, inputs: Array) -> Array:
     added = np.zeros(len(inputs), dtype_of(c.scb_added_instance))
     lib.scb_cl_add_instances_host(gpu.handle, inputs, len(inputs), added)
-    return added["instance"]
+    return added
+
+
+def restore_additions(gpu: Loaded, additions: Additions) -> None:
+    lib.scb_cl_restore_instances_host(gpu.handle, additions.inputs, additions.ids,
+                                      len(additions.ids), additions.next_placement)
 
 
 def remove(gpu: Loaded, instances: Array) -> None:

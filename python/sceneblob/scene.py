@@ -254,16 +254,23 @@ class Scene:
     def _add_instances(self, inputs: Array) -> Array:
         with _forked.lock:
             added = self._change((), _motion.add, inputs)
-            self._remember(object(), _motion.add, inputs)
-        return added
+            additions = (self._changes["added"][-1] if "added" in self._changes
+                         else _motion.Additions())
+            additions.record(inputs, added)
+            # They may place any mesh added so far, and the moves may name any of them.
+            self._remember("added", _motion.restore_additions, additions)
+            for member in self._changes.keys() & {"transforms", "masks"}:
+                self._remember(member, *self._changes[member])
+        return added["instance"]
 
     def remove_instances(self, instances: Instances) -> None:
         """Removes movable instances for good."""
         ids = self._instance_ids(instances).flatten()
         with _forked.lock:
             self._change(_queries.hit_fields(), _motion.remove, ids)
-            self._remember(object(), _motion.remove, ids)
-            for member in self._changes.keys() & {"transforms", "masks"}:
+            if len(stored := ids[ids < len(self.records("instances"))]):
+                self._remember(object(), _motion.remove, stored)
+            for member in self._changes.keys() & {"transforms", "masks", "added"}:
                 self._changes[member][-1].forget(ids)
 
     def pose(self, instances: Instances) -> Array:

@@ -285,7 +285,15 @@ static void test_a_static_scene_takes_new_meshes(void **state)
             scb_cl_load_with(t.scene, t.rig->session.queue, &options, &room, &t.loaded[way], &err));
         for (uint32_t id = 1; id < 3; id++)
             assert_int_equal(add_from_buffers(&t, t.loaded[way], &t.model.meshes[id]), id);
-        assert_ok(scb_cl_add_instances_host(t.loaded[way], all + 1, 2, NULL, &err));
+        scb_added_instance ids[2];
+        assert_ok(scb_cl_add_instances_host(t.loaded[way], all + 1, 2, ids, &err));
+        const uint32_t row = ids[1].instance, last = ids[1].first_placement;
+        const scb_added_instance taken[] = {
+            {row, last + 1, 1}, {row + 1, last, 1}, {0, last + 1, 1}};
+        for (size_t i = 0; i < sizeof taken / sizeof *taken; i++)
+            assert_fails(
+                scb_cl_restore_instances_host(t.loaded[way], all + 1, &taken[i], 1, 0, &err),
+                SCB_ERR_ARGUMENT, "restored instance 0");
     }
     trial_judge_aimed(&t, RAYS, 3);
     /* The second moves to the start of the pool, and grows into what the first gave up. */

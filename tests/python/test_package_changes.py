@@ -81,6 +81,23 @@ def test_new_geometry_is_saved_and_pickled(sceneblob, tmp_path):
         assert hits.material[:2].tolist() == [red, red]
 
 
+def test_instances_that_came_and_went_leave_only_their_numbers():
+    scene = sb.Scene.from_arrays(SQUARE, HALVES, deformable=True)
+    sizes, alive = [], list(scene.place_mesh(0, [[10, 0, 1], [20, 0, 2]]))
+    for turn in range(9):
+        alive.append(scene.place_mesh(0, [10 * (turn % 3), 5, 3])[0])
+        scene.move(alive[-1], [30 + 10 * (turn % 2), 0, turn])
+        scene.remove_instances(alive.pop(0))
+        sizes.append(len(pickle.dumps(scene)))
+    assert len(set(sizes[3:])) == 1
+    scene.remove_instances(scene.place_mesh(scene.add_mesh(SQUARE, HALVES)))
+    for each in (pickle.loads(pickle.dumps(scene)), scene):
+        alive[2:] = each.place_mesh(0, [50, 0, 0])
+        hits = each.cast_rays([[x, 0.3, 9] for x in (40, 30, 50)], DOWN)
+        assert_allclose(hits.t, [2, 1, 9], atol=1e-5)
+        assert hits.instance.tolist() == alive and hits.placement.tolist() == [10, 11, 13]
+
+
 def test_moved_spheres_are_saved():
     builder = sb.Builder()
     builder.add_mesh(SQUARE, HALVES)

@@ -102,6 +102,13 @@ SCB_API scb_status scb_cl_add_instances_host(scb_cl_scene *gpu, const scb_instan
 SCB_API scb_status scb_cl_add_instances(scb_cl_scene *gpu, cl_mem instances, cl_mem transforms,
                                         uint32_t count, scb_added_instance *out, scb_error *err);
 
+/* Adds instances with the `ids` that another load of the scene gave them, in the order in which it
+ * did. Later additions get placement numbers from `next_placement` on, or above these. */
+SCB_API scb_status scb_cl_restore_instances_host(scb_cl_scene *gpu,
+                                                 const scb_instance_input *instances,
+                                                 const scb_added_instance *ids, uint32_t count,
+                                                 uint32_t next_placement, scb_error *err);
+
 /* Removes movable instances for good, with all below them. Other placements keep their numbers.
  * A later addition may get the row of an instance that was added and removed. */
 SCB_API scb_status scb_cl_remove_instances_host(scb_cl_scene *gpu, const uint32_t *instances,

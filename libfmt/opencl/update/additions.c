@@ -13,6 +13,8 @@ typedef struct addition {
     scb_transform *residuals;
     uint32_t count;
     scb_added_instance *out;
+    const scb_added_instance *ids; /* NULL: they get new ones. */
+    uint32_t next_placement;       /* The least that a later addition may get. */
     /* Where they come from: host inputs, or else the two buffers. */
     const scb_instance_input *inputs;
     cl_mem instance_buffer;
@@ -105,12 +107,44 @@ static scb_status take_buffers(const scb_cl_scene *gpu, const addition *a, scb_e
                               a->count * sizeof(scb_transform), err);
 }
 
+/* Placements must rise, since kernels search them. */
+static scb_status check_ids(const scb_cl_motion *m, const addition *a, scb_error *err)
+{
+    bool *is_taken = calloc(m->spare_count, sizeof *is_taken);
+    if (!is_taken)
+        return scb_fail_memory(err);
+    uint32_t valid_count = 0;
+    for (uint64_t unused = m->next_placement; valid_count < a->count; valid_count++) {
+        scb_added_instance id = a->ids[valid_count];
+        uint32_t slot = id.instance - m->file_instance_count;
+        uint64_t end =
+            (uint64_t)id.first_placement + placement_count(m, &a->instances[valid_count]);
+        if (slot >= m->spare_count || is_taken[slot] ||
+            m->spare[slot].flags & SCB_INSTANCE_MOVABLE || id.first_placement < unused ||
+            end >= SCB_NONE)
+            break;
+        is_taken[slot] = true;
+        unused = end;
+    }
+    free(is_taken);
+    if (valid_count < a->count)
+        return scb_fail(err, SCB_ERR_ARGUMENT,
+                        "restored instance %u needs a free spare row, and placement numbers above "
+                        "all that were used",
+                        valid_count);
+    return SCB_OK;
+}
+
 /* Gives each instance a free row and placements, and lists it after the `added_count` entries of
  * `added`. Returns the next unused placement. */
 static uint32_t number_instances(scb_cl_motion *m, const addition *a)
 {
     uint32_t slot = 0, placement = m->next_placement;
     for (uint32_t i = 0; i < a->count; i++) {
+        if (a->ids) {
+            slot = a->ids[i].instance - m->file_instance_count;
+            placement = a->ids[i].first_placement;
+        }
         while (m->spare[slot].flags & SCB_INSTANCE_MOVABLE)
             slot++;
         scb_instance *instance = &a->instances[i];
@@ -152,6 +186,8 @@ static scb_status add_taken(scb_cl_scene *gpu, const addition *a, scb_error *err
     for (uint32_t i = 0; i < a->count; i++)
         a->instances[i].flags |= SCB_INSTANCE_MOVABLE;
     SCB_TRY(check_room(m, a, err));
+    if (a->ids)
+        SCB_TRY(check_ids(m, a, err));
     scb_steps steps;
     SCB_TRY(scb_start_steps(gpu, false, NULL, &steps, err));
     uint32_t next_placement = number_instances(m, a);
@@ -181,6 +217,8 @@ static scb_status add(scb_cl_scene *gpu, addition a, scb_error *err)
     scb_status status = a.instances && a.transforms && a.residuals ? SCB_OK : scb_fail_memory(err);
     if (status == SCB_OK && a.count > 0)
         status = add_taken(gpu, &a, err);
+    if (status == SCB_OK && a.next_placement > gpu->motion->next_placement)
+        gpu->motion->next_placement = a.next_placement;
     free(a.instances);
     free(a.transforms);
     free(a.residuals);
@@ -199,6 +237,19 @@ scb_status scb_cl_add_instances(scb_cl_scene *gpu, cl_mem instances, cl_mem tran
     addition request = {
         .count = count, .out = out, .instance_buffer = instances, .transform_buffer = transforms};
     return add(gpu, request, err);
+}
+
+scb_status scb_cl_restore_instances_host(scb_cl_scene *gpu, const scb_instance_input *instances,
+                                         const scb_added_instance *ids, uint32_t count,
+                                         uint32_t next_placement, scb_error *err)
+{
+    if (count > 0 && (!instances || !ids))
+        return scb_fail(err, SCB_ERR_ARGUMENT, "the instances or their ids are NULL");
+    return add(
+        gpu,
+        (addition){
+            .count = count, .ids = ids, .next_placement = next_placement, .inputs = instances},
+        err);
 }
 
 /* ---- Removing ---- */
