@@ -81,6 +81,8 @@ static inline json_t *dump_count(uint64_t count)
 
 /* primitives.c */
 
+/* The mesh's count of each kind that the file may have, so that a table's rows are alike. */
+json_t *dump_add_mesh_primitives(json_t *row, const scb_scene *scene, const scb_mesh *mesh);
 /* "triangles", "spheres" or "segments". */
 const char *dump_primitive_name(const scb_mesh *mesh);
 uint64_t dump_count_primitives(const scb_scene *scene, const scb_mesh *mesh);

@@ -31,6 +31,16 @@ uint64_t dump_count_primitives(const scb_scene *scene, const scb_mesh *mesh)
     return count;
 }
 
+json_t *dump_add_mesh_primitives(json_t *row, const scb_scene *scene, const scb_mesh *mesh)
+{
+    uint64_t radius_count;
+    scb_get_table(scene, SCB_TABLE_RADII, &radius_count);
+    for (int kind = 0; kind < (radius_count ? KIND_COUNT : 1); kind++)
+        row = dump_set(row, names[kind],
+                       dump_count(kind == kind_of(mesh) ? dump_count_primitives(scene, mesh) : 0));
+    return row;
+}
+
 /* `counts` has a row for each list up to the root, and then one for each mesh. */
 static void count_below(const scb_scene *scene, uint32_t root, uint64_t mesh_count,
                         uint64_t (*counts)[KIND_COUNT])

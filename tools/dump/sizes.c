@@ -84,8 +84,7 @@ static json_t *describe_large(const scb_scene *scene, uint32_t table, sized item
     const char *row = row_of(scene, table, item.row);
     if (table == SCB_TABLE_MESHES) {
         const scb_mesh *mesh = (const scb_mesh *)row;
-        line = dump_set(line, dump_primitive_name(mesh),
-                        dump_count(dump_count_primitives(scene, mesh)));
+        line = dump_add_mesh_primitives(line, scene, mesh);
         line = dump_set(line, "vertices", dump_count(mesh->vertex_count));
         return dump_set(line, "name", dump_name(scene, mesh->name));
     }
