@@ -118,6 +118,16 @@ def test_points_and_curves(tmp_path):
     assert_allclose(np.abs(radii[9:9 + len(bezier)]), np.linspace(1, 2, len(bezier)), rtol=1e-6)
 
 
+def test_too_few_widths_are_left_out(tmp_path):
+    scene = read(tmp_path / "a.usda", """#usda 1.0
+        def Points "dots" {
+            point3f[] points = [(0, 0, 0), (0, 0.01, 0), (0.01, 0, 0)]
+            float[] widths = [0.001, 0.001]
+        }""", "--point-radius", 0.25)
+    assert "1 incomplete primvar" in scene.messages
+    assert sceneblob.load(scene.path).meshes[0].radii.tolist() == [0.25] * 3
+
+
 def test_colours_along_a_curve(tmp_path):
     scene = convert(SAMPLES / "curves.usda", tmp_path / "a.sblob", "--strict")
     colours = scene.array(0, "colours")[:, :3]

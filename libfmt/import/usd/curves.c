@@ -129,8 +129,8 @@ static site site_of(const curve_job *job, uint32_t vertex)
     return (site){.controls = {vertex}, .weights = {1}, .ends = {vertex, vertex}};
 }
 
-/* Leaves `out` alone if the primvar has too few values. */
-static void sample(const usd_property *values, const usd_property *indices, site at, uint32_t width,
+/* False if the primvar has too few values. */
+static bool sample(const usd_property *values, const usd_property *indices, site at, uint32_t width,
                    float *out)
 {
     if (strcmp(values->text, "varying") == 0 || strcmp(values->text, "faceVarying") == 0)
@@ -147,16 +147,17 @@ static void sample(const usd_property *values, const usd_property *indices, site
         if (indices->count > 0)
             row = row < indices->count ? ((const uint32_t *)indices->data)[row] : SIZE_MAX;
         if (row >= values->count || values->width < width)
-            return;
+            return false;
         for (uint32_t k = 0; k < width; k++)
             sum[k] += at.weights[i] * ((const float *)values->data)[row * values->width + k];
     }
     for (uint32_t k = 0; k < width; k++)
         out[k] = (float)sum[k];
+    return true;
 }
 
-/* Gives `stride` floats for each vertex. They are 1 where the primvar, or else the attribute of
- * that name, gives nothing. */
+/* Gives `stride` floats for each vertex. Those past `width` are 1. *out is NULL unless the primvar,
+ * or else the attribute of that name, has a value for each. */
 static scb_status resample(curve_job *job, const char *name, uint32_t width, uint32_t stride,
                            size_t vertex_count, float **out)
 {
@@ -164,11 +165,17 @@ static scb_status resample(curve_job *job, const char *name, uint32_t width, uin
     usd_property indices = usd_primvar(job->reader, job->prim, name, ":indices", USD_INTEGERS);
     if (!values.name)
         values = usd_find(job->reader, job->prim, name, USD_FLOATS);
+    *out = NULL;
+    if (values.count == 0)
+        return SCB_OK;
     SCB_TRY(WORKSPACE_NEW(&job->space, *out, stride * vertex_count));
     for (size_t i = 0; i < stride * vertex_count; i++)
         (*out)[i] = 1;
-    for (size_t vertex = 0; vertex < vertex_count && values.count > 0; vertex++)
-        sample(&values, &indices, site_of(job, (uint32_t)vertex), width, *out + stride * vertex);
+    for (size_t vertex = 0; vertex < vertex_count && *out; vertex++)
+        if (!sample(&values, &indices, site_of(job, (uint32_t)vertex), width,
+                    *out + stride * vertex))
+            *out = NULL;
+    import_leave_out(job->reader->context, "incomplete primvar", !*out);
     return SCB_OK;
 }
 
@@ -215,9 +222,9 @@ static scb_status add_round_mesh(curve_job *job, uint32_t *out_mesh)
         return SCB_OK;
     float *positions = NULL, *radii = NULL, *colours = NULL;
     SCB_TRY(resample(job, "points", 3, 3, count, &positions));
-    if (usd_primvar(reader, job->prim, "widths", "", USD_FLOATS).count > 0 ||
-        usd_find(reader, job->prim, "widths", USD_FLOATS).count > 0)
-        SCB_TRY(resample(job, "widths", 1, 1, count, &radii));
+    if (!positions)
+        return SCB_OK;
+    SCB_TRY(resample(job, "widths", 1, 1, count, &radii));
     for (size_t i = 0; radii && i < count; i++)
         radii[i] = isfinite(radii[i]) && radii[i] > 0 ? radii[i] / 2 : 0;
     uint32_t index = SCB_NONE;
