@@ -52,6 +52,13 @@ static int by_size(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+/* Sorts the values. 0 if there are none. */
+static float median(float *values, size_t count)
+{
+    qsort(values, count, sizeof *values, by_size);
+    return count ? values[count / 2] : 0;
+}
+
 static size_t sampled_vertex(const scb_mesh_input *input, int sample)
 {
     /* Steps of the golden ratio fall in with no pattern of rows. */
@@ -66,18 +73,26 @@ typedef struct survey {
     scb_box boxes[SLICE_COUNT];
 } survey;
 
+/* The origin is a median, since scans hold stray points at zero, from where float32 is too coarse.
+ */
 static void pick_samples(const scb_mesh_input *input, samples *s)
 {
     *s = (samples){0};
-    for (size_t i = 0; i == 0 || (i < input->vertex_count && !scb_vector_fits(s->origin)); i++)
-        read_point(input, i, s->origin);
+    double points[SAMPLE_COUNT][3];
     for (int i = 0; i < SAMPLE_COUNT; i++) {
-        double point[3];
-        read_point(input, sampled_vertex(input, i), point);
-        for (int k = 0; k < 3; k++)
-            s->coordinates[k][i] = (float)(point[k] - s->origin[k]);
+        read_point(input, sampled_vertex(input, i), points[i]);
         for (int k = 0; k < NEIGHBOUR_COUNT; k++)
             s->farthest[i] = s->nearest[i][k] = INFINITY;
+    }
+    for (int k = 0; k < 3; k++) {
+        float finite[SAMPLE_COUNT];
+        size_t count = 0;
+        for (int i = 0; i < SAMPLE_COUNT; i++)
+            if (scb_vector_fits(points[i]))
+                finite[count++] = (float)points[i][k];
+        s->origin[k] = median(finite, count);
+        for (int i = 0; i < SAMPLE_COUNT; i++)
+            s->coordinates[k][i] = (float)(points[i][k] - s->origin[k]);
     }
 }
 
@@ -129,8 +144,7 @@ static double point_spacing(const samples *s)
         if (isfinite(s->nearest[i][last]))
             squares[count++] = s->nearest[i][last];
     }
-    qsort(squares, count, sizeof *squares, by_size);
-    return count ? sqrtf(squares[count / 2]) : 0;
+    return sqrtf(median(squares, count));
 }
 
 /* To two digits, so that the user can give the same again. */

@@ -53,7 +53,8 @@ def made_seeds(kind):
         "ply": [make(encoding) + b" " * 150 for encoding in samples.PLY_ORDERS
                 for make in (samples.rich_ply, samples.painted_ply, samples.strips_ply)],
         "off": [samples.OFF.encode() + b"#" * 150, b"STC4OFF 1 1\n1 2 3 4 1 1 1 1 0 0\n3 0 0 0\n"],
-        "xyz": [b"x,y,z\n1,2,3,0,0,1,255,9,9\n4,5,6,1,0,0,1,2,3\n", b"2\n1,5 2 3 7\n0 0 1e6 8\n"],
+        "xyz": [b"//X Y Z r g b a\n1 2 3 4 5 600 7\n",
+                b"x,y,z\n1,2,3,0,0,1,255,9,9\n4,5,6,1,0,0,1,2,3\n", b"2\n1,5 2 3 7\n0 0 1e6 8\n"],
         "dxf": [samples.dxf(samples.DRAWING, code_bytes) for code_bytes in (0, 1, 2)],
         "fbx": [fbx_files.sample(form, picture.getvalue()) for form in fbx_files.FORMS],
         "stl": [samples.ascii_stl(corners), samples.binary_stl(corners, 1, b"COLOR=abcd")],

@@ -65,6 +65,38 @@ def test_the_further_columns_of_xyz(tmp_path):
     assert scene.bounds[1, 0] == 5400000.625
 
 
+@pytest.mark.parametrize("header, white", [("//X,Y,Z,R,G,B,Kind", 255),
+                                           ('"x" "y" "z" Red Green Blue Kind', 65535)])
+def test_named_columns_of_xyz(tmp_path, header, white):
+    text = f"{header}\n0 0 0 {white} 0 {white // 5} 7\n1 0 0 0 0 0 9\n"
+    scene, messages = convert(tmp_path / "a.xyz", text, "--point-radius", 1)
+    assert_allclose(scene.meshes[0].colours[0], [1, 0, linear(0.2), 1], 1e-6)
+    assert messages == "" and scene.tables["Kind"].rows.ravel().tolist() == [7, 9]
+
+
+def test_named_columns_are_not_guessed_to_be_colours(tmp_path):
+    scene, _ = convert(tmp_path / "a.xyz", "x y z echo kind pass\n0 0 0 1 2 3\n1 0 0 2 2 4\n")
+    assert scene.meshes[0].colours is None and sorted(scene.tables) == ["echo", "kind", "pass"]
+
+
+@pytest.mark.parametrize("text, first", [("0 0 0 255 0 51 255\n1 0 0 3 4 5 255\n", 4),
+                                         ("0 0 0 90 255 0 51\n1 0 0 80 3 4 5\n", 5)])
+def test_a_colour_among_four_columns(tmp_path, text, first):
+    scene, messages = convert(tmp_path / "a.xyz", text, "--strict")
+    assert f"columns {first} to {first + 2} are taken as the colour" in messages
+    assert_allclose(scene.meshes[0].colours[0], [1, 0, linear(0.2), 1], 1e-6)
+
+
+def test_a_cut_pts_file_is_reported(tmp_path):
+    assert "states 9 points, but holds 8" in convert(tmp_path / "a.pts",
+                                                     f"4\n{SQUARE}5\n{SQUARE}")[1]
+
+
+def test_a_stray_point_leaves_the_spacing_alone(tmp_path):
+    text = "".join(f"{4e5 + x / 25:.2f} {5e6 + y / 25:.2f} 0\n" for x, y, _ in GRID)
+    assert "radius of 0.0075 " in convert(tmp_path / "a.xyz", "0 0 0\n" + text)[1]
+
+
 def test_a_large_cloud_is_the_same_at_any_thread_count(tmp_path):
     points = np.random.default_rng(1).normal(0, 1, (60000, 3)).round(2)
     same_at_any_thread_count(tmp_path / "a.xyz", text_of(points))
@@ -156,6 +188,8 @@ def test_export_writes_points_and_lines(sceneblob, tmp_path, suffix):
     assert lines_of(lines) == [GRID[i:i + 2, :2].tolist() for i in (0, 1, 3)]
     report = json.loads(sceneblob("dump", tmp_path / "a.sblob", "--json").stdout)
     assert [report[kind] for kind in ("triangles", "spheres", "segments")] == [0, 3, 3]
+    sizes = sceneblob("dump", tmp_path / "a.sblob", "--sizes", "--json").stdout
+    assert '"spheres":0,"segments":3' in "".join(sizes.split())
 
 
 def test_any_number_of_chosen_radii_pass_strict(tmp_path):

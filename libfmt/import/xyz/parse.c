@@ -1,14 +1,18 @@
 /* Reads lines of numbers in parallel chunks. The first line of data settles their form. */
-#include "import/text/scan.h"
 #include "import/xyz/xyz.h"
+
+#include <inttypes.h>
 
 typedef struct chunk {
     text_span text;
     SCB_ARRAY(double) numbers;
+    uint64_t stated_count;
     bool needs_double;
 } chunk;
 
 typedef struct parse_job {
+    text_span names;       /* The header's line of them, or empty. */
+    uint64_t stated_count; /* In the header. */
     const import_file *file;
     chunk *chunks;
     uint32_t column_count;
@@ -46,11 +50,14 @@ static bool is_comment(text_span line)
     return *line.at == '#' || (scan_length(line) >= 2 && memcmp(line.at, "//", 2) == 0);
 }
 
-/* PTS states how many points follow, at the start of each scan. */
-static bool is_count(text_span line)
+/* PTS states how many points follow, at the start of each scan. Adds such a line to `sum`. */
+static bool take_count(text_span line, uint64_t *sum)
 {
     int64_t count;
-    return parse_integer(line.at, line.end, &count) == line.end;
+    if (parse_integer(line.at, line.end, &count) != line.end)
+        return false;
+    *sum += (uint64_t)count;
+    return true;
 }
 
 /* Commas are decimal if the line has three fields without them, and none ends in one. */
@@ -90,26 +97,42 @@ static scb_status read_chunks(void *shared, uint64_t first, uint64_t end, scb_er
     const scan_log log = {job->file, err};
     for (chunk *c = job->chunks + first; c < job->chunks + end; c++)
         for (text_span text = c->text, line; scan_line(&text, &line);)
-            if (!is_comment(line) && !is_count(line) && !read_line(job, c, line, &log))
+            if (!is_comment(line) && !take_count(line, &c->stated_count) &&
+                !read_line(job, c, line, &log))
                 return err->status;
     return SCB_OK;
 }
 
-static bool names_x_y_z(text_span line)
+/* Keeps a line of names that starts with x, y and z, also if it is a comment. */
+static bool take_names(text_span line, text_span *names)
 {
-    text_span field;
+    while (line.at < line.end && (*line.at == '#' || *line.at == '/'))
+        line.at++;
+    text_span rest = line, field;
     for (const char *name = "x\0y\0z\0"; *name; name += 2)
-        if (!next_field(&line, true, &field) || !scan_is(scan_unquote(field), name))
+        if (!next_field(&rest, true, &field) || !scan_is(scan_unquote(field), name))
             return false;
+    *names = line;
     return true;
 }
 
-/* Steps over comments, a count and a line of names, and gives the first line of data, or none. */
-static scb_status skip_header(import_context *context, const import_file *file, text_span *text,
+static void split_names(text_span line, xyz_rows *out)
+{
+    out->has_names = count_fields(line, true) == out->column_count;
+    text_span field;
+    for (uint32_t i = 0; out->has_names && next_field(&line, true, &field); i++)
+        out->names[i] = scan_unquote(field);
+}
+
+/* Steps over comments, a count and a line of names, and gives the first line of data. */
+static scb_status read_header(import_context *context, parse_job *job, text_span *text,
                               text_span *line)
 {
+    const import_file *file = job->file;
+    job->names = (text_span){text->at, text->at};
     for (text_span rest = *text; scan_line(&rest, line); *text = rest) {
-        if (is_comment(*line) || is_count(*line) || names_x_y_z(*line))
+        if (take_names(*line, &job->names) || is_comment(*line) ||
+            take_count(*line, &job->stated_count))
             continue;
         double number;
         if (parse_double(line->at, line->end, &number))
@@ -123,13 +146,20 @@ static scb_status join_chunks(workspace *space, const parse_job *job, size_t chu
                               xyz_rows *out)
 {
     size_t count = 0;
-    for (size_t i = 0; i < chunk_count; i++)
+    uint64_t stated_count = job->stated_count;
+    for (size_t i = 0; i < chunk_count; i++) {
         count += job->chunks[i].numbers.count;
+        stated_count += job->chunks[i].stated_count;
+    }
     if (count / job->column_count > MESH_MAX_COUNT)
         return import_fail_as(space->context, SCB_ERR_LIMIT, job->file, "more than %u points",
                               MESH_MAX_COUNT);
     *out = (xyz_rows){.row_count = (uint32_t)(count / job->column_count),
                       .column_count = job->column_count};
+    split_names(job->names, out);
+    if (stated_count && stated_count != out->row_count)
+        import_warn(space->context, job->file, "it states %" PRIu64 " points, but holds %u",
+                    stated_count, out->row_count);
     SCB_TRY(WORKSPACE_NEW(space, out->numbers, count));
     double *next = out->numbers;
     for (chunk *c = job->chunks; c < job->chunks + chunk_count; c++) {
@@ -147,8 +177,9 @@ scb_status xyz_parse(workspace *space, const import_file *file, xyz_rows *out)
 {
     import_context *context = space->context;
     text_span text = scan_text(file), line;
-    SCB_TRY(skip_header(context, file, &text, &line));
-    parse_job job = {.file = file, .commas_part = commas_part_fields(line)};
+    parse_job job = {.file = file};
+    SCB_TRY(read_header(context, &job, &text, &line));
+    job.commas_part = commas_part_fields(line);
     job.column_count = count_fields(line, job.commas_part);
     if (job.column_count < 3 || job.column_count > XYZ_MAX_COLUMNS)
         return import_fail_at(context, file, line.at, "a point needs from 3 to %d numbers",

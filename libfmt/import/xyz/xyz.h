@@ -3,6 +3,7 @@
 #define SCB_IMPORT_XYZ_XYZ_H
 
 #include "import/round.h"
+#include "import/text/scan.h"
 
 enum { XYZ_MAX_COLUMNS = 64 };
 
@@ -12,6 +13,8 @@ typedef struct xyz_rows {
     uint32_t row_count;
     uint32_t column_count;
     bool needs_double;
+    bool has_names; /* The header has one for each column. */
+    text_span names[XYZ_MAX_COLUMNS];
 } xyz_rows;
 
 scb_status xyz_parse(workspace *space, const import_file *file, xyz_rows *out);
