@@ -2,7 +2,7 @@
  * last, and often for memory. So the rays take turns, and each prefetches what it needs next.
  *
  * A step is itself too long a chain for a core to overlap with the next ray's. So each part of it
- * is a short loop over the rays, which has no branch that is hard to predict. */
+ * is a short loop over the rays, and what only some of them need is a loop of its own. */
 #ifndef SCB_BATCHES_INTERLEAVED_CL
 #define SCB_BATCHES_INTERLEAVED_CL
 
