@@ -110,6 +110,28 @@ static void the_users_own_headers_may_include_the_library(void **state)
     assert_int_equal(remove(path) | rmdir(folder), 0);
 }
 
+/* Its name starts as those of C's own headers do, which a device never reads. */
+static void a_changed_header_is_compiled_again(void **state)
+{
+    static const char source[] = "#include <stdmaths.h>\n" ACCESS;
+    char folder[] = P_tmpdir "/sceneblob-programs-XXXXXX", path[128], option[128];
+    assert_non_null(mkdtemp(folder));
+    snprintf(path, sizeof path, "%s/stdmaths.h", folder);
+    snprintf(option, sizeof option, "-I %s", folder);
+    scb_cl_scene *gpu = load_cube(*state, 1, 0);
+    cl_program program;
+    scb_cl_build_options options = {.compiler_options = option};
+    assert_ok(scb_write_file(path, "\n", 1, &err));
+    assert_ok(scb_cl_build_program(gpu, source, &options, &program, &err));
+    clReleaseProgram(program);
+    static const char changed[] = "#error changed\n";
+    assert_ok(scb_write_file(path, changed, strlen(changed), &err));
+    assert_fails(scb_cl_build_program(gpu, source, &options, &program, &err), SCB_ERR_OPENCL,
+                 "changed");
+    scb_cl_unload(gpu);
+    assert_int_equal(remove(path) | rmdir(folder), 0);
+}
+
 /* The library has a file of the same name. */
 static void a_private_file_does_not_capture_the_users_own(void **state)
 {
@@ -230,6 +252,7 @@ int main(void)
         cmocka_unit_test(lines_of_the_flat_source_are_traced_back),
         cmocka_unit_test(an_include_that_may_be_skipped_does_not_hide_a_later_one),
         cmocka_unit_test(the_users_own_headers_may_include_the_library),
+        cmocka_unit_test(a_changed_header_is_compiled_again),
         cmocka_unit_test(a_program_serves_the_scenes_with_its_features),
         cmocka_unit_test(a_private_file_does_not_capture_the_users_own),
         cmocka_unit_test(a_binary_from_other_kernels_is_refused),

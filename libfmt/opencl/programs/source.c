@@ -111,6 +111,13 @@ static int find_included(const char *operand, const char *library_file)
     return found >= 0 && (*library_file || is_private || is_public(files[found].name)) ? found : -1;
 }
 
+/* Headers that are shared with C include these, for the host alone. */
+static bool is_for_host(const char *operand)
+{
+    return starts_with(operand, "<stdbool.h>") || starts_with(operand, "<stddef.h>") ||
+           starts_with(operand, "<stdint.h>");
+}
+
 /* `is_certain`: no #if can skip this file. */
 static void expand(expansion *out, const source_file *file, bool is_library, bool is_certain)
 {
@@ -131,8 +138,7 @@ static void expand(expansion *out, const source_file *file, bool is_library, boo
         const char *operand = is_include ? skip_blanks(directive + strlen("include")) : "";
         int included = find_included(operand, is_library ? file->name : "");
         if (included < 0) {
-            /* Headers that are shared with C name its standard ones, for the host alone. */
-            out->includes_others |= is_include && !starts_with(operand, "<std");
+            out->includes_others |= is_include && !is_for_host(operand);
             put(out, start, (size_t)(end - start) + (*end != '\0'));
         } else if (!out->present[included]) {
             bool stays = is_certain && open_conditions <= 0;
