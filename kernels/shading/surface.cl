@@ -9,7 +9,8 @@
 SCB_INLINE void scb_hit_geometry(scb_scene scene, const scb_hit *hit, const scb_hit_info *info,
                                  scb_surface *surface)
 {
-    if (scb_is_round(&info->mesh))
+    /* The constant spares the compiler from optimising a branch that it then drops. */
+    if (SCB_HAS_ROUND ? scb_is_round(&info->mesh) : false)
         scb_round_geometry(scene, hit, info, surface);
     else
         scb_triangle_geometry(scene, hit, info, surface);

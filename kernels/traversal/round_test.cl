@@ -217,7 +217,7 @@ SCB_INLINE void scb_test_round_leaf(scb_scene scene, scb_traversal *state, uint 
 SCB_INLINE void scb_test_held_leaf(scb_scene scene, scb_traversal *state, scb_goal goal,
                                    scb_candidates *found)
 {
-    if (!scb_holds_leaf(state))
+    if (SCB_HOLDS_LEAVES ? !scb_holds_leaf(state) : true)
         return;
     uint index = state->held_leaf;
     state->held_leaf = SCB_NONE;

@@ -13,7 +13,8 @@ SCB_INLINE bool pick_light(scb_scene scene, const render_frame *frame, float3 po
                            float2 random, scb_light_sample *sample)
 {
     if (!frame->studio)
-        return scb_sample_light_kinds(scene, LIGHT_KINDS, point, pick, random, sample);
+        return LIGHT_KINDS ? scb_sample_light_kinds(scene, LIGHT_KINDS, point, pick, random, sample)
+                           : false;
     float3 blur = (float3)(scb_turn(random.x), 2 * random.y - 1) * SUN_RADIUS;
     *sample = (scb_light_sample){.direction = normalize(vload3(0, frame->sun) + blur),
                                  .radiance = SUN_IRRADIANCE,
@@ -32,9 +33,11 @@ SCB_INLINE float3 background(scb_scene scene, const render_frame *frame, float3 
         float height = smoothstep(-0.6f, 0.6f, dot(direction, vload3(0, frame->up)));
         return mix((float3)(0.1f, 0.1f, 0.105f), (float3)(0.46f, 0.5f, 0.57f), height);
     }
+    if (!HAS_ENVIRONMENTS)
+        return 0;
     float3 sum = 0;
     uint end = scb_get_scene(scene).first_light + scb_get_scene(scene).light_count;
-    for (uint row = frame->environment; HAS_ENVIRONMENTS && row < end; row++) {
+    for (uint row = frame->environment; row < end; row++) {
         scb_light light = scb_get_light(scene, row);
         light.image = HAS_ENVIRONMENT_IMAGES ? light.image : SCB_NONE;
         if (light.kind == SCB_LIGHT_ENVIRONMENT)

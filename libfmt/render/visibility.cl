@@ -45,10 +45,12 @@ typedef struct meeting {
 /* A blended surface stops any ray with a chance of its alpha. */
 SCB_KERNEL_BODY meeting meet(scb_scene scene, const job *j, const seeker *s, const scb_hit *hit)
 {
-    scb_surface surface;
-    if (!scb_get_surface(scene, hit, &surface))
+    scb_hit_info info;
+    if (!scb_resolve_hit(scene, hit, &info))
         return (meeting){.stops = true};
-    scb_material material = scb_get_material(scene, surface.material);
+    scb_surface surface;
+    scb_hit_geometry(scene, hit, &info, &surface);
+    scb_material material = scb_get_material(scene, info.material);
     float3 normal = surface.geometric_normal;
     meeting m = {.is_back = dot(normal, vload3(0, s->ray.direction)) > 0,
                  .plane = (float4)(-normal, dot(normal, surface.position)),
@@ -56,9 +58,7 @@ SCB_KERNEL_BODY meeting meet(scb_scene scene, const job *j, const seeker *s, con
     m.is_culled = (s->passes & PASSES_BACKS) && m.is_back &&
                   !(material.flags & (SCB_MATERIAL_DOUBLE_SIDED | SCB_MATERIAL_SOLID));
     float chance = s->passes & PASSES_GLASS ? 1 - clarity(j->frame, &material) : 1;
-    scb_hit_info info;
-    if (HAS_BLENDING && material.alpha_mode == SCB_ALPHA_BLEND &&
-        scb_resolve_hit(scene, hit, &info))
+    if (HAS_BLENDING && material.alpha_mode == SCB_ALPHA_BLEND)
         chance *= scb_hit_alpha(scene, hit, &info.mesh, &material);
     m.stops = !m.is_culled && (chance >= 1 || hit_fraction(j, s->slot, hit) < chance);
     return m;
