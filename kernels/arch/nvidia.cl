@@ -17,6 +17,24 @@ SCB_INLINE float scb_reciprocal(float x)
     return result;
 }
 
+#if SCB_PTX >= 86
+#define scb_limit_size scb_limit_size
+SCB_INLINE float scb_limit_size(float x, float limit)
+{
+    __asm__("min.xorsign.abs.f32 %0, %0, %1;" : "+f"(x) : "f"(limit));
+    return x;
+}
+
+#define scb_limited_reciprocal(x, limit) scb_limit_size(scb_reciprocal(x), limit)
+#endif
+
+#define scb_join_high_halves scb_join_high_halves
+SCB_INLINE uint scb_join_high_halves(uint low, uint high)
+{
+    __asm__("prmt.b32 %0, %0, %1, 0x7632;" : "+r"(low) : "r"(high));
+    return low;
+}
+
 #define scb_highest_bit scb_highest_bit
 SCB_INLINE uint scb_highest_bit(uint bits)
 {
@@ -99,6 +117,13 @@ SCB_INLINE uint scb_native_team(void)
     return team;
 }
 
+/* The lanes that have the same `value` as this one, which is among them. */
+SCB_INLINE uint scb_native_match(uint team, uint value)
+{
+    __asm__ volatile("match.any.sync.b32 %0, %0, %1;" : "+r"(value) : "r"(team));
+    return value;
+}
+
 SCB_INLINE uint scb_native_or(uint team, uint value)
 {
     __asm__ volatile("redux.sync.or.b32 %0, %0, %1;" : "+r"(value) : "r"(team));
@@ -136,17 +161,18 @@ SCB_INLINE uint scb_pack_halves(float low, float high)
 }
 
 /* Near and far distances to two slabs: plane * slope + offset. `planes` has a byte for each plane,
- * `near_bytes` selects the near ones, and `offsets` holds the near offset, then the far one. */
-SCB_INLINE uint2 scb_slab_pair(uint planes, uint near_bytes, uint half_slope, uint offsets)
+ * and `near_bytes` selects the near ones. `slopes` and `offsets` hold the near value, then the far.
+ */
+SCB_INLINE uint2 scb_slab_pair(uint planes, uint near_bytes, uint slopes, uint offsets)
 {
     uint near, far;
-    __asm__("{.reg .b16 n, f; .reg .b32 nn, ff, a, b;"
-            " mov.b32 {n, f}, %6; mov.b32 nn, {n, n}; mov.b32 ff, {f, f};"
-            " prmt.b32 a, %2, 0, %3; prmt.b32 b, %2, 0, %4;"
-            " fma.rn.f16x2 %0, a, %5, nn; fma.rn.f16x2 %1, b, %5, ff;}"
+    __asm__("{.reg .b16 n, f; .reg .b32 ns, fs, no, fo, np, fp;"
+            " mov.b32 {n, f}, %5; mov.b32 ns, {n, n}; mov.b32 fs, {f, f};"
+            " mov.b32 {n, f}, %6; mov.b32 no, {n, n}; mov.b32 fo, {f, f};"
+            " prmt.b32 np, %2, 0, %3; prmt.b32 fp, %2, 0, %4;"
+            " fma.rn.f16x2 %0, np, ns, no; fma.rn.f16x2 %1, fp, fs, fo;}"
             : "=r"(near), "=r"(far)
-            : "r"(planes), "r"(near_bytes), "r"(near_bytes ^ 0x0101), "r"(half_slope),
-              "r"(offsets));
+            : "r"(planes), "r"(near_bytes), "r"(near_bytes ^ 0x0101), "r"(slopes), "r"(offsets));
     return (uint2)(near, far);
 }
 

@@ -52,6 +52,31 @@ SCB_INLINE float3 scb_reciprocals(float3 v)
     return (float3)(scb_reciprocal(v.x), scb_reciprocal(v.y), scb_reciprocal(v.z));
 }
 
+#ifndef scb_limit_size
+/* `x` with its sign, and with a size of at most `limit`, which is also what NaN gets. It works on
+ * the bits, which fast-math leaves alone. */
+SCB_INLINE float scb_limit_size(float x, float limit)
+{
+    uint size = as_uint(x) & INT_MAX;
+    return as_float((as_uint(x) ^ size) | min(size, as_uint(limit)));
+}
+#endif
+
+#ifndef scb_limited_reciprocal
+/* 1 / x, or about `limit` with the sign of x if that is smaller. */
+SCB_INLINE float scb_limited_reciprocal(float x, float limit)
+{
+    return scb_reciprocal(copysign(fmax(fabs(x), 1 / limit), x));
+}
+#endif
+
+#ifndef scb_join_high_halves
+SCB_INLINE uint scb_join_high_halves(uint low, uint high)
+{
+    return low >> 16 | (high & 0xffff0000U);
+}
+#endif
+
 #ifndef scb_highest_bit
 /* The position of the highest set bit; there must be one. */
 SCB_INLINE uint scb_highest_bit(uint bits)

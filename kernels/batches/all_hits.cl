@@ -189,8 +189,8 @@ SCB_KERNEL_BODY void scb_collect_rows(scb_scene scene, scb_hit_batch batch)
         }
         if (!scb_is_traversing(&state)) {
             collector = (scb_collector){scb_end_pass(scene, &batch, row, &collector, sorted)};
-            state = (scb_traversal){
-                0}; /* Shows the compiler that ending a pass may take its registers. */
+            /* Shows the compiler that ending a pass may take its registers. */
+            state = (scb_traversal){0};
             row = collector.reserved.count ? row : scb_next_row(&batch);
         }
     }

@@ -6,6 +6,7 @@
 
 #include "batches/batch.cl"
 #include "batches/packet.cl"
+#include "traversal/stealing.cl"
 
 enum {
     SCB_CLAIMED_ROWS = 64, /* Rows that one atomic addition claims; a multiple of any warp. */
@@ -44,27 +45,54 @@ SCB_INLINE uint scb_take_rays(scb_supply *supply, uint wanted, uint rank, uint *
     return taken;
 }
 
-/* Goes on until at most `least_busy` lanes can. Those that hold a leaf count as idle, and then test
- * their leaves together. Gives the lanes that have not finished: none, if `least_busy` is 0. */
+/* Gives idle lanes the next rays, and writes the results of their last. False if it can go on no
+ * longer: the batch has ended or, after `pause` claims, the rays look coherent. */
+SCB_INLINE bool scb_refill(scb_scene scene, scb_warp *warp, const scb_batch *batch,
+                           scb_supply *supply, scb_traversal *state, scb_siblings *stack,
+                           scb_goal goal, scb_lanes busy, uint *row, int *pause)
+{
+    uint wanted = SCB_WARP_SIZE - (uint)popcount(busy);
+    uint rank = (uint)popcount(~busy & scb_lanes_below(SCB_LANE)), index = SCB_NONE;
+    uint taken = scb_take_rays(supply, wanted, rank, &index);
+    bool goes_on = true;
+    if (taken < wanted) {
+        goes_on =
+            supply->next < supply->count && (--*pause >= 0 || !scb_is_coherent(warp, state, true));
+        if (goes_on) {
+            scb_resupply(warp, supply);
+            scb_take_rays(supply, wanted - taken, rank - taken, &index);
+        }
+    }
+    if (!scb_is_traversing(state)) {
+        if (*row != SCB_NONE)
+            scb_finish_row(batch, *row, state, goal);
+        *row = index < supply->count ? scb_batch_row(batch, index) : SCB_NONE;
+        if (index < supply->count)
+            scb_start_row(scene, batch, *row, state, stack);
+    }
+    /* Without this, NVIDIA's compiler lets the lanes with new rays go on apart from the others. */
+    scb_warp_barrier();
+    return goes_on;
+}
+
+/* Goes on until enough lanes are idle. Those that hold a leaf count as idle, and then test their
+ * leaves together. Gives the lanes that have not finished. */
 SCB_INLINE scb_lanes scb_take_turns(scb_scene scene, scb_warp *warp, scb_traversal *state,
-                                    scb_siblings *stack, scb_goal goal, uint least_busy)
+                                    scb_siblings *stack, scb_goal goal)
 {
     scb_lanes busy;
     do {
-        do {
-            scb_take_turn(scene, state, stack, goal);
-            busy = scb_ballot(warp, scb_can_step(state));
-        } while (popcount(busy) > least_busy);
-        if (!SCB_HOLDS_LEAVES)
-            break;
-        scb_test_held_leaf(scene, state, goal, 0);
-        busy = scb_ballot(warp, scb_is_traversing(state));
-    } while (busy && least_busy == 0);
-    return busy;
+        scb_take_turn(scene, state, stack, goal);
+        busy = scb_ballot(warp, scb_can_step(state));
+    } while (popcount(busy) > SCB_WARP_SIZE * (32 - SCB_IDLE_LANES) / 32);
+    if (!SCB_HOLDS_LEAVES)
+        return busy;
+    scb_test_held_leaf(scene, state, goal, 0);
+    return scb_ballot(warp, scb_is_traversing(state));
 }
 
-/* Refills idle lanes until the batch ends or, after `pause` claims, the rays look coherent. Then
- * it finishes the rays that it has claimed. */
+/* Refills idle lanes for as long as scb_refill can. Then it finishes the rays that it has claimed,
+ * with the help of the idle lanes if they can steal. */
 SCB_INLINE void scb_trace_scattered(scb_scene scene, scb_warp *warp, const scb_batch *batch,
                                     scb_supply *supply, scb_siblings *stack, scb_goal goal,
                                     int pause)
@@ -72,28 +100,23 @@ SCB_INLINE void scb_trace_scattered(scb_scene scene, scb_warp *warp, const scb_b
     scb_traversal state = {.held_leaf = SCB_NONE};
     uint row = SCB_NONE;
     scb_lanes busy = 0;
-    for (bool refills = true; refills;) {
-        uint wanted = SCB_WARP_SIZE - (uint)popcount(busy);
-        uint rank = (uint)popcount(~busy & scb_lanes_below(SCB_LANE)), index = SCB_NONE;
-        uint taken = scb_take_rays(supply, wanted, rank, &index);
-        if (taken < wanted) {
-            refills = supply->next < supply->count &&
-                      (--pause >= 0 || !scb_is_coherent(warp, &state, true));
-            if (refills) {
-                scb_resupply(warp, supply);
-                scb_take_rays(supply, wanted - taken, rank - taken, &index);
-            }
-        }
-        if (!scb_is_traversing(&state)) {
-            if (row != SCB_NONE)
-                scb_finish_row(batch, row, &state, goal);
-            row = index < supply->count ? scb_batch_row(batch, index) : SCB_NONE;
-            if (index < supply->count)
-                scb_start_row(scene, batch, row, &state, stack);
-        }
-        uint least_busy = refills ? SCB_WARP_SIZE * (32 - SCB_IDLE_LANES) / 32 : 0;
-        busy = scb_take_turns(scene, warp, &state, stack, goal, least_busy);
+#ifdef SCB_STEALS_WORK
+    scb_sharing sharing = {false, 0, 0};
+#endif
+    for (bool refills = true;; busy = scb_take_turns(scene, warp, &state, stack, goal)) {
+        if (refills)
+            refills =
+                scb_refill(scene, warp, batch, supply, &state, stack, goal, busy, &row, &pause);
+#ifdef SCB_STEALS_WORK
+        else if (!scb_share_work(UINT_MAX, &state, stack, goal, true, &sharing))
+#else
+        else if (!busy)
+#endif
+            break;
     }
+#ifdef SCB_STEALS_WORK
+    scb_end_sharing(UINT_MAX, &state, stack, goal, &sharing);
+#endif
     if (row != SCB_NONE)
         scb_finish_row(batch, row, &state, goal);
 }

@@ -1,7 +1,7 @@
 /* Closest-hit and any-hit for buffers of rays. */
 #define SCB_STRICT_MATH /* The library builds these kernels itself, without fast-math. */
 #include "batches/batch.cl"
-#include "traversal/stealing.cl"
+#include "traversal/finish.cl"
 
 SCB_INLINE void scb_trace_row(scb_scene scene, const scb_batch *batch, scb_goal goal)
 {
@@ -11,7 +11,7 @@ SCB_INLINE void scb_trace_row(scb_scene scene, const scb_batch *batch, scb_goal 
     scb_traversal state;
     scb_siblings stack[SCB_STACK_SIZE];
     scb_start_row(scene, batch, row, &state, stack);
-    scb_finish_traversal(scene, &state, stack, goal);
+    scb_finish_traversal(scene, &state, stack, goal, true);
     scb_finish_row(batch, row, &state, goal);
 }
 

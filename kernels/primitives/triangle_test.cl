@@ -17,14 +17,16 @@ typedef struct scb_shear {
     float y;
 } scb_shear;
 
-/* The axes in the order of scb_permute: (axis + 1) % 3, (axis + 2) % 3 and axis. The constants are
- * tables with two bits for each value of `axis`, which cost less than the remainders. */
+/* (axis + 1) % 3, in two instructions, which the compiler must not mix into an address. */
+SCB_INLINE uint scb_next_axis(uint axis)
+{
+    return scb_afresh((1U << axis) & 3);
+}
+
+/* The axes in the order of scb_permute. */
 SCB_INLINE uint3 scb_permuted_axes(uint axis)
 {
-    if (!SCB_AVOIDS_BRANCHES)
-        return SCB_PICK(axis, (uint3)(1, 2, 0), (uint3)(2, 0, 1), (uint3)(0, 1, 2));
-    const uint next = 1 | 2 << 2 | 0 << 4, after_next = 2 | 0 << 2 | 1 << 4;
-    return (uint3)((next >> 2 * axis) & 3, (after_next >> 2 * axis) & 3, axis);
+    return (uint3)(scb_next_axis(axis), scb_next_axis(scb_next_axis(axis)), axis);
 }
 
 SCB_INLINE scb_shear scb_prepare_shear(float3 d)

@@ -12,12 +12,6 @@
 #define SCB_HITS_A_WALK 64
 #endif
 
-SCB_INLINE bool scb_precedes(scb_hit a, scb_hit b)
-{
-    return a.t != b.t ? a.t < b.t
-                      : upsample(a.placement, a.triangle) < upsample(b.placement, b.triangle);
-}
-
 /* Keeps the first `capacity` distinct hits in order. True if that made it drop one. */
 SCB_INLINE bool scb_insert_hit(scb_hit *hits, uint *count, uint capacity, scb_hit hit)
 {

@@ -2,38 +2,40 @@
 #ifndef SCB_QUERIES_INTERSECT_CL
 #define SCB_QUERIES_INTERSECT_CL
 
-#include "traversal/stealing.cl"
+#include "traversal/finish.cl"
 
-SCB_INLINE scb_hit scb_trace(scb_scene scene, scb_ray ray, uint mask, scb_goal goal)
+SCB_INLINE scb_hit scb_trace(scb_scene scene, scb_ray ray, uint mask, bool masks_differ,
+                             scb_goal goal)
 {
     scb_traversal state;
     scb_siblings stack[SCB_STACK_SIZE];
     scb_start_traversal(scene, &state, stack, ray, mask);
-    scb_finish_traversal(scene, &state, stack, goal);
+    scb_finish_traversal(scene, &state, stack, goal, masks_differ);
     return scb_final_hit(&state);
 }
 
 /* The closest hit among the instances that share a bit with `mask`. Fills `hit` for a miss too. */
 SCB_INLINE bool scb_intersect_masked(scb_scene scene, scb_ray ray, uint mask, scb_hit *hit)
 {
-    *hit = scb_trace(scene, ray, mask, SCB_GOAL_CLOSEST);
+    *hit = scb_trace(scene, ray, mask, true, SCB_GOAL_CLOSEST);
     return hit->triangle != SCB_NONE;
 }
 
 SCB_INLINE bool scb_intersect(scb_scene scene, scb_ray ray, scb_hit *hit)
 {
-    return scb_intersect_masked(scene, ray, SCB_MASK_ALL, hit);
+    *hit = scb_trace(scene, ray, SCB_MASK_ALL, false, SCB_GOAL_CLOSEST);
+    return hit->triangle != SCB_NONE;
 }
 
 /* Whether the ray hits anything. */
 SCB_INLINE bool scb_occluded_masked(scb_scene scene, scb_ray ray, uint mask)
 {
-    return scb_trace(scene, ray, mask, SCB_GOAL_ANY).triangle != SCB_NONE;
+    return scb_trace(scene, ray, mask, true, SCB_GOAL_ANY).triangle != SCB_NONE;
 }
 
 SCB_INLINE bool scb_occluded(scb_scene scene, scb_ray ray)
 {
-    return scb_occluded_masked(scene, ray, SCB_MASK_ALL);
+    return scb_trace(scene, ray, SCB_MASK_ALL, false, SCB_GOAL_ANY).triangle != SCB_NONE;
 }
 
 /* A traversal that hands each candidate to the caller, roughly front to back. A triangle that the

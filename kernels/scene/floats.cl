@@ -16,8 +16,7 @@ SCB_INLINE bool scb_is_nan(float x)
 
 SCB_INLINE float scb_clamp_to_finite(float x)
 {
-    uint magnitude = min(as_uint(x) & ~SCB_SIGN_BIT, as_uint(FLT_MAX));
-    return as_float((as_uint(x) & SCB_SIGN_BIT) | magnitude);
+    return scb_limit_size(x, FLT_MAX);
 }
 
 /* The bits of the largest power of two that a component reaches: 0 if all are zero or denormal,

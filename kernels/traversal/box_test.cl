@@ -63,62 +63,71 @@ SCB_INLINE uint scb_test_boxes(const scb_node *node, float3 corner, float3 d,
 #else
 
 /* On a GPU the ray is first moved to just before the node, and is then measured in the node's
- * cells, at 2^-20 a cell. Few digits will do after that, and no distance that matters is negative.
- */
-#ifdef SCB_HAS_HALF_PAIRS
-/* The errors, in cells across the ray, are 0.213 from the offset's rounding over at most 435 cells,
- * and either 0.125 from the slope's rounding over 255 or 0.09 from its limit, which is exact, over
- * 350. Rounding the result is monotonic, so it cannot reverse a comparison. */
-#define SCB_BOX_MARGIN_CELLS 0.34375f
-#define SCB_MAX_BOX_SLOPE 4000.0f
-#else
-/* The offset is rounded twice at a size of 2^16 cells, which errs by less than 2^-6 of one. */
-#define SCB_BOX_MARGIN_CELLS 0x1p-5f
-#define SCB_MAX_BOX_SLOPE 0x1p20f
-#endif
-
+ * cells. Few digits will do after that, and no distance that matters is negative. */
 typedef struct scb_box_ray {
-    float3 slope;         /* 1 over the direction. */
+    float3 slope;         /* 1 over the direction, up to SCB_MAX_BOX_SLOPE. */
     float inverse_square; /* Of the direction's length. */
     float lead_cells;     /* From a node's low corner back to a plane before all of the node. */
 #ifdef SCB_HAS_HALF_PAIRS
-    uint3 half_slope;     /* 16 over the direction, twice. */
-    uint3 near_bytes;     /* Selects two near planes from a word. */
+    uint3 half_slopes;    /* A lower and an upper bound of the slope, for a plane's byte. */
+    uint3 near_bytes;     /* Its low half selects two near planes from a word. */
 #endif
 } scb_box_ray;
 
-SCB_INLINE scb_box_ray scb_prepare_box_ray(float3 d)
-{
-    float3 back = fmin(d, 0.0f);
-    scb_box_ray ray;
-    ray.slope = scb_reciprocals(copysign(fmax(fabs(d), 1 / SCB_MAX_BOX_SLOPE), d));
-    ray.inverse_square = scb_reciprocal(d.x * d.x + d.y * d.y + d.z * d.z);
-    ray.lead_cells = 255 * (back.x + back.y + back.z) * ray.inverse_square - 1;
-#ifdef SCB_HAS_HALF_PAIRS
-    float3 wide = 16 * ray.slope;
-    ray.half_slope = (uint3)(scb_pack_halves(wide.x, wide.x), scb_pack_halves(wide.y, wide.y),
-                             scb_pack_halves(wide.z, wide.z));
-    /* A digit selects a byte for each byte of the result, and 4 gives zero. */
-    enum { LOW_BYTES = 0x4240, TO_HIGH_BYTES = 0x0101 };
-    ray.near_bytes = LOW_BYTES + (as_uint3(d) >> 31) * TO_HIGH_BYTES;
-#endif
-    return ray;
-}
+/* A cell is this long there: short enough that the steepest slope fits a half. */
+enum { SCB_CELL_EXPONENT = -19 };
+#define SCB_CELL_LENGTH as_float(SCB_POWER_BITS(SCB_CELL_EXPONENT))
 
 #ifdef SCB_HAS_HALF_PAIRS
 
 /* Two boxes per instruction, in half precision. A plane's byte, read as a denormal half, needs no
- * conversion. */
-SCB_INLINE uint scb_test_slabs(const scb_node *node, const scb_box_ray *ray, float3 near_offset,
-                               float3 far_offset, float length)
+ * conversion.
+ *
+ * Near planes get a slope that is too low, and far planes one that is too high. An offset is
+ * rounded by 2^-11 of itself or, if it is denormal, by 1/32 cell across the ray. A limited slope
+ * bends the ray by up to 0.175 cell over the 350 of a node. Rounding the result is monotonic, so it
+ * cannot reverse a comparison. */
+#define SCB_MAX_BOX_SLOPE 2000.0f
+#define SCB_HALF_ERROR 0x1.01p-11f
+#define SCB_STRAIGHT_MARGIN_CELLS 0.04f
+#define SCB_BENT_MARGIN_CELLS 0.22f
+
+SCB_INLINE void scb_prepare_slabs(scb_box_ray *ray)
 {
-    uint3 offsets = (uint3)(scb_pack_halves(near_offset.x, far_offset.x),
-                            scb_pack_halves(near_offset.y, far_offset.y),
-                            scb_pack_halves(near_offset.z, far_offset.z));
+    float3 slope = ray->slope * (SCB_CELL_LENGTH * 0x1p24f); /* A byte's unit is 2^-24. */
+    float3 low = fma(fabs(slope), -SCB_HALF_ERROR, slope);
+    float3 high = fma(fabs(slope), SCB_HALF_ERROR, slope);
+    ray->half_slopes = (uint3)(scb_pack_halves(low.x, high.x), scb_pack_halves(low.y, high.y),
+                               scb_pack_halves(low.z, high.z));
+    /* A digit selects a byte for each byte of the result, and 4 gives zero. */
+    enum { LOW_BYTES = 0x4240, TO_HIGH_BYTES = 0x0101 };
+    bool is_bent = scb_largest(fabs(ray->slope)) > SCB_MAX_BOX_SLOPE - 1;
+    float margin = (is_bent ? SCB_BENT_MARGIN_CELLS : SCB_STRAIGHT_MARGIN_CELLS) * SCB_CELL_LENGTH;
+    uint3 positive = (uint3)(LOW_BYTES | (as_uint(margin) & 0xffff0000U), LOW_BYTES, LOW_BYTES);
+    ray->near_bytes = positive | (as_uint3(as_int3(ray->slope) >> 31) & TO_HIGH_BYTES);
+}
+
+/* The part of the margin that is the same for all nodes. It saves a register by lying in the high
+ * half of a selector, which makes it up to 1% smaller. */
+SCB_INLINE float scb_box_margin(const scb_box_ray *ray)
+{
+    return as_float(ray->near_bytes.x);
+}
+
+/* `corner` is the node's, from the moved ray. */
+SCB_INLINE uint scb_test_slabs(const scb_node *node, const scb_box_ray *ray, float3 corner,
+                               float margin, float length)
+{
+    float3 margins = fma(fabs(corner), SCB_HALF_ERROR, margin);
+    float3 near = fma(-margins, fabs(ray->slope), corner * ray->slope);
+    float3 far = fma(margins, fabs(ray->slope), corner * ray->slope);
+    uint3 offsets = (uint3)(scb_pack_halves(near.x, far.x), scb_pack_halves(near.y, far.y),
+                            scb_pack_halves(near.z, far.z));
     uint limit = scb_pack_halves(length, length);
     uint sum = 0;
 #define SCB_SLABS(axis, lane, pair)                                                                \
-    scb_slab_pair(node->planes[axis].pair, ray->near_bytes.lane, ray->half_slope.lane, offsets.lane)
+    scb_slab_pair(node->planes[axis].pair, ray->near_bytes.lane, ray->half_slopes.lane,            \
+                  offsets.lane)
 #define SCB_TEST_PAIR(pair, bits)                                                                  \
     sum = scb_add_hit_pair(SCB_SLABS(0, x, pair), SCB_SLABS(1, y, pair), SCB_SLABS(2, z, pair),    \
                            limit, bits, sum)
@@ -133,20 +142,34 @@ SCB_INLINE uint scb_test_slabs(const scb_node *node, const scb_box_ray *ray, flo
 
 #else
 
+#define SCB_MAX_BOX_SLOPE 0x1p20f
+
+SCB_INLINE void scb_prepare_slabs(scb_box_ray *ray)
+{
+}
+
+/* The offset is rounded twice at a size of 2^16 cells, which errs by less than 2^-6 of one. */
+SCB_INLINE float scb_box_margin(const scb_box_ray *ray)
+{
+    return 0x1p-5f * SCB_CELL_LENGTH;
+}
+
 /* Converting an integer is slow on some GPUs. So a slot's two planes go into bits 7 to 22 of the
  * float 1, where masking leaves 1 + low * 2^-16 or 1 + high * 2^-8. */
 SCB_INLINE int3 scb_plane_distances(uint3 planes, int3 takes_high, float3 slope, float3 offset)
 {
     uint3 mask = select((uint3)(255 << 7), (uint3)(255 << 15), takes_high);
-    float3 step = slope * select((float3)0x1p-4f, (float3)0x1p-12f, takes_high);
+    float3 step = slope * (select((float3)0x1p16f, (float3)0x1p8f, takes_high) * SCB_CELL_LENGTH);
     return as_int3(fma(as_float3((planes & mask) | as_uint(1.0f)), step, offset - step));
 }
 
 /* Distances are compared as integers, which spares the care for NaN. That misorders only negative
  * values, which count as zero when near and as a miss when far. */
-SCB_INLINE uint scb_test_slabs(const scb_node *node, const scb_box_ray *ray, float3 near_offset,
-                               float3 far_offset, float length)
+SCB_INLINE uint scb_test_slabs(const scb_node *node, const scb_box_ray *ray, float3 corner,
+                               float margin, float length)
 {
+    float3 near_offset = fma(-margin, fabs(ray->slope), corner * ray->slope);
+    float3 far_offset = fma(margin, fabs(ray->slope), corner * ray->slope);
     int3 is_negative = as_int3(ray->slope) >> 31;
     uint4 x = node->planes[0], y = node->planes[1], z = node->planes[2];
     uint hits = 0;
@@ -170,17 +193,29 @@ SCB_INLINE uint scb_test_slabs(const scb_node *node, const scb_box_ray *ray, flo
 
 #endif
 
+SCB_INLINE scb_box_ray scb_prepare_box_ray(float3 d)
+{
+    float3 back = fmin(d, 0.0f);
+    scb_box_ray ray;
+    ray.slope = (float3)(scb_limited_reciprocal(d.x, SCB_MAX_BOX_SLOPE),
+                         scb_limited_reciprocal(d.y, SCB_MAX_BOX_SLOPE),
+                         scb_limited_reciprocal(d.z, SCB_MAX_BOX_SLOPE));
+    ray.inverse_square = scb_reciprocal(d.x * d.x + d.y * d.y + d.z * d.z);
+    ray.lead_cells = 255 * (back.x + back.y + back.z) * ray.inverse_square - 1;
+    scb_prepare_slabs(&ray);
+    return ray;
+}
+
 SCB_INLINE uint scb_test_boxes(const scb_node *node, float3 corner, float3 d,
                                const scb_box_ray *ray, float near, float far)
 {
     float cell = scb_cell_size(node);
-    float per_cell = fabs(as_float(SCB_POWER_BITS(107) - (node->head.x << 23))); /* 2^-20 / cell */
+    /* SCB_CELL_LENGTH / cell */
+    float per_cell = fabs(as_float(SCB_POWER_BITS(127 + SCB_CELL_EXPONENT) - (node->head.x << 23)));
     float along = fma(corner.z, d.z, fma(corner.y, d.y, corner.x * d.x));
     float start = fmax(fma(along, ray->inverse_square, cell * ray->lead_cells), near);
-    float margin = fma(fabs(start) * per_cell, 0x1p-19f, SCB_BOX_MARGIN_CELLS * 0x1p-20f);
-    float3 offset = fma(-start, d, corner) * per_cell * ray->slope;
-    return scb_test_slabs(node, ray, fma(-margin, fabs(ray->slope), offset),
-                          fma(margin, fabs(ray->slope), offset),
+    float margin = fma(fabs(start) * per_cell, 0x1p-19f, scb_box_margin(ray));
+    return scb_test_slabs(node, ray, fma(-start, d, corner) * per_cell, margin,
                           fma(far - start, per_cell, margin));
 }
 

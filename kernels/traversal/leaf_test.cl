@@ -102,7 +102,7 @@ SCB_INLINE void scb_test_triangles(scb_scene scene, scb_traversal *state, uint i
         !has_second)
         return;
     index = scb_afresh(index);
-    scb_leaf again = scb_fetch_leaf(scene, index, scb_permuted_axes(state->shear.axis));
+    scb_leaf again = scb_fetch_leaf(scene, index, scb_permuted_axes(scb_afresh(state->shear.axis)));
     quad = scb_sheared_leaf(scene, state, index, &again);
     scb_test_triangle(scene, state, index, &again, quad, 1, goal, found);
 #endif

@@ -9,7 +9,14 @@
  * leaf SCB_BVH_INSTANCE_STACK, and the loader checks each tree's sum. The movable tree's root takes
  * one more, and a spare one is written and read in vain where that saves a branch. */
 #define SCB_STACK_SIZE                                                                             \
-    ((SCB_HAS(LINKS) ? SCB_BVH_MAX_STACK + SCB_FAR_STACK : SCB_BVH_MAX_LEVELS) + 2)
+    ((SCB_HAS(LINKS) ? SCB_BVH_MAX_STACK + SCB_FAR_STACK : SCB_BVH_MAX_LEVELS + SCB_HIT_ENTRIES) + \
+     2)
+/* Where stealing.cl keeps a hit. */
+#ifdef SCB_HAS_TEAMS
+#define SCB_HIT_ENTRIES 4
+#else
+#define SCB_HIT_ENTRIES 0
+#endif
 /* With residuals, each instance leaf takes one entry more. */
 #define SCB_FAR_STACK (SCB_IS_FAR ? SCB_BVH_MAX_STACK / SCB_BVH_INSTANCE_STACK : 0)
 
@@ -72,7 +79,7 @@ SCB_INLINE uint scb_first_node(const scb_node *node)
 
 SCB_INLINE uint scb_first_leaf(const scb_node *node)
 {
-    uint in_slot_7 = node->planes[0].w >> 16 | (node->planes[1].w & 0xffff0000U);
+    uint in_slot_7 = scb_join_high_halves(node->planes[0].w, node->planes[1].w);
     return scb_select(scb_node_slots(node), in_slot_7, scb_first_node(node));
 }
 

@@ -62,7 +62,7 @@ SCB_INLINE bool scb_report_hit(scb_scene scene, scb_traversal *state, const scb_
                                scb_hit hit, bool is_entry, bool is_unowned, scb_goal goal,
                                scb_candidates *found)
 {
-    if (goal == SCB_GOAL_CLOSEST && !scb_is_nearer(&hit, &state->hit))
+    if (goal == SCB_GOAL_CLOSEST && !scb_precedes(hit, state->hit))
         return false;
     if (goal == SCB_GOAL_SIDES)
         hit.u = is_entry != state->is_mirrored ? -1 : 1;

@@ -116,7 +116,7 @@ SCB_INLINE bool scb_set_ray(scb_traversal *state, float3 origin, float3 directio
     state->scale = as_float(min(exponent, SCB_POWER_BITS(126)));
     state->direction = direction * scb_inverse_power(as_uint(state->scale));
     scb_prepare_direction(state);
-    return exponent != 0 && max(exponent, origin_exponent) != SCB_EXPONENT_BITS;
+    return (exponent != 0) & (max(exponent, origin_exponent) != SCB_EXPONENT_BITS);
 }
 
 /* A root, as the only child of a parent that is not stored. */
@@ -147,18 +147,17 @@ SCB_INLINE void scb_start_traversal(scb_scene scene, scb_traversal *state, scb_s
     float3 origin = (float3)(ray.origin[0], ray.origin[1], ray.origin[2]);
     if (SCB_IS_FAR)
         origin = scb_keep_residual(state, scb_from_anchor(scene, origin));
-    if (!scb_set_ray(state, origin,
-                     (float3)(ray.direction[0], ray.direction[1], ray.direction[2])) ||
-        scb_is_nan(ray.tmin) || scb_is_nan(ray.tmax))
-        return;
+    float3 direction = (float3)(ray.direction[0], ray.direction[1], ray.direction[2]);
+    bool can_hit = scb_set_ray(state, origin, direction);
+    can_hit &= !scb_is_nan(ray.tmin) & !scb_is_nan(ray.tmax);
     uint root = scene->directory->fixed_root;
     uint other_root = SCB_HAS_MOVABLE_ROOT ? scene->directory->movable_root : SCB_NONE;
     if (root == SCB_NONE)
         root = other_root;
-    else if (other_root != SCB_NONE)
+    else if (can_hit && other_root != SCB_NONE)
         stack[state->depth++] = scb_root_group(other_root);
-    if (root != SCB_NONE)
-        state->nodes = scb_root_group(root);
+    state->nodes = scb_root_group(root);
+    state->nodes.slots = (can_hit & (root != SCB_NONE)) ? state->nodes.slots : 0;
 }
 
 SCB_INLINE bool scb_is_returning(const scb_traversal *state)
@@ -231,11 +230,11 @@ SCB_INLINE uint scb_take_leaf(const scb_traversal *state, scb_siblings *leaves)
 }
 
 /* Of equally near hits the lowest ids win, so that the order of a traversal never shows. */
-SCB_INLINE bool scb_is_nearer(const scb_hit *hit, const scb_hit *other)
+SCB_INLINE bool scb_precedes(scb_hit hit, scb_hit other)
 {
-    if (hit->t != other->t)
-        return hit->t < other->t;
-    return upsample(hit->placement, hit->triangle) < upsample(other->placement, other->triangle);
+    if (hit.t != other.t)
+        return hit.t < other.t;
+    return upsample(hit.placement, hit.triangle) < upsample(other.placement, other.triangle);
 }
 
 /* The hit, with an infinite t for a miss. */

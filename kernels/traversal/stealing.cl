@@ -1,6 +1,6 @@
-/* scb_finish_traversal, for SCB_GOAL_CLOSEST and SCB_GOAL_ANY where a lane has one ray and no other
- * to take when that ends. It leaves only the state's hit meaningful, and of any hit only whether
- * there is one. On NVIDIA, a lane that is done steals subtrees from a busy one. */
+/* On NVIDIA, lanes that have no ray left to take steal subtrees or leaves from busy ones, for
+ * SCB_GOAL_CLOSEST and SCB_GOAL_ANY. That leaves only a state's hit meaningful, and of any hit only
+ * whether there is one. */
 #ifndef SCB_TRAVERSAL_STEALING_CL
 #define SCB_TRAVERSAL_STEALING_CL
 
@@ -9,18 +9,9 @@
 /* A stack entry within an instance means nothing without those below it, and a filter may ask
  * which work-item it runs in. */
 #if defined(SCB_HAS_TEAMS) && !SCB_HAS(LINKS) && !SCB_IS_FAR && !defined(SCB_FILTER)
+#define SCB_STEALS_WORK
 
-enum { SCB_MIN_THIEVES = 8 }; /* Idle lanes that make stealing worth its cost. */
-
-/* The position of the set bit that has `rank` others below it. */
-SCB_INLINE uint scb_ranked_bit(uint bits, uint rank)
-{
-    uint position = 0;
-#pragma unroll
-    for (uint width = 16; width > 0; width /= 2)
-        position += popcount(bits & ((1U << (position + width)) - 1)) <= rank ? width : 0;
-    return position;
-}
+enum { SCB_MIN_THIEVES = 12 }; /* Idle lanes that make stealing worth its cost. */
 
 #define SCB_COPY_WORD(field) field = scb_native_shuffle(team, field, lane)
 #define SCB_COPY_FLOAT(field) field = as_float(scb_native_shuffle(team, as_uint(field), lane))
@@ -34,103 +25,123 @@ SCB_INLINE void scb_copy_ray(uint team, scb_traversal *state, uint lane)
     SCB_COPY_3(SCB_COPY_FLOAT, state->box_ray.slope);
     SCB_COPY_FLOAT(state->box_ray.inverse_square);
     SCB_COPY_FLOAT(state->box_ray.lead_cells);
-    SCB_COPY_3(SCB_COPY_WORD, state->box_ray.half_slope);
+    SCB_COPY_3(SCB_COPY_WORD, state->box_ray.half_slopes);
     SCB_COPY_3(SCB_COPY_WORD, state->box_ray.near_bytes);
     SCB_COPY_WORD(state->shear.axis);
     SCB_COPY_FLOAT(state->shear.x);
     SCB_COPY_FLOAT(state->shear.y);
     SCB_COPY_FLOAT(state->tmin);
     SCB_COPY_FLOAT(state->hit.t);
-    SCB_COPY_WORD(state->mask);
 }
 
-SCB_INLINE bool scb_has_spare_nodes(const scb_traversal *state)
+/* Whether more than one node or leaf is waiting. */
+SCB_INLINE bool scb_has_spare_work(const scb_traversal *state)
 {
-    uint pending = SCB_PENDING(state->nodes);
+    uint pending = SCB_PENDING(state->nodes) | SCB_PENDING(state->leaves) << 8 |
+                   SCB_PENDING(state->later_leaves) << 16;
     return state->depth > 0 || (pending & (pending - 1));
 }
 
-/* Gives up the top of the stack or, if that is empty, the farther of the current nodes. */
-SCB_INLINE scb_siblings scb_give_up_nodes(scb_traversal *state, const scb_siblings *stack)
+/* Of two or more slots, some but not all: those in `near_half` if it can. */
+SCB_INLINE uint scb_nearer_slots(uint slots, uint near_half)
 {
-    if (state->depth > 0)
-        return stack[--state->depth];
-    uint pending = SCB_PENDING(state->nodes), near = pending & state->near_half;
-    uint kept = near && near != pending ? near : pending & -pending;
-    scb_siblings given = {state->nodes.first, state->nodes.slots ^ kept};
-    state->nodes.slots ^= pending ^ kept;
+    uint near = slots & near_half;
+    return near && near != slots ? near : slots & -slots;
+}
+
+/* If it `gives`, a lane parts with the work that would come last: nodes if there are any, or else
+ * leaves. A group is split only if it is all that is left. */
+SCB_INLINE scb_siblings scb_give_up_work(scb_traversal *state, const scb_siblings *stack,
+                                         scb_goal goal, bool gives)
+{
+    bool of_nodes = SCB_PENDING(state->nodes);
+    bool of_later = !of_nodes & (SCB_PENDING(state->later_leaves) != 0);
+    scb_siblings given = state->leaves;
+    if (of_later)
+        given = state->later_leaves;
+    if (of_nodes)
+        given = state->nodes;
+    bool is_last = of_nodes ? !SCB_PENDING(state->leaves) : !of_later;
+    uint near_half = goal == SCB_GOAL_ANY ? 0x0f : state->near_half;
+    given.slots ^= is_last ? scb_nearer_slots(SCB_PENDING(given), near_half) : 0;
+    uint gone = (gives & (state->depth == 0)) ? SCB_PENDING(given) : 0;
+    state->nodes.slots ^= of_nodes ? gone : 0;
+    state->later_leaves.slots ^= of_later ? gone : 0;
+    state->leaves.slots ^= (of_nodes | of_later) ? 0 : gone;
+    if (gives & (state->depth > 0))
+        given = stack[--state->depth];
     return given;
 }
 
 /* Pairs idle lanes with victims, in order. `owner` is the lane whose ray a lane traverses. */
 SCB_INLINE void scb_steal(uint team, scb_traversal *state, const scb_siblings *stack, scb_goal goal,
-                          uint idle, uint victims, uint *owner)
+                          bool masks_differ, uint idle, uint victims, uint *owner)
 {
-    uint self = scb_native_lane(), below = (1U << self) - 1;
-    uint rank = popcount(idle & below);
-    bool steals = (idle >> self & 1) && rank < popcount(victims);
-    uint lane = steals ? scb_ranked_bit(victims, rank) : self;
-    scb_siblings stolen = {0, 0};
-    if ((victims >> self & 1) && popcount(victims & below) < popcount(idle))
-        stolen = scb_give_up_nodes(state, stack);
+    uint self = scb_native_lane();
+    bool is_idle = idle >> self & 1, is_victim = victims >> self & 1;
+    uint rank = popcount((is_idle ? idle : victims) & ((1U << self) - 1));
+    uint pair = scb_native_match(team, (is_idle | is_victim) ? rank : SCB_NONE);
+    bool steals = is_idle & ((pair & victims) != 0);
+    uint lane = scb_highest_bit(steals ? pair & victims : 1U << self);
+    bool steals_nodes = scb_native_ballot(team, SCB_PENDING(state->nodes)) >> lane & 1;
+    scb_siblings stolen = scb_give_up_work(state, stack, goal, is_victim & ((pair & idle) != 0));
     SCB_COPY_WORD(stolen.first);
     SCB_COPY_WORD(stolen.slots);
     SCB_COPY_WORD(*owner);
     scb_copy_ray(team, state, lane);
+    if (masks_differ)
+        SCB_COPY_WORD(state->mask);
     if (goal != SCB_GOAL_ANY) {
         SCB_COPY_WORD(state->near_half);
         SCB_COPY_WORD(state->slot_order);
     }
-    if (steals)
+    if (steals & steals_nodes)
         state->nodes = stolen;
+    if (steals & !steals_nodes)
+        state->leaves = stolen;
 }
 
-/* The nearest hit so far of a lane's own ray. All but its t lies in the two entries at the end of
- * the stack, which no tree without instance leaves reaches; that saves four registers. */
-typedef struct scb_own_hit {
-    float t;
-    scb_siblings *rest;
-} scb_own_hit;
+/* The nearest hit so far of a lane's own ray lies at the end of the stack, which saves five
+ * registers. */
+enum { SCB_OWN_HIT = SCB_STACK_SIZE - SCB_HIT_ENTRIES };
 
-SCB_INLINE scb_hit scb_load_own_hit(const scb_own_hit *own)
+SCB_INLINE scb_hit scb_load_own_hit(const scb_siblings *stack)
 {
-    const scb_siblings *rest = own->rest;
-    return (scb_hit){own->t, as_float(rest[0].first), as_float(rest[0].slots), rest[1].first,
-                     rest[1].slots};
+    const scb_siblings *own = stack + SCB_OWN_HIT;
+    return (scb_hit){as_float(own[2].first), as_float(own[0].first), as_float(own[0].slots),
+                     own[1].first, own[1].slots};
 }
 
-SCB_INLINE void scb_store_own_hit(scb_own_hit *own, const scb_hit *hit)
+SCB_INLINE void scb_store_own_hit(scb_siblings *stack, const scb_hit *hit)
 {
-    own->t = hit->t;
-    own->rest[0] = (scb_siblings){as_uint(hit->u), as_uint(hit->v)};
-    own->rest[1] = (scb_siblings){hit->triangle, hit->placement};
-}
-
-SCB_INLINE void scb_offer_hit(scb_own_hit *own, const scb_hit *hit)
-{
-    scb_hit old = scb_load_own_hit(own);
-    if (scb_is_nearer(hit, &old))
-        scb_store_own_hit(own, hit);
+    scb_siblings *own = stack + SCB_OWN_HIT;
+    own[0] = (scb_siblings){as_uint(hit->u), as_uint(hit->v)};
+    own[1] = (scb_siblings){hit->triangle, hit->placement};
+    own[2].first = as_uint(hit->t);
 }
 
 /* Passes new hits to the owners of their rays, and the owners' t back to all who work for them. */
-SCB_INLINE void scb_deliver_hits(uint team, scb_traversal *state, uint owner, scb_own_hit *own)
+SCB_INLINE void scb_deliver_hits(uint team, scb_traversal *state, scb_siblings *stack, uint owner)
 {
     uint self = scb_native_lane();
     bool has_hit = state->hit.triangle != SCB_NONE;
-    if (has_hit && owner == self)
-        scb_offer_hit(own, &state->hit);
-    SCB_FOR_BITS (lane, scb_native_ballot(team, has_hit && owner != self)) {
+    if (!scb_native_ballot(team, has_hit))
+        return;
+    scb_hit own = scb_load_own_hit(stack);
+    if (has_hit & (owner == self) & scb_precedes(state->hit, own))
+        own = state->hit;
+    SCB_FOR_BITS (lane, scb_native_ballot(team, has_hit & (owner != self))) {
         scb_hit hit = state->hit;
         SCB_COPY_FLOAT(hit.t);
         SCB_COPY_FLOAT(hit.u);
         SCB_COPY_FLOAT(hit.v);
         SCB_COPY_WORD(hit.triangle);
         SCB_COPY_WORD(hit.placement);
-        if (scb_native_shuffle(team, owner, lane) == self)
-            scb_offer_hit(own, &hit);
+        if ((scb_native_shuffle(team, owner, lane) == self) & scb_precedes(hit, own))
+            own = hit;
     }
-    float t = as_float(scb_native_shuffle(team, as_uint(own->t), owner));
+    scb_store_own_hit(stack, &own);
+    float t = as_float(scb_native_shuffle(team, as_uint(own.t), owner));
     state->hit = (scb_hit){t, 0, 0, SCB_NONE, SCB_NONE};
 }
 
@@ -143,59 +154,67 @@ SCB_INLINE void scb_deliver_occlusion(uint team, scb_traversal *state, uint owne
         scb_stop_traversal(state);
 }
 
-/* Whether a quarter of the lanes that have work hold a leaf. */
-SCB_INLINE bool scb_enough_lanes_hold(uint team, const scb_traversal *state)
+/* What a lane knows once its team has begun to steal. Until then, each hit is its finder's own. */
+typedef struct scb_sharing {
+    bool has_begun;
+    uint owner;    /* The lane whose ray this one traverses. */
+    uint occluded; /* For SCB_GOAL_ANY: a bit for each owner. */
+} scb_sharing;
+
+SCB_INLINE void scb_begin_sharing(uint team, scb_traversal *state, scb_siblings *stack,
+                                  scb_goal goal, scb_sharing *sharing)
 {
-    return 3 * popcount(scb_native_ballot(team, scb_holds_leaf(state))) >=
-           popcount(scb_native_ballot(team, scb_can_step(state)));
+    sharing->has_begun = true;
+    sharing->owner = scb_native_lane();
+    if (goal == SCB_GOAL_ANY)
+        sharing->occluded = scb_native_ballot(team, state->hit.triangle != SCB_NONE);
+    else
+        scb_store_own_hit(stack, &state->hit);
+    state->hit = (scb_hit){state->hit.t, 0, 0, SCB_NONE, SCB_NONE};
 }
 
-SCB_INLINE void scb_finish_traversal(scb_scene scene, scb_traversal *state, scb_siblings *stack,
-                                     scb_goal goal)
+SCB_INLINE void scb_deliver(uint team, scb_traversal *state, scb_siblings *stack, scb_goal goal,
+                            scb_sharing *sharing)
 {
-    const uint team = scb_native_team();
-    uint owner = scb_native_lane(), occluded = 0, busy;
-    scb_own_hit own = {.rest = stack + SCB_STACK_SIZE - 2};
-    if (goal == SCB_GOAL_CLOSEST)
-        scb_store_own_hit(&own, &state->hit);
-    do {
-        scb_take_turn(scene, state, stack, goal);
-        if (SCB_HOLDS_LEAVES ? scb_enough_lanes_hold(team, state) : false)
-            scb_test_held_leaf(scene, state, goal, 0);
-        if (goal == SCB_GOAL_CLOSEST)
-            scb_deliver_hits(team, state, owner, &own);
-        else
-            scb_deliver_occlusion(team, state, owner, &occluded);
-        busy = scb_native_ballot(team, scb_is_traversing(state) | scb_holds_leaf(state));
-        uint victims = scb_native_ballot(team, scb_has_spare_nodes(state));
-        if (victims && popcount(team & ~busy) >= SCB_MIN_THIEVES)
-            scb_steal(team, state, stack, goal, team & ~busy, victims, &owner);
-    } while (busy);
-    if (goal == SCB_GOAL_CLOSEST)
-        state->hit = scb_load_own_hit(&own);
+    if (goal == SCB_GOAL_ANY)
+        scb_deliver_occlusion(team, state, sharing->owner, &sharing->occluded);
     else
-        state->hit.triangle = occluded >> scb_native_lane() & 1 ? 0 : SCB_NONE;
+        scb_deliver_hits(team, state, stack, sharing->owner);
+}
+
+/* To follow a turn; false once all lanes have finished. Without `masks_differ` all must have the
+ * same mask, which then takes no register. */
+SCB_INLINE bool scb_share_work(uint team, scb_traversal *state, scb_siblings *stack, scb_goal goal,
+                               bool masks_differ, scb_sharing *sharing)
+{
+    if (sharing->has_begun)
+        scb_deliver(team, state, stack, goal, sharing);
+    uint idle = scb_native_ballot(team, !scb_is_traversing(state) & !scb_holds_leaf(state));
+    uint victims =
+        popcount(idle) < SCB_MIN_THIEVES ? 0 : scb_native_ballot(team, scb_has_spare_work(state));
+    if (victims) {
+        if (!sharing->has_begun)
+            scb_begin_sharing(team, state, stack, goal, sharing);
+        scb_steal(team, state, stack, goal, masks_differ, idle, victims, &sharing->owner);
+    }
+    return idle != team;
+}
+
+/* Gives each lane the hit of its own ray. */
+SCB_INLINE void scb_end_sharing(uint team, scb_traversal *state, scb_siblings *stack, scb_goal goal,
+                                scb_sharing *sharing)
+{
+    if (!sharing->has_begun)
+        return;
+    if (goal == SCB_GOAL_ANY)
+        state->hit.triangle = sharing->occluded >> scb_native_lane() & 1 ? 0 : SCB_NONE;
+    else
+        state->hit = scb_load_own_hit(stack);
 }
 
 #undef SCB_COPY_WORD
 #undef SCB_COPY_FLOAT
 #undef SCB_COPY_3
-
-#else
-
-SCB_INLINE void scb_finish_traversal(scb_scene scene, scb_traversal *state, scb_siblings *stack,
-                                     scb_goal goal)
-{
-    if (SCB_AVOIDS_BRANCHES) {
-        scb_traverse(scene, state, stack, goal, 0);
-        return;
-    }
-    do {
-        while (scb_can_step(state))
-            scb_take_turn(scene, state, stack, goal);
-        scb_test_held_leaf(scene, state, goal, 0);
-    } while (SCB_HOLDS_LEAVES ? scb_is_traversing(state) : false);
-}
 
 #endif
 #endif

@@ -181,6 +181,19 @@ SCB_INLINE void scb_step_ahead(scb_scene scene, scb_traversal *state, scb_siblin
     }
 }
 
+/* The leaf step that goes with scb_step_ahead. */
+SCB_INLINE void scb_catch_up(scb_scene scene, scb_traversal *state, scb_siblings *stack,
+                             scb_goal goal)
+{
+    if (!scb_wants_leaf_step(state))
+        return;
+    scb_leaf_step(scene, state, stack, goal, 0);
+    if (SCB_HAS(LINKS) ? false : !SCB_PENDING(state->leaves)) {
+        state->leaves = state->later_leaves;
+        state->later_leaves.slots = 0;
+    }
+}
+
 /* scb_step for the lanes of a GPU whose rays go separate ways. With two node steps to a leaf step,
  * more of them have a leaf when its turn comes. Not to be mixed with scb_step. The caller chooses
  * when to test a leaf that is held; until then the ray waits. */
@@ -191,13 +204,7 @@ SCB_INLINE void scb_take_turn(scb_scene scene, scb_traversal *state, scb_sibling
         return;
     scb_step_ahead(scene, state, stack, goal);
     scb_step_ahead(scene, state, stack, goal);
-    if (!scb_wants_leaf_step(state))
-        return;
-    scb_leaf_step(scene, state, stack, goal, 0);
-    if (SCB_HAS(LINKS) ? false : !SCB_PENDING(state->leaves)) {
-        state->leaves = state->later_leaves;
-        state->later_leaves.slots = 0;
-    }
+    scb_catch_up(scene, state, stack, goal);
 }
 
 /* Traverses to the end, or for SCB_GOAL_ALL until something is found. */
