@@ -177,7 +177,8 @@ SCB_SHARED scb_u32 scb_simple_bc7_texel(scb_block block, scb_u32 texel)
     scb_u32 is_5 = head >> 5 & 1, repeats = is_5 * SCB_BC7_BOTH, has_p = repeats ^ SCB_BC7_BOTH;
     scb_u32 first_p = (top >> 31) * has_p, second_p = (rest & 1) * has_p;
     scb_u32 front = (scb_u32)(block.low >> (6 + is_5));
-    scb_u32 back = (scb_u32)((top | (scb_u64)rest << 32) >> (2 + is_5));
+    /* With an OR, compilers make this a funnel shift, which Oclgrind cannot run. */
+    scb_u32 back = (top >> (2 + is_5)) + (rest << (30 - is_5));
 
     /* An anchor is read with the bit below it, which is then shifted out. */
     scb_u32 is_anchor = texel == 0, bits = is_5 ? 2 : 4;
