@@ -116,6 +116,12 @@ static void read_float64(const mesh_copy *mesh, uint64_t first, uint64_t end, sc
             double kept = scb_round_to_48_bits(point[k]) - mesh->record.origin[k];
             point[k] -= mesh->record.origin[k];
             double nearest = scb_nearest_float(point[k]);
+            /* Close to the origin float32 is finer than 48 bits, and a residual must stay smaller
+             * than a step of its number, which is all the margin that boxes have. */
+            if (fabs(kept - nearest) > fabs(nearest) * 0x1p-24) {
+                point[k] = kept;
+                nearest = scb_nearest_float(kept);
+            }
             rounded[k] = (float)nearest;
             mesh->residuals[3 * i + k] = scb_residual(kept, nearest);
             error = scb_greater(fabs(point[k] - nearest), error);

@@ -15,7 +15,8 @@ static double round_centre(double centre, double extent)
     double grid = extent > 0 ? ldexp(1, ilogb(extent) - 3) : 0;
     double rounded = grid > 0 ? round(centre / grid) * grid : centre;
     double narrowed = scb_nearest_float(rounded);
-    return (fabs(narrowed - rounded) <= 256 * extent ? narrowed : rounded) + 0.0;
+    return (fabs(narrowed - rounded) <= 256 * extent ? narrowed : scb_round_to_48_bits(rounded)) +
+           0.0;
 }
 
 static double longest_side(const scb_box *box)
