@@ -6,10 +6,12 @@
 #include "sceneblob/device_records.h"
 
 /* Of the persistent-warp kernels. On NVIDIA one group fills a compute unit, so its size sets how
- * many registers the compiler may use: 72 for a plain scene, 96 for a far one, else 80. */
+ * many registers the compiler may use: 72 for plain or instanced triangles, 96 for a far scene,
+ * else 80. */
 #define SCB_NVIDIA_GROUP_SIZE(features)                                                            \
-    (((features) & ~(SCB_FEATURE_LAYERS | SCB_FEATURE_COMPACT_TEXELS | SCB_FEATURE_BLOCK_TEXELS |  \
-                     SCB_FEATURE_OTHER_BLOCKS)) == SCB_FEATURE_LEAF_CACHE                          \
+    (((features) &                                                                                 \
+      ~(SCB_FEATURE_LINKS | SCB_FEATURE_MOTION | SCB_FEATURE_LAYERS | SCB_FEATURE_COMPACT_TEXELS | \
+        SCB_FEATURE_BLOCK_TEXELS | SCB_FEATURE_OTHER_BLOCKS)) == SCB_FEATURE_LEAF_CACHE            \
          ? 896U                                                                                    \
      : (features)&SCB_FEATURE_FAR ? 640U                                                           \
                                   : 768U)

@@ -9,8 +9,8 @@
  * leaf SCB_BVH_INSTANCE_STACK, and the loader checks each tree's sum. The movable tree's root takes
  * one more, and a spare one is written and read in vain where that saves a branch. */
 #define SCB_STACK_SIZE                                                                             \
-    ((SCB_HAS(LINKS) ? SCB_BVH_MAX_STACK + SCB_FAR_STACK : SCB_BVH_MAX_LEVELS + SCB_HIT_ENTRIES) + \
-     2)
+    ((SCB_HAS(LINKS) ? SCB_BVH_MAX_STACK + SCB_FAR_STACK : SCB_BVH_MAX_LEVELS) + 2 +               \
+     SCB_HIT_ENTRIES)
 /* Where stealing.cl keeps a hit. */
 #ifdef SCB_HAS_TEAMS
 #define SCB_HIT_ENTRIES 4

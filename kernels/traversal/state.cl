@@ -50,7 +50,8 @@ typedef struct scb_traversal {
     uint held_leaf;            /* Or SCB_NONE. */
     uint depth;
     bool is_returning; /* An instance's tree is finished; the outer ray tops the stack. */
-    bool is_mirrored;  /* By the instances that were entered; only for SCB_GOAL_SIDES. */
+    bool is_in_instance;
+    bool is_mirrored; /* By the instances that were entered; only for SCB_GOAL_SIDES. */
 #ifdef SCB_COUNT_STEPS
     uint step_count;
 #endif
@@ -140,7 +141,7 @@ SCB_INLINE void scb_start_traversal(scb_scene scene, scb_traversal *state, scb_s
     state->hit = (scb_hit){scb_clamp_to_finite(ray.tmax), 0, 0, SCB_NONE, SCB_NONE};
     state->mask = mask;
     state->placement = 0;
-    state->is_mirrored = false;
+    state->is_in_instance = state->is_mirrored = false;
 #ifdef SCB_COUNT_STEPS
     state->step_count = 0;
 #endif

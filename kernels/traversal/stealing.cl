@@ -6,9 +6,8 @@
 
 #include "traversal/steps.cl"
 
-/* A stack entry within an instance means nothing without those below it, and a filter may ask
- * which work-item it runs in. */
-#if defined(SCB_HAS_TEAMS) && !SCB_HAS(LINKS) && !SCB_IS_FAR && !defined(SCB_FILTER)
+/* A filter may ask which work-item it runs in. */
+#if defined(SCB_HAS_TEAMS) && !SCB_IS_FAR && !defined(SCB_FILTER)
 #define SCB_STEALS_WORK
 
 enum { SCB_MIN_THIEVES = 12 }; /* Idle lanes that make stealing worth its cost. */
@@ -37,6 +36,9 @@ SCB_INLINE void scb_copy_ray(uint team, scb_traversal *state, uint lane)
 /* Whether more than one node or leaf is waiting. */
 SCB_INLINE bool scb_has_spare_work(const scb_traversal *state)
 {
+    /* Work within an instance means nothing without the stack below it. */
+    if (SCB_HAS(LINKS) ? state->is_in_instance : false)
+        return false;
     uint pending = SCB_PENDING(state->nodes) | SCB_PENDING(state->leaves) << 8 |
                    SCB_PENDING(state->later_leaves) << 16;
     return state->depth > 0 || (pending & (pending - 1));
@@ -89,9 +91,15 @@ SCB_INLINE void scb_steal(uint team, scb_traversal *state, const scb_siblings *s
     SCB_COPY_WORD(stolen.slots);
     SCB_COPY_WORD(*owner);
     scb_copy_ray(team, state, lane);
-    if (masks_differ)
+    /* A thief's last traversal may have stopped within an instance. */
+    if (SCB_HAS(LINKS) ? steals : false) {
+        state->placement = 0;
+        state->is_in_instance = false;
+    }
+    if (SCB_HAS(LINKS) ? true : masks_differ)
         SCB_COPY_WORD(state->mask);
-    if (goal != SCB_GOAL_ANY) {
+    /* Any goal takes instance leaves in order, and a lane that never had a ray has none. */
+    if (SCB_HAS(LINKS) ? true : goal != SCB_GOAL_ANY) {
         SCB_COPY_WORD(state->near_half);
         SCB_COPY_WORD(state->slot_order);
     }

@@ -52,7 +52,7 @@ SCB_INLINE void scb_node_step(scb_scene scene, scb_traversal *state, scb_sibling
     scb_pop_nodes(state, stack);
 }
 
-enum { SCB_SAVED_RETURNING = 1, SCB_SAVED_MIRRORED = 2 };
+enum { SCB_SAVED_RETURNING = 1, SCB_SAVED_MIRRORED = 2, SCB_SAVED_IN_INSTANCE = 4 };
 
 /* Saves the ray and all that is left of its tree, before it enters an instance. */
 SCB_INLINE void scb_push_ray(scb_traversal *state, scb_siblings *stack, float3 origin,
@@ -69,8 +69,9 @@ SCB_INLINE void scb_push_ray(scb_traversal *state, scb_siblings *stack, float3 o
     stack[2] = (scb_siblings){as_uint(origin.x), as_uint(direction.x)};
     stack[3] = (scb_siblings){as_uint(origin.y), as_uint(direction.y)};
     stack[4] = (scb_siblings){as_uint(origin.z), as_uint(direction.z)};
-    uint flags =
-        state->is_returning * SCB_SAVED_RETURNING + state->is_mirrored * SCB_SAVED_MIRRORED;
+    uint flags = state->is_returning * SCB_SAVED_RETURNING +
+                 state->is_mirrored * SCB_SAVED_MIRRORED +
+                 state->is_in_instance * SCB_SAVED_IN_INSTANCE;
     stack[5] = (scb_siblings){state->placement, flags};
     stack[6] = (scb_siblings){state->mask, SCB_RETURN_MARK};
     state->depth += 7;
@@ -88,6 +89,7 @@ SCB_INLINE void scb_pop_ray(scb_traversal *state, const scb_siblings *stack, flo
     *direction = as_float3((uint3)(stack[2].slots, stack[3].slots, stack[4].slots));
     state->placement = stack[5].first;
     state->is_returning = stack[5].slots & SCB_SAVED_RETURNING;
+    state->is_in_instance = stack[5].slots & SCB_SAVED_IN_INSTANCE;
     state->is_mirrored = stack[5].slots & SCB_SAVED_MIRRORED;
     if (SCB_IS_FAR) {
         state->depth -= 2;
@@ -129,6 +131,7 @@ SCB_INLINE bool scb_reach_primitives(scb_scene scene, scb_traversal *state, scb_
         state->nodes = scb_root_group(leaf->index);
         state->leaves.slots = 0;
         state->is_returning = false;
+        state->is_in_instance = true;
     }
     if (!scb_set_ray(state, origin, direction)) {
         state->nodes.slots = 0;
