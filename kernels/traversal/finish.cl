@@ -1,6 +1,6 @@
-/* scb_finish_traversal, for SCB_GOAL_CLOSEST and SCB_GOAL_ANY where a lane has one ray and no other
- * to take when that ends. It leaves only the state's hit meaningful, and of any hit only whether
- * there is one. `masks_differ` is that of scb_share_work. */
+/* scb_finish_traversal, for SCB_GOAL_CLOSEST and SCB_GOAL_ANY where a lane has just started its one
+ * ray, and has no other to take when that ends. It leaves only the state's hit meaningful, and of
+ * any hit only whether there is one. `masks_differ` is that of scb_share_work. */
 #ifndef SCB_TRAVERSAL_FINISH_CL
 #define SCB_TRAVERSAL_FINISH_CL
 
@@ -48,6 +48,11 @@ SCB_INLINE void scb_finish_traversal(scb_scene scene, scb_traversal *state, scb_
     const uint team = scb_native_team();
     bool is_coherent = goal == SCB_GOAL_CLOSEST && scb_share_order(team, state);
     scb_sharing sharing = {false, 0, 0};
+    /* The root needs no order, stack or vote, and saying so makes its step shorter. */
+    if (SCB_HAS(LINKS) ? false : SCB_PENDING(state->nodes)) {
+        state->nodes = scb_root_group(state->nodes.first);
+        scb_node_step(scene, state, stack, goal, false);
+    }
     do
         scb_take_team_turn(scene, team, state, stack, goal, is_coherent);
     while (scb_share_work(team, state, stack, goal, masks_differ, &sharing));
