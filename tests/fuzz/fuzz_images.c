@@ -1,5 +1,5 @@
-/* Fuzzes the image decoders that are ours: DDS, KTX2, PFM and the texels of PNG. What they accept
- * goes through the builder, compressed or not. readers.py makes the seeds and runs it. */
+/* Fuzzes the image decoders that are ours (DDS, KTX2 and PFM) and our calls of libpng. What they
+ * accept goes through the builder, compressed or not. readers.py makes the seeds and runs it. */
 #include "import/images/codecs/codec.h"
 
 enum { MAX_TEXELS = 1 << 14 };

@@ -29,8 +29,6 @@ scb_status image_set_size(const image_decoding *job, int64_t width, int64_t heig
 scb_status image_set_size_by_rows(image_decoding *job, int64_t width, int64_t height);
 uint8_t *image_row(const image_decoding *job, size_t y);
 void image_end_row(const image_decoding *job, size_t y);
-/* Gives the picture its texels. False for anything amiss, which libpng then forgives or names. */
-bool image_read_colour_png(const image_decoding *job, size_t first_chunk, size_t channel_count);
 bool image_is_tga(const uint8_t *bytes, size_t size);
 
 static inline scb_status image_fail(const image_decoding *job, const char *reason)

@@ -35,13 +35,6 @@ static void on_png_read(png_structp png, png_bytep out, size_t size)
     job->at += size;
 }
 
-static bool is_plain_colour(png_structp png, png_infop info)
-{
-    return png_get_channels(png, info) >= 3 && png_get_bit_depth(png, info) == 8 &&
-           png_get_interlace_type(png, info) == PNG_INTERLACE_NONE &&
-           !png_get_valid(png, info, PNG_INFO_tRNS);
-}
-
 static scb_status read_png(image_decoding *job, png_structp png, png_infop info)
 {
     if (setjmp(png_jmpbuf(png)))
@@ -54,10 +47,6 @@ static scb_status read_png(image_decoding *job, png_structp png, png_infop info)
                 ? image_set_size_by_rows(job, width, height)
                 : image_set_size(job, width, height));
     if (job->header_only)
-        return SCB_OK;
-    /* The library has stopped after the length and type of the first IDAT chunk. */
-    if (!job->rows && is_plain_colour(png, info) &&
-        image_read_colour_png(job, job->at - 8, png_get_channels(png, info)))
         return SCB_OK;
     png_set_expand(png);
     png_set_scale_16(png);
