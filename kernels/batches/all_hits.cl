@@ -28,14 +28,22 @@ SCB_INLINE uint scb_sort_hits(global scb_hit *hits, uint count)
     return kept;
 }
 
-/* The first of `count` rows, or SCB_NONE. `used` is a 64-bit count, in two words. */
+/* The first of `count` rows, or SCB_NONE. `used` is a 64-bit count, in two words.
+ *
+ * Between a wrap of the low word and its carry, others would be given rows that are taken. So from
+ * 2^31 on, where no capacity reaches, the carry is added first and taken back if there was none. */
 SCB_INLINE uint scb_claim_hits(volatile global uint *used, uint count, uint capacity)
 {
     if (count == 0)
         return 0;
-    uint first = atomic_add(used, count);
-    if (first + count < first)
+    uint early_carry = add_sat(used[0], count) > 1U << 31;
+    if (early_carry) {
         atomic_inc(used + 1);
+        mem_fence(CLK_GLOBAL_MEM_FENCE);
+    }
+    uint first = atomic_add(used, count), carry = first + count < first;
+    if (carry != early_carry)
+        atomic_add(used + 1, carry - early_carry);
     return count <= capacity && first <= capacity - count && !used[1] ? first : SCB_NONE;
 }
 
@@ -83,8 +91,7 @@ SCB_KERNEL_BODY bool scb_row_hit_counts(scb_scene scene, const scb_hit_batch *ba
     return scb_stands_for_outline(scene, &state, stack, hit);
 }
 
-/* Writes the hits that count, from `sorted` or from their own range. Gives their
- * number. */
+/* Writes the hits that count, from `sorted` or from their own range. Gives their number. */
 SCB_INLINE uint scb_write_hits(scb_scene scene, const scb_hit_batch *batch, uint row,
                                const scb_hit *sorted, bool is_in_place, scb_hit_range range)
 {

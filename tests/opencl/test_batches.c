@@ -162,6 +162,38 @@ static void a_batch_takes_the_rays_that_a_kernel_queued(void **state)
     clReleaseProgram(program);
 }
 
+static const char claim_source[] =
+    "#include \"sceneblob/private/batches/all_hits.cl\"\n"
+    "kernel void claim(global uint *used, global uint *firsts, SCB_SCENE_ARGS)\n"
+    "{\n"
+    "    firsts[get_global_id(0)] = scb_claim_hits(used, 3, 1U << 31);\n"
+    "}\n";
+
+static void hits_are_counted_past_32_bits_and_get_no_rows_there(void **state)
+{
+    enum { CLAIMS = 4096, CLAIMED_ROWS = 3 * CLAIMS };
+    const uint64_t capacity = SCB_CL_MAX_BATCH_ROWS;
+    const uint64_t starts[] = {capacity - CLAIMED_ROWS, capacity, 2 * capacity - 1000,
+                               4 * capacity - 1000};
+    fixture *f = *state;
+    const rig *r = f->trial.rig;
+    cl_program program;
+    assert_ok(scb_cl_build_program(f->gpu, claim_source, NULL, &program, &err));
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++) {
+        uint64_t used = starts[i];
+        uint32_t firsts[CLAIMS];
+        cl_mem buffers[] = {rig_buffer(r, &used, sizeof used), rig_buffer(r, NULL, sizeof firsts)};
+        rig_run(r, f->gpu, program, "claim", buffers, 2, CLAIMS);
+        rig_take(r, buffers[0], &used, sizeof used);
+        rig_take(r, buffers[1], firsts, sizeof firsts);
+        assert_int_equal(used, starts[i] + CLAIMED_ROWS);
+        for (uint32_t k = 0; k < CLAIMS; k++)
+            assert_true(used > capacity ? firsts[k] == SCB_NONE
+                                        : firsts[k] >= starts[i] && firsts[k] < capacity);
+    }
+    clReleaseProgram(program);
+}
+
 /* The first launches have 65,536 rows, so the count ends in the second and the third is empty. */
 static void a_count_runs_through_the_launches_of_a_watchdog(void **state)
 {
@@ -359,6 +391,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_batch_writes_its_own_rows_and_heeds_both_masks),
         cmocka_unit_test(a_batch_takes_the_rays_that_a_kernel_queued),
+        cmocka_unit_test(hits_are_counted_past_32_bits_and_get_no_rows_there),
         cmocka_unit_test(a_count_runs_through_the_launches_of_a_watchdog),
         cmocka_unit_test(a_batch_that_overruns_a_buffer_is_refused),
         cmocka_unit_test(batches_wait_for_their_events),
