@@ -117,11 +117,6 @@ SCB_INLINE scb_warp scb_start_warp(local uint *words)
     return (scb_warp){words, 0};
 }
 
-SCB_INLINE uint scb_count_votes(scb_warp *warp, bool vote)
-{
-    return (uint)popcount(scb_ballot(warp, vote));
-}
-
 SCB_INLINE scb_lanes scb_lanes_below(uint lane)
 {
     return ((scb_lanes)1 << lane) - 1;
