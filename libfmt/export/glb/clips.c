@@ -89,7 +89,7 @@ static scb_status add_channel(clip_writer *clip, const scb_channel *channel)
     const glb_rig *rig = clip->glb->rig;
     bool of_weights = channel->property == SCB_CHANNEL_WEIGHTS;
     size_t count = of_weights ? rig->deformers[channel->deformer].nodes.count
-                              : rig->nodes[channel->node].copies.count;
+                              : rig->nodes[channel->node].animated.count;
     if (count == 0)
         return SCB_OK;
     SCB_TRY(add_sampler(clip, *channel));
@@ -99,7 +99,7 @@ static scb_status add_channel(clip_writer *clip, const scb_channel *channel)
         json_open(&clip->targets, "target", "{");
         json_put_integer(&clip->targets, "node",
                          of_weights ? rig->deformers[channel->deformer].nodes.items[i]
-                                    : rig->nodes[channel->node].copies.items[i].animated);
+                                    : rig->nodes[channel->node].animated.items[i]);
         json_put_string(&clip->targets, "path", paths[channel->property]);
         text_put(&clip->targets, "}}");
     }

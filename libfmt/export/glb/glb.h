@@ -62,6 +62,14 @@ typedef struct glb_material {
     bool needs_flat_normals; /* Since a mesh without tangents uses it. */
 } glb_material;
 
+/* An item is a camera or a light. Lights are numbered after the cameras. These are the items that
+ * wait for a node: a chain of cameras and one of lights, through the writer's `next_item`. */
+typedef struct glb_items {
+    uint32_t first[2];
+} glb_items;
+
+#define GLB_NO_ITEMS ((glb_items){{SCB_NONE, SCB_NONE}})
+
 typedef struct glb_writer {
     const export_job *job;
     export_text texts[GLB_ARRAY_COUNT];
@@ -79,6 +87,9 @@ typedef struct glb_writer {
     bool uses_default_material;
     const scb_scene_record *scene; /* The one being written, and its unit. */
     double metres_per_unit;
+    glb_items root_items;     /* Those that nothing moves. */
+    glb_items detached_items; /* Those that move, but cannot be children of their rig nodes. */
+    uint32_t *next_item;
     export_text attributes; /* Of the mesh being written. */
     /* For each instance, the length of the instanced run that starts there, or 0. */
     uint32_t *run_lengths;

@@ -5,6 +5,8 @@
 #include "base/trs.h"
 #include "export/glb/rig.h"
 
+#define GLB_MAX_NODES 0x1p24
+
 /* A node in the making. Its children and further members lie on the writer's two stacks. */
 typedef struct glb_node {
     uint32_t name;
@@ -34,7 +36,18 @@ bool glb_has_extras(const export_job *job, const scb_instance *instance);
 /* rig_nodes.c */
 
 scb_status glb_add_rig_node(glb_writer *glb, uint32_t id, glb_node made);
-/* Those of the scene that no rig node has carried. */
-scb_status glb_add_cameras_and_lights(glb_writer *glb, const scb_affine *to_gltf);
+/* A node that only moves as the rig node does. */
+scb_status glb_add_moving_node(glb_writer *glb, uint32_t id, glb_node made);
+
+/* item_nodes.c */
+
+/* Shares out the cameras and lights of the scene that is to be written. */
+void glb_plan_items(glb_writer *glb);
+/* For an instance that places nothing. The importer makes one of each camera's or light's node, so
+ * it takes the next of `items` (or NULL) that has the same place. */
+scb_status glb_add_empty_node(glb_writer *glb, glb_node made, glb_items *items);
+/* These give a node to each item that is left. */
+scb_status glb_add_items(glb_writer *glb, glb_items *items, const scb_affine *outer);
+scb_status glb_add_root_items(glb_writer *glb, const scb_affine *to_gltf);
 
 #endif

@@ -9,7 +9,6 @@
 
 #include <string.h>
 
-#define MAX_NODES 0x1p24
 /* Shorter runs stay nodes, which every program reads. */
 #define MIN_INSTANCED_RUN 1024U
 
@@ -177,9 +176,10 @@ static bool starts_with_own_mesh(const glb_writer *glb, const scb_list *list)
 }
 
 /* Pushes the nodes of a list's instances, but for the first `skipped`. A scene's origin and units
- * go into its root nodes, as `outer`; the lists below stay relative to their own origins. */
+ * go into its root nodes, as `outer`; the lists below stay relative to their own origins.
+ * `items`, unless NULL, are the cameras and lights that will be siblings of these nodes. */
 static scb_status add_instances(glb_writer *glb, const scb_list *list, uint32_t skipped,
-                                uint32_t override, const scb_affine *outer)
+                                uint32_t override, const scb_affine *outer, glb_items *items)
 {
     const export_job *job = glb->job;
     uint32_t end = list->first_instance + list->instance_count;
@@ -189,6 +189,7 @@ static scb_status add_instances(glb_writer *glb, const scb_list *list, uint32_t 
             glb_start_node(glb, instance->name,
                            glb->run_lengths[i] ? SCB_IDENTITY : export_transform(job, i), outer);
         made.instance = instance;
+        uint32_t rig_node = glb_rig_node_of(glb, i);
         if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST) {
             const scb_list *inner = &job->lists[instance->target];
             uint32_t material = scb_inherit_material(override, instance);
@@ -198,13 +199,17 @@ static scb_status add_instances(glb_writer *glb, const scb_list *list, uint32_t 
                 held = instances_in_node(glb, inner->first_instance);
                 SCB_TRY(hold_mesh(glb, inner->first_instance, material, &made));
             }
-            SCB_TRY(add_instances(glb, inner, held, material, NULL));
+            SCB_TRY(add_instances(glb, inner, held, material, NULL,
+                                  rig_node == SCB_NONE ? NULL : &glb->rig->nodes[rig_node].items));
         } else if (SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH) {
             SCB_TRY(hold_mesh(glb, i, override, &made));
         }
-        uint32_t rig_node = glb_rig_node_of(glb, i);
-        SCB_TRY(rig_node == SCB_NONE ? glb_add_node(glb, made)
-                                     : glb_add_rig_node(glb, rig_node, made));
+        if (rig_node != SCB_NONE)
+            SCB_TRY(glb_add_rig_node(glb, rig_node, made));
+        else if (SCB_TARGET_KIND(*instance) == SCB_TARGET_NONE)
+            SCB_TRY(glb_add_empty_node(glb, made, items));
+        else
+            SCB_TRY(glb_add_node(glb, made));
     }
     return SCB_OK;
 }
@@ -214,10 +219,9 @@ static scb_status add_roots(glb_writer *glb, const scb_affine *to_gltf)
 {
     const scb_list *root = &glb->job->lists[glb->scene->list];
     if (!glb->rig)
-        return add_instances(glb, root, 0, SCB_NONE, to_gltf);
-    glb_count_list_uses(glb, glb->scene->list);
+        return add_instances(glb, root, 0, SCB_NONE, to_gltf, &glb->root_items);
     glb_node made = glb_start_node(glb, 0, *to_gltf, NULL);
-    SCB_TRY(add_instances(glb, root, 0, SCB_NONE, NULL));
+    SCB_TRY(add_instances(glb, root, 0, SCB_NONE, NULL, &glb->root_items));
     return scb_is_identity(to_gltf) && !glb->rig->needs_one_root ? SCB_OK : glb_add_node(glb, made);
 }
 
@@ -231,8 +235,9 @@ static scb_status add_scene(glb_writer *glb, uint32_t index)
     scb_affine turn = scb_convert_units(units, SCB_METRES_Y_UP);
     scb_affine shift = scb_translation(root->origin[0], root->origin[1], root->origin[2]);
     scb_affine to_gltf = scb_chain_affine(&turn, &shift);
+    glb_plan_items(glb);
     SCB_TRY(add_roots(glb, &to_gltf));
-    SCB_TRY(glb_add_cameras_and_lights(glb, &to_gltf));
+    SCB_TRY(glb_add_root_items(glb, &to_gltf));
     export_text *json = glb_begin(glb, GLB_SCENES);
     glb_put_name(glb, json, scene->name);
     glb_put_extras(glb, json, SCB_TABLE_LISTS, scene->list, NULL);
@@ -245,7 +250,10 @@ scb_status glb_add_scenes(glb_writer *glb)
     const export_job *job = glb->job;
     double *node_counts = glb_allocate(glb, job->counts[SCB_TABLE_LISTS], sizeof *node_counts);
     glb->run_lengths = glb_allocate(glb, job->counts[SCB_TABLE_INSTANCES], sizeof(uint32_t));
-    if (!node_counts || !glb->run_lengths)
+    glb->next_item =
+        glb_allocate(glb, (size_t)job->counts[SCB_TABLE_CAMERAS] + job->counts[SCB_TABLE_LIGHTS],
+                     sizeof(uint32_t));
+    if (!node_counts || !glb->run_lengths || !glb->next_item)
         return scb_fail_memory(job->err);
     plan_lists(glb, node_counts);
     bool takes_all = job->only_scene == SCB_NONE;
@@ -254,10 +262,10 @@ scb_status glb_add_scenes(glb_writer *glb)
     double node_count = 0;
     for (uint32_t i = first; i < end; i++)
         node_count += node_counts[job->scenes[i].list];
-    if (node_count > MAX_NODES)
+    if (node_count > GLB_MAX_NODES)
         return scb_fail(job->err, SCB_ERR_LIMIT,
                         "shared lists would expand to %.0f nodes, past the limit of %.0f for GLB",
-                        node_count, MAX_NODES);
+                        node_count, GLB_MAX_NODES);
     for (uint32_t i = first; i < end; i++)
         SCB_TRY(add_scene(glb, i));
     return SCB_OK;

@@ -25,7 +25,7 @@ static void index_nodes(const export_job *job, glb_rig *rig)
         uint32_t parent = rig->records[i].parent;
         rig->node_of_instance[rig->records[i].instance] = i;
         rig->nodes[i].root = parent == SCB_NONE ? i : rig->nodes[parent].root;
-        rig->nodes[i].first_attachment = SCB_NONE;
+        rig->nodes[i].items = GLB_NO_ITEMS;
     }
     for (uint32_t id = 0; id < job->counts[SCB_TABLE_LISTS]; id++)
         for (uint32_t i = 0; i < job->lists[id].instance_count; i++) {
@@ -37,10 +37,11 @@ static void index_nodes(const export_job *job, glb_rig *rig)
     for (uint32_t i = 0; i < job->counts[SCB_TABLE_CHANNELS]; i++)
         if (channels[i].node != SCB_NONE)
             rig->nodes[channels[i].node].is_animated = true;
-    for (uint32_t i = job->counts[SCB_TABLE_ATTACHMENTS]; i-- > 0;) {
-        glb_rig_node *node = &rig->nodes[rig->attachments[i].node];
-        rig->next_attachment[i] = node->first_attachment;
-        node->first_attachment = i;
+    for (uint32_t i = 0; i < job->counts[SCB_TABLE_ATTACHMENTS]; i++) {
+        const scb_attachment *row = &rig->attachments[i];
+        size_t first_light = job->counts[SCB_TABLE_CAMERAS];
+        rig->attachment_of_item[row->camera != SCB_NONE ? row->camera : first_light + row->light] =
+            i;
     }
 }
 
@@ -72,10 +73,10 @@ static void index_skin(const export_job *job, glb_rig *rig, uint32_t id)
     }
 }
 
-static uint32_t *allocate_ids(glb_writer *glb, uint32_t table)
+static uint32_t *allocate_ids(glb_writer *glb, size_t count)
 {
-    uint32_t *ids = glb_allocate(glb, glb->job->counts[table], sizeof *ids);
-    return ids ? memset(ids, 0xff, glb->job->counts[table] * sizeof *ids) : NULL;
+    uint32_t *ids = glb_allocate(glb, count, sizeof *ids);
+    return ids ? memset(ids, 0xff, count * sizeof *ids) : NULL;
 }
 
 scb_status glb_plan_rig(glb_writer *glb)
@@ -94,14 +95,14 @@ scb_status glb_plan_rig(glb_writer *glb)
         .attachments = scb_get_table(job->scene, SCB_TABLE_ATTACHMENTS, NULL),
         .nodes = glb_allocate(glb, counts[SCB_TABLE_RIG_NODES], sizeof *rig->nodes),
         .deformers = glb_allocate(glb, counts[SCB_TABLE_DEFORMERS], sizeof *rig->deformers),
-        .node_of_instance = allocate_ids(glb, SCB_TABLE_INSTANCES),
-        .deformer_of_mesh = allocate_ids(glb, SCB_TABLE_MESHES),
-        .next_attachment = allocate_ids(glb, SCB_TABLE_ATTACHMENTS),
+        .node_of_instance = allocate_ids(glb, counts[SCB_TABLE_INSTANCES]),
+        .deformer_of_mesh = allocate_ids(glb, counts[SCB_TABLE_MESHES]),
+        .attachment_of_item =
+            allocate_ids(glb, (size_t)counts[SCB_TABLE_CAMERAS] + counts[SCB_TABLE_LIGHTS]),
         .list_uses = glb_allocate(glb, counts[SCB_TABLE_LISTS], 1),
-        .is_carried = glb_allocate(
-            glb, (size_t)counts[SCB_TABLE_CAMERAS] + counts[SCB_TABLE_LIGHTS], sizeof(bool))};
+        .list_to_scene = glb_allocate(glb, counts[SCB_TABLE_LISTS], sizeof(scb_affine))};
     if (!rig->nodes || !rig->deformers || !rig->node_of_instance || !rig->deformer_of_mesh ||
-        !rig->next_attachment || !rig->list_uses || !rig->is_carried)
+        !rig->attachment_of_item || !rig->list_uses || !rig->list_to_scene)
         return scb_fail_memory(job->err);
     glb->rig = rig;
     index_nodes(job, rig);
@@ -117,24 +118,31 @@ void glb_free_rig(glb_writer *glb)
 {
     if (!glb->rig)
         return;
-    for (uint32_t i = 0; i < glb->job->counts[SCB_TABLE_RIG_NODES]; i++)
+    for (uint32_t i = 0; i < glb->job->counts[SCB_TABLE_RIG_NODES]; i++) {
         free(glb->rig->nodes[i].copies.items);
+        free(glb->rig->nodes[i].animated.items);
+    }
     for (uint32_t i = 0; i < glb->job->counts[SCB_TABLE_DEFORMERS]; i++)
         free(glb->rig->deformers[i].nodes.items);
     free(glb->rig->skins.items);
 }
 
-void glb_count_list_uses(const glb_writer *glb, uint32_t root_list)
+void glb_follow_lists(const glb_writer *glb, uint32_t root_list)
 {
     const export_job *job = glb->job;
     if (job->counts[SCB_TABLE_ATTACHMENTS] == 0)
         return;
     uint8_t *uses = memset(glb->rig->list_uses, 0, root_list);
+    scb_affine *to_scene = glb->rig->list_to_scene;
     uses[root_list] = 1;
+    to_scene[root_list] = SCB_IDENTITY;
     for (uint32_t id = root_list + 1; id-- > 0;)
         for (uint32_t i = 0; uses[id] && i < job->lists[id].instance_count; i++) {
             const scb_instance *instance = &job->instances[job->lists[id].first_instance + i];
-            if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST)
-                uses[instance->target] = uses[instance->target] ? 2 : uses[id];
+            if (SCB_TARGET_KIND(*instance) != SCB_TARGET_LIST)
+                continue;
+            uses[instance->target] = uses[instance->target] ? 2 : uses[id];
+            scb_affine step = export_transform(job, job->lists[id].first_instance + i);
+            to_scene[instance->target] = scb_chain_affine(&to_scene[id], &step);
         }
 }

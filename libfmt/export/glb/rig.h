@@ -7,18 +7,18 @@
 
 /* The glTF nodes of one copy of a rig node. */
 typedef struct glb_rig_copy {
-    uint32_t animated;
     uint32_t contents;     /* Its space is that of the instance's target, origin subtracted. */
     uint32_t first_double; /* Empty children of that, for a skin that has the joint repeatedly. */
 } glb_rig_copy;
 
 typedef struct glb_rig_node {
     SCB_ARRAY(glb_rig_copy) copies;
+    SCB_ARRAY(uint32_t) animated; /* The glTF nodes that its channels drive. */
     uint32_t list;
     uint32_t root; /* The node at the top of its parents. */
     uint32_t double_count;
-    uint32_t first_attachment; /* Of a chain through `next_attachment`, or SCB_NONE. */
-    uint32_t uses;             /* Within the skin at hand. */
+    glb_items items; /* Its children among the scene's. */
+    uint32_t uses;   /* Within the skin at hand. */
     bool is_animated;
 } glb_rig_node;
 
@@ -40,11 +40,11 @@ typedef struct glb_rig {
     const scb_attachment *attachments;
     glb_rig_node *nodes;
     glb_deformer *deformers;
-    uint32_t *node_of_instance; /* These two hold SCB_NONE where there is none. */
+    uint32_t *node_of_instance; /* These three hold SCB_NONE where there is none. */
     uint32_t *deformer_of_mesh;
-    uint32_t *next_attachment;
-    uint8_t *list_uses; /* In the scene being written: 0, 1, or 2 for more. */
-    bool *is_carried;   /* For each camera and then each light: it was written below a rig node. */
+    uint32_t *attachment_of_item;
+    uint8_t *list_uses;        /* In the scene being written: 0, 1, or 2 for more. */
+    scb_affine *list_to_scene; /* Of each list that is used once. */
     SCB_ARRAY(glb_skin) skins;
     bool needs_one_root; /* For glTF wants the joints of a skin to have a common ancestor. */
 } glb_rig;
@@ -54,7 +54,8 @@ typedef struct glb_rig {
 /* Leaves glb->rig NULL unless the scene has animation. */
 scb_status glb_plan_rig(glb_writer *glb);
 void glb_free_rig(glb_writer *glb);
-void glb_count_list_uses(const glb_writer *glb, uint32_t root_list);
+/* Sets `list_uses` and `list_to_scene`, if any attachment needs them. */
+void glb_follow_lists(const glb_writer *glb, uint32_t root_list);
 /* The origin of the mesh or list that an instance places. */
 const double *glb_target_origin(const export_job *job, uint32_t instance);
 
