@@ -234,6 +234,30 @@ def test_a_skin_turns_normals_and_may_use_dual_quaternions(tmp_path):
     assert "animated dual quaternion blend" in scene.messages
 
 
+def test_many_small_blend_shapes_of_a_large_mesh_are_refused(tmp_path):
+    names = [f"s{i}" for i in range(2000)]
+    shapes = "".join(f'def BlendShape "{name}" {{\nuniform int[] pointIndices = [0]\n'
+                     "uniform vector3f[] offsets = [(0, 0, 1)]\n}\n" for name in names)
+    assert "blend shapes expand past the limit" in refusal(tmp_path / "a.usda", f"""#usda 1.0
+        def SkelRoot "root" (apiSchemas = ["SkelBindingAPI"]) {{
+            rel skel:skeleton = <bones>
+            rel skel:animationSource = <talk>
+            def Skeleton "bones" {{
+                uniform token[] joints = ["jaw"]
+            }}
+            def SkelAnimation "talk" {{
+                uniform token[] blendShapes = ["s0"]
+                float[] blendShapeWeights.timeSamples = {{0: [0], 1: [1]}}
+            }}
+            def Mesh "face" (apiSchemas = ["SkelBindingAPI"]) {{
+                {FACE.replace("(0, 1, 0)", "(0, 1, 0)" + ", (0, 0, 0)" * 50000)}
+                uniform token[] skel:blendShapes = {names}
+                rel skel:blendShapeTargets = [{", ".join(f"<{name}>" for name in names)}]
+                {shapes}
+            }}
+        }}""")
+
+
 def test_far_coordinates_keep_their_digits(tmp_path):
     scene = read(tmp_path / "a.usda", f"""#usda 1.0
         def Mesh "tile" {{

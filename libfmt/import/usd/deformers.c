@@ -6,6 +6,20 @@ static bool has_moving_shapes(const usd_reader *reader, const usd_prim *prim)
     return usd_find(reader, prim, "shapeTimes", USD_DOUBLES).count > 0;
 }
 
+/* A file may give a shape for one point, or many joints to one point, but every vertex gets rows
+ * for them. */
+static scb_status charge(usd_reader *reader, const usd_prim *prim, uint64_t count, uint64_t each)
+{
+    uint64_t work;
+    if (__builtin_mul_overflow(count, each, &work) || work > reader->deformer_work_left)
+        return import_fail_as(reader->context, SCB_ERR_LIMIT, reader->file,
+                              "%s: skins and blend shapes expand past the limit of %d items plus "
+                              "%d for each byte of the stage's data",
+                              prim->name, USD_FREE_WORK, USD_WORK_PER_BYTE);
+    reader->deformer_work_left -= work;
+    return SCB_OK;
+}
+
 /* The transcript's arrays are read-only, and mostly float32. */
 static scb_status make_writable(deformable_mesh *mesh)
 {
@@ -115,7 +129,7 @@ static bool find_from_world(const usd_reader *reader, const usd_prim *prim, scb_
 }
 
 /* Shapes that the clip does not move become part of the bind pose. */
-static scb_status pose(const usd_reader *reader, const usd_prim *prim, deformable_mesh *mesh)
+static scb_status pose(usd_reader *reader, const usd_prim *prim, deformable_mesh *mesh)
 {
     SCB_TRY(make_writable(mesh));
     bool shapes_move = has_moving_shapes(reader, prim);
@@ -132,6 +146,7 @@ static scb_status pose(const usd_reader *reader, const usd_prim *prim, deformabl
         SCB_TRY(deform_keep_bind_pose(mesh));
     mesh->skin.joint_count = (uint32_t)joint_count;
     SCB_TRY(read_influences(reader, prim, mesh));
+    SCB_TRY(charge(reader, prim, deform_most_influences(mesh), mesh->input.vertex_count));
     SCB_TRY(read_matrices(reader, prim, "inverseBinds", mesh, &mesh->skin.inverse_binds));
     SCB_TRY(read_matrices(reader, prim, "jointMaps", mesh, &maps));
     return deform_apply_skin(mesh, maps, &from_world);
@@ -174,10 +189,13 @@ static bool find_instances(const usd_reader *reader, const usd_deformed *mesh, u
     return true;
 }
 
-static scb_status describe_targets(const usd_reader *reader, usd_deformed *mesh,
-                                   scb_deformer_input *out)
+static scb_status describe_targets(usd_reader *reader, usd_deformed *mesh, scb_deformer_input *out)
 {
     usd_property shapes = usd_find(reader, mesh->prim, "shapes", USD_LINKS);
+    const deformable_mesh *body = &mesh->body;
+    SCB_TRY(charge(reader, mesh->prim, shapes.count,
+                   (uint64_t)body->source_vertex_count + body->input.vertex_count +
+                       body->input.triangle_count));
     scb_morph_target_input *targets = NULL;
     SCB_TRY(WORKSPACE_NEW(&mesh->body.space, targets, shapes.count));
     for (size_t i = 0; i < shapes.count; i++) {

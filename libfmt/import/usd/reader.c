@@ -45,6 +45,7 @@ scb_status usd_replay(helper_transcript *transcript, const helper_program *progr
         .context = context,
         .file = transcript->file,
         .first_material = scb_builder_count(context->builder, SCB_TABLE_MATERIALS),
+        .deformer_work_left = USD_FREE_WORK + (uint64_t)USD_WORK_PER_BYTE * transcript->size_bytes,
     };
     scb_status status = replay(&reader, transcript, program);
     images_destroy(reader.images);

@@ -18,8 +18,7 @@
  *     inverseBinds  from the bind pose to each joint          jointMaps           and to the stage
  *     jointIndices  and jointWeights: a row for each point    skinningMethod
  *     shapes        links to prims with offsets and pointIndices
- *     shapeWeights  one for each                              shapeTimes, shapeKeys   the same in
- * time
+ *     shapeWeights  one for each shape                        shapeKeys           at shapeTimes
  */
 #ifndef SCB_IMPORT_USD_RECORDS_H
 #define SCB_IMPORT_USD_RECORDS_H

@@ -74,6 +74,7 @@ typedef struct usd_reader {
     bool has_keys; /* Some prim has. */
     SCB_ARRAY(usd_moving) moving;
     SCB_ARRAY(usd_deformed) deformed;
+    uint64_t deformer_work_left;
     uint64_t subdivision_count;
 } usd_reader;
 
@@ -120,6 +121,9 @@ scb_status usd_add_mesh(usd_reader *reader, const usd_prim *prim, uint32_t *out_
 scb_status usd_add_round_mesh(usd_reader *reader, const usd_prim *prim, uint32_t *out_mesh);
 
 /* deformers.c */
+
+/* The work that deformers may take, which also depends on the size of the transcript. */
+enum { USD_FREE_WORK = 1 << 22, USD_WORK_PER_BYTE = 64 };
 
 /* Adds the mesh in its pose at the start time. It may empty `space`, by taking the arrays over. */
 scb_status usd_add_posed_mesh(usd_reader *reader, const usd_prim *prim, workspace *space,
