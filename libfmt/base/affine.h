@@ -182,6 +182,15 @@ static inline scb_affine scb_widen_transform(const scb_transform *transform)
     return map;
 }
 
+static inline bool scb_same_transform(const scb_transform *a, const scb_transform *b)
+{
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 4; j++)
+            if (a->rows[i][j] != b->rows[i][j])
+                return false;
+    return true;
+}
+
 static inline scb_transform scb_round_affine(const scb_affine *map)
 {
     scb_transform transform;

@@ -9,27 +9,18 @@
 #define MAX_PLACED 0x1p22
 #define MAX_TRAVERSAL_STEPS 0x1p28
 
-static bool same_transform(const scb_transform *a, const scb_transform *b)
-{
-    for (int i = 0; i < 3; i++)
-        for (int j = 0; j < 4; j++)
-            if (a->rows[i][j] != b->rows[i][j])
-                return false;
-    return true;
-}
-
 /* Takes the call's transform or the record's. Returns what is wrong with them, or NULL. */
 static const char *take_transform(scb_camera_or_light *item, const double *transform)
 {
     const scb_transform *own = scb_to_scene_of(item);
-    bool has_own = !same_transform(own, &(scb_transform){0});
+    bool has_own = !scb_same_transform(own, &(scb_transform){0});
     item->to_list = has_own ? scb_widen_transform(own) : SCB_IDENTITY;
     if (transform)
         memcpy(&item->to_list, transform, sizeof item->to_list);
     if (!scb_affine_fits(&item->to_list))
         return "the transform is not finite in float32";
     scb_transform taken = scb_round_affine(&item->to_list);
-    return has_own && !same_transform(own, &taken)
+    return has_own && !scb_same_transform(own, &taken)
                ? "the transform differs from `to_scene`; give only one"
                : NULL;
 }

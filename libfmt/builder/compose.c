@@ -227,6 +227,38 @@ scb_status scb_builder_add_open_scene(scb_builder *builder, const scb_scene *sce
     return scb_end_call(builder, &before, status, SCB_TABLE_LISTS, NULL);
 }
 
+static scb_status add_open_scenes(scb_builder *builder, const scb_scene *scene, scb_error *err)
+{
+    uint64_t count;
+    const scb_scene_record *scenes = scb_get_table(scene, SCB_TABLE_SCENES, &count);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t list = 0, id = 0;
+        scb_units units;
+        scb_get_units(scene, i, &units);
+        SCB_TRY(scb_builder_add_open_scene(builder, scene, i, &list, err));
+        SCB_TRY(
+            scb_builder_add_scene(builder, scb_get_name(scene, scenes[i].name), list, 0, &id, err));
+        SCB_TRY(scb_builder_set_units(builder, id, units.metres_per_unit, units.up_axis, err));
+    }
+    return SCB_OK;
+}
+
+scb_status scb_builder_add_open_scenes(scb_builder *builder, const scb_scene *scene, scb_error *err)
+{
+    scb_checkpoint before;
+    SCB_TRY(scb_begin_call(builder, &before, err));
+    if (!scene)
+        return scb_fail(err, SCB_ERR_ARGUMENT, "no open file");
+    uint32_t first_scene = SCB_COUNT_OF(builder, SCENES);
+    size_t source_count = builder->notes.sources.count;
+    scb_status status = add_open_scenes(builder, scene, err);
+    if (status == SCB_OK)
+        builder->default_scene = first_scene + scb_default_scene(scene);
+    else if (builder->notes.sources.count > source_count)
+        scb_close(builder->notes.sources.items[source_count].scene);
+    return scb_end_call(builder, &before, status, SCB_TABLE_SCENES, NULL);
+}
+
 /* False once a new origin or a new movable flag has made the source's trees stale. */
 static bool is_unchanged(const scb_builder *builder, const scb_copied_scene *source)
 {

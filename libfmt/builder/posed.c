@@ -116,29 +116,13 @@ scb_status scb_freeze_pose(scb_builder *builder, scb_error *err)
     return SCB_OK;
 }
 
-static scb_status add_open_scenes(scb_builder *builder, const scb_scene *scene, scb_error *err)
-{
-    uint64_t count;
-    const scb_scene_record *scenes = scb_get_table(scene, SCB_TABLE_SCENES, &count);
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t list = 0, id = 0, flags = i == scb_default_scene(scene) ? SCB_SCENE_DEFAULT : 0;
-        scb_units units;
-        scb_get_units(scene, i, &units);
-        SCB_TRY(scb_builder_add_open_scene(builder, scene, i, &list, err));
-        SCB_TRY(scb_builder_add_scene(builder, scb_get_name(scene, scenes[i].name), list, flags,
-                                      &id, err));
-        SCB_TRY(scb_builder_set_units(builder, id, units.metres_per_unit, units.up_axis, err));
-    }
-    return SCB_OK;
-}
-
 static scb_status build(scb_builder *builder, const scb_scene *scene, scb_scene **out,
                         scb_error *err)
 {
     const scb_tables *source = builder->pose->tables;
     if (source->rig_nodes.count > 0 || source->deformers.count > 0)
         builder->options.flags |= SCB_BUILD_FRESH_BVH;
-    SCB_TRY(add_open_scenes(builder, scene, err));
+    SCB_TRY(scb_builder_add_open_scenes(builder, scene, err));
     return scb_builder_finish(builder, out, err);
 }
 

@@ -50,22 +50,6 @@ static bool find_nearer_origin(const scb_scene *scene, uint32_t scene_index,
            scb_box_distance(&view) > scb_greater(FAR_IN_VIEW_SIZES * size, FAR_DISTANCE);
 }
 
-static scb_status copy_scenes(scb_builder *builder, const scb_scene *scene, scb_error *err)
-{
-    uint64_t count;
-    const scb_scene_record *scenes = scb_get_table(scene, SCB_TABLE_SCENES, &count);
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t list = 0;
-        scb_units units;
-        scb_get_units(scene, i, &units);
-        SCB_TRY(scb_builder_add_open_scene(builder, scene, i, &list, err));
-        SCB_TRY(scb_builder_add_scene(builder, scb_get_name(scene, scenes[i].name), list, 0, NULL,
-                                      err));
-        SCB_TRY(scb_builder_set_units(builder, i, units.metres_per_unit, units.up_axis, err));
-    }
-    return SCB_OK;
-}
-
 scb_status render_recentre(const scb_scene *scene, uint32_t scene_index,
                            const scb_render_options *options, scb_scene **out, scb_error *err)
 {
@@ -79,7 +63,7 @@ scb_status render_recentre(const scb_scene *scene, uint32_t scene_index,
         return SCB_OK;
     scb_builder *builder;
     SCB_TRY(scb_builder_create(&building, &builder, err));
-    scb_status status = copy_scenes(builder, scene, err);
+    scb_status status = scb_builder_add_open_scenes(builder, scene, err);
     if (status == SCB_OK)
         status = scb_builder_finish(builder, out, err);
     scb_builder_destroy(builder);

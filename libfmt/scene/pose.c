@@ -224,14 +224,6 @@ scb_transform scb_pose_attachment(const scb_posed_rig *rig, const scb_attachment
     return scb_affine_fits(&map) ? scb_round_affine(&map) : *stored;
 }
 
-static bool is_same_transform(const scb_transform *a, const scb_transform *b)
-{
-    bool is_same = true;
-    for (int k = 0; k < 12; k++)
-        is_same &= a->rows[k / 4][k % 4] == b->rows[k / 4][k % 4];
-    return is_same;
-}
-
 static void adopt_node(const scb_posed_node *node, scb_tables *copy, scb_rig_node *row)
 {
     uint32_t id = row->instance;
@@ -246,7 +238,7 @@ static void adopt_node(const scb_posed_node *node, scb_tables *copy, scb_rig_nod
         if (id < copy->transform_residuals.count)
             copy->transform_residuals.items[id] = scb_affine_residual(&map);
     }
-    if (is_same_transform(&posed, &copy->transforms.items[id])) {
+    if (scb_same_transform(&posed, &copy->transforms.items[id])) {
         *row = node->parts;
         return;
     }

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _c as c
-from . import _files, _inputs, tables
+from . import _files, _inputs
 from ._device import Device
 from ._library import (NONE, Array, Handle, Path, address, constant, dtype_of, encode, lib, pointer,
                        texts, view)
@@ -292,16 +292,6 @@ class Builder:
             for function, *arguments in group._cameras_and_lights:
                 function(self._handle, group.list_id, *arguments)
         return group.list_id
-
-    def _copy(self, scene: Handle) -> None:
-        """All scenes of a file, with their ids."""
-        for index, record in enumerate(tables.records(scene, "scenes")):
-            root = self._add(lib.scb_builder_add_open_scene, scene, index)
-            self._add(lib.scb_builder_add_scene, lib.scb_get_name(scene, int(record["name"])), root,
-                      c.SCB_SCENE_DEFAULT * (index == lib.scb_default_scene(scene)))
-            units = c.scb_units()
-            lib.scb_get_units(scene, index, units)
-            lib.scb_builder_set_units(self._handle, index, units.metres_per_unit, units.up_axis)
 
     def _build(self) -> Handle:
         built = Handle(lib.scb_close)

@@ -466,7 +466,7 @@ class Scene:
         materials'; the other owners get zeros.
         """
         builder = Builder()
-        builder._copy(self._handle)
+        lib.scb_builder_add_open_scenes(builder._handle, self._handle)
         if name in self.tables:
             lib.scb_builder_remove_table(builder._handle, encode(name))
         if isinstance(rows, Mapping):

@@ -268,7 +268,6 @@ scb_status ply_make_points(ply *p, scb_round_input *round)
     *round = (scb_round_input){.mesh = {.vertex_count = source.vertex_count,
                                         .position_type = source.position_type,
                                         .positions = source.positions.rows,
-
                                         .normals = source.normals.rows,
                                         .uvs = {source.uvs[0].rows},
                                         .colours = source.colours.rows},

@@ -249,6 +249,11 @@ SCB_API scb_status scb_builder_add_open_scene(scb_builder *builder, const scb_sc
                                               uint32_t scene_index, uint32_t *out_list,
                                               scb_error *err);
 
+/* Copies an open file in the same way, and adds each of its scenes as a scene, with its name and
+ * units. The file's default scene becomes the builder's. */
+SCB_API scb_status scb_builder_add_open_scenes(scb_builder *builder, const scb_scene *scene,
+                                               scb_error *err);
+
 /* Of the material variants from id `first_variant` on, applies those with this name to the meshes
  * and instances that were added, and then removes them all. */
 SCB_API scb_status scb_builder_choose_variant(scb_builder *builder, uint32_t first_variant,
