@@ -95,6 +95,8 @@ static void trace_once(rig *r, scb_cl_scene *gpu, route way, const scb_ray *rays
         size_t size_bytes = count * (any ? sizeof *occluded : sizeof *hits);
         batch.results = rig_buffer(r, NULL, size_bytes);
         enqueue(r, gpu, way, any, &batch);
+        assert_int_equal(clFinish(scb_cl_get_queue(gpu)),
+                         CL_SUCCESS); /* It may not be the rig's. */
         rig_take(r, batch.results, any ? (void *)occluded : hits, size_bytes);
     }
     clReleaseMemObject(batch.rays);
