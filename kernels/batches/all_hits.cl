@@ -28,23 +28,38 @@ SCB_INLINE uint scb_sort_hits(global scb_hit *hits, uint count)
     return kept;
 }
 
-/* The first of `count` rows, or SCB_NONE. `used` is a 64-bit count, in two words.
- *
- * Between a wrap of the low word and its carry, others would be given rows that are taken. So from
- * 2^31 on, where no capacity reaches, the carry is added first and taken back if there was none. */
+/* Adds to a 64-bit count, and gives what it was; once it passes 2^31, perhaps more. All rays meet
+ * at this one address, so each access to it shows in the batch's time. */
+#if defined(cl_khr_int64_base_atomics) && !defined(SCB_PORTABLE)
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+SCB_INLINE ulong scb_add_to_total(volatile global uint *words, uint count)
+{
+    return atom_add((volatile global ulong *)words, (ulong)count);
+}
+#else
+/* Between a wrap of the low word and its carry, others would see a small count. So from 2^31 on,
+ * the carry is added first and taken back if there was none. */
+SCB_INLINE ulong scb_add_to_total(volatile global uint *words, uint count)
+{
+    uint early_carry = add_sat(words[0], count) > 1U << 31;
+    if (early_carry) {
+        atomic_inc(words + 1);
+        mem_fence(CLK_GLOBAL_MEM_FENCE);
+    }
+    uint low = atomic_add(words, count), carry = low + count < low;
+    if (carry != early_carry)
+        atomic_add(words + 1, carry - early_carry);
+    return upsample(words[1], low);
+}
+#endif
+
+/* The first of `count` rows, or SCB_NONE. No capacity exceeds 2^31. */
 SCB_INLINE uint scb_claim_hits(volatile global uint *used, uint count, uint capacity)
 {
     if (count == 0)
         return 0;
-    uint early_carry = add_sat(used[0], count) > 1U << 31;
-    if (early_carry) {
-        atomic_inc(used + 1);
-        mem_fence(CLK_GLOBAL_MEM_FENCE);
-    }
-    uint first = atomic_add(used, count), carry = first + count < first;
-    if (carry != early_carry)
-        atomic_add(used + 1, carry - early_carry);
-    return count <= capacity && first <= capacity - count && !used[1] ? first : SCB_NONE;
+    ulong first = scb_add_to_total(used, count);
+    return first + count <= capacity ? (uint)first : SCB_NONE;
 }
 
 typedef struct scb_hit_batch {

@@ -169,16 +169,17 @@ static const char claim_source[] =
     "    firsts[get_global_id(0)] = scb_claim_hits(used, 3, 1U << 31);\n"
     "}\n";
 
-static void hits_are_counted_past_32_bits_and_get_no_rows_there(void **state)
+static void check_claims(const fixture *f, const char *compiler_options)
 {
     enum { CLAIMS = 4096, CLAIMED_ROWS = 3 * CLAIMS };
     const uint64_t capacity = SCB_CL_MAX_BATCH_ROWS;
     const uint64_t starts[] = {capacity - CLAIMED_ROWS, capacity, 2 * capacity - 1000,
                                4 * capacity - 1000};
-    fixture *f = *state;
     const rig *r = f->trial.rig;
     cl_program program;
-    assert_ok(scb_cl_build_program(f->gpu, claim_source, NULL, &program, &err));
+    assert_ok(scb_cl_build_program(f->gpu, claim_source,
+                                   &(scb_cl_build_options){.compiler_options = compiler_options},
+                                   &program, &err));
     for (size_t i = 0; i < sizeof starts / sizeof *starts; i++) {
         uint64_t used = starts[i];
         uint32_t firsts[CLAIMS];
@@ -192,6 +193,12 @@ static void hits_are_counted_past_32_bits_and_get_no_rows_there(void **state)
                                         : firsts[k] >= starts[i] && firsts[k] < capacity);
     }
     clReleaseProgram(program);
+}
+
+static void hits_are_counted_past_32_bits_and_get_no_rows_there(void **state)
+{
+    check_claims(*state, NULL);
+    check_claims(*state, "-DSCB_PORTABLE");
 }
 
 /* The first launches have 65,536 rows, so the count ends in the second and the third is empty. */
