@@ -36,7 +36,8 @@ ACROSS = (COLOUR[..., :2] / 255 - 0.5) + np.random.default_rng(1).normal(0, 0.05
 NORMALS = np.dstack([ACROSS, np.sqrt(1 - (ACROSS ** 2).sum(2)), np.ones((64, 67))]) * 127.5 + 128
 SKY = np.exp2(COLOUR[..., :3] / 32).astype("f2")
 # Each with its compact format and its block format.
-IMAGES = [(COLOUR, "RGB8_LINEAR", "BC7_SIMPLE_RGB_LINEAR"), (LEAF, "RGBA8_LINEAR", "BC7_SIMPLE_LINEAR"),
+IMAGES = [(COLOUR, "RGB8_LINEAR", "BC7_SIMPLE_RGB_LINEAR"),
+          (LEAF, "RGBA8_LINEAR", "BC7_SIMPLE_LINEAR"),
           (COLOUR[..., [0, 0, 0, 3]], "GREY8_LINEAR", "BC4_LINEAR"),
           (LEAF[..., [0, 0, 0, 3]], "GREY_ALPHA8_LINEAR", "BC7_SIMPLE_LINEAR"),
           (COLOUR[..., [3, 1, 2, 3]], "GB8_LINEAR", "BC5_GB"),

@@ -190,6 +190,8 @@ static scb_status add_instances(glb_writer *glb, const scb_list *list, uint32_t 
                            glb->run_lengths[i] ? SCB_IDENTITY : export_transform(job, i), outer);
         made.instance = instance;
         uint32_t rig_node = glb_rig_node_of(glb, i);
+        glb_items *carried =
+            glb->rig && rig_node != SCB_NONE ? &glb->rig->nodes[rig_node].items : NULL;
         if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST) {
             const scb_list *inner = &job->lists[instance->target];
             uint32_t material = scb_inherit_material(override, instance);
@@ -199,8 +201,7 @@ static scb_status add_instances(glb_writer *glb, const scb_list *list, uint32_t 
                 held = instances_in_node(glb, inner->first_instance);
                 SCB_TRY(hold_mesh(glb, inner->first_instance, material, &made));
             }
-            SCB_TRY(add_instances(glb, inner, held, material, NULL,
-                                  rig_node == SCB_NONE ? NULL : &glb->rig->nodes[rig_node].items));
+            SCB_TRY(add_instances(glb, inner, held, material, NULL, carried));
         } else if (SCB_TARGET_KIND(*instance) == SCB_TARGET_MESH) {
             SCB_TRY(hold_mesh(glb, i, override, &made));
         }

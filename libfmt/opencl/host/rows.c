@@ -374,7 +374,7 @@ bool scb_cl_pack_rows(const scb_cl_rows *rows, uint64_t first, size_t count, voi
                       double *advances)
 {
     const scb_cl_arrays *arrays = &rows->arrays;
-    bool has_advanced = false;
+    bool may_advance = rows->kind == SCB_CL_RAYS && rows->needs_double, has_advanced = false;
     if (rows->kind == SCB_CL_RAYS && !rows->needs_double && are_packed_rays(arrays)) {
         scb_copy(out, (const char *)arrays->origins.data + first * sizeof(scb_ray),
                  count * sizeof(scb_ray), rows->is_streamed);
@@ -384,7 +384,7 @@ bool scb_cl_pack_rows(const scb_cl_rows *rows, uint64_t first, size_t count, voi
             size_t length = scb_smaller(count - done, BLOCK_ROWS);
             void *to = (char *)out + done * rows->row_bytes;
             has_advanced |= pack_block(rows, first + done, length, rows->is_streamed ? block : to,
-                                       advances ? advances + done : NULL);
+                                       may_advance ? advances + done : NULL);
             if (rows->is_streamed)
                 scb_stream_copy(to, block, length * rows->row_bytes);
         }
