@@ -4,7 +4,6 @@
 #define SCB_SCENE_HIERARCHY_CL
 
 #include "scene/precise.cl"
-#include "sceneblob/inheritance.h"
 
 #define SCB_DEFINE_GETTER(name, record, table)                                                     \
     SCB_INLINE record name(scb_scene scene, uint row)                                              \
@@ -124,8 +123,8 @@ SCB_INLINE void scb_append_to_path(scb_scene scene, uint row, const scb_instance
     info->mesh = instance->target;
     info->instance = row;
     info->mask &= instance->mask;
-    info->user_id = scb_inherit_user_id(info->user_id, instance);
-    info->material = scb_inherit_material(info->material, instance);
+    info->user_id = SCB_INHERIT_USER_ID(info->user_id, *instance);
+    info->material = SCB_INHERIT_MATERIAL(info->material, *instance);
     info->depth++;
 }
 

@@ -172,6 +172,12 @@ enum { SCB_TARGET_NONE = 0, SCB_TARGET_MESH = 1, SCB_TARGET_LIST = 2 };
      : (instance).target == SCB_NONE         ? SCB_TARGET_NONE                                     \
                                              : SCB_TARGET_MESH)
 
+/* What holds below an instance, if `outer` held above it. The outermost material override wins, and
+ * the innermost user id. */
+#define SCB_INHERIT_MATERIAL(outer, instance) ((outer) != SCB_NONE ? (outer) : (instance).material)
+#define SCB_INHERIT_USER_ID(outer, instance)                                                       \
+    ((instance).user_id != SCB_NONE ? (instance).user_id : (outer))
+
 #define SCB_MESH_DEFORMABLE 1U /* It may change after loading. All its instances are movable. */
 #define SCB_MESH_SPHERES 2U    /* Primitive i is the sphere around vertex i. */
 #define SCB_MESH_SEGMENTS 4U   /* Primitive i joins vertices i and i + 1, unless i ends a curve. */

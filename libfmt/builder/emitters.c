@@ -2,8 +2,6 @@
 #include "builder/state.h"
 #include "container/round.h"
 
-#include <sceneblob/inheritance.h>
-
 #include <stdlib.h>
 
 /* Past these a scene gets no table. Its triangles still emit, and a renderer finds them by hitting
@@ -184,7 +182,7 @@ static void visit_list(emitter_search *search, uint32_t id, const path *at)
     const scb_transform *transforms = search->builder->tables.transforms.items;
     for (uint32_t i = list->first_instance; i < list->first_instance + list->instance_count; i++) {
         const scb_instance *instance = &instances[i];
-        uint32_t material = scb_inherit_material(at->material, instance);
+        uint32_t material = SCB_INHERIT_MATERIAL(at->material, *instance);
         if (!(at->mask & instance->mask) || tally_of(search, instance, material).emitters == 0)
             continue;
         scb_affine map = scb_widen_transform(&transforms[i]);

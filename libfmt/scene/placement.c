@@ -5,8 +5,6 @@
 #include "container/residuals.h"
 #include "scene/state.h"
 
-#include <sceneblob/inheritance.h>
-
 #include <string.h>
 
 static void extend_placement(scb_placement_info *info, uint32_t index, const scb_instance *instance,
@@ -19,8 +17,8 @@ static void extend_placement(scb_placement_info *info, uint32_t index, const scb
     info->mesh = instance->target;
     info->instance = index;
     info->mask &= instance->mask;
-    info->user_id = scb_inherit_user_id(info->user_id, instance);
-    info->material = scb_inherit_material(info->material, instance);
+    info->user_id = SCB_INHERIT_USER_ID(info->user_id, *instance);
+    info->material = SCB_INHERIT_MATERIAL(info->material, *instance);
     info->depth++;
 }
 

@@ -5,8 +5,6 @@
 #include "base/parallel.h"
 #include "base/units.h"
 
-#include <sceneblob/inheritance.h>
-
 #include <string.h>
 
 /* Shorter runs stay nodes, which every program reads. */
@@ -153,7 +151,7 @@ static bool can_deform(const glb_writer *glb, uint32_t deformer, uint32_t instan
 static scb_status hold_mesh(glb_writer *glb, uint32_t first, uint32_t override, glb_node *holder)
 {
     const scb_instance *instance = &glb->job->instances[first];
-    uint32_t material = scb_inherit_material(override, instance);
+    uint32_t material = SCB_INHERIT_MATERIAL(override, *instance);
     holder->deformer = glb_deformer_of(glb, instance->target);
     bool is_still = holder->deformer != SCB_NONE && !can_deform(glb, holder->deformer, first);
     if (is_still) {
@@ -194,7 +192,7 @@ static scb_status add_instances(glb_writer *glb, const scb_list *list, uint32_t 
             glb->rig && rig_node != SCB_NONE ? &glb->rig->nodes[rig_node].items : NULL;
         if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST) {
             const scb_list *inner = &job->lists[instance->target];
-            uint32_t material = scb_inherit_material(override, instance);
+            uint32_t material = SCB_INHERIT_MATERIAL(override, *instance);
             uint32_t held = 0;
             /* A node has one "extensions" member, which a hidden one needs for itself. */
             if (instance->mask != 0 && starts_with_own_mesh(glb, inner)) {

@@ -4,8 +4,6 @@
 
 #include "base/parallel.h"
 
-#include <sceneblob/inheritance.h>
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -169,7 +167,7 @@ static scb_status queue_list(obj_writer *obj, const scb_list *list, const scb_af
         scb_affine local = export_transform(job, list->first_instance + i);
         scb_affine world = scb_chain_affine(to_world, &local);
         uint32_t inner_name = instance->name ? instance->name : name;
-        uint32_t material = scb_inherit_material(override, instance);
+        uint32_t material = SCB_INHERIT_MATERIAL(override, *instance);
         if (!(mask & instance->mask))
             skip_hidden(obj, instance);
         else if (SCB_TARGET_KIND(*instance) == SCB_TARGET_LIST)
