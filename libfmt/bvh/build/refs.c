@@ -98,6 +98,15 @@ static bool decide_the_rest(const job *work)
     return true;
 }
 
+/* Minima and maxima drop a NaN, such as a damaged residual gives, and no node can hold one. So it
+ * counts as infinitely far. */
+static void extend_checked(scb_ref_extent *extent, scb_aabb box)
+{
+    if (!scb_all(box.lo <= box.hi))
+        box = (scb_aabb){scb_splat(0), scb_splat(__builtin_inff())};
+    scb_extend(extent, box);
+}
+
 static void write_refs(void *context, uint32_t begin, uint32_t end)
 {
     const job *work = context;
@@ -111,7 +120,7 @@ static void write_refs(void *context, uint32_t begin, uint32_t end)
                 continue;
             scb_shape shape;
             source->kind->get_shape(source, p->first_primitive + i, code, &shape);
-            scb_extend(&extent, shape.bounds);
+            extend_checked(&extent, shape.bounds);
             *ref++ =
                 scb_tag(shape.bounds, p->first_primitive + i, p->source << SCB_CODE_BITS | code);
         }
@@ -147,7 +156,7 @@ static scb_status fill_tree(job *work, scb_binary_tree *tree, scb_error *err)
     for (uint32_t i = 0; i < work->piece_count; i++)
         tree->extent = scb_join_extents(tree->extent, work->pieces[i].extent);
     for (uint32_t i = 0; i < primitives->instances.count; i++) {
-        scb_extend(&tree->extent, primitives->instance_boxes[i]);
+        extend_checked(&tree->extent, primitives->instance_boxes[i]);
         tree->boxes[i] = scb_tag(primitives->instance_boxes[i], i, SCB_INSTANCE_LABEL);
     }
     float reach = scb_largest(scb_max(-tree->extent.boxes.lo, tree->extent.boxes.hi));
