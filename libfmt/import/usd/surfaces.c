@@ -116,7 +116,7 @@ static float unit(float value)
 
 static scb_status read_input(const surface *s, input from, usd_signal *out)
 {
-    return usd_read_signal(s->reader, s->shader, from.name ? from.name : "", from.fallback, out);
+    return usd_read_signal(s->reader, s->shader, from.name, from.fallback, out);
 }
 
 static void leave_out_input(const surface *s, const char *name)

@@ -129,6 +129,8 @@ scb_status usd_read_signal(usd_reader *reader, const usd_prim *shader, const cha
                            float fallback, usd_signal *out)
 {
     *out = (usd_signal){.bias = {fallback, fallback, fallback}, .normal_scale = 1};
+    if (!input) /* The shading model lacks it. */
+        return SCB_OK;
     usd_vector(reader, shader, input, out->bias, 3);
     usd_property link = usd_find(reader, shader, input, USD_LINKS);
     const usd_prim *node = usd_target(reader, &link, 0);
